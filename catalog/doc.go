@@ -1,0 +1,21 @@
+// Package catalog holds an app's tools.
+//
+// Start with [Func], which makes a [Tool] from a typed Go function, and
+// [NewBuilder], which gathers tools into an immutable [Catalog]. Each tool
+// becomes an [Entry] with two names: its ID, "source/name", which people use
+// in pins, hooks, cases and tuning, and its wire name, which the model sees.
+//
+// # Wire names
+//
+// A wire name is 1 to 64 ASCII letters, digits, '_' and '-', and starts with a
+// letter or '_'. It depends on the tool alone:
+//
+//  1. A tool given to [Builder.Add] keeps its name, which must be legal.
+//  2. An imported tool is called source__name, or just name if it has no source.
+//  3. If that is not legal, each run of other characters becomes '_', the source
+//     and then the name are cut to fit, and '_' and six hex digits of the
+//     SHA-256 of the ID are appended.
+//
+// A clash is reported and never renames another tool. The names request_tools
+// and call_tool, and names that start with toolcrib_, are reserved.
+package catalog

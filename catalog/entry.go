@@ -1,0 +1,124 @@
+package catalog
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/schema"
+)
+
+const (
+	maxNameBytes        = 1 << 10
+	maxDescriptionBytes = 64 << 10
+)
+
+// A Definition is all that a model is told about a tool.
+type Definition struct {
+	// Name is the wire name.
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// Schema is compact JSON with an object at its root.
+	Schema string `json:"schema"`
+	Strict bool   `json:"strict,omitempty"`
+}
+
+// An Entry is a tool in a catalog. It is immutable and safe for concurrent use.
+type Entry struct {
+	id, source string
+	imported   bool
+	tool       Tool
+	definition Definition
+	schema     *schema.Schema
+	hints      Hints
+	generated  Hints
+}
+
+// A Filter picks entries. A nil Filter picks all.
+type Filter func(*Entry) bool
+
+// Allows reports whether f picks e.
+func (f Filter) Allows(e *Entry) bool { return f == nil || f(e) }
+
+func toolID(source, name string) string {
+	if source == "" {
+		return name
+	}
+	return source + "/" + name
+}
+
+func newEntry(r registration) (*Entry, error) {
+	t := r.tool
+	e := &Entry{id: toolID(r.source, t.Name), source: r.source, imported: r.imported, tool: t}
+	var nameErr, schemaErr error
+	e.definition.Name, nameErr = wireName(r.source, t.Name, r.imported)
+	e.schema, schemaErr = schema.Prepare(string(t.Schema))
+	var faults []string
+	for _, err := range []error{t.err, nameErr, schemaErr} {
+		if err != nil {
+			faults = append(faults, err.Error())
+		}
+	}
+	if len(t.Description) > maxDescriptionBytes {
+		faults = append(faults, fmt.Sprintf("description is longer than the limit of %d KiB", maxDescriptionBytes>>10))
+	}
+	if t.Handler == nil && !r.imported {
+		faults = append(faults, "no handler")
+	}
+	if faults != nil {
+		return nil, errors.New(strings.Join(faults, "; "))
+	}
+	e.definition.Description, e.definition.Schema, e.definition.Strict = plain.Valid(t.Description), e.schema.Wire, t.Strict
+	e.hints = Hints{}.plus(Hints{t.Tags, t.Aliases, t.Examples})
+	return e, nil
+}
+
+// ID returns "source/name", or the name alone if the tool has no source.
+func (e *Entry) ID() string { return e.id }
+
+// Source returns the name of the tool's source.
+func (e *Entry) Source() string { return e.source }
+
+// Name returns the name that the tool's author gave it.
+func (e *Entry) Name() string { return e.tool.Name }
+
+// Definition returns what a model is told.
+func (e *Entry) Definition() Definition { return e.definition }
+
+// Hints returns a copy of the search data that people wrote, in code or in a tuning file.
+func (e *Entry) Hints() Hints { return e.hints.clone() }
+
+// Generated returns a copy of the search data that tuning wrote. It affects scores only.
+func (e *Entry) Generated() Hints { return e.generated.clone() }
+
+// HasTag reports whether a person gave the tool this tag.
+func (e *Entry) HasTag(tag string) bool { return slices.Contains(e.hints.Tags, tag) }
+
+// NeedsApproval returns [Tool.NeedsApproval].
+func (e *Entry) NeedsApproval() bool { return e.tool.NeedsApproval }
+
+// ReadOnly returns [Tool.ReadOnly].
+func (e *Entry) ReadOnly() bool { return e.tool.ReadOnly }
+
+// Timeout returns [Tool.Timeout].
+func (e *Entry) Timeout() time.Duration { return e.tool.Timeout }
+
+// Validate checks arguments against the schema as its author wrote it, which
+// may be stricter than the one in the definition.
+func (e *Entry) Validate(arguments json.RawMessage) error {
+	return e.schema.Validate(string(arguments))
+}
+
+// Call runs the handler. It checks nothing: validation, approval and time
+// limits are the binder's.
+func (e *Entry) Call(ctx context.Context, arguments json.RawMessage) (Result, error) {
+	if e.tool.Handler == nil {
+		return Result{}, fmt.Errorf("catalog: tool %q was imported without a handler", e.id)
+	}
+	return e.tool.Handler(ctx, arguments)
+}

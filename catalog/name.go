@@ -1,0 +1,57 @@
+package catalog
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/toolcrib/toolcrib/internal/names"
+)
+
+// wireName applies the rule in the package comment.
+func wireName(source, name string, imported bool) (string, error) {
+	wire := name
+	switch {
+	case strings.TrimSpace(name) == "":
+		return "", errors.New("no name")
+	case len(source)+len(name) > maxNameBytes:
+		return "", fmt.Errorf("source and name are longer than the limit of %d bytes", maxNameBytes)
+	case !utf8.ValidString(source) || !utf8.ValidString(name):
+		return "", errors.New("source and name must be UTF-8")
+	case imported:
+		wire = importedName(source, name)
+	case !names.Legal(name):
+		return "", errors.New("a name must be 1 to 64 letters, digits, '_' or '-', and start with a letter or '_'; Import maps other names")
+	}
+	if names.Reserved(wire) && source != names.Source {
+		return "", fmt.Errorf("the name %q is reserved", wire)
+	}
+	return wire, nil
+}
+
+func importedName(source, name string) string {
+	join := func(source, name string) string {
+		if source == "" {
+			return name
+		}
+		return source + "__" + name
+	}
+	if wire := join(source, name); names.Legal(wire) {
+		return wire
+	}
+	sum := sha256.Sum256([]byte(toolID(source, name)))
+	suffix := fmt.Sprintf("_%x", sum[:3])
+	room := names.MaxLen - len(suffix) - 1 // one is kept for a leading '_'
+
+	const minSource = 12
+	source, name = names.Scrub(source), names.Scrub(name)
+	source = source[:min(len(source), max(minSource, room-len("__")-len(name)))]
+	wire := join(source, name)
+	wire = wire[:min(len(wire), room)] + suffix
+	if !names.Legal(wire) {
+		wire = "_" + wire
+	}
+	return wire
+}

@@ -1,0 +1,332 @@
+package schema
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
+
+	"github.com/toolcrib/toolcrib/internal/plain"
+)
+
+// A normalizer rewrites a schema of any draft as compact 2020-12, keeping its
+// key order. It drops malformed annotations, but never a constraint.
+type normalizer struct {
+	out strings.Builder
+	// intricate is set by keywords that only compiling can check.
+	intricate bool
+}
+
+// typeNames maps the type names that authors use to JSON's. "" is any type.
+var typeNames = map[string]string{
+	"string": "string", "str": "string", "text": "string",
+	"integer": "integer", "int": "integer", "long": "integer",
+	"number": "number", "float": "number", "double": "number",
+	"boolean": "boolean", "bool": "boolean",
+	"array": "array", "list": "array", "tuple": "array",
+	"object": "object", "dict": "object", "map": "object",
+	"null": "null", "any": "", "unknown": "", "": "",
+}
+
+// member is one key of a JSON object.
+type member struct {
+	key   string
+	value gjson.Result
+}
+
+type object []member
+
+func members(v gjson.Result) object {
+	var o object
+	if v.IsObject() {
+		o = make(object, 0, 4)
+		for k, value := range v.ForEach {
+			o = append(o, member{k.Str, value})
+		}
+	}
+	return o
+}
+
+func (o object) get(key string) gjson.Result {
+	for _, m := range o {
+		if m.key == key {
+			return m.value
+		}
+	}
+	return gjson.Result{}
+}
+
+func (o object) without(key string) object {
+	return slices.DeleteFunc(o, func(m member) bool { return m.key == key })
+}
+
+func (o object) with(key, raw string) object {
+	value := gjson.Parse(raw)
+	for i := range o {
+		if o[i].key == key {
+			o[i].value = value
+			return o
+		}
+	}
+	return append(o, member{key, value})
+}
+
+// schema writes the schema v.
+func (n *normalizer) schema(v gjson.Result, root bool) error {
+	switch {
+	case v.Type == gjson.False:
+		n.out.WriteString("false")
+		return nil
+	case v.Type == gjson.String: // {"city": "string"}
+		v = gjson.Parse(`{"type":` + v.Raw + `}`)
+	case v.Type == gjson.True || v.Type == gjson.Null: // several servers only read objects
+	case !v.IsObject():
+		return fmt.Errorf("%s is not a schema", plain.Short(v.Raw, 40))
+	}
+	o, err := modernize(members(v), root)
+	if err != nil {
+		return err
+	}
+	n.out.WriteByte('{')
+	first := true
+	for _, m := range o {
+		if dropped(m) {
+			continue
+		}
+		n.key(m.key, first)
+		first = false
+		if err := n.keyword(m); err != nil {
+			return fmt.Errorf("%s: %w", plain.Short(m.key, 40), err)
+		}
+	}
+	n.out.WriteByte('}')
+	return nil
+}
+
+func (n *normalizer) key(key string, first bool) {
+	if !first {
+		n.out.WriteByte(',')
+	}
+	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
+		n.out.WriteString(plain.JSON(key))
+	} else {
+		n.out.WriteByte('"')
+		n.out.WriteString(key)
+		n.out.WriteByte('"')
+	}
+	n.out.WriteByte(':')
+}
+
+// modernize restates the keywords of older drafts and common slips, and adds
+// those that providers insist on.
+func modernize(o object, root bool) (object, error) {
+	if inner := o.get("properties"); root && inner.Get("type").Str == "object" && inner.Get("properties").IsObject() {
+		o = members(inner) // a whole schema, given as the list of properties
+	}
+	types, err := typeList(o.get("type"))
+	switch {
+	case err != nil:
+		return nil, err
+	case root && len(types) > 0 && !slices.Contains(types, "object"):
+		return nil, fmt.Errorf("the root must be an object, not %s", types[0])
+	case root:
+		o = o.with("type", `"object"`)
+		if o.get("properties").Type == gjson.Null {
+			o = o.with("properties", "{}")
+		}
+	case len(types) == 0:
+		o = o.without("type")
+	case len(types) > 1:
+		o = o.with("type", plain.JSON(types))
+	case o.get("type").Str != types[0]:
+		o = o.with("type", `"`+types[0]+`"`)
+	}
+	if items := o.get("items"); items.IsArray() {
+		rest := cmp.Or(o.get("additionalItems").Raw, "{}")
+		o = o.with("prefixItems", items.Raw).with("items", rest).without("additionalItems")
+	} else if items.Type == gjson.Null && slices.Contains(types, "array") {
+		o = o.with("items", "{}")
+	}
+	for _, pair := range [...][2]string{{"exclusiveMinimum", "minimum"}, {"exclusiveMaximum", "maximum"}} {
+		if flag, bound := o.get(pair[0]), o.get(pair[1]); flag.Type == gjson.True && bound.Exists() {
+			o = o.with(pair[0], bound.Raw).without(pair[1])
+		} else if flag.IsBool() {
+			o = o.without(pair[0])
+		}
+	}
+	return gatherRequired(o)
+}
+
+func typeList(v gjson.Result) ([]string, error) {
+	var types []string
+	for _, t := range v.Array() {
+		name, ok := typeNames[strings.ToLower(t.String())]
+		switch {
+		case !ok:
+			return nil, fmt.Errorf("unknown type %s", plain.Short(t.Raw, 40))
+		case t.Type == gjson.Null:
+			name = "null"
+		case name == "":
+			return nil, nil
+		}
+		if !slices.Contains(types, name) {
+			types = append(types, name)
+		}
+	}
+	return types, nil
+}
+
+// gatherRequired lists each required name once, with the properties that say "required": true.
+func gatherRequired(o object) (object, error) {
+	var names []string
+	given := o.get("required")
+	if !given.IsBool() {
+		for _, name := range given.Array() {
+			if name.Type != gjson.String {
+				return nil, errors.New("required must list names")
+			}
+			names = append(names, name.Str)
+		}
+	}
+	listed := len(names)
+	if properties := o.get("properties"); strings.Contains(properties.Raw, `"required"`) {
+		for name, property := range properties.ForEach {
+			if property.Get("required").Type == gjson.True {
+				names = append(names, name.Str)
+			}
+		}
+	}
+	switch unique := distinct(names); {
+	case len(unique) == 0:
+		return o.without("required"), nil
+	case len(unique) == listed && len(names) == listed && given.IsArray():
+		return o, nil
+	default:
+		return o.with("required", plain.JSON(unique)), nil
+	}
+}
+
+// distinct returns the first of each value, in order.
+func distinct(values []string) []string {
+	if len(values) < 2 {
+		return values
+	}
+	seen := make(map[string]bool, len(values))
+	return slices.DeleteFunc(slices.Clone(values), func(v string) bool {
+		was := seen[v]
+		seen[v] = true
+		return was
+	})
+}
+
+// dropped reports whether a keyword says nothing, or is a malformed annotation.
+func dropped(m member) bool {
+	switch m.key {
+	case "$schema", "$vocabulary":
+		return true
+	case "const", "default":
+		return false
+	case "title", "description", "format", "$comment", "contentEncoding", "contentMediaType":
+		return m.value.Type != gjson.String
+	case "deprecated", "readOnly", "writeOnly":
+		return !m.value.IsBool()
+	case "examples":
+		return !m.value.IsArray()
+	case "prefixItems":
+		return len(m.value.Array()) == 0
+	}
+	return m.value.Type == gjson.Null
+}
+
+// keyword writes the value of one keyword.
+func (n *normalizer) keyword(m member) error {
+	v := m.value
+	switch m.key {
+	case "properties", "$defs", "definitions", "dependentSchemas":
+		return n.schemaMap(v)
+	case "patternProperties":
+		n.intricate = true
+		return n.schemaMap(v)
+	case "allOf", "anyOf", "oneOf":
+		n.intricate = true
+		return n.schemaList(v)
+	case "prefixItems":
+		return n.schemaList(v)
+	case "additionalProperties", "unevaluatedProperties", "unevaluatedItems":
+		if !v.IsBool() {
+			return n.schema(v, false)
+		}
+	case "items", "contains", "propertyNames", "contentSchema":
+		return n.schema(v, false)
+	case "not", "if", "then", "else":
+		n.intricate = true
+		return n.schema(v, false)
+	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf":
+		if v = number(v); v.Type != gjson.Number || m.key == "multipleOf" && v.Num <= 0 {
+			return errors.New("must be a number")
+		}
+	case "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains":
+		if v = number(v); v.Type != gjson.Number || v.Num < 0 || v.Num != math.Trunc(v.Num) {
+			return errors.New("must be a count")
+		}
+	case "enum":
+		if !v.IsArray() {
+			return errors.New("must be a list")
+		}
+	case "pattern", "uniqueItems", "dependencies", "dependentRequired":
+		n.intricate = true
+	default:
+		n.intricate = n.intricate || strings.HasPrefix(m.key, "$")
+	}
+	if v.Type == gjson.JSON {
+		n.out.Write(pretty.Ugly([]byte(v.Raw)))
+	} else {
+		n.out.WriteString(v.Raw)
+	}
+	return nil
+}
+
+// number reads a number that may be in quotes, and refuses one that no float holds.
+func number(v gjson.Result) gjson.Result {
+	if v.Type == gjson.String && gjson.Valid(v.Str) {
+		v = gjson.Parse(v.Str)
+	}
+	if outlandish(v) {
+		return gjson.Result{}
+	}
+	return v
+}
+
+func (n *normalizer) schemaMap(v gjson.Result) error {
+	if !v.IsObject() && v.Raw != "[]" { // PHP writes an empty map as a list
+		return errors.New("must be an object")
+	}
+	n.out.WriteByte('{')
+	for i, m := range members(v) {
+		n.key(m.key, i == 0)
+		if err := n.schema(m.value, false); err != nil {
+			return fmt.Errorf("%s: %w", plain.Short(m.key, 40), err)
+		}
+	}
+	n.out.WriteByte('}')
+	return nil
+}
+
+func (n *normalizer) schemaList(v gjson.Result) error {
+	n.out.WriteByte('[')
+	for i, item := range v.Array() {
+		if i > 0 {
+			n.out.WriteByte(',')
+		}
+		if err := n.schema(item, false); err != nil {
+			return err
+		}
+	}
+	n.out.WriteByte(']')
+	return nil
+}

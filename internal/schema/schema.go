@@ -1,0 +1,111 @@
+// Package schema turns a tool's JSON Schema, as its author wrote it, into the
+// form that providers accept and a validator for its arguments.
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/tidwall/gjson"
+)
+
+// Limits on a schema and on the arguments of one call.
+const (
+	MaxBytes         = 1 << 20
+	MaxArgumentBytes = 4 << 20
+	MaxDepth         = 100
+	maxExpandedNodes = 1_000_000
+)
+
+// A Schema is a prepared input schema. It is safe for concurrent use.
+type Schema struct {
+	// Wire is what a model is shown. It may allow more than Validate does.
+	Wire string
+
+	full     string // JSON Schema 2020-12, with every constraint of the original
+	once     sync.Once
+	compiled *jsonschema.Schema
+	err      error
+}
+
+// Prepare repairs raw where its meaning is plain, and refuses it otherwise.
+// An empty schema takes any object.
+func Prepare(raw string) (*Schema, error) {
+	if len(raw) > MaxBytes {
+		return nil, fmt.Errorf("schema is larger than the limit of %d KiB", MaxBytes>>10)
+	}
+	if raw = strings.TrimSpace(raw); raw == "" || raw == "null" || raw == "true" {
+		raw = "{}"
+	}
+	root, err := parseObject(raw)
+	if err != nil {
+		return nil, fmt.Errorf("schema %w", err)
+	}
+	var n normalizer
+	n.out.Grow(len(raw))
+	if err := n.schema(root, true); err != nil {
+		return nil, fmt.Errorf("schema: %w", err)
+	}
+	s := &Schema{full: n.out.String()}
+	s.Wire = s.full
+	if !n.intricate {
+		return s, nil // the normalizer has checked it all, so compiling can wait for a call
+	}
+	doc := gjson.Parse(s.full)
+	if expandedSize(doc, doc, map[string]int{}) > maxExpandedNodes {
+		return nil, fmt.Errorf("schema expands to more than %d nodes through $ref", maxExpandedNodes)
+	}
+	if _, err := s.validator(); err != nil {
+		return nil, fmt.Errorf("schema: %w", err)
+	}
+	if s.Wire = flatten(doc); s.Wire != s.full {
+		if _, err := compile(s.Wire); err != nil {
+			return nil, fmt.Errorf("schema has no form that providers accept: %w", err)
+		}
+	}
+	return s, nil
+}
+
+func (s *Schema) validator() (*jsonschema.Schema, error) {
+	s.once.Do(func() { s.compiled, s.err = compile(s.full) })
+	return s.compiled, s.err
+}
+
+// parseObject checks that text is one JSON object of bounded depth.
+func parseObject(text string) (gjson.Result, error) {
+	if depth(text) > MaxDepth {
+		return gjson.Result{}, fmt.Errorf("is nested deeper than the limit of %d", MaxDepth)
+	}
+	if !gjson.Valid(text) || !utf8.ValidString(text) {
+		return gjson.Result{}, errors.New("is not valid JSON")
+	}
+	v := gjson.Parse(text)
+	if !v.IsObject() {
+		return v, errors.New("is not a JSON object")
+	}
+	return v, nil
+}
+
+// depth measures nesting without recursion, so that it can guard code that recurses.
+func depth(text string) (deepest int) {
+	level, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			quoted = !quoted
+		case quoted && c == '\\':
+			i++
+		case quoted:
+		case c == '{' || c == '[':
+			level++
+			deepest = max(deepest, level)
+		case c == '}' || c == ']':
+			level--
+		}
+	}
+	return deepest
+}
