@@ -1,0 +1,91 @@
+package selector
+
+import (
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/catalog"
+)
+
+// Field is a part of a tool's text.
+type Field uint8
+
+// The fields of a [Document].
+const (
+	FieldName          Field = iota // the name as its author wrote it
+	FieldAlias                      // aliases, given or generated
+	FieldTag                        // the source and tags, given or generated
+	FieldDescription                // the description
+	FieldExample                    // example requests, given or generated
+	FieldParameter                  // parameter names, at any depth
+	FieldParameterText              // parameter descriptions and enum values
+	numFields
+)
+
+// String returns the field's name as [Reason] reports it.
+func (f Field) String() string {
+	names := [numFields]string{"name", "alias", "tag", "description", "example", "parameter", "parameter text"}
+	if f >= numFields {
+		return "unknown field"
+	}
+	return names[f]
+}
+
+// Document is the searchable text of one tool. Rankers must not change it; it is then safe for concurrent use.
+type Document struct {
+	Tool *catalog.Entry
+	// Text holds the pieces of text of each [Field].
+	Text [numFields][]string
+}
+
+// maxSchemaDepth is how far into a schema parameters are read. What lies deeper says little about the tool.
+const maxSchemaDepth = 8
+
+func newDocument(tool *catalog.Entry) Document {
+	d := Document{Tool: tool}
+	definition := tool.Definition()
+	d.add(FieldName, tool.Name())
+	d.add(FieldTag, tool.Source())
+	d.add(FieldDescription, definition.Description)
+	for _, hints := range [...]catalog.Hints{tool.Hints(), tool.Generated()} {
+		d.add(FieldAlias, hints.Aliases...)
+		d.add(FieldTag, hints.Tags...)
+		d.add(FieldExample, hints.Examples...)
+	}
+	d.addSchema(gjson.Parse(definition.Schema), maxSchemaDepth)
+	return d
+}
+
+func (d *Document) add(field Field, texts ...string) {
+	for _, text := range texts {
+		if text != "" {
+			d.Text[field] = append(d.Text[field], text)
+		}
+	}
+}
+
+// addSchema adds the text of a schema, or of a list of schemas.
+func (d *Document) addSchema(schema gjson.Result, depth int) {
+	if depth == 0 || schema.Type != gjson.JSON {
+		return
+	}
+	schema.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "description", "const":
+			d.add(FieldParameterText, value.Str)
+		case "enum":
+			value.ForEach(func(_, choice gjson.Result) bool {
+				d.add(FieldParameterText, choice.Str)
+				return true
+			})
+		case "properties", "$defs", "definitions":
+			value.ForEach(func(name, member gjson.Result) bool {
+				d.add(FieldParameter, name.Str)
+				d.addSchema(member, depth-1)
+				return true
+			})
+		case "", "items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf": // a list has no keys
+			d.addSchema(value, depth-1)
+		}
+		return true
+	})
+}

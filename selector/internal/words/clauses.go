@@ -1,0 +1,66 @@
+package words
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// MaxClauses is the most clauses that a text is cut into. The last one takes whatever is left.
+const MaxClauses = 16
+
+// AppendClauses appends the parts of text that may each state a need of their own: its sentences, lines and
+// list items, and what "and" or "then" joins. Together they hold every word of text.
+//
+// Semicolons and line breaks always part two needs. Other cuts need two words on either side, which keeps
+// "read and write files" and "Dr. Who" whole.
+func AppendClauses(clauses []string, text string) []string {
+	start, room := 0, MaxClauses-1
+	for i := 0; i < len(text) && room > 0; i++ {
+		size, firm := separator(text, i)
+		if size == 0 {
+			continue
+		}
+		clause := strings.TrimSpace(text[start:i])
+		if !firm && (!hasTwoWords(clause) || !hasTwoWords(text[i+size:])) {
+			continue
+		}
+		if clause != "" {
+			clauses = append(clauses, clause)
+			room--
+		}
+		start = i + size
+		i = start - 1
+	}
+	if rest := strings.TrimSpace(text[start:]); rest != "" {
+		clauses = append(clauses, rest)
+	}
+	return clauses
+}
+
+// separator returns the size of the separator at text[i:], or zero, and whether it always parts two needs.
+func separator(text string, i int) (size int, firm bool) {
+	switch c, rest := text[i], text[i+1:]; {
+	case c == ';' || c == '\n':
+		return 1, true
+	case c == '.' || c == '?' || c == '!' || c == ',':
+		if strings.HasPrefix(rest, " ") {
+			return 1, false
+		}
+	case c == ' ':
+		if strings.HasPrefix(rest, "and ") || strings.HasPrefix(rest, "then ") {
+			return 1, false
+		}
+	case c >= utf8.RuneSelf:
+		if r, n := utf8.DecodeRuneInString(text[i:]); r == '。' || r == '；' || r == '？' || r == '！' {
+			return n, true
+		}
+	}
+	return 0, false
+}
+
+// hasTwoWords reports whether text starts with at least two words, a leading conjunction aside.
+func hasTwoWords(text string) bool {
+	text = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(text), "and "), "then ")
+	i := strings.IndexAny(text, " ,;\n")
+	return i > 0 && text[i] == ' '
+}

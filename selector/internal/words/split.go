@@ -1,0 +1,251 @@
+// Package words turns text into the words that rankers compare, and a request into its clauses.
+// Start with [Splitter].
+package words
+
+import (
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// maxWordBytes bounds a word. Longer runs of letters are hashes and blobs, which nobody searches for.
+const maxWordBytes = 64
+
+// Word is one word of a text, in lower case and without accents.
+type Word struct {
+	// Text is valid until the next call to Split.
+	Text []byte
+	// Extra marks a second reading of text that neighbouring words already cover:
+	// "github" after "git" and "hub", or one character of a Chinese pair.
+	Extra bool
+	// Capital is set if the word began with a capital letter.
+	Capital bool
+}
+
+// Splitter splits text into words and reuses its memory from call to call.
+// The zero value is ready. It is not safe for concurrent use.
+type Splitter struct {
+	folded []byte
+	kinds  []kind // one per byte of folded
+	words  []Word
+}
+
+type kind uint8
+
+const (
+	gap kind = iota
+	lower
+	upper
+	digit
+	unspaced // a script that does not put spaces between words
+	trailing // a later byte of a character, or a mark that belongs to it
+	apostrophe
+)
+
+// Split returns the words of text, which are valid until the next call.
+//
+// Identifiers in any style come apart: "getHTTPStatus", "get_http_status" and "get-http-status" all hold
+// "get", "http" and "status". Scripts without spaces yield each pair of adjacent characters.
+func (s *Splitter) Split(text string) []Word {
+	s.fold(text)
+	s.words = s.words[:0]
+	for i := 0; i < len(s.kinds); {
+		switch s.kinds[i] {
+		case lower, upper, digit:
+			i = s.identifier(i)
+		case unspaced:
+			i = s.pairs(i)
+		default:
+			i++
+		}
+	}
+	return s.words
+}
+
+// fold writes text without case or accents, and notes what kind of character each byte was.
+// A final gap spares the readers a check for the end.
+func (s *Splitter) fold(text string) {
+	folded, kinds := s.folded[:0], s.kinds[:0]
+	for i := 0; i < len(text); {
+		c := text[i]
+		if c >= utf8.RuneSelf {
+			s.folded, s.kinds = folded, kinds
+			i += s.foldRune(text[i:])
+			folded, kinds = s.folded, s.kinds
+			continue
+		}
+		k := gap
+		switch {
+		case 'a' <= c && c <= 'z':
+			k = lower
+		case 'A' <= c && c <= 'Z':
+			k, c = upper, c+'a'-'A'
+		case '0' <= c && c <= '9':
+			k = digit
+		case c == '\'':
+			k = apostrophe
+		}
+		folded, kinds = append(folded, c), append(kinds, k)
+		i++
+	}
+	s.folded, s.kinds = append(folded, ' '), append(kinds, gap)
+}
+
+// foldRune folds the first character of text and returns its size.
+func (s *Splitter) foldRune(text string) int {
+	r, size := utf8.DecodeRuneInString(text)
+	parts := norm.NFKD.PropertiesString(text).Decomposition()
+	if parts == nil || !(unicode.IsLetter(r) || unicode.IsDigit(r)) {
+		s.put(r)
+		return size
+	}
+	for len(parts) > 0 {
+		part, n := utf8.DecodeRune(parts)
+		s.put(part)
+		parts = parts[n:]
+	}
+	return size
+}
+
+// put appends one character of decomposed text.
+func (s *Splitter) put(r rune) {
+	k := gap
+	switch {
+	case r == '\u0306' && s.endsWith("и"): // й is a letter of its own, not an accented и
+		copy(s.folded[len(s.folded)-len("и"):], "й")
+		return
+	case '\u0300' <= r && r <= '\u036f', unicode.Is(unicode.Cf, r) && r != '\u200b':
+		return // accents, soft hyphens and joiners
+	case r == '’':
+		k = apostrophe
+	case r == 'ß':
+		s.put('s')
+		r, k = 's', lower
+	case unicode.IsMark(r), '\u1160' <= r && r <= '\u11ff': // with the vowels and finals of a Korean syllable
+		k = trailing
+	case isHangulSyllable(r):
+		s.putHangul(r)
+		return
+	case r == 'ー', unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar):
+		k = unspaced
+	case unicode.IsUpper(r):
+		k = upper
+	case unicode.IsLetter(r):
+		k = lower
+	case unicode.IsDigit(r):
+		k = digit
+	}
+	if k == trailing && (len(s.kinds) == 0 || s.kindBefore(len(s.kinds)) == gap) {
+		return
+	}
+	s.folded = utf8.AppendRune(s.folded, unicode.ToLower(unicode.ToUpper(r)))
+	s.mark(k)
+}
+
+func isHangulSyllable(r rune) bool { return '가' <= r && r <= '힣' }
+
+// putHangul spells a syllable out, so that it equals the same syllable typed in decomposed form.
+func (s *Splitter) putHangul(r rune) {
+	var syllable [utf8.UTFMax]byte
+	s.folded = append(s.folded, norm.NFD.Bytes(utf8.AppendRune(syllable[:0], r))...)
+	s.mark(unspaced)
+}
+
+// mark records the kind of the character that was just appended to folded.
+func (s *Splitter) mark(k kind) {
+	for ; len(s.kinds) < len(s.folded); k = trailing {
+		s.kinds = append(s.kinds, k)
+	}
+}
+
+func (s *Splitter) endsWith(suffix string) bool {
+	n := len(s.folded) - len(suffix)
+	return n >= 0 && string(s.folded[n:]) == suffix
+}
+
+// kindBefore returns the kind of the character that ends at i.
+func (s *Splitter) kindBefore(i int) kind {
+	for i--; i > 0 && s.kinds[i] == trailing; {
+		i--
+	}
+	return s.kinds[i]
+}
+
+// next returns where the character after the one at i starts.
+func (s *Splitter) next(i int) int {
+	for i++; s.kinds[i] == trailing; {
+		i++
+	}
+	return i
+}
+
+// run returns the end of the characters of kind k that start at i.
+func (s *Splitter) run(i int, k kind) int {
+	for s.kinds[i] == k || s.kinds[i] == trailing {
+		i++
+	}
+	return i
+}
+
+// identifier emits the parts of the run of letters and digits at start, and returns its end.
+func (s *Splitter) identifier(start int) int {
+	i, parts := start, 0
+	for ; lower <= s.kinds[i] && s.kinds[i] <= digit; parts++ {
+		end := s.part(i)
+		s.emit(i, end, false)
+		i = end
+	}
+	if parts > 1 {
+		s.emit(start, i, true)
+	}
+	if s.kinds[i] == apostrophe { // drop the end of "user's" and "we've", but not of "l'eau"
+		after := s.next(i)
+		if end := s.run(after, lower); end-after <= 2 {
+			return end
+		}
+	}
+	return i
+}
+
+// part returns the end of the identifier part that starts at i.
+func (s *Splitter) part(i int) int {
+	end := s.run(i, s.kinds[i])
+	if s.kinds[i] != upper || s.kinds[end] != lower {
+		return end
+	}
+	tail := s.run(end, lower)
+	if s.next(i) == end || string(s.folded[end:tail]) == "s" { // "Status", or "URLs"
+		return tail
+	}
+	for end--; s.kinds[end] == trailing; { // the last capital of "HTTPS" starts "Status"
+		end--
+	}
+	return end
+}
+
+// pairs emits each adjacent pair of characters in the unspaced run at start, and returns its end.
+// A Chinese character is often a word by itself, so each is emitted alone as well.
+func (s *Splitter) pairs(start int) int {
+	i := start
+	for s.kinds[i] == unspaced {
+		second := s.next(i)
+		last := s.kinds[second] != unspaced
+		if !last {
+			s.emit(i, s.next(second), false)
+		}
+		alone := last && i == start
+		if r, _ := utf8.DecodeRune(s.folded[i:]); alone || unicode.Is(unicode.Han, r) {
+			s.emit(i, second, !alone)
+		}
+		i = second
+	}
+	return i
+}
+
+func (s *Splitter) emit(start, end int, extra bool) {
+	if end-start <= maxWordBytes {
+		s.words = append(s.words, Word{Text: s.folded[start:end:end], Extra: extra, Capital: s.kinds[start] == upper})
+	}
+}

@@ -1,0 +1,139 @@
+package selector
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/toolcrib/toolcrib/catalog"
+)
+
+// layer is the tools of one catalog, and the exact names that they go by.
+type layer struct {
+	first  int // the document number of tools[0]
+	tools  []*catalog.Entry
+	names  directory // IDs, wire names, original names and given aliases
+	groups directory // sources and given tags
+}
+
+// directory maps the key of a name to its documents, in rising order.
+type directory map[string][]int
+
+func newLayer(first int, tools []*catalog.Entry) *layer {
+	l := &layer{first: first, tools: tools, names: make(directory, 3*len(tools)), groups: directory{}}
+	for i, tool := range tools {
+		hints := tool.Hints()
+		l.names.add(first+i, tool.ID(), tool.Name(), tool.Definition().Name)
+		l.names.add(first+i, hints.Aliases...)
+		l.groups.add(first+i, tool.Source())
+		l.groups.add(first+i, hints.Tags...)
+	}
+	return l
+}
+
+func (d directory) add(doc int, names ...string) {
+	var buf [128]byte
+	for _, name := range names {
+		key := appendKey(buf[:0], name)
+		if docs := d[string(key)]; len(key) > 0 && (len(docs) == 0 || docs[len(docs)-1] != doc) {
+			d[string(key)] = append(docs, doc)
+		}
+	}
+}
+
+// appendKey appends the form in which names are compared: in lower case, without the space, quotes and
+// punctuation that a sentence puts around them.
+func appendKey(key []byte, name string) []byte {
+	for _, r := range strings.TrimFunc(name, isWrapping) {
+		key = utf8.AppendRune(key, unicode.ToLower(r))
+	}
+	return key
+}
+
+func isWrapping(r rune) bool {
+	if r|0x20 >= 'a' && r|0x20 <= 'z' {
+		return false
+	}
+	return unicode.IsSpace(r) || strings.ContainsRune("\"'`“”‘’()[]{}<>.,;:!?*。", r)
+}
+
+// visibleIn appends the visible documents that go by a name in each layer's directory.
+func (s *search) visibleIn(docs []int, in func(*layer) directory, name string) []int {
+	s.key = appendKey(s.key[:0], name)
+	for _, l := range s.layers {
+		for _, doc := range in(l)[string(s.key)] {
+			if s.visible(doc) {
+				docs = append(docs, doc)
+			}
+		}
+	}
+	return docs
+}
+
+func toolNames(l *layer) directory  { return l.names }
+func groupNames(l *layer) directory { return l.groups }
+
+// findNames collects the tools that text names exactly, and reports whether it holds nothing but identifiers
+// of tools, which leaves nothing to search for.
+//
+// A name counts when it is the whole text or a whole item of a list. Inside a sentence it must be in
+// backquotes or look like an identifier, so that a tool called "search" does not win every request to search.
+func (s *search) findNames(text string) (only bool) {
+	if s.addNamed(text) {
+		return isIdentifier(strings.TrimFunc(text, isWrapping))
+	}
+	only, list := true, true
+	for item := range strings.FieldsFuncSeq(text, isListSeparator) {
+		if item = strings.TrimSpace(item); item != "" && list {
+			list = len(item) < len(text) && s.addNamed(item)
+		}
+	}
+	if list {
+		return len(s.named) > 0
+	}
+	s.named = s.named[:0]
+	for word := range strings.FieldsFuncSeq(text, isNameSeparator) {
+		named := (word[0] == '`' || isIdentifier(word)) && s.addNamed(word)
+		only = only && (named || word == "and")
+	}
+	return only && len(s.named) > 0
+}
+
+func (s *search) addNamed(name string) bool {
+	before := len(s.named)
+	s.named = s.visibleIn(s.named, toolNames, name)
+	return len(s.named) > before
+}
+
+func isListSeparator(r rune) bool { return r == ',' || r == ';' || r == '\n' }
+
+// isNameSeparator reports whether r cannot be part of a name that stands in a sentence.
+// Chinese and Japanese put no space around one.
+func isNameSeparator(r rune) bool {
+	return r <= ' ' || r == ',' || r == ';' || r == '(' || r == ':' || r >= '\u2e80' || r == '\u00a0'
+}
+
+// isIdentifier reports whether word is joined up in a way that ordinary words are not.
+func isIdentifier(word string) bool {
+	for i := 1; i < len(word); i++ {
+		switch c, before := word[i], word[i-1]; {
+		case c == '_', (c == '-' || c == '.' || c == '/') && i < len(word)-1:
+			return true
+		case 'A' <= c && c <= 'Z' && 'a' <= before && before <= 'z':
+			return true
+		}
+	}
+	return false
+}
+
+// sortedSet sorts docs and drops repeats.
+func sortedSet(docs []int) []int {
+	slices.Sort(docs)
+	return slices.Compact(docs)
+}
+
+func inSet(set []int, doc int) bool {
+	_, found := slices.BinarySearch(set, doc)
+	return found
+}

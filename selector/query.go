@@ -1,0 +1,79 @@
+package selector
+
+import (
+	"errors"
+
+	"github.com/toolcrib/toolcrib/catalog"
+)
+
+const (
+	// DefaultLimit is the number of matches that a [Query] with no Limit gets.
+	DefaultLimit = 5
+	// MaxQueryBytes is the most text, tags included, that a [Query] may hold.
+	MaxQueryBytes = 16 << 10
+	// MaxGroup is the most tools that [Result].Group lists.
+	MaxGroup = 50
+)
+
+// ErrQueryTooLong is returned, wrapped, for a query of more than [MaxQueryBytes].
+var ErrQueryTooLong = errors.New("selector: query is too long")
+
+// Query is a request for tools. It is a plain value, safe for concurrent use if its filters are.
+type Query struct {
+	// Text is the operation in plain words. It may state several needs, and may hold tools' exact names.
+	Text string
+	// Tags narrows the search to tools that have any of these tags or sources. One that no visible tool has
+	// is searched for as text instead.
+	Tags []string
+	// Limit is the most matches to return. Zero means [DefaultLimit].
+	Limit int
+	// Visible reports the tools that the caller may know about. The others take no slot, set no scale and
+	// make no tag known. Nil means all. It is asked only about candidates, perhaps more than once.
+	Visible catalog.Filter
+	// Free reports the tools that the model has anyway. They are reported and set the cut-off like any
+	// other, but do not count towards Limit. Nil means none.
+	Free catalog.Filter
+	// Explain fills in each match's Why.
+	Explain bool
+}
+
+// Result is the answer to a [Query]. The caller owns it; it is safe for concurrent reading.
+type Result struct {
+	// Matches holds the best tools, best first, whether bound or not.
+	Matches []Match
+	// Outside holds up to three tools that lack the query's tags but match much better than any that has
+	// them. They are never bound.
+	Outside []Match
+	// Group lists the first [MaxGroup] visible tools, in catalog order, of the groups that a query asked for
+	// with known tags and no text, or with text that is just a tag or source. A group that fits within Limit
+	// is also in Matches, bound.
+	Group []*catalog.Entry
+	// GroupSize is the number of visible tools in those groups.
+	GroupSize int
+	// Degraded is why the ranker answered with a fallback, or nil.
+	Degraded error
+}
+
+// Match is one tool of a [Result]. It is a plain value.
+type Match struct {
+	Tool *catalog.Entry
+	// Score orders the matches of one result. It means nothing across queries.
+	Score float64
+	// Bound is set if the match passed the cut-off, so that the tool should be given to the model.
+	Bound bool
+	// Confident is set if the match is bound and also strong enough to act on when the text is a user's own
+	// message, which may need no tool at all.
+	Confident bool
+	// Why lists the parts of Score, largest first, if the query asked for it.
+	Why []Reason
+}
+
+// Reason is one part of a score. It is a plain value.
+type Reason struct {
+	// Word is the part of the query that matched, and for a near miss what it was taken for: "serch→search".
+	Word string
+	// Field is where it matched: the name of a [Field], or of a rule such as "exact name" or "clause".
+	Field string
+	// Score is what it added.
+	Score float64
+}

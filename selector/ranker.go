@@ -1,0 +1,57 @@
+package selector
+
+import "context"
+
+// Ranker scores tools against text, and does nothing else: visibility, tags, exact names, the cut-off and
+// the order of ties belong to the [Selector]. Package rankertest checks an implementation.
+// A Ranker must be safe for concurrent use.
+type Ranker interface {
+	// Index prepares to score docs, which may be empty.
+	Index(ctx context.Context, docs []Document) (Index, error)
+}
+
+// Index is a set of documents that is ready to be scored, numbered from zero in the order given.
+// It never changes, and must be safe for concurrent use.
+type Index interface {
+	// Score fills in req.Scores. The same request must get the same scores.
+	Score(ctx context.Context, req *Request) (Outcome, error)
+
+	// Extend returns an index of the receiver's documents followed by docs, whose scores are on one scale.
+	// Its cost depends on docs, not on the size of the receiver.
+	Extend(ctx context.Context, docs []Document) (Index, error)
+}
+
+// Request is one search as an [Index] sees it. Its memory is reused when the search ends.
+// It is not safe for concurrent use.
+type Request struct {
+	// Texts holds the whole operation and then, if it has several, each of its clauses. It is plain text,
+	// never query syntax.
+	Texts []string
+	// Scores[t][d] is where the score of document d for Texts[t] goes. It starts at zero, which means no
+	// match. Higher is better, and twice the score should mean twice the evidence.
+	Scores [][]float32
+
+	lexical lexicalSearch
+}
+
+// Outcome is what an [Index] knows about a search beyond the scores. The zero value is valid.
+// It is good until the search ends, and is not safe for concurrent use.
+type Outcome struct {
+	// Strength says how well a document matches Texts[text] on its own merits, whatever the others scored.
+	// It is asked only about the best few. If it is nil, every match is [Fair].
+	Strength func(text, doc int) Strength
+	// Explain lists what makes up a document's score for the whole operation. It may be nil.
+	Explain func(doc int) []Reason
+	// Degraded is why the scores come from a fallback, if they do.
+	Degraded error
+}
+
+// Strength is how well a tool matches on its own merits. The best of several poor matches is still poor.
+type Strength uint8
+
+// The strengths, in rising order.
+const (
+	Weak   Strength = iota // named, but never bound
+	Fair                   // bound if it scores near the best
+	Strong                 // also fit to be bound unasked, from a user's own message
+)

@@ -1,0 +1,163 @@
+package selector
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/selector/internal/words"
+)
+
+// search is the working memory of one call to Select.
+type search struct {
+	*Selector
+	query   Query
+	request Request
+	outcome Outcome
+
+	tagged []int // the visible documents that have a known tag; empty if no tag narrows the search
+	named  []int // the visible documents that the text names
+	group  []int // the visible documents of the group that the text names
+	key    []byte
+	cells  []float32 // behind request.Scores
+	ranking
+}
+
+func (s *search) run(ctx context.Context) (Result, error) {
+	own := strings.TrimSpace(s.query.Text)
+	invented := s.applyTags()
+	if own == "" && len(s.tagged) > 0 {
+		s.named = s.named[:0]
+		if result := s.listGroup(s.tagged); len(result.Matches) > 0 || invented == "" {
+			return result, nil
+		}
+	}
+
+	s.named = s.named[:0]
+	onlyNames := s.findNames(own)
+	s.named = sortedSet(s.named)
+	if err := s.score(ctx, own, invented); err != nil {
+		return Result{}, err
+	}
+
+	var result Result
+	if s.findGroup(own) {
+		result = s.listGroup(s.group)
+	}
+	if len(result.Matches) == 0 {
+		// A group's name alone gives no ground to prefer five of its tools to the rest.
+		result.Matches = s.matches(onlyNames || (result.GroupSize > 0 && own != ""))
+		result.Outside = s.outside()
+	}
+	result.Degraded = s.outcome.Degraded
+	return result, nil
+}
+
+// applyTags collects the tools that have a known tag, and returns the other tags as search words.
+func (s *search) applyTags() (invented string) {
+	s.tagged = s.tagged[:0]
+	var unknown []string
+	for _, tag := range sortedTags(s.query.Tags) {
+		before := len(s.tagged)
+		if s.tagged = s.visibleIn(s.tagged, groupNames, tag); len(s.tagged) == before {
+			unknown = append(unknown, tag)
+		}
+	}
+	s.tagged = sortedSet(s.tagged)
+	return strings.TrimSpace(strings.Join(unknown, " "))
+}
+
+// sortedTags drops repeats, which would each cost a pass over their group.
+func sortedTags(tags []string) []string {
+	if len(tags) < 2 {
+		return tags
+	}
+	return slices.Compact(slices.Sorted(slices.Values(tags)))
+}
+
+// findGroup collects the group that the query asks for, if it asks for one.
+func (s *search) findGroup(text string) bool {
+	if text == "" {
+		s.group = append(s.group[:0], s.tagged...)
+	} else {
+		s.group = slices.DeleteFunc(s.visibleIn(s.group[:0], groupNames, text), func(doc int) bool { return !s.inTags(doc) })
+	}
+	return len(s.group) > 0
+}
+
+// listGroup lists a group, and binds it if it fits beside the tools that were named.
+func (s *search) listGroup(group []int) Result {
+	result := Result{GroupSize: len(group), Group: make([]*catalog.Entry, min(len(group), MaxGroup))}
+	for i := range result.Group {
+		result.Group[i] = s.tool(group[i])
+	}
+	docs, slots := slices.Clone(s.named), 0
+	for _, doc := range group {
+		if !inSet(s.named, doc) {
+			docs = append(docs, doc)
+		}
+	}
+	for _, doc := range docs {
+		if !s.free(doc) {
+			if slots++; slots > s.query.Limit {
+				return result
+			}
+		}
+	}
+	for _, doc := range docs {
+		match := Match{Tool: s.tool(doc), Score: 1, Bound: true, Confident: true}
+		if s.query.Explain {
+			match.Why = []Reason{{Field: "group", Score: 1}}
+		}
+		result.Matches = append(result.Matches, match)
+	}
+	return result
+}
+
+// score has the ranker score the text and each of its clauses. Invented tags join the last clause.
+func (s *search) score(ctx context.Context, text, invented string) error {
+	if invented != "" {
+		text = strings.TrimSpace(text + " " + invented)
+	}
+	req := &s.request
+	req.Texts = words.AppendClauses(append(req.Texts[:0], text), text)
+	if len(req.Texts) == 2 {
+		req.Texts = req.Texts[:1]
+	}
+	s.cells = zeroed(s.cells, len(req.Texts)*s.size)
+	req.Scores = req.Scores[:0]
+	for t := range req.Texts {
+		req.Scores = append(req.Scores, s.cells[t*s.size:(t+1)*s.size:(t+1)*s.size])
+	}
+	if text == "" || s.size == 0 {
+		return nil
+	}
+	var err error
+	if s.outcome, err = s.index.Score(ctx, req); err != nil {
+		return fmt.Errorf("selector: scoring: %w", err)
+	}
+	return nil
+}
+
+func (s *search) visible(doc int) bool { return s.query.Visible == nil || s.query.Visible(s.tool(doc)) }
+func (s *search) free(doc int) bool    { return s.query.Free != nil && s.query.Free(s.tool(doc)) }
+func (s *search) inTags(doc int) bool  { return len(s.tagged) == 0 || inSet(s.tagged, doc) }
+
+// eligible reports whether a document may be a match without having been named.
+func (s *search) eligible(doc int) bool {
+	if len(s.tagged) > 0 {
+		return inSet(s.tagged, doc)
+	}
+	return s.visible(doc)
+}
+
+// zeroed returns n zeros, in the memory of buf if they fit.
+func zeroed[T any](buf []T, n int) []T {
+	if cap(buf) < n {
+		return make([]T, n)
+	}
+	clear(buf[:n])
+	return buf[:n]
+}

@@ -1,0 +1,119 @@
+package selector
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/toolcrib/toolcrib/catalog"
+)
+
+// Options configures a [Selector]. Nil and the zero value both mean the defaults.
+type Options struct {
+	// Ranker scores the tools. Nil means [Lexical].
+	Ranker Ranker
+}
+
+// Selector finds the tools of one catalog that suit an operation. It never changes and is safe for
+// concurrent use; searches share no lock.
+type Selector struct {
+	catalog  *catalog.Catalog
+	index    Index
+	layers   []*layer
+	size     int
+	searches *sync.Pool // of *search, shared with every selector made by With
+}
+
+// New indexes a catalog.
+func New(ctx context.Context, cat *catalog.Catalog, opts *Options) (*Selector, error) {
+	if cat == nil {
+		return nil, errors.New("selector: the catalog is nil")
+	}
+	ranker := Lexical()
+	if opts != nil && opts.Ranker != nil {
+		ranker = opts.Ranker
+	}
+	empty := &Selector{searches: &sync.Pool{New: func() any { return new(search) }}}
+	return empty.grow(ctx, cat, ranker.Index)
+}
+
+// With returns a selector for the receiver's catalog plus a tenant's own. It indexes only the tenant's tools,
+// on the scale of the shared ones, and leaves the receiver as it is.
+func (s *Selector) With(ctx context.Context, own *catalog.Catalog) (*Selector, error) {
+	if own == nil || own.Len() == 0 {
+		return s, nil
+	}
+	both, err := s.catalog.With(own)
+	if err != nil {
+		return nil, fmt.Errorf("selector: %w", err)
+	}
+	grown, err := s.grow(ctx, own, s.index.Extend)
+	if err != nil {
+		return nil, err
+	}
+	grown.catalog = both
+	return grown, nil
+}
+
+// grow returns a selector that has cat as one more layer.
+func (s *Selector) grow(
+	ctx context.Context, cat *catalog.Catalog, index func(context.Context, []Document) (Index, error),
+) (*Selector, error) {
+	tools := slices.AppendSeq(make([]*catalog.Entry, 0, cat.Len()), cat.All())
+	docs := make([]Document, len(tools))
+	for i, tool := range tools {
+		docs[i] = newDocument(tool)
+	}
+	idx, err := index(ctx, docs)
+	if err != nil {
+		return nil, fmt.Errorf("selector: indexing %d tools: %w", len(docs), err)
+	}
+	return &Selector{
+		catalog:  cat,
+		index:    idx,
+		layers:   append(slices.Clip(s.layers), newLayer(s.size, tools)),
+		size:     s.size + len(tools),
+		searches: s.searches,
+	}, nil
+}
+
+// Catalog returns the catalog that the selector searches.
+func (s *Selector) Catalog() *catalog.Catalog { return s.catalog }
+
+// Select returns the tools that suit a query, by the rules in the package comment.
+// The same catalog and query always give the same result. Finding nothing is not an error.
+func (s *Selector) Select(ctx context.Context, q Query) (Result, error) {
+	size := len(q.Text)
+	for _, tag := range q.Tags {
+		size += len(tag)
+	}
+	if size > MaxQueryBytes {
+		return Result{}, fmt.Errorf("%w: %d bytes, and the limit is %d", ErrQueryTooLong, size, MaxQueryBytes)
+	}
+	if q.Limit < 0 {
+		return Result{}, fmt.Errorf("selector: limit %d is negative", q.Limit)
+	}
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	q.Limit = cmp.Or(q.Limit, DefaultLimit)
+
+	run := s.searches.Get().(*search)
+	run.Selector, run.query = s, q
+	result, err := run.run(ctx)
+	run.Selector, run.query, run.outcome = nil, Query{}, Outcome{}
+	s.searches.Put(run)
+	return result, err
+}
+
+// tool returns the tool that is the index's document number doc.
+func (s *Selector) tool(doc int) *catalog.Entry {
+	i := len(s.layers) - 1
+	for s.layers[i].first > doc {
+		i--
+	}
+	return s.layers[i].tools[doc-s.layers[i].first]
+}
