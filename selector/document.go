@@ -30,6 +30,15 @@ func (f Field) String() string {
 	return names[f]
 }
 
+// Weight returns what a word counts for in this field, where one in the description counts 1.
+// It panics if f is not one of the constants.
+func (f Field) Weight() float32 {
+	return [numFields]float32{
+		FieldName: 3, FieldAlias: 3, FieldTag: 1.5, FieldDescription: 1,
+		FieldExample: 0.8, FieldParameter: 0.7, FieldParameterText: 0.4,
+	}[f]
+}
+
 // Document is the searchable text of one tool. Rankers must not change it; it is then safe for concurrent use.
 type Document struct {
 	Tool *catalog.Entry

@@ -2,14 +2,13 @@ package selector
 
 import (
 	"context"
-	"math"
 	"slices"
+
+	"github.com/toolcrib/toolcrib/selector/internal/bm25"
 )
 
-// The lexical ranker is BM25F. Results are flat around these values, which is why they are round.
+// What the lexical ranker adds to BM25F.
 const (
-	saturation = 2   // BM25's k1
-	lengthNorm = 0.7 // BM25's b
 	// pairWeight is what two words add for standing side by side in both the query and the tool.
 	pairWeight = 0.25
 	// nameBoost is the most that a tool gains for having its whole name in the query.
@@ -21,13 +20,6 @@ const (
 	// fillerWeight replaces the rarity of a filler word. Such words count only in names, as in get_me.
 	fillerWeight = 0.3
 )
-
-func (f Field) weight() float32 {
-	return [numFields]float32{
-		FieldName: 3, FieldAlias: 3, FieldTag: 1.5, FieldDescription: 1,
-		FieldExample: 0.8, FieldParameter: 0.7, FieldParameterText: 0.4,
-	}[f]
-}
 
 // Lexical returns the default ranker, which compares words. It splits identifiers, ignores case and accents,
 // stems English and Russian, forgives a typo, and reads scripts that have no spaces. It needs no model.
@@ -44,19 +36,17 @@ func (lexicalRanker) Index(ctx context.Context, docs []Document) (Index, error) 
 type lexicalIndex struct {
 	segments []*segment
 	size     int
+	lengths  [numFields]bm25.Lengths
 }
 
 func (x *lexicalIndex) Extend(ctx context.Context, docs []Document) (Index, error) {
-	seg, err := buildSegment(ctx, x, docs)
+	grown := &lexicalIndex{size: x.size + len(docs), lengths: x.lengths}
+	seg, err := buildSegment(ctx, x.size, docs, &grown.lengths)
 	if err != nil {
 		return nil, err
 	}
-	return &lexicalIndex{segments: append(slices.Clip(x.segments), seg), size: x.size + len(docs)}, nil
-}
-
-// rarity is BM25's inverse document frequency.
-func (x *lexicalIndex) rarity(docs int) float32 {
-	return float32(math.Log(1 + (float64(x.size-docs)+0.5)/(float64(docs)+0.5)))
+	grown.segments = append(slices.Clip(x.segments), seg)
+	return grown, nil
 }
 
 // segment is an inverted index of consecutive documents.
@@ -66,7 +56,6 @@ type segment struct {
 	postings []posting
 	fields   []fieldSet // one per posting
 	shares   []posting  // how much of a tool's name a word is
-	lengths  [numFields]tally
 	spelling spelling
 }
 
@@ -93,9 +82,6 @@ type posting struct {
 
 // fieldSet has one bit for each [Field].
 type fieldSet uint8
-
-// tally counts the words of a field, and the documents that have any.
-type tally struct{ words, docs int }
 
 // find returns the index of doc in postings, which are in document order.
 func find(postings []posting, doc int) (int, bool) {

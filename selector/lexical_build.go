@@ -3,6 +3,7 @@ package selector
 import (
 	"context"
 
+	"github.com/toolcrib/toolcrib/selector/internal/bm25"
 	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
 
@@ -10,7 +11,7 @@ import (
 // and weigh, which needs those counts, writes the postings.
 type segmentBuilder struct {
 	*segment
-	base     *lexicalIndex
+	lengths  *[numFields]bm25.Lengths
 	splitter words.Splitter
 	stemmer  words.Stemmer
 
@@ -30,7 +31,6 @@ type slot struct {
 	list        list
 	frequency   float32 // weighted, in the document being weighed
 	fields      fieldSet
-	filler      bool
 }
 
 type form struct {
@@ -50,9 +50,10 @@ type span struct {
 	lengths [numFields]int32
 }
 
-func buildSegment(ctx context.Context, base *lexicalIndex, docs []Document) (*segment, error) {
+// buildSegment indexes docs, numbering them from first, and adds their fields to lengths.
+func buildSegment(ctx context.Context, first int, docs []Document, lengths *[numFields]bm25.Lengths) (*segment, error) {
 	b := &segmentBuilder{
-		segment: &segment{}, base: base,
+		segment: &segment{}, lengths: lengths,
 		formSlots: map[string]form{}, termSlots: map[term]int32{}, spans: make([]span, len(docs)),
 	}
 	for i := range docs {
@@ -62,9 +63,9 @@ func buildSegment(ctx context.Context, base *lexicalIndex, docs []Document) (*se
 		b.read(i, &docs[i])
 	}
 	b.layOut()
-	means, start := b.meanLengths(), 0
+	start := 0
 	for i, sp := range b.spans {
-		b.weigh(int32(base.size+i), b.uses[start:sp.end], sp.lengths, means)
+		b.weigh(int32(first+i), b.uses[start:sp.end], sp.lengths)
 		start = sp.end
 	}
 
@@ -88,10 +89,7 @@ func (b *segmentBuilder) read(doc int, d *Document) {
 		for _, text := range d.Text[field] {
 			sp.lengths[field] += b.readText(field, text)
 		}
-		if n := sp.lengths[field]; n > 0 {
-			b.lengths[field].words += int(n)
-			b.lengths[field].docs++
-		}
+		b.lengths[field].Add(int(sp.lengths[field]))
 	}
 	sp.end = len(b.uses)
 	for _, u := range b.uses[start:] {
@@ -168,23 +166,11 @@ func (b *segmentBuilder) layOut() {
 	b.postings, b.fields, b.shares = make([]posting, postings), make([]fieldSet, postings), make([]posting, shares)
 }
 
-// meanLengths returns the mean length of each field, over the documents of every segment that have it.
-func (b *segmentBuilder) meanLengths() (means [numFields]float32) {
-	for field, total := range b.lengths {
-		for _, seg := range b.base.segments {
-			total.words += seg.lengths[field].words
-			total.docs += seg.lengths[field].docs
-		}
-		means[field] = float32(max(total.words, 1)) / float32(max(total.docs, 1))
-	}
-	return means
-}
-
 // weigh writes the postings of one document.
-func (b *segmentBuilder) weigh(doc int32, uses []use, lengths [numFields]int32, means [numFields]float32) {
+func (b *segmentBuilder) weigh(doc int32, uses []use, lengths [numFields]int32) {
 	var worth [numFields]float32
 	for field := range numFields {
-		worth[field] = field.weight() / (1 - lengthNorm + lengthNorm*float32(lengths[field])/means[field])
+		worth[field] = bm25.Worth(field.Weight(), float32(lengths[field]), b.lengths[field].Mean())
 	}
 	b.touched = b.touched[:0]
 	for _, u := range uses {
@@ -205,7 +191,7 @@ func (b *segmentBuilder) weigh(doc int32, uses []use, lengths [numFields]int32, 
 	}
 	for _, i := range b.touched {
 		s := &b.slots[i]
-		b.postings[s.list.end] = posting{doc, s.frequency / (s.frequency + saturation)}
+		b.postings[s.list.end] = posting{doc, bm25.Saturate(s.frequency)}
 		b.fields[s.list.end] = s.fields
 		s.list.end++
 		s.frequency, s.fields = 0, 0

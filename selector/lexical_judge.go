@@ -65,8 +65,8 @@ func (s *lexicalSearch) explain(doc int) []Reason {
 		first, total := len(reasons), 0.0
 		for field := range numFields {
 			if fields&(1<<field) != 0 {
-				reasons = append(reasons, Reason{Word: word, Field: field.String(), Score: float64(field.weight())})
-				total += float64(field.weight())
+				reasons = append(reasons, Reason{Word: word, Field: field.String(), Score: float64(field.Weight())})
+				total += float64(field.Weight())
 			}
 		}
 		for j := first; j < len(reasons); j++ {

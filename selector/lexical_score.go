@@ -3,6 +3,7 @@ package selector
 import (
 	"context"
 
+	"github.com/toolcrib/toolcrib/selector/internal/bm25"
 	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
 
@@ -148,7 +149,7 @@ func (s *lexicalSearch) add(t term, q queryTerm, label ...[]byte) *queryTerm {
 	}
 	s.seen[t] = len(s.terms)
 	q.runs = [2]int32{int32(first), int32(len(s.runs))}
-	q.weight *= s.index.rarity(max(docs, 1))
+	q.weight *= bm25.Rarity(max(docs, 1), s.index.size)
 	q.label[0] = int32(len(s.labels))
 	for _, word := range label {
 		s.labels = append(append(s.labels, word...), ' ')

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
 
 // layer is the tools of one catalog, and the exact names that they go by.
@@ -81,7 +82,7 @@ func groupNames(l *layer) directory { return l.groups }
 // backquotes or look like an identifier, so that a tool called "search" does not win every request to search.
 func (s *search) findNames(text string) (only bool) {
 	if s.addNamed(text) {
-		return isIdentifier(strings.TrimFunc(text, isWrapping))
+		return words.IsIdentifier(strings.TrimFunc(text, isWrapping))
 	}
 	only, list := true, true
 	for item := range strings.FieldsFuncSeq(text, isListSeparator) {
@@ -94,7 +95,7 @@ func (s *search) findNames(text string) (only bool) {
 	}
 	s.named = s.named[:0]
 	for word := range strings.FieldsFuncSeq(text, isNameSeparator) {
-		named := (word[0] == '`' || isIdentifier(word)) && s.addNamed(word)
+		named := (word[0] == '`' || words.IsIdentifier(word)) && s.addNamed(word)
 		only = only && (named || word == "and")
 	}
 	return only && len(s.named) > 0
@@ -112,19 +113,6 @@ func isListSeparator(r rune) bool { return r == ',' || r == ';' || r == '\n' }
 // Chinese and Japanese put no space around one.
 func isNameSeparator(r rune) bool {
 	return r <= ' ' || r == ',' || r == ';' || r == '(' || r == ':' || r >= '\u2e80' || r == '\u00a0'
-}
-
-// isIdentifier reports whether word is joined up in a way that ordinary words are not.
-func isIdentifier(word string) bool {
-	for i := 1; i < len(word); i++ {
-		switch c, before := word[i], word[i-1]; {
-		case c == '_', (c == '-' || c == '.' || c == '/') && i < len(word)-1:
-			return true
-		case 'A' <= c && c <= 'Z' && 'a' <= before && before <= 'z':
-			return true
-		}
-	}
-	return false
 }
 
 // sortedSet sorts docs and drops repeats.

@@ -1,0 +1,144 @@
+package bleverank
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	bleveindex "github.com/blevesearch/bleve_index_api"
+
+	"github.com/toolcrib/toolcrib/selector"
+	"github.com/toolcrib/toolcrib/selector/internal/bm25"
+	"github.com/toolcrib/toolcrib/selector/internal/words"
+)
+
+// search is the terms of one request and their postings.
+type search struct {
+	*index
+	terms   [][]*term // the distinct ones of each text
+	known   map[string]*term
+	lexical selector.Outcome
+}
+
+// term is a token as an analyzer gave it, and the documents that have it in any field.
+type term struct {
+	text   string
+	rarity float32
+	docs   map[int]occurrence
+}
+
+type occurrence struct {
+	frequency float32
+	field     selector.Field // the weightiest that has the term
+}
+
+func (t *term) score(o occurrence) float32 { return t.rarity * bm25.Saturate(o.frequency) }
+
+// Score only ever analyzes the operation. No query is parsed, so no character in it has a special meaning.
+func (x *index) Score(ctx context.Context, req *selector.Request) (selector.Outcome, error) {
+	s := &search{index: x, known: map[string]*term{}, terms: make([][]*term, len(req.Texts))}
+	var err error
+	if s.lexical, err = x.lexical.Score(ctx, req); err != nil {
+		return selector.Outcome{}, err
+	}
+	var splitter words.Splitter
+	for t, text := range req.Texts {
+		if s.terms[t], err = s.termsOf(ctx, splitter.Spaced(text)); err != nil {
+			return selector.Outcome{}, fmt.Errorf("bleverank: %w", err)
+		}
+		row := req.Scores[t]
+		clear(row)
+		for _, term := range s.terms[t] {
+			for doc, o := range term.docs {
+				row[doc] += term.score(o)
+			}
+		}
+	}
+	return selector.Outcome{Strength: s.strength, Explain: s.explain}, nil
+}
+
+// termsOf returns the distinct terms that the fields' analyzers find in text.
+func (s *search) termsOf(ctx context.Context, text string) ([]*term, error) {
+	var terms []*term
+	seen := map[*term]bool{}
+	for field, name := range s.analyzerOf {
+		if slices.Index(s.analyzerOf[:], name) < field {
+			continue
+		}
+		for _, token := range s.mapping.AnalyzerNamed(name).Analyze([]byte(text)) {
+			t := s.known[string(token.Term)]
+			if t == nil {
+				t = &term{text: string(token.Term), docs: map[int]occurrence{}}
+				if err := s.load(ctx, t); err != nil {
+					return nil, err
+				}
+				s.known[t.text] = t
+			}
+			if !seen[t] {
+				seen[t] = true
+				terms = append(terms, t)
+			}
+		}
+	}
+	return terms, nil
+}
+
+func (s *search) load(ctx context.Context, t *term) error {
+	for _, seg := range s.segments {
+		for field := range selector.Field(numFields) {
+			if err := s.loadField(ctx, t, seg, field); err != nil {
+				return err
+			}
+		}
+	}
+	t.rarity = bm25.Rarity(len(t.docs), s.size)
+	return nil
+}
+
+func (s *search) loadField(ctx context.Context, t *term, seg segment, field selector.Field) error {
+	reader, err := seg.reader.TermFieldReader(ctx, []byte(t.text), field.String(), true, true, false)
+	if err != nil {
+		return err
+	}
+	var buf bleveindex.TermFieldDoc
+	for {
+		posting, err := reader.Next(buf.Reset())
+		if posting == nil || err != nil {
+			return errors.Join(err, reader.Close())
+		}
+		doc := seg.docs[string(posting.ID)]
+		o, ok := t.docs[doc]
+		if !ok {
+			o.field = field
+		}
+		length := float32(1 / (posting.Norm * posting.Norm))
+		o.frequency += float32(posting.Freq) * bm25.Worth(field.Weight(), length, s.lengths[field].Mean())
+		t.docs[doc] = o
+	}
+}
+
+// strength is the lexical ranker's verdict, raised for a tool that has half of the terms:
+// the analyzer may know forms of a word that the lexical ranker does not.
+func (s *search) strength(text, doc int) selector.Strength {
+	found := 0
+	for _, t := range s.terms[text] {
+		if o, ok := t.docs[doc]; ok && o.field < selector.FieldParameter {
+			found++
+		}
+	}
+	least := selector.Weak
+	if found > 0 && 2*found >= len(s.terms[text]) {
+		least = selector.Fair
+	}
+	return max(least, s.lexical.Strength(text, doc))
+}
+
+func (s *search) explain(doc int) (reasons []selector.Reason) {
+	for _, t := range s.terms[0] {
+		if o, ok := t.docs[doc]; ok {
+			reasons = append(reasons, selector.Reason{Word: t.text, Field: o.field.String(), Score: float64(t.score(o))})
+		}
+	}
+	return reasons
+}

@@ -1,0 +1,53 @@
+package semantic
+
+import "github.com/toolcrib/toolcrib/selector"
+
+const (
+	// meaningWeight is what a closeness of 1 is worth in the lexical ranker's points.
+	meaningWeight = 30
+	// fairCloseness is enough to bind a tool that shares no word with the text.
+	fairCloseness = 0.2
+	// strongCloseness is enough to act on unasked.
+	strongCloseness = 0.5
+)
+
+// fuse adds closeness of meaning to the lexical scores in req. Neither is scaled to the best tool,
+// which may be one that the caller cannot see.
+func fuse(req *selector.Request, lexical selector.Outcome, closeness [][]float32) selector.Outcome {
+	for t, row := range req.Scores {
+		toCloseness(closeness[t])
+		for doc, c := range closeness[t] {
+			row[doc] += meaningWeight * c
+		}
+	}
+	return selector.Outcome{
+		Strength: func(text, doc int) selector.Strength {
+			switch c := closeness[text][doc]; {
+			case c >= strongCloseness:
+				return selector.Strong
+			case c >= fairCloseness:
+				return max(selector.Fair, lexical.Strength(text, doc))
+			}
+			return lexical.Strength(text, doc)
+		},
+		Explain: func(doc int) []selector.Reason {
+			reasons := lexical.Explain(doc)
+			if c := closeness[0][doc]; c > 0 {
+				reasons = append(reasons, selector.Reason{Field: "meaning", Score: meaningWeight * float64(c)})
+			}
+			return reasons
+		},
+	}
+}
+
+// toCloseness rescales cosines in place, so that 0 is an average tool and 1 is the same meaning.
+// Models differ widely in the cosine that they give to unrelated texts.
+func toCloseness(cosines []float32) {
+	var mean float32
+	for _, c := range cosines {
+		mean += c / float32(len(cosines))
+	}
+	for i, c := range cosines {
+		cosines[i] = max(0, c-mean) / max(1-mean, 0.01)
+	}
+}
