@@ -1,0 +1,253 @@
+package tune
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/selector"
+)
+
+// depth is how far down a missed tool is looked for.
+const depth = 20
+
+// Metrics are means over cases. All but BoundMean run from 0 to 1, and the first four are over the
+// first five matches, bound or not. It is a plain value.
+type Metrics struct {
+	Cases int `json:"cases"`
+	// Recall is the share of a case's tools that were found.
+	Recall float64 `json:"recall"`
+	// Hit is whether any of them was.
+	Hit float64 `json:"hit"`
+	// MRR is one over the rank of the first.
+	MRR float64 `json:"mrr"`
+	// NDCG is the discounted gain of their ranks, against the best possible.
+	NDCG float64 `json:"ndcg"`
+	// BoundRecall is the share that passed the cut-off, and so would reach the model.
+	BoundRecall float64 `json:"bound_recall"`
+	// BoundMean is the number of tools that passed it.
+	BoundMean float64 `json:"bound_mean"`
+}
+
+// A Report is what [Evaluate] found. It is safe for concurrent reading.
+type Report struct {
+	Metrics
+	// P50 is the median time of a search.
+	P50 time.Duration
+	// Seen counts the cases that are among their own tool's example requests. Those are easy, so
+	// unless it is zero the metrics flatter the selector.
+	Seen int
+	// Misses is in the order of the cases.
+	Misses []Miss
+	// Confusions has the commonest first.
+	Confusions []Confusion
+}
+
+// A Miss is a tool that a case needs and the first five matches lack. It is a plain value.
+type Miss struct {
+	Case Case
+	// Want is the tool, with its score and reasons if it has a Rank.
+	Want selector.Match
+	// Rank is its place, from 1, in a search for twenty matches, or 0 if it has none.
+	Rank int
+	// Ahead holds the wrong tools among the first five, best first, with their reasons.
+	Ahead []selector.Match
+}
+
+// A Confusion counts the cases in which Got was the best wrong tool, and outranked Want. It is a plain value.
+type Confusion struct {
+	Want  string `json:"want"`
+	Got   string `json:"got"`
+	Cases int    `json:"cases"`
+}
+
+// Evaluate puts each case to the selector as request_tools does, and scores the answers.
+// A case that names an unknown tool is an error. So is a ranker that falls back on another,
+// because the figures would not be its own.
+func Evaluate(ctx context.Context, sel *selector.Selector, cases []Case, opts *Options) (*Report, error) {
+	all, err := label(sel.Catalog(), cases)
+	if err != nil {
+		return nil, err
+	}
+	report, step := new(Report), opts.counter(len(all))
+	times := make([]time.Duration, len(all))
+	confused := map[Confusion]int{}
+	known := exampleSet{}
+	for i, c := range all {
+		start := time.Now()
+		matches, err := c.ask(ctx, sel, top, false)
+		if err != nil {
+			return nil, err
+		}
+		times[i] = time.Since(start)
+		report.add(c, matches)
+		for _, pair := range c.confusions(matches) {
+			confused[pair]++
+		}
+		misses, err := c.misses(ctx, sel, matches)
+		if err != nil {
+			return nil, err
+		}
+		report.Misses = append(report.Misses, misses...)
+		if known.has(sel.Catalog(), c) {
+			report.Seen++
+		}
+		step()
+	}
+	report.average()
+	slices.Sort(times)
+	report.P50 = times[len(times)/2]
+	for pair, n := range confused {
+		pair.Cases = n
+		report.Confusions = append(report.Confusions, pair)
+	}
+	slices.SortFunc(report.Confusions, func(a, b Confusion) int {
+		return cmp.Or(b.Cases-a.Cases, cmp.Compare(a.Want, b.Want), cmp.Compare(a.Got, b.Got))
+	})
+	return report, nil
+}
+
+// Require returns an error, which lists the first misses, if recall is below minRecall.
+func (r *Report) Require(minRecall float64) error {
+	const rounding = 1e-9 // a mean of fractions can fall just short of its exact value
+	if !(minRecall >= 0 && minRecall <= 1) {
+		return fmt.Errorf("tune: recall runs from 0 to 1, so it cannot be required to reach %v", minRecall)
+	}
+	if r.Recall >= minRecall-rounding {
+		return nil
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "tune: recall %.4f is below %v", r.Recall, minRecall)
+	for _, m := range r.Misses[:min(len(r.Misses), maxFaults)] {
+		fmt.Fprintf(&b, "\n%s: %q missed %q", plain.Line(m.Case.Origin), plain.Short(m.Case.Query, 100), m.Want.Tool.ID())
+		if len(m.Ahead) > 0 {
+			fmt.Fprintf(&b, " and found %q", m.Ahead[0].Tool.ID())
+		}
+	}
+	if more := len(r.Misses) - maxFaults; more > 0 {
+		fmt.Fprintf(&b, "\nand %d more", more)
+	}
+	return errors.New(b.String())
+}
+
+func (c labelled) ask(ctx context.Context, sel *selector.Selector, limit int, explain bool) ([]selector.Match, error) {
+	result, err := sel.Select(ctx, selector.Query{Text: c.Query, Tags: c.Tags, Limit: limit, Explain: explain})
+	if err == nil && result.Degraded != nil {
+		err = fmt.Errorf("the ranker fell back on another: %w", result.Degraded)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("tune: %s: %w", c.Origin, err)
+	}
+	return result.Matches, nil
+}
+
+func (c labelled) needs(m selector.Match) bool {
+	_, ok := slices.BinarySearch(c.Tools, m.Tool.ID())
+	return ok
+}
+
+func indexOf(matches []selector.Match, id string) int {
+	return slices.IndexFunc(matches, func(m selector.Match) bool { return m.Tool.ID() == id })
+}
+
+func (c labelled) confusions(matches []selector.Match) (pairs []Confusion) {
+	wrong := slices.IndexFunc(matches, func(m selector.Match) bool { return !c.needs(m) })
+	for _, id := range c.Tools {
+		if wrong >= 0 && indexOf(matches[:wrong], id) < 0 {
+			pairs = append(pairs, Confusion{Want: id, Got: matches[wrong].Tool.ID()})
+		}
+	}
+	return pairs
+}
+
+// misses searches again, deeper and with reasons, if matches lacks a tool.
+func (c labelled) misses(ctx context.Context, sel *selector.Selector, matches []selector.Match) ([]Miss, error) {
+	ahead := slices.DeleteFunc(slices.Clone(matches), c.needs)
+	if len(matches)-len(ahead) == len(c.Tools) {
+		return nil, nil
+	}
+	deep, err := c.ask(ctx, sel, depth, true)
+	if err != nil {
+		return nil, err
+	}
+	for i := range ahead {
+		if j := indexOf(deep, ahead[i].Tool.ID()); j >= 0 {
+			ahead[i].Why = deep[j].Why
+		}
+	}
+	var misses []Miss
+	for _, id := range c.Tools {
+		if indexOf(matches, id) >= 0 {
+			continue
+		}
+		m := Miss{Case: Case(c), Want: selector.Match{Tool: sel.Catalog().Lookup(id)}, Rank: indexOf(deep, id) + 1, Ahead: ahead}
+		if m.Rank > 0 {
+			m.Want.Score, m.Want.Why = deep[m.Rank-1].Score, deep[m.Rank-1].Why
+		}
+		misses = append(misses, m)
+	}
+	return misses, nil
+}
+
+// add adds one case to the sums, which average then turns into means.
+func (m *Metrics) add(c labelled, matches []selector.Match) {
+	gain := func(i int) float64 { return 1 / math.Log2(float64(i+2)) }
+	ideal := 0.0
+	for i := range min(len(c.Tools), top) {
+		ideal += gain(i)
+	}
+	var found, bound float64
+	for i, match := range matches {
+		if match.Bound {
+			m.BoundMean++
+		}
+		if !c.needs(match) {
+			continue
+		}
+		if found++; found == 1 {
+			m.Hit++
+			m.MRR += 1 / float64(i+1)
+		}
+		m.NDCG += gain(i) / ideal
+		if match.Bound {
+			bound++
+		}
+	}
+	m.Cases++
+	m.Recall += found / float64(len(c.Tools))
+	m.BoundRecall += bound / float64(len(c.Tools))
+}
+
+func (m *Metrics) average() {
+	for _, sum := range []*float64{&m.Recall, &m.Hit, &m.MRR, &m.NDCG, &m.BoundRecall, &m.BoundMean} {
+		*sum /= float64(m.Cases)
+	}
+	m.NDCG = min(m.NDCG, 1)
+}
+
+// An exampleSet holds the example requests of the tools asked about so far.
+type exampleSet map[string]map[string]bool
+
+// has reports whether one of a case's tools has its query, or a clause of it, as an example.
+func (s exampleSet) has(cat *catalog.Catalog, c labelled) bool {
+	for _, id := range c.Tools {
+		if s[id] == nil {
+			s[id] = map[string]bool{}
+			tool := cat.Lookup(id)
+			for _, example := range slices.Concat(tool.Hints().Examples, tool.Generated().Examples) {
+				s[id][fingerprint(example)] = true
+			}
+		}
+		if len(s[id]) > 0 && slices.ContainsFunc(append(c.clauses(), c.Query), func(text string) bool { return s[id][fingerprint(text)] }) {
+			return true
+		}
+	}
+	return false
+}

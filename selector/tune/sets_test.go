@@ -1,0 +1,60 @@
+package tune_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testenv"
+	"github.com/toolcrib/toolcrib/selector/tune"
+)
+
+func publicSet(t *testing.T, name string) (*catalog.Catalog, []tune.Case) {
+	t.Helper()
+	dir := filepath.Join(testenv.Shared(t), "data", name)
+	cases, err := tune.ReadCases(filepath.Join(dir, "cases.jsonl"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return build(t, catalog.NewBuilder().ImportFile(filepath.Join(dir, "tools.json"), nil)), cases
+}
+
+func TestTuningLiftsHeldOutRecallOnPublicSets(t *testing.T) {
+	for _, name := range []string{"toole", "azure-mcp", "bfcl-live", "seal-tools", "mcp-large"} {
+		cat, cases := publicSet(t, name)
+		r := tuned(t, cat, cases, nil)
+		if floor := r.Before.Recall - 0.005; r.After.Recall < max(floor, 0.8) {
+			t.Errorf("%s: tuning took held-out recall from %.3f to %.3f", name, r.Before.Recall, r.After.Recall)
+		}
+		t.Logf("%-10s recall %.1f to %.1f, MRR %.3f to %.3f, bound recall %.1f to %.1f", name,
+			100*r.Before.Recall, 100*r.After.Recall, r.Before.MRR, r.After.MRR, 100*r.Before.BoundRecall, 100*r.After.BoundRecall)
+	}
+}
+
+// Holding out a fiftieth at a time comes close to what a tuning made from every case does for new ones.
+func TestTuningOnNearlyAllOfTooleLiftsTheRest(t *testing.T) {
+	if testing.Short() {
+		t.Skip("tunes fifty times")
+	}
+	const parts = 50
+	cat, cases := publicSet(t, "toole")
+	recall, seen := 0.0, 0
+	for part := range parts {
+		var taught, heldOut []tune.Case
+		for i, c := range cases {
+			if i%parts == part {
+				heldOut = append(heldOut, c)
+			} else {
+				taught = append(taught, c)
+			}
+		}
+		tuning := tuned(t, cat, taught, nil).Tuning
+		report := evaluate(t, build(t, catalog.NewBuilder().Include(cat).Tune(tuning)), heldOut...)
+		recall += report.Recall * float64(len(heldOut)) / float64(len(cases))
+		seen += report.Seen
+	}
+	t.Logf("recall %.1f; %d of %d held-out cases repeat a taught one", 100*recall, seen, len(cases))
+	if recall < 0.83 {
+		t.Errorf("recall is %.3f, want at least 0.83", recall)
+	}
+}
