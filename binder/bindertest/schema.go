@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -16,13 +17,20 @@ var schemas struct {
 	byPath map[string]*jsonschema.Schema
 }
 
+// unicodeEscape is JavaScript's spelling of a code point, which Anthropic's patterns use.
+var unicodeEscape = regexp.MustCompile(`\\u([[:xdigit:]]{4})`)
+
 func compileSchema(path string) (*jsonschema.Schema, error) {
 	schemas.Lock()
 	defer schemas.Unlock()
 	if schema, ok := schemas.byPath[path]; ok {
 		return schema, nil
 	}
-	schema, err := jsonschema.NewCompiler().Compile(path)
+	compiler := jsonschema.NewCompiler()
+	compiler.UseRegexpEngine(func(pattern string) (jsonschema.Regexp, error) {
+		return regexp.Compile(unicodeEscape.ReplaceAllString(pattern, `\x{$1}`))
+	})
+	schema, err := compiler.Compile(path)
 	if err != nil {
 		return nil, fmt.Errorf("bindertest: ServerOptions.SchemaDir: %w", err)
 	}
