@@ -323,8 +323,7 @@ func (r *anthropicReader) readChange(at, kind string, tool gjson.Result) segment
 		d = r.resolve(at, tool.Get("name").Str, r.known)
 	}
 	if kind == "tool_removal" {
-		r.withdraw(d.Name)
-		return segment{key: hash(kind, d.Name), text: d.Name}
+		return r.remove(d.Name)
 	}
 	r.load(d)
 	return d.expanded

@@ -39,6 +39,13 @@ type promptCache struct {
 	counted  map[digest]int // by segment key, so that history is tokenized once
 }
 
+func newPromptCache(count func(string) int, minimum int) *promptCache {
+	if count == nil {
+		count = func(text string) int { return (len(text) + 3) / 4 }
+	}
+	return &promptCache{count: count, minimum: minimum, prefixes: map[digest]bool{}, counted: map[digest]int{}}
+}
+
 // A prefix is a request up to the end of one segment.
 type prefix struct {
 	key      digest

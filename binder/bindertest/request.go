@@ -1,9 +1,6 @@
 package bindertest
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -39,17 +36,19 @@ type request struct {
 	sentNamespaces *sync.Map
 }
 
-func newRequest(header http.Header, body []byte) *request {
-	r := &request{header: header, called: map[string]bool{}, pending: map[string]string{}, loaded: map[string]bool{}}
+func newRequest() *request {
+	return &request{called: map[string]bool{}, pending: map[string]string{}, loaded: map[string]bool{}}
+}
+
+func (r *request) parse(body []byte) {
 	if !json.Valid(body) {
 		r.reject("The request body is not valid JSON.")
-		return r
+		return
 	}
 	r.body = gjson.ParseBytes(body)
 	if r.model = r.body.Get("model").Str; r.model == "" {
 		r.reject("model: Field required")
 	}
-	return r
 }
 
 // A failure is an error response, before a wire gives it a shape.
@@ -111,6 +110,12 @@ func (t Tool) billed() string {
 	return fmt.Sprintf(`{"name":%q,"description":%q,"parameters":%s}`, t.Name, t.Description, []byte(t.Schema))
 }
 
+// remove withdraws a tool at this position, and returns the segment that says so.
+func (r *request) remove(name string) segment {
+	r.withdraw(name)
+	return segment{key: hash("removal", name), text: name}
+}
+
 // call records a call that now awaits its result, and returns its segment.
 func (r *request) call(at string, c Call) segment {
 	if r.called[c.ID] {
@@ -148,52 +153,6 @@ func (r *request) settled(at string) {
 	}
 }
 
-// content is a string or a list of parts, read in the same way on every wire.
-type content struct {
-	text   string
-	images int
-	key    digest
-}
-
-func readContent(parts ...gjson.Result) content {
-	var c content
-	var texts, keys []string
-	for _, part := range parts {
-		if text, ok := textOf(part); ok {
-			texts, keys = append(texts, text), append(keys, "text", text)
-			continue
-		}
-		if strings.Contains(part.Get("type").Str, "image") {
-			c.images++
-		}
-		keys = append(keys, "part", fingerprint(part))
-	}
-	c.text, c.key = joinText(texts), hash(keys...)
-	return c
-}
-
-// textOf returns the text of a string or a text part.
-func textOf(part gjson.Result) (string, bool) {
-	if part.Type == gjson.String {
-		return part.Str, true
-	}
-	switch part.Get("type").Str {
-	case "text", "input_text", "output_text":
-		return part.Get("text").Str, true
-	case "refusal":
-		return part.Get("refusal").Str, true
-	}
-	return "", false
-}
-
-func (c content) message(role Role) Message {
-	return Message{Role: role, Text: c.text, Images: c.images}
-}
-
-func (c content) segment(labels ...string) segment {
-	return segment{key: hash(labels...).then(c.key), text: c.text, images: c.images}
-}
-
 // openAIMessage reads the content of a Responses or Chat message.
 func (r *request) openAIMessage(at string, m gjson.Result) {
 	role := Role(m.Get("role").Str)
@@ -210,48 +169,6 @@ func (r *request) openAIMessage(at string, m gjson.Result) {
 }
 
 func (r *request) push(s segment) { r.segments = append(r.segments, s) }
-
-// goEscapes undoes the escapes that Go's JSON encoder may or may not apply.
-var goEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&", `\u2028`, "\u2028", `\u2029`, "\u2029")
-
-// compact returns v as the model reads it: the order of keys matters, and spacing does not.
-func compact(v gjson.Result) string {
-	var b bytes.Buffer
-	if json.Compact(&b, []byte(v.Raw)) != nil {
-		return "" // v is absent
-	}
-	return goEscapes.Replace(b.String())
-}
-
-// fingerprint identifies a block, whatever the order of its own fields and its cache markers.
-func fingerprint(block gjson.Result) string {
-	var fields []string
-	for key, value := range block.ForEach {
-		if key.Str != "cache_control" && key.Str != "prompt_cache_breakpoint" {
-			fields = append(fields, key.Raw+":"+compact(value))
-		}
-	}
-	slices.Sort(fields)
-	return strings.Join(fields, ",")
-}
-
-type digest [sha256.Size]byte
-
-func hash(parts ...string) digest {
-	var b []byte
-	for _, p := range parts {
-		b = append(append(strconv.AppendInt(b, int64(len(p)), 10), ':'), p...)
-	}
-	return sha256.Sum256(b)
-}
-
-// then extends a chain of digests.
-func (d digest) then(next digest) digest { return sha256.Sum256(append(d[:], next[:]...)) }
-
-func (d digest) String() string { return hex.EncodeToString(d[:12]) }
-
-// sign makes a signature that any Server can check. It detects accidents, and is no secret.
-func sign(parts ...string) string { return hash("signature").then(hash(parts...)).String() }
 
 // version returns the first "major.minor" or "major-minor" after family in a model's name,
 // as major*100 + minor, or 0 if the model is not of that family. A date is not a minor version.

@@ -81,6 +81,11 @@ const (
 	FaultObjectArguments Fault = "object arguments" // Chat only: arguments are an object, not a string
 )
 
+// breaksTransit reports whether a reply begins, and does not arrive whole.
+func (f Fault) breaksTransit() bool {
+	return f == FaultStall || f == FaultCut || f == FaultStreamError || f == FaultMalformed
+}
+
 // shaped returns a copy of r with the content that its fault leaves.
 func (r Reply) shaped() Reply {
 	r.Calls = slices.Clone(r.Calls)

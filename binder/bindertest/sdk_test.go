@@ -319,6 +319,6 @@ func TestAzurePathsAreServed(t *testing.T) {
 	_, err := openai.NewClientWithConfig(openai.DefaultAzureConfig("key", s.URL)).CreateChatCompletion(t.Context(), chatRequest())
 	check(t, err)
 	x := s.Exchanges()[0]
-	equal(t, "path", "/openai/deployments/gpt-41/chat/completions", x.Path)
+	equal(t, "path", "/openai/deployments/gpt-4.1/chat/completions", x.Path)
 	equal(t, "key", "key", x.Header.Get("Api-Key"))
 }

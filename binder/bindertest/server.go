@@ -60,7 +60,7 @@ type Server struct {
 
 	script  Script
 	options ServerOptions
-	cache   promptCache
+	cache   *promptCache
 	ids     callNumbers
 	http    *httptest.Server
 	closed  chan struct{}
@@ -94,21 +94,11 @@ func NewServer(script Script, options *ServerOptions) *Server {
 	if options != nil {
 		s.options = *options
 	}
-	s.cache = promptCache{
-		count:    s.options.CountTokens,
-		minimum:  s.options.MinCacheTokens,
-		prefixes: map[digest]bool{},
-		counted:  map[digest]int{},
-	}
-	if s.cache.count == nil {
-		s.cache.count = estimateTokens
-	}
+	s.cache = newPromptCache(s.options.CountTokens, s.options.MinCacheTokens)
 	s.http = httptest.NewServer(http.HandlerFunc(s.serve))
 	s.URL = s.http.URL
 	return s
 }
-
-func estimateTokens(text string) int { return (len(text) + 3) / 4 }
 
 // Close ends stalled requests, waits for the others, and stops the server.
 func (s *Server) Close() {
@@ -190,7 +180,7 @@ func (s *Server) serve(w http.ResponseWriter, hr *http.Request) {
 	}
 
 	s.ids.assign(reply, api.callPrefix, x.Prompt)
-	whole := !slices.Contains([]Fault{FaultStall, FaultCut, FaultStreamError, FaultMalformed}, reply.Fault)
+	whole := !reply.Fault.breaksTransit()
 	u := s.cache.bill(r, api.policy(r), reply.output(), whole)
 	if whole {
 		x.InputTokens, x.CachedTokens, x.WrittenTokens, x.OutputTokens = u.input, u.cached, u.written, u.output
@@ -212,8 +202,9 @@ func (s *Server) serve(w http.ResponseWriter, hr *http.Request) {
 
 // read applies the provider's rules and then its schema, since the rules explain themselves better.
 func (s *Server) read(api wire, header http.Header, body []byte) *request {
-	r := newRequest(header, body)
-	r.sentNamespaces = &s.sentNamespaces
+	r := newRequest()
+	r.header, r.sentNamespaces = header, &s.sentNamespaces
+	r.parse(body)
 	r.push(segment{key: hash(api.schemaFile), joined: true}) // wires do not share a cache
 	if r.rejection == nil {
 		api.read(r)
