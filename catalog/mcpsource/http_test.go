@@ -1,0 +1,210 @@
+package mcpsource_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+)
+
+func serveHTTP(t *testing.T, h http.Handler) *httptest.Server {
+	web := httptest.NewServer(h)
+	t.Cleanup(web.Close)
+	return web
+}
+
+// handler speaks the 2026 protocol if stateless, and the 2025 one otherwise.
+func (s sdkServer) handler(stateless bool) http.Handler {
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.Server }, &mcp.StreamableHTTPOptions{Stateless: stateless, PropagateRequestCancellation: stateless})
+}
+
+func (s sdkServer) everyWay(t *testing.T) servers {
+	return servers{
+		"stream":    s.plug().server(),
+		"stateless": {URL: serveHTTP(t, s.handler(true)).URL},
+		"session":   {URL: serveHTTP(t, s.handler(false)).URL},
+	}
+}
+
+func (s script) handler(events bool) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var req request
+		if json.NewDecoder(r.Body).Decode(&req) != nil {
+			w.WriteHeader(http.StatusMethodNotAllowed)
+			return
+		}
+		format := "%s"
+		if w.Header().Set("Content-Type", "application/json"); events {
+			w.Header().Set("Content-Type", "text/event-stream")
+			format = ": comment\r\nevent: message\r\ndata: %s\r\n\r\n"
+		}
+		s.answer(req, func(message string) { fmt.Fprintf(w, format, message) })
+	}
+}
+
+func everyWay(t *testing.T, s script) servers {
+	return servers{"stream": s.plug().server(), "json": {URL: serveHTTP(t, s.handler(false)).URL}, "events": {URL: serveHTTP(t, s.handler(true)).URL}}
+}
+
+func TestEveryTransportFollowsChanges(t *testing.T) {
+	server := newServer("a", "b", "c")
+	all := server.everyWay(t)
+	all["sse"] = mcpsource.Server{SSE: true, URL: serveHTTP(t, mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return server.Server }, nil)).URL}
+	set := connect(t, all, &mcpsource.Options{PollInterval: -1})
+	server.add("d", "", func(context.Context, *mcp.CallToolRequest) string { return "new" })
+	for name := range all {
+		eventually(t, "the new tool over "+name, func() bool { return set.Catalog().Lookup(name+"/d") != nil })
+		equal(t, name, "new", text(t, set, name+"/d", "{}"))
+	}
+}
+
+func TestChangesAreStillHeardAfterTheStreamBreaks(t *testing.T) {
+	for _, stateless := range []bool{true, false} {
+		server := newServer("a")
+		web := serveHTTP(t, server.handler(stateless))
+		set := connect(t, servers{"s": {URL: web.URL}}, &mcpsource.Options{PollInterval: -1})
+		web.CloseClientConnections()
+		for _, name := range []string{"missed", "heard"} {
+			server.add(name, "", nil)
+			eventually(t, name, func() bool { return set.Catalog().Lookup("s/"+name) != nil })
+		}
+	}
+}
+
+func TestServerThatForgetsItsSessionsIsReconnected(t *testing.T) {
+	var current atomic.Value
+	first := newServer("a")
+	current.Store(first.handler(false))
+	web := serveHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().(http.Handler).ServeHTTP(w, r) }))
+	set := ready(t, mcpsource.Server{URL: web.URL})
+	current.Store(newServer("a", "b").handler(false))
+	_, err := call(t.Context(), set, "s/a", "{}")
+	equal(t, "known not to have run", true, errors.As(err, new(*catalog.ToolError)))
+	eventually(t, "the new list", func() bool { return set.Catalog().Len() == 2 })
+	for session := range first.Sessions() {
+		session.Close()
+	}
+}
+
+type userKey struct{}
+
+func TestCredentialsComeFromEachCallAndABadOneCostsOnlyThatCall(t *testing.T) {
+	server := newServer()
+	server.add("who", "", func(_ context.Context, req *mcp.CallToolRequest) string {
+		return req.Extra.Header.Get("Authorization") + " at " + req.Extra.Header.Get("X-Team")
+	})
+	handler := server.handler(false)
+	web := serveHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") == "expired" {
+			http.Error(w, "no", http.StatusUnauthorized)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	errSignedOut := errors.New("signed out")
+	set := ready(t, mcpsource.Server{
+		URL: web.URL, Headers: map[string]string{"Authorization": "service", "X-Team": "blue\n"},
+		HeadersFunc: func(ctx context.Context) (map[string]string, error) {
+			switch user, ok := ctx.Value(userKey{}).(string); {
+			case !ok:
+				return nil, nil
+			case user == "":
+				return nil, errSignedOut
+			default:
+				return map[string]string{"authorization": user}, nil
+			}
+		},
+	})
+	before := set.Catalog()
+	as := func(user string) (catalog.Result, error) {
+		return call(context.WithValue(t.Context(), userKey{}, user), set, "s/who", "{}")
+	}
+	_, err := as("expired")
+	contains(t, err, "did not take the call: HTTP 401 Unauthorized")
+	_, err = as("")
+	equal(t, "the app's own error", true, errors.Is(err, errSignedOut) && !errors.Is(err, catalog.ErrOutcomeUnknown))
+	for _, user := range []string{"first", "second"} {
+		got, _ := as(user)
+		equal(t, "result", catalog.TextResult(user+" at blue"), got)
+	}
+	equal(t, "without a user", "service at blue", text(t, set, "s/who", "{}"))
+	equal(t, "same catalog", true, set.Catalog() == before)
+}
+
+func TestRedirectsStayAtTheServersOrigin(t *testing.T) {
+	var strays atomic.Int32
+	other := serveHTTP(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { strays.Add(1) }))
+	mux := http.NewServeMux()
+	mux.Handle("/mcp", newServer("a").handler(true))
+	mux.Handle("/near", http.RedirectHandler("/mcp", http.StatusTemporaryRedirect))
+	mux.Handle("/far", http.RedirectHandler(other.URL, http.StatusTemporaryRedirect))
+	web := serveHTTP(t, mux)
+	headers := map[string]string{"X-Key": "hunter2-key"}
+	set := connect(t, servers{"far": {URL: web.URL + "/far", Headers: headers}, "near": {URL: web.URL + "/near", Headers: headers}}, nil)
+	equal(t, "tools", []string{"near/a"}, ids(set.Catalog()))
+	equal(t, "requests to the other server", 0, strays.Load())
+	contains(t, set.Status()[0].Err, "redirects to "+other.URL)
+}
+
+func TestHTTPFailureHoldsNoSecret(t *testing.T) {
+	web := serveHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/cut") {
+			panic(http.ErrAbortHandler)
+		}
+		w.WriteHeader(http.StatusBadRequest)
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32000,"message":"bad %s %s %s"}}`, r.Header.Get("X-Key"), r.Header.Get("X-User"), r.URL.Query().Get("key"))
+	}))
+	set := connect(t, servers{
+		"cut": {URL: web.URL + "/cut/hunter2-path"},
+		"echo": {
+			URL: web.URL + "?key=hunter2-query", Headers: map[string]string{"X-Key": "hunter2-header"},
+			HeadersFunc: func(context.Context) (map[string]string, error) {
+				return map[string]string{"X-User": "hunter2-func"}, nil
+			},
+		},
+	}, nil)
+	equal(t, "unavailable", []string{"cut", "echo"}, set.Catalog().Unavailable(nil))
+	contains(t, set.Status(), "bad [hidden] [hidden] [hidden]")
+	lacks(t, set.Status(), "hunter2")
+}
+
+func TestServerErrorOnACallIsUnknownAndNotRepeated(t *testing.T) {
+	var calls atomic.Int32
+	handler := newServer("pay").handler(true)
+	set := ready(t, mcpsource.Server{URL: serveHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Method") == "tools/call" {
+			calls.Add(1)
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	})).URL})
+	_, err := call(t.Context(), set, "s/pay", "{}")
+	equal(t, "outcome unknown", true, errors.Is(err, catalog.ErrOutcomeUnknown))
+	equal(t, "calls", 1, calls.Load())
+}
+
+func TestArgumentsThatTravelAsHeadersStillDo(t *testing.T) {
+	server := newServer()
+	schema := json.RawMessage(`{"type":"object","properties":{"region":{"type":"string","x-mcp-header":"Region"}}}`)
+	server.AddTool(&mcp.Tool{Name: "t", InputSchema: schema}, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: req.Extra.Header.Get("Mcp-Param-Region")}}}, nil
+	})
+	equal(t, "header", "north", text(t, ready(t, mcpsource.Server{URL: serveHTTP(t, server.handler(true)).URL}), "s/t", `{"region":"north"}`))
+}
+
+func TestOversizedReplyIsRefused(t *testing.T) {
+	huge := fixed(`{"name":"t","description":"`+strings.Repeat("x", 64<<20)+`"}`, "")
+	set := connect(t, servers{"s": {URL: serveHTTP(t, huge.handler(false)).URL}}, nil)
+	contains(t, set.Status()[0].Err, "larger than the limit of 64 MiB")
+}

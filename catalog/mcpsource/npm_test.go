@@ -1,0 +1,108 @@
+package mcpsource_test
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+)
+
+func npmFolder(t *testing.T) string {
+	t.Helper()
+	folder := os.Getenv("TOOLCRIB_NPM")
+	if folder == "" {
+		t.Skip("set TOOLCRIB_NPM to a folder where the packages of .ci/package.json are installed")
+	}
+	return folder
+}
+
+func TestRealServersFromAConfigFile(t *testing.T) {
+	npmFolder(t)
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, data := range map[string][]byte{"note.txt": []byte("buy milk"), "dot.png": png} {
+		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("WORK", dir)
+	t.Setenv("ANTHROPIC_API_KEY", "the-apps-key")
+	all, err := readConfig(t, `{"mcpServers": {
+		"files": {"command": "npx", "args": ["--no", "--offline", "mcp-server-filesystem", "${WORK}"], "cwd": "${TOOLCRIB_NPM}"},
+		"memory": {"command": "npx", "args": ["--no", "--offline", "mcp-server-memory"], "cwd": "${TOOLCRIB_NPM}", "env": {"MEMORY_FILE_PATH": "${WORK}/memory.jsonl"}},
+		"everything": {"command": "npx", "args": ["--no", "--offline", "mcp-server-everything"], "cwd": "${TOOLCRIB_NPM}", "env": {"OWN": "own-value"}}
+	}}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	set := connect(t, all, nil)
+	for _, status := range set.Status() {
+		if status.Err != nil || status.Problems != nil || status.Tools < 9 {
+			t.Fatal(status)
+		}
+	}
+	t.Log(set.Status(), set.Catalog().Sources(nil))
+
+	equal(t, "file", "buy milk", text(t, set, "files/read_text_file", fmt.Sprintf(`{"path":%q}`, filepath.Join(dir, "note.txt"))))
+	got, _ := call(t.Context(), set, "files/read_media_file", fmt.Sprintf(`{"path":%q}`, filepath.Join(dir, "dot.png")))
+	equal(t, "image", []catalog.Part{catalog.Image("image/png", png)}, got.Parts)
+	got, _ = call(t.Context(), set, "files/read_text_file", fmt.Sprintf(`{"path":%q}`, filepath.Join(dir, "absent")))
+	equal(t, "a missing file is an error", true, got.IsError)
+	equal(t, "writing needs approval", true, set.Catalog().Lookup("files/write_file").NeedsApproval())
+	equal(t, "reading needs approval", false, set.Catalog().Lookup("files/read_text_file").NeedsApproval())
+
+	text(t, set, "memory/create_entities", `{"entities":[{"name":"crib","entityType":"room","observations":["holds tools"]}]}`)
+	contains(t, text(t, set, "memory/search_nodes", `{"query":"crib"}`), "holds tools")
+
+	env := text(t, set, "everything/get-env", "{}")
+	contains(t, env, "own-value")
+	lacks(t, env, "the-apps-key")
+	checkEverything(t, set, "everything")
+}
+
+func TestRealServerOverHTTP(t *testing.T) {
+	main := filepath.Join(npmFolder(t), "node_modules", "@modelcontextprotocol", "server-everything", "dist", "index.js")
+	for transport, path := range map[string]string{"streamableHttp": "/mcp", "sse": "/sse"} {
+		t.Run(transport, func(t *testing.T) {
+			listener, err := net.Listen("tcp", "127.0.0.1:0")
+			if err != nil {
+				t.Fatal(err)
+			}
+			listener.Close()
+			cmd := exec.CommandContext(t.Context(), "node", main, transport)
+			cmd.Env = []string{fmt.Sprint("PORT=", listener.Addr().(*net.TCPAddr).Port)}
+			if err := cmd.Start(); err != nil {
+				t.Fatal(err)
+			}
+			t.Cleanup(func() { _ = cmd.Wait() })
+			set := connect(t, servers{"s": {URL: "http://" + listener.Addr().String() + path, SSE: transport == "sse"}}, nil)
+			eventually(t, "the server's start", func() bool { return set.Refresh(t.Context()) == nil })
+			checkEverything(t, set, "s")
+
+			_ = cmd.Process.Kill()
+			eventually(t, "the outage", func() bool { return set.Status()[0].Err != nil })
+		})
+	}
+}
+
+func checkEverything(t *testing.T, set *mcpsource.Set, name string) {
+	t.Helper()
+	contains(t, text(t, set, name+"/get-sum", `{"a":2,"b":40}`), "42")
+	contains(t, text(t, set, name+"/get-structured-content", `{"location":"Chicago"}`), "temperature")
+	contains(t, text(t, set, name+"/get-resource-links", `{"count":1}`), "Resource link")
+	got, _ := call(t.Context(), set, name+"/get-tiny-image", "{}")
+	equal(t, "has an image", true, slices.ContainsFunc(got.Parts, catalog.Part.IsImage))
+
+	equal(t, "error", nil, set.Refresh(t.Context()))
+	before := set.Catalog()
+	equal(t, "error", nil, set.Refresh(t.Context()))
+	equal(t, "same catalog", true, set.Catalog() == before)
+}

@@ -1,0 +1,147 @@
+package mcpsource_test
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+)
+
+// childVariable makes the test binary a server.
+const childVariable = "MCPSOURCE_TEST_CHILD"
+
+func child(t *testing.T, mode string, args ...string) mcpsource.Server {
+	t.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return mcpsource.Server{Command: self, Args: args, Env: map[string]string{childVariable: mode, "GORACE": "atexit_sleep_ms=0"}}
+}
+
+func runChild(mode string) {
+	switch mode {
+	case "fail":
+		fmt.Fprint(os.Stderr, strings.Repeat("noise ", 100_000), "\x1b[31mkey ", os.Getenv("KEY"), " is wrong\n")
+		os.Exit(3)
+	case "old": // exits unless initialize comes first
+		in := bufio.NewReader(os.Stdin)
+		if first, _ := in.ReadString('\n'); strings.Contains(first, `"initialize"`) {
+			fixed(`{"name":"a"}`, "").serve(io.MultiReader(strings.NewReader(first), in), os.Stdout)
+		}
+		return
+	case "cling": // holds a connection to the test until it is killed
+		signal.Ignore(syscall.SIGTERM)
+		if conn, err := net.Dial("tcp", os.Args[1]); err == nil {
+			_, _ = io.Copy(io.Discard, conn)
+		}
+		return
+	case "npx", "deaf":
+		cmd := exec.Command(os.Args[0], os.Args[1])
+		cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), childVariable+"=cling"), os.Stdout, os.Stderr
+		if cmd.Start() != nil {
+			return
+		}
+		if mode == "deaf" {
+			signal.Ignore(syscall.SIGTERM)
+			defer func() { _ = cmd.Wait() }()
+		}
+	}
+	fmt.Println("Starting...\n\n{\"level\":\"info\"}\r")
+	server := newServer()
+	server.add("env", "", func(context.Context, *mcp.CallToolRequest) string { return strings.Join(os.Environ(), "\n") })
+	server.add("args", "", func(context.Context, *mcp.CallToolRequest) string { return strings.Join(os.Args[1:], "|") })
+	server.add("read", "", func(context.Context, *mcp.CallToolRequest) string {
+		data, _ := os.ReadFile("note")
+		return string(data)
+	})
+	server.add("die", "", func(context.Context, *mcp.CallToolRequest) string { os.Exit(7); return "" })
+	_ = server.Run(context.Background(), new(mcp.StdioTransport))
+}
+
+func TestProcessGetsItsOwnSettingsAndNoneOfTheAppsKeys(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", "the-apps-key")
+	server := child(t, "serve", "a b", "$HOME;")
+	server.Env["OWN"], server.Dir = "own-value", t.TempDir()
+	if err := os.WriteFile(filepath.Join(server.Dir, "note"), []byte("here"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	set := ready(t, server)
+	env := text(t, set, "s/env", "{}")
+	contains(t, env, "OWN=own-value", "PATH=")
+	lacks(t, env, "the-apps-key")
+	equal(t, "arguments", "a b|$HOME;", text(t, set, "s/args", "{}"))
+	equal(t, "file in the working directory", "here", text(t, set, "s/read", "{}"))
+}
+
+func TestCommandIsFoundOnTheServersOwnPath(t *testing.T) {
+	server := child(t, "serve")
+	server.Env["PATH"], server.Command = filepath.Split(server.Command)
+	equal(t, "tools", 4, ready(t, server).Catalog().Len())
+}
+
+func TestProcessThatCannotStartSaysWhy(t *testing.T) {
+	failing, misplaced := child(t, "fail"), child(t, "serve")
+	failing.Env["KEY"], misplaced.Dir = "hunter2-key", filepath.Join(t.TempDir(), "absent")
+	status := connect(t, servers{"a": failing, "b": {Command: "toolcrib-no-such-program"}, "c": {Command: "toolcrib-no-such-program -y x"}, "d": misplaced}, nil).Status()
+	contains(t, status[0].Err, "exit status 3", "key [hidden] is wrong")
+	lacks(t, status[0].Err, "\x1b")
+	equal(t, "short", true, len(status[0].String()) < 1500)
+	contains(t, status[1].Err, "toolcrib-no-such-program", "not found")
+	contains(t, status[2].Err, "its arguments in args")
+	contains(t, status[3].Err, "working directory")
+}
+
+func TestOldServerThatExitsOnDiscoveryIsGreetedTheOldWay(t *testing.T) {
+	equal(t, "tools", []string{"s/a"}, ids(ready(t, child(t, "old")).Catalog()))
+}
+
+func TestProcessThatDiesIsStartedAgain(t *testing.T) {
+	reports := make(chan mcpsource.Status, 100)
+	set := connect(t, servers{"s": child(t, "serve", "x")}, &mcpsource.Options{Report: func(s mcpsource.Status) { reports <- s }})
+	<-reports
+	_, err := call(t.Context(), set, "s/die", "{}")
+	equal(t, "outcome unknown", true, errors.Is(err, catalog.ErrOutcomeUnknown))
+	contains(t, (<-reports).Err, "exit status 7")
+	equal(t, "the next report", mcpsource.Status{Name: "s", Tools: 4}, <-reports)
+	equal(t, "result", "x", text(t, set, "s/args", "{}"))
+}
+
+func TestCloseLeavesNoGrandchild(t *testing.T) {
+	for _, mode := range []string{"npx", "deaf"} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			listener, err := net.Listen("tcp", "127.0.0.1:0")
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer listener.Close()
+			set := ready(t, child(t, mode, listener.Addr().String()))
+			conn, err := listener.Accept()
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer conn.Close()
+			set.Close()
+			_ = conn.SetReadDeadline(time.Now().Add(time.Minute))
+			if _, err := conn.Read(make([]byte, 1)); errors.Is(err, os.ErrDeadlineExceeded) {
+				t.Error("the grandchild is still running")
+			}
+		})
+	}
+}

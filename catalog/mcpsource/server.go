@@ -1,0 +1,121 @@
+package mcpsource
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// A Server says how to reach one MCP server and what to take from it. Set
+// exactly one of Command, URL, Transport and Session. It is a plain value, of
+// which [Connect] takes a copy.
+type Server struct {
+	// Command and Args start a server that speaks on its standard input and
+	// output. No shell reads them.
+	Command string
+	Args    []string
+	// Env is added to a minimal environment: PATH, HOME, the locale and the
+	// like. The process sees no other variable of the app's.
+	Env map[string]string
+	// Dir is the working directory. The default is the app's.
+	Dir string
+
+	// URL is the endpoint of a streamable HTTP server. Requests go to its
+	// scheme, host and port only, whatever a redirect says.
+	URL string
+	// SSE says that URL speaks the older HTTP+SSE transport.
+	SSE bool
+	// Headers are sent with every request.
+	Headers map[string]string
+	// HeadersFunc returns more headers for one request, and so can take
+	// credentials from the context of a tool call. For connecting and listing,
+	// its context has the values of the one given to [Connect], or none. It must
+	// be safe for concurrent use.
+	HeadersFunc func(context.Context) (map[string]string, error)
+	// HTTPClient replaces the default client. It should have no Timeout, which
+	// would cut streams.
+	HTTPClient *http.Client
+
+	// Transport returns a new transport for each connection: to a server in this
+	// process, say, or one with the SDK's OAuth handler.
+	Transport func(context.Context) (mcp.Transport, error)
+
+	// Session is a connection that the app made and will close. The SDK gives
+	// list_changed only to the client that made it, whose handler should call
+	// [Set.Refresh].
+	Session *mcp.ClientSession
+
+	// Description tells the model in a few words what the server is for. The
+	// default comes from what the server says of itself.
+	Description string
+	// Tags are given to each of its tools.
+	Tags []string
+	// Include, if not nil, names the only tools to take, and Exclude names tools
+	// to leave out. Names are the server's own, and * matches any text.
+	Include, Exclude []string
+	// AutoApprove names tools that run without approval, and RequireApproval
+	// tools that always need it, whatever they declare. * matches any text.
+	// RequireApproval wins.
+	AutoApprove, RequireApproval []string
+	// CallTimeout replaces the loop's time limit for a call to these tools.
+	CallTimeout time.Duration
+
+	// Disabled leaves the server out altogether.
+	Disabled bool
+	// Err is set by [ReadConfig] on an entry that cannot be used. [Connect]
+	// reports it, and lists the server as unavailable.
+	Err error
+
+	expanded []string // what ${VAR} stood for in Args and URL
+}
+
+func (s Server) clone() Server {
+	s.Env, s.Headers = maps.Clone(s.Env), maps.Clone(s.Headers)
+	s.Args, s.Tags = slices.Clone(s.Args), slices.Clone(s.Tags)
+	return s
+}
+
+// check returns the flaw that no retry would mend. Its errors quote no value.
+func (s *Server) check() error {
+	ways := 0
+	for _, set := range []bool{s.Command != "", s.URL != "", s.Transport != nil, s.Session != nil} {
+		if set {
+			ways++
+		}
+	}
+	switch {
+	case s.Err != nil:
+		return s.Err
+	case ways == 0:
+		return errors.New("no command or url")
+	case ways > 1:
+		return errors.New("more than one way to connect; give either a command or a url")
+	}
+	if s.URL != "" {
+		if u, err := url.Parse(s.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+			return errors.New("url must be a valid address that starts with http:// or https://")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		if name == "" || strings.ContainsAny(name, "=\x00") {
+			return errors.New(`a name in env is empty or holds "="`)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
+		if name == "" || strings.ContainsAny(name, ": \t\r\n") {
+			return errors.New(`a name in headers is empty or holds ":" or a space`)
+		}
+		if strings.ContainsAny(strings.TrimSpace(s.Headers[name]), "\r\n\x00") {
+			return fmt.Errorf("the value of header %q holds a line break", name)
+		}
+	}
+	return nil
+}

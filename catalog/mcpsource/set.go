@@ -1,0 +1,297 @@
+package mcpsource
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/plain"
+)
+
+var (
+	errConnecting = errors.New("still connecting")
+	errClosed     = errors.New("closed")
+)
+
+// Options configure [Connect]. The zero value, like nil, gives the defaults.
+type Options struct {
+	// Catalog holds the app's own tools, which sit beside the servers'.
+	Catalog *catalog.Catalog
+	// Tuning is laid over all tools, including those that appear later.
+	Tuning catalog.Tuning
+	// StartTimeout limits starting a server and greeting it. The default is 30 seconds.
+	StartTimeout time.Duration
+	// ListTimeout limits reading all pages of its tools. The default is 30 seconds.
+	ListTimeout time.Duration
+	// PollInterval is how often an idle server's tools are listed unasked, which
+	// finds a server that hangs or does not announce changes. The default is a
+	// minute, and a negative value means never.
+	PollInterval time.Duration
+	// Background makes Connect return at once. Each server is unavailable until
+	// it has connected.
+	Background bool
+	// Report is called whenever a server's status changes, one call at a time,
+	// after the catalog has changed. It must not call Refresh or Close. If it is
+	// nil, failures are logged as warnings with [log/slog].
+	Report func(Status)
+}
+
+// A Status is the state of one server at one moment. Its errors are single
+// lines, safe to print, with no header or env value.
+type Status struct {
+	Name string
+	// Tools counts its tools in the catalog. A server that is down keeps them.
+	Tools int
+	// Err says why the server is unavailable. It is nil if the server is ready.
+	Err error
+	// Problems are faults that leave the server usable: tools that were skipped,
+	// and names in a filter or an approval list that match no tool.
+	Problems []error
+}
+
+// String returns the status as a line for people.
+func (s Status) String() string {
+	text := fmt.Sprintf("MCP server %q is ready with %d tools", s.Name, s.Tools)
+	if s.Err != nil {
+		text = fmt.Sprintf("MCP server %q is unavailable: %v", s.Name, s.Err)
+	}
+	var b strings.Builder
+	for _, problem := range s.Problems {
+		b.WriteString("; " + problem.Error())
+	}
+	return text + b.String()
+}
+
+func logFailure(s Status) {
+	if s.Err != nil || len(s.Problems) > 0 {
+		slog.Warn("mcpsource: " + s.String())
+	}
+}
+
+// A Set is a group of MCP servers, and a [catalog.Provider] of their tools. It
+// is safe for concurrent use.
+type Set struct {
+	opts    Options
+	live    catalog.Live
+	sources []*source // by name
+	life    context.Context
+	stop    context.CancelFunc
+	running sync.WaitGroup
+
+	publishing sync.Mutex // held from a change of state to its report
+}
+
+// Connect starts the servers in parallel, and returns when each has listed its
+// tools or failed once. A server that fails is no error: see [Set.Status] and
+// [Options.Report]. If ctx ends first, Connect closes what it started and
+// returns an error; after Connect returns, only [Set.Close] ends the set.
+func Connect(ctx context.Context, servers map[string]Server, opts *Options) (*Set, error) {
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("mcpsource: %w", context.Cause(ctx))
+	}
+	s := new(Set)
+	if opts != nil {
+		s.opts = *opts
+	}
+	o := &s.opts
+	o.StartTimeout, o.ListTimeout = cmp.Or(o.StartTimeout, 30*time.Second), cmp.Or(o.ListTimeout, 30*time.Second)
+	o.PollInterval, o.Tuning = cmp.Or(o.PollInterval, time.Minute), maps.Clone(o.Tuning)
+	if o.Report == nil {
+		o.Report = logFailure
+	}
+	var err error
+	if o.Catalog, err = catalog.NewBuilder().Include(o.Catalog).Tune(o.Tuning).Build(); err != nil {
+		return nil, fmt.Errorf("mcpsource: %w", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		if !servers[name].Disabled {
+			s.sources = append(s.sources, newSource(s, name, servers[name].clone()))
+		}
+	}
+	if err := s.rebuild(nil); err != nil {
+		return nil, fmt.Errorf("mcpsource: %w", err)
+	}
+
+	for _, src := range s.sources {
+		if src.flaw != nil {
+			o.Report(s.status(src))
+		}
+	}
+	s.life, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	var first []*round
+	for _, src := range s.sources {
+		if src.flaw == nil {
+			first = append(first, src.request())
+			s.running.Go(func() { src.run(s.life) })
+		}
+	}
+	if o.Background {
+		return s, nil
+	}
+	for _, r := range first {
+		select {
+		case <-r.done:
+		case <-ctx.Done():
+			_ = s.Close()
+			return nil, fmt.Errorf("mcpsource: %w", context.Cause(ctx))
+		}
+	}
+	return s, nil
+}
+
+// Catalog returns the current catalog without blocking.
+func (s *Set) Catalog() *catalog.Catalog { return s.live.Catalog() }
+
+// Watch implements [catalog.Provider].
+func (s *Set) Watch(fn func(*catalog.Catalog)) (stop func()) { return s.live.Watch(fn) }
+
+// Status returns the state of each server that is not disabled, by name.
+func (s *Set) Status() []Status {
+	all := make([]Status, len(s.sources))
+	for i, src := range s.sources {
+		all[i] = s.status(src)
+	}
+	return all
+}
+
+// Refresh lists the tools of the named servers now, or of all if none is named,
+// and first reconnects any that is down. When it returns, the catalog holds the
+// outcome. Its error joins those of the servers that are unavailable.
+func (s *Set) Refresh(ctx context.Context, servers ...string) error {
+	var errs []error
+	fail := func(name string, err error) { errs = append(errs, fmt.Errorf("mcpsource: server %q: %w", name, err)) }
+	for _, name := range servers {
+		if !slices.ContainsFunc(s.sources, func(src *source) bool { return src.name == name }) {
+			fail(name, errors.New("not in this set"))
+		}
+	}
+	rounds := make([]*round, len(s.sources))
+	for i, src := range s.sources {
+		switch {
+		case len(servers) > 0 && !slices.Contains(servers, src.name):
+		case src.flaw != nil:
+			fail(src.name, src.flaw)
+		default:
+			rounds[i] = src.request()
+			signal(src.retry)
+		}
+	}
+	for i, r := range rounds {
+		if r == nil {
+			continue
+		}
+		select {
+		case <-r.done:
+			if r.err != nil {
+				fail(s.sources[i].name, r.err)
+			}
+		case <-s.life.Done():
+			fail(s.sources[i].name, errClosed)
+		case <-ctx.Done():
+			return fmt.Errorf("mcpsource: %w", context.Cause(ctx))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Close cancels calls in flight, ends every connection and process that the set
+// started, and waits for them. The catalog keeps its tools, marked unavailable.
+// Close may be called more than once.
+func (s *Set) Close() error {
+	s.stop()
+	s.running.Wait()
+	s.publishing.Lock()
+	defer s.publishing.Unlock()
+	changed := false
+	for _, src := range s.sources {
+		if st := *src.state.Load(); src.flaw == nil {
+			changed, st.err = changed || st.err == nil, errClosed
+			src.state.Store(&st)
+		}
+	}
+	if !changed {
+		return nil
+	}
+	return s.rebuild(nil)
+}
+
+// publish makes st the state of src. It replaces the catalog, and reports, only
+// if there is something new. It returns why src is unavailable, if it is.
+func (s *Set) publish(src *source, st state) error {
+	s.publishing.Lock()
+	defer s.publishing.Unlock()
+	if s.life.Err() != nil {
+		return errClosed
+	}
+	before := s.status(src).String()
+	old := src.state.Load()
+	changed := st.tools != old.tools || (st.err == nil) != (old.err == nil)
+	if changed {
+		if err := s.rebuild(map[*source]*state{src: &st}); err != nil { // too many tools in all
+			st = state{tools: old.tools, err: err}
+			if changed = old.err == nil; changed {
+				_ = s.rebuild(map[*source]*state{src: &st}) // these tools fitted before
+			}
+		}
+	}
+	src.state.Store(&st) // last, so that a status is never ahead of the catalog
+	if status := s.status(src); changed || status.String() != before {
+		s.opts.Report(status)
+	}
+	return st.err
+}
+
+// rebuild joins the catalogs that are already prepared, taking some states from next.
+func (s *Set) rebuild(next map[*source]*state) error {
+	b := catalog.NewBuilder().Include(s.opts.Catalog)
+	for _, src := range s.sources {
+		if s.checkName(src.name) != nil {
+			continue
+		}
+		st := cmp.Or(next[src], src.state.Load())
+		b.Include(st.tools).Describe(src.name, cmp.Or(src.server.Description, st.description()))
+		if st.err != nil {
+			b.MarkUnavailable(src.name)
+		}
+	}
+	c, err := b.Build()
+	if err == nil {
+		s.live.Replace(c)
+	}
+	return err
+}
+
+// checkName keeps a server from posing as another source, or taking it down with it.
+func (s *Set) checkName(name string) error {
+	switch {
+	case strings.TrimSpace(name) == "":
+		return errors.New("a server needs a name")
+	case name == names.Source:
+		return errors.New("the name is reserved; rename the server")
+	case slices.ContainsFunc(s.opts.Catalog.Sources(nil), func(own catalog.Source) bool { return own.Name == name }):
+		return errors.New("the app's own catalog has a source of this name; rename the server")
+	}
+	return nil
+}
+
+func (s *Set) status(src *source) Status {
+	st := src.state.Load()
+	status := Status{Name: src.name, Tools: st.tools.Len(), Err: st.err, Problems: slices.Clone(st.problems)}
+	for _, p := range s.Catalog().Skipped() {
+		// A tool that was fine alone may have lost its name to another source's.
+		if e := st.tools.Lookup(p.Tool); e != nil && s.Catalog().Lookup(p.Tool) != e {
+			status.Tools--
+			status.Problems = append(status.Problems, errors.New(plain.Line(p.Error())))
+		}
+	}
+	return status
+}
