@@ -24,7 +24,7 @@ type Definition struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
 	// Schema is compact JSON with an object at its root.
-	Schema string `json:"schema"`
+	Schema string `json:"schema,omitempty"`
 	Strict bool   `json:"strict,omitempty"`
 }
 
@@ -121,4 +121,12 @@ func (e *Entry) Call(ctx context.Context, arguments json.RawMessage) (Result, er
 		return Result{}, fmt.Errorf("catalog: tool %q was imported without a handler", e.id)
 	}
 	return e.tool.Handler(ctx, arguments)
+}
+
+// WithHandler returns a copy of e that runs h. It lets a toolset give one of
+// its own tools the state of a step, without preparing the schema again.
+func (e *Entry) WithHandler(h Handler) *Entry {
+	bound := *e
+	bound.tool.Handler = h
+	return &bound
 }

@@ -41,7 +41,7 @@ func Prepare(raw string) (*Schema, error) {
 	if raw = strings.TrimSpace(raw); raw == "" || raw == "null" || raw == "true" {
 		raw = "{}"
 	}
-	root, err := parseObject(raw)
+	root, err := ParseObject(raw)
 	if err != nil {
 		return nil, fmt.Errorf("schema %w", err)
 	}
@@ -75,8 +75,8 @@ func (s *Schema) validator() (*jsonschema.Schema, error) {
 	return s.compiled, s.err
 }
 
-// parseObject checks that text is one JSON object of bounded depth.
-func parseObject(text string) (gjson.Result, error) {
+// ParseObject checks that text is one JSON object of bounded depth.
+func ParseObject(text string) (gjson.Result, error) {
 	if depth(text) > MaxDepth {
 		return gjson.Result{}, fmt.Errorf("is nested deeper than the limit of %d", MaxDepth)
 	}

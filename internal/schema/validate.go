@@ -70,7 +70,7 @@ func (s *Schema) Validate(arguments string) error {
 	if len(arguments) > MaxArgumentBytes {
 		return fmt.Errorf("the input is larger than the limit of %d MiB", MaxArgumentBytes>>20)
 	}
-	parsed, err := parseObject(arguments)
+	parsed, err := ParseObject(arguments)
 	if err != nil {
 		return fmt.Errorf("the input %w", err)
 	}

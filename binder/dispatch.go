@@ -1,0 +1,72 @@
+package binder
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/toolcrib/toolcrib/internal/calls"
+	"github.com/toolcrib/toolcrib/internal/schema"
+)
+
+// maxFlatKeys bounds the work of rebuilding flattened arguments.
+const maxFlatKeys = 256
+
+// undispatch returns the name and arguments that a call to call_tool stands
+// for. The arguments may be an object, an object in a string, or flattened
+// into keys such as "arguments.url". Anything else is not ok.
+func undispatch(outer string) (name, arguments string, ok bool) {
+	root, err := schema.ParseObject(outer)
+	if err != nil {
+		return "", "", false
+	}
+	arguments = "{}"
+	var flat [][2]string
+	seen := map[string]bool{}
+	for key, value := range root.ForEach {
+		path, flattened := strings.CutPrefix(key.Str, "arguments.")
+		switch {
+		case seen[key.Str]:
+			return "", "", false
+		case key.Str == "name":
+			name = value.Str
+		case key.Str == "arguments" && value.Type == gjson.String:
+			arguments = calls.Arguments(value.Str)
+		case key.Str == "arguments":
+			arguments = calls.Arguments(value.Raw)
+		case flattened && len(flat) < maxFlatKeys:
+			flat = append(flat, [2]string{path, value.Raw})
+		default: // dropping a stray argument could change what the call does
+			return "", "", false
+		}
+		seen[key.Str] = true
+	}
+	if _, err := schema.ParseObject(arguments); err != nil || name == "" {
+		return "", "", false
+	}
+	for _, pair := range flat {
+		if arguments, ok = unflatten(arguments, pair[0], pair[1]); !ok {
+			return "", "", false
+		}
+	}
+	return name, arguments, true
+}
+
+// unflatten sets a dotted path in object. Every step is an object's key, and nothing is overwritten.
+func unflatten(object, dotted, raw string) (string, bool) {
+	steps := strings.SplitN(dotted, ".", schema.MaxDepth+1)
+	if len(steps) > schema.MaxDepth {
+		return "", false
+	}
+	at := gjson.Parse(object)
+	for i, step := range steps {
+		if step == "" || at.Exists() && !at.IsObject() {
+			return "", false
+		}
+		at = at.Get(gjson.Escape(step))
+		steps[i] = ":" + gjson.Escape(step)
+	}
+	object, err := sjson.SetRaw(object, strings.Join(steps, "."), raw)
+	return object, err == nil && !at.Exists()
+}

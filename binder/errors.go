@@ -1,0 +1,29 @@
+package binder
+
+import "errors"
+
+var (
+	// ErrPaused ends a run in which calls await a [Decision]. An approver returns it to pause.
+	ErrPaused = errors.New("binder: paused for approval")
+	// ErrNotPending reports a [Decision] for a call that awaits none.
+	ErrNotPending = errors.New("binder: no such call awaits a decision")
+	// ErrNeedsApproval is how a [Middleware] asks for approval.
+	ErrNeedsApproval = errors.New("binder: the call needs approval")
+	// ErrNoApprover is in the [CallEvent] of a call that was refused only because [Loop.Approve] is nil.
+	ErrNoApprover = errors.New("binder: a tool needs approval, and Loop.Approve is not set")
+	// ErrStepLimit ends a run that has made [Loop.MaxSteps] requests.
+	ErrStepLimit = errors.New("binder: step limit reached")
+	// ErrNotInCall reports [Bind] or [Unbind] with a context that is not a running handler's.
+	ErrNotInCall = errors.New("binder: tools can be bound only from a call that a Loop is running")
+)
+
+// An InputError returns an input that came through [Input.More] and could not be applied.
+type InputError struct {
+	Input Input
+	Err   error
+}
+
+func (e *InputError) Error() string { return e.Err.Error() }
+
+// Unwrap returns e.Err.
+func (e *InputError) Unwrap() error { return e.Err }

@@ -1,0 +1,116 @@
+package binder
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/toolcrib/toolcrib/catalog"
+)
+
+// An Event is something that happened in a run. The binder's are [ChangeEvent],
+// [CallEvent], [UsageEvent] and [CacheBreakEvent]; toolsets and handlers add
+// their own with [Emit].
+type Event interface {
+	// Log describes the event for [LogEvents]. Unless withText is set, it
+	// leaves out whatever a user, model or tool wrote.
+	Log(withText bool) (level slog.Level, message string, attrs []slog.Attr)
+}
+
+// LogOptions configure [LogEvents].
+type LogOptions struct {
+	// Text also logs operations, arguments and results, which may be private.
+	Text bool
+}
+
+// LogEvents returns a [Loop.OnEvent] that writes to logger.
+func LogEvents(logger *slog.Logger, opts *LogOptions) func(context.Context, Event) {
+	withText := opts != nil && opts.Text
+	return func(ctx context.Context, event Event) {
+		level, message, attrs := event.Log(withText)
+		logger.LogAttrs(ctx, level, message, attrs...)
+	}
+}
+
+// A ChangeEvent reports a change as it is sent. If that request fails, the
+// change is reported again when it is sent again.
+type ChangeEvent struct{ Change }
+
+// Log implements [Event].
+func (e ChangeEvent) Log(bool) (slog.Level, string, []slog.Attr) {
+	return slog.LevelInfo, "tool change", []slog.Attr{slog.String("kind", string(e.Kind)), slog.String("tool", e.Tool)}
+}
+
+// An Outcome is how a call ended.
+type Outcome string
+
+// The outcomes.
+const (
+	OutcomeSucceeded Outcome = "succeeded"
+	OutcomeFailed    Outcome = "failed"   // with an error or a panic
+	OutcomeRejected  Outcome = "rejected" // by the gate: no such tool, or invalid arguments
+	OutcomeRefused   Outcome = "refused"  // not approved, or denied by middleware
+	OutcomeUnknown   Outcome = "unknown"  // timed out or lost while running
+)
+
+// A CallEvent reports the result of a call. Every call gets one.
+type CallEvent struct {
+	// Call has the real tool's wire name and arguments, in every mode.
+	Call Call
+	// Tool is the tool's ID, or "" if no tool of that name was declared.
+	Tool    string
+	Outcome Outcome
+	// Result is what the model reads, and Err the failure in full, with the stack of a panic.
+	Result   Result
+	Err      error
+	Duration time.Duration
+}
+
+// hidden reports an error that only the app learns of.
+func (e CallEvent) hidden() bool {
+	_, forModel := errors.AsType[*catalog.ToolError](e.Err)
+	return e.Err != nil && (!forModel || e.Outcome == OutcomeUnknown)
+}
+
+// Log implements [Event]. An error that the model was not shown is always logged.
+func (e CallEvent) Log(withText bool) (slog.Level, string, []slog.Attr) {
+	level := slog.LevelInfo
+	attrs := []slog.Attr{slog.String("tool", e.Tool), slog.String("call", e.Call.ID), slog.String("outcome", string(e.Outcome)), slog.Duration("duration", e.Duration)}
+	if e.hidden() {
+		level, attrs = slog.LevelError, append(attrs, slog.String("error", e.Err.Error()))
+	}
+	if withText {
+		attrs = append(attrs, slog.String("name", e.Call.Name), slog.String("arguments", e.Call.Arguments), slog.String("result", e.Result.Text()))
+	}
+	return level, "tool call", attrs
+}
+
+// A UsageEvent reports the tokens of one request.
+type UsageEvent struct{ Usage }
+
+// Log implements [Event].
+func (e UsageEvent) Log(bool) (slog.Level, string, []slog.Attr) {
+	return slog.LevelInfo, "usage", []slog.Attr{
+		slog.Int("input", e.Input), slog.Int("cache_read", e.CacheRead), slog.Int("cache_write", e.CacheWrite), slog.Int("output", e.Output),
+	}
+}
+
+// A BreakReason says why a request does not repeat the one before.
+type BreakReason string
+
+// The reasons.
+const (
+	BreakTools   BreakReason = "the tools declared up front changed"
+	BreakSystem  BreakReason = "the system text changed"
+	BreakHistory BreakReason = "the history was compacted or edited"
+	BreakModel   BreakReason = "the model or mode changed"
+)
+
+// A CacheBreakEvent reports, once, that a request cannot reuse the prompt cache of the one before.
+type CacheBreakEvent struct{ Reason BreakReason }
+
+// Log implements [Event].
+func (e CacheBreakEvent) Log(bool) (slog.Level, string, []slog.Attr) {
+	return slog.LevelInfo, "cache break", []slog.Attr{slog.String("reason", string(e.Reason))}
+}

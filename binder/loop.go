@@ -1,0 +1,87 @@
+package binder
+
+import (
+	"context"
+	"time"
+
+	"github.com/toolcrib/toolcrib/catalog"
+)
+
+// A Loop is the configuration of an agent. Only Model is required. A Loop
+// holds no state, so any number of conversations can use one at once.
+type Loop struct {
+	Model  Model
+	Tools  Toolset
+	System string
+
+	// Approve decides the calls that need approval, one at a time. It can
+	// return [ErrPaused], as [Pause] does, to decide later. If it is nil, those
+	// calls are refused.
+	Approve func(ctx context.Context, call Invocation) (bool, error)
+	// Middleware wraps each call; the first is outermost.
+	Middleware []Middleware
+	// Checkpoint saves the conversation before a tool runs, after each step and
+	// at a pause. If it fails, the run stops and that tool does not run.
+	Checkpoint func(ctx context.Context, snapshot Snapshot) error
+	// OnEvent receives a run's events, one at a time. If it is nil, tool errors
+	// that the model is not shown go to slog's default logger.
+	OnEvent func(ctx context.Context, event Event)
+	// OnText turns on streaming, and receives the model's text as it arrives.
+	OnText func(ctx context.Context, text string)
+
+	// MaxSteps is the most requests in one run. The default is 30.
+	MaxSteps int
+	// MaxBound, if set, evicts the least recently used of the bound tools above this number.
+	MaxBound int
+	// ParallelAll lets all calls of a reply run in parallel, not only read-only ones.
+	ParallelAll bool
+	// MaxParallel is the most calls that run at once. The default is 8.
+	MaxParallel int
+	// MaxResultBytes is where a result's text is cut. The default is 100 KiB.
+	MaxResultBytes int
+	// ToolTimeout limits a call to a tool that sets no limit. The default is 5 minutes.
+	ToolTimeout time.Duration
+	// ModelTimeout limits one request, retries included. The default is 10 minutes.
+	ModelTimeout time.Duration
+}
+
+// A Snapshot is a [Conversation], or the [State] of an app's own loop, as it is to be saved.
+type Snapshot struct {
+	// Revision counts checkpoints from 1. A store that replicas share must save
+	// only over Revision-1, and fail otherwise: then just one of them runs a call.
+	Revision int64
+	JSON     []byte
+}
+
+// An Input is what an app brings to a conversation. The zero Input resumes it.
+type Input struct {
+	// Parts, if any, are a message from the user. It refuses the calls that are still pending.
+	Parts []catalog.Part
+	// Bind and Unbind change the conversation's tools, by ID, as one unit with the message.
+	Bind, Unbind []string
+	// Decisions answer some or all of [Conversation.Pending].
+	Decisions []Decision
+	// More lets other goroutines add messages and tool changes during the run.
+	// It is read between steps, without waiting, so give it a buffer. What
+	// arrives after the last step stays in it.
+	More <-chan Input
+}
+
+// A Reply is what a run produced. It is filled in even when the run fails.
+type Reply struct {
+	// Text is the model's last message.
+	Text string
+	// Usage is summed over the run's requests.
+	Usage Usage
+	// Steps is the number of replies that entered the history.
+	Steps int
+}
+
+// Run sends the user's text, and runs the model's calls until it answers without one.
+//
+// After any error the conversation can go on. If Steps is 0, the text was not
+// added to it, so repeat the call; otherwise resume with [Loop.Send] and a zero
+// [Input]. A new message is welcome in both cases.
+func (l Loop) Run(ctx context.Context, conv *Conversation, text string) (Reply, error) {
+	return l.Send(ctx, conv, Input{Parts: []catalog.Part{catalog.Text(text)}})
+}

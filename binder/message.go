@@ -1,0 +1,114 @@
+package binder
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/catalog"
+)
+
+// A Role says what a [Message] holds.
+type Role string
+
+// The roles.
+const (
+	RoleUser      Role = "user"      // Parts
+	RoleAssistant Role = "assistant" // Parts, Calls and Native
+	RoleTool      Role = "tool"      // Results, one for each call of the message before
+	RoleChange    Role = "change"    // Changes; at the head of a history, the tools that it opens with
+)
+
+// A Message is one entry of a history. It is data, and never holds code.
+type Message struct {
+	Role    Role           `json:"role"`
+	Parts   []catalog.Part `json:"parts,omitempty"`
+	Calls   []Call         `json:"calls,omitempty"`
+	Results []Result       `json:"results,omitempty"`
+	Changes []Change       `json:"changes,omitempty"`
+	Native  Native         `json:"native,omitzero"`
+}
+
+// Text returns the message's text parts, joined.
+func (m Message) Text() string { return textOf(m.Parts) }
+
+// A Call is a model's request to run a tool.
+type Call struct {
+	ID string `json:"id"`
+	// Name is a wire name.
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
+
+// A Result answers a [Call].
+type Result struct {
+	CallID  string         `json:"call_id"`
+	Parts   []catalog.Part `json:"parts"`
+	IsError bool           `json:"is_error,omitempty"`
+}
+
+// Text returns the result's text parts, joined.
+func (r Result) Text() string { return textOf(r.Parts) }
+
+// A ChangeKind says what a [Change] does.
+type ChangeKind string
+
+// The kinds of change.
+const (
+	ChangeAdd    ChangeKind = "add" // also an update: it replaces a definition of the same name
+	ChangeRemove ChangeKind = "remove"
+	ChangeNotice ChangeKind = "notice"
+)
+
+// A Change is something that the model is told about its tools.
+type Change struct {
+	Kind ChangeKind `json:"kind"`
+	// Tool is the tool's ID.
+	Tool string `json:"tool,omitempty"`
+	// Definition is whole in an addition, and only a name in a removal.
+	Definition catalog.Definition `json:"definition,omitzero"`
+	// Fixed marks a tool of [Offer.Fixed].
+	Fixed bool `json:"fixed,omitempty"`
+	// Cause is the ID of the call whose handler bound the tool, if one did.
+	Cause string `json:"cause,omitempty"`
+	// Notice is the new [Offer.Notice].
+	Notice string `json:"notice,omitempty"`
+}
+
+// Native is a reply as its provider wrote it, with the reasoning, signatures
+// and unknown fields that only that provider can take back.
+type Native struct {
+	Provider string `json:"provider"`
+	JSON     string `json:"json"`
+	// Context is the adapter's note of the request that the reply answered.
+	Context string `json:"context,omitempty"`
+}
+
+func textOf(parts []catalog.Part) string {
+	if len(parts) == 1 {
+		return parts[0].Text
+	}
+	var texts []string
+	for _, p := range parts {
+		if !p.IsImage() {
+			texts = append(texts, p.Text)
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
+func (m Message) clone() Message {
+	m.Parts, m.Calls, m.Changes = cloneParts(m.Parts), slices.Clone(m.Calls), slices.Clone(m.Changes)
+	m.Results = slices.Clone(m.Results)
+	for i := range m.Results {
+		m.Results[i].Parts = cloneParts(m.Results[i].Parts)
+	}
+	return m
+}
+
+func cloneParts(parts []catalog.Part) []catalog.Part {
+	parts = slices.Clone(parts)
+	for i := range parts {
+		parts[i].Data = slices.Clone(parts[i].Data)
+	}
+	return parts
+}

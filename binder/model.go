@@ -1,0 +1,124 @@
+package binder
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/toolcrib/toolcrib/catalog"
+)
+
+// A Model translates to and from one provider's API. It must be safe for concurrent use.
+type Model interface {
+	// Wire describes the model. Its error reports a setting that cannot work,
+	// before any request is made.
+	Wire() (Wire, error)
+	// Generate sends one request, which it must not modify. A provider's
+	// failure is a [*ModelError], beside whatever text and usage did arrive.
+	Generate(ctx context.Context, req *Request) (Response, error)
+}
+
+// A Mode is a way for tool changes to reach a model.
+type Mode string
+
+// The modes. All but ModeAppend keep the prompt cache when a search adds a tool.
+const (
+	// ModePositional sends each change at its place, in the provider's own form.
+	ModePositional Mode = "positional"
+	// ModeDeferred declares a tool as deferred, and refers to it from the result that bound it.
+	ModeDeferred Mode = "deferred"
+	// ModeAppend edits the tools array. It works everywhere, and each change costs the cache.
+	ModeAppend Mode = "append"
+	// ModeDispatch sends definitions as quoted data, to be called through a fixed call_tool function.
+	ModeDispatch Mode = "dispatch"
+)
+
+// A Wire is what the binder must know about a [Model].
+type Wire struct {
+	// API names the protocol, such as "responses".
+	API   string
+	Model string
+	Mode  Mode
+	// MaxTools is the most tools that a request may declare, or 0 for any number.
+	MaxTools int
+	// Revocable says that, in ModePositional, the provider can remove or
+	// redefine any tool at a position, even one that was declared up front.
+	Revocable bool
+}
+
+// A Request is a history planned for one [Wire].
+type Request struct {
+	System string
+	// Tools are declared up front, in this order.
+	Tools []catalog.Definition
+	// Deferred follow Tools, and stay unloaded until a result refers to them.
+	Deferred []catalog.Definition
+	Turns    []Turn
+	// OnText, if set, asks for streaming and receives the text as it arrives.
+	OnText func(text string)
+}
+
+// A Turn is a message as it is to be sent. In a turn of [RoleChange], Changes
+// is empty: Removed and Added travel in the provider's own form, and Parts as
+// a user's message.
+type Turn struct {
+	Message
+	Added   []catalog.Definition
+	Removed []string
+	// References holds, by call ID, the deferred tools that a result loads. Such a result has no parts.
+	References map[string][]string
+}
+
+// A Response is a model's answer to one [Request].
+type Response struct {
+	// Message has Parts, Calls and Native. The binder replaces missing or repeated call IDs.
+	Message Message
+	Usage   Usage
+}
+
+// Usage counts tokens, in the same way for every provider.
+type Usage struct {
+	// Input is the whole prompt, CacheRead and CacheWrite included.
+	Input      int
+	CacheRead  int
+	CacheWrite int
+	Output     int
+}
+
+// Plus returns the sum of u and v.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{u.Input + v.Input, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite, u.Output + v.Output}
+}
+
+// A Fault is a way for a request to fail.
+type Fault string
+
+// The faults.
+const (
+	FaultUnavailable Fault = "provider unavailable" // no connection, 429 or 5xx, after retries
+	FaultRejected    Fault = "request rejected"     // any other error status
+	FaultMalformed   Fault = "malformed reply"      // not the protocol, or cut off in transit
+	FaultStalled     Fault = "no reply in time"     // see Loop.ModelTimeout
+	FaultEmpty       Fault = "empty reply"
+	FaultRefused     Fault = "model refused"
+	FaultTruncated   Fault = "reply hit the token limit"
+)
+
+// A ModelError reports a request that failed. No call of its reply has run,
+// and the conversation can go on.
+type ModelError struct {
+	Fault Fault
+	// Status is the HTTP status of an error response, or 0.
+	Status int
+	// Err is the cause, such as the SDK's own error. It may be nil.
+	Err error
+}
+
+func (e *ModelError) Error() string {
+	if e.Err == nil {
+		return "binder: " + string(e.Fault)
+	}
+	return fmt.Sprintf("binder: %s: %v", e.Fault, e.Err)
+}
+
+// Unwrap returns e.Err.
+func (e *ModelError) Unwrap() error { return e.Err }

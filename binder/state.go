@@ -1,0 +1,131 @@
+package binder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// A State is what an app that owns its messages keeps beside them, one for each
+// conversation. The zero value is ready, and a copy is independent of the
+// original. Save it with encoding/json together with the messages. It is not
+// safe for concurrent use.
+type State struct {
+	ledger ledger
+	marks  marks
+}
+
+// Pending returns the calls that await a [Decision].
+func (s State) Pending() []PendingCall { return s.ledger.pending() }
+
+// Revision is [Conversation.Revision] for a State.
+func (s State) Revision() int64 { return s.ledger.Revision }
+
+// Bind gives the model the tools with these IDs from the next request on,
+// whenever they exist and are visible.
+func (s *State) Bind(ids ...string) {
+	s.ledger = s.ledger.own()
+	s.ledger.bind("", ids...)
+}
+
+// Unbind takes back tools that were bound.
+func (s *State) Unbind(ids ...string) {
+	s.ledger = s.ledger.own()
+	s.ledger.unbind(ids...)
+}
+
+var errNilState = errors.New("binder: the state is nil")
+
+// Prepare plans the next request of an app that owns its messages. Apps call it
+// through their wire's package, which translates their messages to history:
+// one [Message] for each user message, reply and run of results. l.Model only
+// supplies the [Wire].
+//
+// The request has the tool changes at their places. Calls that the app moved on
+// from get a result there, and results whose call was trimmed are left out.
+func (l Loop) Prepare(ctx context.Context, state *State, history []Message) (*Request, error) {
+	if state == nil {
+		return nil, errNilState
+	}
+	if last, open := openCalls(history); len(open) > 0 && last {
+		if len(state.Pending()) > 0 {
+			return nil, ErrPaused
+		}
+		return nil, errors.New("binder: the last reply has calls without results; execute them first")
+	}
+	next := *state
+	ctx, r, err := l.begin(ctx, &next.ledger, &next)
+	if err != nil {
+		return nil, err
+	}
+	r.supersede(ctx, false)
+	history = next.marks.pair(history, next.ledger.results())
+	next.ledger.Batch = nil
+	*state = next // those results stand, whatever becomes of this request
+	next.ledger = next.ledger.own()
+
+	edited := next.marks.edited(history)
+	woven, err := r.reconcile(ctx, next.marks.weave(history))
+	if err != nil {
+		return nil, err
+	}
+	if edited {
+		woven, next.ledger.Sent.Edited = withoutRemoved(woven), true
+	}
+	req := r.request(ctx, woven)
+	next.marks.record(woven)
+	next.ledger.answered(next.marks.told())
+	*state = next
+	return req, nil
+}
+
+// Execute runs the calls of the last reply in history that have no result yet,
+// and returns their results, for the app to append. With no such calls it does
+// nothing. After [ErrPaused] or any other error, call it again with the same
+// history: no call runs twice.
+func (l Loop) Execute(ctx context.Context, state *State, history []Message, decisions ...Decision) ([]Result, error) {
+	if state == nil {
+		return nil, errNilState
+	}
+	ctx, r, err := l.begin(ctx, &state.ledger, state)
+	if err != nil {
+		return nil, err
+	}
+	last, open := openCalls(history)
+	if !last || len(open) == 0 {
+		_, err := new(ledger).check(decisions)
+		return nil, err
+	}
+	if len(open) > maxCalls {
+		return nil, fmt.Errorf("binder: %d calls are more than the limit of %d", len(open), maxCalls)
+	}
+	told := state.marks.told()
+	if !state.ledger.holds(open) {
+		state.ledger.open(open, told)
+	}
+	if err := r.decideAll(ctx, decisions); err != nil {
+		return nil, err
+	}
+	if err := r.flush(ctx, r.execute(ctx, history, told)); err != nil {
+		return nil, err
+	}
+	return Message{Results: state.ledger.results()}.clone().Results, nil
+}
+
+// openCalls returns the calls of the last reply that have no result, and
+// whether nothing but results has come since that reply.
+func openCalls(history []Message) (last bool, open []Call) {
+	answered := map[string]bool{}
+	last = true
+	for _, m := range slices.Backward(history) {
+		for _, r := range m.Results {
+			answered[r.CallID] = true
+		}
+		if m.Role == RoleAssistant {
+			return last, slices.DeleteFunc(slices.Clone(m.Calls), func(c Call) bool { return answered[c.ID] })
+		}
+		last = last && m.Role == RoleTool
+	}
+	return false, nil
+}

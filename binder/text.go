@@ -1,0 +1,119 @@
+package binder
+
+// Everything that the binder writes for a model to read is in this file. Names
+// and other people's text are quoted as JSON, and never sent as system text.
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/plain"
+)
+
+// Results of calls.
+const (
+	textNoOutput      = "(no output)"
+	textNoSuchTool    = "No such tool is loaded."
+	textSourceDown    = "Not run: this tool's source is unavailable right now."
+	textRedefined     = "Not run: this tool has just changed. Read its new definition, then call it again."
+	textFailed        = "The tool failed with an internal error."
+	textUnknown       = "Outcome unknown: the call was interrupted, and may or may not have taken effect. Check before you repeat it."
+	textNoApprover    = "Not run: this tool needs approval, and the app has no way to ask for it."
+	textRefused       = "Not run: approval was refused."
+	textSuperseded    = "Not run: the user wrote again first."
+	textImageLeftOut  = "[an image was left out: %v]"
+	textResultCut     = "[cut here: %d more bytes; ask for less]"
+	textDispatchShape = `Call ` + names.CallTool + ` with {"name": "<tool>", "arguments": {...}}, where arguments is an object.`
+)
+
+// Compaction.
+const (
+	textSummary = "Summary of the conversation so far:\n"
+	textTrimmed = "(Earlier messages were removed.)"
+)
+
+func callToolDefinition() catalog.Definition {
+	return catalog.Definition{
+		Name:        names.CallTool,
+		Description: "Call a tool whose definition was given in a message.",
+		Schema:      `{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object","additionalProperties":true}},"required":["name","arguments"]}`,
+	}
+}
+
+// textInvalid repeats the schema only for a tool that the provider does not know.
+func textInvalid(err error, d catalog.Definition, dispatched bool) string {
+	text := fmt.Sprintf("Not run, invalid arguments: %v. Correct them and call again.", err)
+	if dispatched {
+		text += " Schema: " + d.Schema
+	}
+	return text
+}
+
+func textRefusedBecause(reason string) string {
+	if reason == "" {
+		return textRefused
+	}
+	return textRefused + " Reason: " + plain.JSON(reason)
+}
+
+func textNearest(e *catalog.Entry) string {
+	if e == nil {
+		return ""
+	}
+	return "Did you mean " + e.Definition().Name + "?"
+}
+
+func textUnavailable(sources []string) string {
+	const most = 20
+	if len(sources) == 0 {
+		return ""
+	}
+	return "Tool sources that are unavailable right now: " + plain.JSON(sources[:min(len(sources), most)]) + "."
+}
+
+// parts writes the news as a message, or returns nil if there is none.
+func (n news) parts() []catalog.Part {
+	var lines []string
+	var images []catalog.Part
+	list := func(lead string, names []string) {
+		if len(names) > 0 {
+			lines = append(lines, lead+plain.JSON(names))
+		}
+	}
+	for _, r := range n.displaced {
+		lines = append(lines, fmt.Sprintf("Result of call %s: %s", plain.JSON(r.CallID), plain.JSON(r.Text())))
+		for _, p := range r.Parts {
+			if p.IsImage() {
+				images = append(images, p)
+			}
+		}
+	}
+	if len(n.stillGone) > 0 {
+		list("The tools just added come on top of the earlier ones. Removed, do not call: ", n.stillGone)
+	}
+	if len(n.stillGone) == 0 || len(n.removed) > maxGone {
+		list("Tools removed, do not call: ", n.removed)
+	}
+	list("Tools available again: ", n.restored)
+	if len(n.quoted) > 0 {
+		lines = append(lines, "Tools added or updated. Call them through "+names.CallTool+":")
+	}
+	for _, d := range n.quoted {
+		lines = append(lines, plain.JSON(struct {
+			Name        string          `json:"name"`
+			Description string          `json:"description,omitempty"`
+			Parameters  json.RawMessage `json:"parameters"`
+		}{d.Name, d.Description, json.RawMessage(d.Schema)}))
+	}
+	for _, notice := range n.notices {
+		lines = append(lines, cmp.Or(notice, "The tool sources are as first described, and all are available."))
+	}
+	if lines == nil {
+		return nil
+	}
+	return append([]catalog.Part{catalog.Text("[Tool notice, not from the user]\n" + strings.Join(lines, "\n"))}, images...)
+}
