@@ -1,0 +1,178 @@
+package openaiwire
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sashabaranov/go-openai"
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/wire"
+)
+
+// ResponsesOptions configure [Responses]. Nil and the zero value mean the defaults.
+type ResponsesOptions struct {
+	// Mode is [binder.ModePositional], [binder.ModeAppend] or [binder.ModeDispatch].
+	// The default is the first on OpenAI's own endpoint and the second on any
+	// other, since other servers may drop positional tools without an error.
+	Mode binder.Mode
+	// Request holds any other settings, such as Reasoning, Store, ExtraBody and
+	// hosted Tools. It must not supply input, instructions or functions.
+	Request openai.CreateResponseRequest
+	// MaxRetries is as in [ChatOptions].
+	MaxRetries int
+}
+
+type responses struct {
+	endpoint
+	hosted []string
+}
+
+// Responses returns a model on the Responses API. config may be for Azure or a
+// compatible server, and may have its own HTTP client.
+func Responses(config openai.ClientConfig, model string, opts *ResponsesOptions) binder.Model {
+	if opts == nil {
+		opts = new(ResponsesOptions)
+	}
+	r := &responses{endpoint: newEndpoint(config, apiResponses, model, opts.MaxRetries)}
+	r.wire.Mode = binder.ModeAppend
+	if r.host == openAIHost || strings.HasSuffix(r.host, "."+openAIHost) {
+		r.wire.Mode = binder.ModePositional
+	}
+	r.wire.Mode = cmp.Or(opts.Mode, r.wire.Mode)
+	request := opts.Request
+	request.Model, request.ExtraBody = model, nil
+	var bodyErr error
+	r.base, bodyErr = baseBody(request, opts.Request.ExtraBody)
+	r.err = errors.Join(r.err, bodyErr, checkResponsesBody(r.base),
+		wire.CheckMode("Responses", r.wire.Mode, binder.ModePositional, binder.ModeAppend, binder.ModeDispatch),
+		wire.CheckFields(r.base, "input", "instructions", "stream", "background"))
+	for _, tool := range gjson.Get(r.base, "tools").Array() {
+		r.hosted = append(r.hosted, tool.Raw)
+	}
+	return r
+}
+
+// clientTools are the types of tool that the app would have to run.
+var clientTools = []string{"function", "custom", "namespace", "tool_search", "computer", "computer_use", "computer_use_preview", "local_shell", "apply_patch"}
+
+// checkResponsesBody refuses settings under which the server would keep or cut the history, or pick the tools.
+func checkResponsesBody(body string) error {
+	errs := []error{wire.CheckFields(body, "previous_response_id", "conversation", "context_management", "prompt")}
+	if gjson.Get(body, "truncation").Str == "auto" {
+		errs = append(errs, errors.New("the request sets truncation, which would drop tool changes; compact the conversation instead"))
+	}
+	if gjson.Get(body, "tool_choice.type").Str == "allowed_tools" {
+		errs = append(errs, errors.New("the request sets allowed_tools, which cannot see tools that were bound later"))
+	}
+	for _, kind := range gjson.Get(body, "tools.#.type").Array() {
+		if slices.Contains(clientTools, kind.Str) {
+			errs = append(errs, fmt.Errorf("the request has a tool of type %q; only hosted tools go there, and functions go in the catalog (see Import)", kind.Str))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Generate implements [binder.Model].
+func (r *responses) Generate(ctx context.Context, req *binder.Request) (binder.Response, error) {
+	if _, err := r.Wire(); err != nil {
+		return binder.Response{}, err
+	}
+	x := &exchange{body: r.body(req), stream: req.OnText != nil}
+	if !x.stream {
+		if _, err := r.client.CreateResponse(x.attach(ctx), openai.CreateResponseRequest{}); err != nil {
+			return binder.Response{}, failure(err)
+		}
+		body, err := wire.Parse(x.reply)
+		if err != nil {
+			return binder.Response{}, err
+		}
+		return r.response(body, nil)
+	}
+	stream, err := r.client.CreateResponseStream(x.attach(ctx), openai.CreateResponseRequest{})
+	if err != nil {
+		return binder.Response{}, failure(err)
+	}
+	var final gjson.Result
+	var items []gjson.Result // as they were done: the final event may lack encrypted reasoning
+	err = readStream(stream, func(text string) error {
+		event, err := wire.Parse(text)
+		switch event.Get("type").Str {
+		case "response.output_text.delta":
+			req.OnText(event.Get("delta").Str)
+		case "response.output_item.done":
+			items = append(items, event.Get("item"))
+		case "response.completed", "response.incomplete", "response.failed":
+			final = event.Get("response")
+		case "error":
+			return cmp.Or(reported(event.Get("error")), reported(event))
+		}
+		return err
+	})
+	if err != nil {
+		return binder.Response{}, err
+	}
+	if !final.IsObject() {
+		return binder.Response{}, wire.Failure(wire.ErrCut, 0)
+	}
+	return r.response(final, items)
+}
+
+func (r *responses) response(body gjson.Result, items []gjson.Result) (binder.Response, error) {
+	resp := binder.Response{Usage: usageOf(body.Get("usage"), "input_tokens", "output_tokens")}
+	if err := reported(body.Get("error")); err != nil {
+		return resp, err
+	}
+	if output := body.Get("output"); len(output.Array()) > len(items) {
+		items = output.Array()
+	} else if len(items) == 0 && !output.IsArray() {
+		return resp, wire.Fail(binder.FaultMalformed, "the response has no output")
+	}
+	resp.Message = replyOf(items)
+	resp.Message.Native.Provider, resp.Message.Native.Context = r.provider(), string(r.wire.Mode)
+
+	status, reason := body.Get("status").Str, body.Get("incomplete_details.reason").Str
+	for _, item := range items {
+		if refusal := item.Get(`content.#(type=="refusal").refusal`); refusal.Exists() {
+			resp.Message = assistant(refusal.Str)
+			return resp, wire.Fail(binder.FaultRefused, refusal.Str)
+		}
+		if item.Get("type").Str == "function_call" && item.Get("status").Str == "incomplete" {
+			status = "incomplete"
+		}
+	}
+	switch {
+	case reason == "content_filter":
+		return resp, wire.Fail(binder.FaultRefused, reason)
+	case status == "incomplete":
+		return resp, wire.Fail(binder.FaultTruncated, "")
+	case status != "completed" && status != "":
+		return resp, wire.Fail(binder.FaultUnavailable, "the response is "+status)
+	}
+	return resp, nil
+}
+
+// replyOf reads the items of one reply, and keeps them whole as its native form.
+func replyOf(items []gjson.Result) binder.Message {
+	var texts, raw []string
+	var calls []binder.Call
+	for _, item := range items {
+		if !item.IsObject() {
+			continue
+		}
+		raw = append(raw, wire.Delete(item.Raw, "created_by")) // output only
+		if item.Get("type").Str == "function_call" {
+			calls = append(calls, binder.Call{ID: item.Get("call_id").Str, Name: item.Get("name").Str, Arguments: wire.Text(item.Get("arguments"))})
+		} else if text := contentText(item.Get("content")); text != "" && item.Get("type").Str != "reasoning" {
+			texts = append(texts, text)
+		}
+	}
+	m := assistant(strings.Join(texts, "\n"))
+	m.Calls, m.Native.JSON = calls, wire.Array(raw)
+	return m
+}

@@ -1,0 +1,45 @@
+package requesttools
+
+import (
+	"slices"
+
+	"github.com/toolcrib/toolcrib/binder"
+)
+
+const (
+	// crossoverBytes is the size of definitions, beyond those that a search
+	// would bind anyway, from which discovery costs fewer tokens than sending
+	// everything. The benchmarks measure it.
+	crossoverBytes = 2400
+	// framingBytes is what a provider's format adds to each definition.
+	framingBytes = 70
+	// maxDirect is where a catalog that began small has outgrown being sent whole.
+	maxDirect = 100
+)
+
+// direct returns the IDs of all visible tools, if they are to be sent without discovery.
+func direct(offer binder.Offer, first bool, perRequest int) (ids []string, ok bool) {
+	var sizes []int
+	for e := range offer.Catalog.All() {
+		if !offer.Visible.Allows(e) || slices.Contains(offer.Pinned, e.ID()) {
+			continue
+		}
+		if len(ids) == maxDirect {
+			return nil, false
+		}
+		d := e.Definition()
+		ids, sizes = append(ids, e.ID()), append(sizes, framingBytes+len(d.Name)+len(d.Description)+len(d.Schema))
+	}
+	if !first {
+		return ids, true
+	}
+	if len(offer.Catalog.Unavailable(offer.Visible)) > 0 {
+		return nil, false // its size is not known yet
+	}
+	slices.Sort(sizes)
+	saved := 0
+	for _, size := range sizes[:max(len(sizes)-perRequest, 0)] {
+		saved += size
+	}
+	return ids, saved <= crossoverBytes
+}

@@ -1,0 +1,45 @@
+package requesttools
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/toolcrib/toolcrib/selector"
+)
+
+// A SearchEvent is the [binder.Event] of one search.
+type SearchEvent struct {
+	Operation string
+	Tags      []string
+	// Preload says that Operation is the user's message, not the model's request.
+	Preload bool
+	// Matches are the best tools, bound or not.
+	Matches []selector.Match
+	// Degraded is why the ranker answered with a fallback, or nil.
+	Degraded error
+	Duration time.Duration
+}
+
+// Bound returns the IDs of the matches that were bound.
+func (e SearchEvent) Bound() []string {
+	var ids []string
+	for _, m := range e.Matches {
+		if m.Bound {
+			ids = append(ids, m.Tool.ID())
+		}
+	}
+	return ids
+}
+
+// Log implements [binder.Event].
+func (e SearchEvent) Log(withText bool) (slog.Level, string, []slog.Attr) {
+	level := slog.LevelInfo
+	attrs := []slog.Attr{slog.Any("bound", e.Bound()), slog.Bool("preload", e.Preload), slog.Duration("duration", e.Duration)}
+	if e.Degraded != nil {
+		level, attrs = slog.LevelWarn, append(attrs, slog.String("degraded", e.Degraded.Error()))
+	}
+	if withText {
+		attrs = append(attrs, slog.String("operation", e.Operation), slog.Any("tags", e.Tags))
+	}
+	return level, "tool search", attrs
+}

@@ -1,0 +1,112 @@
+package requesttools
+
+// Everything that this package writes for a model to read is in this file.
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/plain"
+)
+
+const (
+	// overviewBytes is the budget for the sources in the description: about 150 tokens.
+	overviewBytes = 600
+	// sourceBytes is the most that one source's name, or its description, may take of it.
+	sourceBytes = 120
+	maxNear     = 3
+	maxDown     = 10
+)
+
+const textSchema = `{"type":"object","properties":{` +
+	`"operation":{"type":"string","description":"What you need to do, or a tool's name"},` +
+	`"tags":{"type":"array","items":{"type":"string"},"description":"Groups to search"}}}`
+
+const (
+	textStop        = "No more searches. Call a loaded tool, or answer with what you have."
+	textNoOperation = "Say what you need to do in operation."
+	textTooLong     = "The operation is too long. Say it in one sentence."
+	textSearchFirst = "Call " + names.RequestTools + " to find one."
+)
+
+func textDescription(overview string) string {
+	return "Load the tools for a task. Many more exist than you see: call this before you say you cannot, or ask the user." + textGroups(overview)
+}
+
+func textGroups(overview string) string { return " Groups: " + cmp.Or(overview, "none") + "." }
+
+func textSourcesChanged(overview string) string {
+	return "The groups in " + names.RequestTools + " are now: " + plain.JSON(overview) + "."
+}
+
+// textOverview names the sources that fit the budget and counts the rest. What
+// is left of the budget goes to their descriptions, in equal shares.
+func textOverview(sources []catalog.Source) string {
+	sources = slices.DeleteFunc(sources, func(s catalog.Source) bool { return s.Name == "" && s.Description == "" })
+	room := overviewBytes
+	var items []string
+	var described []int
+	for i, s := range sources {
+		name := plain.Short(s.Name, sourceBytes)
+		if room -= len(name) + len("; "); room < 0 {
+			items = append(items, fmt.Sprintf("and %d more", len(sources)-i))
+			break
+		}
+		if items = append(items, name); s.Description != "" {
+			described = append(described, i)
+		}
+	}
+	// The shortest go first, and leave what they do not need to the others.
+	slices.SortStableFunc(described, func(a, b int) int { return len(sources[a].Description) - len(sources[b].Description) })
+	for n, i := range described {
+		text := strings.TrimSuffix(sources[i].Description, ".")
+		if share := min(room/(len(described)-n)-len(" (…)"), sourceBytes); share >= min(len(text), 20) {
+			text = " (" + plain.Short(text, share) + ")"
+			items[i], room = strings.TrimSpace(items[i]+text), room-len(text)
+		}
+	}
+	return strings.Join(items, "; ")
+}
+
+func textNearest(name string, loaded bool) string {
+	if loaded {
+		return "Did you mean " + name + "?"
+	}
+	return fmt.Sprintf("To load %s, call %s with that name as operation.", name, names.RequestTools)
+}
+
+// text is the result of a search. Definitions travel separately, so it only names tools.
+func (f findings) text(mode binder.Mode, overview func() string) string {
+	var out []string
+	list := func(lead string, names []string) {
+		if len(names) > 0 {
+			out = append(out, lead+strings.Join(names, ", ")+".")
+		}
+	}
+	list("Loaded: ", f.loaded)
+	list("Already loaded: ", f.ready)
+	found := len(f.loaded)+len(f.ready) > 0
+	switch {
+	case found && mode == binder.ModeDispatch:
+		out = append(out, "Call it now through "+names.CallTool+`: {"name":"`+slices.Concat(f.loaded, f.ready)[0]+`","arguments":{...}}.`)
+	case found:
+		out = append(out, "Call it now.")
+	case len(f.group) == 0:
+		out = append(out, "No tool matches."+textGroups(overview()))
+	}
+	if len(f.group) > 0 {
+		list(fmt.Sprintf("The group has %d tools; request them by name: ", f.groupSize), f.group)
+	} else if len(f.loaded) > 0 || !found {
+		list("Near, not loaded: ", f.near[:min(len(f.near), maxNear)])
+	}
+	list("Better matches outside those tags, not loaded: ", f.outside)
+	if len(f.down) > 0 {
+		out = append(out, "Unavailable right now: "+plain.JSON(f.down[:min(len(f.down), maxDown)])+".")
+	}
+	return strings.Join(out, " ")
+}
