@@ -35,7 +35,7 @@ func (f Field) String() string {
 func (f Field) Weight() float32 {
 	return [numFields]float32{
 		FieldName: 3, FieldAlias: 3, FieldTag: 1.5, FieldDescription: 1,
-		FieldExample: 0.8, FieldParameter: 0.7, FieldParameterText: 0.4,
+		FieldExample: 0.8, FieldParameter: 0.7, FieldParameterText: 0.5,
 	}[f]
 }
 

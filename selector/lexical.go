@@ -7,20 +7,6 @@ import (
 	"github.com/toolcrib/toolcrib/selector/internal/bm25"
 )
 
-// What the lexical ranker adds to BM25F.
-const (
-	// pairWeight is what two words add for standing side by side in both the query and the tool.
-	pairWeight = 0.25
-	// nameBoost is the most that a tool gains for having its whole name in the query.
-	nameBoost = 0.3
-	// nearWeight is what a word counts for when it is only a guess at what was meant.
-	nearWeight = 0.6
-	// extraWeight is what a second reading of the same text counts for.
-	extraWeight = 0.5
-	// fillerWeight replaces the rarity of a filler word. Such words count only in names, as in get_me.
-	fillerWeight = 0.3
-)
-
 // Lexical returns the default ranker, which compares words. It splits identifiers, ignores case and accents,
 // stems English and Russian, forgives a typo, and reads scripts that have no spaces. It needs no model.
 func Lexical() Ranker { return lexicalRanker{} }
@@ -51,26 +37,12 @@ func (x *lexicalIndex) Extend(ctx context.Context, docs []Document) (Index, erro
 
 // segment is an inverted index of consecutive documents.
 type segment struct {
-	forms    map[string]term // each word as it was written
+	vocabulary
 	lists    map[term]list
 	postings []posting
 	fields   []fieldSet // one per posting
 	shares   []posting  // how much of a tool's name a word is
-	spelling spelling
 }
-
-// term identifies a stem, or a pair of stems, by a hash that is the same in every segment.
-type term uint64
-
-func termOf(stem string) term {
-	h := term(14695981039346656037) // FNV-1a, inline because hash/fnv would allocate
-	for i := range len(stem) {
-		h = (h ^ term(stem[i])) * 1099511628211
-	}
-	return h
-}
-
-func pairOf(first, second term) term { return (first<<23|first>>41)*0x9e3779b97f4a7c15 + second }
 
 // list locates a term's postings and name shares, each in document order.
 type list struct{ start, end, shareStart, shareEnd int32 }

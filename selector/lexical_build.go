@@ -33,16 +33,18 @@ type slot struct {
 	fields      fieldSet
 }
 
+// form is a word as it was written.
 type form struct {
-	slot   int32
-	filler bool
+	slot  int32
+	class words.Class
+	stem  string
 }
 
 // use is one occurrence of a term.
 type use struct {
-	slot  int32
-	field Field
-	plain bool // an ordinary word: not a pair, a filler or a second reading
+	slot   int32
+	field  Field
+	naming bool // a word of the name that says what the tool is about
 }
 
 type span struct {
@@ -73,13 +75,7 @@ func buildSegment(ctx context.Context, first int, docs []Document, lengths *[num
 	for i := range b.slots {
 		b.lists[b.slots[i].term] = b.slots[i].list
 	}
-	b.forms = make(map[string]term, len(b.formSlots))
-	for text, f := range b.formSlots {
-		if !f.filler {
-			b.forms[text] = b.slots[f.slot].term
-		}
-	}
-	b.spelling = newSpelling(b.forms)
+	b.vocabulary = newVocabulary(b.formSlots)
 	return b.segment, nil
 }
 
@@ -98,7 +94,7 @@ func (b *segmentBuilder) read(doc int, d *Document) {
 			s.lastDoc = int32(doc + 1)
 			s.docs++
 		}
-		if u.field == FieldName && u.plain {
+		if u.naming {
 			s.names++
 		}
 	}
@@ -106,24 +102,44 @@ func (b *segmentBuilder) read(doc int, d *Document) {
 
 // readText records the terms of one piece of text, and returns its length in ordinary words.
 func (b *segmentBuilder) readText(field Field, text string) (length int32) {
-	previous := int32(-1)
+	var previous term
+	var initials [maxInitials]byte
+	naming := field <= FieldAlias
 	for _, w := range b.splitter.Split(text) {
 		f := b.formOf(w.Text)
-		if f.filler && field > FieldAlias {
+		if f.class == words.Filler && !naming {
 			continue
 		}
-		plain := !f.filler && !w.Extra
-		b.uses = append(b.uses, use{f.slot, field, plain})
+		plain := f.class != words.Filler && !w.Extra
+		b.uses = append(b.uses, use{f.slot, field, plain && field == FieldName && f.class == words.Content})
 		if !plain {
 			continue
 		}
-		length++
-		if previous >= 0 && field < FieldParameterText {
-			b.uses = append(b.uses, use{b.slotOf(pairOf(b.slots[previous].term, b.slots[f.slot].term)), field, false})
+		if length++; field >= FieldParameter {
+			continue
 		}
-		previous = f.slot
+		current := b.slots[f.slot].term
+		if length > 1 {
+			b.derive(pairOf(previous, current), field)
+		}
+		previous = current
+		if f.class.IsAction() && (naming || field == FieldDescription && length == 1) {
+			b.derive(actionTerm(f.class), field)
+		}
+		if naming {
+			b.derive(literalTerm(w.Text), field)
+			copy(initials[:], initials[1:])
+			initials[maxInitials-1] = w.Text[0]
+			for n := 2; n <= min(int(length), maxInitials); n++ {
+				b.derive(initialsTerm(initials[maxInitials-n:]), field)
+			}
+		}
 	}
 	return length
+}
+
+func (b *segmentBuilder) derive(t term, field Field) {
+	b.uses = append(b.uses, use{b.slotOf(t), field, false})
 }
 
 // formOf stems each distinct word once.
@@ -131,18 +147,16 @@ func (b *segmentBuilder) formOf(word []byte) form {
 	f, ok := b.formSlots[string(word)]
 	if !ok {
 		text := string(word)
-		if f.filler = words.IsFiller(word); f.filler {
-			f.slot = b.slotOf(fillerTerm(word))
+		if f.class = words.ClassOf(word); f.class == words.Filler {
+			f.slot = b.slotOf(literalTerm(word))
 		} else {
-			f.slot = b.slotOf(termOf(b.stemmer.Stem(text)))
+			f.stem = b.stemmer.Stem(text)
+			f.slot = b.slotOf(stemTerm(f.stem))
 		}
 		b.formSlots[text] = f
 	}
 	return f
 }
-
-// fillerTerm keeps a filler word apart from a stem with the same letters.
-func fillerTerm(word []byte) term { return ^termOf(string(word)) }
 
 func (b *segmentBuilder) slotOf(t term) int32 {
 	i, ok := b.termSlots[t]
@@ -172,6 +186,12 @@ func (b *segmentBuilder) weigh(doc int32, uses []use, lengths [numFields]int32) 
 	for field := range numFields {
 		worth[field] = bm25.Worth(field.Weight(), float32(lengths[field]), b.lengths[field].Mean())
 	}
+	var naming float32
+	for i := 0; i < len(uses) && uses[i].field == FieldName; i++ {
+		if uses[i].naming {
+			naming++
+		}
+	}
 	b.touched = b.touched[:0]
 	for _, u := range uses {
 		s := &b.slots[u.slot]
@@ -180,13 +200,13 @@ func (b *segmentBuilder) weigh(doc int32, uses []use, lengths [numFields]int32) 
 		}
 		s.frequency += worth[u.field]
 		s.fields |= 1 << u.field
-		if u.field == FieldName && u.plain {
+		if u.naming {
 			if s.list.shareEnd == s.list.shareStart || b.shares[s.list.shareEnd-1].doc != doc {
 				s.list.shareEnd++
 			}
 			share := &b.shares[s.list.shareEnd-1]
 			share.doc = doc
-			share.weight += 1 / float32(lengths[FieldName])
+			share.weight += 1 / naming
 		}
 	}
 	for _, i := range b.touched {

@@ -1,53 +1,106 @@
 package selector
 
-// purposeFields are the fields that say what a tool does, as opposed to what it takes.
-const purposeFields = 1<<FieldParameter - 1
+const (
+	// namingFields are the fields that a tool is called by.
+	namingFields = 1<<FieldName | 1<<FieldAlias
+	// purposeFields are the fields that say what a tool does, as opposed to what it takes.
+	purposeFields = 1<<FieldParameter - 1
+	// longText is the weight, in rare words, above which a text is a message and not a phrase. A phrase means
+	// every word, so one that a tool lacks counts against it; a message is full of words that no tool has.
+	longText = 3
+)
 
 // lookUp returns what a term is worth in a document, where it stands, and its share of the name.
 func (s *lexicalSearch) lookUp(q *queryTerm, doc int) (weight float32, fields fieldSet, share float32) {
 	for _, r := range s.runsOf(q) {
-		if i, ok := find(r.postings, doc); ok {
-			if r.fields[i]&(1<<FieldName) != 0 {
-				if j, ok := find(r.shares, doc); ok {
-					share = r.shares[j].weight
+		if i, ok := find(r.postings(), doc); ok {
+			fields = r.segment.fields[int(r.start)+i]
+			if fields&(1<<FieldName) != 0 {
+				if j, ok := find(r.shares(), doc); ok {
+					share = r.shares()[j].weight
 				}
 			}
-			return r.postings[i].weight, r.fields[i], share
+			return r.postings()[i].weight, fields, share
 		}
 	}
 	return 0, 0, 0
 }
 
-// strength judges a match by how much of the query the tool accounts for, and how much of its name the query has.
+// evidence is how well a text and a tool account for each other.
+type evidence struct {
+	asked, found float32 // the weight of the text's words, and of those that the tool has
+	name         float32 // the share of the tool's name that the text has
+	action       bool    // the tool's purpose has one of the text's actions
+	// The text's other words: those that the tool lacks, has anywhere, has in its purpose, and is called by.
+	missing, anywhere, purpose, naming int
+}
+
+// strength judges a match by its own merits.
 func (s *lexicalSearch) strength(text, doc int) Strength {
-	var asked, found, name float32
-	var words, purposeWords int
-	for i := range s.terms {
-		q := &s.terms[i]
-		if q.texts&(1<<text) == 0 || q.kind == pairTerm {
-			continue
-		}
-		_, fields, share := s.lookUp(q, doc)
-		name += share
-		if fields == 0 && (q.incidental || q.kind == extraTerm) {
-			continue
-		}
-		words++
-		asked += q.weight
-		if fields != 0 {
-			found += q.weight
-		}
-		if fields&purposeFields != 0 {
-			purposeWords++
-		}
-	}
+	e := s.evidence(text, doc)
+	twoWords := e.purpose >= 2 || e.purpose == 1 && e.action
 	switch {
-	case purposeWords >= 2 && found >= asked/2 && name > 0, name > 0.9, name > 0 && found == asked:
+	case e.naming > 0 && e.found >= 0.4*e.asked && (twoWords || e.name > 0.9 || e.name >= 0.5 && e.missing == 0):
 		return Strong
-	case found >= 0.4*asked, purposeWords >= 2, name > 0.5, purposeWords == 1 && words > 4:
+	case e.anywhere == 0: // only a verb or a filler word matches, which will do if the text has no more
+		if e.missing == 0 {
+			return Fair
+		}
+	case e.found >= e.asked/2, e.purpose >= 2, e.naming > 0 && e.name > 0.3, e.asked > longText*s.rarity(1):
 		return Fair
 	}
 	return Weak
+}
+
+func (s *lexicalSearch) evidence(text, doc int) (e evidence) {
+	for i := range s.terms {
+		word := &s.terms[i]
+		if word.texts&(1<<text) == 0 || word.role <= readingRole {
+			continue
+		}
+		fields, share := s.lookUpWord(i, doc)
+		if fields == 0 && word.role == argumentRole {
+			continue
+		}
+		e.asked += word.weight
+		e.name += share
+		if fields != 0 {
+			e.found += word.weight
+		}
+		switch {
+		case word.role == actionRole:
+			e.action = e.action || fields&purposeFields != 0
+		case fields == 0:
+			e.missing++
+		case fields&namingFields != 0:
+			e.naming++
+			fallthrough
+		case fields&purposeFields != 0:
+			e.purpose++
+			fallthrough
+		default:
+			e.anywhere++
+		}
+	}
+	return e
+}
+
+// lookUpWord returns where a document has the word at terms[i] or another reading of it, and its share of the
+// name. A word that some tool has as it stands was probably meant so: its relatives count as mere description.
+func (s *lexicalSearch) lookUpWord(i, doc int) (fields fieldSet, share float32) {
+	word := &s.terms[i]
+	_, fields, share = s.lookUp(word, doc)
+	for i++; i < len(s.terms) && s.terms[i].role <= readingRole && fields&namingFields == 0; i++ {
+		if s.terms[i].role == bonusRole {
+			continue
+		}
+		_, more, moreShare := s.lookUp(&s.terms[i], doc)
+		if more&namingFields != 0 && s.terms[i].role == relativeRole && len(s.runsOf(word)) > 0 {
+			more, moreShare = 1<<FieldDescription, 0
+		}
+		fields, share = fields|more, share+moreShare
+	}
+	return fields, share
 }
 
 // explain shares out each term's part of a document's score among the fields that have it.
@@ -58,9 +111,9 @@ func (s *lexicalSearch) explain(doc int) []Reason {
 		q := &s.terms[i]
 		weight, fields, share := s.lookUp(q, doc)
 		sum, name = sum+q.weight*weight, name+share
-		word := string(s.labels[q.label[0]:q.label[1]])
-		if q.guess != "" {
-			word += "→" + q.guess
+		word := string(s.labelOf(q))
+		if q.taken != "" {
+			word += "→" + q.taken
 		}
 		first, total := len(reasons), 0.0
 		for field := range numFields {

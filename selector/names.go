@@ -6,9 +6,14 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
+
+// maxNameBytes spares longer text the look-up as a name.
+const maxNameBytes = 256
 
 // layer is the tools of one catalog, and the exact names that they go by.
 type layer struct {
@@ -46,8 +51,16 @@ func (d directory) add(doc int, names ...string) {
 // appendKey appends the form in which names are compared: in lower case, without the space, quotes and
 // punctuation that a sentence puts around them.
 func appendKey(key []byte, name string) []byte {
-	for _, r := range strings.TrimFunc(name, isWrapping) {
-		key = utf8.AppendRune(key, unicode.ToLower(r))
+	name = strings.TrimFunc(name, isWrapping)
+	start := len(key)
+	key = append(key, name...)
+	for i, c := range key[start:] {
+		if c >= utf8.RuneSelf {
+			return append(key[:start], strings.ToLower(norm.NFC.String(name))...)
+		}
+		if 'A' <= c && c <= 'Z' {
+			key[start+i] += 'a' - 'A'
+		}
 	}
 	return key
 }
@@ -61,6 +74,9 @@ func isWrapping(r rune) bool {
 
 // visibleIn appends the visible documents that go by a name in each layer's directory.
 func (s *search) visibleIn(docs []int, in func(*layer) directory, name string) []int {
+	if len(name) > maxNameBytes {
+		return docs
+	}
 	s.key = appendKey(s.key[:0], name)
 	for _, l := range s.layers {
 		for _, doc := range in(l)[string(s.key)] {

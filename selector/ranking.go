@@ -13,7 +13,7 @@ const (
 	// exactBonus is more than any tool can score without being named.
 	exactBonus = 2
 	// cutOff is the share of the best score that a match needs to be bound.
-	cutOff = 0.5
+	cutOff = 0.45
 	// confidentCutOff is the share of the best score that a match needs to be confident.
 	confidentCutOff = 0.8
 	// outsideRatio is how much better than every tagged tool another must score to be named.
@@ -40,7 +40,7 @@ type hit struct {
 func (s *search) matches(onlyNamed bool) []Match {
 	s.findLeaders()
 	s.top = s.top[:0]
-	s.collect(s.query.Limit, s.eligible)
+	s.collect()
 	s.seatLeaders()
 	if len(s.top) == 0 {
 		return nil
@@ -54,12 +54,12 @@ func (s *search) matches(onlyNamed bool) []Match {
 	for i, h := range s.top {
 		m := s.match(h)
 		switch share := h.score / best; {
-		case inSet(s.named, h.doc):
+		case inSet(s.named, h.doc), h.leads && !onlyNamed:
 			m.Bound, m.Confident = true, true
-		case !onlyNamed && (h.leads || share >= cutOff):
+		case !onlyNamed && share >= cutOff:
 			strength := s.strength(h.doc)
 			m.Bound = strength >= Fair
-			m.Confident = strength == Strong && (h.leads || share >= confidentCutOff)
+			m.Confident = strength == Strong && share >= confidentCutOff
 		}
 		matches[i] = m
 	}
@@ -68,21 +68,43 @@ func (s *search) matches(onlyNamed bool) []Match {
 
 // findLeaders finds the best eligible document for each text, and so the scale of that text's scores.
 func (s *search) findLeaders() {
+	var strongest float32 // of the clauses
 	for t, row := range s.request.Scores {
 		leader := hit{}
-		for doc, score := range row {
-			if score > leader.score && s.eligible(doc) {
-				leader = hit{doc: doc, score: score}
+		for doc := nextAbove(row, 0, 0); doc < len(row); doc = nextAbove(row, doc+1, leader.score) {
+			if s.eligible(doc) {
+				leader = hit{doc: doc, score: row[doc]}
 			}
 		}
-		s.leaders[t], s.scales[t] = leader, 0
-		if leader.score > 0 {
-			s.scales[t] = 1 / leader.score
-		}
-		if t > 0 {
-			s.scales[t] *= clauseWeight
+		if s.leaders[t] = leader; t > 0 {
+			strongest = max(strongest, leader.score)
 		}
 	}
+	for t := range s.request.Scores {
+		switch best := s.leaders[t].score; {
+		case best == 0:
+			s.scales[t] = 0
+		case t == 0:
+			s.scales[t] = 1 / best
+		default: // a clause that nothing matches well, such as a pleasantry, counts for less
+			s.scales[t] = clauseWeight / max(best, strongest/2)
+		}
+	}
+}
+
+// nextAbove returns the first index, from start on, of a score above floor, or else len(row).
+// Searches of large catalogs spend their time here, so it looks at four scores a turn.
+func nextAbove(row []float32, start int, floor float32) int {
+	rest := row[start:]
+	for len(rest) > 4 && !(rest[0] > floor || rest[1] > floor || rest[2] > floor || rest[3] > floor) {
+		rest = rest[4:]
+	}
+	for i, score := range rest {
+		if score > floor {
+			return len(row) - len(rest) + i
+		}
+	}
+	return len(row)
 }
 
 // bestClause returns the clause that a document suits best, and what that adds to its score.
@@ -101,17 +123,21 @@ func (s *search) combined(doc int) float32 {
 	return float32(s.request.Scores[0][doc]*s.scales[0]) + clause
 }
 
-// collect fills top with the named documents and the best of those that pass.
-func (s *search) collect(limit int, pass func(doc int) bool) {
-	floor := float32(0)
+// collect fills top with the named documents and the best of the eligible ones.
+func (s *search) collect() {
+	var floor, needed float32 // the score to beat, and the raw score for the whole text that it takes
 	for _, doc := range s.named {
-		floor = s.offer(hit{doc: doc, score: exactBonus + s.combined(doc)}, limit)
+		floor = s.offer(hit{doc: doc, score: exactBonus + s.combined(doc)}, s.query.Limit)
 	}
-	for doc, whole := range s.request.Scores[0] {
-		if whole > 0 {
-			if score := s.combined(doc); score > floor && !inSet(s.named, doc) && pass(doc) {
-				floor = s.offer(hit{doc: doc, score: score}, limit)
-			}
+	headroom := float32(0.001) // for rounding
+	if len(s.request.Scores) > 1 {
+		headroom += clauseWeight
+	}
+	whole := s.request.Scores[0]
+	for doc := nextAbove(whole, 0, 0); doc < len(whole); doc = nextAbove(whole, doc+1, needed) {
+		if score := s.combined(doc); score > floor && !inSet(s.named, doc) && s.eligible(doc) {
+			floor = s.offer(hit{doc: doc, score: score}, s.query.Limit)
+			needed = max(0, floor-headroom) * s.leaders[0].score
 		}
 	}
 }
@@ -178,11 +204,14 @@ func (s *search) judge(text, doc int) Strength {
 
 // strength returns how well a document suits the whole text or its best clause, whichever is better.
 func (s *search) strength(doc int) Strength {
-	strength := s.judge(0, doc)
-	if t, _ := s.bestClause(doc); t > 0 && strength < Strong {
-		strength = max(strength, s.judge(t, doc))
+	strength := Weak
+	if t, _ := s.bestClause(doc); t > 0 {
+		strength = s.judge(t, doc)
 	}
-	return strength
+	if strength == Strong {
+		return Strong
+	}
+	return max(strength, s.judge(0, doc))
 }
 
 // outside returns the tools that lack the query's tags and match much better than any that has them.

@@ -5,8 +5,8 @@ package bm25
 import "math"
 
 const (
-	k1 = 2
-	b  = 0.7
+	k1 = 1.2
+	b  = 0.5
 )
 
 // Rarity is the inverse document frequency of a term that docs of total documents have.

@@ -24,23 +24,3 @@ func (s *Stemmer) Stem(word string) string {
 	}
 	return s.env.Current()
 }
-
-// IsFiller reports whether a word says nothing about a task: English function words, and the
-// politeness that requests are wrapped in.
-func IsFiller(word []byte) bool {
-	switch string(word) {
-	case "a", "an", "the", "this", "that", "these", "those", "some", "any", "each", "such", "other",
-		"i", "me", "my", "we", "us", "our", "you", "your", "he", "him", "his", "she", "her",
-		"it", "its", "they", "them", "their", "there", "here",
-		"am", "is", "are", "was", "were", "be", "been", "being", "do", "does", "did", "have", "has", "had",
-		"can", "could", "will", "would", "shall", "should", "may", "might", "must",
-		"don", "doesn", "didn", "isn", "aren",
-		"and", "or", "but", "if", "then", "so", "as", "than", "because", "while", "not", "no",
-		"of", "to", "in", "on", "at", "by", "for", "from", "with", "about", "into", "through", "via",
-		"what", "which", "who", "whom", "when", "where", "why", "how",
-		"also", "just", "very", "really", "too",
-		"please", "kindly", "need", "want", "like", "help", "let", "thank", "thanks", "hi", "hello", "hey":
-		return true
-	}
-	return false
-}

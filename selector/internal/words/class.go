@@ -1,0 +1,75 @@
+package words
+
+// Class is the part that an English word plays in a request. The classes come from grammar and from the verbs
+// that APIs share; none knows about any subject.
+type Class uint8
+
+// The classes. Those after Vague are actions: words that name the same operation.
+const (
+	Content Class = iota // any other word
+	Filler               // says nothing about a task
+	Vague                // says little, though it may tell two tools apart: "up" and "down"
+	get
+	list
+	search
+	create
+	update
+	remove
+	run
+	stop
+	calculate
+	send
+)
+
+// IsAction reports whether the words of the class are verbs that stand in for each other.
+func (c Class) IsAction() bool { return c > Vague }
+
+// ClassOf returns the class of a word from [Splitter.Split].
+func ClassOf(word []byte) Class {
+	switch string(word) {
+	case "a", "an", "the", "this", "that", "these", "those", "some", "any", "each", "such", "other",
+		"i", "me", "my", "we", "us", "our", "you", "your", "he", "him", "his", "she", "her",
+		"it", "its", "they", "them", "their", "there", "here",
+		"am", "is", "are", "was", "were", "be", "been", "being", "do", "does", "did", "have", "has", "had",
+		"can", "could", "will", "would", "shall", "should", "may", "might", "must",
+		"don", "doesn", "didn", "isn", "aren",
+		"and", "or", "but", "if", "then", "so", "as", "than", "because", "while", "not", "no",
+		"of", "to", "in", "on", "at", "by", "for", "from", "with", "about", "into", "through", "via",
+		"what", "which", "who", "whom", "when", "where", "why", "how",
+		"also", "just", "very", "really", "too",
+		"please", "kindly", "need", "want", "like", "help", "let", "thank", "thanks", "hi", "hello", "hey":
+		return Filler
+	case "all", "every", "both", "either", "more", "most", "much", "many", "few", "several", "one", "own", "same",
+		"something", "anything", "everything", "someone", "anyone", "thing", "things", "way",
+		"up", "down", "out", "off", "over", "under", "after", "before", "between", "during", "within", "without",
+		"across", "around", "among", "regarding", "including", "using", "based",
+		"now", "again", "still", "already", "even", "ever", "never", "only", "well", "however",
+		"first", "next", "finally", "additionally", "yes", "ok", "okay", "sure", "good", "great", "best",
+		"know", "think", "tell", "say", "give", "provide", "try", "trying", "use", "able", "going", "looking":
+		return Vague
+	case "get", "fetch", "retrieve", "read", "view", "display", "obtain":
+		return get
+	case "list", "enumerate", "show":
+		return list
+	case "search", "find", "lookup", "look", "query", "locate":
+		return search
+	case "create", "make", "add", "new", "generate", "insert":
+		return create
+	case "update", "edit", "modify", "change", "set", "alter":
+		return update
+	case "delete", "remove", "erase", "drop", "destroy":
+		return remove
+	case "run", "execute", "invoke", "launch", "start", "trigger":
+		return run
+	case "stop", "cancel", "halt", "terminate", "kill", "abort":
+		return stop
+	case "calculate", "compute":
+		return calculate
+	case "send", "transmit":
+		return send
+	}
+	return Content
+}
+
+// IsFiller reports whether a word from [Splitter.Split] says nothing about a task.
+func IsFiller(word []byte) bool { return ClassOf(word) == Filler }
