@@ -1,0 +1,160 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/selector"
+	"github.com/toolcrib/toolcrib/selector/tune"
+)
+
+// maxWarnings is how many warnings of one kind are printed.
+const maxWarnings = 5
+
+// sourceFlags say where the tools come from.
+type sourceFlags struct {
+	Tools []string `group:"Catalog" sep:"none" placeholder:"FILE" help:"A tools file. May be repeated."`
+	MCP   string   `group:"Catalog" name:"mcp" placeholder:"FILE" help:"An mcpServers file. Its servers are started, asked for their tools and stopped."`
+}
+
+// Validate is called by kong.
+func (f *sourceFlags) Validate() error {
+	if len(f.Tools) == 0 && f.MCP == "" {
+		return errors.New("give a catalog with --tools FILE or --mcp FILE")
+	}
+	return nil
+}
+
+// load returns the catalog with tuning laid over it. No server outlives the call.
+func (f *sourceFlags) load(ctx context.Context, con *console, tuning catalog.Tuning) (*catalog.Catalog, error) {
+	b := catalog.NewBuilder().Tune(tuning)
+	for _, path := range f.Tools {
+		b.ImportFile(path, nil)
+	}
+	if f.MCP != "" {
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		defer stop()
+		set, err := connect(ctx, con, f.MCP, nil)
+		if err != nil {
+			return nil, err
+		}
+		b.Include(set.Catalog())
+		if err := set.Close(); err != nil {
+			con.notef("warning: %v", err)
+		}
+	}
+	cat, err := b.Build()
+	if err != nil {
+		return nil, err
+	}
+	skipped := cat.Skipped()
+	for _, p := range skipped[:min(len(skipped), maxWarnings)] {
+		con.notef("warning: skipped %q: %s", plain.Cut(p.Tool, 200), plain.Short(p.Err.Error(), 400))
+	}
+	if more := len(skipped) - maxWarnings; more > 0 {
+		con.notef("warning: skipped %d more; \"toolcrib check\" lists them all", more)
+	}
+	if cat.Len() == 0 {
+		return nil, fmt.Errorf("no usable tools in %s", strings.TrimSpace(strings.Join(f.Tools, " ")+" "+f.MCP))
+	}
+	return cat, nil
+}
+
+// connect starts the servers of an mcpServers file, and warns of those that have trouble.
+func connect(ctx context.Context, con *console, path string, tuning catalog.Tuning) (*mcpsource.Set, error) {
+	servers, err := mcpsource.ReadConfig(path)
+	if err != nil {
+		return nil, err
+	}
+	return mcpsource.Connect(ctx, servers, &mcpsource.Options{Tuning: tuning, Report: func(s mcpsource.Status) {
+		if s.Err != nil || len(s.Problems) > 0 {
+			con.notef("warning: %s", s)
+		}
+	}})
+}
+
+// An index is a selector, and the time that it took to make from its catalog.
+type index struct {
+	*selector.Selector
+	took time.Duration
+}
+
+// catalogFlags are the flags of a command that searches a catalog.
+type catalogFlags struct {
+	sourceFlags
+	searchFlags
+}
+
+func (f *catalogFlags) index(ctx context.Context, con *console) (index, error) {
+	tuning, err := f.readTuning()
+	if err != nil {
+		return index{}, err
+	}
+	ranker, finish, err := f.ranker(ctx, con)
+	if err != nil {
+		return index{}, err
+	}
+	defer finish()
+	cat, err := f.load(ctx, con, tuning)
+	if err != nil {
+		return index{}, err
+	}
+	warnGone(con, f.Tuning, cat, tune.Gone(cat, tuning))
+	start := time.Now()
+	sel, err := selector.New(ctx, cat, &selector.Options{Ranker: ranker})
+	return index{sel, time.Since(start)}, err
+}
+
+// warnGone flags the entries of a tuning file whose tools are not in the catalog.
+func warnGone(con *console, path string, cat *catalog.Catalog, gone []string) {
+	for _, id := range gone[:min(len(gone), maxWarnings)] {
+		con.notef("warning: %s has an entry for %s", path, unknown(cat, id))
+	}
+	if len(gone) > maxWarnings {
+		con.notef("warning: %s has %d more entries for tools that are gone", path, len(gone)-maxWarnings)
+	}
+}
+
+func unknown(cat *catalog.Catalog, id string) string {
+	text := fmt.Sprintf("%q, which is not in the catalog", plain.Cut(id, 200))
+	if near := cat.Nearest(id, nil); near != nil {
+		text += fmt.Sprintf("; did you mean %q?", near.ID())
+	}
+	return text
+}
+
+type exportCommand struct{ sourceFlags }
+
+// Help is called by kong.
+func (*exportCommand) Help() string {
+	return `The other commands can then run where the servers cannot, such as in CI.
+
+Example:
+
+  toolcrib export --mcp mcp.json > tools.json`
+}
+
+// Run is called by kong.
+func (c *exportCommand) Run(ctx context.Context, con *console) error {
+	cat, err := c.load(ctx, con, nil)
+	if err != nil {
+		return err
+	}
+	if down := cat.Unavailable(nil); len(down) > 0 {
+		return fmt.Errorf("the export would lack the tools of %q; start them, or mark them disabled", down)
+	}
+	var b strings.Builder
+	if err := cat.Export(&b); err != nil {
+		return err
+	}
+	return con.write(&con.out, inertJSON(b.String()))
+}

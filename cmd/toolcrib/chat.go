@@ -1,0 +1,133 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/requesttools"
+	"github.com/toolcrib/toolcrib/selector/tune"
+)
+
+type chatCommand struct {
+	Prompt []string `arg:"" optional:"" help:"One message, or - to read it from standard input. Without it, each line of standard input is a message."`
+	MCP    string   `required:"" name:"mcp" placeholder:"FILE" help:"An mcpServers file."`
+	System string   `placeholder:"TEXT" help:"The system prompt."`
+	Allow  []string `sep:"none" placeholder:"TOOL" help:"Approve calls to source/name, source/* or * without asking. May be repeated."`
+	Save   string   `placeholder:"FILE" help:"Save the conversation to this new file as it goes."`
+	Resume string   `placeholder:"FILE" help:"Continue the conversation in this file, and save to it unless --save is given."`
+	modelFlags
+	searchFlags
+}
+
+// Help is called by kong.
+func (*chatCommand) Help() string {
+	return `The answer goes to standard output; tools, tokens and questions go to standard error. Ctrl-C cancels a turn, and Ctrl-D or /exit leaves. The key is read from OPENAI_API_KEY or ANTHROPIC_API_KEY.
+
+Examples:
+
+  toolcrib chat --mcp mcp.json --wire responses --model gpt-5.6
+  toolcrib chat --mcp mcp.json --wire anthropic --model claude-opus-5-5 --save talk.json "What is in notes.txt?"
+  toolcrib chat --mcp mcp.json --wire chat --base-url http://127.0.0.1:8080/v1 --model local --allow 'memory/*'`
+}
+
+// Run is called by kong.
+func (c *chatCommand) Run(ctx context.Context, con *console) error {
+	model, err := c.model()
+	if err != nil {
+		return err
+	}
+	wire, err := model.Wire()
+	if err != nil {
+		return err
+	}
+	tuning, err := c.readTuning()
+	if err != nil {
+		return err
+	}
+	s := &session{con: con, input: newLines(os.Stdin), allow: c.Allow}
+	saved, err := openTranscript(c.Resume, c.Save, &s.conv)
+	if err != nil {
+		return err
+	}
+	prompt, err := c.prompt()
+	if err != nil {
+		return err
+	}
+
+	// From here on there are servers to stop, so no signal may end the process by itself.
+	held := make(chan os.Signal, 1)
+	signal.Notify(held, os.Interrupt, syscall.SIGPIPE)
+	defer signal.Stop(held)
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	ctx, quit := context.WithCancel(ctx)
+	defer quit()
+	// Until the first turn, Ctrl-C ends everything.
+	starting, started := signal.NotifyContext(ctx, os.Interrupt)
+	defer started()
+	stayAlive := context.AfterFunc(starting, quit)
+
+	ranker, indexed, err := c.ranker(ctx, con)
+	if err != nil {
+		return err
+	}
+	set, err := connect(ctx, con, c.MCP, tuning)
+	if err != nil {
+		return err
+	}
+	defer set.Close()
+	defer quit() // first, so that closing waits for no embedding
+	cat := set.Catalog()
+	warnGone(con, c.Tuning, cat, tune.Gone(cat, tuning))
+	c.warnAllow(con, cat)
+	tools := requesttools.New(set, &requesttools.Options{Ranker: ranker})
+	indexed()
+	if !stayAlive() {
+		return context.Canceled
+	}
+
+	s.loop = binder.Loop{Model: model, Tools: tools, System: c.System, Approve: s.approve, OnEvent: s.show, OnText: s.stream}
+	if saved != nil {
+		s.loop.Checkpoint = saved.checkpoint
+	}
+	con.notef("[%d tools behind request_tools; %s on %s, %s mode]", cat.Len(), wire.Model, wire.API, wire.Mode)
+	if prompt != "" {
+		return s.turn(ctx, prompt)
+	}
+	return s.converse(ctx)
+}
+
+// prompt returns the one message to send, or "" for a conversation.
+func (c *chatCommand) prompt() (prompt string, err error) {
+	if prompt = strings.Join(c.Prompt, " "); prompt == "-" {
+		if prompt, err = readMessage(os.Stdin); err != nil {
+			return "", err
+		}
+	}
+	if len(c.Prompt) > 0 && strings.TrimSpace(prompt) == "" {
+		return "", errors.New("the prompt is empty")
+	}
+	return prompt, nil
+}
+
+func (c *chatCommand) warnAllow(con *console, cat *catalog.Catalog) {
+	for _, pattern := range c.Allow {
+		matched := false
+		for tool := range cat.All() {
+			matched = matched || allows(pattern, tool)
+		}
+		if !matched {
+			con.notef("warning: --allow names %s", unknown(cat, pattern))
+		}
+	}
+}
+
+func allows(pattern string, tool *catalog.Entry) bool {
+	return pattern == "*" || pattern == tool.Source()+"/*" || pattern == tool.ID()
+}

@@ -1,0 +1,148 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/requesttools"
+)
+
+// A session is one conversation at the console.
+type session struct {
+	con   *console
+	input *lines
+	allow []string
+	loop  binder.Loop
+	conv  binder.Conversation
+	abort context.CancelFunc // ends the turn under way
+}
+
+// converse takes a message from each line of input. At a terminal it outlasts a turn that fails.
+func (s *session) converse(ctx context.Context) error {
+	for {
+		line, err := s.ask(ctx, "> ")
+		switch line = strings.TrimSpace(line); {
+		case errors.Is(err, io.EOF), line == "/exit":
+			return nil
+		case err != nil:
+			return err
+		case line == "":
+			continue
+		}
+		switch err := s.turn(ctx, line); {
+		case err == nil:
+		case !s.input.terminal, ctx.Err() != nil, errors.Is(err, errNotSaved), s.con.write(&s.con.out, "") != nil:
+			return err
+		case errors.Is(err, context.Canceled):
+			s.con.notef("\n[cancelled]")
+		default:
+			s.con.notef("[failed: %s]", plain.Line(err.Error()))
+		}
+	}
+}
+
+// ask waits for a line of input, or for Ctrl-C. It shows the question only to a person.
+func (s *session) ask(ctx context.Context, question string) (string, error) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	if s.input.terminal {
+		_ = s.con.write(&s.con.log, question)
+	}
+	line, err := s.input.next(ctx)
+	if errors.Is(err, io.EOF) && s.input.terminal {
+		s.con.notef("")
+	}
+	return line, err
+}
+
+// turn sends one message, and runs until the model has answered or Ctrl-C is pressed.
+func (s *session) turn(ctx context.Context, text string) error {
+	ctx, s.abort = signal.NotifyContext(ctx, os.Interrupt)
+	defer s.abort()
+	reply, err := s.loop.Run(ctx, &s.conv, text)
+	s.con.endLine()
+	if u := reply.Usage; reply.Steps > 0 || u != (binder.Usage{}) {
+		s.con.notef("[tokens: %d in, of which %d cached; %d out; requests: %d]", u.Input, u.CacheRead, u.Output, reply.Steps)
+	}
+	if broken := s.con.write(&s.con.out, ""); broken != nil {
+		return broken
+	}
+	if err != nil && ctx.Err() != nil && !errors.Is(err, errNotSaved) {
+		return ctx.Err()
+	}
+	return err
+}
+
+func (s *session) stream(_ context.Context, text string) {
+	if s.con.write(&s.con.out, text) != nil {
+		s.abort()
+	}
+}
+
+func (s *session) show(_ context.Context, event binder.Event) {
+	s.con.endLine() // what the model says next is another message
+	switch e := event.(type) {
+	case requesttools.SearchEvent:
+		s.con.notef("[search: %s]", plain.Short(e.Operation, 200))
+		if e.Degraded != nil {
+			s.con.notef("[ranked by words alone: %s]", plain.Line(e.Degraded.Error()))
+		}
+	case binder.ChangeEvent:
+		if verb := map[binder.ChangeKind]string{binder.ChangeAdd: "bound", binder.ChangeRemove: "removed"}[e.Kind]; verb != "" && !e.Fixed {
+			s.con.notef("[%s %s]", verb, plain.Line(e.Tool))
+		}
+	case binder.CallEvent:
+		s.showCall(e)
+	case binder.CacheBreakEvent:
+		s.con.notef("[cache miss: %s]", e.Reason)
+	}
+}
+
+func (s *session) showCall(e binder.CallEvent) {
+	outcome, name := string(e.Outcome), e.Tool
+	switch {
+	case e.Outcome == binder.OutcomeSucceeded && e.Call.Name == names.RequestTools:
+		return
+	case e.Err != nil:
+		outcome += ": " + e.Err.Error()
+	case e.Outcome != binder.OutcomeSucceeded && e.Outcome != binder.OutcomeRefused:
+		outcome += ": " + e.Result.Text()
+	}
+	if name == "" {
+		name = e.Call.Name
+	}
+	s.con.notef("[call %s %s %s]", plain.Short(name, 200), plain.Short(e.Call.Arguments, 120), plain.Short(outcome, 300))
+}
+
+func (s *session) approve(ctx context.Context, call binder.Invocation) (bool, error) {
+	if slices.ContainsFunc(s.allow, func(pattern string) bool { return allows(pattern, call.Tool) }) {
+		return true, nil
+	}
+	id := plain.Line(call.Tool.ID())
+	if !s.input.terminal || !s.con.log.terminal {
+		s.con.notef("[%s needs approval, and there is no terminal to ask on; to let it run, add --allow %s]", id, shellWord(id))
+		return false, nil
+	}
+	// The arguments are shown whole: what is cut off could be what matters.
+	arguments, err := plain.Marshal(call.Arguments)
+	if err != nil {
+		return false, err
+	}
+	answer, err := s.ask(ctx, "Run "+id+" "+inertJSON(arguments)+"? [y/N] ")
+	if errors.Is(err, io.EOF) {
+		return false, nil
+	}
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes", err
+}
+
+// shellWord quotes a name that a server chose, so that pasting it into a shell runs nothing.
+func shellWord(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

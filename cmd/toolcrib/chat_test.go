@@ -1,0 +1,151 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/internal/plain"
+)
+
+func provider(t *testing.T, script bindertest.Script) *bindertest.Server {
+	t.Helper()
+	server := bindertest.NewServer(script, nil)
+	t.Cleanup(server.Close)
+	return server
+}
+
+func chatLine(server *bindertest.Server, wire string) string {
+	model := "gpt-5.6"
+	if wire == "anthropic" {
+		model = "claude-opus-5-5"
+	}
+	return fmt.Sprintf("chat --mcp mcp.json --wire %s --model %s --base-url %s", wire, model, server.URL)
+}
+
+// useTool is a model that requests a tool of the notes server, calls it, and repeats its result.
+func useTool(name, arguments string) bindertest.Script {
+	return func(p bindertest.Prompt) bindertest.Reply {
+		last := p.Messages[len(p.Messages)-1]
+		switch {
+		case len(last.Results) == 0:
+			return bindertest.Use("request_tools", plain.JSON(object{"operation": "notes__" + name}))
+		case last.Results[0].Name == "request_tools":
+			return bindertest.Use("notes__"+name, arguments)
+		}
+		return bindertest.Say("Result: " + last.Results[0].Text)
+	}
+}
+
+// recount is a model that repeats everything that the user has said.
+func recount(p bindertest.Prompt) bindertest.Reply {
+	var said []string
+	for _, m := range p.Messages {
+		if m.Role == bindertest.RoleUser {
+			said = append(said, m.Text)
+		}
+	}
+	return bindertest.Say(strings.Join(said, "+"))
+}
+
+func TestChatFindsAndCallsAToolOnEveryWire(t *testing.T) {
+	for wire, key := range map[string]string{"responses": "o-key", "chat": "o-key", "anthropic": "a-key"} {
+		sh, server := newShell(t), provider(t, useTool("read", "{}"))
+		sh.env = append(sh.env, "OPENAI_API_KEY=o-key", "ANTHROPIC_API_KEY=a-key")
+		out, log := sh.run(0, chatLine(server, wire), "--system", "Be brief.", "What does my note say?")
+		if out != "Result: buy milk\n" {
+			t.Errorf("%s: the answer is %q", wire, out)
+		}
+		in, cached := 0, 0
+		for _, e := range server.Exchanges() {
+			in, cached = in+e.InputTokens, cached+e.CachedTokens
+		}
+		contains(t, log, "[search: notes__read]\n[bound notes/read]", "[call notes/read {} succeeded]", fmt.Sprintf("%d in, of which %d cached", in, cached))
+		first := server.Exchanges()[0]
+		contains(t, string(first.Body), `"stream":true`, "Be brief.")
+		if got := first.Header.Get("Authorization") + first.Header.Get("X-Api-Key"); !strings.HasSuffix(got, key) || len(first.Prompt.Tools) != 1 {
+			t.Errorf("%s: the first request had the key %q and the tools %v", wire, got, first.Prompt.ToolNames())
+		}
+	}
+}
+
+func TestChatTakesAModeAndRefusesOneThatTheWireLacks(t *testing.T) {
+	sh, server := newShell(t), provider(t, recount)
+	sh.run(0, chatLine(server, "chat")+" --mode dispatch hi")
+	contains(t, fmt.Sprint(server.Exchanges()[0].Prompt.ToolNames()), "call_tool")
+	_, log := sh.run(1, chatLine(server, "chat")+" --mode positional hi")
+	contains(t, log, "positional")
+}
+
+func TestWithNoTerminalChatRefusesAndSaysHowToAllow(t *testing.T) {
+	sh, server := newShell(t), provider(t, useTool("write", `{"text":"hello"}`))
+	sh.stdin = "y\n"
+	_, log := sh.run(0, chatLine(server, "responses")+" --allow notes/read --allow notes/wirte write")
+	contains(t, log, "add --allow 'notes/write'", `did you mean "notes/write"?`)
+	if sh.read("memo") != "" {
+		t.Fatal("the tool ran without approval")
+	}
+	for _, pattern := range []string{"notes/write", "notes/*", "*"} {
+		sh.write("memo", "")
+		if sh.run(0, chatLine(server, "responses"), "--allow", pattern, "write"); sh.read("memo") != "hello" {
+			t.Errorf("--allow %s did not let the tool run", pattern)
+		}
+	}
+}
+
+func TestChatReadsLinesOrOneMessageFromStandardInput(t *testing.T) {
+	sh, server := newShell(t), provider(t, recount)
+	sh.stdin = "\uFEFFone\r\n\ntwo\x1b[2J"
+	if out, _ := sh.run(0, chatLine(server, "chat")); out != "one\none+two\uFFFD[2J\n" {
+		t.Errorf("got %q", out)
+	}
+	sh.stdin = "one\ntwo\n"
+	if out, _ := sh.run(0, chatLine(server, "chat")+" -"); out != "one\ntwo\n" {
+		t.Errorf("got %q", out)
+	}
+}
+
+func TestChatSavesPrivatelyAndResumes(t *testing.T) {
+	sh, server := newShell(t), provider(t, recount)
+	chat := chatLine(server, "anthropic")
+	sh.run(0, chat+" --save talk.json one")
+	info, err := os.Stat(filepath.Join(sh.dir, "talk.json"))
+	if err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+		t.Fatalf("the file is %v, %v", info, err)
+	}
+	sh.run(0, chat+" --resume talk.json two")
+	sh.run(0, chat+" --resume talk.json --save fork.json aside")
+	_, log := sh.run(1, chat+" --save talk.json lost")
+	contains(t, log, "talk.json exists")
+	if out, _ := sh.run(0, chat+" --resume talk.json three"); out != "one+two+three\n" || server.Exchanges()[3].CachedTokens == 0 {
+		t.Errorf("got %q, with %d tokens cached", out, server.Exchanges()[3].CachedTokens)
+	}
+	for _, damaged := range []string{sh.read("talk.json")[:50], sh.read("tools.json"), "null", ""} {
+		sh.write("bad.json", damaged)
+		if _, log = sh.run(1, chat+" --resume bad.json four"); !strings.Contains(log, "bad.json") || sh.read("bad.json") != damaged {
+			t.Errorf("resuming %q printed %s", damaged, log)
+		}
+	}
+}
+
+func TestChatStopsRatherThanOverwriteAnotherProgramsSave(t *testing.T) {
+	sh := newShell(t)
+	server := provider(t, func(p bindertest.Prompt) bindertest.Reply {
+		sh.write("talk.json", "theirs")
+		return useTool("write", `{"text":"hello"}`)(p)
+	})
+	_, log := sh.run(1, chatLine(server, "chat")+" --allow * --save talk.json write")
+	if contains(t, log, "another program has changed it"); sh.read("talk.json") != "theirs" || sh.read("memo") != "" {
+		t.Error("the file was overwritten, or a tool ran unrecorded")
+	}
+}
+
+func TestAProvidersErrorFailsTheCommand(t *testing.T) {
+	server := provider(t, bindertest.Replies(bindertest.Reply{Fault: bindertest.FaultRejected, Text: "no such model\x1b[2J"}))
+	_, log := newShell(t).run(1, chatLine(server, "responses")+" hi")
+	contains(t, log, "no such model")
+}

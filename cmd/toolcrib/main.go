@@ -1,0 +1,75 @@
+// Command toolcrib searches, measures, tunes and checks a catalog of tools, and chats with a model
+// that has MCP servers behind request_tools. Start with "toolcrib --help"; docs/cli.md is the reference.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime/debug"
+
+	"github.com/alecthomas/kong"
+)
+
+const (
+	exitFailure     = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+const description = `Find, measure and tune the tools of an LLM agent.
+
+Examples:
+
+  toolcrib search --tools tools.json "refund an order"
+  toolcrib eval --tools tools.json --cases cases.jsonl --min-recall 0.9
+  toolcrib tune --tools tools.json --cases cases.jsonl --out tuning.yaml
+  toolcrib check --mcp mcp.json
+  toolcrib chat --mcp mcp.json --wire responses --model gpt-5.6`
+
+type commands struct {
+	Search searchCommand `cmd:"" help:"Show the tools that an operation finds."`
+	Eval   evalCommand   `cmd:"" help:"Measure selection on labelled cases, and explain the misses."`
+	Tune   tuneCommand   `cmd:"" help:"Learn search data from labelled cases, and write a tuning file."`
+	Check  checkCommand  `cmd:"" help:"Find tools that are hard to select or dear to send."`
+	Chat   chatCommand   `cmd:"" help:"Talk to a model that has your MCP servers behind request_tools."`
+	Export exportCommand `cmd:"" help:"Print the catalog as a tools file."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+func main() {
+	con := newConsole()
+	parser := kong.Must(new(commands),
+		kong.Name("toolcrib"),
+		kong.Description(description),
+		kong.Vars{"version": "toolcrib " + version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.BindTo(context.Background(), (*context.Context)(nil)),
+		kong.Bind(con),
+	)
+	command, err := parser.Parse(os.Args[1:])
+	if err != nil {
+		con.notef("toolcrib: %v\nRun \"toolcrib --help\" for the commands, or add --help to one for its flags.", err)
+		os.Exit(exitUsage)
+	}
+	err = command.Run()
+	if err == nil {
+		err = con.out.err
+	}
+	switch {
+	case errors.Is(err, context.Canceled):
+		con.notef("toolcrib: interrupted")
+		os.Exit(exitInterrupted)
+	case err != nil:
+		con.notef("toolcrib: %v", err)
+		os.Exit(exitFailure)
+	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
