@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -15,9 +16,6 @@ import (
 
 // settleLimit is how long a call's result may wait for a listing.
 const settleLimit = 2 * time.Second
-
-// The SDK dresses its own transport failures as JSON-RPC errors with these codes.
-const firstLocalCode, lastLocalCode = -32005, -32003
 
 // callKey marks the context of a tool call.
 type callKey struct{}
@@ -92,14 +90,15 @@ func (s *source) call(ctx context.Context, l *link, tool string, arguments json.
 	}
 
 	l.changed() // the server may be gone, hung, or without this tool now
-	if e, ok := errors.AsType[*jsonrpc.Error](err); ok && (e.Code < firstLocalCode || e.Code > lastLocalCode) {
-		return catalog.Result{}, catalog.Errorf(textFailed, s.name, hidden.safe(e))
-	}
-	if refusal != nil {
-		if !errors.As(refusal, new(statusError)) { // the rest name addresses, which are not for the model
-			return catalog.Result{}, catalog.Errorf(textUnavailable, s.name)
-		}
-		return catalog.Result{}, catalog.Errorf(textRefused, s.name, refusal)
+	status, turnedDown := errors.AsType[statusError](refusal)
+	answer, answered := errors.AsType[*jsonrpc.Error](err)
+	switch {
+	case answered && !fromTransport(answer) && (turnedDown || !fromTransport(err)):
+		return catalog.Result{}, catalog.Errorf(textFailed, s.name, hidden.safe(answer))
+	case turnedDown:
+		return catalog.Result{}, catalog.Errorf(textRefused, s.name, status)
+	case refusal != nil: // which names an address, and so is not for the model
+		return catalog.Result{}, catalog.Errorf(textUnavailable, s.name)
 	}
 	cause := ctx.Err()
 	if cause == nil {
@@ -126,4 +125,11 @@ func (s *source) settle(ctx context.Context) {
 	case <-ctx.Done():
 	case <-time.After(limit):
 	}
+}
+
+// fromTransport reports whether err holds one of the JSON-RPC errors that the SDK
+// makes up when it is closing or HTTP fails. A server's error beside one of those
+// may be the answer to some other request, such as one to resume a stream.
+func fromTransport(err error) bool {
+	return slices.ContainsFunc([]int64{-32003, -32004, -32005}, func(code int64) bool { return errors.Is(err, &jsonrpc.Error{Code: code}) })
 }

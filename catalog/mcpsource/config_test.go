@@ -98,6 +98,7 @@ var flawedEntries = map[string]string{
 	`{"url": "http://a", "headers": {"K": "hunter2\nX: y"}}`:       `header "K" holds a line break`,
 	`{"url": "http://a", "headers": {"Authorization: hunter2":1}}`: "a name in headers",
 	`{"command": "x"}, "bad": {"command": "y"}`:                    `a second server is named "bad"`,
+	`{"url": "http://a", "headers": {"K": "Bearer\u00a0hunter2"}}`: "no-break space",
 	`{}`:        "no command or url",
 	`"hunter2"`: "must be an object",
 }

@@ -3,6 +3,7 @@ package mcpsource
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -92,9 +93,9 @@ func (rt *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	// 400 and 404 may carry a JSON-RPC error or end the session, and are the
 	// SDK's to read. On the rest it would drop the connection, so that one user's
 	// stale token would cost every other user's call.
-	if code := resp.StatusCode; tapped && code/100 == 4 && code != http.StatusBadRequest {
+	if code := resp.StatusCode; tapped && code/100 == 4 {
 		err := refuse(statusError(code))
-		if code != http.StatusNotFound {
+		if code != http.StatusBadRequest && code != http.StatusNotFound {
 			resp.Body.Close()
 			return nil, err
 		}
@@ -127,12 +128,21 @@ func (rt *roundTripper) authorize(req *http.Request, t *tap) error {
 	}
 	var own map[string]string
 	if rt.server.HeadersFunc != nil {
+		ctx := req.Context()
+		inCall := ctx.Value(callKey{}) != nil
+		if !inCall {
+			// The SDK makes some requests without the values that it was given.
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithCancel(context.WithoutCancel(rt.link.ctx))
+			defer cancel()
+			defer context.AfterFunc(req.Context(), cancel)()
+		}
 		var err error
-		if own, err = rt.server.HeadersFunc(req.Context()); err != nil {
+		if own, err = rt.server.HeadersFunc(ctx); err != nil {
 			return &credentialsError{err}
 		}
 		t.update(func() { t.secrets = slices.AppendSeq(t.secrets, maps.Values(own)) })
-		if req.Context().Value(callKey{}) == nil {
+		if !inCall {
 			rt.link.headers.Store(new(slices.Collect(maps.Values(own))))
 		}
 	}

@@ -1,10 +1,12 @@
 package mcpsource_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -207,4 +209,23 @@ func TestOversizedReplyIsRefused(t *testing.T) {
 	huge := fixed(`{"name":"t","description":"`+strings.Repeat("x", 64<<20)+`"}`, "")
 	set := connect(t, servers{"s": {URL: serveHTTP(t, huge.handler(false)).URL}}, nil)
 	contains(t, set.Status()[0].Err, "larger than the limit of 64 MiB")
+}
+
+func TestCallWhoseStreamCannotBeResumedIsUnknown(t *testing.T) {
+	rest := fixed(`{"name":"pay"}`, "").handler(true)
+	set := ready(t, mcpsource.Server{URL: serveHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		switch r.Body = io.NopCloser(bytes.NewReader(body)); {
+		case bytes.Contains(body, []byte("tools/call")):
+			w.Header().Set("Content-Type", "text/event-stream")
+			fmt.Fprint(w, "id: 1\nretry: 1\ndata:\n\n")
+		case r.Header.Get("Last-Event-ID") != "":
+			http.Error(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32000,"message":"no such session"}}`, http.StatusBadRequest)
+		default:
+			rest(w, r)
+		}
+	})).URL})
+	_, err := call(t.Context(), set, "s/pay", "{}")
+	contains(t, err, "no such session")
+	equal(t, "outcome unknown", true, errors.Is(err, catalog.ErrOutcomeUnknown))
 }

@@ -148,7 +148,7 @@ func usesHeaders(page string) bool { return strings.Contains(page, "x-mcp-header
 func (old *listing) asBefore(t listedTool) listedTool {
 	i, found := slices.BinarySearchFunc(old.tools, t.name, func(t listedTool, name string) int { return strings.Compare(t.name, name) })
 	if found && old.tools[i].schema != t.schema && sameJSON(old.tools[i].schema, t.schema) {
-		t.schema = old.tools[i].schema
+		t.schema = strings.Clone(old.tools[i].schema) // without the rest of its page
 	}
 	return t
 }

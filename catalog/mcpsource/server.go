@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -19,7 +20,7 @@ import (
 // which [Connect] takes a copy.
 type Server struct {
 	// Command and Args start a server that speaks on its standard input and
-	// output. No shell reads them.
+	// output. No shell reads them, unless Command is a Windows batch file.
 	Command string
 	Args    []string
 	// Env is added to a minimal environment: PATH, HOME, the locale and the
@@ -37,8 +38,8 @@ type Server struct {
 	Headers map[string]string
 	// HeadersFunc returns more headers for one request, and so can take
 	// credentials from the context of a tool call. For connecting and listing,
-	// its context has the values of the one given to [Connect], or none. It must
-	// be safe for concurrent use.
+	// its context has the values of the one given to [Connect]. It must be safe
+	// for concurrent use.
 	HeadersFunc func(context.Context) (map[string]string, error)
 	// HTTPClient replaces the default client. It should have no Timeout, which
 	// would cut streams.
@@ -113,8 +114,8 @@ func (s *Server) check() error {
 		if name == "" || strings.ContainsAny(name, ": \t\r\n") {
 			return errors.New(`a name in headers is empty or holds ":" or a space`)
 		}
-		if strings.ContainsAny(strings.TrimSpace(s.Headers[name]), "\r\n\x00") {
-			return fmt.Errorf("the value of header %q holds a line break", name)
+		if strings.ContainsFunc(strings.TrimSpace(s.Headers[name]), func(r rune) bool { return r != '\t' && !unicode.IsPrint(r) }) {
+			return fmt.Errorf("the value of header %q holds a line break, a no-break space or another invisible character", name)
 		}
 	}
 	return nil
