@@ -54,7 +54,7 @@ func ExampleConnect() {
 		"tracker": {URL: web.URL, RequireApproval: []string{"close_*"}},
 	}, nil)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer set.Close()
 	fmt.Println(set.Status()[0])
@@ -90,7 +90,7 @@ func ExampleServer_credentials() {
 	ctx := context.WithValue(context.Background(), tokenKey{}, serviceToken)
 	set, err := mcpsource.Connect(ctx, map[string]mcpsource.Server{"tracker": tracker}, nil)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer set.Close()
 

@@ -26,7 +26,8 @@ func secretsOf(s *Server) secrets {
 	values := slices.Concat(s.expanded, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)))
 	if u, err := url.Parse(s.URL); err == nil {
 		password, _ := u.User.Password()
-		values = append(values, password, u.RawQuery)
+		u.User = nil
+		values = append(values, password, u.RawQuery, u.String()) // the path may be a key
 		for _, query := range u.Query() {
 			values = append(values, query...)
 		}
