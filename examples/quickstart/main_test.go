@@ -1,0 +1,39 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/examples/internal/demo"
+)
+
+func expect(t *testing.T, prompt string, wants ...string) {
+	t.Helper()
+	var out strings.Builder
+	if err := run(t.Context(), &out, prompt); err != nil {
+		t.Fatalf("%v\n%s", err, &out)
+	}
+	for _, want := range wants {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("output lacks %q:\n%s", want, &out)
+		}
+	}
+}
+
+func TestStandInFindsAndCallsATool(t *testing.T) {
+	demo.UseStandIn(t.Setenv)
+	expect(t, "Convert 26.2 miles to kilometers.", "stand-in", "advertised  request_tools\n", "units/convert_length", "answer:  42.16", "sending everything")
+	expect(t, "What is the square root of 1764?", "answer:  42\n")
+}
+
+func TestRealModelFindsAndCallsATool(t *testing.T) {
+	url := os.Getenv("TOOLCRIB_MODEL_URL")
+	if url == "" {
+		t.Skip("set TOOLCRIB_MODEL_URL to a local model's base URL")
+	}
+	demo.UseStandIn(t.Setenv)
+	t.Setenv("OPENAI_BASE_URL", url)
+	t.Setenv("OPENAI_MODEL", "local")
+	expect(t, "Convert 26.2 miles to kilometers.", "searched", "called      convert_length", "-> 42.16")
+}
