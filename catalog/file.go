@@ -71,7 +71,9 @@ func (b *Builder) parse(name string, text []byte, run Dispatcher) error {
 	root := gjson.ParseBytes(text)
 	tools := root
 	if !root.IsArray() {
-		tools = root.Get("tools")
+		if tools = root.Get("tools"); !tools.Exists() {
+			tools = root.Get("result.tools") // a whole JSON-RPC response
+		}
 	}
 	if !tools.IsArray() {
 		return fmt.Errorf(`%s:1: no list of tools; expected {"tools": [...]}`, name)

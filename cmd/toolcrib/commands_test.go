@@ -94,6 +94,13 @@ func TestCheckComparesTokenCostsAndListsProblems(t *testing.T) {
 	}
 }
 
+func TestASavedToolsListResponseIsAToolsFile(t *testing.T) {
+	sh := newShell(t)
+	sh.write("saved.json", `{"jsonrpc": "2.0", "id": 1, "result": `+sh.read("tools.json")+"}")
+	out, _ := sh.run(0, "search --tools saved.json refund")
+	contains(t, out, "billing/issue_refund")
+}
+
 func TestMCPServersSupplyACatalog(t *testing.T) {
 	sh := newShell(t)
 	out, _ := sh.run(0, "search --mcp mcp.json --tools tools.json --json", "read the note; refund a payment")

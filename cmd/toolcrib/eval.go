@@ -108,6 +108,9 @@ func (c *evalCommand) print(con *console, r *tune.Report, build time.Duration) {
 			place = fmt.Sprintf("at rank %d, %s", m.Rank, summary(m.Want))
 		}
 		rows = append(rows, []string{fmt.Sprintf("- want %s: %s", m.Want.Tool.ID(), place)})
+		if len(m.Ahead) == 0 {
+			rows = append(rows, []string{"- got no other tool"})
+		}
 		for i, ahead := range m.Ahead {
 			if i == 0 || c.Explain {
 				rows = append(rows, []string{fmt.Sprintf("- got %s: %s", ahead.Tool.ID(), summary(ahead))})
