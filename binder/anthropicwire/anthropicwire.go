@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -20,12 +22,15 @@ import (
 )
 
 const (
-	provider         = "anthropic"
+	api              = "anthropic"
 	inlineToolsBeta  = "inline-tools-2026-09-15"
 	defaultMaxTokens = 8192
 	// maxPauses is how often one reply is continued after a hosted tool has paused it.
 	maxPauses = 10
 )
+
+// notHosted matches the types of tool that the app would have to run, or that would pick its tools.
+var notHosted = regexp.MustCompile(`^($|custom$|(bash|browser|computer|memory|text_editor|tool_search)_)`)
 
 // Options configure [New]. Nil and the zero value mean the defaults.
 type Options struct {
@@ -42,13 +47,13 @@ type Options struct {
 }
 
 type model struct {
+	traits
 	messages anthropic.BetaMessageService
 	wire     binder.Wire
-	params   anthropic.BetaMessageNewParams // for the headers; base is the body
-	base     string
+	headers  anthropic.BetaMessageNewParams // what the SDK needs besides the body
+	base     string                         // the body of every request, before its tools and messages
 	hosted   []string
 	marker   string // the value of cache_control, or ""
-	bound    bool   // whether thinking is bound to its prefix
 	err      error
 }
 
@@ -58,25 +63,30 @@ func New(client anthropic.Client, name string, opts *Options) binder.Model {
 	if opts == nil {
 		opts = new(Options)
 	}
-	mode, bound := traits(name)
-	m := &model{messages: client.Beta.Messages, params: opts.Request, bound: bound}
-	m.wire = binder.Wire{API: provider, Model: name, Mode: cmp.Or(opts.Mode, mode), Revocable: true}
-	m.params.Model, m.params.MaxTokens = anthropic.Model(name), cmp.Or(m.params.MaxTokens, defaultMaxTokens) //nolint:unconvert // Model is the SDK's to redefine
-	if m.wire.Mode == binder.ModePositional && !slices.Contains(m.params.Betas, inlineToolsBeta) {
-		m.params.Betas = append(slices.Clip(m.params.Betas), inlineToolsBeta)
+	m := &model{traits: traitsOf(name), messages: client.Beta.Messages}
+	m.wire = binder.Wire{API: api, Model: name, Mode: cmp.Or(opts.Mode, m.mode), Revocable: true}
+	request := opts.Request
+	request.Model, request.MaxTokens = anthropic.Model(name), cmp.Or(request.MaxTokens, defaultMaxTokens) //nolint:unconvert // Model is the SDK's to redefine
+	m.headers = anthropic.BetaMessageNewParams{
+		Model: request.Model, MaxTokens: request.MaxTokens, Betas: slices.Clone(request.Betas),
+		UserProfileID: request.UserProfileID, WorkspaceID: request.WorkspaceID,
 	}
-	base, err := plain.Marshal(m.params)
+	if m.wire.Mode == binder.ModePositional && !slices.Contains(request.Betas, inlineToolsBeta) {
+		m.headers.Betas = append(m.headers.Betas, inlineToolsBeta)
+	}
+	base, err := plain.Marshal(request)
 	errs := []error{
 		err,
 		wire.CheckMode("Messages", m.wire.Mode, binder.ModePositional, binder.ModeDeferred, binder.ModeAppend, binder.ModeDispatch),
-		wire.CheckFields(base, "messages", "system", "context_management", "compaction", "thread"),
+		wire.CheckFields(base, "messages", "system", "context_management", "compaction", "thread", "stream"),
 	}
 	if name == "" {
 		errs = append(errs, errors.New("the model has no name"))
 	}
 	for _, tool := range gjson.Get(base, "tools").Array() {
-		if m.hosted = append(m.hosted, tool.Raw); tool.Get("input_schema").Exists() {
-			errs = append(errs, fmt.Errorf("the request has the function %q; only hosted tools go there, and functions go in the catalog", tool.Get("name").Str))
+		m.hosted = append(m.hosted, wire.Delete(tool.Raw, "cache_control")) // we use all the breakpoints
+		if kind := tool.Get("type").Str; notHosted.MatchString(kind) || tool.Get("defer_loading").Bool() {
+			errs = append(errs, fmt.Errorf("the request has the tool %q; only hosted tools that are not deferred go there, and functions go in the catalog", cmp.Or(tool.Get("name").Str, kind)))
 		}
 	}
 	m.marker = cmp.Or(gjson.Get(base, "cache_control").Raw, `{"type":"ephemeral"}`)
@@ -104,8 +114,8 @@ func (m *model) Generate(ctx context.Context, req *binder.Request) (binder.Respo
 		if err := m.send(ctx, p.body(r.blocks), req.OnText, &r); err != nil {
 			return binder.Response{Usage: r.usage}, err
 		}
-		if r.stop != "pause_turn" {
-			return r.response(p.prefix.String())
+		if r.stop != "pause_turn" || len(r.calls) > 0 {
+			return r.response(m.provider, p.prefix.String())
 		}
 	}
 	return binder.Response{Usage: r.usage}, wire.Fail(binder.FaultStalled, fmt.Sprintf("the turn was paused more than %d times", maxPauses))
@@ -118,19 +128,23 @@ func (m *model) send(ctx context.Context, body string, onText func(string), r *r
 		option.WithRequestBody("application/json", []byte(body)),
 		option.WithMiddleware(func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
 			sent = true
-			return wire.Limit(next(req))
+			resp, err := wire.Limit(next(req))
+			if wire.WaitsTooLong(resp) {
+				resp.Header.Set("X-Should-Retry", "false") // the SDK would wait for any time
+			}
+			return resp, err
 		}),
 	}
 	// The SDK insists on streaming a reply that may be very long.
-	_, tooLong := anthropic.CalculateNonStreamingTimeout(int(m.params.MaxTokens), m.params.Model, m.messages.Options)
+	_, tooLong := anthropic.CalculateNonStreamingTimeout(int(m.headers.MaxTokens), m.headers.Model, m.messages.Options)
 	if onText == nil && tooLong == nil {
-		message, err := m.messages.New(ctx, m.params, opts...)
+		message, err := m.messages.New(ctx, m.headers, opts...)
 		if err != nil {
 			return failure(err, sent)
 		}
-		return r.add(message.RawJSON(), nil)
+		return r.add(cmp.Or(message, new(anthropic.BetaMessage)).RawJSON(), nil) // it is nil if the body is null
 	}
-	stream := m.messages.NewStreaming(ctx, m.params, opts...)
+	stream := m.messages.NewStreaming(ctx, m.headers, opts...)
 	defer stream.Close()
 	var a assembly
 	for stream.Next() {
@@ -153,9 +167,12 @@ func failure(err error, sent bool) error {
 	case isAPI && e.StatusCode >= http.StatusBadRequest:
 		return wire.Failure(err, e.StatusCode)
 	case isAPI: // in mid-stream
-		return &binder.ModelError{Fault: binder.FaultUnavailable, Err: err}
+		if strings.Contains(e.RawJSON(), `"invalid_request_error"`) {
+			return wire.Wrap(binder.FaultRejected, err)
+		}
+		return wire.Wrap(binder.FaultUnavailable, err)
 	case !sent: // such as for want of a key
-		return &binder.ModelError{Fault: binder.FaultRejected, Err: err}
+		return wire.Wrap(binder.FaultRejected, err)
 	}
 	return wire.Failure(err, 0)
 }

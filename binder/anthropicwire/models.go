@@ -19,25 +19,35 @@ var inline = []string{
 	"haiku-5-5",
 }
 
-var claude = regexp.MustCompile(`claude-([a-z]+-(\d)(?:[-.](\d))?)(?:$|[-@:])`)
+var claude = regexp.MustCompile(`claude-([a-z]+-(\d)(?:[-.](\d\d?))?)(?:$|[-@:])`)
 
-// traits returns a model's default mode, and whether its thinking blocks are
-// bound to what came before them.
-func traits(name string) (mode binder.Mode, bound bool) {
+// traits are what a model's name tells.
+type traits struct {
+	mode binder.Mode // the default
+	// provider is who can take back its native replies. Other makers' models
+	// speak this API too, and Claude refuses their signatures.
+	provider string
+	// bound says that its thinking blocks are bound to what came before them.
+	bound bool
+}
+
+func traitsOf(name string) traits {
+	if !strings.Contains(name, "claude") {
+		return traits{mode: binder.ModeAppend, provider: api + "@" + name}
+	}
 	m := claude.FindStringSubmatch(name)
 	if m == nil {
-		return binder.ModeAppend, strings.Contains(name, "claude") && !strings.Contains(name, "claude-3")
+		return traits{mode: binder.ModeAppend, provider: api, bound: !strings.Contains(name, "claude-3")}
 	}
 	major, _ := strconv.Atoi(m[2])
 	minor, _ := strconv.Atoi(m[3])
-	version := 10*major + minor
+	version := 100*major + minor
+	t := traits{mode: binder.ModeDeferred, provider: api, bound: version >= 501}
 	switch {
-	case !strings.HasPrefix(name, "claude-") || version < 45: // a prefix means a cloud or gateway
-		mode = binder.ModeAppend
+	case !strings.HasPrefix(name, "claude-") || version < 405: // a prefix means a cloud or gateway
+		t.mode = binder.ModeAppend
 	case slices.Contains(inline, m[1]) && !strings.Contains(name, "@"):
-		mode = binder.ModePositional
-	default:
-		mode = binder.ModeDeferred
+		t.mode = binder.ModePositional
 	}
-	return mode, version >= 51
+	return t
 }

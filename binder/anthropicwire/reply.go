@@ -1,12 +1,12 @@
 package anthropicwire
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 
 	"github.com/toolcrib/toolcrib/binder"
-	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/wire"
 )
 
@@ -23,10 +23,10 @@ type reply struct {
 // add takes one response. inputs has the streamed text of calls' arguments, by block.
 func (r *reply) add(raw string, inputs map[int64][]byte) error {
 	message, err := wire.Parse(raw)
-	if err != nil {
+	if err = cmp.Or(err, wire.Reported(message.Get("error"))); err != nil {
 		return err
 	}
-	count := func(name string) int { return int(message.Get("usage." + name + "_tokens").Int()) }
+	count := func(name string) int { return max(int(message.Get("usage."+name+"_tokens").Int()), 0) }
 	read, written := count("cache_read_input"), count("cache_creation_input")
 	r.usage = r.usage.Plus(binder.Usage{Input: count("input") + read + written, CacheRead: read, CacheWrite: written, Output: count("output")})
 	r.stop, r.explanation = message.Get("stop_reason").Str, message.Get("stop_details.explanation").Str
@@ -56,14 +56,10 @@ func (r *reply) add(raw string, inputs map[int64][]byte) error {
 }
 
 // response returns the reply to a request whose prompt had this digest.
-func (r *reply) response(prefix string) (binder.Response, error) {
-	resp := binder.Response{Usage: r.usage, Message: binder.Message{
-		Role: binder.RoleAssistant, Calls: r.calls,
-		Native: binder.Native{Provider: provider, JSON: wire.Array(r.blocks), Context: prefix},
-	}}
-	if r.text.Len() > 0 {
-		resp.Message.Parts = []catalog.Part{catalog.Text(r.text.String())}
-	}
+func (r *reply) response(provider, prefix string) (binder.Response, error) {
+	resp := binder.Response{Usage: r.usage, Message: wire.Reply(r.text.String())}
+	resp.Message.Calls = r.calls
+	resp.Message.Native = binder.Native{Provider: provider, JSON: wire.Array(r.blocks), Context: prefix}
 	switch r.stop {
 	case "refusal":
 		return resp, wire.Fail(binder.FaultRefused, r.explanation)

@@ -116,7 +116,7 @@ func (p *prompt) replay(m binder.Message) []string {
 		block = wire.SetString(wire.SetString(block, "id", calls.PortableID(call.ID)), "name", call.Name)
 		return wire.Set(block, "input", strings.TrimSpace(call.Arguments))
 	}
-	if m.Native.Provider != provider {
+	if m.Native.Provider != p.provider {
 		out = blocks(m.Parts)
 	} else {
 		for _, block := range gjson.Parse(m.Native.JSON).ForEach {
@@ -170,7 +170,7 @@ func result(r binder.Result, content []string) string {
 //
 // It uses up to four cache breakpoints: after the tools and system text, which
 // other conversations share; on the last two user messages, because a read
-// looks back only 20 blocks; and at the very end.
+// looks back only 20 blocks; and at the very end, if anything follows those.
 func (p *prompt) body(paused []string) string {
 	body, tools := p.base, p.tools
 	if strings.TrimSpace(p.system) != "" {
@@ -183,18 +183,18 @@ func (p *prompt) body(paused []string) string {
 	} else {
 		body = wire.Delete(body, "tool_choice")
 	}
-	if p.marker != "" {
-		body = wire.Set(body, "cache_control", p.marker)
-	}
 	turns := p.turns
 	if len(paused) > 0 {
 		turns = append(slices.Clip(turns), message{"assistant", paused})
+	}
+	if p.marker != "" && len(turns) > 0 && turns[len(turns)-1].role != "user" {
+		body = wire.Set(body, "cache_control", p.marker)
 	}
 	messages := make([]string, len(turns))
 	users := 0
 	for i, m := range slices.Backward(turns) {
 		if m.role == "user" {
-			if users++; users <= 2 && i < len(turns)-1 {
+			if users++; users <= 2 {
 				m.blocks = p.marked(m.blocks)
 			}
 		}

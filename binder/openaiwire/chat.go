@@ -53,34 +53,16 @@ func Chat(config openai.ClientConfig, model string, opts *ChatOptions) binder.Mo
 
 // Generate implements [binder.Model].
 func (c *chat) Generate(ctx context.Context, req *binder.Request) (binder.Response, error) {
-	if _, err := c.Wire(); err != nil {
-		return binder.Response{}, err
-	}
-	x := &exchange{body: c.body(req), stream: req.OnText != nil}
-	// The SDK needs the model for an Azure URL.
-	routing := openai.ChatCompletionRequest{Model: c.wire.Model}
-	if !x.stream {
-		if _, err := c.client.CreateChatCompletion(x.attach(ctx), routing); err != nil {
-			return binder.Response{}, failure(err)
-		}
-		body, err := wire.Parse(x.reply)
-		if err == nil {
-			err = reported(body.Get("error"))
-		}
-		if err != nil {
-			return binder.Response{}, err
-		}
-		return c.response(body.Get("choices.0.message"), body.Get("choices.0.finish_reason").Str, body.Get("usage"))
-	}
-	stream, err := c.client.CreateChatCompletionStream(x.attach(ctx), routing)
-	if err != nil {
-		return binder.Response{}, failure(err)
-	}
 	a := chatAssembly{onText: req.OnText}
-	if err := readStream(stream, a.take); err != nil {
+	whole, err := c.post(ctx, c.body(req), a.take)
+	switch err = cmp.Or(err, wire.Reported(whole.Get("error"))); {
+	case err != nil:
 		return binder.Response{}, err
-	}
-	if a.finish == "" {
+	case whole.Exists():
+		resp, err := c.response(whole.Get("choices.0.message"), whole.Get("choices.0.finish_reason").Str, whole.Get("usage"))
+		unstreamed(req, resp)
+		return resp, err
+	case a.finish == "":
 		return binder.Response{}, wire.Failure(wire.ErrCut, 0)
 	}
 	return c.response(gjson.Parse(a.message()), a.finish, a.usage)
@@ -92,7 +74,7 @@ func (c *chat) response(message gjson.Result, finish string, usage gjson.Result)
 		return resp, wire.Fail(binder.FaultMalformed, "the response has no message")
 	}
 	refusal := message.Get("refusal").Str
-	m := assistant(contentText(message.Get("content")) + refusal)
+	m := wire.Reply(contentText(message.Get("content")) + refusal)
 	native := wire.SetString(message.Raw, "role", openai.ChatMessageRoleAssistant)
 	if calls := message.Get("tool_calls"); calls.IsArray() && len(calls.Array()) > 0 {
 		for _, call := range calls.Array() {
@@ -101,14 +83,14 @@ func (c *chat) response(message gjson.Result, finish string, usage gjson.Result)
 	} else {
 		native = wire.Delete(native, "tool_calls") // an empty list is refused
 	}
-	m.Native = binder.Native{Provider: c.provider(), JSON: native}
+	m.Native = binder.Native{Provider: c.provider(), JSON: native, Context: c.wire.Model}
 	resp.Message = m
 	switch {
 	case refusal != "" || finish == "content_filter":
 		return resp, wire.Fail(binder.FaultRefused, refusal)
-	case finish == "length":
+	case finish == "length" || finish == "model_length":
 		return resp, wire.Fail(binder.FaultTruncated, "")
-	case finish == "error" || finish == "insufficient_system_resource":
+	case finish == "error" || finish == "abort" || finish == "insufficient_system_resource":
 		return resp, wire.Fail(binder.FaultUnavailable, "the reply ended with "+finish)
 	case strings.Contains(strings.ToLower(finish), "malformed"):
 		return resp, wire.Fail(binder.FaultMalformed, "the reply ended with "+finish)

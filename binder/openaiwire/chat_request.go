@@ -13,12 +13,14 @@ import (
 	"github.com/toolcrib/toolcrib/internal/wire"
 )
 
+// Text that the model reads.
 const (
 	textNoOutput   = "(no output)"
 	textImagesOnly = "(The images follow.)"
 	textImagesOf   = "[Images from a tool, not from the user] Call "
-	signaturePath  = "tool_calls.0.extra_content.google.thought_signature"
 )
+
+const signaturePath = "tool_calls.0.extra_content.google.thought_signature"
 
 func (c *chat) body(req *binder.Request) string {
 	var tools, messages []string
@@ -59,7 +61,7 @@ func (c *chat) body(req *binder.Request) string {
 func (c *chat) reply(m binder.Message, native bool, id func(string) string) string {
 	message := m.Native.JSON
 	if !native {
-		message = `{"role":"assistant","content":` + plain.JSON(m.Text()) + `}`
+		message = assistantText(m)
 	}
 	if len(m.Calls) > 0 {
 		given := gjson.Get(message, "tool_calls").Array()
@@ -78,7 +80,7 @@ func (c *chat) reply(m binder.Message, native bool, id func(string) string) stri
 	switch model := strings.ToLower(c.wire.Model); {
 	case strings.Contains(model, "deepseek") && gjson.Get(message, "reasoning_content").Type != gjson.String:
 		message = wire.SetString(message, "reasoning_content", "")
-	case strings.Contains(model, "gemini") && !native && len(m.Calls) > 0:
+	case strings.Contains(model, "gemini") && len(m.Calls) > 0 && (!native || m.Native.Context != c.wire.Model) && !gjson.Get(message, signaturePath).Exists():
 		message = wire.SetString(message, signaturePath, "skip_thought_signature_validator")
 	}
 	return message

@@ -2,12 +2,14 @@ package openaiwire
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/wire"
 )
@@ -29,6 +31,9 @@ type streamedCall struct {
 	arguments       strings.Builder
 	extra           fields
 }
+
+// A callDelta is what one chunk says of a call.
+type callDelta struct{ index, id, name, arguments string }
 
 // fields gathers an object's members from deltas, known to us or not. Strings
 // and lists grow, and any other value replaces the one before.
@@ -63,25 +68,24 @@ func (fs *fields) take(key string, v gjson.Result) {
 func (fs fields) object(lead string) string {
 	members := []string{lead}
 	for _, f := range fs {
-		raw := f.last.Raw
-		if f.last.Type == gjson.String {
-			raw = plain.JSON(f.text.String())
-		} else if f.last.IsArray() {
-			raw = wire.Array(f.items)
-		}
-		members = append(members, plain.JSON(f.key)+":"+raw)
+		members = append(members, plain.JSON(f.key)+":"+f.value())
 	}
 	return "{" + strings.Join(members, ",") + "}"
 }
 
-func (a *chatAssembly) take(event string) error {
-	chunk, err := wire.Parse(event)
-	if err != nil {
-		return err
+func (f *field) value() string {
+	switch text := f.text.String(); {
+	case f.items != nil && text != "": // content that began as a list of parts, and went on as text
+		return wire.Array(append(f.items, `{"type":"text","text":`+plain.JSON(text)+`}`))
+	case f.items != nil:
+		return wire.Array(f.items)
+	case text != "":
+		return plain.JSON(text)
 	}
-	if err := reported(chunk.Get("error")); err != nil {
-		return err
-	}
+	return f.last.Raw
+}
+
+func (a *chatAssembly) take(chunk gjson.Result) error {
 	if usage := chunk.Get("usage"); usage.IsObject() {
 		a.usage = usage
 	}
@@ -115,19 +119,22 @@ func (a *chatAssembly) takeCall(delta gjson.Result) {
 	if !delta.IsObject() || len(a.calls) > maxStreamedParts {
 		return
 	}
-	index, id, name := "", delta.Get("id").Str, delta.Get("function.name").Str
+	d := callDelta{id: delta.Get("id").Str, name: delta.Get("function.name").Str}
 	if v := delta.Get("index"); v.Type == gjson.Number {
-		index = v.Raw
+		d.index = v.Raw
 	}
-	call := a.continued(index, id, name)
+	if v := delta.Get("function.arguments"); v.Type != gjson.Null {
+		d.arguments = wire.Text(v)
+	}
+	call := a.continued(d)
 	if call == nil {
-		call = &streamedCall{index: index}
+		call = &streamedCall{index: d.index}
 		a.calls = append(a.calls, call)
 	}
-	call.id, call.name = cmp.Or(call.id, id), cmp.Or(call.name, name)
-	if arguments := delta.Get("function.arguments"); arguments.Type != gjson.Null {
-		call.arguments.WriteString(wire.Text(arguments))
+	if call.id = cmp.Or(call.id, d.id); d.name != call.name {
+		call.name += d.name
 	}
+	call.arguments.WriteString(d.arguments)
 	for key, v := range delta.ForEach {
 		if !slices.Contains([]string{"index", "id", "type", "function"}, key.Str) {
 			call.extra.take(key.Str, v)
@@ -135,20 +142,37 @@ func (a *chatAssembly) takeCall(delta gjson.Result) {
 	}
 }
 
-// continued returns the call that a delta adds to, or nil if it starts one.
-// Some servers give no index, and some give every call the same.
-func (a *chatAssembly) continued(index, id, name string) *streamedCall {
+// continued returns the call that d adds to, or nil if it starts one. It
+// matches by index and then by ID, since some servers give no index.
+func (a *chatAssembly) continued(d callDelta) *streamedCall {
 	for _, call := range slices.Backward(a.calls) {
-		if index != "" && call.index != index || index == "" && id != "" && call.id != id {
+		if d.index != "" && call.index != d.index || d.index == "" && d.id != "" && call.id != d.id {
 			continue
 		}
-		another := name != "" && call.name != "" && (name != call.name || id != call.id && id != "" || id == "" && gjson.Valid(call.arguments.String()))
-		if another {
+		if call.followedBy(d) {
 			return nil
 		}
 		return call
 	}
 	return nil
+}
+
+// followedBy reports whether d starts another call in c's place. Some servers
+// give every call the same index or ID, and some repeat the name in each delta.
+func (c *streamedCall) followedBy(d callDelta) bool {
+	arguments := c.arguments.String()
+	switch {
+	case d.name == "" || c.name == "":
+		return false
+	case d.id != "" && c.id != "" && d.id != c.id:
+		return true
+	case d.name != c.name: // unless it is the rest of the name
+		return d.id != "" || c.id == "" || arguments != "" || len(c.name) > names.MaxLen
+	case !strings.HasPrefix(d.arguments, "{") || !strings.HasSuffix(arguments, "}"):
+		return false
+	}
+	// Whole arguments again under one ID are a repeat, and must not become a second call.
+	return d.id == "" && json.Valid([]byte(arguments))
 }
 
 func (a *chatAssembly) message() string {

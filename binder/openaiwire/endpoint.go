@@ -100,6 +100,11 @@ func functionFields(d catalog.Definition) string {
 	return fmt.Sprintf(`%s,"parameters":%s,"strict":%t`, fields, d.Schema, d.Strict)
 }
 
+// assistantText returns the text of another provider's reply as a message, which is the same on both APIs.
+func assistantText(m binder.Message) string {
+	return `{"role":"assistant","content":` + plain.JSON(m.Text()) + `}`
+}
+
 func dataURL(p catalog.Part) string {
 	return "data:" + p.MediaType + ";base64," + base64.StdEncoding.EncodeToString(p.Data)
 }
@@ -120,32 +125,18 @@ func contentText(content gjson.Result) string {
 
 // usageOf reads usage whose input and output counts have these names.
 func usageOf(usage gjson.Result, input, output string) binder.Usage {
-	details := usage.Get(input + "_details")
-	return binder.Usage{
-		Input: int(usage.Get(input).Int()), Output: int(usage.Get(output).Int()),
-		CacheRead: int(details.Get("cached_tokens").Int()), CacheWrite: int(details.Get("cache_write_tokens").Int()),
+	count := func(path string) int { return max(int(usage.Get(path).Int()), 0) }
+	u := binder.Usage{
+		Input: count(input), Output: count(output),
+		CacheRead: count(input + "_details.cached_tokens"), CacheWrite: count(input + "_details.cache_write_tokens"),
 	}
+	u.Output = max(u.Output, count("total_tokens")-u.Input) // Gemini counts its thinking only in the total
+	return u
 }
 
-// reported returns the error that a body or event holds in spite of its status, or nil.
-func reported(failure gjson.Result) error {
-	if failure.Type == gjson.Null {
-		return nil
+// unstreamed passes on the text of a reply that came whole, even if a stream was asked for.
+func unstreamed(req *binder.Request, resp binder.Response) {
+	if text := resp.Message.Text(); req.OnText != nil && text != "" {
+		req.OnText(text)
 	}
-	fault := binder.FaultUnavailable
-	if code := failure.Get("code").Str + failure.Get("type").Str; strings.Contains(code, "invalid") || strings.Contains(code, "context_length") {
-		fault = binder.FaultRejected
-	}
-	if message := failure.Get("message").Str; message != "" {
-		return wire.Fail(fault, message)
-	}
-	return wire.Fail(fault, failure.String())
-}
-
-func assistant(text string) binder.Message {
-	m := binder.Message{Role: binder.RoleAssistant}
-	if text != "" {
-		m.Parts = []catalog.Part{catalog.Text(text)}
-	}
-	return m
 }

@@ -5,37 +5,90 @@ package openaiwire
 // order), so it makes the HTTP request and we supply the body and read the reply.
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"io"
-	"math"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
 	"github.com/sashabaranov/go-openai"
+	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/wire"
 )
 
-// maxRetryWait is the longest Retry-After that is waited for.
-const maxRetryWait = time.Minute
-
 // An exchange carries one request's body past the SDK's encoder, and its reply past the decoder.
 type exchange struct {
 	body   string
 	stream bool
-	reply  string
+	reply  io.ReadCloser
 }
 
 type exchangeKey struct{}
 
-func (x *exchange) attach(ctx context.Context) context.Context {
-	return context.WithValue(ctx, exchangeKey{}, x)
+// post has the SDK make a request, with body in place of its own. It passes
+// each event of a stream to take, and returns any other reply whole.
+func (e *endpoint) post(ctx context.Context, body string, take func(event gjson.Result) error) (whole gjson.Result, err error) {
+	if _, err := e.Wire(); err != nil {
+		return whole, err
+	}
+	x := &exchange{body: body, stream: gjson.Get(body, "stream").Bool()}
+	ctx = context.WithValue(ctx, exchangeKey{}, x)
+	if e.wire.API == apiChat {
+		_, err = e.client.CreateChatCompletion(ctx, openai.ChatCompletionRequest{Model: e.wire.Model}) // the model is in an Azure URL
+	} else {
+		_, err = e.client.CreateResponse(ctx, openai.CreateResponseRequest{})
+	}
+	if x.reply != nil {
+		defer x.reply.Close()
+	}
+	if err != nil {
+		return whole, failure(err)
+	}
+	reply := bufio.NewReader(x.reply)
+	if x.stream {
+		if first, _ := reply.Peek(1); string(first) != "{" {
+			return whole, readEvents(reply, take)
+		}
+	}
+	text, err := io.ReadAll(reply)
+	if err != nil {
+		return whole, failure(err)
+	}
+	return wire.Parse(string(text))
+}
+
+// readEvents reads a stream. The SDK's reader loses an error that follows a
+// comment, and a last line that has no end.
+func readEvents(stream *bufio.Reader, take func(event gjson.Result) error) error {
+	for {
+		line, readErr := stream.ReadString('\n')
+		if readErr != nil && !errors.Is(readErr, io.EOF) {
+			return failure(readErr)
+		}
+		data, isData := strings.CutPrefix(line, "data:")
+		if data = strings.TrimSpace(data); isData && data == "[DONE]" {
+			return nil
+		} else if isData && data != "" {
+			event, err := wire.Parse(data)
+			if err == nil {
+				err = cmp.Or(wire.Reported(event.Get("error")), take(event))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if readErr != nil {
+			return nil
+		}
+	}
 }
 
 // newClient returns a client for requests whose context has an exchange.
@@ -52,12 +105,11 @@ func newClient(config openai.ClientConfig, retries int) *openai.Client {
 		RetryMax: max(cmp.Or(retries, 2), 0), RetryWaitMin: 250 * time.Millisecond, RetryWaitMax: 8 * time.Second,
 		Backoff: retryablehttp.DefaultBackoff, CheckRetry: shouldRetry, ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}}
-	config.EmptyMessagesLimit = math.MaxUint // keep-alive comments count against it
 	return openai.NewClientWithConfig(config)
 }
 
 func shouldRetry(ctx context.Context, resp *http.Response, err error) (bool, error) {
-	if retryablehttp.DefaultBackoff(0, 0, 0, resp) > maxRetryWait {
+	if wire.WaitsTooLong(resp) {
 		return false, nil
 	}
 	return retryablehttp.DefaultRetryPolicy(ctx, resp, err)
@@ -66,64 +118,43 @@ func shouldRetry(ctx context.Context, resp *http.Response, err error) (bool, err
 // transport lets the retrying client send through the user's.
 type transport struct{ openai.HTTPDoer }
 
-func (t transport) RoundTrip(req *http.Request) (*http.Response, error) { return t.Do(req) }
+func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := t.Do(req)
+	if e, ok := errors.AsType[*url.Error](err); ok {
+		return nil, e.Err // the retrying client wraps it again
+	}
+	return resp, err
+}
 
+// A mender is the SDK's HTTP client. It leaves an error response to the SDK,
+// and keeps any other for the exchange.
 type mender struct{ retrying *retryablehttp.Client }
 
 func (m mender) Do(req *http.Request) (*http.Response, error) {
 	x := req.Context().Value(exchangeKey{}).(*exchange)
+	if x.stream {
+		req.Header.Set("Accept", "text/event-stream")
+	}
 	mended := &retryablehttp.Request{Request: req}
 	if err := mended.SetBody([]byte(x.body)); err != nil {
 		return nil, err
 	}
 	resp, err := wire.Limit(m.retrying.Do(mended))
-	if err != nil || x.stream || resp.StatusCode >= http.StatusBadRequest {
-		return resp, err
+	if err == nil && resp.StatusCode < http.StatusBadRequest {
+		x.reply, resp.Body = resp.Body, io.NopCloser(strings.NewReader("{}"))
 	}
-	defer resp.Body.Close()
-	reply, err := io.ReadAll(resp.Body)
-	if err != nil {
-		return nil, err
-	}
-	x.reply = string(reply)
-	empty := *resp
-	empty.Body = io.NopCloser(strings.NewReader("{}"))
-	return &empty, nil
-}
-
-// rawStream is the part of the SDK's streams that does not decode.
-type rawStream interface {
-	RecvRaw() ([]byte, error)
-	Close() error
-}
-
-// readStream passes each event to take, and closes the stream.
-func readStream(stream rawStream, take func(event string) error) error {
-	defer stream.Close()
-	for {
-		event, err := stream.RecvRaw()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return failure(err)
-		}
-		if err := take(string(event)); err != nil {
-			return err
-		}
-	}
+	return resp, err
 }
 
 func failure(err error) error {
 	if e, ok := errors.AsType[*openai.RequestError](err); ok {
 		return wire.Failure(err, e.HTTPStatusCode)
 	}
-	if e, ok := errors.AsType[*openai.APIError](err); ok && e.HTTPStatusCode == 0 { // in mid-stream
-		return &binder.ModelError{Fault: binder.FaultUnavailable, Err: err}
-	} else if ok {
+	if e, ok := errors.AsType[*openai.APIError](err); ok {
 		return wire.Failure(err, e.HTTPStatusCode)
 	}
 	if errors.Is(err, openai.ErrChatCompletionInvalidModel) {
-		return &binder.ModelError{Fault: binder.FaultRejected, Err: err}
+		return wire.Wrap(binder.FaultRejected, err)
 	}
 	return wire.Failure(err, 0)
 }

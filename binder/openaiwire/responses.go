@@ -70,8 +70,9 @@ func checkResponsesBody(body string) error {
 	if gjson.Get(body, "tool_choice.type").Str == "allowed_tools" {
 		errs = append(errs, errors.New("the request sets allowed_tools, which cannot see tools that were bound later"))
 	}
-	for _, kind := range gjson.Get(body, "tools.#.type").Array() {
-		if slices.Contains(clientTools, kind.Str) {
+	for _, tool := range gjson.Get(body, "tools").Array() {
+		kind := tool.Get("type")
+		if slices.Contains(clientTools, kind.Str) || kind.Str == "shell" && !strings.HasPrefix(tool.Get("environment.type").Str, "container") {
 			errs = append(errs, fmt.Errorf("the request has a tool of type %q; only hosted tools go there, and functions go in the catalog (see Import)", kind.Str))
 		}
 	}
@@ -80,52 +81,53 @@ func checkResponsesBody(body string) error {
 
 // Generate implements [binder.Model].
 func (r *responses) Generate(ctx context.Context, req *binder.Request) (binder.Response, error) {
-	if _, err := r.Wire(); err != nil {
+	a := responsesAssembly{onText: req.OnText}
+	whole, err := r.post(ctx, r.body(req), a.take)
+	switch {
+	case err != nil:
 		return binder.Response{}, err
-	}
-	x := &exchange{body: r.body(req), stream: req.OnText != nil}
-	if !x.stream {
-		if _, err := r.client.CreateResponse(x.attach(ctx), openai.CreateResponseRequest{}); err != nil {
-			return binder.Response{}, failure(err)
-		}
-		body, err := wire.Parse(x.reply)
-		if err != nil {
-			return binder.Response{}, err
-		}
-		return r.response(body, nil)
-	}
-	stream, err := r.client.CreateResponseStream(x.attach(ctx), openai.CreateResponseRequest{})
-	if err != nil {
-		return binder.Response{}, failure(err)
-	}
-	var final gjson.Result
-	var items []gjson.Result // as they were done: the final event may lack encrypted reasoning
-	err = readStream(stream, func(text string) error {
-		event, err := wire.Parse(text)
-		switch event.Get("type").Str {
-		case "response.output_text.delta":
-			req.OnText(event.Get("delta").Str)
-		case "response.output_item.done":
-			items = append(items, event.Get("item"))
-		case "response.completed", "response.incomplete", "response.failed":
-			final = event.Get("response")
-		case "error":
-			return cmp.Or(reported(event.Get("error")), reported(event))
-		}
-		return err
-	})
-	if err != nil {
-		return binder.Response{}, err
-	}
-	if !final.IsObject() {
+	case whole.Exists():
+		resp, err := r.response(whole, nil)
+		unstreamed(req, resp)
+		return resp, err
+	case !a.final.IsObject():
 		return binder.Response{}, wire.Failure(wire.ErrCut, 0)
 	}
-	return r.response(final, items)
+	return r.response(a.final, a.items)
+}
+
+// A responsesAssembly gathers a response from its stream.
+type responsesAssembly struct {
+	onText   func(string)
+	speaking string         // the index of the item whose text came last
+	items    []gjson.Result // as they were done: the final event may lack encrypted reasoning
+	final    gjson.Result
+}
+
+func (a *responsesAssembly) take(event gjson.Result) error {
+	switch kind := event.Get("type").Str; kind {
+	case "response.output_text.delta":
+		text, item := event.Get("delta").Str, event.Get("output_index").Raw
+		if a.speaking != "" && a.speaking != item {
+			text = "\n" + text // as replyOf joins them
+		}
+		a.speaking = item
+		a.onText(text)
+	case "response.output_item.done":
+		a.items = append(a.items, event.Get("item"))
+	case "response.completed":
+		a.final = event.Get("response")
+	case "response.incomplete", "response.failed":
+		a.final = gjson.Parse(wire.SetString(event.Get("response").Raw, "status", strings.TrimPrefix(kind, "response.")))
+	case "error":
+		return wire.Reported(event)
+	}
+	return nil
 }
 
 func (r *responses) response(body gjson.Result, items []gjson.Result) (binder.Response, error) {
 	resp := binder.Response{Usage: usageOf(body.Get("usage"), "input_tokens", "output_tokens")}
-	if err := reported(body.Get("error")); err != nil {
+	if err := wire.Reported(body.Get("error")); err != nil {
 		return resp, err
 	}
 	if output := body.Get("output"); len(output.Array()) > len(items) {
@@ -139,7 +141,7 @@ func (r *responses) response(body gjson.Result, items []gjson.Result) (binder.Re
 	status, reason := body.Get("status").Str, body.Get("incomplete_details.reason").Str
 	for _, item := range items {
 		if refusal := item.Get(`content.#(type=="refusal").refusal`); refusal.Exists() {
-			resp.Message = assistant(refusal.Str)
+			resp.Message = wire.Reply(refusal.Str)
 			return resp, wire.Fail(binder.FaultRefused, refusal.Str)
 		}
 		if item.Get("type").Str == "function_call" && item.Get("status").Str == "incomplete" {
@@ -172,7 +174,7 @@ func replyOf(items []gjson.Result) binder.Message {
 			texts = append(texts, text)
 		}
 	}
-	m := assistant(strings.Join(texts, "\n"))
+	m := wire.Reply(strings.Join(texts, "\n"))
 	m.Calls, m.Native.JSON = calls, wire.Array(raw)
 	return m
 }

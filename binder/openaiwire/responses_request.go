@@ -1,6 +1,7 @@
 package openaiwire
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -24,8 +25,20 @@ func (r *responses) body(req *binder.Request) string {
 		body = wire.Delete(body, "stream_options")
 	}
 	body = withTools(body, slices.Concat(r.hosted, responsesTools(req.Tools)), r.wire.Mode == binder.ModePositional)
-	return wire.Set(wire.Delete(body, "input"), "input", wire.Array(inputItems(req.Turns, r.provider())))
+	turns := req.Turns
+	if needsNamespace.MatchString(r.wire.Model) {
+		// Even a reply from this mode may lack one: a later model made it, or it
+		// guessed at a tool that compaction has since declared ahead of it.
+		turns = slices.Clone(turns)
+		for i := range turns {
+			turns[i].Native.Context = ""
+		}
+	}
+	return wire.Set(wire.Delete(body, "input"), "input", wire.Array(inputItems(turns, r.provider())))
 }
+
+// needsNamespace matches the models before gpt-5.6, which refuse any call to an added tool that has no namespace.
+var needsNamespace = regexp.MustCompile(`^(o\d|gpt-4|gpt-5(\.[0-5])?($|-))`)
 
 func responsesTools(definitions []catalog.Definition) []string {
 	var tools []string
@@ -64,7 +77,7 @@ func inputItems(turns []binder.Turn, provider string) []string {
 func foreign(m binder.Message) binder.Message {
 	var items []string
 	if len(m.Parts) > 0 {
-		items = append(items, `{"role":"assistant","content":`+plain.JSON(m.Text())+`}`)
+		items = append(items, assistantText(m))
 	}
 	items = append(items, slices.Repeat([]string{`{"type":"function_call"}`}, len(m.Calls))...)
 	m.Native = binder.Native{JSON: wire.Array(items)}

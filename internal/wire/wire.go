@@ -2,6 +2,7 @@
 package wire
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,11 +11,14 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/hashicorp/go-retryablehttp"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/schema"
 )
@@ -33,28 +37,74 @@ func Limit(resp *http.Response, err error) (*http.Response, error) {
 	return resp, err
 }
 
+// WaitsTooLong reports whether resp asks for a longer wait before a retry than we are willing to make.
+func WaitsTooLong(resp *http.Response) bool {
+	return retryablehttp.DefaultBackoff(0, 0, 0, resp) > time.Minute
+}
+
 // Failure classifies an SDK's error. status is that of an error response, or 0.
 func Failure(err error, status int) error {
 	fault := binder.FaultMalformed
 	_, unreached := errors.AsType[*url.Error](err)
 	_, dropped := errors.AsType[*net.OpError](err)
 	switch {
-	case status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status >= 500:
-		fault = binder.FaultUnavailable
-	case status >= 400:
+	case rejects(status):
 		fault = binder.FaultRejected
-	case unreached || dropped:
+	case status >= http.StatusBadRequest || unreached || dropped:
 		fault = binder.FaultUnavailable
 	}
-	return &binder.ModelError{Fault: fault, Status: status, Err: err}
+	return &binder.ModelError{Fault: fault, Status: status, Err: cause{err}}
 }
+
+// Wrap returns a fault that was caused by err.
+func Wrap(fault binder.Fault, err error) error {
+	return &binder.ModelError{Fault: fault, Err: cause{err}}
+}
+
+// A cause is an error whose text a server may have written, made fit to print.
+type cause struct{ error }
+
+func (c cause) Error() string { return plain.Short(c.error.Error(), 1000) }
+func (c cause) Unwrap() error { return c.error }
 
 // Fail returns a fault with its explanation, if there is one.
 func Fail(fault binder.Fault, why string) error {
 	if why == "" {
 		return &binder.ModelError{Fault: fault}
 	}
-	return &binder.ModelError{Fault: fault, Err: errors.New(plain.Short(why, 500))}
+	return Wrap(fault, errors.New(why))
+}
+
+// Reported returns the fault for an error that a body or event holds in spite
+// of its status, or nil if failure is empty.
+func Reported(failure gjson.Result) error {
+	if !isSet(failure) {
+		return nil
+	}
+	fault, code := binder.FaultUnavailable, failure.Get("code")
+	kind := code.Str + failure.Get("type").Str
+	if strings.Contains(kind, "invalid") || strings.Contains(kind, "context_") || rejects(int(code.Int())) {
+		fault = binder.FaultRejected
+	}
+	return Fail(fault, cmp.Or(failure.Get("message").Str, failure.String()))
+}
+
+// rejects reports whether an HTTP status blames the request, so that sending it again is no use.
+func rejects(status int) bool {
+	return status/100 == 4 && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout
+}
+
+func isSet(v gjson.Result) bool {
+	return !slices.Contains([]string{"", "null", "false", `""`, "[]", "{}"}, v.Raw)
+}
+
+// Reply returns an assistant's message that has text, if there is any.
+func Reply(text string) binder.Message {
+	m := binder.Message{Role: binder.RoleAssistant}
+	if text != "" {
+		m.Parts = []catalog.Part{catalog.Text(text)}
+	}
+	return m
 }
 
 // Parse reads a response body or stream event, which must be a JSON object.
@@ -79,7 +129,7 @@ func CheckMode(api string, mode binder.Mode, can ...binder.Mode) error {
 func CheckFields(body string, owned ...string) error {
 	var taken []string
 	for _, field := range owned {
-		if v := gjson.Get(body, field); v.Type != gjson.Null && v.Type != gjson.False && v.Raw != "[]" && v.Raw != `""` {
+		if v := gjson.Get(body, field); isSet(v) || v.IsObject() {
 			taken = append(taken, field)
 		}
 	}
