@@ -1,0 +1,228 @@
+package wiretest_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/internal/wire/canned"
+)
+
+func failing(r bindertest.Reply, fault bindertest.Fault) bindertest.Reply { r.Fault = fault; return r }
+
+// wantFault checks that err is a typed error with this fault.
+func wantFault(t *testing.T, err error, want binder.Fault) *binder.ModelError {
+	t.Helper()
+	e, ok := errors.AsType[*binder.ModelError](err)
+	if !ok || e.Fault != want {
+		t.Fatalf("error = %v, want the fault %q", err, want)
+	}
+	return e
+}
+
+func TestProviderFaultEndsInATypedErrorAndTheConversationGoesOn(t *testing.T) {
+	for fault, want := range map[bindertest.Fault]binder.Fault{
+		bindertest.FaultRejected:    binder.FaultRejected,
+		bindertest.FaultRateLimit:   binder.FaultUnavailable,
+		bindertest.FaultServerError: binder.FaultUnavailable,
+		bindertest.FaultStreamError: binder.FaultUnavailable,
+		bindertest.FaultCut:         binder.FaultMalformed,
+		bindertest.FaultMalformed:   binder.FaultMalformed,
+		bindertest.FaultEmpty:       binder.FaultEmpty,
+		bindertest.FaultRefusal:     binder.FaultRefused,
+		bindertest.FaultTokenLimit:  binder.FaultTruncated,
+		bindertest.FaultStall:       binder.FaultStalled,
+	} {
+		t.Run(string(fault), func(t *testing.T) {
+			each(t, []target{responses, chat, claude, deferred}, func(t *testing.T, a *agent) {
+				// Stop with a result and a change that the next request must carry.
+				a.loop.MaxSteps = 1
+				if _, err := a.try(message("+a"), thinking(calling(a.call("a", 1), load("b").Calls[0]))); !errors.Is(err, binder.ErrStepLimit) {
+					t.Fatal(err)
+				}
+				if a.loop.MaxSteps = 0; fault == bindertest.FaultStall {
+					a.loop.ModelTimeout = 20 * time.Millisecond
+				}
+				// The first of these calls arrives whole, and still must not run.
+				_, err := a.try(binder.Input{}, failing(thinking(calling(a.call("b", 2), a.call("b", 3333))), fault))
+				wantFault(t, err, want)
+
+				a.loop.ModelTimeout = 0
+				a.reload()
+				a.send(binder.Input{}, a.use("b", 4))
+				equal(t, "calls", a.ran, []string{"a v1 1", "b v1 4"})
+			})
+		})
+	}
+}
+
+func TestRateLimitIsRetriedWithTheSameRequest(t *testing.T) {
+	each(t, apis, func(t *testing.T, a *agent) {
+		a.loop.Model = a.connect(a.server.URL, http.DefaultClient, 2)
+		limited := bindertest.Reply{Fault: bindertest.FaultRateLimit}
+		a.send(message("+a"), a.use("a", 1), limited, limited)
+		bodies := a.bodies()
+		equal(t, "retries", bodies[2:], []string{bodies[1], bodies[1]})
+		equal(t, "calls", a.ran, []string{"a v1 1"})
+	})
+}
+
+// ask runs one message against canned responses.
+func ask(ctx context.Context, w target, client *canned.Client, stream bool) (binder.Reply, error) {
+	loop := binder.Loop{Model: w.connect(canned.URL, client, 2)}
+	if stream {
+		loop.OnText = func(context.Context, string) {}
+	}
+	return loop.Run(ctx, new(binder.Conversation), "Hi.")
+}
+
+func TestRetriesWaitAsAskedAndThenGiveUp(t *testing.T) {
+	for _, w := range apis {
+		for _, stream := range []bool{false, true} {
+			synctest.Test(t, func(t *testing.T) {
+				client := &canned.Client{Responses: []canned.Response{{Status: 429, RetryAfter: "7"}, {Status: 500}, {Status: 503, Body: "<html>\x1b[2J" + strings.Repeat("down ", 9999)}}}
+				start := time.Now()
+				_, err := ask(t.Context(), w, client, stream)
+				equal(t, w.api+": status", wantFault(t, err, binder.FaultUnavailable).Status, 503)
+				equal(t, w.api+": requests", len(client.Requests), 3)
+				if waited := time.Since(start); waited < 7*time.Second || waited > 10*time.Second { // on the bubble's clock
+					t.Errorf("%s waited %v", w.api, waited)
+				}
+				if text := err.Error(); len(text) > 2000 || strings.Contains(text, "\x1b") {
+					t.Errorf("%s: the error is not fit to print: %.200q", w.api, text)
+				}
+			})
+		}
+	}
+}
+
+func TestAnHoursRetryAfterIsNotWaitedFor(t *testing.T) {
+	for _, w := range apis {
+		synctest.Test(t, func(t *testing.T) {
+			start := time.Now()
+			_, err := ask(t.Context(), w, &canned.Client{Responses: []canned.Response{{Status: 429, RetryAfter: "3600"}}}, false)
+			equal(t, w.api+": status", wantFault(t, err, binder.FaultUnavailable).Status, 429)
+			equal(t, w.api+": wait", time.Since(start), 0)
+		})
+	}
+}
+
+func TestBadRequestIsNotRetried(t *testing.T) {
+	for _, w := range apis {
+		client := &canned.Client{Responses: []canned.Response{{Status: 401, Body: `{"error":{"message":"Wrong key."}}`}}}
+		_, err := ask(t.Context(), w, client, false)
+		if e := wantFault(t, err, binder.FaultRejected); e.Status != 401 || len(client.Requests) != 1 || !strings.Contains(e.Error(), "Wrong key.") {
+			t.Errorf("%s: %v, with status %d after %d requests", w.api, e, e.Status, len(client.Requests))
+		}
+	}
+}
+
+func TestErrorInASuccessfulResponseKeepsItsMessage(t *testing.T) {
+	const failure = `{"type":"error","error":{"type":"invalid_request_error","message":"Too long."}}`
+	for _, w := range apis {
+		for _, c := range []struct {
+			body   string
+			stream bool
+		}{{failure, false}, {": keep-alive\n\n" + canned.Stream(failure), true}} {
+			_, err := ask(t.Context(), w, canned.New(c.body), c.stream)
+			if e := wantFault(t, err, binder.FaultRejected); !strings.Contains(e.Error(), "Too long.") {
+				t.Errorf("%s: %v", w.api, e)
+			}
+		}
+	}
+}
+
+func TestResponseThatIsNotTheProtocolIsMalformed(t *testing.T) {
+	deep := strings.Repeat(`{"a":`, 100_000)
+	for _, w := range apis {
+		for _, body := range []string{"", "null", "{}", "[]", "<html>Sign in</html>", deep, canned.Stream("{}"), "event: message_start\ndata: " + deep + "\n\n"} {
+			for _, stream := range []bool{false, true} {
+				_, err := ask(t.Context(), w, canned.New(body), stream)
+				wantFault(t, err, binder.FaultMalformed)
+			}
+		}
+	}
+}
+
+func TestServerThatHasGoneIsUnavailable(t *testing.T) {
+	each(t, apis, func(t *testing.T, a *agent) {
+		a.loop.Model = a.connect(a.server.URL, &http.Client{Transport: refusing{}}, 0)
+		_, err := a.try(message())
+		if wantFault(t, err, binder.FaultUnavailable); !errors.Is(err, errNoRoute) {
+			t.Errorf("error = %v, want it to wrap the transport's", err)
+		}
+	})
+}
+
+var errNoRoute = errors.New("no route")
+
+type refusing struct{}
+
+func (refusing) RoundTrip(*http.Request) (*http.Response, error) { return nil, errNoRoute }
+
+func TestCancellationInMidStreamIsTheContextsError(t *testing.T) {
+	each(t, apis, func(t *testing.T, a *agent) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		a.script = func(bindertest.Prompt) bindertest.Reply {
+			cancel()
+			return failing(a.use("a", 1), bindertest.FaultStall)
+		}
+		if _, err := a.loop.Send(ctx, &a.conv, message("+a")); !errors.Is(err, context.Canceled) {
+			t.Fatalf("error = %v", err)
+		}
+		a.send(message("+a"), a.use("a", 2))
+		equal(t, "calls", a.ran, []string{"a v1 2"})
+	})
+}
+
+func TestMissingAndRepeatedCallIDsAreReplacedOnce(t *testing.T) {
+	each(t, targets, func(t *testing.T, a *agent) {
+		same := func(n int) bindertest.Call { c := a.call("a", n); c.ID = "same"; return c }
+		long := a.call("a", 6)
+		long.ID = strings.Repeat("x", 64)
+		a.reloads = true
+		a.send(message("+a"), failing(calling(a.call("a", 1), a.call("a", 2)), bindertest.FaultNoCallIDs), calling(same(3), same(4)), calling(same(5), long))
+		a.send(message())
+		equal(t, "calls", a.ran, []string{"a v1 1", "a v1 2", "a v1 3", "a v1 4", "a v1 5", "a v1 6"})
+		equal(t, "misses", a.misses(0), 0)
+	})
+}
+
+func TestBrokenArgumentsRunNothingAndAreNotReplayed(t *testing.T) {
+	each(t, apis, func(t *testing.T, a *agent) {
+		if a.api == "anthropic" {
+			a.stream(true) // only a stream can hold them
+		}
+		a.send(message("+a"), bindertest.Use("a", `{"n":1`), bindertest.Use("a", `[2]`), bindertest.Use("no such.tool", `{}`), bindertest.Use("a", ``))
+		equal(t, "calls", a.ran, []string{"a v1 0"}) // empty arguments mean {}
+	})
+}
+
+func TestTextCutByTheTokenLimitStands(t *testing.T) {
+	each(t, apis, func(t *testing.T, a *agent) {
+		reply, err := a.try(message(), failing(thinking(bindertest.Say("One.Two.")), bindertest.FaultTokenLimit))
+		wantFault(t, err, binder.FaultTruncated)
+		a.send(message())
+		equal(t, "texts", []string{reply.Text, a.last().Prompt.Messages[1].Text}, []string{"One.", "One."})
+	})
+}
+
+func TestPausedTurnIsContinuedAsOneReply(t *testing.T) {
+	each(t, []target{claude, deferred}, func(t *testing.T, a *agent) {
+		pause := failing(thinking(bindertest.Say("Searching.")), bindertest.FaultPause)
+		reply := a.send(message(), load("a"), pause, pause, failing(thinking(a.use("a", 1)), bindertest.FaultPause))
+		equal(t, "steps", reply.Steps, 3)
+		equal(t, "calls", a.ran, []string{"a v1 1"})
+		equal(t, "thinking blocks", a.reasoning(), 3)
+
+		_, err := a.play(func(bindertest.Prompt) bindertest.Reply { return pause }, message())
+		wantFault(t, err, binder.FaultStalled)
+	})
+}
