@@ -37,11 +37,11 @@ func unitTools() []catalog.Tool {
 		converter("length", "a length or distance", []unit{
 			{"meters", "m", 1}, {"kilometers", "km", 1e3}, {"centimeters", "cm", 1e-2}, {"millimeters", "mm", 1e-3},
 			{"miles", "mi", mile}, {"yards", "yd", 3 * foot}, {"feet,foot", "ft", foot}, {"inches,inch", "in", inch}, {"nautical miles", "nmi", 1852},
-		}),
+		}, "convert_distance"),
 		converter("mass", "a mass or weight", []unit{
 			{"kilograms,kilos", "kg", 1}, {"grams", "g", 1e-3}, {"milligrams", "mg", 1e-6}, {"tonnes,metric tons", "t", 1e3},
 			{"pounds", "lb lbs", pound}, {"ounces", "oz", pound / 16}, {"stones", "st", 14 * pound},
-		}),
+		}, "convert_weight"),
 		converter("area", "an area", []unit{
 			{"square meters", "m2", 1}, {"square kilometers", "km2", 1e6}, {"hectares", "ha", 1e4}, {"acres", "ac", 43560 * foot * foot},
 			{"square feet,square foot", "ft2", foot * foot}, {"square miles", "mi2", mile * mile},
@@ -82,9 +82,9 @@ func unitTools() []catalog.Tool {
 	}
 }
 
-func converter(quantity, phrase string, units []unit) catalog.Tool {
-	list := strings.Join(mapped(units, unit.name), ", ")
-	return fallible("convert_"+quantity, "Convert "+phrase+" between "+list+".", func(in conversionArgs) (string, error) {
+func converter(quantity, phrase string, units []unit, aliases ...string) catalog.Tool {
+	list := strings.Join(mapped(units, unit.label), ", ")
+	tool := fallible("convert_"+quantity, "Convert "+phrase+" between "+list+".", func(in conversionArgs) (string, error) {
 		var ends [2]unit
 		for i, name := range []string{in.From, in.To} {
 			at := slices.IndexFunc(units, func(u unit) bool { return u.isCalled(name) })
@@ -95,6 +95,8 @@ func converter(quantity, phrase string, units []unit) catalog.Tool {
 		}
 		return amount(in.Value*ends[0].size/ends[1].size, ends[1].name())
 	})
+	tool.Aliases = aliases
+	return tool
 }
 
 func amount(x float64, unitName string) (string, error) {
@@ -107,8 +109,16 @@ func (u unit) name() string {
 	return name
 }
 
+// label is the unit's name and first symbol, since people search by either.
+func (u unit) label() string {
+	if symbol, _, _ := strings.Cut(u.symbols, " "); symbol != "" {
+		return u.name() + " (" + symbol + ")"
+	}
+	return u.name()
+}
+
 func (u unit) isCalled(name string) bool {
-	return slices.Contains(strings.Fields(u.symbols), name) || slices.Contains(mapped(strings.Split(u.names, ","), unitKey), unitKey(name))
+	return name == u.label() || slices.Contains(strings.Fields(u.symbols), name) || slices.Contains(mapped(strings.Split(u.names, ","), unitKey), unitKey(name))
 }
 
 // unitKey forgives case, separators, plurals and British spelling.
