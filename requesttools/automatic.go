@@ -9,8 +9,10 @@ import (
 const (
 	// crossoverBytes is the size of definitions, beyond those that a search
 	// would bind anyway, from which discovery costs fewer tokens than sending
-	// everything. The benchmarks measure it.
-	crossoverBytes = 2400
+	// everything. A search repeats the whole prompt, so the crossover rises with
+	// it. With a system prompt of 1,000 tokens, bench measures about 3,000 bytes;
+	// the rest is a margin for providers' framing and for second searches.
+	crossoverBytes = 4000
 	// framingBytes is what a provider's format adds to each definition.
 	framingBytes = 70
 	// maxDirect is where a catalog that began small has outgrown being sent whole.

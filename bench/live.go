@@ -1,0 +1,160 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/requesttools"
+)
+
+// liveSteps is the most requests in a live run: enough for two searches, a call and an answer.
+const liveSteps = 4
+
+// endpointFlags declares the flags of the commands that use a real model.
+func endpointFlags(flags *flag.FlagSet) *endpoint {
+	e := &endpoint{key: os.Getenv("BENCH_API_KEY")}
+	flags.StringVar(&e.url, "url", "", "base `URL` of the endpoint (required); its key is read from BENCH_API_KEY")
+	flags.StringVar(&e.model, "model", "", "the model's `name` (required)")
+	flags.StringVar(&e.wire, "wire", "chat", "chat, responses or anthropic")
+	flags.IntVar(&e.maxTokens, "max-tokens", 2048, "the most output tokens in a reply")
+	return e
+}
+
+var errNoEndpoint = errors.New("-url and -model are required")
+
+// live puts the same prompts to a real model, once for each arm.
+func live(ctx context.Context, args []string, out, log io.Writer) error {
+	flags := newFlags("live", log)
+	e := endpointFlags(flags)
+	flags.StringVar((*string)(&e.mode), "mode", "", "how tool changes travel; the default is the adapter's")
+	size := flags.Int("tools", 64, "the size of the catalog")
+	set := flags.String("prompts", "article", "article, held-out, or the `folder` of a labelled set")
+	limit := flags.Int("sample", 24, "how many prompts to draw from a labelled set")
+	names := flags.String("arms", "everything,defaults,preload", "any of everything, recipe, defaults, preload and automatic")
+	brief := flags.Bool("brief", false, "end a run once a tool has run, without the model's answer")
+	if err := parse(flags, args); err != nil {
+		return err
+	}
+	if e.url == "" || e.model == "" {
+		return errNoEndpoint
+	}
+	arms, err := armsNamed(*names)
+	if err != nil {
+		return err
+	}
+	w, err := liveWorkload(*set, *size, *limit)
+	if err != nil {
+		return err
+	}
+	t := newTable(out, fmt.Sprintf("%s, %d tools, %d prompts: as reported by the server", e.model, w.catalog.Len(), len(w.prompts)), 1,
+		"Arm", "Right choice", "Where a tool is needed", "And no other tool ran", "Hit a limit", "Requests", "Input tokens", "Of those, cached", "Output tokens", "Median run")
+	for _, a := range arms {
+		rs, err := liveRuns(ctx, *e, a, w, *brief, log)
+		if err != nil {
+			return err
+		}
+		u, needy := rs.usage(), rs.where(needsTool)
+		var durations []time.Duration
+		for _, r := range rs {
+			durations = append(durations, r.duration)
+		}
+		t.row(a.name, share(rs, run.right), share(needy, run.right), share(needy, func(r run) bool { return r.right() && len(r.ran) == 1 }),
+			share(rs, func(r run) bool { return r.err != nil }), number(len(rs.requests())),
+			number(u.Input), number(u.CacheRead), number(u.Output), fmt.Sprintf("%.1f s", median(durations).Seconds()))
+	}
+	return nil
+}
+
+func armsNamed(names string) (arms []arm, err error) {
+	all := []arm{everything, recipe, defaults, preload, automatic}
+	for name := range strings.SplitSeq(names, ",") {
+		i := slices.IndexFunc(all, func(a arm) bool { return a.name == name })
+		if i < 0 {
+			return nil, fmt.Errorf("unknown arm %q", name)
+		}
+		arms = append(arms, all[i])
+	}
+	return arms, nil
+}
+
+func liveWorkload(set string, size, limit int) (workload, error) {
+	if size < len(domainTools) || limit < 1 {
+		return workload{}, fmt.Errorf("-tools must be at least %d, and -sample at least 1", len(domainTools))
+	}
+	if prompts, ok := map[string][]prompt{"article": articlePrompts, "held-out": heldOutPrompts}[set]; ok {
+		return articleWorkload(size, prompts)
+	}
+	w, err := setWorkload(set)
+	if err != nil {
+		return w, err
+	}
+	if w, err = w.sample(size, limit, 1); err == nil && len(w.prompts) == 0 {
+		err = fmt.Errorf("%s has no case that needs exactly one tool", set)
+	}
+	return w, err
+}
+
+// liveRuns logs each run as it ends. A run that the model spoils is scored by what it did until then;
+// a fault of the endpoint ends the benchmark.
+func liveRuns(ctx context.Context, e endpoint, a arm, w workload, brief bool, log io.Writer) (rs runs, err error) {
+	loop, err := a.loop(e, w.catalog)
+	if err != nil {
+		return nil, err
+	}
+	loop.MaxSteps = liveSteps
+	if brief {
+		loop.Tools = untilChosen{loop.Tools, w.catalog}
+	}
+	for _, p := range w.prompts {
+		r := ask(ctx, loop, new(binder.Conversation), w.catalog, p)
+		if errors.Is(r.err, errChosen) {
+			r.err = nil
+		} else if r.err != nil && !modelsFault(r.err) {
+			return nil, r.err
+		}
+		fmt.Fprintf(log, "%s right=%t %.1fs %q\n", a.name, r.right(), r.duration.Seconds(), p.text)
+		for _, c := range r.calls {
+			fmt.Fprintf(log, "    %q -> %.100q\n", c.Call.Name+c.Call.Arguments, c.Result.Text())
+		}
+		fmt.Fprintf(log, "    answer %.100q, error %v\n", r.answer, r.err)
+		rs = append(rs, r)
+	}
+	return rs, nil
+}
+
+// untilChosen ends a run after the first reply that runs one of the catalog's tools.
+type untilChosen struct {
+	binder.Toolset
+	catalog *catalog.Catalog
+}
+
+var errChosen = errors.New("a tool has run")
+
+func (u untilChosen) Offer(ctx context.Context, step binder.Step) (binder.Offer, error) {
+	for e := range u.catalog.All() {
+		if step.Preparing && step.Ran(e.ID()) {
+			return binder.Offer{}, errChosen
+		}
+	}
+	return u.Toolset.Offer(ctx, step)
+}
+
+func modelsFault(err error) bool {
+	if e, ok := errors.AsType[*binder.ModelError](err); ok {
+		return e.Fault == binder.FaultTruncated || e.Fault == binder.FaultEmpty || e.Fault == binder.FaultRefused
+	}
+	return errors.Is(err, binder.ErrStepLimit) || errors.Is(err, requesttools.ErrSearchLimit)
+}
+
+func median(durations []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(durations))[len(durations)/2]
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/testenv"
+)
+
+func articleComparison(t *testing.T, size int) comparison {
+	t.Helper()
+	return must(newSimulator().compareAll(t.Context(), []workload{must(articleWorkload(size, articlePrompts))(t)}))(t)[0]
+}
+
+func TestDefaultsSaveFiveTimesAt64ToolsAndEighteenAt256(t *testing.T) {
+	for size, want := range map[int]float64{64: 5, 256: 18} {
+		c := articleComparison(t, size)
+		if got := c.saving(defaults); got < want {
+			t.Errorf("%d tools: %s fewer tokens, want %s", size, times(got), times(want))
+		}
+		if rs := c.arms[defaults.name]; len(rs.where(run.right)) != len(rs) {
+			t.Errorf("%d tools: only %s runs were right", size, share(rs, run.right))
+		}
+	}
+}
+
+func TestPreloadSavesTheSearchAndLeavesAHaikuAlone(t *testing.T) {
+	for _, r := range articleComparison(t, 64).arms[preload.name] {
+		if needsTool(r) && !straight(r) || needsNone(r) && len(r.preloaded) > 0 {
+			t.Errorf("%q: preloaded %v and made %d requests", r.text, r.preloaded, len(r.requests))
+		}
+	}
+}
+
+func checkAutomatic(t *testing.T, sw sweep) crossover {
+	t.Helper()
+	c := must(newSimulator().crossover(t.Context(), sw, longSystemPrompt))(t)
+	if c.firstDiscovery == 0 || c.worst < 1 {
+		t.Errorf("%s: %+v, want automatic mode to search, and only where that pays", sw.name, c)
+	}
+	return c
+}
+
+func TestAutomaticIsNeverWorseThanSendingEverything(t *testing.T) {
+	if c := checkAutomatic(t, must(articleSweep())(t)); c.firstDiscovery <= len(domainTools) {
+		t.Errorf("automatic mode searches among %d small tools", c.firstDiscovery)
+	}
+}
+
+func TestAutomaticIsNeverWorseWithRealTools(t *testing.T) {
+	for _, w := range must(realWorkloads(testenv.Shared(t)))(t) {
+		checkAutomatic(t, must(realSweep(w))(t))
+	}
+}
+
+func TestCacheKeepingModesBillNoHistoryAgain(t *testing.T) {
+	s := newSimulator()
+	for _, p := range providers {
+		results := must(s.cacheResults(t.Context(), p))(t)
+		// Where writes are free, the prices allow less than 10×: a read costs a tenth, and the change is not free.
+		want := min(10, 0.95*p.write/p.read)
+		for _, r := range results {
+			switch saving := results[0].afterChange / r.afterChange; {
+			case r.changes != 10:
+				t.Errorf("%s, %s: %d changes, want 10", p.label(), r.mode, r.changes)
+			case r.mode == binder.ModeAppend:
+				if r.rebilled < 10*historyTokens {
+					t.Errorf("%s: append billed %d tokens again, less than ten histories", p.label(), r.rebilled)
+				}
+			case r.rebilled > 0 || saving < want:
+				t.Errorf("%s, %s: billed %d tokens again and saved %s, want none and %s", p.label(), r.mode, r.rebilled, times(saving), times(want))
+			}
+		}
+	}
+}
