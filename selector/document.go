@@ -18,12 +18,13 @@ const (
 	FieldExample                    // example requests, given or generated
 	FieldParameter                  // parameter names, at any depth
 	FieldParameterText              // parameter descriptions and enum values
+	FieldSourceText                 // the description of the tool's source
 	numFields
 )
 
 // String returns the field's name as [Reason] reports it.
 func (f Field) String() string {
-	names := [numFields]string{"name", "alias", "tag", "description", "example", "parameter", "parameter text"}
+	names := [numFields]string{"name", "alias", "tag", "description", "example", "parameter", "parameter text", "source text"}
 	if f >= numFields {
 		return "unknown field"
 	}
@@ -35,7 +36,7 @@ func (f Field) String() string {
 func (f Field) Weight() float32 {
 	return [numFields]float32{
 		FieldName: 3, FieldAlias: 3, FieldTag: 1.5, FieldDescription: 1,
-		FieldExample: 0.8, FieldParameter: 0.7, FieldParameterText: 0.5,
+		FieldExample: 0.5, FieldParameter: 0.7, FieldParameterText: 0.5, FieldSourceText: 0.3,
 	}[f]
 }
 
@@ -49,8 +50,22 @@ type Document struct {
 // maxSchemaDepth is how far into a schema parameters are read. What lies deeper says little about the tool.
 const maxSchemaDepth = 8
 
-func newDocument(tool *catalog.Entry) Document {
+// documentsOf returns the text of a catalog's tools, in its order.
+func documentsOf(cat *catalog.Catalog) []Document {
+	about := map[string]string{}
+	for _, source := range cat.Sources(nil) {
+		about[source.Name] = source.Description
+	}
+	docs := make([]Document, 0, cat.Len())
+	for tool := range cat.All() {
+		docs = append(docs, newDocument(tool, about[tool.Source()]))
+	}
+	return docs
+}
+
+func newDocument(tool *catalog.Entry, aboutSource string) Document {
 	d := Document{Tool: tool}
+	d.add(FieldSourceText, aboutSource)
 	definition := tool.Definition()
 	d.add(FieldName, tool.Name())
 	d.add(FieldTag, tool.Source())

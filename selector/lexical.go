@@ -23,25 +23,90 @@ type lexicalIndex struct {
 	segments []*segment
 	size     int
 	lengths  [numFields]bm25.Lengths
+	rarities [32]float32 // of the terms that few documents have, by their number; one that none has counts as 1
+	// readings has those of every word of a lone segment, worked out ahead. A second segment changes them,
+	// so with more than one it is nil and words are interpreted as they come.
+	readings []reading
 }
 
 func (x *lexicalIndex) Extend(ctx context.Context, docs []Document) (Index, error) {
 	grown := &lexicalIndex{size: x.size + len(docs), lengths: x.lengths}
+	if x.size == 0 {
+		x = new(lexicalIndex) // an empty segment would only keep the next from being alone
+	}
 	seg, err := buildSegment(ctx, x.size, docs, &grown.lengths)
 	if err != nil {
 		return nil, err
 	}
 	grown.segments = append(slices.Clip(x.segments), seg)
+	for docs := range grown.rarities {
+		grown.rarities[docs] = bm25.Rarity(max(docs, 1), max(grown.size, docs, 1))
+	}
+	if len(grown.segments) == 1 {
+		grown.interpretAhead()
+	}
 	return grown, nil
+}
+
+func (x *lexicalIndex) interpretAhead() {
+	forms := x.segments[0].forms
+	x.readings = make([]reading, 0, 3*len(forms))
+	in, word := interpreter{index: x}, []byte(nil)
+	for i := range forms {
+		word = append(word[:0], forms[i].text...)
+		forms[i].start = int32(len(x.readings))
+		x.readings = append(x.readings, in.interpret(word)...)
+		forms[i].end = int32(len(x.readings))
+	}
+}
+
+// lookUp returns a term's list in the first segment, and how many documents of any segment have it.
+func (x *lexicalIndex) lookUp(t term) (first list, docs int) {
+	first = x.segments[0].listOf(t)
+	docs = int(first.end - first.start)
+	for _, seg := range x.segments[1:] {
+		l := seg.listOf(t)
+		docs += int(l.end - l.start)
+	}
+	return first, docs
+}
+
+// read returns the reading of a term.
+func (x *lexicalIndex) read(t term, r role, weight float32) reading {
+	first, docs := x.lookUp(t)
+	return reading{term: t, list: first, weight: weight * x.rarity(docs), role: r, known: docs > 0}
+}
+
+func (x *lexicalIndex) rarity(docs int) float32 {
+	if docs < len(x.rarities) {
+		return x.rarities[docs]
+	}
+	return bm25.Rarity(docs, x.size)
+}
+
+func (x *lexicalIndex) listIn(segment int, r *reading) list {
+	if segment == 0 {
+		return r.list
+	}
+	return x.segments[segment].listOf(r.term)
 }
 
 // segment is an inverted index of consecutive documents.
 type segment struct {
+	first int // the number of its first document
 	vocabulary
-	lists    map[term]list
+	terms    termSet
+	lists    []list // one per term
 	postings []posting
 	fields   []fieldSet // one per posting
 	shares   []posting  // how much of a tool's name a word is
+}
+
+func (seg *segment) listOf(t term) list {
+	if i := seg.terms.number(t); i >= 0 {
+		return seg.lists[i]
+	}
+	return list{}
 }
 
 // list locates a term's postings and name shares, each in document order.
@@ -55,15 +120,17 @@ type posting struct {
 // fieldSet has one bit for each [Field].
 type fieldSet uint8
 
-// find returns the index of doc in postings, which are in document order.
-func find(postings []posting, doc int) (int, bool) {
-	low, high := 0, len(postings)
-	for low < high {
-		if mid := int(uint(low+high) >> 1); int(postings[mid].doc) < doc {
-			low = mid + 1
-		} else {
-			high = mid
-		}
+// indexOf returns the index of doc in postings, which are in document order. It halves by arithmetic,
+// because a branch that goes either way at random costs more than the rest of the loop.
+func indexOf(postings []posting, doc int) (int, bool) {
+	if len(postings) == 0 {
+		return 0, false
 	}
-	return low, low < len(postings) && int(postings[low].doc) == doc
+	low := 0
+	for n := len(postings); n > 1; {
+		half := n / 2
+		low += half &^ ((doc - int(postings[low+half].doc)) >> 31)
+		n -= half
+	}
+	return low, int(postings[low].doc) == doc
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
 
-// segmentBuilder makes a segment in two passes: read turns text into slots and counts them,
+// segmentBuilder makes a segment in two passes: read turns text into numbered terms and counts them,
 // and weigh, which needs those counts, writes the postings.
 type segmentBuilder struct {
 	*segment
@@ -15,35 +15,19 @@ type segmentBuilder struct {
 	splitter words.Splitter
 	stemmer  words.Stemmer
 
-	formSlots map[string]form
-	termSlots map[term]int32
-	slots     []slot
-	uses      []use   // every document's, in order
-	spans     []span  // one per document
-	touched   []int32 // the slots of the document being weighed
-}
-
-// slot is a term while the segment is built.
-type slot struct {
-	term        term
-	docs, names int32 // how many documents have it, and how many in their name
-	lastDoc     int32 // the last document counted, plus one
-	list        list
-	frequency   float32 // weighted, in the document being weighed
-	fields      fieldSet
-}
-
-// form is a word as it was written.
-type form struct {
-	slot  int32
-	class words.Class
-	stem  string
+	uses    []use   // every document's, in order
+	spans   []span  // one per document
+	tallies []tally // one per term
+	touched []int32 // the terms of the document being weighed
+	// repeated has where each parameter text was first used. The tools of one server share most of theirs.
+	repeated map[string][2]int
 }
 
 // use is one occurrence of a term.
 type use struct {
-	slot   int32
+	term   int32
 	field  Field
+	plain  bool // an ordinary word: not a filler, a second reading or a derived term
 	naming bool // a word of the name that says what the tool is about
 }
 
@@ -52,17 +36,23 @@ type span struct {
 	lengths [numFields]int32
 }
 
+// tally is a term's frequency in the document being weighed, and the fields that have it.
+type tally struct {
+	frequency float32
+	fields    fieldSet
+}
+
 // buildSegment indexes docs, numbering them from first, and adds their fields to lengths.
 func buildSegment(ctx context.Context, first int, docs []Document, lengths *[numFields]bm25.Lengths) (*segment, error) {
 	b := &segmentBuilder{
-		segment: &segment{}, lengths: lengths,
-		formSlots: map[string]form{}, termSlots: map[term]int32{}, spans: make([]span, len(docs)),
+		segment: &segment{first: first}, lengths: lengths,
+		uses: make([]use, 0, expectedUses(docs)), spans: make([]span, len(docs)), repeated: map[string][2]int{},
 	}
 	for i := range docs {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		b.read(i, &docs[i])
+		b.read(&docs[i], &b.spans[i])
 	}
 	b.layOut()
 	start := 0
@@ -70,56 +60,70 @@ func buildSegment(ctx context.Context, first int, docs []Document, lengths *[num
 		b.weigh(int32(first+i), b.uses[start:sp.end], sp.lengths)
 		start = sp.end
 	}
-
-	b.lists = make(map[term]list, len(b.slots))
-	for i := range b.slots {
-		b.lists[b.slots[i].term] = b.slots[i].list
-	}
-	b.vocabulary = newVocabulary(b.formSlots)
+	b.arrange()
 	return b.segment, nil
 }
 
-func (b *segmentBuilder) read(doc int, d *Document) {
-	sp, start := &b.spans[doc], len(b.uses)
+// expectedUses is a generous guess, which saves copying the largest slice of the build as it grows.
+func expectedUses(docs []Document) (n int) {
+	for i := range docs {
+		for field, texts := range docs[i].Text {
+			for _, text := range texts {
+				switch {
+				case Field(field) <= FieldAlias:
+					n += len(text)
+				case Field(field) < FieldParameter:
+					n += len(text) / 4
+				default:
+					n += len(text) / 7
+				}
+			}
+		}
+	}
+	return n
+}
+
+func (b *segmentBuilder) read(d *Document, sp *span) {
 	for field := range numFields {
+		start := len(b.uses)
 		for _, text := range d.Text[field] {
-			sp.lengths[field] += b.readText(field, text)
+			if field != FieldParameterText {
+				b.readText(field, text)
+			} else if at, ok := b.repeated[text]; ok {
+				b.uses = append(b.uses, b.uses[at[0]:at[1]]...)
+			} else {
+				at[0] = len(b.uses)
+				b.readText(field, text)
+				b.repeated[text] = [2]int{at[0], len(b.uses)}
+			}
+		}
+		for _, u := range b.uses[start:] {
+			if u.plain {
+				sp.lengths[field]++
+			}
 		}
 		b.lengths[field].Add(int(sp.lengths[field]))
 	}
 	sp.end = len(b.uses)
-	for _, u := range b.uses[start:] {
-		s := &b.slots[u.slot]
-		if s.lastDoc != int32(doc+1) {
-			s.lastDoc = int32(doc + 1)
-			s.docs++
-		}
-		if u.naming {
-			s.names++
-		}
-	}
 }
 
-// readText records the terms of one piece of text, and returns its length in ordinary words.
-func (b *segmentBuilder) readText(field Field, text string) (length int32) {
+// readText records the terms of one piece of text.
+func (b *segmentBuilder) readText(field Field, text string) {
 	var previous term
 	var initials [maxInitials]byte
-	naming := field <= FieldAlias
+	naming, length := field <= FieldAlias, 0
 	for _, w := range b.splitter.Split(text) {
 		f := b.formOf(w.Text)
 		if f.class == words.Filler && !naming {
 			continue
 		}
 		plain := f.class != words.Filler && !w.Extra
-		b.uses = append(b.uses, use{f.slot, field, plain && field == FieldName && f.class == words.Content})
-		if !plain {
+		b.uses = append(b.uses, use{f.term, field, plain, plain && field == FieldName && f.class == words.Content})
+		if !plain || field >= FieldParameter {
 			continue
 		}
-		if length++; field >= FieldParameter {
-			continue
-		}
-		current := b.slots[f.slot].term
-		if length > 1 {
+		current := b.terms.terms[f.term]
+		if length++; length > 1 {
 			b.derive(pairOf(previous, current), field)
 		}
 		previous = current
@@ -130,52 +134,54 @@ func (b *segmentBuilder) readText(field Field, text string) (length int32) {
 			b.derive(literalTerm(w.Text), field)
 			copy(initials[:], initials[1:])
 			initials[maxInitials-1] = w.Text[0]
-			for n := 2; n <= min(int(length), maxInitials); n++ {
+			for n := 2; n <= min(length, maxInitials); n++ {
 				b.derive(initialsTerm(initials[maxInitials-n:]), field)
 			}
 		}
 	}
-	return length
 }
 
 func (b *segmentBuilder) derive(t term, field Field) {
-	b.uses = append(b.uses, use{b.slotOf(t), field, false})
+	number, _ := b.terms.add(t)
+	b.uses = append(b.uses, use{term: number, field: field})
 }
 
-// formOf stems each distinct word once.
-func (b *segmentBuilder) formOf(word []byte) form {
-	f, ok := b.formSlots[string(word)]
-	if !ok {
-		text := string(word)
-		if f.class = words.ClassOf(word); f.class == words.Filler {
-			f.slot = b.slotOf(literalTerm(word))
-		} else {
-			f.stem = b.stemmer.Stem(text)
-			f.slot = b.slotOf(stemTerm(f.stem))
+// formOf stems each distinct word once. The result is valid until the next call.
+func (b *segmentBuilder) formOf(word []byte) *form {
+	literal := literalTerm(word)
+	number, added := b.literals.add(literal)
+	if added {
+		f, t := form{text: string(word), class: words.ClassOf(word)}, literal
+		if f.class != words.Filler {
+			f.stem = b.stemmer.Stem(f.text)
+			t = stemTerm(f.stem)
 		}
-		b.formSlots[text] = f
+		f.term, _ = b.terms.add(t)
+		b.forms = append(b.forms, f)
 	}
-	return f
-}
-
-func (b *segmentBuilder) slotOf(t term) int32 {
-	i, ok := b.termSlots[t]
-	if !ok {
-		i = int32(len(b.slots))
-		b.termSlots[t] = i
-		b.slots = append(b.slots, slot{term: t})
-	}
-	return i
+	return &b.forms[number]
 }
 
 // layOut gives each term an empty list with room for its postings.
 func (b *segmentBuilder) layOut() {
+	b.lists, b.tallies = make([]list, len(b.terms.terms)), make([]tally, len(b.terms.terms))
+	start := 0
+	for i, sp := range b.spans { // count in the ends, with the last document counted in start
+		for _, u := range b.uses[start:sp.end] {
+			l := &b.lists[u.term]
+			if l.start != int32(i+1) {
+				l.start, l.end = int32(i+1), l.end+1
+			}
+			if u.naming {
+				l.shareEnd++
+			}
+		}
+		start = sp.end
+	}
 	var postings, shares int32
-	for i := range b.slots {
-		s := &b.slots[i]
-		s.list = list{postings, postings, shares, shares}
-		postings += s.docs
-		shares += s.names
+	for i, counted := range b.lists {
+		b.lists[i] = list{postings, postings, shares, shares}
+		postings, shares = postings+counted.end, shares+counted.shareEnd
 	}
 	b.postings, b.fields, b.shares = make([]posting, postings), make([]fieldSet, postings), make([]posting, shares)
 }
@@ -186,34 +192,38 @@ func (b *segmentBuilder) weigh(doc int32, uses []use, lengths [numFields]int32) 
 	for field := range numFields {
 		worth[field] = bm25.Worth(field.Weight(), float32(lengths[field]), b.lengths[field].Mean())
 	}
-	var naming float32
-	for i := 0; i < len(uses) && uses[i].field == FieldName; i++ {
-		if uses[i].naming {
-			naming++
-		}
-	}
 	b.touched = b.touched[:0]
 	for _, u := range uses {
-		s := &b.slots[u.slot]
-		if s.fields == 0 {
-			b.touched = append(b.touched, u.slot)
+		t := &b.tallies[u.term]
+		if t.fields == 0 {
+			b.touched = append(b.touched, u.term)
 		}
-		s.frequency += worth[u.field]
-		s.fields |= 1 << u.field
-		if u.naming {
-			if s.list.shareEnd == s.list.shareStart || b.shares[s.list.shareEnd-1].doc != doc {
-				s.list.shareEnd++
-			}
-			share := &b.shares[s.list.shareEnd-1]
-			share.doc = doc
-			share.weight += 1 / naming
+		t.frequency += worth[u.field]
+		t.fields |= 1 << u.field
+	}
+	for _, number := range b.touched {
+		t, l := &b.tallies[number], &b.lists[number]
+		b.postings[l.end], b.fields[l.end] = posting{doc, bm25.Saturate(t.frequency)}, t.fields
+		l.end++
+		*t = tally{}
+	}
+	b.shareName(doc, uses)
+}
+
+// shareName divides a document's name equally among the words that say what the tool is about.
+func (b *segmentBuilder) shareName(doc int32, uses []use) {
+	b.touched = b.touched[:0]
+	for i := 0; i < len(uses) && uses[i].field == FieldName; i++ {
+		if uses[i].naming {
+			b.touched = append(b.touched, uses[i].term)
 		}
 	}
-	for _, i := range b.touched {
-		s := &b.slots[i]
-		b.postings[s.list.end] = posting{doc, bm25.Saturate(s.frequency)}
-		b.fields[s.list.end] = s.fields
-		s.list.end++
-		s.frequency, s.fields = 0, 0
+	for _, number := range b.touched {
+		l := &b.lists[number]
+		if l.shareEnd == l.shareStart || b.shares[l.shareEnd-1].doc != doc {
+			l.shareEnd++
+		}
+		share := &b.shares[l.shareEnd-1]
+		share.doc, share.weight = doc, share.weight+1/float32(len(b.touched))
 	}
 }

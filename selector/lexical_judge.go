@@ -12,18 +12,22 @@ const (
 
 // lookUp returns what a term is worth in a document, where it stands, and its share of the name.
 func (s *lexicalSearch) lookUp(q *queryTerm, doc int) (weight float32, fields fieldSet, share float32) {
-	for _, r := range s.runsOf(q) {
-		if i, ok := find(r.postings(), doc); ok {
-			fields = r.segment.fields[int(r.start)+i]
-			if fields&(1<<FieldName) != 0 {
-				if j, ok := find(r.shares(), doc); ok {
-					share = r.shares()[j].weight
-				}
-			}
-			return r.postings()[i].weight, fields, share
+	at := len(s.index.segments) - 1
+	for s.index.segments[at].first > doc {
+		at--
+	}
+	seg, l := s.index.segments[at], s.index.listIn(at, &q.reading)
+	i, ok := indexOf(seg.postings[l.start:l.end], doc)
+	if !ok {
+		return 0, 0, 0
+	}
+	i += int(l.start)
+	if seg.fields[i]&(1<<FieldName) != 0 {
+		if j, ok := indexOf(seg.shares[l.shareStart:l.shareEnd], doc); ok {
+			share = seg.shares[int(l.shareStart)+j].weight
 		}
 	}
-	return 0, 0, 0
+	return seg.postings[i].weight, seg.fields[i], share
 }
 
 // evidence is how well a text and a tool account for each other.
@@ -40,13 +44,14 @@ func (s *lexicalSearch) strength(text, doc int) Strength {
 	e := s.evidence(text, doc)
 	twoWords := e.purpose >= 2 || e.purpose == 1 && e.action
 	switch {
-	case e.naming > 0 && e.found >= 0.4*e.asked && (twoWords || e.name > 0.9 || e.name >= 0.5 && e.missing == 0):
+	case e.naming > 0 && e.found >= 0.4*e.asked && (twoWords || e.name > 0.9 || e.name >= 0.5 && e.missing == 0),
+		e.purpose >= 3 && e.found >= 0.75*e.asked:
 		return Strong
 	case e.anywhere == 0: // only a verb or a filler word matches, which will do if the text has no more
 		if e.missing == 0 {
 			return Fair
 		}
-	case e.found >= e.asked/2, e.purpose >= 2, e.naming > 0 && e.name > 0.3, e.asked > longText*s.rarity(1):
+	case e.found >= e.asked/2, e.purpose >= 2, e.naming > 0 && e.name > 0.3, e.asked > longText*s.index.rarity(1):
 		return Fair
 	}
 	return Weak
@@ -55,7 +60,7 @@ func (s *lexicalSearch) strength(text, doc int) Strength {
 func (s *lexicalSearch) evidence(text, doc int) (e evidence) {
 	for i := range s.terms {
 		word := &s.terms[i]
-		if word.texts&(1<<text) == 0 || word.role <= readingRole {
+		if word.texts&(1<<text) == 0 || word.role <= guessRole {
 			continue
 		}
 		fields, share := s.lookUpWord(i, doc)
@@ -90,12 +95,12 @@ func (s *lexicalSearch) evidence(text, doc int) (e evidence) {
 func (s *lexicalSearch) lookUpWord(i, doc int) (fields fieldSet, share float32) {
 	word := &s.terms[i]
 	_, fields, share = s.lookUp(word, doc)
-	for i++; i < len(s.terms) && s.terms[i].role <= readingRole && fields&namingFields == 0; i++ {
+	for i++; i < len(s.terms) && s.terms[i].role <= guessRole && fields&namingFields == 0; i++ {
 		if s.terms[i].role == bonusRole {
 			continue
 		}
 		_, more, moreShare := s.lookUp(&s.terms[i], doc)
-		if more&namingFields != 0 && s.terms[i].role == relativeRole && len(s.runsOf(word)) > 0 {
+		if more&namingFields != 0 && s.terms[i].role == relativeRole && word.known {
 			more, moreShare = 1<<FieldDescription, 0
 		}
 		fields, share = fields|more, share+moreShare
@@ -105,20 +110,20 @@ func (s *lexicalSearch) lookUpWord(i, doc int) (fields fieldSet, share float32) 
 
 // explain shares out each term's part of a document's score among the fields that have it.
 func (s *lexicalSearch) explain(doc int) []Reason {
+	if !s.explaining {
+		s.explaining = true
+		s.readTexts() // the same terms again, now with labels
+	}
 	var reasons []Reason
 	var sum, name float32
 	for i := range s.terms {
 		q := &s.terms[i]
 		weight, fields, share := s.lookUp(q, doc)
 		sum, name = sum+q.weight*weight, name+share
-		word := string(s.labelOf(q))
-		if q.taken != "" {
-			word += "→" + q.taken
-		}
 		first, total := len(reasons), 0.0
 		for field := range numFields {
 			if fields&(1<<field) != 0 {
-				reasons = append(reasons, Reason{Word: word, Field: field.String(), Score: float64(field.Weight())})
+				reasons = append(reasons, Reason{Word: s.labels[i], Field: field.String(), Score: float64(field.Weight())})
 				total += float64(field.Weight())
 			}
 		}

@@ -2,7 +2,7 @@ package selector
 
 import (
 	"context"
-	"strings"
+	"math/bits"
 
 	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
@@ -12,70 +12,59 @@ const nameBoost = 0.3
 
 // lexicalSearch is the lexical ranker's working memory for one request.
 type lexicalSearch struct {
-	index    *lexicalIndex
-	splitter words.Splitter
-	stemmer  words.Stemmer
-	kept     strings.Builder
-	labels   []byte
-	joined   []byte
-	terms    []queryTerm
-	places   []int32
-	runs     []run
-	covered  []float32 // for each document, how much of its name a text has; zero between uses
-	outcome  Outcome
+	interpreter
+	splitter   words.Splitter
+	texts      []string
+	terms      []queryTerm
+	seen       termSet // numbers terms
+	explaining bool
+	labels     []string  // while explaining, how the query wrote each term
+	named      []list    // the lists that covered was filled from
+	covered    []float32 // for each document, how much of its name a text has; zero between uses
+	outcome    Outcome
 }
-
-// run is what one segment has on a term.
-type run struct {
-	segment *segment
-	list
-}
-
-func (r run) postings() []posting { return r.segment.postings[r.start:r.end] }
-func (r run) shares() []posting   { return r.segment.shares[r.shareStart:r.shareEnd] }
 
 func (x *lexicalIndex) Score(_ context.Context, req *Request) (Outcome, error) {
 	s := &req.lexical
 	if s.index == nil {
 		s.outcome = Outcome{Strength: s.strength, Explain: s.explain}
 	}
-	s.index = x
-	s.labels, s.terms, s.places, s.runs = s.labels[:0], s.terms[:0], s.places[:0], s.runs[:0]
+	s.index, s.texts, s.explaining = x, req.Texts, false
 	if len(s.covered) < x.size {
 		s.covered = make([]float32, x.size)
 	}
-
-	// The clauses hold every word of the whole, so that is not read twice.
-	for t := min(1, len(req.Texts)-1); t < len(req.Texts); t++ {
-		s.read(req.Texts[t], 1|1<<t)
-	}
-	for t, row := range req.Scores {
-		s.scoreText(1<<t, row)
+	s.readTexts()
+	for i, seg := range x.segments {
+		for j := range s.terms {
+			q := &s.terms[j]
+			l := x.listIn(i, &q.reading)
+			for texts := q.texts; texts != 0; texts &= texts - 1 {
+				accumulate(req.Scores[bits.TrailingZeros32(texts)], seg.postings[l.start:l.end], q.weight)
+			}
+		}
+		for t, row := range req.Scores {
+			s.boostNames(i, 1<<t, row)
+		}
 	}
 	return s.outcome, nil
 }
 
-func (s *lexicalSearch) runsOf(q *queryTerm) []run { return s.runs[q.runs[0]:q.runs[1]] }
-
-// scoreText scores every document for the terms of one text.
-func (s *lexicalSearch) scoreText(text uint32, row []float32) {
-	covered := s.covered
+// boostNames raises the scores of one segment's tools by how much of their names a text has.
+func (s *lexicalSearch) boostNames(segment int, text uint32, row []float32) {
+	shares, covered := s.index.segments[segment].shares, s.covered
+	s.named = s.named[:0]
 	for i := range s.terms {
 		if q := &s.terms[i]; q.texts&text != 0 {
-			for _, r := range s.runsOf(q) {
-				accumulate(row, r.postings(), q.weight)
-				accumulate(covered, r.shares(), nameBoost)
+			if l := s.index.listIn(segment, &q.reading); l.shareEnd > l.shareStart {
+				s.named = append(s.named, l)
+				accumulate(covered, shares[l.shareStart:l.shareEnd], nameBoost)
 			}
 		}
 	}
-	for i := range s.terms {
-		if q := &s.terms[i]; q.texts&text != 0 {
-			for _, r := range s.runsOf(q) {
-				for _, p := range r.shares() {
-					row[p.doc] *= 1 + covered[p.doc]
-					covered[p.doc] = 0
-				}
-			}
+	for _, l := range s.named {
+		for _, p := range shares[l.shareStart:l.shareEnd] {
+			row[p.doc] *= 1 + covered[p.doc]
+			covered[p.doc] = 0
 		}
 	}
 }

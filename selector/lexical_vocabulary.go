@@ -1,7 +1,6 @@
 package selector
 
 import (
-	"maps"
 	"math/bits"
 	"slices"
 
@@ -19,47 +18,56 @@ const (
 
 // vocabulary is the words of a segment, arranged for finding what a query's word may have meant.
 type vocabulary struct {
-	forms     map[string]stem            // by the word as it was written
-	families  map[[minPrefix]byte][]stem // by their first letters
-	spellings map[[2]byte][]spelling     // by first letter and length
+	literals  termSet                      // of each word as it was written
+	forms     []form                       // one per literal
+	families  map[[minPrefix]byte][]string // sorted stems, by their first letters
+	spellings map[[2]byte][]spelling       // by first letter and length
 }
 
-type stem struct {
-	text string
-	term term
+// form is a word as it was written.
+type form struct {
+	text, stem string // a filler word has no stem
+	class      words.Class
+	term       int32 // its number in the segment
+	start, end int32 // in lexicalIndex.readings
 }
 
 type spelling struct {
 	letters uint32
 	text    string
+	term    term
 }
 
-func newVocabulary(forms map[string]form) vocabulary {
-	v := vocabulary{
-		forms:     make(map[string]stem, len(forms)),
-		families:  map[[minPrefix]byte][]stem{},
-		spellings: map[[2]byte][]spelling{},
-	}
-	seen := make(map[term]bool, len(forms))
-	for _, text := range slices.Sorted(maps.Keys(forms)) {
-		f := forms[text]
-		if f.class == words.Filler {
+// arrange fills in the families and spellings from the forms.
+func (v *vocabulary) arrange() {
+	v.families, v.spellings = make(map[[minPrefix]byte][]string, len(v.forms)/2), map[[2]byte][]spelling{}
+	for _, f := range v.forms {
+		if f.class == words.Filler || !isLatin(f.text) {
 			continue
 		}
-		st := stem{f.stem, stemTerm(f.stem)}
-		if v.forms[text] = st; !isLatin(text) {
-			continue
+		if len(f.text) >= minTypoLength-1 {
+			key := [2]byte{f.text[0], byte(len(f.text))}
+			v.spellings[key] = append(v.spellings[key], spelling{lettersOf(f.text), f.text, stemTerm(f.stem)})
 		}
-		if len(text) >= minTypoLength-1 {
-			key := [2]byte{text[0], byte(len(text))}
-			v.spellings[key] = append(v.spellings[key], spelling{lettersOf(text), text})
-		}
-		if len(st.text) >= minPrefix && !seen[st.term] {
-			seen[st.term] = true
-			v.families[familyOf(st.text)] = append(v.families[familyOf(st.text)], st)
+		if len(f.stem) >= minPrefix {
+			key := familyOf(f.stem)
+			v.families[key] = append(v.families[key], f.stem)
 		}
 	}
-	return v
+	for key, family := range v.families {
+		slices.Sort(family)
+		v.families[key] = slices.Compact(family)
+	}
+}
+
+// stemWritten returns the stem of a word, other than a filler, that some tool has in just this form.
+func (x *lexicalIndex) stemWritten(literal term) (stem string, ok bool) {
+	for _, seg := range x.segments {
+		if i := seg.literals.number(literal); i >= 0 {
+			return seg.forms[i].stem, seg.forms[i].class != words.Filler
+		}
+	}
+	return "", false
 }
 
 // isLatin reports whether word is all plain letters. Only such words are guessed at.
@@ -87,12 +95,12 @@ func lettersOf[T string | []byte](word T) (set uint32) {
 }
 
 // near calls found with each word that starts like word and is one edit away from it.
-func (v *vocabulary) near(word []byte, found func(text string)) {
+func (v *vocabulary) near(word []byte, found func(spelling)) {
 	letters := lettersOf(word)
 	for n := len(word) - 1; n <= len(word)+1; n++ {
 		for _, known := range v.spellings[[2]byte{word[0], byte(n)}] {
 			if bits.OnesCount32(letters^known.letters) <= 2 && oneEditApart(word, known.text) {
-				found(known.text)
+				found(known)
 			}
 		}
 	}

@@ -12,9 +12,6 @@ import (
 	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
 
-// maxNameBytes spares longer text the look-up as a name.
-const maxNameBytes = 256
-
 // layer is the tools of one catalog, and the exact names that they go by.
 type layer struct {
 	first  int // the document number of tools[0]
@@ -24,10 +21,14 @@ type layer struct {
 }
 
 // directory maps the key of a name to its documents, in rising order.
-type directory map[string][]int
+type directory struct {
+	docs    map[string][]int
+	longest int // key, in bytes
+}
 
 func newLayer(first int, tools []*catalog.Entry) *layer {
-	l := &layer{first: first, tools: tools, names: make(directory, 3*len(tools)), groups: directory{}}
+	l := &layer{first: first, tools: tools}
+	l.names.docs, l.groups.docs = make(map[string][]int, 2*len(tools)), map[string][]int{}
 	for i, tool := range tools {
 		hints := tool.Hints()
 		l.names.add(first+i, tool.ID(), tool.Name(), tool.Definition().Name)
@@ -38,12 +39,12 @@ func newLayer(first int, tools []*catalog.Entry) *layer {
 	return l
 }
 
-func (d directory) add(doc int, names ...string) {
+func (d *directory) add(doc int, names ...string) {
 	var buf [128]byte
 	for _, name := range names {
 		key := appendKey(buf[:0], name)
-		if docs := d[string(key)]; len(key) > 0 && (len(docs) == 0 || docs[len(docs)-1] != doc) {
-			d[string(key)] = append(docs, doc)
+		if docs := d.docs[string(key)]; len(key) > 0 && (len(docs) == 0 || docs[len(docs)-1] != doc) {
+			d.docs[string(key)], d.longest = append(docs, doc), max(d.longest, len(key))
 		}
 	}
 }
@@ -74,12 +75,13 @@ func isWrapping(r rune) bool {
 
 // visibleIn appends the visible documents that go by a name in each layer's directory.
 func (s *search) visibleIn(docs []int, in func(*layer) directory, name string) []int {
-	if len(name) > maxNameBytes {
-		return docs
-	}
-	s.key = appendKey(s.key[:0], name)
+	name = strings.TrimFunc(name, isWrapping)
 	for _, l := range s.layers {
-		for _, doc := range in(l)[string(s.key)] {
+		if n := in(l).longest + 1; len(name) >= n && utf8.RuneCountInString(name[:n]) == n {
+			continue // longer than any key, and not by accents that may be composed away
+		}
+		s.key = appendKey(s.key[:0], name)
+		for _, doc := range in(l).docs[string(s.key)] {
 			if s.visible(doc) {
 				docs = append(docs, doc)
 			}
@@ -100,21 +102,32 @@ func (s *search) findNames(text string) (only bool) {
 	if s.addNamed(text) {
 		return words.IsIdentifier(strings.TrimFunc(text, isWrapping))
 	}
-	only, list := true, true
-	for item := range strings.FieldsFuncSeq(text, isListSeparator) {
-		if item = strings.TrimSpace(item); item != "" && list {
-			list = len(item) < len(text) && s.addNamed(item)
+	if s.findList(text) {
+		return true
+	}
+	s.named, only = s.named[:0], true
+	for text != "" {
+		length, separator := nameEnd(text)
+		word := text[:length]
+		if text = text[length+separator:]; word != "" {
+			named := (word[0] == '`' || words.IsIdentifier(word)) && s.addNamed(word)
+			only = only && (named || word == "and")
 		}
 	}
-	if list {
-		return len(s.named) > 0
-	}
-	s.named = s.named[:0]
-	for word := range strings.FieldsFuncSeq(text, isNameSeparator) {
-		named := (word[0] == '`' || words.IsIdentifier(word)) && s.addNamed(word)
-		only = only && (named || word == "and")
-	}
 	return only && len(s.named) > 0
+}
+
+// findList collects the items of a list, and reports whether text is a list and all of them are names.
+func (s *search) findList(text string) bool {
+	for start, end := 0, 0; start < len(text); start = end + 1 {
+		for end = start; end < len(text) && text[end] != ',' && text[end] != ';' && text[end] != '\n'; {
+			end++
+		}
+		if item := text[start:end]; strings.TrimSpace(item) != "" && !s.addNamed(item) {
+			return false
+		}
+	}
+	return len(s.named) > 0
 }
 
 func (s *search) addNamed(name string) bool {
@@ -123,12 +136,16 @@ func (s *search) addNamed(name string) bool {
 	return len(s.named) > before
 }
 
-func isListSeparator(r rune) bool { return r == ',' || r == ';' || r == '\n' }
-
-// isNameSeparator reports whether r cannot be part of a name that stands in a sentence.
-// Chinese and Japanese put no space around one.
-func isNameSeparator(r rune) bool {
-	return r <= ' ' || r == ',' || r == ';' || r == '(' || r == ':' || r >= '\u2e80' || r == '\u00a0'
+// nameEnd returns the length of the name that text may start with, and of the separator after it.
+// Chinese and Japanese put no space around a name.
+func nameEnd(text string) (length, separator int) {
+	for i, r := range text {
+		if r <= ' ' || r == ',' || r == ';' || r == '(' || r == ':' || r == '\u00a0' || r >= '\u2e80' {
+			_, separator = utf8.DecodeRuneInString(text[i:])
+			return i, separator
+		}
+	}
+	return len(text), 0
 }
 
 // sortedSet sorts docs and drops repeats.

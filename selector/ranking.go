@@ -26,6 +26,8 @@ type ranking struct {
 	leaders [words.MaxClauses + 1]hit // the best eligible document for each text, with its raw score
 	scales  [words.MaxClauses + 1]float32
 	top     []hit
+	near    []int     // the documents that come near the leader of one text
+	clauses []float32 // for each document, what its best clause adds; empty if the text has none
 }
 
 // hit is a candidate for a slot.
@@ -33,7 +35,7 @@ type hit struct {
 	doc   int
 	score float32
 	free  bool
-	leads bool // it is the best tool for a need of its own, so it is owed a slot
+	leads Strength // how well it meets a need that it is the best tool for, which earns it a slot
 }
 
 // matches returns the best tools. With onlyNamed, none is bound that was not named.
@@ -54,12 +56,15 @@ func (s *search) matches(onlyNamed bool) []Match {
 	for i, h := range s.top {
 		m := s.match(h)
 		switch share := h.score / best; {
-		case inSet(s.named, h.doc), h.leads && !onlyNamed:
+		case inSet(s.named, h.doc):
 			m.Bound, m.Confident = true, true
-		case !onlyNamed && share >= cutOff:
-			strength := s.strength(h.doc)
+		case !onlyNamed && (h.leads > Weak || share >= cutOff):
+			strength := h.leads
+			if strength < Strong {
+				strength = max(strength, s.strength(h.doc))
+			}
 			m.Bound = strength >= Fair
-			m.Confident = strength == Strong && share >= confidentCutOff
+			m.Confident = h.leads == Strong || strength == Strong && share >= confidentCutOff
 		}
 		matches[i] = m
 	}
@@ -68,28 +73,52 @@ func (s *search) matches(onlyNamed bool) []Match {
 
 // findLeaders finds the best eligible document for each text, and so the scale of that text's scores.
 func (s *search) findLeaders() {
-	var strongest float32 // of the clauses
-	for t, row := range s.request.Scores {
-		leader := hit{}
-		for doc := nextAbove(row, 0, 0); doc < len(row); doc = nextAbove(row, doc+1, leader.score) {
-			if s.eligible(doc) {
-				leader = hit{doc: doc, score: row[doc]}
-			}
-		}
-		if s.leaders[t] = leader; t > 0 {
-			strongest = max(strongest, leader.score)
+	texts := len(s.request.Scores)
+	s.clauses, s.near = zeroed(s.clauses, min(texts-1, 1)*s.size), s.near[:0]
+	var ends [words.MaxClauses + 1]int // of each text's part of near
+	var strongest float32              // of the clauses
+	for t := range texts {
+		s.findLeader(t)
+		if ends[t] = len(s.near); t > 0 {
+			strongest = max(strongest, s.leaders[t].score)
 		}
 	}
-	for t := range s.request.Scores {
-		switch best := s.leaders[t].score; {
-		case best == 0:
-			s.scales[t] = 0
-		case t == 0:
-			s.scales[t] = 1 / best
-		default: // a clause that nothing matches well, such as a pleasantry, counts for less
-			s.scales[t] = clauseWeight / max(best, strongest/2)
+	s.scales[0] = 0
+	if best := s.leaders[0].score; best > 0 {
+		s.scales[0] = 1 / best
+	}
+	for t := 1; t < texts && strongest > 0; t++ {
+		// A clause that nothing matches well, such as a pleasantry, counts for less.
+		s.scales[t] = clauseWeight / max(s.leaders[t].score, strongest/2)
+		for _, doc := range s.near[ends[t-1]:ends[t]] {
+			s.clauses[doc] = max(s.clauses[doc], s.clauseScore(t, doc))
 		}
 	}
+}
+
+// findLeader also notes, for a clause, every document that may prove to be within the cut-off of the leader.
+func (s *search) findLeader(text int) {
+	row, leader, share := s.request.Scores[text], hit{}, float32(1)
+	if text > 0 {
+		share = cutOff
+	}
+	for doc := nextAbove(row, 0, 0); doc < len(row); doc = nextAbove(row, doc+1, share*leader.score) {
+		if text > 0 {
+			s.near = append(s.near, doc)
+		}
+		if row[doc] > leader.score && s.eligible(doc) {
+			leader = hit{doc: doc, score: row[doc]}
+		}
+	}
+	s.leaders[text] = leader
+}
+
+// clauseScore returns what a clause adds to a document: nothing, unless it is within the clause's own cut-off.
+func (s *search) clauseScore(text, doc int) float32 {
+	if score := s.request.Scores[text][doc]; score > cutOff*s.leaders[text].score && s.leaders[text].score > 0 {
+		return min(clauseWeight, score*s.scales[text])
+	}
+	return 0
 }
 
 // nextAbove returns the first index, from start on, of a score above floor, or else len(row).
@@ -110,7 +139,7 @@ func nextAbove(row []float32, start int, floor float32) int {
 // bestClause returns the clause that a document suits best, and what that adds to its score.
 func (s *search) bestClause(doc int) (text int, score float32) {
 	for t := 1; t < len(s.request.Scores); t++ {
-		if v := s.request.Scores[t][doc] * s.scales[t]; v > score {
+		if v := s.clauseScore(t, doc); v > score {
 			text, score = t, v
 		}
 	}
@@ -119,40 +148,50 @@ func (s *search) bestClause(doc int) (text int, score float32) {
 
 // combined returns a document's score for the whole text plus that for its best clause.
 func (s *search) combined(doc int) float32 {
-	_, clause := s.bestClause(doc)
-	return float32(s.request.Scores[0][doc]*s.scales[0]) + clause
+	score := float32(s.request.Scores[0][doc] * s.scales[0])
+	if len(s.clauses) > 0 {
+		score += s.clauses[doc]
+	}
+	return score
 }
 
 // collect fills top with the named documents and the best of the eligible ones.
 func (s *search) collect() {
-	var floor, needed float32 // the score to beat, and the raw score for the whole text that it takes
+	var floor float32 // the score to beat
 	for _, doc := range s.named {
 		floor = s.offer(hit{doc: doc, score: exactBonus + s.combined(doc)}, s.query.Limit)
 	}
-	headroom := float32(0.001) // for rounding
-	if len(s.request.Scores) > 1 {
-		headroom += clauseWeight
+	whole, scale, clauses := s.request.Scores[0], s.scales[0], s.clauses
+	next := func(doc int) int {
+		if len(clauses) == 0 {
+			return nextAbove(whole, doc, 0.999*floor*s.leaders[0].score) // a little low, for rounding
+		}
+		for doc < len(whole) && !(float32(whole[doc]*scale)+clauses[doc] > floor) {
+			doc++
+		}
+		return doc
 	}
-	whole := s.request.Scores[0]
-	for doc := nextAbove(whole, 0, 0); doc < len(whole); doc = nextAbove(whole, doc+1, needed) {
+	for doc := next(0); doc < len(whole); doc = next(doc + 1) {
 		if score := s.combined(doc); score > floor && !inSet(s.named, doc) && s.eligible(doc) {
 			floor = s.offer(hit{doc: doc, score: score}, s.query.Limit)
-			needed = max(0, floor-headroom) * s.leaders[0].score
 		}
 	}
 }
 
-// offer inserts h into top, after any that tie with it, and returns the score to beat from now on.
+// offer adds h to top, and returns the score to beat from now on. Top is sorted once it is full.
 func (s *search) offer(h hit, limit int) (floor float32) {
 	h.free = s.free(h.doc)
 	i := len(s.top)
-	s.top = append(s.top, h)
-	for ; i > 0 && s.top[i-1].score < h.score; i-- {
-		s.top[i] = s.top[i-1]
-	}
-	s.top[i] = h
-	if len(s.top) < limit {
+	if s.top = append(s.top, h); len(s.top) < limit {
 		return 0
+	}
+	if len(s.top) == limit {
+		s.sortTop()
+	} else {
+		for ; i > 0 && s.top[i-1].score < h.score; i-- {
+			s.top[i] = s.top[i-1]
+		}
+		s.top[i] = h
 	}
 	for i, kept := range s.top {
 		if !kept.free {
@@ -165,20 +204,38 @@ func (s *search) offer(h hit, limit int) (floor float32) {
 	return 0
 }
 
+func (s *search) sortTop() {
+	slices.SortFunc(s.top, func(a, b hit) int {
+		if a.score == b.score {
+			return a.doc - b.doc
+		}
+		return cmp.Compare(b.score, a.score)
+	})
+}
+
 // seatLeaders makes sure that each need has its best tool in top, at the cost of the runners-up of others.
 func (s *search) seatLeaders() {
+	// In a list every clause is a need. In prose a clause may be anything, so only a strong match shows one.
+	least := Fair
+	if words.IsProse(s.request.Texts[0]) {
+		least = Strong
+	}
 	for t := 1; t < len(s.request.Texts); t++ {
 		doc := s.leaders[t].doc
-		if s.leaders[t].score == 0 || s.judge(t, doc) < Strong {
+		if s.leaders[t].score == 0 {
+			continue
+		}
+		strength := s.judge(t, doc)
+		if strength < least {
 			continue
 		}
 		if i := slices.IndexFunc(s.top, func(h hit) bool { return h.doc == doc }); i >= 0 {
-			s.top[i].leads = true
+			s.top[i].leads = max(s.top[i].leads, strength)
 		} else {
-			s.top = append(s.top, hit{doc: doc, score: s.combined(doc), free: s.free(doc), leads: true})
+			s.top = append(s.top, hit{doc: doc, score: s.combined(doc), free: s.free(doc), leads: strength})
 		}
 	}
-	slices.SortStableFunc(s.top, func(a, b hit) int { return cmp.Compare(b.score, a.score) })
+	s.sortTop()
 	excess := -s.query.Limit
 	for _, h := range s.top {
 		if !h.free {
@@ -187,7 +244,7 @@ func (s *search) seatLeaders() {
 	}
 	for _, leaders := range [...]bool{false, true} {
 		for i := len(s.top) - 1; i > 0 && excess > 0; i-- {
-			if h := s.top[i]; !h.free && (leaders || !h.leads && h.score < exactBonus) {
+			if h := s.top[i]; !h.free && (leaders || h.leads == Weak && h.score < exactBonus) {
 				s.top = slices.Delete(s.top, i, i+1)
 				excess--
 			}
@@ -227,57 +284,16 @@ func (s *search) outside() []Match {
 			floor = max(floor, s.offer(hit{doc: doc, score: score}, maxOutside))
 		}
 	}
+	s.sortTop()
 	var matches []Match
 	for _, h := range s.top {
 		if h.score >= cutOff*s.top[0].score && s.judge(0, h.doc) >= Fair {
-			matches = append(matches, Match{Tool: s.tool(h.doc), Score: float64(h.score / cmp.Or(s.leaders[0].score, s.top[0].score))})
-			if m := &matches[len(matches)-1]; s.query.Explain {
+			m := Match{Tool: s.tool(h.doc), Score: float64(h.score / cmp.Or(s.leaders[0].score, s.top[0].score))}
+			if s.query.Explain {
 				m.Why = largestFirst(s.explainWhole(h.doc, m.Score))
 			}
+			matches = append(matches, m)
 		}
 	}
 	return matches
-}
-
-func (s *search) match(h hit) Match {
-	m := Match{Tool: s.tool(h.doc), Score: float64(h.score)}
-	if !s.query.Explain {
-		return m
-	}
-	m.Why = s.explainWhole(h.doc, float64(s.request.Scores[0][h.doc]*s.scales[0]))
-	if t, score := s.bestClause(h.doc); t > 0 {
-		m.Why = append(m.Why, Reason{Word: s.request.Texts[t], Field: "clause", Score: float64(score)})
-	}
-	if inSet(s.named, h.doc) {
-		m.Why = append(m.Why, Reason{Word: m.Tool.Name(), Field: "exact name", Score: exactBonus})
-	}
-	m.Why = largestFirst(m.Why)
-	return m
-}
-
-// explainWhole returns the ranker's reasons for a document, scaled so that they add up to total.
-func (s *search) explainWhole(doc int, total float64) []Reason {
-	if total == 0 {
-		return nil
-	}
-	var reasons []Reason
-	if s.outcome.Explain != nil {
-		reasons = s.outcome.Explain(doc)
-	}
-	sum := 0.0
-	for _, r := range reasons {
-		sum += r.Score
-	}
-	if sum <= 0 {
-		return []Reason{{Field: "ranker", Score: total}}
-	}
-	for i := range reasons {
-		reasons[i].Score *= total / sum
-	}
-	return reasons
-}
-
-func largestFirst(reasons []Reason) []Reason {
-	slices.SortStableFunc(reasons, func(a, b Reason) int { return cmp.Compare(b.Score, a.Score) })
-	return reasons
 }

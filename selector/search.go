@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/selector/internal/words"
@@ -28,30 +29,29 @@ type search struct {
 func (s *search) run(ctx context.Context) (Result, error) {
 	own := strings.TrimSpace(s.query.Text)
 	invented := s.applyTags()
-	if own == "" && len(s.tagged) > 0 {
-		s.named = s.named[:0]
-		if result := s.listGroup(s.tagged); len(result.Matches) > 0 || invented == "" {
-			return result, nil
-		}
-	}
-
 	s.named = s.named[:0]
 	onlyNames := s.findNames(own)
 	s.named = sortedSet(s.named)
-	if err := s.score(ctx, own, invented); err != nil {
-		return Result{}, err
-	}
 
 	var result Result
 	if s.findGroup(own) {
-		result = s.listGroup(s.group)
-	}
-	if len(result.Matches) == 0 {
+		if result = s.listGroup(s.group); len(result.Matches) > 0 {
+			return result, nil
+		}
 		// A group's name alone gives no ground to prefer five of its tools to the rest.
-		result.Matches = s.matches(onlyNames || (result.GroupSize > 0 && own != ""))
-		result.Outside = s.outside()
+		onlyNames = own != ""
 	}
-	result.Degraded = s.outcome.Degraded
+	text := own
+	if invented != "" { // they join the last clause
+		text = strings.TrimSpace(own + " " + invented)
+	}
+	if text == "" || s.size == 0 {
+		return result, nil
+	}
+	if err := s.score(ctx, text); err != nil {
+		return Result{}, err
+	}
+	result.Matches, result.Outside, result.Degraded = s.matches(onlyNames), s.outside(), s.outcome.Degraded
 	return result, nil
 }
 
@@ -66,7 +66,20 @@ func (s *search) applyTags() (invented string) {
 		}
 	}
 	s.tagged = sortedSet(s.tagged)
-	return strings.TrimSpace(strings.Join(unknown, " "))
+	return strings.TrimSpace(capitalize(strings.Join(unknown, " ")))
+}
+
+// capitalize writes words as proper nouns, which help a tool that has them and do not count against one that
+// lacks them. An invented tag should never spoil a good match.
+func capitalize(text string) string {
+	starting := true
+	return strings.Map(func(r rune) rune {
+		if starting {
+			r = unicode.ToUpper(r)
+		}
+		starting = !unicode.IsLetter(r)
+		return r
+	}, text)
 }
 
 // sortedTags drops repeats, which would each cost a pass over their group.
@@ -116,23 +129,17 @@ func (s *search) listGroup(group []int) Result {
 	return result
 }
 
-// score has the ranker score the text and each of its clauses. Invented tags join the last clause.
-func (s *search) score(ctx context.Context, text, invented string) error {
-	if invented != "" {
-		text = strings.TrimSpace(text + " " + invented)
-	}
+// score has the ranker score the text and each of its clauses.
+func (s *search) score(ctx context.Context, text string) error {
 	req := &s.request
 	req.Texts = words.AppendClauses(append(req.Texts[:0], text), text)
-	if len(req.Texts) == 2 {
+	if len(req.Texts) <= 2 {
 		req.Texts = req.Texts[:1]
 	}
 	s.cells = zeroed(s.cells, len(req.Texts)*s.size)
 	req.Scores = req.Scores[:0]
 	for t := range req.Texts {
 		req.Scores = append(req.Scores, s.cells[t*s.size:(t+1)*s.size:(t+1)*s.size])
-	}
-	if text == "" || s.size == 0 {
-		return nil
 	}
 	var err error
 	if s.outcome, err = s.index.Score(ctx, req); err != nil {

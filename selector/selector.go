@@ -63,10 +63,7 @@ func (s *Selector) grow(
 	ctx context.Context, cat *catalog.Catalog, index func(context.Context, []Document) (Index, error),
 ) (*Selector, error) {
 	tools := slices.AppendSeq(make([]*catalog.Entry, 0, cat.Len()), cat.All())
-	docs := make([]Document, len(tools))
-	for i, tool := range tools {
-		docs[i] = newDocument(tool)
-	}
+	docs := documentsOf(cat)
 	idx, err := index(ctx, docs)
 	if err != nil {
 		return nil, fmt.Errorf("selector: indexing %d tools: %w", len(docs), err)

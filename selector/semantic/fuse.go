@@ -4,11 +4,11 @@ import "github.com/toolcrib/toolcrib/selector"
 
 const (
 	// meaningWeight is what a closeness of 1 is worth in the lexical ranker's points.
-	meaningWeight = 30
+	meaningWeight = 25
 	// fairCloseness is enough to bind a tool that shares no word with the text.
 	fairCloseness = 0.2
 	// strongCloseness is enough to act on unasked.
-	strongCloseness = 0.5
+	strongCloseness = 0.4
 )
 
 // fuse adds closeness of meaning to the lexical scores in req. Neither is scaled to the best tool,

@@ -67,7 +67,9 @@ func (x *index) ready(ctx context.Context) (layers [][][]float32, err error) {
 		if l.retrying.CompareAndSwap(false, true) {
 			go func() {
 				defer l.retrying.Store(false)
-				x.fill(context.WithoutCancel(ctx), l, state.texts)
+				if latest := l.state.Load(); latest.err != nil {
+					x.fill(context.WithoutCancel(ctx), l, latest.texts)
+				}
 			}()
 		}
 	}

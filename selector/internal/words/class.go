@@ -43,7 +43,7 @@ func ClassOf(word []byte) Class {
 		"something", "anything", "everything", "someone", "anyone", "thing", "things", "way",
 		"up", "down", "out", "off", "over", "under", "after", "before", "between", "during", "within", "without",
 		"across", "around", "among", "regarding", "including", "using", "based",
-		"now", "again", "still", "already", "even", "ever", "never", "only", "well", "however",
+		"now", "today", "tonight", "tomorrow", "yesterday", "again", "still", "already", "even", "ever", "never", "only", "well", "however",
 		"first", "next", "finally", "additionally", "yes", "ok", "okay", "sure", "good", "great", "best",
 		"know", "think", "tell", "say", "give", "provide", "try", "trying", "use", "able", "going", "looking":
 		return Vague

@@ -64,3 +64,10 @@ func hasTwoWords(text string) bool {
 	i := strings.IndexAny(text, " ,;\n")
 	return i > 0 && text[i] == ' '
 }
+
+// IsProse reports whether text is written in sentences, as people write, and is not a list of needs.
+func IsProse(text string) bool {
+	return !strings.Contains(text, ";") &&
+		(strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") || strings.HasSuffix(text, "!") ||
+			strings.Contains(text, ". ") || strings.Contains(text, "? "))
+}

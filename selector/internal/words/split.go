@@ -3,6 +3,7 @@
 package words
 
 import (
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -66,30 +67,31 @@ func (s *Splitter) Split(text string) []Word {
 // fold writes text without case or accents, and notes what kind of character each byte was.
 // A final gap spares the readers a check for the end.
 func (s *Splitter) fold(text string) {
-	folded, kinds := s.folded[:0], s.kinds[:0]
-	for i := 0; i < len(text); {
-		c := text[i]
-		if c >= utf8.RuneSelf {
-			s.folded, s.kinds = folded, kinds
-			i += s.foldRune(text[i:])
-			folded, kinds = s.folded, s.kinds
-			continue
-		}
-		k := gap
-		switch {
-		case 'a' <= c && c <= 'z':
-			k = lower
-		case 'A' <= c && c <= 'Z':
-			k, c = upper, c+'a'-'A'
-		case '0' <= c && c <= '9':
-			k = digit
-		case c == '\'':
-			k = apostrophe
-		}
-		folded, kinds = append(folded, c), append(kinds, k)
-		i++
+	s.folded, s.kinds = s.folded[:0], s.kinds[:0]
+	for text = text[s.foldASCII(text):]; text != ""; text = text[s.foldASCII(text):] {
+		text = text[s.foldRune(text):]
 	}
-	s.folded, s.kinds = append(folded, ' '), append(kinds, gap)
+	s.folded, s.kinds = append(s.folded, ' '), append(s.kinds, gap)
+}
+
+// asciiKinds has the kind of each ASCII character.
+var asciiKinds = func() (kinds [utf8.RuneSelf]kind) {
+	for c := range rune(utf8.RuneSelf) {
+		kinds[c] = kindOf(c)
+	}
+	return kinds
+}()
+
+// foldASCII folds the ASCII that text starts with and returns its size.
+func (s *Splitter) foldASCII(text string) (n int) {
+	start := len(s.folded)
+	s.folded, s.kinds = slices.Grow(s.folded, len(text)), slices.Grow(s.kinds, len(text))
+	folded, kinds := s.folded[start:start+len(text)], s.kinds[start:start+len(text)]
+	for ; n < len(text) && text[n] < utf8.RuneSelf; n++ {
+		folded[n], kinds[n] = text[n]|0x20, asciiKinds[text[n]] // a gap may come out garbled; none is read
+	}
+	s.folded, s.kinds = s.folded[:start+n], s.kinds[:start+n]
+	return n
 }
 
 // foldRune folds the first character of text and returns its size.
@@ -110,38 +112,39 @@ func (s *Splitter) foldRune(text string) int {
 
 // put appends one character of decomposed text.
 func (s *Splitter) put(r rune) {
-	k := gap
 	switch {
 	case r == '\u0306' && s.endsWith("и"): // й is a letter of its own, not an accented и
 		copy(s.folded[len(s.folded)-len("и"):], "й")
-		return
 	case '\u0300' <= r && r <= '\u036f', unicode.Is(unicode.Cf, r) && r != '\u200b':
-		return // accents, soft hyphens and joiners
-	case r == '’':
-		k = apostrophe
+		// Accents, soft hyphens and joiners are dropped.
 	case r == 'ß':
 		s.put('s')
-		r, k = 's', lower
-	case unicode.IsMark(r), '\u1160' <= r && r <= '\u11ff': // with the vowels and finals of a Korean syllable
-		k = trailing
+		s.put('s')
 	case isHangulSyllable(r):
 		s.putHangul(r)
-		return
+	default:
+		s.folded = utf8.AppendRune(s.folded, unicode.ToLower(unicode.ToUpper(r)))
+		s.mark(kindOf(r))
+	}
+}
+
+func kindOf(r rune) kind {
+	switch {
+	case r == '\'' || r == '’':
+		return apostrophe
+	case unicode.IsMark(r), '\u1160' <= r && r <= '\u11ff': // with the vowels and finals of a Korean syllable
+		return trailing
 	case r == 'ー', unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
 		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar):
-		k = unspaced
+		return unspaced
 	case unicode.IsUpper(r):
-		k = upper
+		return upper
 	case unicode.IsLetter(r):
-		k = lower
+		return lower
 	case unicode.IsDigit(r):
-		k = digit
+		return digit
 	}
-	if k == trailing && (len(s.kinds) == 0 || s.kindBefore(len(s.kinds)) == gap) {
-		return
-	}
-	s.folded = utf8.AppendRune(s.folded, unicode.ToLower(unicode.ToUpper(r)))
-	s.mark(k)
+	return gap
 }
 
 func isHangulSyllable(r rune) bool { return '가' <= r && r <= '힣' }
@@ -163,14 +166,6 @@ func (s *Splitter) mark(k kind) {
 func (s *Splitter) endsWith(suffix string) bool {
 	n := len(s.folded) - len(suffix)
 	return n >= 0 && string(s.folded[n:]) == suffix
-}
-
-// kindBefore returns the kind of the character that ends at i.
-func (s *Splitter) kindBefore(i int) kind {
-	for i--; i > 0 && s.kinds[i] == trailing; {
-		i--
-	}
-	return s.kinds[i]
 }
 
 // next returns where the character after the one at i starts.

@@ -1,0 +1,211 @@
+package selector
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/selector/internal/words"
+)
+
+// What a term of the query counts for, where an ordinary word counts 1.
+const (
+	actionWeight  = 0.7  // a verb such as "get", which many tools share
+	vagueWeight   = 0.4  // a vague word
+	numberWeight  = 0.3  // a number, which is mostly an argument
+	fillerWeight  = 0.05 // a filler word, which is looked for only in names, as in get_me
+	guessWeight   = 0.5  // another reading of a word: a synonym, an acronym, a compound or a typo mended
+	prefixWeight  = 0.25 // a longer or shorter form of a word that some tool has as it stands
+	pairWeight    = 0.25 // two words that stand side by side in the tool too
+	literalWeight = 0.1  // a word that the tool's name has in the very same form
+)
+
+// maxRelatives is the most longer words that a word may be short for. One that starts more is a mere prefix.
+const maxRelatives = 8
+
+// reading is a term that a word of a query may stand for.
+type reading struct {
+	term   term
+	list   list    // in the first segment
+	weight float32 // what it counts for, times its rarity
+	role   role
+	known  bool // some tool has it
+}
+
+type role uint8
+
+const (
+	bonusRole    role = iota // adds to the score, but says nothing new about the match
+	relativeRole             // may be a longer or shorter form of the word
+	acronymRole              // stands in for the word if that has capitals
+	guessRole                // stands in for the word
+	argumentRole             // a word that a tool need not have: a number, a proper noun, a vague word
+	actionRole               // a verb that many tools share
+	subjectRole              // any other word
+)
+
+// interpreter works out what words may mean in an index. It is not safe for concurrent use.
+type interpreter struct {
+	index    *lexicalIndex
+	stemmer  words.Stemmer
+	kept     strings.Builder
+	recent   [1021]stemmed // the last unknown word with each remainder
+	readings []reading
+	taken    []string // for each reading, what the word was taken for, if that is not plain to see
+}
+
+type stemmed struct {
+	literal term
+	stem    string
+}
+
+// interpret returns the readings of a word, starting with the word itself. They are valid until the next call.
+func (in *interpreter) interpret(word []byte) []reading {
+	in.readings, in.taken = in.readings[:0], in.taken[:0]
+	class := words.ClassOf(word)
+	if class == words.Filler {
+		in.readings, in.taken = append(in.readings, in.index.read(literalTerm(word), bonusRole, fillerWeight)), append(in.taken, "")
+		return in.readings
+	}
+	stem := in.stemOf(word)
+	role, weight := roleOf(word, class)
+	own := in.index.read(stemTerm(stem), role, weight)
+	in.readings, in.taken = append(in.readings, own), append(in.taken, "")
+	if own.known {
+		in.add(literalTerm(word), bonusRole, weight*literalWeight, "")
+	}
+	if class.IsAction() {
+		in.add(actionTerm(class), guessRole, weight*guessWeight, "a synonym")
+	}
+	if class == words.Vague || !isLatin(word) {
+		return in.readings
+	}
+	in.addAcronyms(word, own.known)
+	share := float32(guessWeight)
+	if own.known {
+		share = prefixWeight
+	}
+	in.addRelatives(stem, weight*share, own.weight*share)
+	if !own.known && len(word) >= minTypoLength && !in.addMended(word) {
+		in.addParts(word)
+	}
+	return in.readings
+}
+
+func roleOf(word []byte, class words.Class) (role, float32) {
+	switch {
+	case class == words.Vague:
+		return argumentRole, vagueWeight
+	case class.IsAction():
+		return actionRole, actionWeight
+	case word[0] <= '9':
+		return argumentRole, numberWeight
+	case len(word) == 1, !isLatin(word): // in other scripts it may be a filler word, or half of two words
+		return argumentRole, 1
+	}
+	return subjectRole, 1
+}
+
+// add keeps a reading if any tool has its term, and reports whether it did.
+func (in *interpreter) add(t term, r role, weight float32, taken string) bool {
+	found := in.index.read(t, r, weight)
+	if found.known {
+		in.readings, in.taken = append(in.readings, found), append(in.taken, taken)
+	}
+	return found.known
+}
+
+// stemOf avoids the stemmer where it can, since that is the slowest step of a search, and allocates.
+func (in *interpreter) stemOf(word []byte) string {
+	literal := literalTerm(word)
+	if stem, ok := in.index.stemWritten(literal); ok {
+		return stem
+	}
+	recent := &in.recent[literal%term(len(in.recent))]
+	if recent.literal != literal {
+		// One buffer serves many words, to save an allocation for each.
+		if in.kept.Cap()-in.kept.Len() < len(word) {
+			in.kept.Reset()
+			in.kept.Grow(1024)
+		}
+		in.kept.Write(word)
+		recent.literal, recent.stem = literal, in.stemmer.Stem(in.kept.String()[in.kept.Len()-len(word):])
+	}
+	return recent.stem
+}
+
+// addAcronyms adds the names whose adjacent words start with the word's letters, as "pull request" does for "PRs".
+func (in *interpreter) addAcronyms(word []byte, known bool) {
+	r := guessRole
+	if known {
+		r = acronymRole
+	}
+	if len(word) <= maxInitials {
+		in.add(initialsTerm(word), r, guessWeight, "initials")
+	}
+	if n := len(word) - 1; n <= maxInitials && word[n] == 's' {
+		in.add(initialsTerm(word[:n]), r, guessWeight, "initials")
+	}
+}
+
+// addRelatives adds the stems that start with a word's stem, or that it starts with: "repo" and "repository",
+// "paint" and "painter". However rare one is, it counts for no more than most.
+func (in *interpreter) addRelatives(stem string, weight, most float32) {
+	if len(stem) < minPrefix {
+		return
+	}
+	add := func(other string) {
+		if in.add(stemTerm(other), relativeRole, weight, other) {
+			last := &in.readings[len(in.readings)-1]
+			last.weight = min(last.weight, most)
+		}
+	}
+	for _, seg := range in.index.segments {
+		family := seg.families[familyOf(stem)]
+		if family == nil {
+			continue
+		}
+		for n := minPrefix; n < len(stem); n++ {
+			add(stem[:n])
+		}
+		start, same := slices.BinarySearch(family, stem)
+		if same {
+			start++
+		}
+		end := start
+		for end < len(family) && end-start <= maxRelatives && strings.HasPrefix(family[end], stem) {
+			end++
+		}
+		if end-start <= maxRelatives {
+			for _, other := range family[start:end] {
+				add(other)
+			}
+		}
+	}
+}
+
+// addMended adds the commonest word that is one typo away, and reports whether there is one.
+func (in *interpreter) addMended(word []byte) bool {
+	var best spelling
+	most := 0
+	for _, seg := range in.index.segments {
+		seg.near(word, func(s spelling) {
+			if _, n := in.index.lookUp(s.term); n > most || n == most && s.text < best.text {
+				best, most = s, n
+			}
+		})
+	}
+	return most > 0 && in.add(best.term, guessRole, guessWeight, best.text)
+}
+
+// addParts adds the two words that a compound such as "pullrequests" is made of.
+func (in *interpreter) addParts(word []byte) {
+	for n := len(word) - minPart; n >= minPart; n-- {
+		if first, ok := in.index.stemWritten(literalTerm(word[:n])); ok {
+			if second, ok := in.index.stemWritten(literalTerm(word[n:])); ok {
+				in.add(stemTerm(first), guessRole, guessWeight, first)
+				in.add(stemTerm(second), guessRole, guessWeight, second)
+				return
+			}
+		}
+	}
+}
