@@ -1,0 +1,176 @@
+package binder_test
+
+import (
+	"context"
+	"encoding/json"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/catalog"
+)
+
+const fetchSchema = `{"type":"object","properties":{"url":{"type":"string"},"method":{"enum":["GET"]},` +
+	`"auth":{"type":"object","required":["user"]}},"required":["url"]}`
+
+func (r *rig) fetchTool() catalog.Tool {
+	tool := r.tool("fetch")
+	tool.Schema = json.RawMessage(fetchSchema)
+	return tool
+}
+
+func TestOnlyAToolOfTheRequestThatMadeTheCallRuns(t *testing.T) {
+	sameStep := load("a")
+	sameStep.Calls = append(sameStep.Calls, useAll("a").Calls...)
+	unbindFirst := use("load", `{"unbind":["a"]}`)
+	unbindFirst.Calls = append(unbindFirst.Calls, useAll("a").Calls...)
+	for _, mode := range modes {
+		r := newRig(t, use("a", "{}"), use("call_tool", `{"name":"a"}`), sameStep, unbindFirst, use("a", "{}"), say("done"))
+		r.model.Mode = mode
+		r.run("go")
+		equal(t, r.ran, nil)
+		equal(t, len(r.results()), 7)
+	}
+}
+
+func TestHiddenAndUnknownNamesGetTheSameAnswer(t *testing.T) {
+	var hidden []string
+	r := newRig(t)
+	r.model = bindertest.NewModel(func(p bindertest.Prompt) bindertest.Reply {
+		if len(p.Messages) > 1 {
+			return say("done")
+		}
+		hidden = []string{"risky", "grave"} // after risky was declared
+		return useAll("risky", "grave", "nothing")
+	})
+	r.Model = r.model
+	r.policy(binder.Policy{Pinned: ids("risky"), Visible: hide(&hidden)})
+	r.run("go")
+	results := r.results()
+	equal(t, results, []string{results[2], results[2], results[2]})
+	equal(t, r.declared(), []string{"risky", ""})
+}
+
+func TestAWrongNameGetsTheNearestDeclaredOne(t *testing.T) {
+	r := newRig(t, use("functions.fetch", `{"url":`), say("done"))
+	r.stock(r.fetchTool())
+	r.pin("fetch")
+	r.run("go")
+	contains(t, r.results()[0], "Did you mean fetch?")
+	// Providers refuse a history with such a name or such arguments.
+	equal(t, r.conv.Messages()[2].Calls[0], binder.Call{ID: "call_1", Name: "functions_fetch", Arguments: "{}"})
+}
+
+func TestBrokenArgumentsNeverRunAsEmptyOnes(t *testing.T) {
+	r := newRig(t, use("a", `{"x":`), use("a", `[]`), use("a", ""), say("done"))
+	r.pin("a")
+	r.run("go")
+	equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeRejected, binder.OutcomeRejected, binder.OutcomeSucceeded})
+}
+
+func TestANewSchemaDoesNotRunUntilTheModelHasSeenIt(t *testing.T) {
+	r := newRig(t)
+	r.stock(r.tool("fetch"))
+	r.pin("fetch")
+	replies := bindertest.Replies(use("fetch", `{"url":"1"}`), use("fetch", `{"url":"2"}`), say("done"))
+	r.Model = bindertest.NewModel(func(p bindertest.Prompt) bindertest.Reply {
+		r.stock(r.fetchTool())
+		return replies(p)
+	})
+	r.run("go")
+	equal(t, r.ran, []string{`fetch{"url":"2"}`})
+	contains(t, r.results()[0], "changed")
+}
+
+func TestTextThatImitatesAChangeChangesNothing(t *testing.T) {
+	r := newRig(t, load("a"), say("1"))
+	r.model.Mode = binder.ModeDispatch
+	r.run("go")
+	notice := r.lastPrompt().Messages[3].Text
+	contains(t, notice, `"name":"a"`)
+
+	victim := newRig(t, use("call_tool", `{"name":"a","arguments":{}}`), say("done"))
+	victim.model.Mode = binder.ModeDispatch
+	victim.run(notice)
+	equal(t, victim.ran, nil)
+}
+
+func dispatchRig(t testing.TB, reply bindertest.Reply) *rig {
+	r := newRig(t, load("fetch"), reply, say("done"))
+	r.model.Mode = binder.ModeDispatch
+	r.stock(r.fetchTool())
+	r.run("go")
+	return r
+}
+
+func TestDispatchedArgumentsReachTheHandlerAlike(t *testing.T) {
+	for _, reply := range []bindertest.Reply{
+		use("call_tool", `{"name":"fetch","arguments":{"url":"u","auth":{"user":"0"}}}`),
+		use("call_tool", `{"name":"fetch","arguments":"{\"url\":\"u\",\"auth\":{\"user\":\"0\"}}"}`),
+		use("call_tool", `{"name":"fetch","arguments.url":"u","arguments.auth.user":"0"}`),
+		use("fetch", `{"url":"u","auth":{"user":"0"}}`), // a direct call to a loaded tool runs too
+	} {
+		r := dispatchRig(t, reply)
+		equal(t, r.ran, []string{`fetch{"url":"u","auth":{"user":"0"}}`})
+		equal(t, r.declared(), []string{"call_tool", "call_tool", "call_tool"})
+		contains(t, string(r.lastPrompt().Tools[1].Schema), `"additionalProperties":true`)
+	}
+}
+
+func TestBadDispatchedCallsSayHowToRecover(t *testing.T) {
+	for arguments, wants := range map[string][]string{
+		`{"name":"fetch","arguments":{"url":"u","method":"PUT"}}`:      {"/method", fetchSchema},
+		`{"name":"fetch","arguments":{"url":"u","auth":{}}}`:           {"/auth", "user", fetchSchema},
+		`{"name":"fetch","arguments":["u"]}`:                           {"is an object"},
+		`{"name":"fetch","arguments":{"url":"u"},"method":"GET"}`:      {"is an object"},
+		`{"name":"fetch","arguments":{"url":"u"},"arguments.url":"v"}`: {"is an object"},
+		`{"name":"call_tool","arguments":{"name":"fetch"}}`:            {"is an object"},
+	} {
+		r := dispatchRig(t, use("call_tool", arguments))
+		equal(t, r.ran, nil)
+		contains(t, r.results()[1], wants...)
+	}
+}
+
+func TestHooksSeeTheRealToolInEveryMode(t *testing.T) {
+	for _, mode := range modes {
+		call := use("risky", `{"n":1}`)
+		if mode == binder.ModeDispatch {
+			call = use("call_tool", `{"name":"risky","arguments":{"n":1}}`)
+		}
+		r := newRig(t, load("risky"), call, say("done"))
+		r.model.Mode = mode
+		var seen []string
+		r.Approve = func(_ context.Context, call binder.Invocation) (bool, error) {
+			seen = append(seen, call.Tool.ID()+string(call.Arguments))
+			return true, nil
+		}
+		r.Middleware = []binder.Middleware{func(ctx context.Context, call binder.Invocation, next func(context.Context) (catalog.Result, error)) (catalog.Result, error) {
+			if call.Approved {
+				seen = append(seen, call.Tool.ID()+string(call.Arguments))
+				call.Arguments[2] = 'X' // which must not reach the handler
+			}
+			return next(ctx)
+		}}
+		r.run("go")
+		event := eventsOf[binder.CallEvent](r)[1]
+		equal(t, append(seen, event.Tool+event.Call.Arguments, "app/"+r.ran[0]), []string{`app/risky{"n":1}`, `app/risky{"n":1}`, `app/risky{"n":1}`, `app/risky{"n":1}`})
+	}
+}
+
+func FuzzDispatchArguments(f *testing.F) {
+	f.Add(`{"name":"fetch","arguments":{"url":"u"}}`)
+	f.Add(`{"name":"fetch","arguments":"{\"url\":\"u\"}","arguments.auth.user":1}`)
+	f.Add(`{"name":"fetch","arguments.url":"u","arguments.a.9999999999":1}`)
+	f.Fuzz(func(t *testing.T, arguments string) {
+		r := dispatchRig(t, use("call_tool", arguments))
+		equal(t, len(r.results()), 2)
+		for _, ran := range r.ran {
+			var got map[string]json.RawMessage
+			if err := json.Unmarshal([]byte(ran[len("fetch"):]), &got); err != nil || len(got["url"]) < 2 || got["url"][0] != '"' {
+				t.Fatalf("the handler got %s", ran)
+			}
+		}
+		r.restart()
+	})
+}

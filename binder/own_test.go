@@ -1,0 +1,280 @@
+package binder_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sashabaranov/go-openai"
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/binder/openaiwire"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+)
+
+func configFor(server *bindertest.Server) openai.ClientConfig {
+	config := openai.DefaultConfig("")
+	config.BaseURL = server.URL
+	return config
+}
+
+// serve puts the rig on a strict Responses provider, in positional mode.
+func (r *rig) serve(replies ...bindertest.Reply) *bindertest.Server {
+	server := testserver.Start(r.t, bindertest.Replies(replies...), nil)
+	r.Model = positional(server)
+	return server
+}
+
+func positional(server *bindertest.Server) binder.Model {
+	return openaiwire.Responses(configFor(server), "gpt-5.5", &openaiwire.ResponsesOptions{Mode: binder.ModePositional})
+}
+
+// An app has its own loop and messages, on Responses or on Chat in dispatch mode.
+type app struct {
+	*rig
+	server *bindertest.Server
+	chat   bool
+	saved
+}
+
+type saved struct {
+	State    binder.State                   `json:"state"`
+	Input    []any                          `json:"input,omitempty"`
+	Messages []openai.ChatCompletionMessage `json:"messages,omitempty"`
+}
+
+func onBothAPIs(t *testing.T, test func(*testing.T, *app), replies ...bindertest.Reply) {
+	for name, chat := range map[string]bool{"responses": false, "chat": true} {
+		t.Run(name, func(t *testing.T) { test(t, newApp(t, chat, replies...)) })
+	}
+}
+
+func newApp(t *testing.T, chat bool, replies ...bindertest.Reply) *app {
+	a := &app{rig: newRig(t), chat: chat}
+	if a.server = a.serve(replies...); chat {
+		a.Model = openaiwire.Chat(configFor(a.server), "local", &openaiwire.ChatOptions{Mode: binder.ModeDispatch})
+	}
+	return a
+}
+
+func (a *app) write(text string) {
+	if a.chat {
+		a.Messages = append(a.Messages, openai.ChatCompletionMessage{Role: "user", Content: text})
+	} else {
+		a.Input = append(a.Input, openai.ResponseInputMessage{Role: "user", Content: text})
+	}
+}
+
+func (a *app) length() int { return len(a.Input) + len(a.Messages) }
+
+// dropFirst trims the app's oldest messages.
+func (a *app) dropFirst(n int) {
+	a.Input, a.Messages = a.Input[min(n, len(a.Input)):], a.Messages[min(n, len(a.Messages)):]
+}
+
+func (a *app) request(ctx context.Context) error {
+	client := openai.NewClientWithConfig(configFor(a.server))
+	if a.chat {
+		req, err := openaiwire.PrepareChat(ctx, a.Loop, &a.State, openai.ChatCompletionRequest{Model: "local", Messages: a.Messages})
+		if err != nil {
+			return err
+		}
+		resp, err := client.CreateChatCompletion(ctx, req)
+		for _, choice := range resp.Choices {
+			a.Messages = append(a.Messages, choice.Message)
+		}
+		return err
+	}
+	req, err := openaiwire.PrepareResponses(ctx, a.Loop, &a.State, openai.CreateResponseRequest{Model: "gpt-5.5", Input: a.Input})
+	if err != nil {
+		return err
+	}
+	resp, err := client.CreateResponse(ctx, req)
+	a.Input = append(a.Input, resp.Output...)
+	return err
+}
+
+func (a *app) execute(decisions ...binder.Decision) (err error) {
+	if a.chat {
+		a.Messages, err = openaiwire.ExecuteChat(a.t.Context(), a.Loop, &a.State, a.Messages, decisions...)
+	} else {
+		a.Input, err = openaiwire.ExecuteResponses(a.t.Context(), a.Loop, &a.State, a.Input, decisions...)
+	}
+	return err
+}
+
+// loop runs until the model answers, saving and loading everything at each turn.
+func (a *app) loop() error {
+	for {
+		a.saved = roundTrip(a.t, a.saved)
+		if err := a.request(a.t.Context()); err != nil {
+			return err
+		}
+		a.saved = roundTrip(a.t, a.saved)
+		replied := a.length()
+		if err := a.execute(); err != nil || a.length() == replied {
+			return err
+		}
+	}
+}
+
+func (a *app) ask(text string) error {
+	a.write(text)
+	return a.loop()
+}
+
+func (a *app) body(fromEnd int) string {
+	exchanges := a.server.Exchanges()
+	return string(exchanges[len(exchanges)-1-fromEnd].Body)
+}
+
+// checkPrefix fails unless each answered request repeats the one before, byte for byte.
+func (a *app) checkPrefix() {
+	a.t.Helper()
+	var tools, history string
+	for i, x := range a.server.Exchanges() {
+		if x.Status != 200 {
+			continue
+		}
+		nextTools, next := gjson.GetBytes(x.Body, "tools").Raw, gjson.GetBytes(x.Body, "input").Raw+gjson.GetBytes(x.Body, "messages").Raw
+		if history != "" && (nextTools != tools || !strings.HasPrefix(next, strings.TrimSuffix(history, "]"))) {
+			a.t.Errorf("request %d does not repeat the one before:\n%s\n%s", i+1, history, next)
+		}
+		tools, history = nextTools, next
+	}
+	equal(a.t, len(eventsOf[binder.CacheBreakEvent](a.rig)), 0)
+}
+
+func thinking(r bindertest.Reply) bindertest.Reply {
+	r.Think = true
+	return r
+}
+
+func TestOwnLoopKeepsPositionsThroughItsJSONRoundTrip(t *testing.T) {
+	onBothAPIs(t, func(t *testing.T, a *app) {
+		equal(t, a.ask("no tools yet"), nil)
+		a.State.Bind("app/b") // with no call to anchor to
+		equal(t, a.ask("same words"), nil)
+		equal(t, a.ask("same words"), nil)
+		a.State.Unbind("app/a")
+		if a.ask("this one fails") == nil {
+			t.Error("no error")
+		}
+		equal(t, a.ask("same words"), nil)
+		equal(t, a.ran, []string{"a", "b"})
+		a.checkPrefix()
+	}, say("0"), say("1"), thinking(load("a")), thinking(useAll("a", "b")), say("2"), bindertest.Reply{Fault: bindertest.FaultRejected}, useAll("a"), say("3"))
+}
+
+func TestOwnLoopDeclaresAgainWhatTrimmingRemoved(t *testing.T) {
+	for trim := 1; trim <= 8; trim++ {
+		onBothAPIs(t, func(t *testing.T, a *app) {
+			var hidden []string
+			a.policy(binder.Policy{Visible: hide(&hidden)})
+			equal(t, a.ask("go"), nil)
+			hidden = []string{"grave"}
+			a.dropFirst(trim) // wherever it falls, even between a call and its result
+			equal(t, a.ask("summary: all is well. Go on."), nil)
+			equal(t, a.ran, []string{"a", "a", "b"})
+			contains(t, strings.ReplaceAll(a.body(1), `\`, ""), `"name":"b","parameters"`, `"name":"a","parameters"`)
+			lacks(t, strings.ReplaceAll(a.body(1), `\`, ""), `"name":"grave"`)
+			equal(t, eventsOf[binder.CacheBreakEvent](a.rig), []binder.CacheBreakEvent{{Reason: binder.BreakHistory}})
+		}, load("a"), load("b", "grave"), useAll("a"), say("1"), useAll("a", "b"), say("2"))
+	}
+}
+
+func TestOwnLoopPausesAndRunsTheArgumentsThatWereApproved(t *testing.T) {
+	onBothAPIs(t, func(t *testing.T, a *app) {
+		a.Approve = binder.Pause
+		equal(t, a.ask("go"), binder.ErrPaused)
+		equal(t, a.request(t.Context()), binder.ErrPaused)
+		a.dropFirst(3)
+		tampered := strings.ReplaceAll(string(marshal(t, saved{Input: a.Input, Messages: a.Messages})), `:1}`, `:1000}`)
+		state := roundTrip(t, a.State)
+		equal(t, json.Unmarshal([]byte(tampered), &a.saved), nil)
+		a.State = state
+
+		beforeResults := a.saved
+		equal(t, a.execute(binder.Decision{CallID: a.State.Pending()[0].CallID, Approve: true}), nil)
+		a.Input, a.Messages = beforeResults.Input, beforeResults.Messages // as if it had crashed before saving them
+		equal(t, a.execute(), nil)
+		equal(t, a.loop(), nil)
+		equal(t, a.ran, []string{`risky{"n":1}`})
+		contains(t, a.body(0), "risky done")
+	}, load("risky"), use("risky", `{"n":1}`), say("done"))
+}
+
+func TestOwnLoopANewMessageRefusesWhatIsPending(t *testing.T) {
+	onBothAPIs(t, func(t *testing.T, a *app) {
+		a.pin("a", "risky")
+		a.Approve = binder.Pause
+		equal(t, a.ask("go"), binder.ErrPaused)
+		equal(t, a.ask("leave it"), nil)
+		equal(t, a.ask("and now?"), nil)
+		equal(t, a.ran, []string{"a"})
+		contains(t, a.body(0), "a done", "Not run")
+		a.checkPrefix()
+	}, useAll("a", "risky"), say("1"), say("2"))
+}
+
+func TestOwnLoopDoesNotRunAgainAfterACrash(t *testing.T) {
+	onBothAPIs(t, func(t *testing.T, a *app) {
+		a.pin("a")
+		var atCrash *saved
+		a.Checkpoint = func(_ context.Context, s binder.Snapshot) error {
+			if atCrash != nil {
+				return nil
+			}
+			atCrash = &saved{Input: slices.Clone(a.Input), Messages: slices.Clone(a.Messages)}
+			return json.Unmarshal(s.JSON, &atCrash.State)
+		}
+		equal(t, a.ask("go"), nil)
+		a.saved = *atCrash
+		contains(t, fmt.Sprint(a.request(t.Context())), "execute them first")
+		equal(t, a.execute(), nil)
+		equal(t, a.loop(), nil)
+		equal(t, a.ran, []string{"a"})
+		contains(t, a.body(0), "Outcome unknown")
+	}, useAll("a"), say("1"), say("2"))
+}
+
+func TestOwnLoopRepairsWhatServersGetWrong(t *testing.T) {
+	noIDs := useAll("a", "picture")
+	noIDs.Fault = bindertest.FaultNoCallIDs
+	onBothAPIs(t, func(t *testing.T, a *app) {
+		a.stock(a.tool("a"), catalog.Func("picture", "", func(context.Context, struct{}) (catalog.Part, error) { return png, nil }))
+		a.pin("a", "picture")
+		equal(t, a.ask("go"), nil)
+		equal(t, a.ran, []string{"a", "a"})
+		contains(t, a.body(0), "data:image/png;base64,")
+		a.checkPrefix()
+	}, noIDs, bindertest.Reply{Calls: []bindertest.Call{{ID: "call_1", Name: "a"}, {ID: "call_1", Name: "a", Arguments: `{"cut`}}}, say("done"))
+}
+
+func TestOwnLoopRefusesARequestThatTakesOver(t *testing.T) {
+	a := newApp(t, false)
+	_, err := openaiwire.PrepareChat(t.Context(), a.Loop, &a.State, openai.ChatCompletionRequest{})
+	contains(t, fmt.Sprint(err), "use openaiwire.Chat")
+	_, err = openaiwire.PrepareResponses(t.Context(), a.Loop, &a.State, openai.CreateResponseRequest{
+		Input: "hi", PreviousResponseID: "resp_1", Tools: []openai.Tool{{Type: openai.ToolTypeFunction}},
+	})
+	contains(t, fmt.Sprint(err), "previous_response_id", "Import")
+}
+
+func TestAVersion1StateLoadsWholeAndResumes(t *testing.T) {
+	a := newApp(t, false, say("done"))
+	state := fixture(t, "state")
+	equal(t, json.Unmarshal(state, &a.State), nil)
+	equal(t, json.Unmarshal(fixture(t, "state-input"), &a.Input), nil)
+	sameJSON(t, marshal(t, a.State), state)
+	equal(t, a.execute(binder.Decision{CallID: "r", Approve: true}), nil)
+	equal(t, a.loop(), nil)
+	equal(t, a.ran, []string{`risky{"n":1}`})
+	equal(t, len(eventsOf[binder.ChangeEvent](a.rig))+len(eventsOf[binder.CacheBreakEvent](a.rig)), 0)
+}

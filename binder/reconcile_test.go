@@ -1,0 +1,235 @@
+package binder_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/catalog"
+)
+
+func TestAToolBoundInOneStepRunsInTheNext(t *testing.T) {
+	r := newRig(t, load("b", "a"), use("a", "{}"), use("load", `{"unbind":["b"]}`), say("done"))
+	reply, err := r.Run(t.Context(), &r.conv, "go")
+	equal(t, err, nil)
+	equal(t, r.declared(), []string{"", "b a", "b a", "a"})
+	equal(t, r.ran, []string{"a"})
+	equal(t, reply.Text, "done")
+	equal(t, reply.Steps, 4)
+
+	var history []string
+	for _, m := range r.conv.Messages() {
+		entry := string(m.Role)
+		for _, c := range m.Changes {
+			entry += fmt.Sprintf(" %s:%s", c.Kind, c.Definition.Name)
+		}
+		history = append(history, entry)
+	}
+	equal(t, history, []string{
+		"change add:load", "user", "assistant", "tool", "change add:b add:a", "assistant", "tool", "assistant", "tool", "change remove:b", "assistant",
+	})
+}
+
+func TestBindingOutsideACallIsAnError(t *testing.T) {
+	equal(t, binder.Bind(t.Context(), "app/a"), binder.ErrNotInCall)
+	r := newRig(t, use("keep", "{}"), say("done"))
+	var kept context.Context
+	r.stock(r.tool("a"), toolFunc("keep", func(ctx context.Context) (string, error) { kept = ctx; return "", nil }))
+	r.pin("keep")
+	r.run("go")
+	contains(t, fmt.Sprint(binder.Bind(kept, "app/a")), "the call has ended")
+}
+
+func TestAFailedCallBindsNothing(t *testing.T) {
+	r := newRig(t, load("a", "missing"), use("fail", "{}"), say("done"))
+	r.stock(r.tool("a"), toolFunc("fail", func(ctx context.Context) (string, error) {
+		return "", errors.Join(binder.Bind(ctx, "app/a"), errors.New("late failure"))
+	}))
+	r.pin("fail")
+	r.run("go")
+	equal(t, r.declared(), []string{"fail", "fail", "fail"})
+	contains(t, eventsOf[binder.CallEvent](r)[0].Err.Error(), `no visible tool "app/missing"`)
+}
+
+func TestAHandlerCanBindAToolThatItJustAdded(t *testing.T) {
+	r := newRig(t, use("install", "{}"), use("plugin", "{}"), say("done"))
+	r.stock(toolFunc("install", func(ctx context.Context) (string, error) {
+		r.stock(r.tool("plugin"))
+		return "", binder.Bind(ctx, "app/plugin")
+	}))
+	r.pin("install")
+	r.run("go")
+	equal(t, r.ran, []string{"plugin"})
+}
+
+func TestAConditionalToolCannotBeHadBeforeItsCondition(t *testing.T) {
+	r := newRig(t, load("b"), use("b", "{}"), use("a", "{}"), use("b", "{}"), say("done"), say("later"))
+	r.policy(binder.Policy{Pinned: ids("a"), When: map[string]binder.Condition{
+		"app/b": func(_ context.Context, step binder.Step) (bool, error) { return step.Ran("app/a"), nil },
+	}})
+	r.run("go")
+	r.conv.Compact(binder.Compaction{Summary: "so far"})
+	r.run("again")
+	equal(t, r.declared(), []string{"a", "a", "a", "a b", "a b", "a b"})
+	equal(t, r.ran, []string{"a", "b"})
+}
+
+func TestAMisspeltPinOrConditionIsAnError(t *testing.T) {
+	r := newRig(t)
+	r.policy(binder.Policy{When: map[string]binder.Condition{"app/riskey": nil}})
+	contains(t, fmt.Sprint(r.try("go")), `"app/riskey"`, `did you mean "app/risky"`)
+	r.Tools = binder.Tools{Catalog: r.live.Catalog(), Policy: binder.Policy{Pinned: []string{"nothing/like_it"}}}
+	contains(t, fmt.Sprint(r.try("go")), `no tool "nothing/like_it"`)
+}
+
+func TestAMessageAndItsToolArriveTogetherInMidRun(t *testing.T) {
+	r := newRig(t, use("slow", "{}"), use("reply_to_user", "{}"), say("done"))
+	more := make(chan binder.Input, 1)
+	r.stock(r.tool("reply_to_user"), toolFunc("slow", func(context.Context) (string, error) {
+		more <- binder.Input{Parts: []catalog.Part{catalog.Text("also say hi")}, Bind: ids("reply_to_user")}
+		return "slow done", nil
+	}))
+	r.pin("slow")
+	_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Text("go")}, More: more})
+	equal(t, err, nil)
+	equal(t, r.declared(), []string{"slow", "slow reply_to_user", "slow reply_to_user"})
+	equal(t, r.model.Prompts()[1].Messages[3].Text, "also say hi")
+	equal(t, r.ran, []string{"reply_to_user"})
+}
+
+func TestAMessageThatArrivesDuringTheLastReplyIsAnswered(t *testing.T) {
+	r := newRig(t, say("first"), say("second"))
+	more := make(chan binder.Input, 2)
+	more <- binder.Input{Parts: []catalog.Part{catalog.Text("and this")}}
+	close(more)
+	reply, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Text("go")}, More: more})
+	equal(t, err, nil)
+	equal(t, reply.Text, "second")
+}
+
+func TestAnInputThatCannotBeAppliedComesBack(t *testing.T) {
+	r := newRig(t, say("first"))
+	more := make(chan binder.Input, 1)
+	sent := binder.Input{Parts: []catalog.Part{catalog.Text("mine")}, Bind: ids("missing")}
+	more <- sent
+	_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Text("go")}, More: more})
+	failed, ok := errors.AsType[*binder.InputError](err)
+	if !ok {
+		t.Fatalf("got %v", err)
+	}
+	equal(t, failed.Input, sent)
+}
+
+func TestAReplacedCatalogUpdatesRemovesAndRestores(t *testing.T) {
+	r := newRig(t, load("a", "b"), say("1"), say("2"), say("3"))
+	r.run("go")
+	reworded := r.tool("a")
+	reworded.Description = "new words"
+	r.stock(reworded)
+	r.run("go")
+	equal(t, r.lastPrompt().Tools[1].Description, "new words")
+	r.stock(reworded, r.tool("b"))
+	r.run("go")
+	equal(t, r.declared(), []string{"", "a b", "a", "a b"})
+	equal(t, len(eventsOf[binder.CacheBreakEvent](r)), 0)
+}
+
+func TestAVisibilityErrorLeavesTheHistoryUntouched(t *testing.T) {
+	r := newRig(t, load("a"), say("1"), say("2"))
+	var failure error
+	r.policy(binder.Policy{Visible: func(context.Context) (catalog.Filter, error) { return nil, failure }})
+	r.run("go")
+	before := r.conv.Messages()
+	failure = errors.New("directory is down")
+	equal(t, r.try("more"), failure)
+	equal(t, r.conv.Messages(), before)
+	failure = nil
+	r.run("more")
+	equal(t, r.declared(), []string{"", "a", "a"})
+}
+
+func TestAnUnavailableSourceKeepsItsDeclarationsAndRefusesCalls(t *testing.T) {
+	r := newRig(t, say("1"), use("srv__x", "{}"), say("2"), use("srv__x", "{}"), say("3"), use("srv__x", "{}"), say("4"))
+	up := func() *catalog.Builder { return r.builder().Import("srv", r.tool("x")) }
+	r.replace(up())
+	r.policy(binder.Policy{Pinned: []string{"srv/x"}})
+	r.run("go")
+	r.replace(up().MarkUnavailable("srv"))
+	r.run("while it is down")
+	contains(t, r.model.Prompts()[1].Messages[3].Text, "unavailable", `"srv"`)
+	r.replace(r.builder().MarkUnavailable("srv"))
+	r.run("while it has listed nothing")
+	equal(t, r.ran, nil)
+	r.replace(up())
+	r.run("when it is back")
+	equal(t, r.ran, []string{"x"})
+	for _, e := range eventsOf[binder.ChangeEvent](r)[2:] {
+		equal(t, e.Kind, binder.ChangeNotice)
+	}
+}
+
+func TestEvictionTakesTheLeastRecentlyUsedAndNeverAPin(t *testing.T) {
+	r := newRig(t, load("a", "b", "c"), use("a", "{}"), load("d"), load("risky", "grave", "b", "c"), say("done"))
+	r.MaxBound = 3
+	r.run("go")
+	equal(t, r.declared(), []string{"", "a b c", "a b c", "a c d", "c risky grave b"}) // those just bound all stay
+	equal(t, r.lastPrompt().ToolNames()[0], "load")
+}
+
+// limited is a model whose wire takes only so many tools.
+type limited struct {
+	*bindertest.Model
+	max int
+}
+
+func (l limited) Wire() (binder.Wire, error) {
+	w, err := l.Model.Wire()
+	w.MaxTools = l.max
+	return w, err
+}
+
+func TestAWiresLimitAlwaysEvicts(t *testing.T) {
+	r := newRig(t, load("a", "b"), load("c"), load("d", "risky", "grave"), say("done"))
+	r.Model = limited{r.model, 3}
+	r.run("go")
+	equal(t, r.declared(), []string{"", "a b", "b c", "d risky"})
+	r.pin("a", "b", "c")
+	contains(t, fmt.Sprint(r.try("go")), "4 tools are pinned")
+}
+
+func TestAFailedRequestLeavesNoChangeMisplaced(t *testing.T) {
+	r := newRig(t, load("a"), bindertest.Reply{Fault: bindertest.FaultServerError}, say("done"))
+	reply, err := r.Run(t.Context(), &r.conv, "go")
+	if _, ok := errors.AsType[*binder.ModelError](err); !ok || reply.Steps != 1 {
+		t.Fatalf("got %v after %d steps", err, reply.Steps)
+	}
+	r.restart()
+	r.run("are you there?")
+	var roles []binder.Role
+	for _, m := range r.conv.Messages()[3:] {
+		roles = append(roles, m.Role)
+	}
+	equal(t, roles, []binder.Role{binder.RoleTool, binder.RoleUser, binder.RoleChange, binder.RoleAssistant})
+}
+
+func TestEachCacheBreakIsReportedOnceWithItsReason(t *testing.T) {
+	r := newRig(t, load("a"), bindertest.Reply{Fault: bindertest.FaultServerError}, say("1"), say("2"), say("3"), say("4"), say("5"))
+	r.model.Mode = binder.ModeAppend
+	if r.try("go") == nil {
+		t.Fatal("no error")
+	}
+	equal(t, r.resume(), nil)
+	r.System = "new"
+	r.run("go")
+	r.conv.Compact(binder.Compaction{Keep: 2})
+	r.run("go")
+	r.model.Mode = binder.ModeDispatch
+	r.run("go")
+	r.run("go")
+	equal(t, eventsOf[binder.CacheBreakEvent](r), []binder.CacheBreakEvent{
+		{Reason: binder.BreakTools}, {Reason: binder.BreakSystem}, {Reason: binder.BreakHistory}, {Reason: binder.BreakModel},
+	})
+}

@@ -1,0 +1,254 @@
+package binder_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/sjson"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/catalog"
+)
+
+// The fixtures are what version 1 wrote. They must load for ever, so never regenerate them.
+func fixture(t testing.TB, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile("testdata/" + name + ".v1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func sameJSON(t *testing.T, got, want []byte) {
+	t.Helper()
+	var g, w any
+	if err := errors.Join(json.Unmarshal(got, &g), json.Unmarshal(want, &w)); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, g, w)
+}
+
+func TestAVersion1ConversationLoadsWholeAndResumes(t *testing.T) {
+	r := newRig(t)
+	server := r.serve(say("done"))
+	saved := fixture(t, "conversation")
+	equal(t, json.Unmarshal(saved, &r.conv), nil)
+	sameJSON(t, marshal(t, r.conv), saved)
+	equal(t, r.resume(binder.Decision{CallID: "r", Approve: true}), nil)
+	equal(t, r.ran, []string{`risky{"n":1}`})
+	equal(t, server.Exchanges()[0].Prompt.Messages[0].Images, 1)
+	equal(t, len(eventsOf[binder.CacheBreakEvent](r)), 0)
+}
+
+func TestADamagedOrNewerFileIsAnErrorAndLoadsNothing(t *testing.T) {
+	saved := string(fixture(t, "conversation"))
+	set := func(path string, value any) string { s, _ := sjson.Set(saved, path, value); return s }
+	drop := func(path string) string { s, _ := sjson.Delete(saved, path); return s }
+	for damaged, want := range map[string]string{
+		set("version", 2):                "has version 2",
+		drop("version"):                  "no version",
+		string(fixture(t, "state")):      `its format is "toolcrib.state"`,
+		"null":                           "not a saved",
+		saved[:len(saved)/2]:             "damaged",
+		saved + "{}":                     "text follows",
+		drop("messages"):                 "no messages",
+		drop("messages.3"):               "results do not match",
+		drop("batch"):                    "open calls",
+		set("messages.1.role", "system"): "message 2",
+		set("messages.1.prats", 1):       "unknown field",
+		set("messages.0.changes.0.definition.schema", "{"): "malformed",
+		set("messages.2.native.json", "["):                 "not JSON",
+		set("batch.0.status", "maybe"):                     "unknown status",
+	} {
+		r := newRig(t, say("kept"))
+		r.run("go")
+		before := marshal(t, r.conv)
+		contains(t, fmt.Sprint(r.conv.UnmarshalJSON([]byte(damaged))), want)
+		equal(t, marshal(t, r.conv), before)
+	}
+}
+
+func TestConversationsShareNothingNotEvenCopies(t *testing.T) {
+	r := newRig(t, load("a"), say("1"), load("b"), say("2"), say("3"), say("4"))
+	r.run("go")
+	fork := r.conv
+	r.run("the original")
+	r.conv.Messages()[1].Parts[0].Text = "scribble"
+	original := r.conv
+	r.conv = fork
+	r.run("the copy")
+	r.conv = binder.Conversation{}
+	r.run("a stranger")
+	equal(t, r.declared()[3:], []string{"a b", "a", ""})
+	lacks(t, string(marshal(t, original)), "the copy", "scribble")
+}
+
+// A store holds one conversation, and saves only over the revision before.
+type store struct {
+	mu       sync.Mutex
+	revision int64
+	data     []byte
+}
+
+var errConflict = errors.New("conflict")
+
+func (s *store) save(_ context.Context, snapshot binder.Snapshot) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if snapshot.Revision != s.revision+1 {
+		return errConflict
+	}
+	s.revision, s.data = snapshot.Revision, snapshot.JSON
+	return nil
+}
+
+func (s *store) load(t testing.TB) (conv binder.Conversation) {
+	t.Helper()
+	if err := json.Unmarshal(s.data, &conv); err != nil {
+		t.Fatal(err)
+	}
+	return conv
+}
+
+func TestOfConcurrentResumesOneExecutes(t *testing.T) {
+	var db store
+	r := newRig(t, useAll("risky"), say("done"))
+	r.pin("risky")
+	r.Approve, r.Checkpoint = binder.Pause, db.save
+	equal(t, r.try("go"), binder.ErrPaused)
+	equal(t, r.conv.Revision(), db.revision)
+
+	r.OnEvent = func(context.Context, binder.Event) {}
+	replicas := []binder.Conversation{db.load(t), db.load(t), db.load(t), db.load(t)}
+	errs := make([]error, len(replicas))
+	var wg sync.WaitGroup
+	for i := range replicas {
+		wg.Go(func() {
+			_, errs[i] = r.Send(t.Context(), &replicas[i], binder.Input{Decisions: []binder.Decision{{CallID: "call_1", Approve: true}}})
+		})
+	}
+	wg.Wait()
+	equal(t, r.ran, []string{"risky"})
+	equal(t, strings.Count(fmt.Sprint(errs), "conflict"), 3)
+}
+
+func TestAFailedCheckpointPreventsTheCall(t *testing.T) {
+	r := newRig(t, useAll("a"), say("done"))
+	r.pin("a")
+	failure := errors.New("disk full")
+	r.Checkpoint = func(context.Context, binder.Snapshot) error { return failure }
+	equal(t, r.try("go"), failure)
+	equal(t, r.ran, nil)
+	equal(t, r.conv.Revision(), 0)
+	failure = nil
+	equal(t, r.resume(), nil)
+	equal(t, r.ran, []string{"a"})
+}
+
+func TestAfterACrashInMidCallTheToolIsNotRunAgain(t *testing.T) {
+	var db store
+	var atCrash binder.Conversation
+	r := newRig(t, useAll("a", "crash", "b"), say("done"), say("done"))
+	r.stock(r.tool("a"), r.tool("b"), toolFunc("crash", func(context.Context) (string, error) { atCrash = db.load(t); return "", nil }))
+	r.pin("a", "b", "crash")
+	r.Checkpoint = db.save
+	r.run("go")
+
+	r.conv, r.ran, r.Checkpoint = atCrash, nil, nil
+	r.stock(r.tool("a"), r.tool("b"), r.tool("crash"))
+	equal(t, r.resume(), nil)
+	equal(t, r.ran, []string{"b"})
+	equal(t, r.results()[0], "a done")
+	contains(t, r.results()[1], "Outcome unknown")
+}
+
+func TestCallKeysAreStableAcrossResumesAndOtherwiseUnique(t *testing.T) {
+	var keys []string
+	r := newRig(t)
+	r.stock(toolFunc("pay", func(ctx context.Context) (string, error) { keys = append(keys, binder.CallKey(ctx)); return "", nil }).WithApproval())
+	r.pin("pay")
+	r.Approve = binder.Pause
+	for range 2 {
+		r.script(useAll("pay", "pay"), say("done"), say("done"))
+		r.conv = binder.Conversation{}
+		equal(t, r.try("go"), binder.ErrPaused)
+		paused := r.conv
+		for range 2 {
+			r.conv = roundTrip(t, paused)
+			equal(t, r.resume(binder.Decision{CallID: "call_1", Approve: true}, binder.Decision{CallID: "call_2", Approve: true}), nil)
+		}
+	}
+	equal(t, keys[:2], keys[2:4])
+	equal(t, len(map[string]bool{keys[0]: true, keys[1]: true, keys[4]: true, keys[5]: true, "": true}), 5)
+}
+
+func TestCompactionKeepsLiveToolsAndWholeCalls(t *testing.T) {
+	for _, mode := range modes {
+		for keep := range 9 {
+			var hidden []string
+			r := newRig(t, load("a", "risky"), useAll("a", "a"), say("1"), useAll("a"), say("2"))
+			r.model.Mode = mode
+			r.policy(binder.Policy{Visible: hide(&hidden)})
+			r.run("go")
+			hidden = []string{"risky"}
+			r.conv.Compact(binder.Compaction{Keep: keep})
+			r.restart() // which checks that every call has its result
+			r.run("again")
+			equal(t, r.ran, []string{"a", "a", "a"})
+			equal(t, r.model.Prompts()[3].ToolNames()[:2], []string{"load", "a"})
+			equal(t, r.model.Prompts()[3].Messages[0].Role, bindertest.RoleUser)
+			lacks(t, string(marshal(t, r.conv)), `"name":"risky"`)
+		}
+	}
+}
+
+func TestCompactionCanKeepOnlyTheToolsUsedLately(t *testing.T) {
+	var names []string
+	var tools []catalog.Tool
+	r := newRig(t)
+	for i := range 30 {
+		names = append(names, fmt.Sprint("t", i))
+		tools = append(tools, r.tool(names[i]))
+	}
+	r.stock(tools...)
+	r.script(load(names...), useAll("t7", "t3"), say("1"), load("t9"), say("2"))
+	r.run("go")
+	r.conv.Compact(binder.Compaction{Summary: "so far", MaxTools: 2})
+	r.run("again")
+	equal(t, r.declared()[3:], []string{"t3 t7", "t3 t7 t9"})
+	contains(t, r.lastPrompt().Messages[0].Text, "so far")
+}
+
+func FuzzConversationFile(f *testing.F) {
+	f.Add(marshal(f, json.RawMessage(fixture(f, "conversation"))))
+	f.Add(marshal(f, json.RawMessage(fixture(f, "state"))))
+	f.Add(marshal(f, binder.Conversation{}))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		r := newRig(t, say("1"))
+		var state binder.State
+		if json.Unmarshal(data, &state) == nil {
+			if _, err := r.Prepare(t.Context(), &state, []binder.Message{{Role: binder.RoleUser}, {Role: binder.RoleAssistant}}); err != nil {
+				t.Fatal(err)
+			}
+			roundTrip(t, state)
+		}
+		if json.Unmarshal(data, &r.conv) != nil {
+			return
+		}
+		var again binder.Conversation
+		if err := json.Unmarshal(marshal(t, r.conv), &again); err != nil || !cmp.Equal(marshal(t, again), marshal(t, r.conv)) {
+			t.Fatalf("it does not save as it loaded: %v", err)
+		}
+		r.run("whatever loads can go on")
+		r.restart()
+	})
+}
