@@ -146,7 +146,7 @@ func (m *model) send(ctx context.Context, body string, onText func(string), r *r
 	}
 	stream := m.messages.NewStreaming(ctx, m.headers, opts...)
 	defer stream.Close()
-	var a assembly
+	a := assembly{texts: growing{}, inputs: growing{}}
 	for stream.Next() {
 		if err := a.take(stream.Current(), onText); err != nil {
 			return wire.Failure(err, 0)

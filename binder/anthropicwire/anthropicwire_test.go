@@ -188,6 +188,18 @@ func TestBlocksAreReplayedWhole(t *testing.T) {
 	}
 }
 
+func TestCallsOfAModelThatGaveWayToAFallbackAreDropped(t *testing.T) {
+	call := func(kind, id string) string { return `{"type":"` + kind + `","id":"` + id + `","name":"f","input":{}}` }
+	const result = `{"type":"web_search_tool_result","tool_use_id":"answered","content":[]}`
+	client := canned.New(whole("tool_use",
+		thinking, text, call("server_tool_use", "answered"), result, call("server_tool_use", "open"), call("tool_use", "declined"),
+		`{"type":"fallback"}`, thinking, call("tool_use", "kept"),
+	), whole("end_turn", text))
+	run(t, binder.Loop{Model: connect(client, opus, nil)}, new(binder.Conversation))
+	equal(t, "blocks", client.Sent("messages.1.content.#.type"), `["text","server_tool_use","web_search_tool_result","fallback","thinking","tool_use"]`)
+	equal(t, "results", client.Sent("messages.2.content.#.tool_use_id"), `["kept"]`)
+}
+
 func TestThinkingGoesOnlyToAModelThatCanVerifyIt(t *testing.T) {
 	for _, c := range []struct {
 		from, to string
@@ -217,9 +229,10 @@ func TestReplyThatMayBeVeryLongIsStreamed(t *testing.T) {
 
 func TestStopReasonsBecomeFaults(t *testing.T) {
 	for stop, want := range map[string]binder.Fault{
-		"refusal": binder.FaultRefused, "max_tokens": binder.FaultTruncated, "model_context_window_exceeded": binder.FaultTruncated, "": binder.FaultMalformed,
+		"refusal": binder.FaultRefused, "max_tokens": binder.FaultTruncated, "model_context_window_exceeded": binder.FaultTruncated,
+		"stop_sequence": binder.FaultTruncated, "": binder.FaultMalformed,
 	} {
-		_, err := connect(canned.New(whole(stop, text)), opus, nil).Generate(t.Context(), new(binder.Request))
+		_, err := connect(canned.New(whole(stop, `{"type":"tool_use","id":"c","name":"f","input":{}}`)), opus, nil).Generate(t.Context(), new(binder.Request))
 		if e, ok := errors.AsType[*binder.ModelError](err); !ok || e.Fault != want {
 			t.Errorf("%q: error = %v, want %q", stop, err, want)
 		}

@@ -3,7 +3,6 @@ package anthropicwire_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -25,13 +24,14 @@ func ExampleNew() {
 		},
 	})
 	wire, err := model.Wire() // the mode, or what is wrong with the options
-
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	reply, err := binder.Loop{Model: model}.Run(context.Background(), new(binder.Conversation), "Hi.")
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	fmt.Println(wire.Mode, reply.Text)
 	// Output: positional Hello.

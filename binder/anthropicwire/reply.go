@@ -2,9 +2,11 @@ package anthropicwire
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/wire"
@@ -21,7 +23,7 @@ type reply struct {
 }
 
 // add takes one response. inputs has the streamed text of calls' arguments, by block.
-func (r *reply) add(raw string, inputs map[int64][]byte) error {
+func (r *reply) add(raw string, inputs growing) error {
 	message, err := wire.Parse(raw)
 	if err = cmp.Or(err, wire.Reported(message.Get("error"))); err != nil {
 		return err
@@ -43,10 +45,12 @@ func (r *reply) add(raw string, inputs map[int64][]byte) error {
 			if r.text.WriteString(text); strings.TrimSpace(text) == "" {
 				continue // it would be refused as input
 			}
+		case "fallback":
+			r.dropDeclined()
 		case "tool_use":
 			arguments := block.Get("input").Raw
-			if streamed := inputs[int64(i)]; len(streamed) > 0 {
-				arguments = string(streamed) // the SDK turns broken JSON into {}, on which the tool would run
+			if streamed := inputs[int64(i)]; streamed != nil && streamed.Len() > 0 {
+				arguments = streamed.String() // the SDK turns broken JSON into {}, on which the tool would run
 			}
 			r.calls = append(r.calls, binder.Call{ID: block.Get("id").Str, Name: block.Get("name").Str, Arguments: arguments})
 		}
@@ -55,15 +59,35 @@ func (r *reply) add(raw string, inputs map[int64][]byte) error {
 	return nil
 }
 
+// dropDeclined takes back the work of a model that declined in mid-reply and
+// gave way to a fallback. Its calls must not run, and only its text and the
+// hosted calls that have a result may be replayed.
+func (r *reply) dropDeclined() {
+	answered := map[string]bool{}
+	for _, block := range r.blocks {
+		answered[gjson.Get(block, "tool_use_id").Str] = true
+	}
+	r.calls = nil
+	r.blocks = slices.DeleteFunc(r.blocks, func(block string) bool {
+		kind := gjson.Get(block, "type").Str
+		if kind == "server_tool_use" || kind == "mcp_tool_use" {
+			return !answered[gjson.Get(block, "id").Str]
+		}
+		return isThinking(kind) || kind == "tool_use" || kind == "connector_text"
+	})
+}
+
+func isThinking(kind string) bool { return kind == "thinking" || kind == "redacted_thinking" }
+
 // response returns the reply to a request whose prompt had this digest.
 func (r *reply) response(provider, prefix string) (binder.Response, error) {
 	resp := binder.Response{Usage: r.usage, Message: wire.Reply(r.text.String())}
 	resp.Message.Calls = r.calls
 	resp.Message.Native = binder.Native{Provider: provider, JSON: wire.Array(r.blocks), Context: prefix}
-	switch r.stop {
-	case "refusal":
+	switch {
+	case r.stop == "refusal":
 		return resp, wire.Fail(binder.FaultRefused, r.explanation)
-	case "max_tokens", "model_context_window_exceeded":
+	case r.stop == "max_tokens", r.stop == "model_context_window_exceeded", r.stop == "stop_sequence" && len(r.calls) > 0:
 		return resp, wire.Fail(binder.FaultTruncated, r.stop)
 	}
 	return resp, nil
@@ -71,25 +95,43 @@ func (r *reply) response(provider, prefix string) (binder.Response, error) {
 
 // An assembly builds a message from its stream.
 type assembly struct {
-	message anthropic.BetaMessage
-	inputs  map[int64][]byte
-	ended   bool
+	message       anthropic.BetaMessage
+	texts, inputs growing
+	ended         bool
+}
+
+// growing holds, by block, a string that arrives in deltas.
+type growing map[int64]*strings.Builder
+
+// add returns the block's string so far, which was start before its first delta.
+func (g growing) add(block int64, start, delta string) string {
+	if g[block] == nil {
+		g[block] = new(strings.Builder)
+		g[block].WriteString(start)
+	}
+	g[block].WriteString(delta)
+	return g[block].String()
 }
 
 func (a *assembly) take(event anthropic.BetaRawMessageStreamEventUnion, onText func(string)) error {
+	// The SDK would copy the whole text for each delta, so it gets them empty.
+	delta := event.Delta
+	event.Delta.Text, event.Delta.Thinking = "", ""
 	if err := a.message.Accumulate(event); err != nil {
 		return err
 	}
-	switch {
-	case event.Type == "message_stop":
-		a.ended = true
-	case event.Delta.Type == "text_delta" && onText != nil:
-		onText(event.Delta.Text)
-	case event.Delta.Type == "input_json_delta":
-		if a.inputs == nil {
-			a.inputs = map[int64][]byte{}
+	if a.ended = a.ended || event.Type == "message_stop"; event.Type != "content_block_delta" {
+		return nil
+	}
+	switch block := &a.message.Content[event.Index]; delta.Type {
+	case "text_delta":
+		if block.Text = a.texts.add(event.Index, block.Text, delta.Text); onText != nil {
+			onText(delta.Text)
 		}
-		a.inputs[event.Index] = append(a.inputs[event.Index], event.Delta.PartialJSON...)
+	case "thinking_delta":
+		block.Thinking = a.texts.add(event.Index, block.Thinking, delta.Thinking)
+	case "input_json_delta":
+		a.inputs.add(event.Index, "", delta.PartialJSON)
 	}
 	return nil
 }

@@ -123,7 +123,7 @@ func (p *prompt) replay(m binder.Message) []string {
 			switch kind := block.Get("type").Str; {
 			case kind == "tool_use" && len(pending) > 0:
 				out = append(out, use(block.Raw))
-			case p.bound && strings.HasSuffix(kind, "thinking") && m.Native.Context != p.prefix.String():
+			case p.bound && isThinking(kind) && m.Native.Context != p.prefix.String():
 			default:
 				out = append(out, block.Raw)
 			}

@@ -3,7 +3,6 @@ package openaiwire_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/sashabaranov/go-openai"
 
@@ -28,7 +27,8 @@ func ExampleResponses() {
 
 	reply, err := binder.Loop{Model: model}.Run(context.Background(), new(binder.Conversation), "Hi.")
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	fmt.Println(reply.Text)
 	// Output: Hello.
@@ -47,7 +47,8 @@ func ExampleChat() {
 
 	loop := binder.Loop{Model: model, OnText: func(_ context.Context, text string) { fmt.Print(text) }}
 	if _, err := loop.Run(context.Background(), new(binder.Conversation), "Hi."); err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	// Output: Hello.
 }

@@ -68,27 +68,27 @@ func (e *endpoint) post(ctx context.Context, body string, take func(event gjson.
 // readEvents reads a stream. The SDK's reader loses an error that follows a
 // comment, and a last line that has no end.
 func readEvents(stream *bufio.Reader, take func(event gjson.Result) error) error {
-	for {
-		line, readErr := stream.ReadString('\n')
-		if readErr != nil && !errors.Is(readErr, io.EOF) {
-			return failure(readErr)
+	for ended := false; !ended; {
+		line, err := stream.ReadString('\n')
+		if ended = errors.Is(err, io.EOF); err != nil && !ended {
+			return failure(err)
 		}
 		data, isData := strings.CutPrefix(line, "data:")
-		if data = strings.TrimSpace(data); isData && data == "[DONE]" {
-			return nil
-		} else if isData && data != "" {
-			event, err := wire.Parse(data)
-			if err == nil {
-				err = cmp.Or(wire.Reported(event.Get("error")), take(event))
-			}
-			if err != nil {
-				return err
-			}
+		if data = strings.TrimSpace(data); !isData || data == "" {
+			continue
 		}
-		if readErr != nil {
-			return nil
+		if data == "[DONE]" {
+			break
+		}
+		event, err := wire.Parse(data)
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(wire.Reported(event.Get("error")), take(event)); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 // newClient returns a client for requests whose context has an exchange.

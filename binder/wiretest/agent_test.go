@@ -144,7 +144,7 @@ func description(name string, version int) string { return fmt.Sprintf("Does %s,
 
 // publish replaces the catalog with the tools in a.versions, and extra.
 func (a *agent) publish(extra ...catalog.Tool) {
-	tools := append(extra, catalog.Tool{Name: "load", Handler: runLoad})
+	tools := append([]catalog.Tool{{Name: "load", Handler: runLoad}}, extra...)
 	for _, name := range slices.Sorted(maps.Keys(a.versions)) {
 		version := a.versions[name]
 		tools = append(tools, catalog.Tool{

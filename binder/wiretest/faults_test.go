@@ -16,14 +16,14 @@ import (
 
 func failing(r bindertest.Reply, fault bindertest.Fault) bindertest.Reply { r.Fault = fault; return r }
 
-// wantFault checks that err is a typed error with this fault.
-func wantFault(t *testing.T, err error, want binder.Fault) *binder.ModelError {
+// wantFault checks that err is a typed error with this fault, and returns its status.
+func wantFault(t *testing.T, err error, want binder.Fault) (status int) {
 	t.Helper()
 	e, ok := errors.AsType[*binder.ModelError](err)
 	if !ok || e.Fault != want {
 		t.Fatalf("error = %v, want the fault %q", err, want)
 	}
-	return e
+	return e.Status
 }
 
 func TestProviderFaultEndsInATypedErrorAndTheConversationGoesOn(t *testing.T) {
@@ -89,7 +89,7 @@ func TestRetriesWaitAsAskedAndThenGiveUp(t *testing.T) {
 				client := &canned.Client{Responses: []canned.Response{{Status: 429, RetryAfter: "7"}, {Status: 500}, {Status: 503, Body: "<html>\x1b[2J" + strings.Repeat("down ", 9999)}}}
 				start := time.Now()
 				_, err := ask(t.Context(), w, client, stream)
-				equal(t, w.api+": status", wantFault(t, err, binder.FaultUnavailable).Status, 503)
+				equal(t, w.api+": status", wantFault(t, err, binder.FaultUnavailable), 503)
 				equal(t, w.api+": requests", len(client.Requests), 3)
 				if waited := time.Since(start); waited < 7*time.Second || waited > 10*time.Second { // on the bubble's clock
 					t.Errorf("%s waited %v", w.api, waited)
@@ -107,7 +107,7 @@ func TestAnHoursRetryAfterIsNotWaitedFor(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
 			_, err := ask(t.Context(), w, &canned.Client{Responses: []canned.Response{{Status: 429, RetryAfter: "3600"}}}, false)
-			equal(t, w.api+": status", wantFault(t, err, binder.FaultUnavailable).Status, 429)
+			equal(t, w.api+": status", wantFault(t, err, binder.FaultUnavailable), 429)
 			equal(t, w.api+": wait", time.Since(start), 0)
 		})
 	}
@@ -117,8 +117,8 @@ func TestBadRequestIsNotRetried(t *testing.T) {
 	for _, w := range apis {
 		client := &canned.Client{Responses: []canned.Response{{Status: 401, Body: `{"error":{"message":"Wrong key."}}`}}}
 		_, err := ask(t.Context(), w, client, false)
-		if e := wantFault(t, err, binder.FaultRejected); e.Status != 401 || len(client.Requests) != 1 || !strings.Contains(e.Error(), "Wrong key.") {
-			t.Errorf("%s: %v, with status %d after %d requests", w.api, e, e.Status, len(client.Requests))
+		if status := wantFault(t, err, binder.FaultRejected); status != 401 || len(client.Requests) != 1 || !strings.Contains(err.Error(), "Wrong key.") {
+			t.Errorf("%s: %v, with status %d after %d requests", w.api, err, status, len(client.Requests))
 		}
 	}
 }
@@ -131,8 +131,8 @@ func TestErrorInASuccessfulResponseKeepsItsMessage(t *testing.T) {
 			stream bool
 		}{{failure, false}, {": keep-alive\n\n" + canned.Stream(failure), true}} {
 			_, err := ask(t.Context(), w, canned.New(c.body), c.stream)
-			if e := wantFault(t, err, binder.FaultRejected); !strings.Contains(e.Error(), "Too long.") {
-				t.Errorf("%s: %v", w.api, e)
+			if wantFault(t, err, binder.FaultRejected); !strings.Contains(err.Error(), "Too long.") {
+				t.Errorf("%s: %v", w.api, err)
 			}
 		}
 	}
