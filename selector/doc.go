@@ -11,7 +11,8 @@
 //  5. The rest are ordered by their score for the whole text plus that for their best clause.
 //     Ties keep the order of the catalog.
 //  6. The best tool for each need in the text is given a slot, and is bound.
-//  7. Any other match is bound if it scores at least 45% of the best, unless it is [Weak].
+//  7. Any other match is bound if it scores at least 45% of the best, unless it is [Weak]
+//     and no lesser match for the same clause is bound.
 //
 // The same catalog and query always give the same result. Particular scores may change between versions.
 package selector

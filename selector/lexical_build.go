@@ -2,6 +2,7 @@ package selector
 
 import (
 	"context"
+	"slices"
 
 	"github.com/toolcrib/toolcrib/selector/internal/bm25"
 	"github.com/toolcrib/toolcrib/selector/internal/words"
@@ -97,6 +98,9 @@ func (b *segmentBuilder) read(d *Document, sp *span) {
 				b.repeated[text] = [2]int{at[0], len(b.uses)}
 			}
 		}
+		if field == FieldName {
+			nameByLastWord(b.uses[start:])
+		}
 		for _, u := range b.uses[start:] {
 			if u.plain {
 				sp.lengths[field]++
@@ -105,6 +109,19 @@ func (b *segmentBuilder) read(d *Document, sp *span) {
 		b.lengths[field].Add(int(sp.lengths[field]))
 	}
 	sp.end = len(b.uses)
+}
+
+// nameByLastWord finds what a tool is about when every word of its name can be a verb, as in run_query.
+func nameByLastWord(name []use) {
+	if slices.ContainsFunc(name, func(u use) bool { return u.naming }) {
+		return
+	}
+	for i, u := range slices.Backward(name) {
+		if u.plain {
+			name[i].naming = true
+			return
+		}
+	}
 }
 
 // readText records the terms of one piece of text.

@@ -73,7 +73,7 @@ func (s *lexicalSearch) evidence(text, doc int) (e evidence) {
 			e.found += word.weight
 		}
 		switch {
-		case word.role == actionRole:
+		case word.role == actionRole && share == 0:
 			e.action = e.action || fields&purposeFields != 0
 		case fields == 0:
 			e.missing++

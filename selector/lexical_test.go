@@ -110,8 +110,9 @@ func TestEveryPartOfAToolIsSearched(t *testing.T) {
 }
 
 func TestOnlyARequestThatNamesItsNeedIsConfident(t *testing.T) {
-	s := index(t, build(t, office()), nil)
+	s := index(t, build(t, office().Add("db", tool("run_query", "Run a read-only SQL query."))), nil)
 	for text, want := range map[string][]string{
+		"Now run a SQL query.":                                               {"run_query"},
 		"What's the weather in Paris tomorrow?":                              {"get_weather"},
 		"Hi! I forgot my login again. Could you reset my password?":          {"reset_password"},
 		"Merge the pull request, then send a message to the release channel": {"merge_pull_request", "send_message"},

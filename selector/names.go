@@ -140,6 +140,9 @@ func (s *search) addNamed(name string) bool {
 // Chinese and Japanese put no space around a name.
 func nameEnd(text string) (length, separator int) {
 	for i, r := range text {
+		if ';' < r && r < utf8.RuneSelf { // a letter, as most are
+			continue
+		}
 		if r <= ' ' || r == ',' || r == ';' || r == '(' || r == ':' || r == '\u00a0' || r >= '\u2e80' {
 			_, separator = utf8.DecodeRuneInString(text[i:])
 			return i, separator

@@ -53,17 +53,24 @@ func (s *search) matches(onlyNamed bool) []Match {
 		best = max(best, s.combined(h.doc))
 	}
 	matches := make([]Match, len(s.top))
-	for i, h := range s.top {
+	// Going from the last up: once a match is bound for some clause, a better one for that clause needs no judging.
+	var served [words.MaxClauses + 1]bool
+	for i, h := range slices.Backward(s.top) {
 		m := s.match(h)
 		switch share := h.score / best; {
 		case inSet(s.named, h.doc):
 			m.Bound, m.Confident = true, true
 		case !onlyNamed && (h.leads > Weak || share >= cutOff):
-			strength := h.leads
-			if strength < Strong {
-				strength = max(strength, s.strength(h.doc))
+			clause, _ := s.bestClause(h.doc)
+			strength, enough := h.leads, Fair
+			if served[clause] {
+				strength = max(strength, Fair)
 			}
-			m.Bound = strength >= Fair
+			if share >= confidentCutOff {
+				enough = Strong
+			}
+			strength = s.raise(strength, enough, clause, h.doc)
+			m.Bound, served[clause] = strength >= Fair, strength >= Fair
 			m.Confident = h.leads == Strong || strength == Strong && share >= confidentCutOff
 		}
 		matches[i] = m
@@ -259,16 +266,16 @@ func (s *search) judge(text, doc int) Strength {
 	return s.outcome.Strength(text, doc)
 }
 
-// strength returns how well a document suits the whole text or its best clause, whichever is better.
-func (s *search) strength(doc int) Strength {
-	strength := Weak
-	if t, _ := s.bestClause(doc); t > 0 {
-		strength = s.judge(t, doc)
+// raise returns the most of a strength and a document's for its clause and for the whole text.
+// It stops judging once that is enough.
+func (s *search) raise(strength, enough Strength, clause, doc int) Strength {
+	if clause > 0 && strength < enough {
+		strength = max(strength, s.judge(clause, doc))
 	}
-	if strength == Strong {
-		return Strong
+	if strength < enough {
+		strength = max(strength, s.judge(0, doc))
 	}
-	return max(strength, s.judge(0, doc))
+	return strength
 }
 
 // outside returns the tools that lack the query's tags and match much better than any that has them.

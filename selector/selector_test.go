@@ -92,6 +92,51 @@ func TestFarWeakerMatchesAreNamedButNotBound(t *testing.T) {
 	wantSet(t, "bound", bound(got), "reset_password")
 }
 
+// scripted is a ranker with a fixed answer.
+type scripted struct {
+	scores    []float32
+	strengths []selector.Strength
+	err       error
+}
+
+func (r scripted) Index(context.Context, []selector.Document) (selector.Index, error)  { return r, nil }
+func (r scripted) Extend(context.Context, []selector.Document) (selector.Index, error) { return r, nil }
+
+func (r scripted) Score(_ context.Context, req *selector.Request) (outcome selector.Outcome, err error) {
+	copy(req.Scores[0], r.scores)
+	if r.strengths != nil {
+		outcome.Strength = func(_, doc int) selector.Strength { return r.strengths[doc] }
+	}
+	return outcome, r.err
+}
+
+func TestTheCutOffWeighsScoreAndStrength(t *testing.T) {
+	cat := build(t, catalog.NewBuilder().Add("s", tool("a", "")).Add("s", tool("b", "")).Add("s", tool("c", "")))
+	const weak, fair, strong = selector.Weak, selector.Fair, selector.Strong
+	for name, tc := range map[string]struct {
+		ranker scripted
+		want   string // a letter for each match: named, bound or confident
+	}{
+		"scores alone":             {scripted{scores: []float32{10, 5, 4}}, "bbn"},
+		"no match":                 {scripted{scores: []float32{1, 0, float32(math.NaN())}}, "b"},
+		"the best of the weak":     {scripted{scores: []float32{10, 9, 8}, strengths: []selector.Strength{weak, weak, weak}}, "nnn"},
+		"weak above a bound match": {scripted{scores: []float32{10, 9, 8}, strengths: []selector.Strength{weak, fair, weak}}, "bbn"},
+		"strong":                   {scripted{scores: []float32{10, 7, 4}, strengths: []selector.Strength{strong, strong, strong}}, "cbn"},
+	} {
+		got := ""
+		for _, m := range search(t, index(t, cat, tc.ranker), "anything") {
+			got += map[[2]bool]string{{false, false}: "n", {true, false}: "b", {true, true}: "c"}[[2]bool{m.Bound, m.Confident}]
+		}
+		if got != tc.want {
+			t.Errorf("%s: got %s, want %s", name, got, tc.want)
+		}
+	}
+	failure := errors.New("out of order")
+	if _, err := index(t, cat, scripted{err: failure}).Select(t.Context(), selector.Query{Text: "anything"}); !errors.Is(err, failure) {
+		t.Errorf("got %v; want the ranker's error", err)
+	}
+}
+
 func TestKnownTagsNarrowTheSearch(t *testing.T) {
 	s := index(t, build(t, office()), nil)
 	create := func(tags ...string) []string {

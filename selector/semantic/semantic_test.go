@@ -161,7 +161,8 @@ func TestADamagedCacheIsMended(t *testing.T) {
 func TestTextsStayWithinTheEndpointsLimits(t *testing.T) {
 	embedder := &standIn{}
 	s := index(t, semantic.New(embedder, &semantic.Options{BatchSize: 2, QueryPrefix: "q: ", ToolPrefix: "q: "}), strings.Repeat("天气 mail ", 5000))
-	best(t, s, strings.Repeat("zip files; ", 1000))
+	_, degraded := best(t, s, strings.Repeat("zip files; ", 1000))
+	must(t, degraded)
 	for _, batch := range embedder.batches {
 		if len(batch) > 2 || slices.ContainsFunc(batch, func(text string) bool { return len(text) > 1300 || !strings.HasPrefix(text, "q: ") }) {
 			t.Errorf("a batch is too large or lacks its prefix: %.40q", batch)
@@ -195,7 +196,7 @@ func TestAFaultyEmbedderLeavesTheLexicalAnswer(t *testing.T) {
 				embedder.fault = nil
 				embedder.mu.Unlock()
 				wantMeaning(t, healthy)
-				best(t, unembedded, "compress")
+				_, _ = best(t, unembedded, "compress") // starts another attempt
 				synctest.Wait()
 				wantMeaning(t, unembedded)
 			})

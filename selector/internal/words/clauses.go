@@ -16,6 +16,9 @@ const MaxClauses = 16
 func AppendClauses(clauses []string, text string) []string {
 	start, room := 0, MaxClauses-1
 	for i := 0; i < len(text) && room > 0; i++ {
+		if '?' < text[i] && text[i] < utf8.RuneSelf { // a letter, as most are
+			continue
+		}
 		size, firm := separator(text, i)
 		if size == 0 {
 			continue

@@ -98,7 +98,7 @@ func (s *Splitter) foldASCII(text string) (n int) {
 func (s *Splitter) foldRune(text string) int {
 	r, size := utf8.DecodeRuneInString(text)
 	parts := norm.NFKD.PropertiesString(text).Decomposition()
-	if parts == nil || !(unicode.IsLetter(r) || unicode.IsDigit(r)) {
+	if parts == nil || !unicode.In(r, unicode.Letter, unicode.Digit) {
 		s.put(r)
 		return size
 	}
