@@ -3,7 +3,6 @@ package binder
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/calls"
@@ -44,7 +43,7 @@ func (l *ledger) open(reply []Call, told *roster) {
 	l.Batch = nil
 	for _, call := range reply {
 		call.Name, call.Arguments = plain.Valid(call.Name), calls.Arguments(call.Arguments)
-		s := slot{Call: call, Status: queued, Key: digest.Of(l.ID, strconv.Itoa(l.tick()), call.ID, call.Name, call.Arguments)}
+		s := slot{Call: call, Status: queued, Key: digest.Of(l.Nonce, call.ID, call.Name, call.Arguments)}
 		if call.Name == names.CallTool {
 			if name, arguments, ok := undispatch(call.Arguments); ok {
 				s.Call.Name, s.Call.Arguments, s.Dispatched = plain.Valid(name), arguments, true

@@ -2,15 +2,16 @@ package binder
 
 import (
 	"cmp"
-	"crypto/rand"
 	"slices"
 )
 
 // A ledger is what the binder remembers of a conversation besides its history.
 // [Conversation] and [State] each hold one, and store it in this form.
 type ledger struct {
-	ID       string `json:"id,omitempty"`
-	Revision int64  `json:"revision"`
+	Revision int64 `json:"revision"`
+	// Nonce is drawn for each request. It makes the keys of that reply's calls
+	// unique, even among copies of one conversation.
+	Nonce string `json:"nonce,omitempty"`
 	// Began says that a request has been answered, and Fixed lists its fixed tools.
 	Began bool     `json:"began,omitempty"`
 	Fixed []string `json:"fixed,omitempty"`
@@ -38,13 +39,6 @@ func (l ledger) own() ledger {
 	l.Fixed, l.Ran = slices.Clip(l.Fixed), slices.Clip(l.Ran)
 	l.Wanted, l.Batch = slices.Clone(l.Wanted), slices.Clone(l.Batch)
 	return l
-}
-
-// identify gives the conversation the random ID that makes its call keys unique.
-func (l *ledger) identify() {
-	if l.ID == "" {
-		l.ID = rand.Text()
-	}
 }
 
 func (l *ledger) tick() int {

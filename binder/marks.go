@@ -13,9 +13,11 @@ type marks struct {
 	Changes []anchored `json:"changes,omitempty"`
 	// Results answer the calls that the app's messages leave unanswered.
 	Results []Result `json:"results,omitempty"`
-	// Length and Digest describe the messages of the last request.
-	Length int    `json:"length,omitempty"`
-	Digest string `json:"digest,omitempty"`
+	// Length and Digest describe the messages of the last request, and Replied
+	// is the digest of those up to its last reply.
+	Length  int    `json:"length,omitempty"`
+	Digest  string `json:"digest,omitempty"`
+	Replied string `json:"replied,omitempty"`
 }
 
 type anchored struct {
@@ -80,29 +82,29 @@ func (k *marks) weave(history []Message) []Message {
 	return woven
 }
 
-// record notes the changes and messages of a request.
+// record notes the changes of a request.
 func (k *marks) record(woven []Message) {
 	k.Changes = nil
 	var at anchor
-	var messages []Message
 	for i, m := range woven {
 		if m.Role != RoleChange {
-			messages, at = append(messages, m), at.after(m)
+			at = at.after(m)
 		} else if i == 0 || len(m.Changes) > 0 {
 			k.Changes = append(k.Changes, anchored{at, m.Changes})
 		}
 	}
-	k.Length, k.Digest = len(messages), historyDigest(messages)
 }
 
-// edited reports whether history no longer starts with the messages of the last request.
-func (k *marks) edited(history []Message) bool {
-	return k.Length > 0 && (len(history) < k.Length || historyDigest(history[:k.Length]) != k.Digest)
-}
-
-func historyDigest(history []Message) string {
+// see notes the messages of a request, and reports whether they are an edit of
+// those of the last one. Changing messages that got no reply is no edit.
+func (k *marks) see(history []Message) (edited bool) {
+	lastReply := len(history)
+	for lastReply > 0 && history[lastReply-1].Role != RoleAssistant {
+		lastReply--
+	}
 	var sum digest.Sum
-	for _, m := range history {
+	var repeated, replied string
+	for i, m := range history {
 		sum.Add(string(m.Role), m.Native.JSON, m.Text())
 		for _, c := range m.Calls {
 			sum.Add(c.ID, c.Name, c.Arguments)
@@ -110,8 +112,16 @@ func historyDigest(history []Message) string {
 		for _, r := range m.Results {
 			sum.Add(r.CallID, r.Text())
 		}
+		if i+1 == k.Length {
+			repeated = sum.String()
+		}
+		if i+1 == lastReply {
+			replied = sum.String()
+		}
 	}
-	return sum.String()
+	edited = k.Length > 0 && repeated != k.Digest && replied != k.Replied
+	k.Length, k.Digest, k.Replied = len(history), sum.String(), replied
+	return edited
 }
 
 // pair returns history with a result for every call and a call for every run

@@ -172,6 +172,19 @@ func TestOwnLoopKeepsPositionsThroughItsJSONRoundTrip(t *testing.T) {
 	}, say("0"), say("1"), thinking(load("a")), thinking(useAll("a", "b")), say("2"), bindertest.Reply{Fault: bindertest.FaultRejected}, useAll("a"), say("3"))
 }
 
+func TestOwnLoopCanTakeBackAMessageThatGotNoReply(t *testing.T) {
+	onBothAPIs(t, func(t *testing.T, a *app) {
+		equal(t, a.ask("go"), nil)
+		input, messages := a.Input, a.Messages
+		if a.ask("this one fails") == nil {
+			t.Error("no error")
+		}
+		a.Input, a.Messages = input, messages
+		equal(t, a.ask("another"), nil)
+		a.checkPrefix()
+	}, load("a"), use("load", `{"unbind":["a"]}`), say("1"), bindertest.Reply{Fault: bindertest.FaultRejected}, say("2"))
+}
+
 func TestOwnLoopDeclaresAgainWhatTrimmingRemoved(t *testing.T) {
 	for trim := 1; trim <= 8; trim++ {
 		onBothAPIs(t, func(t *testing.T, a *app) {

@@ -3,6 +3,7 @@ package binder
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -47,7 +48,6 @@ func (l Loop) begin(ctx context.Context, ledger *ledger, stored json.Marshaler) 
 	l.ModelTimeout = cmp.Or(l.ModelTimeout, 10*time.Minute)
 
 	*ledger = ledger.own()
-	ledger.identify()
 	r := &run{Loop: l, wire: wire, ledger: ledger, stored: stored}
 	return (&scope{run: r}).attach(ctx), r, nil
 }
@@ -95,7 +95,7 @@ func (r *run) request(ctx context.Context, history []Message) *Request {
 	if reason := r.ledger.Sent.brokenBy(next, req); reason != "" && r.ledger.Began {
 		r.emit(ctx, CacheBreakEvent{reason})
 	}
-	r.ledger.Sent = next
+	r.ledger.Sent, r.ledger.Nonce = next, rand.Text()
 	return req
 }
 

@@ -65,7 +65,7 @@ func (l Loop) Prepare(ctx context.Context, state *State, history []Message) (*Re
 	*state = next // those results stand, whatever becomes of this request
 	next.ledger = next.ledger.own()
 
-	edited := next.marks.edited(history)
+	edited := next.marks.see(history)
 	woven, err := r.reconcile(ctx, next.marks.weave(history))
 	if err != nil {
 		return nil, err

@@ -7,11 +7,12 @@ import (
 	"github.com/sashabaranov/go-openai"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/names"
 )
 
 // Import returns a builder that holds an app's existing functions under source,
-// with their names unchanged. run is the app's own dispatch; it gets arguments
-// that have passed the function's schema.
+// with every portable name unchanged. run is the app's own dispatch; it gets the
+// original name, and arguments that have passed the function's schema.
 func Import(source string, functions []openai.FunctionDefinition, run func(ctx context.Context, name, arguments string) (string, error)) *catalog.Builder {
 	b := catalog.NewBuilder()
 	for _, f := range functions {
@@ -22,7 +23,11 @@ func Import(source string, functions []openai.FunctionDefinition, run func(ctx c
 				return catalog.TextResult(text), err
 			}
 		}
-		b.Add(source, tool)
+		if names.Legal(f.Name) {
+			b.Add(source, tool)
+		} else {
+			b.Import(source, tool)
+		}
 	}
 	return b
 }

@@ -45,7 +45,7 @@ func Of(t reflect.Type) (raw json.RawMessage, err error) {
 	for i := 0; i < len(shared); i++ { // describing one may add more
 		root.Definitions[name(i)] = describe(shared[i])
 	}
-	return json.Marshal(root)
+	return root.MarshalJSON()
 }
 
 // textType describes the types that encoding/json reads from a string, such as netip.Addr.

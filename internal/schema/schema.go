@@ -11,6 +11,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
 // Limits on a schema and on the arguments of one call.
@@ -77,7 +79,7 @@ func (s *Schema) validator() (*jsonschema.Schema, error) {
 
 // ParseObject checks that text is one JSON object of bounded depth.
 func ParseObject(text string) (gjson.Result, error) {
-	if depth(text) > MaxDepth {
+	if depth, _ := plain.Measure(text); depth > MaxDepth {
 		return gjson.Result{}, fmt.Errorf("is nested deeper than the limit of %d", MaxDepth)
 	}
 	if !gjson.Valid(text) || !utf8.ValidString(text) {
@@ -88,24 +90,4 @@ func ParseObject(text string) (gjson.Result, error) {
 		return v, errors.New("is not a JSON object")
 	}
 	return v, nil
-}
-
-// depth measures nesting without recursion, so that it can guard code that recurses.
-func depth(text string) (deepest int) {
-	level, quoted := 0, false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '"':
-			quoted = !quoted
-		case quoted && c == '\\':
-			i++
-		case quoted:
-		case c == '{' || c == '[':
-			level++
-			deepest = max(deepest, level)
-		case c == '}' || c == ']':
-			level--
-		}
-	}
-	return deepest
 }

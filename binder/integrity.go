@@ -1,0 +1,112 @@
+package binder
+
+// These checks keep a damaged file from loading as a conversation that no provider would take.
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/schema"
+)
+
+func checkLedger(l ledger) error {
+	if l.Revision < 0 || l.Sent.NumDeferred < 0 {
+		return errors.New("a count is negative")
+	}
+	for _, s := range l.Batch {
+		switch {
+		case !slices.Contains([]status{queued, awaiting, approved, started, done}, s.Status):
+			return fmt.Errorf("call %q has the unknown status %q", s.Call.ID, s.Status)
+		case s.Status == done && (s.Result.CallID != s.Call.ID || checkParts(s.Result.Parts) != nil):
+			return fmt.Errorf("call %q is done, but has no result", s.Call.ID)
+		case s.Key == "":
+			return fmt.Errorf("call %q has no key", s.Call.ID)
+		}
+	}
+	return nil
+}
+
+func checkHistory(history []Message, l *ledger) error {
+	var told roster
+	var open []Call
+	for i, m := range history {
+		err := checkMessage(m, open)
+		if m.Role == RoleChange && err == nil {
+			err = checkChanges(m.Changes, &told, i == 0)
+			if i > 0 && (history[0].Role != RoleChange || i+1 == len(history) || history[i+1].Role != RoleAssistant) {
+				err = errors.New("a tool change is out of place")
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("message %d: %w", i+1, err)
+		}
+		open = m.Calls
+	}
+	if !l.holds(open) {
+		return errors.New("the open calls are not those of the last message")
+	}
+	return nil
+}
+
+// checkMessage checks m, which follows a message with the calls open.
+func checkMessage(m Message, open []Call) error {
+	if !slices.EqualFunc(m.Results, open, func(r Result, c Call) bool { return r.CallID == c.ID && checkParts(r.Parts) == nil }) {
+		return errors.New("results do not match the calls before them")
+	}
+	for _, c := range m.Calls {
+		if _, err := schema.ParseObject(c.Arguments); err != nil || c.ID == "" || !names.LegalID(c.Name) {
+			return fmt.Errorf("call %q is malformed", c.ID)
+		}
+	}
+	if m.Native != (Native{}) && !json.Valid([]byte(m.Native.JSON)) {
+		return errors.New("the provider's own form of it is not JSON")
+	}
+	parts, calls, results, changes := len(m.Parts), len(m.Calls), len(m.Results), len(m.Changes)
+	var fits bool
+	switch m.Role {
+	case RoleUser:
+		fits = parts > 0 && calls+results+changes == 0
+	case RoleAssistant:
+		fits = parts+calls > 0 && results+changes == 0
+	case RoleTool:
+		fits = results > 0 && parts+calls+changes == 0
+	case RoleChange:
+		fits = parts+calls+results == 0
+	}
+	if !fits || parts > 0 && checkParts(m.Parts) != nil {
+		return fmt.Errorf("its content does not fit the role %q", m.Role)
+	}
+	return nil
+}
+
+func checkParts(parts []catalog.Part) error {
+	if len(parts) == 0 || slices.ContainsFunc(parts, func(p catalog.Part) bool { return blank(p) || p.IsImage() && len(p.Data) == 0 }) {
+		return errors.New("a part is empty")
+	}
+	return nil
+}
+
+// checkChanges checks changes against what the model had been told, and applies them to it.
+func checkChanges(changes []Change, told *roster, opening bool) error {
+	for _, c := range changes {
+		var sound bool
+		switch d := c.Definition; c.Kind {
+		case ChangeAdd:
+			_, err := schema.ParseObject(d.Schema)
+			sound = err == nil && names.Legal(d.Name) && c.Tool != ""
+		case ChangeRemove:
+			sound = !opening && told.has(d.Name)
+		case ChangeNotice:
+			sound = !opening
+		}
+		if !sound {
+			return fmt.Errorf("the change %q of %q is malformed", c.Kind, c.Definition.Name)
+		}
+		told.apply(c)
+	}
+	return nil
+}
