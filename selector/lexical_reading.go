@@ -71,7 +71,7 @@ func (in *interpreter) interpret(word []byte) []reading {
 	own := in.index.read(stemTerm(stem), role, weight)
 	in.readings, in.taken = append(in.readings, own), append(in.taken, "")
 	if own.known {
-		in.add(literalTerm(word), bonusRole, weight*literalWeight, "")
+		in.add(literalTerm(word), bonusRole, weight*literalWeight, "same form")
 	}
 	if class.IsAction() {
 		in.add(actionTerm(class), guessRole, weight*guessWeight, "a synonym")

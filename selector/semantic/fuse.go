@@ -7,6 +7,8 @@ const (
 	meaningWeight = 25
 	// fairCloseness is enough to bind a tool that shares no word with the text.
 	fairCloseness = 0.2
+	// sharedCloseness is enough to bind one that shares a word, which by itself brings some closeness.
+	sharedCloseness = 0.3
 	// strongCloseness is enough to act on unasked.
 	strongCloseness = 0.4
 )
@@ -17,7 +19,7 @@ func fuse(req *selector.Request, lexical selector.Outcome, closeness [][]float32
 	for t, row := range req.Scores {
 		toCloseness(closeness[t])
 		for doc, c := range closeness[t] {
-			row[doc] += meaningWeight * c
+			row[doc] += float32(meaningWeight * c)
 		}
 	}
 	return selector.Outcome{
@@ -25,7 +27,9 @@ func fuse(req *selector.Request, lexical selector.Outcome, closeness [][]float32
 			switch c := closeness[text][doc]; {
 			case c >= strongCloseness:
 				return selector.Strong
-			case c >= fairCloseness:
+			case c >= fairCloseness && req.Scores[text][doc] == float32(meaningWeight*c):
+				return selector.Fair // no word is shared, so none accounts for the closeness
+			case c >= sharedCloseness:
 				return max(selector.Fair, lexical.Strength(text, doc))
 			}
 			return lexical.Strength(text, doc)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -51,6 +52,16 @@ func (r recording) Embed(ctx context.Context, texts []string) (vectors [][]float
 
 func TestARealModelKeepsTheRankerContract(t *testing.T) {
 	rankertest.Run(t, semantic.New(realModel(t), &semantic.Options{Timeout: time.Minute}))
+}
+
+func TestARealModelTakesLongTextInAnyScript(t *testing.T) {
+	hybrid := semantic.New(realModel(t), &semantic.Options{Timeout: time.Minute})
+	for _, phrase := range []string{"환율을 검색합니다 ", "查询天气预报", "Прогноз погоды ", "lähettää sähköpostiviestejä kayttajille ", "x9-Q_"} {
+		long := strings.Repeat(phrase, 200)
+		if _, degraded := best(t, index(t, hybrid, long), long); degraded != nil {
+			t.Errorf("%s: %v", phrase, degraded)
+		}
+	}
 }
 
 func TestRecall(t *testing.T) {

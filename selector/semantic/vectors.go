@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/internal/vectorcache"
@@ -16,7 +17,7 @@ import (
 
 const (
 	// maxTokens is a pessimistic bound on a text's tokens. Small models take 512, and their servers refuse more.
-	maxTokens = 400
+	maxTokens = 300
 	// maxExamples is how many of a tool's example requests are embedded.
 	maxExamples = 20
 )
@@ -39,13 +40,16 @@ func (r *ranker) textsOf(doc *selector.Document, splitter *words.Splitter) []str
 	return texts
 }
 
-// shorten cuts text to about maxTokens. It counts three letters to a token, and any other character as one.
+// shorten cuts text to about maxTokens. It counts a third of a token for a plain letter, three for a Korean
+// syllable, which some models spell out, and one for any other character.
 func shorten(text string) string {
 	thirds := 0
 	for i, r := range text {
 		switch {
 		case r == ' ', 'a' <= r && r <= 'z':
 			thirds++
+		case unicode.Is(unicode.Hangul, r):
+			thirds += 9
 		default:
 			thirds += 3
 		}
