@@ -28,6 +28,11 @@ const textSchema = `{"type":"object","properties":{` +
 	`"tags":{"type":"array","items":{"type":"string"},"description":"Groups to search"}}}`
 
 const (
+	// Told to "call it now", small models announce the call and stop, or call a tool that does not fit.
+	textGoOn = "Continue with a function call, unless none fits."
+	// Without a way out, they refuse even what needs no tool.
+	textNoMatch = "No tool matches. Try other words, or do the task without a tool."
+
 	textStop        = "No more searches. Call a loaded tool, or answer with what you have."
 	textNoOperation = "Say what you need to do in operation."
 	textTooLong     = "The operation is too long. Say it in one sentence."
@@ -35,7 +40,8 @@ const (
 )
 
 func textDescription(overview string) string {
-	return "Load the tools for a task. Many more exist than you see: call this before you say you cannot, or ask the user." + textGroups(overview)
+	return "Load the tools for a task. Many more exist than you see: call this before you say you cannot, or ask the user. " +
+		"Not needed for general knowledge or chat." + textGroups(overview)
 }
 
 func textGroups(overview string) string { return " Groups: " + cmp.Or(overview, "none") + "." }
@@ -95,9 +101,9 @@ func (f findings) text(mode binder.Mode, overview func() string) string {
 	case found && mode == binder.ModeDispatch:
 		out = append(out, "Call it now through "+names.CallTool+`: {"name":"`+slices.Concat(f.loaded, f.ready)[0]+`","arguments":{...}}.`)
 	case found:
-		out = append(out, "Call it now.")
+		out = append(out, textGoOn)
 	case len(f.group) == 0:
-		out = append(out, "No tool matches."+textGroups(overview()))
+		out = append(out, textNoMatch+textGroups(overview()))
 	}
 	if len(f.group) > 0 {
 		list(fmt.Sprintf("The group has %d tools; request them by name: ", f.groupSize), f.group)
