@@ -73,6 +73,9 @@ func (c *chat) response(message gjson.Result, finish string, usage gjson.Result)
 	if !message.IsObject() && finish != "content_filter" {
 		return resp, wire.Fail(binder.FaultMalformed, "the response has no message")
 	}
+	if len(message.Get(`@keys.#(=="tool_calls")#`).Array()) > 1 { // we would answer one list, and the server read the other
+		return resp, wire.Fail(binder.FaultMalformed, "the message has two lists of calls")
+	}
 	refusal := message.Get("refusal").Str
 	m := wire.Reply(contentText(message.Get("content")) + refusal)
 	native := wire.SetString(message.Raw, "role", openai.ChatMessageRoleAssistant)

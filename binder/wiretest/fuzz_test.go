@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -29,6 +31,7 @@ func FuzzAnthropicStream(f *testing.F) { fuzz(f, claude, true) }
 // JSON in which each call has its result, on this wire and on the others.
 func fuzz(f *testing.F, w target, stream bool) {
 	seed(f, w, stream)
+	f.Add(`{"choices":[{"message":{"content":"Hi.","tool_calls":null,"tool_calls":[{"id":"unanswered"}]}}]}`)
 	cat, err := catalog.NewBuilder().Add("app", catalog.Func("a", "", func(context.Context, map[string]any) (string, error) { return "done", nil })).Build()
 	if err != nil {
 		f.Fatal(err)
@@ -81,8 +84,9 @@ func sameStrings(a, b gjson.Result) bool {
 func seed(f *testing.F, w target, stream bool) {
 	calls := thinking(calling(bindertest.Call{Name: "a", Arguments: `{"n":1}`}, bindertest.Call{Name: "b"}))
 	calls.Text = "Hi."
-	for _, reply := range []bindertest.Reply{
-		bindertest.Say("Hi."), bindertest.Use("a", "{}"), calls, failing(calls, bindertest.FaultTokenLimit), failing(calls, bindertest.FaultRefusal),
+	fuzzing := flag.Lookup("test.fuzz").Value.String() != "" // there are too many variants for every run of the tests
+	for i, reply := range []bindertest.Reply{
+		calls, bindertest.Say("Hi."), bindertest.Use("a", "{}"), failing(calls, bindertest.FaultTokenLimit), failing(calls, bindertest.FaultRefusal),
 		failing(calls, bindertest.FaultObjectArguments), failing(calls, bindertest.FaultNoCallIDs), failing(calls, bindertest.FaultStreamError),
 	} {
 		server := bindertest.NewServer(bindertest.Replies(reply), nil)
@@ -90,13 +94,16 @@ func seed(f *testing.F, w target, stream bool) {
 		if stream {
 			req.OnText = func(string) {}
 		}
-		_, _ = w.connect(server.URL, seeder{f}, 0).Generate(f.Context(), req) // some are meant to fail
+		_, _ = w.connect(server.URL, seeder{f, i == 0 && fuzzing}, 0).Generate(f.Context(), req) // some are meant to fail
 		server.Close()
 	}
 }
 
 // A seeder is an HTTP client that adds each response to a corpus.
-type seeder struct{ f *testing.F }
+type seeder struct {
+	f        *testing.F
+	variants bool
+}
 
 func (s seeder) Do(req *http.Request) (*http.Response, error) {
 	resp, err := http.DefaultClient.Do(req)
@@ -106,7 +113,26 @@ func (s seeder) Do(req *http.Request) (*http.Response, error) {
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
 	s.f.Add(string(body))
+	if s.variants {
+		for _, variant := range mistyped(string(body)) {
+			s.f.Add(variant)
+		}
+	}
 	copied := *resp
 	copied.Body = io.NopCloser(strings.NewReader(string(body)))
 	return &copied, err
+}
+
+var member = regexp.MustCompile(`"(type|id|call_id|name|arguments|input|function|tool_calls|content|output|index|item|delta|role)":`)
+
+// mistyped returns copies of body in which one member has a value of another
+// type, or comes twice. Changing bytes at random seldom leaves such valid JSON.
+func mistyped(body string) (variants []string) {
+	for _, at := range member.FindAllStringIndex(body, -1) {
+		before, key, after := body[:at[1]], body[at[0]:at[1]], body[at[1]:]
+		for _, value := range []string{`null`, `1`, `"x"`, `[1,null]`, `{}`} {
+			variants = append(variants, before+value+`,"old":`+after, before+value+","+key+after)
+		}
+	}
+	return variants
 }
