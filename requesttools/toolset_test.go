@@ -43,7 +43,7 @@ func TestPreloadSavesTheRoundTripAndLeavesAHaikuAlone(t *testing.T) {
 	opts := &requesttools.Options{Preload: true}
 	c := newChat(t, padded(office(), 50), opts).run("Merge the pull request.", call("merge_pull_request"))
 	equal(t, c.results(), []string{"ran merge_pull_request"})
-	equal(t, c.run("Run a read-only SQL query.").loaded(), []string{"merge_pull_request", "run_query"})
+	equal(t, c.run("Now run a SQL query for the orders placed on Monday.").loaded(), []string{"merge_pull_request", "run_query"})
 	equal(t, newChat(t, padded(office(), 50), opts).run("Write a haiku about compilers.").loaded(), nil)
 }
 

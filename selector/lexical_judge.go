@@ -45,6 +45,8 @@ func (s *lexicalSearch) strength(text, doc int) Strength {
 	twoWords := e.purpose >= 2 || e.purpose == 1 && e.action
 	switch {
 	case e.naming > 0 && e.found >= 0.4*e.asked && (twoWords || e.name > 0.9 || e.name >= 0.5 && e.missing == 0),
+		// However much else the text says: the values in a request are words that no tool has.
+		e.naming > 0 && (e.purpose >= 3 || twoWords && e.name > 0.9),
 		e.purpose >= 3 && e.found >= 0.75*e.asked:
 		return Strong
 	case e.anywhere == 0: // only a verb or a filler word matches, which will do if the text has no more

@@ -15,7 +15,7 @@ const (
 	// cutOff is the share of the best score that a match needs to be bound.
 	cutOff = 0.45
 	// confidentCutOff is the share of the best score that a match needs to be confident.
-	confidentCutOff = 0.8
+	confidentCutOff = 0.7
 	// outsideRatio is how much better than every tagged tool another must score to be named.
 	outsideRatio = 1.5
 	maxOutside   = 3
