@@ -34,6 +34,11 @@ var repairs = []struct{ name, given, wire, valid, invalid string }{
 		`{"type":"object","properties":{"type":{"type":"string"},"properties":{"type":"object"},"required":{"type":"boolean"}}}`, `{"type":""}`, `{"required":1}`},
 	{"malformed annotations", `{"type":"object","required":null,"properties":{"a":{"description":null,"examples":"x","maxLength":"2"}}}`,
 		`{"type":"object","properties":{"a":{"maxLength":2}}}`, `{"a":"xx"}`, `{"a":"xxx"}`},
+	{"a reference into a root branch", `{"anyOf":[{"properties":{"id":{"type":"string"}}},{"properties":{"to":{"$ref":"#/anyOf/0/properties/id"}}}]}`,
+		`{"type":"object","properties":{"id":{"type":"string"},"to":{"$ref":"#/$defs/root_anyOf/anyOf/0/properties/id"}},"$defs":{"root_anyOf":` +
+			`{"anyOf":[{"properties":{"id":{"type":"string"}}},{"properties":{"to":{"$ref":"#/$defs/root_anyOf/anyOf/0/properties/id"}}}]}}}`, `{"to":"a"}`, `{"id":1,"to":1}`},
+	{"a key in another case", `{"type":"object","properties":{"amount":{"maximum":100},"data":{}}}`,
+		`{"type":"object","properties":{"amount":{"maximum":100},"data":{}}}`, `{"data":{"Amount":1000}}`, `{"amount":5,"Amount":1000}`},
 	{"look-ahead", `{"type":"object","properties":{"p":{"pattern":"^(?!/).+"}}}`, `{"type":"object","properties":{"p":{"pattern":"^(?!/).+"}}}`, `{"p":"a"}`, `{"p":"/a"}`},
 }
 
@@ -61,10 +66,6 @@ func TestAFlawedImportCostsOnlyThatTool(t *testing.T) {
 	if err := os.WriteFile(file, []byte("{}"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	bomb := `"d0":{}`
-	for i := range 40 {
-		bomb += fmt.Sprintf(`,"d%d":{"allOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i+1, i)
-	}
 	for _, c := range []struct{ schema, want string }{
 		{`{"properties":{"a":{"$ref":"` + server.URL + `"}}}`, "never fetched"},
 		{`{"properties":{"a":{"$ref":"file:///` + strings.TrimPrefix(filepath.ToSlash(file), "/") + `"}}}`, "never fetched"},
@@ -75,11 +76,34 @@ func TestAFlawedImportCostsOnlyThatTool(t *testing.T) {
 		{`{"type":"string"}`, "root must be an object"},
 		{strings.Repeat(`{"not":`, 200) + "{}" + strings.Repeat("}", 200), "nested deeper"},
 		{`{"title":"` + strings.Repeat("x", 1<<20) + `"}`, "larger than the limit"},
-		{`{"$ref":"#/$defs/d40","$defs":{` + bomb + `}}`, "expands to more"},
 	} {
 		cat := mustBuild(t, catalog.NewBuilder().Import("s", rawTool("bad", c.schema), rawTool("good", "")))
 		if skipped := cat.Skipped(); cat.Len() != 1 || len(skipped) != 1 || skipped[0].Tool != "s/bad" || !strings.Contains(skipped[0].Error(), c.want) {
 			t.Errorf("%.60s: got %d tools and %v, want %q", c.schema, cat.Len(), skipped, c.want)
+		}
+	}
+}
+
+func TestArgumentsThatWouldTakeExponentialTimeAreRefused(t *testing.T) {
+	bomb := `"d0":{}`
+	for i := range 40 {
+		bomb += fmt.Sprintf(`,"d%d":{"allOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i+1, i)
+	}
+	branch := func(op string) string {
+		return `{"properties":{"op":{"const":"` + op + `"},"args":{"items":{"$ref":"#"}}},"required":["op"]}`
+	}
+	filter := func(depth int) []byte {
+		return []byte(strings.Repeat(`{"op":"and","args":[`, depth) + strings.Repeat("]}", depth))
+	}
+	c := mustBuild(t, catalog.NewBuilder().
+		Add("", rawTool("bomb", `{"$ref":"#/$defs/d40","$defs":{`+bomb+`}}`)).
+		Add("", rawTool("filter", `{"oneOf":[`+branch("and")+","+branch("or")+","+branch("not")+`]}`)))
+	if err := c.Lookup("filter").Validate(filter(6)); err != nil {
+		t.Error(err)
+	}
+	for e := range c.All() {
+		if err := e.Validate(filter(40)); !strings.Contains(fmt.Sprint(err), "too much work") {
+			t.Errorf("%s: %v", e.ID(), err)
 		}
 	}
 }

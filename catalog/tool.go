@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -51,7 +52,7 @@ type Handler func(ctx context.Context, arguments json.RawMessage) (Result, error
 //
 //	State string `json:"state" jsonschema:"enum=open,enum=closed" jsonschema_description:"Which issues to list."`
 //
-// A string result is sent as text, a [Part] or [Result] as it is, and any
+// A string or []byte result is sent as text, a [Part] or [Result] as it is, and any
 // other as JSON. If In has no schema, [Builder.Build] says so.
 func Func[In, Out any](name, description string, fn func(context.Context, In) (Out, error)) Tool {
 	tool := Tool{Name: name, Description: description}
@@ -83,12 +84,16 @@ func resultOf(out any) (Result, error) {
 	switch out := out.(type) {
 	case Result:
 		return out, nil
+	case *Result:
+		return *cmp.Or(out, new(Result)), nil
 	case Part:
 		return Result{Parts: []Part{out}}, nil
 	case []Part:
 		return Result{Parts: out}, nil
 	case string:
 		return TextResult(out), nil
+	case []byte:
+		return TextResult(string(out)), nil
 	}
 	text, err := plain.Marshal(out)
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"net/url"
+	"strings"
 	"testing"
 	"time"
 
@@ -50,6 +52,30 @@ func TestFuncSchemas(t *testing.T) {
 	} {
 		if diff := cmp.Diff(c.want, c.entry.Definition().Schema); diff != "" {
 			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func refusal[In any]() string {
+	_, err := catalog.NewBuilder().Add("", catalog.Func("t", "", func(context.Context, In) (string, error) { return "", nil })).Build()
+	return fmt.Sprint(err)
+}
+
+func TestFuncRefusesTypesThatWouldSilentlyMislead(t *testing.T) {
+	type cutPattern struct {
+		Code string `jsonschema:"pattern=^[0-9]{3,5}$"`
+	}
+	type escapedPattern struct {
+		Code string `jsonschema:"required,pattern=^[0-9]{3\\,5}$"`
+	}
+	for want, got := range map[string]string{
+		"nanoseconds":   refusal[struct{ Wait time.Duration }](),
+		"use a string":  refusal[struct{ Link *url.URL }](),
+		"not key=value": refusal[cutPattern](),
+		"<nil>":         refusal[escapedPattern](),
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

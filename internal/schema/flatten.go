@@ -37,7 +37,20 @@ func flatten(root gjson.Result) string {
 	if len(f.required) > 0 {
 		o = o.with("required", plain.JSON(distinct(f.required)))
 	}
-	return o.String()
+	return keepTargets(o, root)
+}
+
+// keepTargets writes o. Where a reference points into a branch that has left
+// the root, as zod's do, the branches stay on under $defs.
+func keepTargets(o object, root gjson.Result) string {
+	var moves []string
+	for _, key := range []string{"oneOf", "anyOf", "allOf"} {
+		if ref := `"$ref":"#/` + key + `/`; strings.Contains(root.Raw, ref) {
+			o = o.with("$defs", members(o.get("$defs")).with("root_"+key, `{"`+key+`":`+root.Get(key).Raw+`}`).String())
+			moves = append(moves, ref, `"$ref":"#/$defs/root_`+key+`/`+key+`/`)
+		}
+	}
+	return strings.NewReplacer(moves...).Replace(o.String())
 }
 
 type flattener struct {
@@ -97,26 +110,4 @@ func resolve(root gjson.Result, ref string) gjson.Result {
 		root = root.Get(gjson.Escape(pointerEscapes.Replace(step)))
 	}
 	return root
-}
-
-// expandedSize counts the values under v with references written out, a cycle
-// once. It bounds the work that a few nested references can ask of a validator.
-func expandedSize(root, v gjson.Result, sizes map[string]int) int {
-	size := 1
-	if v.Type != gjson.JSON {
-		return size
-	}
-	for key, inner := range v.ForEach {
-		if ref := inner.Str; key.Str == "$ref" && ref != "" {
-			if _, known := sizes[ref]; !known {
-				sizes[ref] = 0
-				sizes[ref] = expandedSize(root, resolve(root, ref), sizes)
-			}
-			size += sizes[ref]
-		}
-		if size += expandedSize(root, inner, sizes); size > maxExpandedNodes {
-			break
-		}
-	}
-	return size
 }

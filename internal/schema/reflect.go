@@ -4,9 +4,12 @@ import (
 	"encoding"
 	"encoding/json"
 	"fmt"
+	"math/big"
+	"net/url"
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/invopop/jsonschema"
@@ -16,7 +19,7 @@ import (
 // some servers ignore $ref; only recursive ones get a reference.
 func Of(t reflect.Type) (raw json.RawMessage, err error) {
 	defer func() {
-		if r := recover(); r != nil { // the reflector panics on channels and functions
+		if r := recover(); r != nil { // how the reflector, and our hooks in it, refuse a type
 			err = fmt.Errorf("no schema for %s: %v", t, r)
 		}
 	}()
@@ -25,7 +28,7 @@ func Of(t reflect.Type) (raw json.RawMessage, err error) {
 	}
 	var shared []reflect.Type
 	name := func(i int) string { return "T" + strconv.Itoa(i+1) }
-	r := jsonschema.Reflector{Anonymous: true, DoNotReference: true, Mapper: textType}
+	r := jsonschema.Reflector{Anonymous: true, DoNotReference: true, Mapper: customType, AdditionalFields: checkTags}
 	r.Lookup = func(inner reflect.Type) jsonschema.ID {
 		if inner.Name() == "" || !reaches(inner, inner, nil) {
 			return jsonschema.EmptyID
@@ -48,8 +51,34 @@ func Of(t reflect.Type) (raw json.RawMessage, err error) {
 	return root.MarshalJSON()
 }
 
-// textType describes the types that encoding/json reads from a string, such as netip.Addr.
-func textType(t reflect.Type) *jsonschema.Schema {
+// checkTags refuses the tags that would silently give another schema than their author meant.
+func checkTags(t reflect.Type) []reflect.StructField {
+	for field := range t.Fields() {
+		if !field.Anonymous && slices.Contains(strings.Split(field.Tag.Get("json"), ",")[1:], "inline") {
+			panic(fmt.Sprintf("encoding/json ignores inline on the field %s; embed it", field.Name))
+		}
+		for part := range strings.SplitSeq(strings.ReplaceAll(field.Tag.Get("jsonschema"), `\,`, ""), ",") {
+			if !strings.Contains(part, "=") && !slices.Contains([]string{"", "-", "required", "optional", "nullable", "omitempty"}, part) {
+				panic(fmt.Sprintf(`the jsonschema tag of %s has %q, which is not key=value; write a comma as \\, and a description in the tag jsonschema_description`, field.Name, part))
+			}
+		}
+	}
+	return nil
+}
+
+// customType describes the types whose JSON is not what their Go kind suggests,
+// such as netip.Addr, and refuses those that a model could not get right.
+func customType(t reflect.Type) *jsonschema.Schema {
+	switch t {
+	case reflect.TypeFor[time.Duration]():
+		panic("a time.Duration would be read as nanoseconds; use a number with its unit in its name")
+	case reflect.TypeFor[url.URL]():
+		panic("encoding/json cannot read a url.URL; use a string")
+	case reflect.TypeFor[big.Int]():
+		return &jsonschema.Schema{Type: "integer"}
+	case reflect.TypeFor[json.Number]():
+		return &jsonschema.Schema{Type: "number"}
+	}
 	p := reflect.PointerTo(t)
 	_, custom := p.MethodByName("JSONSchema")
 	if custom || t == reflect.TypeFor[time.Time]() || !p.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) {

@@ -20,7 +20,6 @@ const (
 	MaxBytes         = 1 << 20
 	MaxArgumentBytes = 4 << 20
 	MaxDepth         = 100
-	maxExpandedNodes = 1_000_000
 )
 
 // A Schema is a prepared input schema. It is safe for concurrent use.
@@ -54,20 +53,18 @@ func Prepare(raw string) (*Schema, error) {
 	}
 	s := &Schema{full: n.out.String()}
 	s.Wire = s.full
-	if !n.intricate {
-		return s, nil // the normalizer has checked it all, so compiling can wait for a call
-	}
-	doc := gjson.Parse(s.full)
-	if expandedSize(doc, doc, map[string]int{}) > maxExpandedNodes {
-		return nil, fmt.Errorf("schema expands to more than %d nodes through $ref", maxExpandedNodes)
-	}
-	if _, err := s.validator(); err != nil {
-		return nil, fmt.Errorf("schema: %w", err)
-	}
-	if s.Wire = flatten(doc); s.Wire != s.full {
-		if _, err := compile(s.Wire); err != nil {
-			return nil, fmt.Errorf("schema has no form that providers accept: %w", err)
+	if n.intricate { // otherwise the normalizer has checked it all, and compiling can wait for a call
+		if _, err := s.validator(); err != nil {
+			return nil, fmt.Errorf("schema: %w", err)
 		}
+		if s.Wire = flatten(gjson.Parse(s.full)); s.Wire != s.full {
+			if _, err := compile(s.Wire); err != nil {
+				return nil, fmt.Errorf("schema has no form that providers accept: %w", err)
+			}
+		}
+	}
+	if err := checkDepth(s.Wire); err != nil { // repairs may add a level
+		return nil, fmt.Errorf("schema %w", err)
 	}
 	return s, nil
 }
@@ -79,8 +76,8 @@ func (s *Schema) validator() (*jsonschema.Schema, error) {
 
 // ParseObject checks that text is one JSON object of bounded depth.
 func ParseObject(text string) (gjson.Result, error) {
-	if depth, _ := plain.Measure(text); depth > MaxDepth {
-		return gjson.Result{}, fmt.Errorf("is nested deeper than the limit of %d", MaxDepth)
+	if err := checkDepth(text); err != nil {
+		return gjson.Result{}, err
 	}
 	if !gjson.Valid(text) || !utf8.ValidString(text) {
 		return gjson.Result{}, errors.New("is not valid JSON")
@@ -90,4 +87,11 @@ func ParseObject(text string) (gjson.Result, error) {
 		return v, errors.New("is not a JSON object")
 	}
 	return v, nil
+}
+
+func checkDepth(text string) error {
+	if depth, _ := plain.Measure(text); depth > MaxDepth {
+		return fmt.Errorf("is nested deeper than the limit of %d", MaxDepth)
+	}
+	return nil
 }

@@ -19,7 +19,7 @@ import (
 const (
 	location       = "tool:///schema"
 	maxFaults      = 5
-	patternTimeout = 100 * time.Millisecond
+	patternTimeout = time.Second
 )
 
 func compile(text string) (*jsonschema.Schema, error) {
@@ -83,6 +83,9 @@ func (s *Schema) Validate(arguments string) error {
 	}
 	value, err := jsonschema.UnmarshalJSON(strings.NewReader(arguments))
 	if err != nil {
+		return err
+	}
+	if err := rehearse(validator, value, len(arguments)); err != nil {
 		return err
 	}
 	err = validator.Validate(value)
