@@ -19,6 +19,8 @@ type slot struct {
 	// Call has the real tool's name and arguments, also when it came through call_tool.
 	Call       Call `json:"call"`
 	Dispatched bool `json:"dispatched,omitempty"`
+	// Origin is a digest of the call as the model made it.
+	Origin string `json:"origin"`
 	// Tool and Schema are the ID, and a digest of the schema, that the request
 	// declared under that name. Both are empty if it declared none.
 	Tool   string `json:"tool,omitempty"`
@@ -38,12 +40,19 @@ const (
 	done     status = "done"
 )
 
-// open starts a batch for the calls of a reply to a request that declared told.
+// open makes the batch that of these calls, from a reply to a request that
+// declared told. A call that the batch already has goes on where it was.
 func (l *ledger) open(reply []Call, told *roster) {
+	known := l.Batch
 	l.Batch = nil
 	for _, call := range reply {
 		call.Name, call.Arguments = plain.Valid(call.Name), calls.Arguments(call.Arguments)
-		s := slot{Call: call, Status: queued, Key: digest.Of(l.Nonce, call.ID, call.Name, call.Arguments)}
+		origin := originOf(call)
+		if i := slices.IndexFunc(known, func(s slot) bool { return s.Origin == origin }); i >= 0 {
+			l.Batch = append(l.Batch, known[i])
+			continue
+		}
+		s := slot{Call: call, Origin: origin, Status: queued, Key: digest.Of(l.Nonce, origin)}
 		if call.Name == names.CallTool {
 			if name, arguments, ok := undispatch(call.Arguments); ok {
 				s.Call.Name, s.Call.Arguments, s.Dispatched = plain.Valid(name), arguments, true
@@ -56,9 +65,16 @@ func (l *ledger) open(reply []Call, told *roster) {
 	}
 }
 
-// holds reports whether the batch is the one for these calls.
-func (l *ledger) holds(reply []Call) bool {
-	return slices.EqualFunc(l.Batch, reply, func(s slot, c Call) bool { return s.Call.ID == c.ID })
+func originOf(call Call) string {
+	return digest.Of(call.ID, plain.Valid(call.Name), calls.Arguments(call.Arguments))
+}
+
+// holdsAny reports whether the batch has one of these calls.
+func (l *ledger) holdsAny(reply []Call) bool {
+	return slices.ContainsFunc(reply, func(call Call) bool {
+		origin := originOf(call)
+		return slices.ContainsFunc(l.Batch, func(s slot) bool { return s.Origin == origin })
+	})
 }
 
 func (l *ledger) results() []Result {

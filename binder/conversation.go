@@ -28,6 +28,9 @@ func (c Conversation) Messages() []Message {
 // Pending returns the calls that await a [Decision].
 func (c Conversation) Pending() []PendingCall { return c.ledger.pending() }
 
+// Bound returns the IDs of the tools that have been bound, the least recently used first.
+func (c Conversation) Bound() []string { return c.ledger.bound() }
+
 // Revision returns the [Snapshot.Revision] of the last checkpoint. It counts
 // also when [Loop.Checkpoint] is nil.
 func (c Conversation) Revision() int64 { return c.ledger.Revision }
@@ -50,6 +53,7 @@ type Compaction struct {
 
 // Compact shortens the history. The next request declares the live tools
 // afresh, without the definitions of those that are gone, and costs the cache.
+// With nothing to drop or add, Compact changes nothing.
 func (c *Conversation) Compact(how Compaction) {
 	var kept []Message
 	for _, m := range c.messages {
@@ -60,6 +64,13 @@ func (c *Conversation) Compact(how Compaction) {
 	from := min(max(len(kept)-how.Keep, 0), len(kept)-min(len(c.ledger.Batch), 1))
 	if from < len(kept) && kept[from].Role == RoleTool {
 		from--
+	}
+	excess := 0
+	if how.MaxTools > 0 {
+		excess = max(len(c.ledger.Wanted)-how.MaxTools, 0)
+	}
+	if from == 0 && excess == 0 && how.Summary == "" {
+		return
 	}
 	kept = kept[from:]
 	lead := ""
@@ -75,12 +86,10 @@ func (c *Conversation) Compact(how Compaction) {
 	c.messages = append(c.messages, kept...)
 
 	c.ledger = c.ledger.own()
-	c.ledger.Sent.Edited = true
-	if excess := len(c.ledger.Wanted) - how.MaxTools; how.MaxTools > 0 && excess > 0 {
-		for _, w := range slices.SortedFunc(slices.Values(c.ledger.Wanted), leastRecentFirst)[:excess] {
-			if !slices.ContainsFunc(c.ledger.Batch, func(s slot) bool { return s.Tool == w.Tool }) {
-				c.ledger.unbind(w.Tool)
-			}
+	c.ledger.Sent.Edited, c.ledger.Tried, c.ledger.unsaved = true, prefix{}, true
+	for _, id := range c.Bound()[:excess] {
+		if !slices.ContainsFunc(c.ledger.Batch, func(s slot) bool { return s.Tool == id }) {
+			c.ledger.unbind(id)
 		}
 	}
 }

@@ -17,10 +17,11 @@ var (
 	ErrNotInCall = errors.New("binder: tools can be bound only from a call that a Loop is running")
 )
 
-// An InputError returns an input that came through [Input.More] and could not be applied.
+// An InputError returns inputs that came through [Input.More] and are not in the
+// conversation, because they are flawed or the provider rejected the request.
 type InputError struct {
-	Input Input
-	Err   error
+	Inputs []Input
+	Err    error
 }
 
 func (e *InputError) Error() string { return e.Err.Error() }

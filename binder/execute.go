@@ -1,6 +1,7 @@
 package binder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,7 +88,7 @@ func (r *run) ask(ctx context.Context, j job) error {
 	}
 	switch ok, err := r.Approve(ctx, j.invocation()); {
 	case errors.Is(err, ErrPaused):
-		j.slot.Status, r.unsaved = awaiting, true
+		j.slot.Status, r.ledger.unsaved = awaiting, true
 	case err != nil:
 		return fmt.Errorf("binder: approving %q: %w", j.slot.Tool, err)
 	default:
@@ -98,7 +99,7 @@ func (r *run) ask(ctx context.Context, j job) error {
 
 func (r *run) decide(ctx context.Context, s *slot, d Decision) {
 	if d.Approve {
-		s.Status, r.unsaved = approved, true
+		s.Status, r.ledger.unsaved = approved, true
 	} else {
 		r.settle(ctx, s, ending{outcome: OutcomeRefused, result: errorResult(textRefusedBecause(d.Reason))})
 	}
@@ -139,10 +140,11 @@ func (r *run) runGroup(ctx context.Context, group []job, step Step, offer Offer)
 	for _, j := range group {
 		j.slot.Status = started
 	}
-	if err := r.checkpoint(ctx); err != nil {
+	if err := cmp.Or(r.checkpoint(ctx), ctx.Err()); err != nil {
 		for _, j := range group {
 			j.rewind()
 		}
+		r.ledger.unsaved = true
 		return err
 	}
 	endings := make([]ending, len(group))
@@ -181,7 +183,7 @@ func (j job) rewind() {
 
 // settle gives a call its one result.
 func (r *run) settle(ctx context.Context, s *slot, e ending) {
-	s.Status, r.unsaved = done, true
+	s.Status, r.ledger.unsaved = done, true
 	s.Result = Result{CallID: s.Call.ID, Parts: fitResult(e.result.Parts, r.MaxResultBytes), IsError: e.result.IsError}
 	r.emit(ctx, CallEvent{
 		Call: s.Call, Tool: s.Tool, Outcome: e.outcome, Err: e.err, Duration: e.duration,

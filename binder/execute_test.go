@@ -196,7 +196,7 @@ func TestTheRunsContextReachesEveryHook(t *testing.T) {
 	r := newRig(t, useAll("work"), say("done"))
 	r.stock(toolFunc("work", func(ctx context.Context) (string, error) { note(ctx, "handler"); return "", nil }).WithApproval())
 	r.policy(binder.Policy{
-		Visible: func(ctx context.Context) (catalog.Filter, error) { note(ctx, "visible"); return nil, nil },
+		Visible: func(ctx context.Context) (catalog.Filter, error) { note(ctx, "visible"); return showAll, nil },
 		When:    map[string]binder.Condition{"app/work": func(ctx context.Context, _ binder.Step) (bool, error) { note(ctx, "when"); return true, nil }},
 	})
 	r.Approve = func(ctx context.Context, _ binder.Invocation) (bool, error) { note(ctx, "approve"); return true, nil }

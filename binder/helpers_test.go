@@ -227,6 +227,8 @@ func lacks(t testing.TB, text string, unwanted ...string) {
 
 var modes = []binder.Mode{binder.ModePositional, binder.ModeDeferred, binder.ModeAppend, binder.ModeDispatch}
 
+func showAll(*catalog.Entry) bool { return true }
+
 func hide(hidden *[]string) func(context.Context) (catalog.Filter, error) {
 	return func(context.Context) (catalog.Filter, error) {
 		return func(e *catalog.Entry) bool { return !slices.Contains(*hidden, e.Name()) }, nil

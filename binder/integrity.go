@@ -23,7 +23,7 @@ func checkLedger(l ledger) error {
 			return fmt.Errorf("call %q has the unknown status %q", s.Call.ID, s.Status)
 		case s.Status == done && (s.Result.CallID != s.Call.ID || checkParts(s.Result.Parts) != nil):
 			return fmt.Errorf("call %q is done, but has no result", s.Call.ID)
-		case s.Key == "":
+		case s.Key == "" || s.Origin == "":
 			return fmt.Errorf("call %q has no key", s.Call.ID)
 		}
 	}
@@ -46,7 +46,7 @@ func checkHistory(history []Message, l *ledger) error {
 		}
 		open = m.Calls
 	}
-	if !l.holds(open) {
+	if !slices.EqualFunc(l.Batch, open, func(s slot, c Call) bool { return s.Call.ID == c.ID }) {
 		return errors.New("the open calls are not those of the last message")
 	}
 	return nil

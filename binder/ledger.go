@@ -21,7 +21,11 @@ type ledger struct {
 	Ran    []string `json:"ran,omitempty"`
 	// Batch holds the calls of the last reply until their results are in the history.
 	Batch []slot `json:"batch,omitempty"`
+	// Sent is the prefix of the last request that was answered, and Tried that of a later one that was not.
 	Sent  prefix `json:"sent,omitzero"`
+	Tried prefix `json:"tried,omitzero"`
+
+	unsaved bool // something has changed since the last checkpoint
 }
 
 // A want is a tool that the conversation has bound.
@@ -80,7 +84,7 @@ func (l *ledger) used(id string, succeeded bool) {
 
 // answered records that the model has been told of told.
 func (l *ledger) answered(told *roster) {
-	l.Began, l.Fixed = true, nil
+	l.Began, l.Fixed, l.Sent, l.Tried = true, nil, l.Tried, prefix{}
 	for c := range told.all() {
 		if c.Fixed {
 			l.Fixed = append(l.Fixed, c.Tool)
@@ -89,6 +93,14 @@ func (l *ledger) answered(told *roster) {
 	for i := range l.Wanted {
 		l.Wanted[i].Fresh, l.Wanted[i].Cause = false, ""
 	}
+}
+
+func (l *ledger) bound() []string {
+	var ids []string
+	for _, w := range slices.SortedFunc(slices.Values(l.Wanted), leastRecentFirst) {
+		ids = append(ids, w.Tool)
+	}
+	return ids
 }
 
 // leastRecentFirst orders wants for eviction.

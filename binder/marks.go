@@ -1,6 +1,7 @@
 package binder
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/toolcrib/toolcrib/internal/digest"
@@ -28,18 +29,30 @@ type anchored struct {
 // An anchor names a place in a history so that trimming elsewhere does not
 // move it: by the last call before it, and a digest of what was said since.
 type anchor struct {
-	Call  string `json:"call,omitempty"`
-	Since string `json:"since,omitempty"`
+	Call string `json:"call,omitempty"`
+	// Repeat counts earlier calls with that ID, which some servers reuse.
+	Repeat int    `json:"repeat,omitempty"`
+	Since  string `json:"since,omitempty"`
 }
 
-func (a anchor) after(m Message) anchor {
-	switch {
-	case len(m.Calls) > 0:
-		return anchor{Call: m.Calls[len(m.Calls)-1].ID}
-	case m.Role == RoleAssistant || len(m.Parts) > 0:
-		return anchor{a.Call, digest.Of(a.Since, string(m.Role), m.Text())}
+// anchors yields each message with the anchor of the place before it.
+func anchors(history []Message) iter.Seq2[anchor, Message] {
+	return func(yield func(anchor, Message) bool) {
+		var at anchor
+		uses := map[string]int{}
+		for _, m := range history {
+			switch {
+			case !yield(at, m):
+				return
+			case len(m.Calls) > 0:
+				id := m.Calls[len(m.Calls)-1].ID
+				at = anchor{Call: id, Repeat: uses[id]}
+				uses[id]++
+			case m.Role == RoleAssistant || len(m.Parts) > 0:
+				at.Since = digest.Of(at.Since, string(m.Role), m.Text())
+			}
+		}
 	}
-	return a
 }
 
 func (k *marks) told() *roster {
@@ -71,13 +84,12 @@ func (k *marks) weave(history []Message) []Message {
 		woven = append(woven, Message{Role: RoleChange, Changes: changes})
 	}
 	put(k.Changes[0].Changes)
-	var at anchor
-	for _, m := range history {
+	for at, m := range anchors(history) {
 		if changes, ok := places[at]; ok && m.Role == RoleAssistant {
 			put(changes)
 			delete(places, at)
 		}
-		woven, at = append(woven, m), at.after(m)
+		woven = append(woven, m)
 	}
 	return woven
 }
@@ -85,11 +97,8 @@ func (k *marks) weave(history []Message) []Message {
 // record notes the changes of a request.
 func (k *marks) record(woven []Message) {
 	k.Changes = nil
-	var at anchor
-	for i, m := range woven {
-		if m.Role != RoleChange {
-			at = at.after(m)
-		} else if i == 0 || len(m.Changes) > 0 {
+	for at, m := range anchors(woven) {
+		if opening := k.Changes == nil; opening || len(m.Changes) > 0 {
 			k.Changes = append(k.Changes, anchored{at, m.Changes})
 		}
 	}
@@ -98,10 +107,7 @@ func (k *marks) record(woven []Message) {
 // see notes the messages of a request, and reports whether they are an edit of
 // those of the last one. Changing messages that got no reply is no edit.
 func (k *marks) see(history []Message) (edited bool) {
-	lastReply := len(history)
-	for lastReply > 0 && history[lastReply-1].Role != RoleAssistant {
-		lastReply--
-	}
+	last := lastReply(history)
 	var sum digest.Sum
 	var repeated, replied string
 	for i, m := range history {
@@ -115,7 +121,7 @@ func (k *marks) see(history []Message) (edited bool) {
 		if i+1 == k.Length {
 			repeated = sum.String()
 		}
-		if i+1 == lastReply {
+		if i == last {
 			replied = sum.String()
 		}
 	}
@@ -124,9 +130,9 @@ func (k *marks) see(history []Message) (edited bool) {
 	return edited
 }
 
-// pair returns history with a result for every call and a call for every run
-// of results. A missing result comes from known or from an earlier request; if
-// there is no record of the call, its outcome is unknown.
+// pair returns history with each call's result right after its reply, and
+// without results that have no call. A missing result comes from known or from
+// an earlier request; if there is no record of the call, its outcome is unknown.
 func (k *marks) pair(history []Message, known []Result) []Message {
 	records := map[string]Result{}
 	for _, r := range slices.Concat(k.Results, known) {
@@ -134,21 +140,9 @@ func (k *marks) pair(history []Message, known []Result) []Message {
 	}
 	k.Results = nil
 	paired := make([]Message, 0, len(history)+1)
-	for i := 0; i < len(history); i++ {
-		reply := history[i]
-		if reply.Role == RoleTool {
-			continue
-		}
-		from := len(paired)
-		paired = append(paired, reply)
-		for len(reply.Calls) > 0 && i+1 < len(history) && history[i+1].Role == RoleTool {
-			i++
-			paired = append(paired, history[i])
-		}
-		if len(reply.Calls) == 0 {
-			continue
-		}
-		_, open := openCalls(paired[from:])
+	var open []Call
+	var since []Message // what was said since the last reply
+	closeReply := func() {
 		var missing []Result
 		for _, call := range open {
 			r, ok := records[call.ID]
@@ -161,7 +155,29 @@ func (k *marks) pair(history []Message, known []Result) []Message {
 			k.Results = append(k.Results, missing...)
 			paired = append(paired, Message{Role: RoleTool, Results: missing})
 		}
+		paired, since = append(paired, since...), since[:0]
 	}
+	for _, m := range history {
+		switch m.Role {
+		case RoleAssistant:
+			closeReply()
+			paired, open = append(paired, m), append(open[:0], m.Calls...)
+		case RoleTool:
+			results := m.Results
+			m.Results = nil
+			for _, r := range results {
+				if i := slices.IndexFunc(open, func(c Call) bool { return c.ID == r.CallID }); i >= 0 {
+					m.Results, open = append(m.Results, r), slices.Delete(open, i, i+1)
+				}
+			}
+			if m.Results != nil {
+				paired = append(paired, m)
+			}
+		default:
+			since = append(since, m)
+		}
+	}
+	closeReply()
 	return paired
 }
 

@@ -40,6 +40,8 @@ type Wire struct {
 	Mode  Mode
 	// MaxTools is the most tools that a request may declare, or 0 for any number.
 	MaxTools int
+	// Hosted are the names of the provider's own tools. [Tools] hides a tool that has one of them.
+	Hosted []string
 	// Revocable says that, in ModePositional, the provider can remove or
 	// redefine any tool at a position, even one that was declared up front.
 	Revocable bool

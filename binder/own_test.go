@@ -208,10 +208,13 @@ func TestOwnLoopPausesAndRunsTheArgumentsThatWereApproved(t *testing.T) {
 		equal(t, a.ask("go"), binder.ErrPaused)
 		equal(t, a.request(t.Context()), binder.ErrPaused)
 		a.dropFirst(3)
-		tampered := strings.ReplaceAll(string(marshal(t, saved{Input: a.Input, Messages: a.Messages})), `:1}`, `:1000}`)
-		state := roundTrip(t, a.State)
-		equal(t, json.Unmarshal([]byte(tampered), &a.saved), nil)
-		a.State = state
+		untouched := a.saved
+		edited := strings.ReplaceAll(string(marshal(t, saved{Input: a.Input, Messages: a.Messages})), `:1}`, `:1000}`)
+		a.saved = saved{}
+		equal(t, json.Unmarshal([]byte(edited), &a.saved), nil)
+		a.State = untouched.State
+		equal(t, a.execute(binder.Decision{CallID: a.State.Pending()[0].CallID, Approve: true}), binder.ErrNotPending)
+		a.saved = untouched
 
 		beforeResults := a.saved
 		equal(t, a.execute(binder.Decision{CallID: a.State.Pending()[0].CallID, Approve: true}), nil)
@@ -234,6 +237,77 @@ func TestOwnLoopANewMessageRefusesWhatIsPending(t *testing.T) {
 		contains(t, a.body(0), "a done", "Not run")
 		a.checkPrefix()
 	}, useAll("a", "risky"), say("1"), say("2"))
+}
+
+// add appends a message of the app's own to either history.
+func (a *app) add(message openai.ChatCompletionMessage, item any) {
+	if a.chat {
+		a.Messages = append(a.Messages, message)
+	} else {
+		a.Input = append(a.Input, item)
+	}
+}
+
+func (a *app) answer(id, text string) {
+	a.add(openai.ChatCompletionMessage{Role: "tool", ToolCallID: id, Content: text}, openai.ResponseFunctionCallOutput{Type: "function_call_output", CallID: id, Output: text})
+}
+
+func TestOwnLoopRunsNoCallTwiceWhateverTheAppDoesAtAPause(t *testing.T) {
+	for name, meddle := range map[string]func(*app){
+		"answers a call itself": func(a *app) { a.answer("call_2", "done by hand") },
+		"takes back a new message": func(a *app) {
+			input, messages := a.Input, a.Messages
+			a.write("leave it")
+			ctx, cancel := context.WithCancel(a.t.Context())
+			cancel()
+			equal(a.t, a.request(ctx), context.Canceled)
+			a.Input, a.Messages = input, messages
+		},
+		"adds a system message": func(a *app) {
+			a.add(openai.ChatCompletionMessage{Role: "system", Content: "It is noon."}, openai.ResponseInputMessage{Role: "developer", Content: "It is noon."})
+			equal(a.t, a.execute(binder.Decision{CallID: "call_2"}), nil)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onBothAPIs(t, func(t *testing.T, a *app) {
+				a.pin("a", "risky")
+				a.Approve = binder.Pause
+				equal(t, a.ask("go"), binder.ErrPaused)
+				meddle(a)
+				equal(t, a.execute(), nil)
+				equal(t, a.loop(), nil)
+				equal(t, a.ran, []string{"a"})
+				contains(t, a.body(0), "a done")
+			}, useAll("a", "risky"), say("done"))
+		})
+	}
+}
+
+func TestOwnLoopLeavesOutAResultWhoseCallWasTrimmed(t *testing.T) {
+	a := newApp(t, false, useAll("a", "b"), say("1"), say("2"))
+	a.pin("a", "b")
+	equal(t, a.ask("go"), nil)
+	a.dropFirst(2) // the message and the first of two calls
+	equal(t, a.ask("again"), nil)
+	contains(t, a.body(0), "b done")
+	lacks(t, a.body(0), "a done")
+}
+
+func TestOwnLoopKeepsPositionsWhenCallIDsRepeat(t *testing.T) {
+	r := newRig(t)
+	var state binder.State
+	history := []binder.Message{{Role: binder.RoleUser, Parts: []catalog.Part{catalog.Text("go")}}}
+	var before []binder.Turn
+	for _, id := range ids("a", "b", "c", "d") {
+		state.Bind(id)
+		req, err := r.Prepare(t.Context(), &state, history)
+		equal(t, err, nil)
+		equal(t, req.Turns[:len(before)], before)
+		before = req.Turns
+		history = append(history,
+			binder.Message{Role: binder.RoleAssistant, Calls: []binder.Call{{ID: "call_0"}}},
+			binder.Message{Role: binder.RoleTool, Results: []binder.Result{{CallID: "call_0"}}})
+	}
 }
 
 func TestOwnLoopDoesNotRunAgainAfterACrash(t *testing.T) {

@@ -120,7 +120,26 @@ func TestAnInputThatCannotBeAppliedComesBack(t *testing.T) {
 	if !ok {
 		t.Fatalf("got %v", err)
 	}
-	equal(t, failed.Input, sent)
+	equal(t, failed.Inputs, []binder.Input{sent})
+
+	// So does one that the provider rejects, which would fail every later request.
+	r = newRig(t, say("first"), bindertest.Reply{Fault: bindertest.FaultRejected}, say("second"))
+	sent.Bind = ids("a")
+	more <- sent
+	_, err = r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Text("go")}, More: more})
+	if failed, ok = errors.AsType[*binder.InputError](err); !ok {
+		t.Fatalf("got %v", err)
+	}
+	equal(t, failed.Inputs, []binder.Input{sent})
+	r.run("again")
+	lacks(t, fmt.Sprint(r.lastPrompt().Messages, r.conv.Bound()), "mine", "app/a")
+}
+
+func TestANilFilterShowsNothing(t *testing.T) {
+	r := newRig(t)
+	byRole := map[string]catalog.Filter{}
+	r.policy(binder.Policy{Visible: func(context.Context) (catalog.Filter, error) { return byRole["stranger"], nil }})
+	contains(t, fmt.Sprint(r.try("go")), "nil filter")
 }
 
 func TestAReplacedCatalogUpdatesRemovesAndRestores(t *testing.T) {
@@ -140,7 +159,7 @@ func TestAReplacedCatalogUpdatesRemovesAndRestores(t *testing.T) {
 func TestAVisibilityErrorLeavesTheHistoryUntouched(t *testing.T) {
 	r := newRig(t, load("a"), say("1"), say("2"))
 	var failure error
-	r.policy(binder.Policy{Visible: func(context.Context) (catalog.Filter, error) { return nil, failure }})
+	r.policy(binder.Policy{Visible: func(context.Context) (catalog.Filter, error) { return showAll, failure }})
 	r.run("go")
 	before := r.conv.Messages()
 	failure = errors.New("directory is down")
@@ -182,18 +201,27 @@ func TestEvictionTakesTheLeastRecentlyUsedAndNeverAPin(t *testing.T) {
 // limited is a model whose wire takes only so many tools.
 type limited struct {
 	*bindertest.Model
-	max int
+	max    int
+	hosted []string
 }
 
 func (l limited) Wire() (binder.Wire, error) {
 	w, err := l.Model.Wire()
-	w.MaxTools = l.max
+	w.MaxTools, w.Hosted = l.max, l.hosted
 	return w, err
+}
+
+func TestAToolWithAHostedToolsNameIsNeverDeclared(t *testing.T) {
+	r := newRig(t, load("a"), say("done"))
+	r.Model = limited{r.model, 0, []string{"a", "b"}}
+	r.pin("b", "c")
+	r.run("go")
+	equal(t, r.declared(), []string{"c", "c"})
 }
 
 func TestAWiresLimitAlwaysEvicts(t *testing.T) {
 	r := newRig(t, load("a", "b"), load("c"), load("d", "risky", "grave"), say("done"))
-	r.Model = limited{r.model, 3}
+	r.Model = limited{r.model, 3, nil}
 	r.run("go")
 	equal(t, r.declared(), []string{"", "a b", "b c", "d risky"})
 	r.pin("a", "b", "c")
@@ -222,6 +250,7 @@ func TestEachCacheBreakIsReportedOnceWithItsReason(t *testing.T) {
 		t.Fatal("no error")
 	}
 	equal(t, r.resume(), nil)
+	r.conv.Compact(binder.Compaction{Keep: 100}) // which drops nothing
 	r.System = "new"
 	r.run("go")
 	r.conv.Compact(binder.Compaction{Keep: 2})

@@ -23,8 +23,8 @@ type run struct {
 	ledger *ledger
 	stored json.Marshaler // the Conversation or State that holds the ledger
 
-	unsaved  bool // something has changed since the last attempt at a checkpoint
-	emitting sync.Mutex
+	saveFailed bool
+	emitting   sync.Mutex
 }
 
 func (l Loop) begin(ctx context.Context, ledger *ledger, stored json.Marshaler) (context.Context, *run, error) {
@@ -55,7 +55,7 @@ func (l Loop) begin(ctx context.Context, ledger *ledger, stored json.Marshaler) 
 func (r *run) step(history []Message, told *roster, preparing bool) Step {
 	return Step{
 		History: slices.Clip(history), Mode: r.wire.Mode, Preparing: preparing, First: !r.ledger.Began,
-		told: told, ran: r.ledger.Ran, fixed: r.ledger.Fixed,
+		told: told, ran: r.ledger.Ran, fixed: r.ledger.Fixed, hosted: r.wire.Hosted,
 	}
 }
 
@@ -92,10 +92,10 @@ func (r *run) request(ctx context.Context, history []Message) *Request {
 	req := plan(history, r.wire)
 	req.System = r.System
 	next := prefixOf(req, r.wire)
-	if reason := r.ledger.Sent.brokenBy(next, req); reason != "" && r.ledger.Began {
+	if reason := r.ledger.Sent.brokenBy(next, req); reason != "" && next != r.ledger.Tried {
 		r.emit(ctx, CacheBreakEvent{reason})
 	}
-	r.ledger.Sent, r.ledger.Nonce = next, rand.Text()
+	r.ledger.Tried, r.ledger.Nonce = next, rand.Text()
 	return req
 }
 
@@ -111,11 +111,11 @@ func (r *run) emit(ctx context.Context, event Event) {
 
 // checkpoint moves to the next revision, provided that the app can save it.
 func (r *run) checkpoint(ctx context.Context) error {
-	r.unsaved = false
-	r.ledger.Revision++
 	if r.Checkpoint == nil {
+		r.ledger.Revision, r.ledger.unsaved = r.ledger.Revision+1, false
 		return nil
 	}
+	r.ledger.Revision++
 	data, err := r.stored.MarshalJSON()
 	if err == nil {
 		// A result must be saved even if the run was cancelled while its tool ran.
@@ -123,7 +123,7 @@ func (r *run) checkpoint(ctx context.Context) error {
 		defer cancel()
 		err = r.Checkpoint(ctx, Snapshot{Revision: r.ledger.Revision, JSON: data})
 	}
-	if err != nil {
+	if r.ledger.unsaved, r.saveFailed = err != nil, err != nil; err != nil {
 		r.ledger.Revision--
 		return fmt.Errorf("binder: checkpoint: %w", err)
 	}
@@ -132,7 +132,7 @@ func (r *run) checkpoint(ctx context.Context) error {
 
 // flush saves whatever has changed, and returns err together with any failure to do so.
 func (r *run) flush(ctx context.Context, err error) error {
-	if !r.unsaved {
+	if !r.ledger.unsaved || r.saveFailed {
 		return err
 	}
 	failure := r.checkpoint(ctx)

@@ -2,6 +2,7 @@ package binder
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -50,34 +51,48 @@ func (s *session) send(ctx context.Context, in Input) error {
 		if err := s.runCalls(ctx); err != nil {
 			return err
 		}
-		if err := s.drain(ctx, in.More); err != nil || !s.conv.awaitsReply() {
+		before := s.snapshot()
+		taken, err := s.drain(ctx, in.More)
+		if err != nil || !s.conv.awaitsReply() {
 			return err
 		}
 		if s.reply.Steps == s.MaxSteps {
 			return fmt.Errorf("%w (%d)", ErrStepLimit, s.MaxSteps)
 		}
-		if err := s.generate(ctx); err != nil {
+		err = s.generate(ctx)
+		if failed, ok := errors.AsType[*ModelError](err); ok && failed.Fault == FaultRejected && taken != nil {
+			s.takeBack(before)
+			return &InputError{taken, err}
+		} else if err != nil {
 			return err
 		}
 	}
 }
 
-// speak closes the open calls and gets a reply to a new message. Without a
-// reply the message is taken back: if it is what the provider refuses, it would
-// otherwise fail every later request.
+// speak closes the open calls and gets a reply to a new message, or else takes the message back.
 func (s *session) speak(ctx context.Context, in Input) error {
 	s.supersede(ctx, len(in.Decisions) > 0)
 	if err := s.runCalls(ctx); err != nil {
 		return err
 	}
-	before := Conversation{s.conv.ledger.own(), slices.Clip(s.conv.messages)}
+	before := s.snapshot()
 	s.take(in)
 	err := s.generate(ctx)
 	if s.reply.Steps == 0 {
-		before.ledger.Sent = s.conv.ledger.Sent
-		*s.conv, s.unsaved = before, false
+		s.takeBack(before)
 	}
 	return err
+}
+
+func (s *session) snapshot() Conversation {
+	return Conversation{s.conv.ledger.own(), slices.Clip(s.conv.messages)}
+}
+
+// takeBack undoes the inputs since a snapshot. If one of them is what the
+// provider refuses, it would otherwise fail every later request.
+func (s *session) takeBack(before Conversation) {
+	before.ledger.Tried = s.conv.ledger.Tried
+	*s.conv = before
 }
 
 // vet checks an input before any of it is applied.
@@ -106,30 +121,31 @@ func (s *session) take(in Input) {
 	}
 	s.ledger.unbind(in.Unbind...)
 	s.ledger.bind("", in.Bind...)
-	s.unsaved = s.unsaved || len(in.Parts)+len(in.Bind)+len(in.Unbind) > 0
+	s.ledger.unsaved = s.ledger.unsaved || len(in.Parts)+len(in.Bind)+len(in.Unbind) > 0
 }
 
-// drain takes the inputs that other goroutines have sent so far.
-func (s *session) drain(ctx context.Context, more <-chan Input) error {
+// drain takes the inputs that other goroutines have sent so far, and returns them.
+func (s *session) drain(ctx context.Context, more <-chan Input) (taken []Input, _ error) {
 	for range len(more) + 1 {
 		select {
-		case in, open := <-more:
+		case sent, open := <-more:
 			if !open {
-				return nil
+				return taken, nil
 			}
-			in, err := s.vet(ctx, in)
-			if err == nil {
-				err = s.decideAll(ctx, in.Decisions)
+			in, err := s.vet(ctx, sent)
+			if err == nil && len(in.Decisions) > 0 {
+				err = ErrNotPending // no call is open between steps
 			}
 			if err != nil {
-				return &InputError{in, err}
+				return taken, &InputError{[]Input{sent}, err}
 			}
 			s.take(in)
+			taken = append(taken, sent)
 		default:
-			return nil
+			return taken, nil
 		}
 	}
-	return nil
+	return taken, nil
 }
 
 // generate makes one request, and commits its changes together with the reply.
@@ -166,7 +182,7 @@ func (s *session) generate(ctx context.Context) error {
 	}
 	s.conv.messages = append(history, m) //nolint:gocritic // history is the new list of messages
 	s.reply.Steps++
-	s.unsaved = true
+	s.ledger.unsaved = true
 	return err
 }
 
@@ -183,7 +199,9 @@ func (s *session) call(ctx context.Context, req *Request) (Message, error) {
 		s.emit(ctx, UsageEvent{resp.Usage})
 	}
 	m := Message{Role: RoleAssistant, Calls: append([]Call(nil), resp.Message.Calls...), Native: resp.Message.Native}
-	m.Native.JSON = plain.Valid(m.Native.JSON)
+	if m.Native.JSON = plain.Valid(m.Native.JSON); !json.Valid([]byte(m.Native.JSON)) {
+		m.Native = Native{}
+	}
 	m.Parts, _ = fitMessage([]catalog.Part{catalog.Text(resp.Message.Text())})
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -207,7 +225,7 @@ func (s *session) runCalls(ctx context.Context) error {
 			return err
 		}
 		s.conv.messages = append(s.conv.messages, Message{Role: RoleTool, Results: s.ledger.results()})
-		s.ledger.Batch, s.unsaved = nil, true
+		s.ledger.Batch, s.ledger.unsaved = nil, true
 	}
 	return s.flush(ctx, nil)
 }

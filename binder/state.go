@@ -22,6 +22,9 @@ func (s State) Pending() []PendingCall { return s.ledger.pending() }
 // Revision is [Conversation.Revision] for a State.
 func (s State) Revision() int64 { return s.ledger.Revision }
 
+// Bound is [Conversation.Bound] for a State.
+func (s State) Bound() []string { return s.ledger.bound() }
+
 // Bind gives the model the tools with these IDs from the next request on,
 // whenever they exist and are visible.
 func (s *State) Bind(ids ...string) {
@@ -39,8 +42,8 @@ var errNilState = errors.New("binder: the state is nil")
 
 // Prepare plans the next request of an app that owns its messages. Apps call it
 // through their wire's package, which translates their messages to history:
-// one [Message] for each user message, reply and run of results. l.Model only
-// supplies the [Wire].
+// one [Message] for each user message, reply and result, and a user's without
+// parts for each system message. l.Model only supplies the [Wire].
 //
 // The request has the tool changes at their places. Calls that the app moved on
 // from get a result there, and results whose call was trimmed are left out.
@@ -61,7 +64,9 @@ func (l Loop) Prepare(ctx context.Context, state *State, history []Message) (*Re
 	}
 	r.supersede(ctx, false)
 	history = next.marks.pair(history, next.ledger.results())
-	next.ledger.Batch = nil
+	if i := lastReply(history); i < 0 || !next.ledger.holdsAny(history[i].Calls) {
+		next.ledger.Batch = nil // until then, the app may take back what it has appended since
+	}
 	*state = next // those results stand, whatever becomes of this request
 	next.ledger = next.ledger.own()
 
@@ -95,15 +100,13 @@ func (l Loop) Execute(ctx context.Context, state *State, history []Message, deci
 	last, open := openCalls(history)
 	if !last || len(open) == 0 {
 		_, err := new(ledger).check(decisions)
-		return nil, err
+		return nil, r.flush(ctx, err)
 	}
 	if len(open) > maxCalls {
 		return nil, fmt.Errorf("binder: %d calls are more than the limit of %d", len(open), maxCalls)
 	}
 	told := state.marks.told()
-	if !state.ledger.holds(open) {
-		state.ledger.open(open, told)
-	}
+	state.ledger.open(open, told)
 	if err := r.decideAll(ctx, decisions); err != nil {
 		return nil, err
 	}
@@ -113,19 +116,28 @@ func (l Loop) Execute(ctx context.Context, state *State, history []Message, deci
 	return Message{Results: state.ledger.results()}.clone().Results, nil
 }
 
+func lastReply(history []Message) int {
+	i := len(history) - 1
+	for i >= 0 && history[i].Role != RoleAssistant {
+		i--
+	}
+	return i
+}
+
 // openCalls returns the calls of the last reply that have no result, and
-// whether nothing but results has come since that reply.
+// whether the user has yet to write since that reply.
 func openCalls(history []Message) (last bool, open []Call) {
+	i := lastReply(history)
+	if i < 0 {
+		return false, nil
+	}
 	answered := map[string]bool{}
 	last = true
-	for _, m := range slices.Backward(history) {
+	for _, m := range history[i+1:] {
 		for _, r := range m.Results {
 			answered[r.CallID] = true
 		}
-		if m.Role == RoleAssistant {
-			return last, slices.DeleteFunc(slices.Clone(m.Calls), func(c Call) bool { return answered[c.ID] })
-		}
-		last = last && m.Role == RoleTool
+		last = last && len(m.Parts) == 0
 	}
-	return false, nil
+	return last, slices.DeleteFunc(slices.Clone(history[i].Calls), func(c Call) bool { return answered[c.ID] })
 }

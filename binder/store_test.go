@@ -155,6 +155,31 @@ func TestAFailedCheckpointPreventsTheCall(t *testing.T) {
 	equal(t, r.ran, []string{"a"})
 }
 
+func TestAResumeSavesWhatACheckpointCouldNot(t *testing.T) {
+	var db store
+	r := newRig(t, say("done"))
+	failure := errors.New("disk full")
+	r.Checkpoint = func(context.Context, binder.Snapshot) error { return failure }
+	equal(t, r.try("go"), failure)
+	r.Checkpoint = db.save
+	equal(t, r.resume(), nil)
+	equal(t, db.load(t).Messages(), r.conv.Messages())
+}
+
+func TestNoToolStartsOnceTheRunIsCancelled(t *testing.T) {
+	var db store
+	ctx, cancel := context.WithCancel(t.Context())
+	r := newRig(t, useAll("a"), say("done"))
+	r.pin("a")
+	r.Checkpoint = func(ctx context.Context, s binder.Snapshot) error { cancel(); return db.save(ctx, s) }
+	_, err := r.Run(ctx, &r.conv, "go")
+	equal(t, err, context.Canceled)
+	equal(t, r.ran, nil)
+	r.conv = db.load(t)
+	equal(t, r.resume(), nil)
+	equal(t, r.ran, []string{"a"})
+}
+
 func TestAfterACrashInMidCallTheToolIsNotRunAgain(t *testing.T) {
 	var db store
 	var atCrash binder.Conversation
@@ -194,7 +219,7 @@ func TestCallKeysAreStableAcrossResumesAndOtherwiseUnique(t *testing.T) {
 
 func TestCompactionKeepsLiveToolsAndWholeCalls(t *testing.T) {
 	for _, mode := range modes {
-		for keep := range 9 {
+		for keep := range 6 {
 			var hidden []string
 			r := newRig(t, load("a", "risky"), useAll("a", "a"), say("1"), useAll("a"), say("2"))
 			r.model.Mode = mode

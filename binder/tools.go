@@ -27,7 +27,8 @@ type Policy struct {
 	// holds, and hidden, also from search, while it does not.
 	When map[string]Condition
 	// Visible returns the tools that the caller in ctx may see. A hidden tool
-	// is never found, named or run. If Visible is nil, all are visible.
+	// is never found, named or run. If Visible is nil, all are visible; a nil
+	// filter from it is an error.
 	Visible func(ctx context.Context) (catalog.Filter, error)
 }
 
@@ -50,9 +51,16 @@ func (t Tools) Offer(ctx context.Context, step Step) (Offer, error) {
 		var err error
 		if offer.Visible, err = t.Visible(ctx); err != nil {
 			return Offer{}, fmt.Errorf("binder: visibility: %w", err)
+		} else if offer.Visible == nil { // such as from a map that lacks the caller's role
+			return Offer{}, errors.New("binder: visibility: Visible returned a nil filter; to show every tool, return one that allows all")
 		}
 	}
 	withheld := map[string]bool{}
+	for _, name := range step.hosted { // the provider would refuse two tools of one name
+		if e := offer.Catalog.Named(name); e != nil {
+			withheld[e.ID()] = true
+		}
+	}
 	for _, id := range conditional {
 		switch holds, err := t.When[id](ctx, step); {
 		case err != nil:

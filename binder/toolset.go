@@ -75,8 +75,8 @@ type Step struct {
 	// First says that no request has been answered yet.
 	First bool
 
-	told       *roster
-	ran, fixed []string
+	told               *roster
+	ran, fixed, hosted []string
 }
 
 // Ran reports whether a call to the tool with this ID has succeeded in this

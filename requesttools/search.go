@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/names"
@@ -61,7 +63,7 @@ func (s *search) describe() (tool *catalog.Entry, notice string, err error) {
 func (s *search) streak() int {
 	n := 0
 	for _, m := range slices.Backward(s.step.History) {
-		other := slices.ContainsFunc(m.Calls, func(c binder.Call) bool { return c.Name != names.RequestTools })
+		other := slices.ContainsFunc(m.Calls, func(c binder.Call) bool { return !isSearch(c) })
 		if other || m.Role == binder.RoleUser && len(m.Parts) > 0 {
 			break
 		}
@@ -70,6 +72,10 @@ func (s *search) streak() int {
 		}
 	}
 	return n
+}
+
+func isSearch(c binder.Call) bool {
+	return c.Name == names.RequestTools || c.Name == names.CallTool && gjson.Get(c.Arguments, "name").Str == names.RequestTools
 }
 
 func (s *search) pinned(e *catalog.Entry) bool { return slices.Contains(s.offer.Pinned, e.ID()) }

@@ -77,6 +77,9 @@ func TestEndlessSearchingIsCapped(t *testing.T) {
 	equal(t, len(c.prompts), 5)
 	reads(t, c.results()[3], "No more searches")
 
+	dispatched := bindertest.Use("call_tool", `{"name":"request_tools","arguments":{"operation":"run_query"}}`)
+	equal(t, newChat(t, office(), nil).try("go", func(bindertest.Prompt) bindertest.Reply { return dispatched }), requesttools.ErrSearchLimit)
+
 	// A new message starts the count again, and so does calling a tool.
 	s := search("send_message")
 	c.run("again", s, s, s, call("send_message"), s, s, s)

@@ -85,6 +85,7 @@ func New(client anthropic.Client, name string, opts *Options) binder.Model {
 	}
 	for _, tool := range gjson.Get(base, "tools").Array() {
 		m.hosted = append(m.hosted, wire.Delete(tool.Raw, "cache_control")) // we use all the breakpoints
+		m.wire.Hosted = append(m.wire.Hosted, tool.Get("name").Str)
 		if kind := tool.Get("type").Str; notHosted.MatchString(kind) || tool.Get("defer_loading").Bool() {
 			errs = append(errs, fmt.Errorf("the request has the tool %q; only hosted tools that are not deferred go there, and functions go in the catalog", cmp.Or(tool.Get("name").Str, kind)))
 		}

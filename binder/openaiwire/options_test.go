@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/sashabaranov/go-openai"
 
 	"github.com/toolcrib/toolcrib/binder"
@@ -81,10 +82,10 @@ func TestDefaultModeIsPositionalOnlyAtOpenAI(t *testing.T) {
 	} {
 		config := cannedConfig(canned.New())
 		config.BaseURL = url
-		if got, err := openaiwire.Responses(config, "m", nil).Wire(); err != nil || got != (binder.Wire{API: "responses", Model: "m", Mode: want}) {
+		if got, err := openaiwire.Responses(config, "m", nil).Wire(); err != nil || !cmp.Equal(got, binder.Wire{API: "responses", Model: "m", Mode: want}) {
 			t.Errorf("Responses at %s: %+v, %v; want the mode %s", url, got, err, want)
 		}
-		if got, err := openaiwire.Chat(config, "m", nil).Wire(); err != nil || got != (binder.Wire{API: "chat", Model: "m", Mode: binder.ModeAppend, MaxTools: 128}) {
+		if got, err := openaiwire.Chat(config, "m", nil).Wire(); err != nil || !cmp.Equal(got, binder.Wire{API: "chat", Model: "m", Mode: binder.ModeAppend, MaxTools: 128}) {
 			t.Errorf("Chat at %s: %+v, %v", url, got, err)
 		}
 	}

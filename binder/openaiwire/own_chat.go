@@ -77,16 +77,24 @@ func ExecuteChat(ctx context.Context, loop binder.Loop, state *binder.State, mes
 	if err := checkAPI(loop, apiChat, "Chat"); err != nil {
 		return messages, err
 	}
+	last := len(messages) - 1
+	for last > 0 && isSystem(messages[last].Role) {
+		last--
+	}
 	taken := calls.IDs{}
 	for i, m := range messages {
 		for j, call := range m.ToolCalls {
-			if id := taken.Claim(call.ID); id != call.ID && i == len(messages)-1 {
+			if id := taken.Claim(call.ID); id != call.ID && i == last {
 				m.ToolCalls[j].ID = id
 			}
 		}
 	}
 	results, err := loop.Execute(ctx, state, chatHistory(messages), decisions...)
 	return append(messages, chatMessages(binder.Message{Results: results}, sameID)...), err
+}
+
+func isSystem(role string) bool {
+	return role == openai.ChatMessageRoleSystem || role == openai.ChatMessageRoleDeveloper
 }
 
 func sameID(id string) string { return id }
@@ -106,15 +114,15 @@ func chatHistory(messages []openai.ChatCompletionMessage) []binder.Message {
 			}
 		}
 		m := binder.Message{Role: binder.RoleUser, Parts: parts}
-		switch from.Role {
-		case openai.ChatMessageRoleAssistant:
+		switch role := from.Role; {
+		case role == openai.ChatMessageRoleAssistant:
 			m.Role = binder.RoleAssistant
 			for _, call := range from.ToolCalls {
 				m.Calls = append(m.Calls, binder.Call{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
 			}
-		case openai.ChatMessageRoleTool:
+		case role == openai.ChatMessageRoleTool:
 			m = binder.Message{Role: binder.RoleTool, Results: []binder.Result{{CallID: from.ToolCallID, Parts: parts}}}
-		case openai.ChatMessageRoleSystem, openai.ChatMessageRoleDeveloper:
+		case isSystem(role):
 			m.Parts, rest = nil, rest+m.Text()
 		}
 		m.Native = binder.Native{Provider: appProvider, JSON: rest, Context: strconv.Itoa(i)}

@@ -66,6 +66,9 @@ func ExecuteResponses(ctx context.Context, loop binder.Loop, state *binder.State
 		return input, fmt.Errorf("openaiwire: %w", err)
 	}
 	last := len(items)
+	for last > 0 && isSystem(items[last-1].Get("role").Str) {
+		last--
+	}
 	for last > 0 && roleOf(items[last-1]) == binder.RoleAssistant {
 		last--
 	}

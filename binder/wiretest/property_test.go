@@ -103,8 +103,11 @@ func (w *world) run(turns int, moves bool) {
 		case 3:
 			w.hidden[name] = !w.hidden[name]
 		case 4:
-			w.conv.Compact(binder.Compaction{Keep: w.rand.IntN(7), Summary: pick(w, []string{"", "So far."})})
-			w.shown = map[string]bool{}
+			how := binder.Compaction{Keep: w.rand.IntN(7), Summary: pick(w, []string{"", "So far."})}
+			before := len(w.conv.Messages())
+			if w.conv.Compact(how); how.Summary != "" || len(w.conv.Messages()) != before {
+				w.shown = map[string]bool{}
+			}
 		case 5:
 			w.reload()
 		case 6:

@@ -88,7 +88,7 @@ func TestConversationMovesToAnotherProviderAndBack(t *testing.T) {
 func TestGuessedCallGainsANamespaceWhenCompactionDeclaresItsToolFirst(t *testing.T) {
 	each(t, demanding[:1], func(t *testing.T, a *agent) {
 		a.send(message(), a.use("a", 1), load("a"))
-		a.conv.Compact(binder.Compaction{Keep: 100})
+		a.conv.Compact(binder.Compaction{Keep: 100, Summary: "So far."})
 		a.send(message())
 		equal(t, "namespace", gjson.GetBytes(a.last().Body, `input.#(name=="a").namespace`).Str, "a")
 	})
