@@ -10,8 +10,12 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/textfile"
 )
+
+// maxFileValues bounds the memory that reading a tools file takes.
+const maxFileValues = 5_000_000
 
 // A Dispatcher runs the tools of a file. It gets the source and name as the file has them.
 type Dispatcher func(ctx context.Context, source, name string, arguments json.RawMessage) (Result, error)
@@ -65,6 +69,9 @@ func (b *Builder) importText(name string, text []byte, err error, run Dispatcher
 }
 
 func (b *Builder) parse(name string, text []byte, run Dispatcher) error {
+	if _, values := plain.Measure(text); values > maxFileValues {
+		return fmt.Errorf("%s: more JSON values than the limit of %d", name, maxFileValues)
+	}
 	if !json.Valid(text) {
 		return textfile.JSONError(name, text, json.Unmarshal(text, new(struct{})))
 	}

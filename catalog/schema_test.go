@@ -73,6 +73,7 @@ func TestAFlawedImportCostsOnlyThatTool(t *testing.T) {
 		{`{"properties":{"a":{"type":"colour"}}}`, `properties: a: unknown type "colour"`},
 		{`{"properties":{"a":{"minimum":"low"}}}`, "minimum: must be a number"},
 		{`{"properties":{"a":{"pattern":"("}}}`, "pattern"},
+		{`{"anyOf":[` + strings.Repeat("{},", 5000) + `{}]}`, "more properties and subschemas"},
 		{`{"type":"string"}`, "root must be an object"},
 		{strings.Repeat(`{"not":`, 200) + "{}" + strings.Repeat("}", 200), "nested deeper"},
 		{`{"title":"` + strings.Repeat("x", 1<<20) + `"}`, "larger than the limit"},

@@ -73,6 +73,7 @@ func TestToolsFileErrorsGiveFileAndLine(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "tools.json")
 	for text, want := range map[string]string{
 		"{\"tools\": [\n{\"name\": }]}":                        "tools.json:2: invalid JSON",
+		"[" + strings.Repeat("0,", 5_000_000) + "0]":           "tools.json: more JSON values than the limit",
 		`{"servers": []}`:                                      "tools.json:1: no list of tools",
 		"{\"tools\": [\n\n{\"name\": \"caf\xe9\"}]}":           "tools.json:3: not UTF-8",
 		"[{\"name\": \"a\"},\n{\"name\": \"b\", \"tags\": 1}]": `tools.json:2: "tags" cannot be a JSON number`,

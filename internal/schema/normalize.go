@@ -20,6 +20,7 @@ type normalizer struct {
 	out strings.Builder
 	// intricate is set by keywords that only compiling can check.
 	intricate bool
+	schemas   int // written so far
 }
 
 // typeNames maps the type names that authors use to JSON's. "" is any type.
@@ -78,7 +79,9 @@ func (o object) with(key, raw string) object {
 
 // schema writes the schema v.
 func (n *normalizer) schema(v gjson.Result, root bool) error {
-	switch {
+	switch n.schemas++; {
+	case n.schemas > maxSchemas:
+		return fmt.Errorf("more properties and subschemas than the limit of %d", maxSchemas)
 	case v.Type == gjson.False:
 		n.out.WriteString("false")
 		return nil

@@ -20,6 +20,7 @@ const (
 	MaxBytes         = 1 << 20
 	MaxArgumentBytes = 4 << 20
 	MaxDepth         = 100
+	maxSchemas       = 5000 // compiling takes time in the square of this
 )
 
 // A Schema is a prepared input schema. It is safe for concurrent use.
