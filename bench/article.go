@@ -11,7 +11,7 @@ import (
 )
 
 // The system prompt, and the stand-ins for results and answers, are the same for every arm. Their lengths
-// bring a run with eight tools close to the 830 tokens that the article was billed.
+// bring a run with eight tools near the 818 tokens that the article was billed.
 const (
 	systemPrompt = "You are a helpful assistant. Use a tool when the request needs one, and otherwise answer directly."
 	toolResult   = `{"status":"ok","items":[{"id":101,"title":"Login fails after a password reset","state":"open","updated":"2026-08-30"},` +
@@ -73,8 +73,8 @@ var articlePrompts = []prompt{
 	{"Write a haiku about compilers.", ""},
 }
 
-// heldOutPrompts were written before any wording was tuned, and run only afterwards. Each tool has one prompt
-// that names its system and one that is less direct.
+// heldOutPrompts check the wording of request_tools, which is not tuned on them. Each tool has one prompt that
+// names its system and one that is less direct.
 var heldOutPrompts = []prompt{
 	{"Are there any GitHub issues that mention a memory leak?", "github/search_issues"},
 	{"Has anyone reported the dark mode crash in our repo's issues?", "github/search_issues"},

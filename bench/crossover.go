@@ -63,11 +63,12 @@ func (s *simulator) crossover(ctx context.Context, sw sweep, padding int) (c cro
 		if result.saving(defaults) < 1 {
 			c.lastLoss = size
 		}
-		if arms[automatic.name][0].calls[0].Call.Name != names.RequestTools {
+		switch {
+		case arms[automatic.name][0].calls[0].Call.Name != names.RequestTools:
 			c.lastDirect, c.forgone = size, max(c.forgone, result.saving(defaults))
-		} else if c.firstDiscovery == 0 {
+		case c.firstDiscovery == 0:
 			c.firstDiscovery, c.worst = size, result.saving(automatic)
-		} else {
+		default:
 			c.worst = min(c.worst, result.saving(automatic))
 		}
 	}
@@ -86,7 +87,11 @@ func (s *simulator) printCrossover(ctx context.Context, out io.Writer, sweeps []
 			if err != nil {
 				return err
 			}
-			t.row(sw.name, number(padding), fmt.Sprint(c.lastLoss, " tools"), number(c.lastDirect), number(c.firstDiscovery), times(c.worst), times(c.forgone))
+			loses := "no size tried"
+			if c.lastLoss > 0 {
+				loses = fmt.Sprint(c.lastLoss, " tools")
+			}
+			t.row(sw.name, number(padding), loses, number(c.lastDirect), number(c.firstDiscovery), times(c.worst), times(c.forgone))
 		}
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/blevesearch/bleve/v2/analysis"
 	"github.com/blevesearch/bleve/v2/analysis/lang/en"
 	"github.com/blevesearch/bleve/v2/index/scorch"
+	"github.com/blevesearch/bleve/v2/search/query"
 	index "github.com/blevesearch/bleve_index_api"
 	"github.com/cloudwego/eino/adk"
 	"github.com/cloudwego/eino/adk/middlewares/dynamictool/toolsearch"
@@ -25,7 +26,7 @@ import (
 )
 
 // A finder returns the five best tools for a query.
-type finder func(ctx context.Context, query string) ([]*catalog.Entry, error)
+type finder func(ctx context.Context, text string) ([]*catalog.Entry, error)
 
 // A contestant indexes a catalog.
 type contestant struct {
@@ -33,12 +34,13 @@ type contestant struct {
 	index func(context.Context, *catalog.Catalog) (finder, error)
 }
 
-// contestants has the default ranker first. Each library runs as it comes, and again with the help that suits it.
+// contestants has the default ranker first and the rebuilt recipe last. Each library runs as it comes, and again
+// with the help that suits it.
 var contestants = []contestant{
 	{"toolcrib, default", ourFinder(nil)},
 	{"toolcrib, bleverank", ourFinder(bleverank.New(nil))},
 	{"bleve, stock", bleveFinder(false)},
-	{"bleve, given split names and parameters", bleveFinder(true)},
+	{"bleve, tuned", bleveFinder(true)},
 	{"eino toolsearch", einoFinder(false)},
 	{"eino toolsearch, given keywords", einoFinder(true)},
 	{"article's recipe (rebuilt)", recipeFinder},
@@ -47,8 +49,8 @@ var contestants = []contestant{
 func ourFinder(ranker selector.Ranker) func(context.Context, *catalog.Catalog) (finder, error) {
 	return func(ctx context.Context, c *catalog.Catalog) (finder, error) {
 		sel, err := selector.New(ctx, c, &selector.Options{Ranker: ranker})
-		return func(ctx context.Context, query string) (found []*catalog.Entry, err error) {
-			result, err := sel.Select(ctx, selector.Query{Text: query, Limit: topK})
+		return func(ctx context.Context, text string) (found []*catalog.Entry, err error) {
+			result, err := sel.Select(ctx, selector.Query{Text: text, Limit: topK})
 			for _, m := range result.Matches {
 				found = append(found, m.Tool)
 			}
@@ -59,8 +61,8 @@ func ourFinder(ranker selector.Ranker) func(context.Context, *catalog.Catalog) (
 
 func recipeFinder(_ context.Context, c *catalog.Catalog) (finder, error) {
 	ranker := newOverlap(c)
-	return func(_ context.Context, query string) (found []*catalog.Entry, err error) {
-		for _, m := range ranker.best(query) {
+	return func(_ context.Context, text string) (found []*catalog.Entry, err error) {
+		for _, m := range ranker.best(text) {
 			found = append(found, m.tool)
 		}
 		return found, nil
@@ -83,18 +85,19 @@ func bleveFinder(helped bool) func(context.Context, *catalog.Catalog) (finder, e
 		for i, e := range tools {
 			doc := map[string]string{"name": e.Name(), "source": e.Source(), "description": e.Definition().Description}
 			if helped {
-				more := append(splitWords(e.Name()), e.Hints().Tags...)
+				var more []string
 				for name, parameter := range gjson.Get(e.Definition().Schema, "properties").ForEach {
 					more = append(append(more, splitWords(name.Str)...), parameter.Get("description").Str)
 				}
-				doc["more"] = strings.Join(more, " ")
+				doc["name"], doc["parameters"] = strings.Join(splitWords(e.Name()), " "), strings.Join(more, " ")
+				doc["source"] += " " + strings.Join(e.Hints().Tags, " ")
 			}
 			if err := batch.Index(strconv.Itoa(i), doc); err != nil {
 				return nil, err
 			}
 		}
-		return func(ctx context.Context, query string) (found []*catalog.Entry, err error) {
-			result, err := ix.SearchInContext(ctx, bleve.NewSearchRequestOptions(bleve.NewMatchQuery(query), topK, 0, false))
+		return func(ctx context.Context, text string) (found []*catalog.Entry, err error) {
+			result, err := ix.SearchInContext(ctx, bleve.NewSearchRequestOptions(bleveQuery(text, helped), topK, 0, false))
 			if err != nil {
 				return nil, err
 			}
@@ -105,6 +108,21 @@ func bleveFinder(helped bool) func(context.Context, *catalog.Catalog) (finder, e
 			return found, nil
 		}, ix.Batch(batch)
 	}
+}
+
+// bleveQuery searches all fields. If helped, a match in the name or description counts for more.
+func bleveQuery(text string, helped bool) query.Query {
+	if !helped {
+		return bleve.NewMatchQuery(text)
+	}
+	either := bleve.NewDisjunctionQuery(bleve.NewMatchQuery(text))
+	for _, field := range []string{"name", "description"} {
+		match := bleve.NewMatchQuery(text)
+		match.SetField(field)
+		match.SetBoost(0.5)
+		either.AddQuery(match)
+	}
+	return either
 }
 
 // einoTool gives eino a tool's wire name, which includes its source, and its description: all that it searches.
@@ -138,18 +156,18 @@ func einoFinder(helped bool) func(context.Context, *catalog.Catalog) (finder, er
 		if !ok {
 			return nil, errors.New("eino's first tool is not tool_search")
 		}
-		return func(ctx context.Context, query string) (found []*catalog.Entry, err error) {
+		return func(ctx context.Context, text string) (found []*catalog.Entry, err error) {
 			if helped {
-				if keywords := slices.DeleteFunc(distinctWords(query), func(word string) bool { return stop[word] || len(word) < 3 }); len(keywords) > 0 {
-					query = strings.Join(keywords, " ")
+				if keywords := slices.DeleteFunc(distinctWords(text), func(word string) bool { return stop[word] || len(word) < 3 }); len(keywords) > 0 {
+					text = strings.Join(keywords, " ")
 				}
 			}
-			text, err := search.InvokableRun(ctx, toJSON(map[string]string{"query": query}))
+			answer, err := search.InvokableRun(ctx, toJSON(map[string]string{"query": text}))
 			if err != nil {
 				return nil, err
 			}
 			var result struct{ Matches []string }
-			err = json.Unmarshal([]byte(text), &result)
+			err = json.Unmarshal([]byte(answer), &result)
 			for _, name := range result.Matches {
 				found = append(found, c.Named(name))
 			}

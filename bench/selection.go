@@ -112,7 +112,7 @@ func printScores(out io.Writer, columns []string, scores [][]score) {
 		t.row(append(cells, fmt.Sprintf("%.1f", 100*mean(row)), misses)...)
 	}
 	t = newTable(out, "Median time of a search in µs, and as a multiple of the default's", 1, columns...)
-	for i, row := range scores {
+	for i, row := range scores[:len(scores)-1] { // the rebuilt recipe's time says nothing of the original's
 		cells := []string{contestants[i].name}
 		for set, s := range row {
 			cells = append(cells, fmt.Sprintf("%s (%s)", number(s.median.Seconds()*1e6), times(float64(s.median)/float64(scores[0][set].median))))
