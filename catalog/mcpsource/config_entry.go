@@ -14,7 +14,14 @@ import (
 )
 
 // guards are the settings whose misspelling would silently expose a tool.
-var guards = []string{"disabled", "include", "exclude", "includeTools", "excludeTools", "disabledTools", "requireApproval"}
+var guards = []string{"disabled", "include", "exclude", "includeTools", "excludeTools", "disabledTools", "requireApproval", "needsApproval"}
+
+// An unknown setting looks like a guard if its folded key matches guardWords and
+// not harmlessWords: those of settings that, if ignored, expose no tool.
+var (
+	guardWords    = regexp.MustCompile(`tools|ap+rov|confirm|allow|deny|denied|block|forbid|exclu|includ|enabl|disabl|permi|restrict|whitelist|blacklist|filter|readonly|sandbox`)
+	harmlessWords = regexp.MustCompile(`^(alwaysallow|autoap+rov)|timeout|resources|prompts`)
+)
 
 // An entry reads one server of a config, and keeps the first flaw.
 type entry struct {
@@ -39,6 +46,9 @@ func (c *config) server(m hujson.ObjectMember) Server {
 			seen[key] = true
 		}
 	}
+	if root, project := c.workspace(); project && e.Command != "" && !filepath.IsAbs(e.Dir) {
+		e.Dir = filepath.Join(root, e.Dir)
+	}
 	if e.Err == nil {
 		if err := e.check(); err != nil {
 			e.flaw(m.Name, "%v", err)
@@ -60,7 +70,7 @@ func (e *entry) flaw(v hujson.Value, format string, args ...any) {
 func (e *entry) set(key string, v hujson.Value) bool {
 	switch key {
 	case "command":
-		e.Command = strings.TrimSpace(e.expand(v))
+		e.Command = e.filePath(v)
 	case "args":
 		if v.Value.Kind() != '[' {
 			e.flaw(v, `"args" must be a list, such as ["-y", "package"]`)
@@ -69,12 +79,12 @@ func (e *entry) set(key string, v hujson.Value) bool {
 	case "env":
 		e.Env = e.table(v)
 	case "cwd":
-		e.Dir = e.expand(v)
+		e.Dir = e.filePath(v)
 	case "url", "serverurl", "httpurl":
 		e.URL = strings.TrimSpace(e.expand(v))
 	case "headers":
 		e.Headers = e.table(v)
-	case "type", "transport":
+	case "type", "transport", "transporttype":
 		kind := fold(e.scalar(v))
 		if e.SSE = kind == "sse"; !slices.Contains([]string{"", "stdio", "local", "http", "streamablehttp", "remote", "sse"}, kind) {
 			e.flaw(v, `%q must be "stdio", "http" or "sse"`, e.key)
@@ -89,17 +99,17 @@ func (e *entry) set(key string, v hujson.Value) bool {
 		e.Description = e.scalar(v)
 	case "tags":
 		e.Tags = e.list(v, e.scalar)
-	case "include", "includetools", "tools":
+	case "include", "includetools", "tools", "allowedtools", "enabledtools":
 		if e.Include != nil {
 			e.flaw(v, "%q is a second list of tools to include", e.key)
 		}
 		e.Include = e.tools(v)
-	case "exclude", "excludetools", "disabledtools":
+	case "exclude", "excludetools", "disabledtools", "blockedtools", "disallowedtools":
 		e.Exclude = append(e.Exclude, e.tools(v)...)
 	case "autoapprove":
 		e.AutoApprove = e.tools(v)
-	case "requireapproval":
-		e.RequireApproval = e.tools(v)
+	case "requireapproval", "requiresapproval", "needsapproval":
+		e.RequireApproval = append(e.RequireApproval, e.tools(v)...)
 	case "calltimeout":
 		var err error
 		if e.CallTimeout, err = time.ParseDuration(e.scalar(v)); err != nil || e.CallTimeout <= 0 {
@@ -110,6 +120,9 @@ func (e *entry) set(key string, v hujson.Value) bool {
 			if len(key) <= len(guard)+2 && levenshtein.ComputeDistance(key, fold(guard)) <= 2 {
 				e.flaw(v, "unknown setting %q; did you mean %q?", e.key, guard)
 			}
+		}
+		if guardWords.MatchString(key) && !harmlessWords.MatchString(key) {
+			e.flaw(v, `unknown setting %q looks like a guard, and would guard nothing; use "include", "exclude" or "requireApproval", or remove it`, e.key)
 		}
 		return false
 	}
@@ -152,11 +165,13 @@ func (e *entry) list(v hujson.Value, read func(hujson.Value) string) []string {
 
 // tools reads a list of tools, where true means all and false none.
 func (e *entry) tools(v hujson.Value) []string {
-	switch v.Value.Kind() {
-	case 't':
-		return []string{"*"}
-	case 'f':
-		return []string{}
+	if literal, ok := v.Value.(hujson.Literal); ok {
+		switch fold(literal.String()) {
+		case "true", "always":
+			return []string{"*"}
+		case "false", "never":
+			return []string{}
+		}
 	}
 	return e.list(v, func(v hujson.Value) string { return strings.TrimSpace(e.scalar(v)) })
 }
@@ -178,9 +193,9 @@ func (e *entry) table(v hujson.Value) map[string]string {
 	return table
 }
 
-// reference matches ${name}, ${kind:name} and either with :-default. Other uses
-// of $, as in a shell script, stay as they are.
-var reference = regexp.MustCompile(`\$\{(?:(env|input|config|command):)?([A-Za-z_][\w.-]*?)(:-[^}]*)?\}`)
+// reference matches ${/}, ${name}, ${kind:name} and either with :-default. Other
+// uses of $, as in a shell script, stay as they are.
+var reference = regexp.MustCompile(`\$\{(?:(env|input|config|command):)?(/|[A-Za-z_][\w.-]*?)(:-[^}]*)?\}`)
 
 func (e *entry) expand(v hujson.Value) string {
 	return reference.ReplaceAllStringFunc(e.scalar(v), func(match string) string {
@@ -191,13 +206,15 @@ func (e *entry) expand(v hujson.Value) string {
 		case kind != "" && kind != "env":
 			e.flaw(v, "only VS Code can fill in ${%s:%s}; write ${VAR} to use an environment variable", kind, name)
 		case kind == "" && name == "workspaceFolder":
-			return e.workspace()
+			root, _ := e.workspace()
+			return root
+		case kind == "" && name == "workspaceFolderBasename":
+			root, _ := e.workspace()
+			return filepath.Base(root)
+		case kind == "" && (name == "/" || name == "pathSeparator"):
+			return string(filepath.Separator)
 		case kind == "" && name == "userHome":
-			home, err := os.UserHomeDir()
-			if err != nil {
-				e.flaw(v, "${userHome}: %v", err)
-			}
-			return home
+			return e.home(v)
 		case strings.Contains(fallback, "${"):
 			e.flaw(v, "the default of ${%s} holds another ${...}, which is not supported", name)
 		case !set && fallback == "":
@@ -210,14 +227,35 @@ func (e *entry) expand(v hujson.Value) string {
 	})
 }
 
-// workspace returns the folder that the file belongs to.
-func (c *config) workspace() string {
-	dir := filepath.Dir(c.path)
+// filePath reads a path, which may start with ~.
+func (e *entry) filePath(v hujson.Value) string {
+	path := strings.TrimSpace(e.expand(v))
+	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+		return e.home(v) + rest
+	}
+	return path
+}
+
+func (e *entry) home(v hujson.Value) string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		e.flaw(v, "%q needs the home directory: %v", e.key, err)
+	}
+	return home
+}
+
+// workspace returns the folder that the file belongs to, and whether that is an
+// editor's project, in which its servers start. ~/.cursor/mcp.json has none:
+// there, "." must not come to mean the whole home directory.
+func (c *config) workspace() (dir string, project bool) {
+	dir = filepath.Dir(c.path)
 	if abs, err := filepath.Abs(dir); err == nil {
 		dir = abs
 	}
-	if base := filepath.Base(dir); base == ".vscode" || base == ".cursor" {
-		return filepath.Dir(dir)
+	if base := filepath.Base(dir); base != ".vscode" && base != ".cursor" {
+		return dir, false
 	}
-	return dir
+	dir = filepath.Dir(dir)
+	home, _ := os.UserHomeDir()
+	return dir, dir != filepath.Clean(home)
 }

@@ -67,15 +67,26 @@ func TestConfigGivesTheSameServersHoweverItIsSaved(t *testing.T) {
 	}
 }
 
-func TestWorkspaceFolderIsAboveDotVSCode(t *testing.T) {
-	root := t.TempDir()
-	path := filepath.Join(root, ".vscode", "mcp.json")
-	_ = os.Mkdir(filepath.Dir(path), 0o700)
-	if err := os.WriteFile(path, []byte(`{"servers": {"s": {"command": "x", "args": ["${workspaceFolder}"]}}}`), 0o600); err != nil {
-		t.Fatal(err)
+func TestEditorsServersStartInTheirProject(t *testing.T) {
+	home, project := t.TempDir(), t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	const text = `{"servers": {
+		"a": {"command": "x", "args": ["${workspaceFolder}${/}${workspaceFolderBasename}${pathSeparator}y"]},
+		"b": {"command": "x", "cwd": "sub"}, "c": {"command": "~/x", "cwd": "~"}, "d": {"url": "http://a", "transportType": "sse"}}}`
+	for _, tc := range []struct{ root, folder, dir string }{
+		{project, ".vscode", project}, {project, ".cursor", project}, {project, "", ""}, {home, ".cursor", ""},
+	} {
+		path := filepath.Join(tc.root, tc.folder, "mcp.json")
+		_ = os.Mkdir(filepath.Dir(path), 0o700)
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		got, _ := mcpsource.ReadConfig(path)
+		equal(t, "arguments", []string{filepath.Join(tc.root, filepath.Base(tc.root), "y")}, got["a"].Args)
+		equal(t, "paths in "+path, []string{tc.dir, filepath.Join(tc.dir, "sub"), home, home + "/x"}, []string{got["a"].Dir, got["b"].Dir, got["c"].Dir, got["c"].Command})
+		equal(t, "SSE", true, got["d"].SSE)
 	}
-	got, _ := mcpsource.ReadConfig(path)
-	equal(t, "arguments", []string{root}, got["s"].Args)
 }
 
 var flawedEntries = map[string]string{
@@ -89,6 +100,8 @@ var flawedEntries = map[string]string{
 	`{"command": ["x", "hunter2"]}`:                                `"command" needs text`,
 	`{"command": "x", "command": "y"}`:                             `"command" is given twice`,
 	`{"command": "x", "exlude": ["drop"]}`:                         `did you mean "exclude"?`,
+	`{"command": "x", "toolFilter": {"deny": ["a"]}}`:              "looks like a guard",
+	`{"command": "x", "confirm": true}`:                            "looks like a guard",
 	`{"command": "x", "disabled": "maybe"}`:                        "true or false",
 	`{"command": "x", "callTimeout": 60}`:                          "with its unit",
 	`{"command": "x", "envFile": ".env"}`:                          "is not read",

@@ -40,7 +40,7 @@ func httpTransport(s *Server, l *link) (mcp.Transport, error) {
 	}
 	client.Transport = &roundTripper{next: client.Transport, origin: origin(endpoint), user: endpoint.User, server: s, link: l}
 	endpoint.User = nil
-	if s.SSE {
+	if l.sse {
 		return &mcp.SSEClientTransport{Endpoint: endpoint.String(), HTTPClient: &client, MaxEventSize: maxMessageBytes}, nil
 	}
 	return &mcp.StreamableClientTransport{Endpoint: endpoint.String(), HTTPClient: &client, MaxEventSize: maxMessageBytes}, nil
@@ -89,6 +89,9 @@ func (rt *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, refuse(err)
 	} else if err != nil {
 		return nil, err
+	}
+	if req.Method == http.MethodPost {
+		rt.link.posted.Store(int32(resp.StatusCode))
 	}
 	// 400 and 404 may carry a JSON-RPC error or end the session, and are the
 	// SDK's to read. On the rest it would drop the connection, so that one user's

@@ -70,6 +70,21 @@ func TestEveryTransportFollowsChanges(t *testing.T) {
 	}
 }
 
+func TestSSEIsTriedWhenTheGreetingIsTurnedDownAsTheSpecificationSays(t *testing.T) {
+	for code, want := range map[int]int{400: 1, 404: 1, 405: 1, 401: 0, 500: 0} {
+		server := newServer("a")
+		sse := mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return server.Server }, nil)
+		set := connect(t, servers{"s": {URL: serveHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodPost && r.URL.RawQuery == "" {
+				w.WriteHeader(code)
+				return
+			}
+			sse.ServeHTTP(w, r)
+		})).URL}}, nil)
+		equal(t, fmt.Sprint("tools after ", code), want, set.Catalog().Len())
+	}
+}
+
 func TestChangesAreStillHeardAfterTheStreamBreaks(t *testing.T) {
 	for _, stateless := range []bool{true, false} {
 		server := newServer("a")

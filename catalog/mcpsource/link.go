@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,7 +32,9 @@ type link struct {
 	changed func()         // asks for a new listing
 	lost    chan error
 	secrets secrets
+	sse     bool // HTTP uses the older transport
 
+	posted  atomic.Int32             // the status of the last POST
 	streams atomic.Int32             // how many streams of notifications HTTP has opened
 	headers atomic.Pointer[[]string] // the values that HeadersFunc last gave outside a call
 
@@ -42,17 +46,25 @@ type link struct {
 // dial connects to the server, within the time limit for starting.
 func (s *source) dial(ctx context.Context) (*link, error) {
 	deadline := time.Now().Add(s.set.opts.StartTimeout)
-	l, err := s.dialVersion(ctx, deadline, "")
-	if err != nil && l.process != nil && ctx.Err() == nil && time.Now().Before(deadline) {
+	l, err := s.dialVersion(ctx, deadline, "", s.server.SSE)
+	switch {
+	case err == nil || ctx.Err() != nil || !time.Now().Before(deadline):
+	case l.process != nil:
 		// Some older servers exit when their first request is not initialize.
-		l, err = s.dialVersion(ctx, deadline, lastHandshakeVersion)
+		return s.dialVersion(ctx, deadline, lastHandshakeVersion, false)
+	case !l.sse && slices.Contains([]int32{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, l.posted.Load()):
+		// The specification's sign of a server that may speak the older transport.
+		first := err
+		if l, err = s.dialVersion(ctx, deadline, "", true); err != nil {
+			err = fmt.Errorf("%w; and as SSE: %w", s.secrets.safe(first), s.secrets.safe(err))
+		}
 	}
 	return l, err
 }
 
 // dialVersion returns a link even with an error; it is then closed.
-func (s *source) dialVersion(ctx context.Context, deadline time.Time, version string) (*link, error) {
-	l := &link{session: s.server.Session, lost: make(chan error, 2), secrets: s.secrets}
+func (s *source) dialVersion(ctx context.Context, deadline time.Time, version string, sse bool) (*link, error) {
+	l := &link{session: s.server.Session, lost: make(chan error, 2), secrets: s.secrets, sse: sse}
 	l.ctx, l.cancel = context.WithCancelCause(ctx)
 	l.changed = func() {
 		if l.ctx.Err() == nil {

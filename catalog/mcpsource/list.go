@@ -31,6 +31,7 @@ const (
 type listing struct {
 	description string
 	tools       []listedTool // by name
+	guardAll    bool
 	prepared    *catalog.Catalog
 }
 
@@ -59,14 +60,15 @@ func (s *source) list(l *link) (state, error) {
 	slices.SortFunc(now.tools, func(a, b listedTool) int {
 		return cmp.Or(strings.Compare(a.name, b.name), strings.Compare(a.description, b.description), strings.Compare(a.schema, b.schema))
 	})
-	if now.prepared == nil || now.description != s.listed.description || !slices.Equal(now.tools, s.listed.tools) {
+	var problems []error
+	problems, now.guardAll = s.rules.unused(names)
+	if now.prepared == nil || now.description != s.listed.description || now.guardAll != s.listed.guardAll || !slices.Equal(now.tools, s.listed.tools) {
 		if now.prepared, err = s.prepare(now); err != nil {
 			return state{}, err
 		}
 		s.listed = now
 	}
 
-	problems := s.rules.unused(names)
 	skipped := now.prepared.Skipped()
 	for _, p := range skipped[:min(len(skipped), maxProblems)] {
 		problems = append(problems, s.secrets.safe(fmt.Errorf("skipped tool %q: %w", plain.Cut(p.Tool, 200), p.Err)))
@@ -173,7 +175,7 @@ func (s *source) prepare(now listing) (*catalog.Catalog, error) {
 	for _, t := range now.tools {
 		b.Import(s.name, catalog.Tool{
 			Name: t.name, Description: t.description, Schema: json.RawMessage(t.schema), Handler: s.handler(t.name),
-			Tags: s.server.Tags, ReadOnly: t.readOnly, NeedsApproval: s.rules.needsApproval(t.name, t.harmless), Timeout: s.server.CallTimeout,
+			Tags: s.server.Tags, ReadOnly: t.readOnly, NeedsApproval: now.guardAll || s.rules.needsApproval(t.name, t.harmless), Timeout: s.server.CallTimeout,
 		})
 	}
 	return b.Build()

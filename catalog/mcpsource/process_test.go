@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"os"
 	"os/exec"
@@ -39,6 +40,10 @@ func runChild(mode string) {
 	case "fail":
 		fmt.Fprint(os.Stderr, strings.Repeat("noise ", 100_000), "\x1b[31mkey ", os.Getenv("KEY"), " is wrong\n")
 		os.Exit(3)
+	case "echo":
+		said, _ := os.ReadFile(os.Args[1])
+		fmt.Fprintf(os.Stderr, "%s", said)
+		os.Exit(1)
 	case "old": // exits unless initialize comes first
 		in := bufio.NewReader(os.Stdin)
 		if first, _ := in.ReadString('\n'); strings.Contains(first, `"initialize"`) {
@@ -105,6 +110,45 @@ func TestProcessThatCannotStartSaysWhy(t *testing.T) {
 	contains(t, status[1].Err, "toolcrib-no-such-program", "not found")
 	contains(t, status[2].Err, "its arguments in args")
 	contains(t, status[3].Err, "working directory")
+}
+
+// echoed returns the error of a server that says these words as it fails.
+func echoed(t *testing.T, server mcpsource.Server, words string) error {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "words")
+	if err := os.WriteFile(path, []byte(words), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	echo := child(t, "echo", path)
+	maps.Copy(echo.Env, server.Env)
+	server.Command, server.Args, server.Env = echo.Command, append(echo.Args, server.Args...), echo.Env
+	return connect(t, servers{"s": server}, nil).Status()[0].Err
+}
+
+func TestSecretInsideAValueOrAnArgumentIsHidden(t *testing.T) {
+	const said, want = "db.example refused hunter2@x", "db.example refused [hidden]"
+	for _, value := range []string{
+		`{"Authorization": "Bearer hunter2@x", "Version": "1"}`, `{"a":[{"token":"hunter2@x"}]}`,
+		"postgresql://app:hunter2%40x@db.example/x", "redis://:hunter2@x@db.example:1", "https://hunter2%40x@db.example",
+		"https://db.example?a=1&api_key=hunter2%40x&b=2", "Host=db.example;Password=hunter2@x;", "Authorization: Bearer hunter2@x",
+	} {
+		contains(t, echoed(t, mcpsource.Server{Env: map[string]string{"K": value}}, said), want)
+		contains(t, echoed(t, mcpsource.Server{Args: []string{value}}, said), want)
+	}
+	contains(t, echoed(t, mcpsource.Server{Env: map[string]string{"K": `{"X-Any":["hunter2\u0040x"]}`}}, said), want)
+	contains(t, echoed(t, mcpsource.Server{Args: []string{"--host", "db.example", "--api-key", "hunter2@x"}}, said), want)
+}
+
+func TestPathFromAVariableIsNotHiddenButAKeyIs(t *testing.T) {
+	notes := t.TempDir()
+	absent := filepath.Join(t.TempDir(), "my notes")
+	t.Setenv("NOTES", notes)
+	t.Setenv("ABSENT", absent)
+	t.Setenv("KEY", "/hunter2/key")
+	t.Setenv("SHORT_KEY", "/hunter2")
+	got, _ := readConfig(t, `{"servers": {"s": {"command": "x", "args": ["${NOTES:-.}", "${ABSENT}", "${KEY}", "${SHORT_KEY}"]}}}`)
+	paths := "not in " + notes + " or " + absent
+	contains(t, echoed(t, got["s"], paths+" /hunter2/key /hunter2"), paths+" [hidden] [hidden]")
 }
 
 func TestOldServerThatExitsOnDiscoveryIsGreetedTheOldWay(t *testing.T) {

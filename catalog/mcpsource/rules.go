@@ -22,20 +22,25 @@ type pattern struct {
 	*regexp.Regexp
 }
 
-func rulesOf(s *Server) rules {
+func rulesOf(source string, s *Server) rules {
+	compile := func(list string, texts []string) (ps patterns) {
+		for _, text := range texts {
+			// A tool may also go by its ID, or by the name that the model sees.
+			var forms []string
+			for _, prefix := range []string{"", source + "/", source + "__"} {
+				if name, ok := strings.CutPrefix(text, prefix); ok {
+					forms = append(forms, strings.ReplaceAll(regexp.QuoteMeta(plain.Valid(name)), `\*`, ".*"))
+				}
+			}
+			ps = append(ps, pattern{list, text, regexp.MustCompile("(?s)^(?:" + strings.Join(forms, "|") + ")$")})
+		}
+		return ps
+	}
 	return rules{
 		all:     s.Include == nil,
 		include: compile("include", s.Include), exclude: compile("exclude", s.Exclude),
 		autoApprove: compile("autoApprove", s.AutoApprove), requireApproval: compile("requireApproval", s.RequireApproval),
 	}
-}
-
-func compile(list string, texts []string) (ps patterns) {
-	for _, text := range texts {
-		expr := strings.ReplaceAll(regexp.QuoteMeta(plain.Valid(text)), `\*`, ".*")
-		ps = append(ps, pattern{list, text, regexp.MustCompile("(?s)^" + expr + "$")})
-	}
-	return ps
 }
 
 func (ps patterns) match(name string) bool {
@@ -50,12 +55,18 @@ func (r *rules) needsApproval(name string, declaredHarmless bool) bool {
 	return r.requireApproval.match(name) || !declaredHarmless && !r.autoApprove.match(name)
 }
 
-// unused reports the patterns that match none of names. A misspelt one guards nothing.
-func (r *rules) unused(names []string) (problems []error) {
-	for _, p := range slices.Concat(r.include, r.exclude, r.autoApprove, r.requireApproval) {
-		if p.text != "*" && !slices.ContainsFunc(names, p.MatchString) {
-			problems = append(problems, fmt.Errorf("%q in %s matches no tool", p.text, p.list))
+// unused reports the patterns that match none of names. If one is a plain name
+// that was to hold a tool back, any tool may be the one meant, so all are guarded.
+func (r *rules) unused(names []string) (problems []error, guardAll bool) {
+	for i, p := range slices.Concat(r.exclude, r.requireApproval, r.include, r.autoApprove) {
+		if p.text == "*" || slices.ContainsFunc(names, p.MatchString) {
+			continue
 		}
+		problem := fmt.Errorf("%q in %s matches no tool", p.text, p.list)
+		if restricts := i < len(r.exclude)+len(r.requireApproval); restricts && !strings.Contains(p.text, "*") {
+			problem, guardAll = fmt.Errorf("%w, so all of this server's tools need approval", problem), true
+		}
+		problems = append(problems, problem)
 	}
-	return problems
+	return problems, guardAll
 }

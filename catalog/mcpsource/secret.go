@@ -2,9 +2,13 @@ package mcpsource
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"maps"
 	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,7 +27,15 @@ const (
 type secrets []string
 
 func secretsOf(s *Server) secrets {
-	values := slices.Concat(s.expanded, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)))
+	values := slices.Clone(s.expanded)
+	for i, arg := range s.Args {
+		if i > 0 && strings.HasPrefix(s.Args[i-1], "-") && !strings.HasPrefix(arg, "-") {
+			values = append(values, credentialsIn(s.Args[i-1]+"="+arg)...)
+		}
+		values = append(values, credentialsIn(arg)...)
+	}
+	values = slices.DeleteFunc(values, func(value string) bool { return isPath(s.Dir, value) })
+	values = slices.Concat(values, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)))
 	if u, err := url.Parse(s.URL); err == nil {
 		password, _ := u.User.Password()
 		u.User = nil
@@ -35,11 +47,63 @@ func secretsOf(s *Server) secrets {
 	return secrets(nil).with(values)
 }
 
-// with adds values, whole and by word, since a token is echoed without its "Bearer".
+// isPath reports whether value names something on this machine, or a place for
+// it in a folder. Its look is not enough, since a key may start with a slash.
+func isPath(dir, value string) bool {
+	if parent := filepath.Dir(value); parent != filepath.Dir(parent) {
+		value = parent
+	}
+	if !filepath.IsAbs(value) {
+		value = filepath.Join(dir, value)
+	}
+	_, err := os.Stat(value)
+	return err == nil
+}
+
+// credentialForms capture the user and password of a URL, and what follows a
+// telling name, as in --api-key=…, ?token=…, Password=…; or Authorization: Bearer ….
+var credentialForms = []*regexp.Regexp{
+	regexp.MustCompile(`://([^\s/:@"]*:([^\s"]+?)|[^\s/:@"]+)@[^\s/@"]*(?:[\s/"]|$)`),
+	regexp.MustCompile(`(?i)(?:key|token|secret|password|passwd|pwd|authorization)["']?\s*[=:]\s*["']?(?:(?:bearer|basic|token) +)?([^\s"'&;]+)`),
+}
+
+func credentialsIn(text string) (found []string) {
+	for _, form := range credentialForms {
+		for _, match := range form.FindAllStringSubmatch(text, -1) {
+			for _, part := range match[1:] {
+				decoded, _ := url.PathUnescape(part)
+				found = append(found, part, decoded)
+			}
+		}
+	}
+	return found
+}
+
+// appendParts appends the pieces in which a server may echo a value: whole, by
+// word, since a token loses its "Bearer", and what it holds as JSON or a URL.
+func appendParts(parts []string, value any) []string {
+	switch value := value.(type) {
+	case string:
+		parts = append(append(parts, value), slices.Concat(strings.Fields(value), credentialsIn(value))...)
+		var inner any
+		if json.Unmarshal([]byte(value), &inner) == nil {
+			parts = appendParts(parts, inner)
+		}
+	case []any:
+		for _, item := range value {
+			parts = appendParts(parts, item)
+		}
+	case map[string]any:
+		parts = appendParts(parts, slices.Collect(maps.Values(value)))
+	}
+	return parts
+}
+
+// with adds values and their parts.
 func (s secrets) with(values []string) secrets {
 	s = slices.Clone(s)
 	for _, value := range values {
-		for _, part := range append(strings.Fields(value), value) {
+		for _, part := range appendParts(nil, value) {
 			if len(part) >= minSecretBytes && !strings.EqualFold(part, "Bearer") {
 				s = append(s, part, strings.Trim(plain.JSON(part), `"`), url.QueryEscape(part))
 			}

@@ -32,7 +32,8 @@ type Server struct {
 	// URL is the endpoint of a streamable HTTP server. Requests go to its
 	// scheme, host and port only, whatever a redirect says.
 	URL string
-	// SSE says that URL speaks the older HTTP+SSE transport.
+	// SSE says that URL speaks the older HTTP+SSE transport. Without it, that is
+	// tried when the server answers the greeting with 400, 404 or 405.
 	SSE bool
 	// Headers are sent with every request.
 	Headers map[string]string
@@ -60,11 +61,12 @@ type Server struct {
 	// Tags are given to each of its tools.
 	Tags []string
 	// Include, if not nil, names the only tools to take, and Exclude names tools
-	// to leave out. Names are the server's own, and * matches any text.
+	// to leave out. Names are the server's own or IDs, and * matches any text.
 	Include, Exclude []string
 	// AutoApprove names tools that run without approval, and RequireApproval
 	// tools that always need it, whatever they declare. * matches any text.
-	// RequireApproval wins.
+	// RequireApproval wins. While a name without * in it or in Exclude matches
+	// no tool, all of the server's tools need approval.
 	AutoApprove, RequireApproval []string
 	// CallTimeout replaces the loop's time limit for a call to these tools.
 	CallTimeout time.Duration

@@ -85,10 +85,50 @@ func TestFiltersPickToolsAndReportNamesThatMatchNone(t *testing.T) {
 	server.Include, server.Exclude = []string{"get_*", "put"}, []string{"get_b", "pt"}
 	set := ready(t, server)
 	equal(t, "tools", []string{"s/get_a", "s/put"}, ids(set.Catalog()))
-	equal(t, "status", `MCP server "s" is ready with 2 tools; "pt" in exclude matches no tool`, set.Status()[0].String())
+	equal(t, "status", `MCP server "s" is ready with 2 tools; "pt" in exclude matches no tool, so all of this server's tools need approval`, set.Status()[0].String())
 
 	server.Include = []string{}
 	equal(t, "tools of an empty include list", 0, ready(t, server).Catalog().Len())
+}
+
+func TestGuardsHoldHoweverTheyAreSpelt(t *testing.T) {
+	both, send := []string{"read", "send"}, []string{"send"}
+	for settings, want := range map[string]struct{ Tools, Guarded []string }{
+		`"needsApproval": true`:                                    {both, both},
+		`"requireApproval": "true"`:                                {both, both},
+		`"require_approval": "always"`:                             {both, both},
+		`"require_approval": "never"`:                              {both, nil},
+		`"requireApproval": ["s/send"], "needsApproval": false`:    {both, send},
+		`"requireApproval": ["s__send"]`:                           {both, send},
+		`"requireApproval": ["sned"], "autoApprove": true`:         {both, both},
+		`"exclude": ["other/send"]`:                                {both, both},
+		`"exclude": ["drop_*"], "autoApprove": ["sned"]`:           {both, nil},
+		`"exclude": ["s/read"]`:                                    {send, nil},
+		`"blockedTools": ["read"]`:                                 {send, nil},
+		`"allowedTools": ["s/s*"]`:                                 {send, nil},
+		`"enabled_tools": ["send", "raed"], "tool_timeout_sec": 1`: {send, nil},
+	} {
+		all, _ := readConfig(t, `{"servers": {"s": {"command": "x", `+settings+`}}}`)
+		server := all["s"]
+		server.Command, server.Transport = "", newServer(both...).plug().server().Transport
+		var got struct{ Tools, Guarded []string }
+		for e := range ready(t, server).Catalog().All() {
+			if got.Tools = append(got.Tools, e.Name()); e.NeedsApproval() {
+				got.Guarded = append(got.Guarded, e.Name())
+			}
+		}
+		equal(t, settings, want, got)
+	}
+}
+
+func TestAllToolsAreGuardedOnlyWhileAnExcludedNameMatchesNone(t *testing.T) {
+	remote := newServer("read")
+	server := remote.plug().server()
+	server.Exclude = []string{"drop"}
+	set := ready(t, server)
+	equal(t, "guarded", true, set.Catalog().Lookup("s/read").NeedsApproval())
+	remote.add("drop", "", nil)
+	eventually(t, "the guard lifts", func() bool { return !set.Catalog().Lookup("s/read").NeedsApproval() })
 }
 
 func TestBadToolCostsOnlyItself(t *testing.T) {

@@ -70,7 +70,7 @@ type round struct {
 
 func newSource(set *Set, name string, server Server) *source {
 	s := &source{
-		set: set, name: name, server: server, secrets: secretsOf(&server), rules: rulesOf(&server),
+		set: set, name: name, server: server, secrets: secretsOf(&server), rules: rulesOf(name, &server),
 		wake: make(chan struct{}, 1), retry: make(chan struct{}, 1), limiter: rate.NewLimiter(listsPerSecond, listBurst),
 	}
 	if s.flaw = set.checkName(name); s.flaw == nil {
