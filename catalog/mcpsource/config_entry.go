@@ -19,7 +19,7 @@ var guards = []string{"disabled", "include", "exclude", "includeTools", "exclude
 // An unknown setting looks like a guard if its folded key matches guardWords and
 // not harmlessWords: those of settings that, if ignored, expose no tool.
 var (
-	guardWords    = regexp.MustCompile(`tools|ap+rov|confirm|allow|deny|denied|block|forbid|exclu|includ|enabl|disabl|permi|restrict|whitelist|blacklist|filter|readonly|sandbox`)
+	guardWords    = regexp.MustCompile(`tools|ap+rov|confirm|allow|deny|denied|block|forbid|exclu|inclu|enabl|disabl|permi|restrict|whitelist|blacklist|filter|readonly|sandbox`)
 	harmlessWords = regexp.MustCompile(`^(alwaysallow|autoap+rov)|timeout|resources|prompts`)
 )
 
