@@ -11,16 +11,14 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"regexp"
 	"strings"
-	"time"
 
-	"github.com/hashicorp/go-retryablehttp"
 	"github.com/sashabaranov/go-openai"
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/retry"
 	"github.com/toolcrib/toolcrib/internal/wire"
 )
 
@@ -93,53 +91,21 @@ func readEvents(stream *bufio.Reader, take func(event gjson.Result) error) error
 
 // newClient returns a client for requests whose context has an exchange.
 func newClient(config openai.ClientConfig, retries int) *openai.Client {
-	inner := config.HTTPClient
-	if inner == nil {
-		inner = http.DefaultClient
-	}
-	config.HTTPClient = mender{&retryablehttp.Client{
-		HTTPClient: &http.Client{
-			Transport:     transport{inner},
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // inner's business
-		},
-		RetryMax: max(cmp.Or(retries, 2), 0), RetryWaitMin: 250 * time.Millisecond, RetryWaitMax: 8 * time.Second,
-		Backoff: retryablehttp.DefaultBackoff, CheckRetry: shouldRetry, ErrorHandler: retryablehttp.PassthroughErrorHandler,
-	}}
+	config.HTTPClient = mender{retry.New(config.HTTPClient, retries)}
 	return openai.NewClientWithConfig(config)
-}
-
-func shouldRetry(ctx context.Context, resp *http.Response, err error) (bool, error) {
-	if wire.WaitsTooLong(resp) {
-		return false, nil
-	}
-	return retryablehttp.DefaultRetryPolicy(ctx, resp, err)
-}
-
-// transport lets the retrying client send through the user's.
-type transport struct{ openai.HTTPDoer }
-
-func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := t.Do(req)
-	if e, ok := errors.AsType[*url.Error](err); ok {
-		return nil, e.Err // the retrying client wraps it again
-	}
-	return resp, err
 }
 
 // A mender is the SDK's HTTP client. It leaves an error response to the SDK,
 // and keeps any other for the exchange.
-type mender struct{ retrying *retryablehttp.Client }
+type mender struct{ retrying retry.Doer }
 
 func (m mender) Do(req *http.Request) (*http.Response, error) {
 	x := req.Context().Value(exchangeKey{}).(*exchange)
 	if x.stream {
 		req.Header.Set("Accept", "text/event-stream")
 	}
-	mended := &retryablehttp.Request{Request: req}
-	if err := mended.SetBody([]byte(x.body)); err != nil {
-		return nil, err
-	}
-	resp, err := wire.Limit(m.retrying.Do(mended))
+	req.Body = io.NopCloser(strings.NewReader(x.body))
+	resp, err := wire.Limit(m.retrying.Do(req))
 	if err == nil && resp.StatusCode < http.StatusBadRequest {
 		x.reply, resp.Body = resp.Body, io.NopCloser(strings.NewReader("{}"))
 	}
