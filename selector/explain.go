@@ -28,8 +28,8 @@ func (s *search) explainWhole(doc int, total float64) []Reason {
 		return nil
 	}
 	var reasons []Reason
-	if s.outcome.Explain != nil {
-		reasons = s.outcome.Explain(doc)
+	if s.assessment.Explain != nil {
+		reasons = s.assessment.Explain(doc)
 	}
 	sum := 0.0
 	for _, r := range reasons {

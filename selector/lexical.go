@@ -9,7 +9,7 @@ import (
 
 // Lexical returns the default ranker, which compares words. It splits identifiers, ignores case and accents,
 // stems English and Russian, forgives a typo, and reads scripts that have no spaces. It needs no model.
-// Another ranker may build on it, but its [Outcome] is good only until the same [Request] is scored again.
+// Another ranker may build on it, but its [Assessment] is good only until the same [Request] is scored again.
 func Lexical() Ranker { return lexicalRanker{} }
 
 type lexicalRanker struct{}

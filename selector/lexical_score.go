@@ -21,13 +21,13 @@ type lexicalSearch struct {
 	labels     []string  // while explaining, how the query wrote each term
 	named      []list    // the lists that covered was filled from
 	covered    []float32 // for each document, how much of its name a text has; zero between uses
-	outcome    Outcome
+	assessment Assessment
 }
 
-func (x *lexicalIndex) Score(_ context.Context, req *Request) (Outcome, error) {
+func (x *lexicalIndex) Score(_ context.Context, req *Request) (Assessment, error) {
 	s := &req.lexical
 	if s.index == nil {
-		s.outcome = Outcome{Strength: s.strength, Explain: s.explain}
+		s.assessment = Assessment{Strength: s.strength, Explain: s.explain}
 	}
 	s.index, s.texts, s.explaining = x, req.Texts, false
 	if len(s.covered) < x.size {
@@ -46,7 +46,7 @@ func (x *lexicalIndex) Score(_ context.Context, req *Request) (Outcome, error) {
 			s.boostNames(i, 1<<t, row)
 		}
 	}
-	return s.outcome, nil
+	return s.assessment, nil
 }
 
 // boostNames raises the scores of one segment's tools by how much of their names a text has.

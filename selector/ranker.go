@@ -11,10 +11,12 @@ type Ranker interface {
 }
 
 // Index is a set of documents that is ready to be scored, numbered from zero in the order given.
-// It never changes, and must be safe for concurrent use.
+// It must be safe for concurrent use, and never changes once it is complete. One that is completed in the
+// background reports [Assessment].Degraded until then, and has a method Wait(context.Context) error for
+// [Selector.Wait] to call.
 type Index interface {
 	// Score fills in req.Scores. The same request must get the same scores.
-	Score(ctx context.Context, req *Request) (Outcome, error)
+	Score(ctx context.Context, req *Request) (Assessment, error)
 
 	// Extend returns an index of the receiver's documents followed by docs, whose scores are on one scale.
 	// Its cost depends on docs, not on the size of the receiver.
@@ -34,9 +36,9 @@ type Request struct {
 	lexical lexicalSearch
 }
 
-// Outcome is what an [Index] knows about a search beyond the scores. The zero value is valid.
+// Assessment is what an [Index] knows about a search beyond the scores. The zero value is valid.
 // It is good until the search ends, and is not safe for concurrent use.
-type Outcome struct {
+type Assessment struct {
 	// Strength says how well a document matches Texts[text] on its own merits, whatever the others scored.
 	// It is asked only about the best few. If it is nil, every match is [Fair].
 	Strength func(text, doc int) Strength

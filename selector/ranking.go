@@ -260,10 +260,10 @@ func (s *search) seatLeaders() {
 }
 
 func (s *search) judge(text, doc int) Strength {
-	if s.outcome.Strength == nil {
+	if s.assessment.Strength == nil {
 		return Fair
 	}
-	return s.outcome.Strength(text, doc)
+	return s.assessment.Strength(text, doc)
 }
 
 // raise returns the most of a strength and a document's for its clause and for the whole text.

@@ -14,9 +14,9 @@ import (
 // search is the working memory of one call to Select.
 type search struct {
 	*Selector
-	query   Query
-	request Request
-	outcome Outcome
+	query      Query
+	request    Request
+	assessment Assessment
 
 	tagged []int // the visible documents that have a known tag; empty if no tag narrows the search
 	named  []int // the visible documents that the text names
@@ -51,7 +51,7 @@ func (s *search) run(ctx context.Context) (Result, error) {
 	if err := s.score(ctx, text); err != nil {
 		return Result{}, err
 	}
-	result.Matches, result.Outside, result.Degraded = s.matches(onlyNames), s.outside(), s.outcome.Degraded
+	result.Matches, result.Outside, result.Degraded = s.matches(onlyNames), s.outside(), s.assessment.Degraded
 	return result, nil
 }
 
@@ -142,7 +142,7 @@ func (s *search) score(ctx context.Context, text string) error {
 		req.Scores = append(req.Scores, s.cells[t*s.size:(t+1)*s.size:(t+1)*s.size])
 	}
 	var err error
-	if s.outcome, err = s.index.Score(ctx, req); err != nil {
+	if s.assessment, err = s.index.Score(ctx, req); err != nil {
 		return fmt.Errorf("selector: scoring: %w", err)
 	}
 	return nil

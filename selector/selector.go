@@ -77,6 +77,15 @@ func (s *Selector) grow(
 	}, nil
 }
 
+// Wait returns once the index is complete, or says why it cannot be completed. Only the hybrid ranker of ours
+// needs it: it leaves a slow embedder to finish in the background, and searches are degraded until then.
+func (s *Selector) Wait(ctx context.Context) error {
+	if index, ok := s.index.(interface{ Wait(context.Context) error }); ok {
+		return index.Wait(ctx)
+	}
+	return nil
+}
+
 // Catalog returns the catalog that the selector searches.
 func (s *Selector) Catalog() *catalog.Catalog { return s.catalog }
 
@@ -101,7 +110,7 @@ func (s *Selector) Select(ctx context.Context, q Query) (Result, error) {
 	run := s.searches.Get().(*search)
 	run.Selector, run.query = s, q
 	result, err := run.run(ctx)
-	run.Selector, run.query, run.outcome = nil, Query{}, Outcome{}
+	run.Selector, run.query, run.assessment = nil, Query{}, Assessment{}
 	s.searches.Put(run)
 	return result, err
 }

@@ -102,12 +102,12 @@ type scripted struct {
 func (r scripted) Index(context.Context, []selector.Document) (selector.Index, error)  { return r, nil }
 func (r scripted) Extend(context.Context, []selector.Document) (selector.Index, error) { return r, nil }
 
-func (r scripted) Score(_ context.Context, req *selector.Request) (outcome selector.Outcome, err error) {
+func (r scripted) Score(_ context.Context, req *selector.Request) (assessment selector.Assessment, err error) {
 	copy(req.Scores[0], r.scores)
 	if r.strengths != nil {
-		outcome.Strength = func(_, doc int) selector.Strength { return r.strengths[doc] }
+		assessment.Strength = func(_, doc int) selector.Strength { return r.strengths[doc] }
 	}
-	return outcome, r.err
+	return assessment, r.err
 }
 
 func TestTheCutOffWeighsScoreAndStrength(t *testing.T) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,6 +55,11 @@ func (f *sourceFlags) load(ctx context.Context, con *console, tuning catalog.Tun
 	}
 	cat, err := b.Build()
 	if err != nil {
+		for _, path := range f.Tools {
+			if servers, _ := mcpsource.ReadConfig(path); len(servers) > 0 {
+				return nil, fmt.Errorf("%w\n%s lists MCP servers; give it with --mcp", err, path)
+			}
+		}
 		return nil, err
 	}
 	skipped := cat.Skipped()
@@ -73,6 +79,9 @@ func (f *sourceFlags) load(ctx context.Context, con *console, tuning catalog.Tun
 func connect(ctx context.Context, con *console, path string, tuning catalog.Tuning) (*mcpsource.Set, error) {
 	servers, err := mcpsource.ReadConfig(path)
 	if err != nil {
+		if cat, notTools := catalog.NewBuilder().ImportFile(path, nil).Build(); notTools == nil && cat.Len() > 0 {
+			return nil, fmt.Errorf("%w\n%s is a tools file; give it with --tools, which every command but chat takes", err, path)
+		}
 		return nil, err
 	}
 	return mcpsource.Connect(ctx, servers, &mcpsource.Options{Tuning: tuning, Report: func(s mcpsource.Status) {
@@ -94,15 +103,17 @@ type catalogFlags struct {
 	searchFlags
 }
 
+// Validate is called by kong.
+func (f *catalogFlags) Validate() error {
+	return cmp.Or(f.sourceFlags.Validate(), f.searchFlags.Validate())
+}
+
 func (f *catalogFlags) index(ctx context.Context, con *console) (index, error) {
 	tuning, err := f.readTuning()
 	if err != nil {
 		return index{}, err
 	}
-	ranker, finish, err := f.ranker(ctx, con)
-	if err != nil {
-		return index{}, err
-	}
+	ranker, finish := f.ranker(ctx, con)
 	defer finish()
 	cat, err := f.load(ctx, con, tuning)
 	if err != nil {
@@ -111,6 +122,9 @@ func (f *catalogFlags) index(ctx context.Context, con *console) (index, error) {
 	warnGone(con, f.Tuning, cat, tune.Gone(cat, tuning))
 	start := time.Now()
 	sel, err := selector.New(ctx, cat, &selector.Options{Ranker: ranker})
+	if err == nil {
+		err = sel.Wait(ctx)
+	}
 	return index{sel, time.Since(start)}, err
 }
 

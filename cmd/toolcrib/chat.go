@@ -73,10 +73,7 @@ func (c *chatCommand) Run(ctx context.Context, con *console) error {
 	defer started()
 	stayAlive := context.AfterFunc(starting, quit)
 
-	ranker, indexed, err := c.ranker(ctx, con)
-	if err != nil {
-		return err
-	}
+	ranker, indexed := c.ranker(ctx, con)
 	set, err := connect(ctx, con, c.MCP, tuning)
 	if err != nil {
 		return err

@@ -62,6 +62,8 @@ func TestEvalPrintsTheKeysThatScriptsUseAndGatesRecall(t *testing.T) {
 	contains(t, out, "two.jsonl:2: refund a payment", "want accounts/erase_customer", "got billing/issue_refund", `"refund" (name`, "outranked by")
 	_, log = sh.run(0, "eval --tools tools.json --cases cases.jsonl --tuning tuning.yaml")
 	contains(t, log, "60 of these cases are among their tools' examples")
+	_, log = sh.run(1, "eval --tools tools.json --cases cases.jsonl --tuning tuning.yaml --min-recall 0.5")
+	contains(t, log, "proves nothing")
 }
 
 func TestTuneReproducesTheExampleAndKeepsWhatPeopleWrote(t *testing.T) {
@@ -113,8 +115,10 @@ func TestMCPServersSupplyACatalog(t *testing.T) {
 	sh.write("mcp.json", strings.Replace(sh.read("mcp.json"), `{"notes"`, `{"broken": {"command": "./missing"}, "notes"`, 1))
 	out, log := sh.run(0, "search --mcp mcp.json memo")
 	contains(t, out+log, "notes/write", `"broken" is unavailable`)
-	_, log = sh.run(1, "export --mcp mcp.json")
-	contains(t, log, `would lack the tools of ["broken"]`)
+	for _, command := range []string{"export", "check", "eval --cases cases.jsonl", "tune --cases cases.jsonl --out new.yaml"} {
+		_, log = sh.run(1, command+" --mcp mcp.json --tools tools.json")
+		contains(t, log, `would lack the tools of ["broken"]`)
+	}
 }
 
 func TestHybridEmbedsOnceAndGetsOnlyItsOwnKey(t *testing.T) {
@@ -150,6 +154,9 @@ func TestHybridEmbedsOnceAndGetsOnlyItsOwnKey(t *testing.T) {
 	if sh.run(0, search); texts.Load() != 1 || key.Load() != "Bearer for-embedder" {
 		t.Errorf("the second run embedded %d texts with the key %q", texts.Load(), key.Load())
 	}
+	embedder.Close()
+	_, log := sh.run(1, search+" --embed-model other")
+	contains(t, log, "embedding the tools")
 }
 
 // The shell fails any run that prints a control character.
@@ -182,15 +189,21 @@ func TestMistakesGetAnErrorThatNamesTheCause(t *testing.T) {
 		code       int
 		line, want string
 	}{
-		{2, "", "expected one of"},
+		{2, "search --tools tools.json --limit 0 x", "--limit is 1 or more"},
+		{2, "tune --tools tools.json --cases cases.jsonl --out t.yaml --ranker hybrid", "--embed-url"},
+		{2, "eval --tools tools.json --cases cases.jsonl --ranker hybrid", "--embed-url"},
+		{2, "chat --mcp mcp.json --wire chat --model m --ranker hybrid hi", "--embed-url"},
+		{1, "search --tools mcp.json x", "give it with --mcp"},
+		{1, "search --mcp tools.json x", "give it with --tools"},
+		{1, "tune --tools missing.json --cases cases.jsonl --out no/dir/x", "cannot write --out no/dir/x: "},
 		{2, "search refund", "--tools FILE or --mcp FILE"},
 		{2, "search --tools tools.json --ranker magic x", "lexical"},
 		{2, "eval --tools tools.json --cases cases.jsonl --min-recall 90", "from 0 to 1"},
 		{2, "chat --wire chat --model m hi", "--mcp"},
-		{1, "search --tools tools.json", "give the operation"},
+		{2, "search --tools tools.json", "give the operation"},
 		{1, "search --tools missing.json x", "missing.json"},
 		{1, "search --tools cases.jsonl x", "cases.jsonl:"},
-		{1, "search --tools tools.json --ranker hybrid x", "--embed-url"},
+		{2, "search --tools tools.json --ranker hybrid x", "--embed-url"},
 		{1, "check --tools none.json", "no usable tools in none.json"},
 		{1, "check --tools tools.json --tuning new.yaml", "new.yaml:1: version 2 is newer"},
 		{1, "eval --tools tools.json --cases typo.jsonl", `typo.jsonl:2: unknown tool "billing/isue_refund"; did you mean "billing/issue_refund"?`},
@@ -213,7 +226,14 @@ func TestHelpHasExamplesAndVersionIsPrinted(t *testing.T) {
 	for _, command := range []string{"", "search", "eval", "tune", "check", "chat", "export"} {
 		out, _ := sh.run(0, command+" --help")
 		contains(t, out, "Example", "  toolcrib "+command)
+		if same, _ := sh.run(0, "help "+command); same != out {
+			t.Errorf("help %s printed %s", command, same)
+		}
 	}
-	out, _ := sh.run(0, "--version")
-	contains(t, out, "toolcrib ")
+	out, _ := sh.run(0, "")
+	contains(t, out, "Usage: toolcrib")
+	for _, line := range []string{"--version", "version"} {
+		out, _ := sh.run(0, line)
+		contains(t, out, "toolcrib "+version())
+	}
 }

@@ -14,7 +14,7 @@ import (
 
 type evalCommand struct {
 	Cases     string  `required:"" placeholder:"FILE" help:"The labelled cases."`
-	MinRecall float64 `placeholder:"X" help:"Fail if recall is below X, which is from 0 to 1."`
+	MinRecall float64 `placeholder:"X" help:"Fail if recall is below X, which is from 0 to 1, or reaches it only thanks to cases that are among the tools' examples."`
 	Explain   bool    `help:"Explain every tool that outranked a missed one, not only the first."`
 	listFlags
 	catalogFlags
@@ -35,7 +35,7 @@ func (c *evalCommand) Validate() error {
 	if !(c.MinRecall >= 0 && c.MinRecall <= 1) {
 		return fmt.Errorf("--min-recall is from 0 to 1, such as 0.9, and not %v", c.MinRecall)
 	}
-	return c.sourceFlags.Validate()
+	return c.catalogFlags.Validate()
 }
 
 // Run is called by kong.
@@ -62,8 +62,11 @@ func (c *evalCommand) Run(ctx context.Context, con *console) error {
 	} else {
 		c.print(con, report, sel.took)
 	}
-	if err == nil && report.Require(c.MinRecall) != nil {
-		err = fmt.Errorf("recall %.4f is below --min-recall %v", report.Recall, c.MinRecall)
+	if err != nil {
+		return err
+	}
+	if err = report.Require(c.MinRecall); err != nil && report.Recall < c.MinRecall {
+		return fmt.Errorf("recall %.4f is below --min-recall %v", report.Recall, c.MinRecall) // the misses are printed above
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"runtime/debug"
+	"slices"
 
 	"github.com/alecthomas/kong"
 )
@@ -48,7 +49,7 @@ func main() {
 		kong.BindTo(context.Background(), (*context.Context)(nil)),
 		kong.Bind(con),
 	)
-	command, err := parser.Parse(os.Args[1:])
+	command, err := parser.Parse(asFlags(os.Args[1:]))
 	if err != nil {
 		con.notef("toolcrib: %v\nRun \"toolcrib --help\" for the commands, or add --help to one for its flags.", err)
 		os.Exit(exitUsage)
@@ -65,6 +66,17 @@ func main() {
 		con.notef("toolcrib: %v", err)
 		os.Exit(exitFailure)
 	}
+}
+
+// asFlags reads no arguments, "help [COMMAND]" and "version" as the flags that do those things.
+func asFlags(args []string) []string {
+	switch {
+	case len(args) == 0:
+		return []string{"--help"}
+	case args[0] == "help", args[0] == "version":
+		return slices.Concat(args[1:], []string{"--" + args[0]})
+	}
+	return args
 }
 
 func version() string {

@@ -28,6 +28,14 @@ type searchFlags struct {
 	EmbedTimeout time.Duration `group:"Ranking" env:"TOOLCRIB_EMBED_TIMEOUT" default:"10s" help:"For hybrid: how long one search waits for the endpoint."`
 }
 
+// Validate is called by kong.
+func (f *searchFlags) Validate() error {
+	if f.Ranker == "hybrid" && (f.EmbedURL == "" || f.EmbedModel == "") {
+		return errors.New("--ranker hybrid needs --embed-url and --embed-model, or TOOLCRIB_EMBED_URL and TOOLCRIB_EMBED_MODEL")
+	}
+	return nil
+}
+
 func (f *searchFlags) readTuning() (catalog.Tuning, error) {
 	if f.Tuning == "" {
 		return nil, nil
@@ -36,15 +44,12 @@ func (f *searchFlags) readTuning() (catalog.Tuning, error) {
 }
 
 // ranker returns the chosen ranker, which shows its progress until finish is called, and works until ctx ends.
-func (f *searchFlags) ranker(ctx context.Context, con *console) (ranker selector.Ranker, finish func(), err error) {
+func (f *searchFlags) ranker(ctx context.Context, con *console) (ranker selector.Ranker, finish func()) {
 	switch f.Ranker {
 	case "lexical":
-		return selector.Lexical(), func() {}, nil
+		return selector.Lexical(), func() {}
 	case "bleve":
-		return bleverank.New(nil), func() {}, nil
-	}
-	if f.EmbedURL == "" || f.EmbedModel == "" {
-		return nil, nil, errors.New("--ranker hybrid needs --embed-url and --embed-model, or TOOLCRIB_EMBED_URL and TOOLCRIB_EMBED_MODEL")
+		return bleverank.New(nil), func() {}
 	}
 	url, key := strings.TrimRight(f.EmbedURL, "/"), os.Getenv("TOOLCRIB_EMBED_API_KEY")
 	if key == "" && url == openai.DefaultConfig("").BaseURL { // OpenAI's key goes to no other endpoint unasked
@@ -54,7 +59,7 @@ func (f *searchFlags) ranker(ctx context.Context, con *console) (ranker selector
 	config.BaseURL = url
 	embedder := &watchedEmbedder{life: ctx, Embedder: semantic.OpenAI(config, f.EmbedModel)}
 	embedder.update, finish = con.progress("embedding")
-	return semantic.New(embedder, &semantic.Options{CacheDir: f.cacheDir(), Timeout: f.EmbedTimeout}), finish, nil
+	return semantic.New(embedder, &semantic.Options{CacheDir: f.cacheDir(), Timeout: f.EmbedTimeout}), finish
 }
 
 func (f *searchFlags) cacheDir() string {

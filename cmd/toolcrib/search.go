@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,31 +54,34 @@ func matchesJSON(matches ...selector.Match) []matchJSON {
 	return all
 }
 
-// Run is called by kong.
-func (c *searchCommand) Run(ctx context.Context, con *console) error {
-	if len(c.Query)+len(c.Tag) == 0 {
+// Validate is called by kong.
+func (c *searchCommand) Validate() error {
+	if strings.TrimSpace(strings.Join(c.Query, "")) == "" && len(c.Tag) == 0 {
 		return errors.New("give the operation to search for, or a --tag to list")
 	}
+	if c.Limit < 1 {
+		return fmt.Errorf("--limit is 1 or more, and not %d", c.Limit)
+	}
+	return c.catalogFlags.Validate()
+}
+
+// Run is called by kong.
+func (c *searchCommand) Run(ctx context.Context, con *console) error {
 	sel, err := c.index(ctx, con)
 	if err != nil {
 		return err
 	}
 	result, err := sel.Select(ctx, selector.Query{Text: strings.Join(c.Query, " "), Tags: c.Tag, Limit: c.Limit, Explain: c.Explain})
-	if err != nil {
+	if err := cmp.Or(err, result.Degraded); err != nil {
 		return err
 	}
 	answer := struct {
-		Matches  []matchJSON `json:"matches"`
-		Outside  []matchJSON `json:"outside,omitempty"`
-		Group    []string    `json:"group,omitempty"`
-		Degraded string      `json:"degraded,omitempty"`
+		Matches []matchJSON `json:"matches"`
+		Outside []matchJSON `json:"outside,omitempty"`
+		Group   []string    `json:"group,omitempty"`
 	}{Matches: matchesJSON(result.Matches...), Outside: matchesJSON(result.Outside...)}
 	for _, tool := range result.Group {
 		answer.Group = append(answer.Group, tool.ID())
-	}
-	if result.Degraded != nil {
-		answer.Degraded = result.Degraded.Error()
-		con.notef("warning: ranked by words alone: %s", plain.Line(answer.Degraded))
 	}
 	if c.JSON {
 		return con.json(answer)

@@ -3,7 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/toolcrib/toolcrib/catalog"
@@ -32,21 +35,21 @@ func (c *tuneCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	if err := c.checkOut(); err != nil {
+		return err
+	}
 	existing, err := c.existing()
 	if err != nil {
 		return err
 	}
-	ranker, embedded, err := c.ranker(ctx, con)
-	if err != nil {
-		return err
-	}
+	ranker, embedded := c.ranker(ctx, con)
 	defer embedded()
 	cat, err := c.load(ctx, con, nil)
 	if err != nil {
 		return err
 	}
 	update, finish := con.progress("tuning")
-	result, err := tune.Tune(ctx, cat, cases, &tune.TuneOptions{Existing: existing, Ranker: ranker, Progress: func(done, total int) {
+	result, err := tune.Tune(ctx, cat, cases, &tune.Options{Existing: existing, Ranker: ranker, Progress: func(done, total int) {
 		if done == 1 {
 			embedded()
 		}
@@ -77,6 +80,18 @@ func (c *tuneCommand) Run(ctx context.Context, con *console) error {
 	list(con, c.listFlags, "Tools without a case", result.Uncovered, idRow)
 	list(con, c.listFlags, "Entries for tools that are gone", result.Gone, idRow)
 	return nil
+}
+
+// checkOut finds out before the work whether the folder of --out takes a new file.
+func (c *tuneCommand) checkOut() error {
+	probe, err := os.CreateTemp(filepath.Dir(c.Out), ".toolcrib-*")
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err // without the probe's name
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write --out %s: %w", c.Out, err)
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
 // existing returns what --out holds, and what people wrote in --tuning if that is another file.

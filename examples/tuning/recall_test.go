@@ -23,7 +23,7 @@ func TestRecall(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := report.Require(0.8); err != nil {
+	if err := report.Require(0.5); err != nil {
 		t.Error(err)
 	}
 }

@@ -36,7 +36,7 @@ tools:
         - give her a voucher for next time
         - make a coupon for ten percent
         - offer a discount to say sorry
-        - set up 15% off for newsletter readers
+        - set up … off for newsletter readers
   billing/issue_refund:
     generated:
       examples:
@@ -57,7 +57,7 @@ tools:
     generated:
       examples:
         - raise a purchase order for mugs
-        - reorder 200 units from the vendor
+        - reorder … units from the vendor
         - replenish the shelves before Christmas
         - restock the blue mugs
         - we are running low, get more from the supplier

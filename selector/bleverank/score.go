@@ -18,7 +18,7 @@ type search struct {
 	*index
 	terms   [][]*term // the distinct ones of each text
 	known   map[string]*term
-	lexical selector.Outcome
+	lexical selector.Assessment
 }
 
 // term is a token as an analyzer gave it, and the documents that have it in any field.
@@ -36,16 +36,16 @@ type occurrence struct {
 func (t *term) score(o occurrence) float32 { return t.rarity * bm25.Saturate(o.frequency) }
 
 // Score only ever analyzes the operation. No query is parsed, so no character in it has a special meaning.
-func (x *index) Score(ctx context.Context, req *selector.Request) (selector.Outcome, error) {
+func (x *index) Score(ctx context.Context, req *selector.Request) (selector.Assessment, error) {
 	s := &search{index: x, known: map[string]*term{}, terms: make([][]*term, len(req.Texts))}
 	var err error
 	if s.lexical, err = x.lexical.Score(ctx, req); err != nil {
-		return selector.Outcome{}, err
+		return selector.Assessment{}, err
 	}
 	var splitter words.Splitter
 	for t, text := range req.Texts {
 		if s.terms[t], err = s.termsOf(ctx, splitter.Spaced(text)); err != nil {
-			return selector.Outcome{}, fmt.Errorf("bleverank: %w", err)
+			return selector.Assessment{}, fmt.Errorf("bleverank: %w", err)
 		}
 		row := req.Scores[t]
 		clear(row)
@@ -55,7 +55,7 @@ func (x *index) Score(ctx context.Context, req *selector.Request) (selector.Outc
 			}
 		}
 	}
-	return selector.Outcome{Strength: s.strength, Explain: s.explain}, nil
+	return selector.Assessment{Strength: s.strength, Explain: s.explain}, nil
 }
 
 // termsOf returns the distinct terms that the fields' analyzers find in text.

@@ -93,6 +93,7 @@ func (f fixture) index(of []sample, more ...catalog.Tool) *selector.Selector {
 	f.Helper()
 	s, err := selector.New(f.Context(), f.catalog(of, more...), &selector.Options{Ranker: f.ranker})
 	f.must(err)
+	f.must(s.Wait(f.Context()))
 	return s
 }
 
@@ -100,6 +101,7 @@ func (f fixture) with(s *selector.Selector, own ...sample) *selector.Selector {
 	f.Helper()
 	both, err := s.With(f.Context(), f.catalog(own))
 	f.must(err)
+	f.must(both.Wait(f.Context()))
 	return both
 }
 

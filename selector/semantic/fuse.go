@@ -13,16 +13,28 @@ const (
 	strongCloseness = 0.4
 )
 
+// yardsticks are made-up tools that fill a catalog up to eight. Closeness is measured from the average tool,
+// and the average of very few is mostly the one that is wanted.
+var yardsticks = [...]string{
+	"tune piano: Tune the strings of a piano.",
+	"identify fossil: Name the species of a fossil.",
+	"prune orchard: Plan the pruning of fruit trees.",
+	"knit sweater: Work out a knitting pattern.",
+	"fire kiln: Set the temperature of a pottery kiln.",
+	"rig sailboat: List the ropes that a sail needs.",
+	"blazon shield: Describe a coat of arms.",
+}
+
 // fuse adds closeness of meaning to the lexical scores in req. Neither is scaled to the best tool,
 // which may be one that the caller cannot see.
-func fuse(req *selector.Request, lexical selector.Outcome, closeness [][]float32) selector.Outcome {
+func fuse(req *selector.Request, lexical selector.Assessment, closeness [][]float32) selector.Assessment {
 	for t, row := range req.Scores {
 		toCloseness(closeness[t])
-		for doc, c := range closeness[t] {
+		for doc, c := range closeness[t][:len(row)] {
 			row[doc] += float32(meaningWeight * c)
 		}
 	}
-	return selector.Outcome{
+	return selector.Assessment{
 		Strength: func(text, doc int) selector.Strength {
 			switch c := closeness[text][doc]; {
 			case c >= strongCloseness:

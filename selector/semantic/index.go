@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync/atomic"
+	"time"
 
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/internal/words"
@@ -15,18 +15,7 @@ type index struct {
 	*ranker
 	lexical selector.Index
 	layers  []*layer
-}
-
-// layer is the vectors of consecutive documents, or what it takes to try for them again.
-type layer struct {
-	state    atomic.Pointer[layerState]
-	retrying atomic.Bool
-}
-
-type layerState struct {
-	vectors [][]float32
-	err     error
-	texts   [][]string // kept while err is set
+	size    int // documents, in all layers
 }
 
 func (x *index) Extend(ctx context.Context, docs []selector.Document) (selector.Index, error) {
@@ -39,51 +28,69 @@ func (x *index) Extend(ctx context.Context, docs []selector.Document) (selector.
 	for i := range docs {
 		texts[i] = x.textsOf(&docs[i], &splitter)
 	}
-	l := new(layer)
-	x.fill(ctx, l, texts)
+	size := x.size + len(docs)
+	if size > 0 {
+		for _, text := range yardsticks[min(size-1, len(yardsticks)):] {
+			texts = append(texts, []string{x.ToolPrefix + text})
+		}
+	}
+	// The work outlives ctx only if this call succeeds.
+	background, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, abandon)()
+	l, first := &layer{docs: len(docs)}, newAttempt(texts, errUnfinished)
+	l.latest.Store(first)
+	go first.run(background, x.ranker)
+	select {
+	case <-first.done:
+	case <-time.After(x.Timeout):
+	case <-ctx.Done():
+	}
 	if err := ctx.Err(); err != nil {
+		abandon()
 		return nil, err
 	}
-	return &index{ranker: x.ranker, lexical: lexical, layers: append(slices.Clip(x.layers), l)}, nil
+	return &index{ranker: x.ranker, lexical: lexical, layers: append(slices.Clip(x.layers), l), size: size}, nil
 }
 
-func (x *index) fill(ctx context.Context, l *layer, texts [][]string) {
-	if vectors, err := x.toolVectors(ctx, texts); err != nil {
-		l.state.Store(&layerState{err: err, texts: texts})
-	} else {
-		l.state.Store(&layerState{vectors: vectors})
-	}
-}
-
-// ready returns the vectors of each layer. If some are missing it says why, and tries for them in the background.
-func (x *index) ready(ctx context.Context) (layers [][][]float32, err error) {
+// Wait is called by [selector.Selector.Wait].
+func (x *index) Wait(ctx context.Context) error {
 	for _, l := range x.layers {
-		state := l.state.Load()
-		layers = append(layers, state.vectors)
-		if state.err == nil {
-			continue
+		a := l.try(ctx, x.ranker)
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-a.done:
 		}
-		err = fmt.Errorf("embedding the tools: %w", state.err)
-		if l.retrying.CompareAndSwap(false, true) {
-			go func() {
-				defer l.retrying.Store(false)
-				if latest := l.state.Load(); latest.err != nil {
-					x.fill(context.WithoutCancel(ctx), l, latest.texts)
-				}
-			}()
+		if a.err != nil {
+			return fmt.Errorf("semantic: embedding the tools: %w", a.err)
 		}
+	}
+	return nil
+}
+
+// ready returns the vectors of each layer's documents, and then those of any yardsticks.
+// If some are missing it says why, and tries for them in the background.
+func (x *index) ready(ctx context.Context) (layers [][][]float32, err error) {
+	for i, l := range x.layers {
+		vectors, why := l.try(ctx, x.ranker).result()
+		if why != nil {
+			err = fmt.Errorf("embedding the tools: %w", why)
+		} else if i < len(x.layers)-1 {
+			vectors = vectors[:l.docs]
+		}
+		layers = append(layers, vectors)
 	}
 	return layers, err
 }
 
-func (x *index) Score(ctx context.Context, req *selector.Request) (selector.Outcome, error) {
+func (x *index) Score(ctx context.Context, req *selector.Request) (selector.Assessment, error) {
 	lexical, err := x.lexical.Score(ctx, req)
 	if err != nil {
-		return selector.Outcome{}, err
+		return selector.Assessment{}, err
 	}
 	cosines, err := x.cosines(ctx, req)
 	if ctx.Err() != nil {
-		return selector.Outcome{}, ctx.Err()
+		return selector.Assessment{}, ctx.Err()
 	}
 	if err != nil {
 		lexical.Degraded = fmt.Errorf("semantic: searched by words alone: %w", err)
@@ -92,7 +99,7 @@ func (x *index) Score(ctx context.Context, req *selector.Request) (selector.Outc
 	return fuse(req, lexical, cosines), nil
 }
 
-// cosines returns the similarity of each text of the request to each document.
+// cosines returns the similarity of each text of the request to each document, and then to any yardsticks.
 func (x *index) cosines(ctx context.Context, req *selector.Request) ([][]float32, error) {
 	layers, err := x.ready(ctx)
 	if err != nil {

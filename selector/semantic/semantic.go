@@ -24,9 +24,10 @@ type Options struct {
 	// CacheDir is a folder that keeps tools' vectors across restarts. Processes may share it, and it may be
 	// deleted at any time. Operations are never written there. Empty means that vectors stay in memory.
 	CacheDir string
-	// Timeout is how long a search waits for the embedder before it answers by words alone. Zero means 2 seconds.
+	// Timeout is how long a search waits for the embedder before it answers by words alone, and how long
+	// indexing waits before it goes on in the background. Zero means 2 seconds.
 	Timeout time.Duration
-	// BatchTimeout is how long indexing waits for one batch of vectors. Zero means 1 minute.
+	// BatchTimeout is how long one batch of tools' vectors may take. Zero means 1 minute.
 	BatchTimeout time.Duration
 	// BatchSize is the most texts in one call to the embedder. Zero means 32.
 	BatchSize int
@@ -40,8 +41,9 @@ const remembered = 1 << 15
 // New returns the hybrid ranker, which is safe for concurrent use. Use one for all versions of a catalog,
 // since it remembers their vectors. A faulty option is reported by [selector.New].
 //
-// An embedder that fails during indexing is no error. Searches are degraded, and each starts another attempt in
-// the background unless one is under way.
+// An embedder that is slow or fails during indexing is no error. Searches are degraded until the tools have their
+// vectors, and each starts another attempt in the background unless one is under way.
+// [selector.Selector.Wait] waits for the vectors.
 func New(embedder Embedder, opts *Options) selector.Ranker {
 	r := &ranker{embedder: embedder, Options: *cmp.Or(opts, &Options{})}
 	r.Timeout = cmp.Or(r.Timeout, 2*time.Second)

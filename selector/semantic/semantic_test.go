@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -26,6 +27,7 @@ import (
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/rankertest"
 	"github.com/toolcrib/toolcrib/selector/semantic"
+	"github.com/toolcrib/toolcrib/selector/tune"
 )
 
 // standIn embeds a text as a bag of its words, and knows that umbrellas have to do with weather.
@@ -66,6 +68,9 @@ func (e *standIn) sent() []string {
 	e.batches = nil
 	return texts
 }
+
+// filled is how many texts a catalog of few tools has embedded, with those that fill it up.
+const filled = 8
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -117,12 +122,12 @@ func TestOnlyWhatChangedIsEmbeddedAgain(t *testing.T) {
 		ranker                   selector.Ranker
 		want                     int
 	}{
-		{"a first build", "Send mail.", "one", inMemory, 3},
+		{"a first build", "Send mail.", "one", inMemory, filled},
 		{"one tool changed", "Send letters.", "one", inMemory, 1},
-		{"a first build with a cache", "Send mail.", "one", semantic.New(embedder, opts), 3},
+		{"a first build with a cache", "Send mail.", "one", semantic.New(embedder, opts), filled},
 		{"a restart", "Send mail.", "one", semantic.New(embedder, opts), 0},
 		{"a restart with one tool changed", "Send letters.", "one", semantic.New(embedder, opts), 1},
-		{"another model", "Send mail.", "two", semantic.New(embedder, opts), 3},
+		{"another model", "Send mail.", "two", semantic.New(embedder, opts), filled},
 	} {
 		embedder.model = step.model
 		s := index(t, step.ranker, step.description)
@@ -145,10 +150,10 @@ func TestADamagedCacheIsMended(t *testing.T) {
 		files++
 		return os.Truncate(path, 100*(files-1))
 	}))
-	if files != 3 {
+	if files != filled {
 		t.Errorf("the cache has %d files; want one for each tool and none for the operation", files)
 	}
-	for _, want := range []int{3, 0} {
+	for _, want := range []int{filled, 0} {
 		embedder.sent()
 		s := index(t, semantic.New(embedder, opts), "Send mail.")
 		if got := embedder.sent(); len(got) != want {
@@ -240,5 +245,164 @@ func TestOpenAIPutsVectorsInTheOrderOfTheTexts(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" || (err == nil) != (want != nil) {
 			t.Errorf("%s: error %v (-want +got):\n%s", data, err, diff)
 		}
+	}
+}
+
+func oneTool(t *testing.T, name, description string) *catalog.Catalog {
+	t.Helper()
+	cat, err := catalog.NewBuilder().Import("", catalog.Tool{Name: name, Description: description}).Build()
+	must(t, err)
+	return cat
+}
+
+func TestALoneToolIsFoundByMeaningAndOnlyByItsOwn(t *testing.T) {
+	// Some models give a high cosine to any two texts.
+	for _, common := range []float32{0, 6} {
+		embedder := &standIn{fault: func(_ context.Context, vectors [][]float32) ([][]float32, error) {
+			for i, v := range vectors {
+				var squares float64
+				for _, x := range v {
+					squares += float64(x * x)
+				}
+				vectors[i] = append(v, common/3*float32(math.Sqrt(squares)))
+			}
+			return vectors, nil
+		}}
+		s, err := selector.New(t.Context(), oneTool(t, "forecast", "Weather."), &selector.Options{Ranker: semantic.New(embedder, nil)})
+		must(t, err)
+		both, err := s.With(t.Context(), oneTool(t, "zip", "Compress files."))
+		must(t, err)
+		for _, s := range []*selector.Selector{s, both} {
+			wantMeaning(t, s)
+			if name, _ := best(t, s, "holiday"); name != "" {
+				t.Errorf("an unrelated request bound %q", name)
+			}
+		}
+	}
+}
+
+// heldUp returns an embedder that answers nothing until release is called.
+func heldUp() (embedder *standIn, release func()) {
+	gate := make(chan struct{})
+	return &standIn{fault: func(ctx context.Context, vectors [][]float32) ([][]float32, error) {
+		select {
+		case <-gate:
+			return vectors, nil
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}}, func() { close(gate) }
+}
+
+func TestIndexingLeavesASlowEmbedderToTheBackground(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		embedder, release := heldUp()
+		start := time.Now() // in the bubble's time
+		ctx, cancel := context.WithCancel(t.Context())
+		s, err := index(t, semantic.New(embedder, nil), "Send mail.").With(ctx, oneTool(t, "own", "Print labels."))
+		must(t, err)
+		cancel()
+		name, degraded := best(t, s, "compress")
+		if waited := time.Since(start); name != "zip" || degraded == nil || waited != 2*2*time.Second {
+			t.Errorf("after %v found %q, degraded %v; want zip and a report, after one Timeout for each layer", waited, name, degraded)
+		}
+		if err := s.Wait(ctx); !errors.Is(err, context.Canceled) {
+			t.Errorf("waiting with a cancelled context gave %v", err)
+		}
+		release()
+		synctest.Wait()
+		wantMeaning(t, s)
+	})
+}
+
+func TestMeasuringWaitsForTheVectorsAndFailsWithoutThem(t *testing.T) {
+	cases := []tune.Case{{Query: "umbrella", Tools: []string{"forecast"}}}
+	for name, measure := range map[string]func(*testing.T, selector.Ranker) error{
+		"Evaluate": func(t *testing.T, ranker selector.Ranker) error {
+			_, err := tune.Evaluate(t.Context(), index(t, ranker, "Send mail."), cases, nil)
+			return err
+		},
+		"Check": func(t *testing.T, ranker selector.Ranker) error {
+			_, err := tune.Check(t.Context(), index(t, ranker, "Send mail."), nil)
+			return err
+		},
+		"Tune": func(t *testing.T, ranker selector.Ranker) error {
+			_, err := tune.Tune(t.Context(), oneTool(t, "forecast", "Weather."), cases, &tune.Options{Ranker: ranker})
+			return err
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			slow, release := heldUp()
+			time.AfterFunc(30*time.Second, release)
+			if err := measure(t, semantic.New(slow, nil)); err != nil {
+				t.Errorf("%s with a slow embedder: %v", name, err)
+			}
+			stalled, _ := heldUp()
+			if err := measure(t, semantic.New(stalled, nil)); !errors.Is(err, context.DeadlineExceeded) {
+				t.Errorf("%s with a stalled embedder: %v", name, err)
+			}
+		})
+	}
+}
+
+const testKey = "not/a-real-key"
+
+// endpoint serves one vector for every text, unless refuse has answered.
+func endpoint(t *testing.T, refuse func(http.ResponseWriter) bool) semantic.Embedder {
+	t.Helper()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var req openai.EmbeddingRequestStrings
+		if err := json.NewDecoder(r.Body).Decode(&req); err != nil {
+			t.Error(err)
+		}
+		if !refuse(w) {
+			fmt.Fprintf(w, `{"data": [%s]}`, strings.Join(slices.Repeat([]string{`{"embedding": [1]}`}, len(req.Input)), ","))
+		}
+	}))
+	t.Cleanup(server.Close)
+	config := openai.DefaultConfig(testKey)
+	config.BaseURL = server.URL
+	return semantic.OpenAI(config, "local")
+}
+
+func TestOpenAIRetriesARateLimit(t *testing.T) {
+	var calls atomic.Int32
+	vectors, err := endpoint(t, func(w http.ResponseWriter) bool {
+		if calls.Add(1) > 1 {
+			return false
+		}
+		w.Header().Set("Retry-After", "0")
+		w.WriteHeader(http.StatusTooManyRequests)
+		return true
+	}).Embed(t.Context(), []string{"a"})
+	if err != nil || len(vectors) != 1 || calls.Load() != 2 {
+		t.Errorf("got %v and %v after %d calls", vectors, err, calls.Load())
+	}
+}
+
+func TestAnEchoedKeyIsNotReported(t *testing.T) {
+	for body, status := range map[string]int{
+		`{"error": {"message": "bad key not\/a-real-key"}}`: http.StatusUnauthorized,
+		"bad key a-real-key": http.StatusUnauthorized,
+		`{"error": {"message": "no access for ` + testKey + `"}}`: http.StatusForbidden,
+	} {
+		embedder := endpoint(t, func(w http.ResponseWriter) bool { http.Error(w, body, status); return true })
+		_, degraded := best(t, index(t, semantic.New(embedder, &semantic.Options{Timeout: time.Minute}), "Send mail."), "compress")
+		if text := fmt.Sprint(degraded); strings.Contains(text, "real-key") || !strings.Contains(text, fmt.Sprint(status)) {
+			t.Errorf("%s was reported as: %s", body, text)
+		}
+	}
+}
+
+func TestEndpointsWithOneModelNameShareNoVectors(t *testing.T) {
+	opts := &semantic.Options{CacheDir: t.TempDir(), Timeout: time.Minute}
+	var calls atomic.Int32
+	count := func(http.ResponseWriter) bool { calls.Add(1); return false }
+	first, second := endpoint(t, count), endpoint(t, count)
+	for _, embedder := range []semantic.Embedder{first, second, first} {
+		index(t, semantic.New(embedder, opts), "Send mail.")
+	}
+	if calls.Load() != 2 {
+		t.Errorf("%d calls; want one to each endpoint", calls.Load())
 	}
 }

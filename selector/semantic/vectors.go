@@ -105,6 +105,11 @@ func (r *ranker) cachedVectors(ctx context.Context, texts []string) (map[string]
 		}
 	}
 	for batch := range slices.Chunk(missing, r.BatchSize) {
+		// Another version of the catalog may have been embedding the same texts meanwhile.
+		batch = slices.DeleteFunc(batch, func(text string) (ok bool) {
+			byText[text], ok = r.memory.Get(vectorcache.KeyOf(model, text))
+			return ok
+		})
 		vectors, err := r.embed(ctx, batch, r.BatchTimeout)
 		if err != nil {
 			return nil, err

@@ -111,6 +111,9 @@ type labelled Case
 
 // label checks the cases against a catalog. Its error lists the first few that are wrong.
 func label(cat *catalog.Catalog, cases []Case) ([]labelled, error) {
+	if err := whole(cat); err != nil {
+		return nil, err
+	}
 	if len(cases) == 0 {
 		return nil, errors.New("tune: no cases")
 	}

@@ -50,6 +50,12 @@ type Size struct {
 // Check looks for tools that will be hard to select or dear to send. It makes one search for each tool.
 func Check(ctx context.Context, sel *selector.Selector, opts *Options) (*Findings, error) {
 	cat := sel.Catalog()
+	if err := whole(cat); err != nil {
+		return nil, err
+	}
+	if err := sel.Wait(ctx); err != nil {
+		return nil, err
+	}
 	f := &Findings{Tools: cat.Len(), Duplicates: []Duplicate{}, Undescribed: []string{}, Unfindable: []string{}, Largest: []Size{}}
 	var r reader
 	stems := make(map[*catalog.Entry]map[string]bool, cat.Len())

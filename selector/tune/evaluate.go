@@ -48,6 +48,8 @@ type Report struct {
 	Misses []Miss
 	// Confusions has the commonest first.
 	Confusions []Confusion
+
+	seenRecall float64 // the sum over the seen cases
 }
 
 // A Miss is a tool that a case needs and the first five matches lack. It is a plain value.
@@ -76,10 +78,13 @@ func Evaluate(ctx context.Context, sel *selector.Selector, cases []Case, opts *O
 	if err != nil {
 		return nil, err
 	}
+	if err := sel.Wait(ctx); err != nil {
+		return nil, err
+	}
 	report, step := new(Report), opts.counter(len(all))
 	times := make([]time.Duration, len(all))
 	confused := map[Confusion]int{}
-	known := exampleSet{}
+	known, public := exampleSet{}, vocabularyOf(sel.Catalog())
 	for i, c := range all {
 		start := time.Now()
 		matches, err := c.ask(ctx, sel, top, false)
@@ -96,8 +101,9 @@ func Evaluate(ctx context.Context, sel *selector.Selector, cases []Case, opts *O
 			return nil, err
 		}
 		report.Misses = append(report.Misses, misses...)
-		if known.has(sel.Catalog(), c) {
+		if known.has(sel.Catalog(), c, public) {
 			report.Seen++
+			report.seenRecall += 1 - float64(len(misses))/float64(len(c.Tools))
 		}
 		step()
 	}
@@ -115,16 +121,25 @@ func Evaluate(ctx context.Context, sel *selector.Selector, cases []Case, opts *O
 }
 
 // Require returns an error, which lists the first misses, if recall is below minRecall.
+// Seen cases cannot carry it: the others must reach minRecall by themselves, and there must be some.
 func (r *Report) Require(minRecall float64) error {
 	const rounding = 1e-9 // a mean of fractions can fall just short of its exact value
 	if !(minRecall >= 0 && minRecall <= 1) {
 		return fmt.Errorf("tune: recall runs from 0 to 1, so it cannot be required to reach %v", minRecall)
 	}
-	if r.Recall >= minRecall-rounding {
-		return nil
-	}
+	unseen := (r.Recall*float64(r.Cases) - r.seenRecall) / float64(max(r.Cases-r.Seen, 1))
 	var b strings.Builder
-	fmt.Fprintf(&b, "tune: recall %.4f is below %v", r.Recall, minRecall)
+	switch {
+	case r.Recall < minRecall-rounding:
+		fmt.Fprintf(&b, "tune: recall %.4f is below %v", r.Recall, minRecall)
+	case r.Seen == 0 || minRecall == 0 || unseen >= minRecall-rounding:
+		return nil
+	case r.Seen == r.Cases:
+		return fmt.Errorf("tune: all %d cases are among their tools' examples, so their recall proves nothing; use cases that tuning has not seen", r.Cases)
+	default:
+		fmt.Fprintf(&b, "tune: recall reaches %v only thanks to %d cases that are among their tools' examples; on the other %d it is %.4f",
+			minRecall, r.Seen, r.Cases-r.Seen, max(unseen, 0))
+	}
 	for _, m := range r.Misses[:min(len(r.Misses), maxFaults)] {
 		fmt.Fprintf(&b, "\n%s: %q missed %q", plain.Line(m.Case.Origin), plain.Short(m.Case.Query, 100), m.Want.Tool.ID())
 		if len(m.Ahead) > 0 {
@@ -236,16 +251,16 @@ func (m *Metrics) average() {
 type exampleSet map[string]map[string]bool
 
 // has reports whether one of a case's tools has its query, or a clause of it, as an example.
-func (s exampleSet) has(cat *catalog.Catalog, c labelled) bool {
+func (s exampleSet) has(cat *catalog.Catalog, c labelled, public vocabulary) bool {
 	for _, id := range c.Tools {
 		if s[id] == nil {
 			s[id] = map[string]bool{}
 			tool := cat.Lookup(id)
 			for _, example := range slices.Concat(tool.Hints().Examples, tool.Generated().Examples) {
-				s[id][fingerprint(example)] = true
+				s[id][public.fingerprint(example)] = true
 			}
 		}
-		if len(s[id]) > 0 && slices.ContainsFunc(append(c.clauses(), c.Query), func(text string) bool { return s[id][fingerprint(text)] }) {
+		if len(s[id]) > 0 && slices.ContainsFunc(append(c.clauses(), c.Query), func(text string) bool { return s[id][public.fingerprint(text)] }) {
 			return true
 		}
 	}

@@ -27,7 +27,7 @@ type lesson struct {
 
 // study turns each part's cases into lessons. Where a case needs several tools, each gets the clause
 // that suits it best, so that it does not learn the others' words.
-func study(cat *catalog.Catalog, parts [][]labelled) [][]lesson {
+func study(cat *catalog.Catalog, parts [][]labelled, public vocabulary) [][]lesson {
 	var r reader
 	lessons := make([][]lesson, len(parts))
 	for i, part := range parts {
@@ -38,7 +38,7 @@ func study(cat *catalog.Catalog, parts [][]labelled) [][]lesson {
 					tool := cat.Lookup(id)
 					text = cmp.Or(closest(&r, clauses, r.stems(tool.Name(), tool.Definition().Description)), text)
 				}
-				text = asExample(text)
+				text = public.asExample(text)
 				if terms := r.terms(text); len(terms) > 0 {
 					lessons[i] = append(lessons[i], lesson{id, text, terms})
 				}

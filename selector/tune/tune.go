@@ -14,16 +14,6 @@ import (
 // folds is how many parts the cases are dealt into. Each is held out in turn.
 const folds = 5
 
-// TuneOptions configures [Tune]. Nil and the zero value both mean the defaults.
-type TuneOptions struct { //nolint:revive // Options is taken by the calls that are given a selector.
-	// Existing is the tuning so far. What people wrote in it is kept, and counts both before and after.
-	Existing catalog.Tuning
-	// Ranker is the ranker to measure with. Nil means [selector.Lexical].
-	Ranker selector.Ranker
-	// Progress is called after each search, on the caller's goroutine.
-	Progress func(done, total int)
-}
-
 // A Result is what [Tune] made, and what it is worth. It is safe for concurrent reading.
 type Result struct {
 	// Tuning is made from all the cases. Save it with [catalog.WriteTuning].
@@ -32,18 +22,18 @@ type Result struct {
 	// searched under a tuning made from the other four fifths, which hold no repeat of it.
 	Before, After Metrics
 	// Gone lists the entries of the existing tuning whose tools are not in the catalog.
-	// They stay in Tuning, since a server may only be down.
+	// They stay in Tuning, since their server may only be disabled.
 	Gone []string
 	// Uncovered lists the tools that no case names, about which tuning learnt nothing.
 	Uncovered []string
 }
 
 // Tune learns example requests, tags and aliases from cases, in place of any generated before.
-// Give it the catalog without its tuning, and that as [TuneOptions].Existing.
+// Give it the catalog without its tuning, and that as [Options].Existing.
 // The same catalog and cases give the same result, in whatever order the cases come.
-func Tune(ctx context.Context, cat *catalog.Catalog, cases []Case, opts *TuneOptions) (*Result, error) {
+func Tune(ctx context.Context, cat *catalog.Catalog, cases []Case, opts *Options) (*Result, error) {
 	if opts == nil {
-		opts = new(TuneOptions)
+		opts = new(Options)
 	}
 	all, err := label(cat, cases)
 	if err != nil {
@@ -65,10 +55,11 @@ func Tune(ctx context.Context, cat *catalog.Catalog, cases []Case, opts *TuneOpt
 	if err != nil {
 		return nil, err
 	}
-	parts := deal(all)
-	lessons := study(base, parts)
+	public := vocabularyOf(base)
+	parts := deal(all, public)
+	lessons := study(base, parts, public)
 
-	step := (&Options{Progress: opts.Progress}).counter(2 * len(all))
+	step := opts.counter(2 * len(all))
 	measure := func(m *Metrics, tuning catalog.Tuning, cases []labelled) error {
 		tuned, err := catalog.NewBuilder().Include(base).Tune(tuning).Build()
 		if err != nil {
@@ -76,6 +67,9 @@ func Tune(ctx context.Context, cat *catalog.Catalog, cases []Case, opts *TuneOpt
 		}
 		sel, err := selector.New(ctx, tuned, &selector.Options{Ranker: opts.Ranker})
 		if err != nil {
+			return err
+		}
+		if err := sel.Wait(ctx); err != nil {
 			return err
 		}
 		for _, c := range cases {
@@ -119,10 +113,10 @@ func Gone(cat *catalog.Catalog, tuning catalog.Tuning) []string {
 }
 
 // deal splits the cases into folds. Repeats of a query stay together, or one would give away the other.
-func deal(cases []labelled) [][]labelled {
+func deal(cases []labelled, public vocabulary) [][]labelled {
 	groups := map[string][]labelled{}
 	for _, c := range cases {
-		key := fingerprint(c.Query)
+		key := public.fingerprint(c.Query)
 		groups[key] = append(groups[key], c)
 	}
 	keys := slices.Sorted(maps.Keys(groups))

@@ -44,7 +44,7 @@ func evaluate(t *testing.T, cat *catalog.Catalog, cases ...tune.Case) *tune.Repo
 	return report
 }
 
-func tuned(t *testing.T, cat *catalog.Catalog, cases []tune.Case, opts *tune.TuneOptions) *tune.Result {
+func tuned(t *testing.T, cat *catalog.Catalog, cases []tune.Case, opts *tune.Options) *tune.Result {
 	t.Helper()
 	result, err := tune.Tune(t.Context(), cat, cases, opts)
 	if err != nil {
@@ -77,9 +77,9 @@ type fixed struct {
 
 func (f fixed) Index(context.Context, []selector.Document) (selector.Index, error)  { return f, nil }
 func (f fixed) Extend(context.Context, []selector.Document) (selector.Index, error) { return f, nil }
-func (f fixed) Score(_ context.Context, req *selector.Request) (selector.Outcome, error) {
+func (f fixed) Score(_ context.Context, req *selector.Request) (selector.Assessment, error) {
 	copy(req.Scores[0], f.scores)
-	return selector.Outcome{Degraded: f.degraded}, nil
+	return selector.Assessment{Degraded: f.degraded}, nil
 }
 
 func TestMetricsMissesAndConfusionsFollowTheirDefinitions(t *testing.T) {
@@ -176,7 +176,7 @@ func TestNeitherARepeatNorAnEarlierRunGivesAHeldOutCaseAway(t *testing.T) {
 		ask("huddle", "calendar/book"), ask("ping", "mail/send"),
 	}
 	first := tuned(t, build(t, office()), cases, nil)
-	second := tuned(t, build(t, office()), cases, &tune.TuneOptions{Existing: first.Tuning})
+	second := tuned(t, build(t, office()), cases, &tune.Options{Existing: first.Tuning})
 	if diff := cmp.Diff(first, second, cmpopts.EquateEmpty()); second.After.Recall != 0 || diff != "" {
 		t.Errorf("held-out recall is %v; the runs differ by:\n%s", second.After.Recall, diff)
 	}
@@ -187,7 +187,7 @@ func TestTuningKeepsPeoplesHintsAndFlagsToolsThatAreGone(t *testing.T) {
 		"billing/refund": {Hints: catalog.Hints{Tags: []string{"money"}}},
 		"fax/send":       {Generated: catalog.Hints{Examples: []string{"fax it"}}},
 	}
-	result := tuned(t, build(t, office()), moneyBack, &tune.TuneOptions{Existing: existing})
+	result := tuned(t, build(t, office()), moneyBack, &tune.Options{Existing: existing})
 	if !cmp.Equal(result.Gone, []string{"fax/send"}) || !cmp.Equal(result.Tuning["fax/send"], existing["fax/send"]) ||
 		!cmp.Equal(result.Tuning["billing/refund"].Hints, existing["billing/refund"].Hints) || result.Before.Recall != 1 {
 		t.Errorf("got %+v", result)
@@ -204,10 +204,10 @@ func TestTuningDoesNotDependOnTheOrderOfCases(t *testing.T) {
 }
 
 func TestEachToolLearnsItsOwnClauseWithoutItsValues(t *testing.T) {
-	c := ask("Refund card 4111111111111111 on s3\x1b. Then message ann@example.com about https://example.com/x?key=abc", "billing/refund", "mail/send")
+	c := ask("Refund card 4111111111111111 now\x1b. Then message ann@example.com about https://example.com/x?key=abc", "billing/refund", "mail/send")
 	tuning := tuned(t, build(t, office()), []tune.Case{c}, nil).Tuning
 	refund, send := tuning["billing/refund"].Generated.Examples[0], tuning["mail/send"].Generated.Examples[0]
-	if !strings.HasPrefix(refund, "Refund card … on s3\uFFFD") || strings.Contains(refund, "message") || !strings.HasSuffix(send, "message … about …") {
+	if !strings.HasPrefix(refund, "Refund card … now\uFFFD") || strings.Contains(refund, "message") || !strings.HasSuffix(send, "message … about …") {
 		t.Errorf("the examples are %q and %q", refund, send)
 	}
 }
@@ -245,5 +245,43 @@ func TestCheckFindsTheToolsThatWillBeHardToSelect(t *testing.T) {
 	}
 	if big := got.Largest[0]; big.Tool != "sms/big" || big.Tokens < 250 || got.Tokens <= big.Tokens {
 		t.Errorf("the largest is %+v, of %d tokens", big, got.Tokens)
+	}
+}
+
+func TestExamplesKeepOnlyPlainWordsAndTheCatalogsOwn(t *testing.T) {
+	cat := build(t, office().Import("", catalog.Tool{Name: "s3_put", Description: "Upload 345 Node.js files."}))
+	for query, want := range map[string]string{
+		"mail josé@example.com, иван@почта.рф or @ann": "mail … … or …",
+		"mail 用户@例子.中国":                                "mail …",
+		"try Passw0rd or hunter2 on INV123":            "try … or … on …",
+		"see www.acme.com/reset?t=abcdef or acme.com":  "see … or …",
+		"ring 612 345 678 or ٦١٢٣٤٥":                   "ring … … … or …",
+		"open /home/ann/notes with token=abcdef":       "open … with …",
+		"退款订单INV123，谢谢":                                "退款订单…谢谢",
+		"don't re-send (node.js) to S3, José!":         "don't re-send (node.js) to S3, José!",
+	} {
+		got := tuned(t, cat, []tune.Case{ask(query, "mail/send")}, nil).Tuning["mail/send"].Generated.Examples
+		if !slices.Equal(got, []string{want}) {
+			t.Errorf("%q became %q, want %q", query, got, want)
+		}
+	}
+}
+
+func TestSeenCasesCannotCarryTheGate(t *testing.T) {
+	cat := build(t, office().Tune(tuned(t, build(t, office()), moneyBack, nil).Tuning))
+	found, missed := ask("send a message", "mail/send"), ask("huddle", "calendar/book")
+	for _, c := range []struct {
+		more []tune.Case
+		min  float64
+		want string
+	}{
+		{nil, 0, "<nil>"},
+		{nil, 0.5, "all 4 cases are among their tools' examples"},
+		{[]tune.Case{found, missed}, 0.8, "only thanks to 4 cases that are among their tools' examples; on the other 2 it is 0.5000"},
+		{[]tune.Case{found, missed}, 0.5, "<nil>"},
+	} {
+		if got := fmt.Sprint(evaluate(t, cat, slices.Concat(moneyBack, c.more)...).Require(c.min)); !strings.Contains(got, c.want) {
+			t.Errorf("requiring %v with %d new cases gave %s, want %s", c.min, len(c.more), got, c.want)
+		}
 	}
 }

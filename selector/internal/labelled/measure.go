@@ -19,6 +19,9 @@ type Quality struct {
 func (set Set) Measure(tb testing.TB, ranker selector.Ranker) (q Quality) {
 	tb.Helper()
 	s, err := selector.New(tb.Context(), set.Catalog, &selector.Options{Ranker: ranker})
+	if err == nil {
+		err = s.Wait(tb.Context())
+	}
 	if err != nil {
 		tb.Fatal(err)
 	}
