@@ -18,6 +18,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/retry"
 	"github.com/toolcrib/toolcrib/internal/wire"
 )
 
@@ -130,7 +131,7 @@ func (m *model) send(ctx context.Context, body string, onText func(string), r *r
 		option.WithMiddleware(func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
 			sent = true
 			resp, err := wire.Limit(next(req))
-			if wire.WaitsTooLong(resp) {
+			if retry.WaitsTooLong(resp) {
 				resp.Header.Set("X-Should-Retry", "false") // the SDK would wait for any time
 			}
 			return resp, err

@@ -11,9 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/hashicorp/go-retryablehttp"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
@@ -35,11 +33,6 @@ func Limit(resp *http.Response, err error) (*http.Response, error) {
 		resp.Body = http.MaxBytesReader(nil, resp.Body, MaxReplyBytes)
 	}
 	return resp, err
-}
-
-// WaitsTooLong reports whether resp asks for a longer wait before a retry than we are willing to make.
-func WaitsTooLong(resp *http.Response) bool {
-	return retryablehttp.DefaultBackoff(0, 0, 0, resp) > time.Minute
 }
 
 // Failure classifies an SDK's error. status is that of an error response, or 0.
