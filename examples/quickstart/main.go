@@ -1,7 +1,7 @@
 // Quickstart registers over 200 tools, shows the model one function, and
 // prints each step of answering a prompt:
 //
-//	go run ./examples/quickstart "What is the square root of 1764?"
+//	go run ./examples/quickstart "Convert 26.2 miles to kilometers."
 package main
 
 import (
@@ -19,11 +19,13 @@ import (
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
+const defaultPrompt = "Encode 'hello' in base64."
+
 const system = "You are a helpful assistant. Never calculate or convert yourself: first call request_tools to get a tool, " +
 	"then call that tool, then answer with its result. For writing and chat, answer directly."
 
 func main() {
-	prompt := cmp.Or(strings.Join(os.Args[1:], " "), "Convert 26.2 miles to kilometers.")
+	prompt := cmp.Or(strings.Join(os.Args[1:], " "), defaultPrompt)
 	if err := run(context.Background(), os.Stdout, prompt); err != nil {
 		log.Fatal(err)
 	}

@@ -24,6 +24,7 @@ func expect(t *testing.T, prompt string, wants ...string) {
 func TestStandInFindsAndCallsATool(t *testing.T) {
 	demo.UseStandIn(t.Setenv)
 	expect(t, "Convert 26.2 miles to kilometers.", "stand-in", "advertised  request_tools\n", "units/convert_length", "answer:  42.16", "sending everything")
+	expect(t, defaultPrompt, "answer:  aGVsbG8=\n")
 	expect(t, "What is the square root of 1764?", "answer:  42\n")
 }
 
@@ -35,5 +36,5 @@ func TestRealModelFindsAndCallsATool(t *testing.T) {
 	demo.UseStandIn(t.Setenv)
 	t.Setenv("OPENAI_BASE_URL", url)
 	t.Setenv("OPENAI_MODEL", "local")
-	expect(t, "Convert 26.2 miles to kilometers.", "searched", "called      convert_length", "-> 42.16")
+	expect(t, defaultPrompt, "searched", "called      base64_encode", "-> aGVsbG8=")
 }

@@ -37,7 +37,8 @@ func (e *Endpoint) Model() binder.Model {
 	if e.Config.BaseURL == openai.DefaultConfig("").BaseURL {
 		return openaiwire.Responses(e.Config, e.Name, nil)
 	}
-	return openaiwire.Chat(e.Config, e.Name, nil)
+	// Allowed several calls in a reply, a small local model may repeat one until its context is full.
+	return openaiwire.Chat(e.Config, e.Name, &openaiwire.ChatOptions{Request: openai.ChatCompletionRequest{ParallelToolCalls: false}})
 }
 
 func (e *Endpoint) String() string {
