@@ -163,7 +163,7 @@ func (s *search) findings(result selector.Result) findings {
 	for _, m := range result.Outside {
 		f.outside = append(f.outside, m.Tool.Definition().Name)
 	}
-	if len(result.Group) > len(f.loaded)+len(f.ready) {
+	if len(f.loaded)+len(f.ready) == 0 {
 		for _, e := range result.Group {
 			f.group = append(f.group, e.Definition().Name)
 		}

@@ -38,8 +38,10 @@ func (s *search) run(ctx context.Context) (Result, error) {
 		if result = s.listGroup(s.group); len(result.Matches) > 0 {
 			return result, nil
 		}
-		// A group's name alone gives no ground to prefer five of its tools to the rest.
-		onlyNames = own != ""
+		// A group's name alone gives no ground to prefer five of its tools to the rest, but invented tags do.
+		if onlyNames = own != "" && invented == ""; !onlyNames {
+			s.tagged, own = append(s.tagged[:0], s.group...), ""
+		}
 	}
 	text := own
 	if invented != "" { // they join the last clause

@@ -160,6 +160,7 @@ func TestAnInventedTagIsASearchWord(t *testing.T) {
 	s := index(t, build(t, office()), nil)
 	wantSet(t, "alone", bound(ask(t, s, selector.Query{Tags: []string{"weather"}}).Matches), "get_weather")
 	wantSet(t, "with text", bound(ask(t, s, selector.Query{Text: "capture", Tags: []string{"ui_automation"}}).Matches), "take_screenshot")
+	wantSet(t, "with a group as text", bound(ask(t, s, selector.Query{Text: "tracker", Tags: []string{"merge"}}).Matches), "merge_pull_request")
 	wantSet(t, "beside a known one", bound(ask(t, s, selector.Query{Tags: []string{"tracker", "merge"}}).Matches), "merge_pull_request")
 }
 
