@@ -75,14 +75,14 @@ func (s *simulator) crossover(ctx context.Context, sw sweep, padding int) (c cro
 	return c, nil
 }
 
-// longSystemPrompt is the longest, in tokens, that automatic mode's threshold allows for.
+// longSystemPrompt is the size, in tokens, for which automatic mode's threshold is set.
 const longSystemPrompt = 1000
 
 func (s *simulator) printCrossover(ctx context.Context, out io.Writer, sweeps []sweep) error {
 	t := newTable(out, "Where discovery starts to pay, if every prompt needs a tool", 1,
 		"Tools from", "Added system tokens", "Discovery loses up to", "Automatic sends all up to", "and searches from", "Its least saving then", "Most that it forgoes")
 	for _, sw := range sweeps {
-		for _, padding := range []int{0, longSystemPrompt} {
+		for _, padding := range []int{0, longSystemPrompt, 5 * longSystemPrompt / 2} {
 			c, err := s.crossover(ctx, sw, padding)
 			if err != nil {
 				return err

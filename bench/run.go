@@ -41,8 +41,8 @@ func ask(ctx context.Context, loop binder.Loop, conv *binder.Conversation, cat *
 			r.requests, changed = append(r.requests, request{e.Usage, changed}), false
 		case binder.CallEvent:
 			r.calls = append(r.calls, e)
-			if e.Outcome == binder.OutcomeSucceeded && cat.Lookup(e.Tool) != nil && !slices.Contains(r.ran, e.Tool) {
-				r.ran = append(r.ran, e.Tool)
+			if e.Outcome == binder.OutcomeSucceeded && cat.Lookup(e.ToolID) != nil && !slices.Contains(r.ran, e.ToolID) {
+				r.ran = append(r.ran, e.ToolID)
 			}
 		case requesttools.SearchEvent:
 			if e.Preload {

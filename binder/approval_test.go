@@ -33,7 +33,7 @@ func pausedRig(t *testing.T) *rig {
 	r.restart()
 	equal(t, r.ran, []string{"a"})
 	equal(t, r.conv.Pending(), []binder.PendingCall{
-		{CallID: "r1", Tool: "app/risky", Arguments: `{"n":1}`}, {CallID: "g", Tool: "app/grave", Arguments: "{}"}, {CallID: "r2", Tool: "app/risky", Arguments: `{"n":2}`},
+		{CallID: "r1", ToolID: "app/risky", Arguments: `{"n":1}`}, {CallID: "g", ToolID: "app/grave", Arguments: "{}"}, {CallID: "r2", ToolID: "app/risky", Arguments: `{"n":2}`},
 	})
 	return r
 }

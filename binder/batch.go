@@ -59,7 +59,7 @@ func (l *ledger) open(reply []Call, told *roster) {
 			}
 		}
 		if c, ok := told.get(s.Call.Name); ok {
-			s.Tool, s.Schema = c.Tool, digest.Of(c.Definition.Schema)
+			s.Tool, s.Schema = c.ToolID, digest.Of(c.Definition.Schema)
 		}
 		l.Batch = append(l.Batch, s)
 	}
@@ -88,8 +88,8 @@ func (l *ledger) results() []Result {
 // A PendingCall is a call that waits for a [Decision].
 type PendingCall struct {
 	CallID string
-	// Tool is the real tool's ID, and Arguments are what it will get if approved.
-	Tool      string
+	// ToolID is the real tool's ID, and Arguments are what it will get if approved.
+	ToolID    string
 	Arguments string
 }
 

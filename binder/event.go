@@ -39,7 +39,7 @@ type ChangeEvent struct{ Change }
 
 // Log implements [Event].
 func (e ChangeEvent) Log(bool) (slog.Level, string, []slog.Attr) {
-	return slog.LevelInfo, "tool change", []slog.Attr{slog.String("kind", string(e.Kind)), slog.String("tool", e.Tool)}
+	return slog.LevelInfo, "tool change", []slog.Attr{slog.String("kind", string(e.Kind)), slog.String("tool", e.ToolID)}
 }
 
 // An Outcome is how a call ended.
@@ -58,8 +58,8 @@ const (
 type CallEvent struct {
 	// Call has the real tool's wire name and arguments, in every mode.
 	Call Call
-	// Tool is the tool's ID, or "" if no tool of that name was declared.
-	Tool    string
+	// ToolID is "" if no tool of that name was declared.
+	ToolID  string
 	Outcome Outcome
 	// Result is what the model reads, and Err the failure in full, with the stack of a panic.
 	Result   Result
@@ -76,7 +76,7 @@ func (e CallEvent) hidden() bool {
 // Log implements [Event]. An error that the model was not shown is always logged.
 func (e CallEvent) Log(withText bool) (slog.Level, string, []slog.Attr) {
 	level := slog.LevelInfo
-	attrs := []slog.Attr{slog.String("tool", e.Tool), slog.String("call", e.Call.ID), slog.String("outcome", string(e.Outcome)), slog.Duration("duration", e.Duration)}
+	attrs := []slog.Attr{slog.String("tool", e.ToolID), slog.String("call", e.Call.ID), slog.String("outcome", string(e.Outcome)), slog.Duration("duration", e.Duration)}
 	if e.hidden() {
 		level, attrs = slog.LevelError, append(attrs, slog.String("error", e.Err.Error()))
 	}

@@ -77,7 +77,7 @@ func ExampleLoop_Send() {
 		log.Fatal(err)
 	}
 	call := resumed.Pending()[0]
-	fmt.Println("approving", call.Tool, call.Arguments)
+	fmt.Println("approving", call.ToolID, call.Arguments)
 	reply, err := loop.Send(ctx, &resumed, binder.Input{Decisions: []binder.Decision{{CallID: call.CallID, Approve: true}}})
 	fmt.Println(reply.Text, err)
 	// Output:

@@ -186,7 +186,7 @@ func (r *run) settle(ctx context.Context, s *slot, e ending) {
 	s.Status, r.ledger.unsaved = done, true
 	s.Result = Result{CallID: s.Call.ID, Parts: fitResult(e.result.Parts, r.MaxResultBytes), IsError: e.result.IsError}
 	r.emit(ctx, CallEvent{
-		Call: s.Call, Tool: s.Tool, Outcome: e.outcome, Err: e.err, Duration: e.duration,
+		Call: s.Call, ToolID: s.Tool, Outcome: e.outcome, Err: e.err, Duration: e.duration,
 		Result: Result{s.Call.ID, cloneParts(s.Result.Parts), s.Result.IsError},
 	})
 }

@@ -154,7 +154,7 @@ func TestHooksSeeTheRealToolInEveryMode(t *testing.T) {
 		}}
 		r.run("go")
 		event := eventsOf[binder.CallEvent](r)[1]
-		equal(t, append(seen, event.Tool+event.Call.Arguments, "app/"+r.ran[0]), []string{`app/risky{"n":1}`, `app/risky{"n":1}`, `app/risky{"n":1}`, `app/risky{"n":1}`})
+		equal(t, append(seen, event.ToolID+event.Call.Arguments, "app/"+r.ran[0]), []string{`app/risky{"n":1}`, `app/risky{"n":1}`, `app/risky{"n":1}`, `app/risky{"n":1}`})
 	}
 }
 

@@ -97,7 +97,7 @@ func checkChanges(changes []Change, told *roster, opening bool) error {
 		switch d := c.Definition; c.Kind {
 		case ChangeAdd:
 			_, err := schema.ParseObject(d.Schema)
-			sound = err == nil && names.Legal(d.Name) && c.Tool != ""
+			sound = err == nil && names.Legal(d.Name) && c.ToolID != ""
 		case ChangeRemove:
 			sound = !opening && told.has(d.Name)
 		case ChangeNotice:

@@ -87,7 +87,7 @@ func (l *ledger) answered(told *roster) {
 	l.Began, l.Fixed, l.Sent, l.Tried = true, nil, l.Tried, prefix{}
 	for c := range told.all() {
 		if c.Fixed {
-			l.Fixed = append(l.Fixed, c.Tool)
+			l.Fixed = append(l.Fixed, c.ToolID)
 		}
 	}
 	for i := range l.Wanted {

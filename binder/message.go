@@ -61,9 +61,8 @@ const (
 
 // A Change is something that the model is told about its tools.
 type Change struct {
-	Kind ChangeKind `json:"kind"`
-	// Tool is the tool's ID.
-	Tool string `json:"tool,omitempty"`
+	Kind   ChangeKind `json:"kind"`
+	ToolID string     `json:"tool,omitempty"`
 	// Definition is whole in an addition, and only a name in a removal.
 	Definition catalog.Definition `json:"definition,omitzero"`
 	// Fixed marks a tool of [Offer.Fixed].
@@ -77,8 +76,9 @@ type Change struct {
 // Native is a reply as its provider wrote it, with the reasoning, signatures
 // and unknown fields that only that provider can take back.
 type Native struct {
-	Provider string `json:"provider"`
-	JSON     string `json:"json"`
+	// Origin names who can take it back.
+	Origin string `json:"origin"`
+	JSON   string `json:"json"`
 	// Context is the adapter's note of the request that the reply answered.
 	Context string `json:"context,omitempty"`
 }

@@ -351,7 +351,7 @@ func TestOwnLoopRefusesARequestThatTakesOver(t *testing.T) {
 	_, err = openaiwire.PrepareResponses(t.Context(), a.Loop, &a.State, openai.CreateResponseRequest{
 		Input: "hi", PreviousResponseID: "resp_1", Tools: []openai.Tool{{Type: openai.ToolTypeFunction}},
 	})
-	contains(t, fmt.Sprint(err), "previous_response_id", "Import")
+	contains(t, fmt.Sprint(err), "previous_response_id", "FromFunctions")
 }
 
 func TestAVersion1StateLoadsWholeAndResumes(t *testing.T) {

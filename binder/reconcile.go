@@ -17,7 +17,7 @@ func reconcile(l *ledger, told *roster, offer Offer, maxBound, room int) ([]Chan
 	for _, e := range offer.Fixed {
 		c := addition(e, "")
 		c.Fixed = true
-		if old, ok := told.get(c.Definition.Name); ok && old.Tool == c.Tool && old.Definition.Schema == c.Definition.Schema {
+		if old, ok := told.get(c.Definition.Name); ok && old.ToolID == c.ToolID && old.Definition.Schema == c.Definition.Schema {
 			c.Definition = old.Definition
 		}
 		due.apply(c)
@@ -41,7 +41,7 @@ func reconcile(l *ledger, told *roster, offer Offer, maxBound, room int) ([]Chan
 	}
 	for c := range told.all() {
 		// A source that has not listed its tools yet keeps its declarations.
-		if !due.has(c.Definition.Name) && offer.Catalog.Lookup(c.Tool) == nil && offer.down(c.Tool) && (room == 0 || len(due.index) < room) {
+		if !due.has(c.Definition.Name) && offer.Catalog.Lookup(c.ToolID) == nil && offer.down(c.ToolID) && (room == 0 || len(due.index) < room) {
 			due.apply(c)
 		}
 	}
@@ -88,7 +88,7 @@ func difference(told, due *roster) []Change {
 		}
 	}
 	for c := range due.all() {
-		if old, ok := told.get(c.Definition.Name); !ok || old.Tool != c.Tool || old.Definition != c.Definition {
+		if old, ok := told.get(c.Definition.Name); !ok || old.ToolID != c.ToolID || old.Definition != c.Definition {
 			changes = append(changes, c)
 		}
 	}
@@ -99,11 +99,11 @@ func difference(told, due *roster) []Change {
 }
 
 func addition(e *catalog.Entry, cause string) Change {
-	return Change{Kind: ChangeAdd, Tool: e.ID(), Definition: e.Definition(), Cause: cause}
+	return Change{Kind: ChangeAdd, ToolID: e.ID(), Definition: e.Definition(), Cause: cause}
 }
 
 func removal(of Change) Change {
-	return Change{Kind: ChangeRemove, Tool: of.Tool, Definition: catalog.Definition{Name: of.Definition.Name}}
+	return Change{Kind: ChangeRemove, ToolID: of.ToolID, Definition: catalog.Definition{Name: of.Definition.Name}}
 }
 
 // place returns a copy of history with changes at its end. If the history has

@@ -54,7 +54,7 @@ func (l Loop) begin(ctx context.Context, ledger *ledger, stored json.Marshaler) 
 
 func (r *run) step(history []Message, told *roster, preparing bool) Step {
 	return Step{
-		History: slices.Clip(history), Mode: r.wire.Mode, Preparing: preparing, First: !r.ledger.Began,
+		History: slices.Clip(history), System: r.System, Mode: r.wire.Mode, Preparing: preparing, First: !r.ledger.Began,
 		told: told, ran: r.ledger.Ran, fixed: r.ledger.Fixed, hosted: r.wire.Hosted,
 	}
 }

@@ -69,6 +69,7 @@ func (o Offer) down(id string) bool {
 type Step struct {
 	// History is the conversation so far. It must not be modified.
 	History []Message
+	System  string
 	Mode    Mode
 	// Preparing is true before a request, and false before calls run.
 	Preparing bool
@@ -88,7 +89,7 @@ func (s Step) Fixed(id string) bool { return slices.Contains(s.fixed, id) }
 
 // Declared returns the definition that the model has of e, if it has one.
 func (s Step) Declared(e *catalog.Entry) (catalog.Definition, bool) {
-	if c, ok := s.told.get(e.Definition().Name); ok && c.Tool == e.ID() {
+	if c, ok := s.told.get(e.Definition().Name); ok && c.ToolID == e.ID() {
 		return c.Definition, true
 	}
 	return catalog.Definition{}, false

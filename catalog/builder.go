@@ -32,13 +32,12 @@ type registration struct {
 
 // A Problem says why a tool is not in a catalog.
 type Problem struct {
-	// Tool is the tool's ID.
-	Tool string
-	Err  error
+	ToolID string
+	Err    error
 }
 
 func (p *Problem) Error() string {
-	return fmt.Sprintf("catalog: tool %q: %v", plain.Cut(p.Tool, 200), p.Err)
+	return fmt.Sprintf("catalog: tool %q: %v", plain.Cut(p.ToolID, 200), p.Err)
 }
 
 // Unwrap returns p.Err.
@@ -192,7 +191,7 @@ func precedence(a, b *Entry) int {
 
 func sorted(problems []*Problem) []*Problem {
 	slices.SortFunc(problems, func(a, b *Problem) int {
-		return cmp.Or(strings.Compare(a.Tool, b.Tool), strings.Compare(a.Err.Error(), b.Err.Error()))
+		return cmp.Or(strings.Compare(a.ToolID, b.ToolID), strings.Compare(a.Err.Error(), b.Err.Error()))
 	})
 	return problems
 }

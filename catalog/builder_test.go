@@ -41,7 +41,7 @@ func wireNames(c *catalog.Catalog) map[string]string {
 
 func skippedIDs(c *catalog.Catalog) (ids []string) {
 	for _, p := range c.Skipped() {
-		ids = append(ids, p.Tool)
+		ids = append(ids, p.ToolID)
 	}
 	return ids
 }

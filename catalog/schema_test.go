@@ -79,7 +79,7 @@ func TestAFlawedImportCostsOnlyThatTool(t *testing.T) {
 		{`{"title":"` + strings.Repeat("x", 1<<20) + `"}`, "larger than the limit"},
 	} {
 		cat := mustBuild(t, catalog.NewBuilder().Import("s", rawTool("bad", c.schema), rawTool("good", "")))
-		if skipped := cat.Skipped(); cat.Len() != 1 || len(skipped) != 1 || skipped[0].Tool != "s/bad" || !strings.Contains(skipped[0].Error(), c.want) {
+		if skipped := cat.Skipped(); cat.Len() != 1 || len(skipped) != 1 || skipped[0].ToolID != "s/bad" || !strings.Contains(skipped[0].Error(), c.want) {
 			t.Errorf("%.60s: got %d tools and %v, want %q", c.schema, cat.Len(), skipped, c.want)
 		}
 	}

@@ -13,6 +13,8 @@ const (
 	// it. With a system prompt of 1,000 tokens, bench measures about 3,000 bytes;
 	// the rest is a margin for providers' framing and for second searches.
 	crossoverBytes = 4000
+	// promptBytes is that system prompt's size. A longer prompt raises the crossover further.
+	promptBytes = 4000
 	// framingBytes is what a provider's format adds to each definition.
 	framingBytes = 70
 	// maxDirect is where a catalog that began small has outgrown being sent whole.
@@ -20,7 +22,7 @@ const (
 )
 
 // direct returns the IDs of all visible tools, if they are to be sent without discovery.
-func direct(offer binder.Offer, first bool, perRequest int) (ids []string, ok bool) {
+func direct(offer binder.Offer, step binder.Step, perRequest int) (ids []string, ok bool) {
 	var sizes []int
 	for e := range offer.Catalog.All() {
 		if !offer.Visible.Allows(e) || slices.Contains(offer.Pinned, e.ID()) {
@@ -32,7 +34,7 @@ func direct(offer binder.Offer, first bool, perRequest int) (ids []string, ok bo
 		d := e.Definition()
 		ids, sizes = append(ids, e.ID()), append(sizes, framingBytes+len(d.Name)+len(d.Description)+len(d.Schema))
 	}
-	if !first {
+	if !step.First {
 		return ids, true
 	}
 	if len(offer.Catalog.Unavailable(offer.Visible)) > 0 {
@@ -43,5 +45,10 @@ func direct(offer binder.Offer, first bool, perRequest int) (ids []string, ok bo
 	for _, size := range sizes[:max(len(sizes)-perRequest, 0)] {
 		saved += size
 	}
-	return ids, saved <= crossoverBytes
+	prompt := len(step.System)
+	for _, m := range step.History {
+		prompt += max(len(m.Text()), len(m.Native.JSON)) // an own loop's system text is only in the latter
+	}
+	// Discovery sends the prompt once more, and saves the definitions twice.
+	return ids, saved <= crossoverBytes+max(prompt-promptBytes, 0)/2
 }

@@ -97,7 +97,7 @@ func (t *Toolset) Offer(ctx context.Context, step binder.Step) (binder.Offer, er
 		return binder.Offer{}, err
 	}
 	if t.opts.Automatic && !step.Fixed(toolID) {
-		if ids, ok := direct(offer, step.First, t.opts.MaxPerRequest); ok {
+		if ids, ok := direct(offer, step, t.opts.MaxPerRequest); ok {
 			offer.Pinned = append(offer.Pinned, ids...)
 			return offer, nil
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -66,6 +67,13 @@ func TestAutomaticSendsASmallCatalogDirectly(t *testing.T) {
 	equal(t, large.run("go").last().ToolNames(), []string{"request_tools"})
 	live.Replace(build(t, padded(office(), 500)))
 	equal(t, small.run("go").last().ToolNames(), []string{"request_tools"})
+}
+
+func TestAutomaticSendsMoreDirectlyWhenASearchWouldRepeatALongPrompt(t *testing.T) {
+	c := newChat(t, padded(office(), 50), &requesttools.Options{Automatic: true})
+	equal(t, len(c.run("go").last().Tools), 1)
+	c.conv, c.loop.System = binder.Conversation{}, strings.Repeat("Be careful. ", 2000)
+	equal(t, len(c.run("go").last().Tools), 58)
 }
 
 func TestLoadedToolsSurviveARestartAndCompaction(t *testing.T) {

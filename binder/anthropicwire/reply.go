@@ -83,7 +83,7 @@ func isThinking(kind string) bool { return kind == "thinking" || kind == "redact
 func (r *reply) response(provider, prefix string) (binder.Response, error) {
 	resp := binder.Response{Usage: r.usage, Message: wire.Reply(r.text.String())}
 	resp.Message.Calls = r.calls
-	resp.Message.Native = binder.Native{Provider: provider, JSON: wire.Array(r.blocks), Context: prefix}
+	resp.Message.Native = binder.Native{Origin: provider, JSON: wire.Array(r.blocks), Context: prefix}
 	switch {
 	case r.stop == "refusal":
 		return resp, wire.Fail(binder.FaultRefused, r.explanation)

@@ -116,7 +116,7 @@ func (p *prompt) replay(m binder.Message) []string {
 		block = wire.SetString(wire.SetString(block, "id", calls.PortableID(call.ID)), "name", call.Name)
 		return wire.Set(block, "input", strings.TrimSpace(call.Arguments))
 	}
-	if m.Native.Provider != p.provider {
+	if m.Native.Origin != p.provider {
 		out = blocks(m.Parts)
 	} else {
 		for _, block := range gjson.Parse(m.Native.JSON).ForEach {

@@ -53,13 +53,13 @@ func TestCacheFollowsThePrefix(t *testing.T) {
 			first, _ := accept(t, s, c.first)
 			second, _ := accept(t, s, c.second)
 			got := part
-			switch second.CachedTokens {
+			switch second.Usage.CacheRead {
 			case 0:
 				got = none
-			case first.InputTokens:
+			case first.Usage.Input:
 				got = all
 			}
-			equal(t, "cached in the first request", 0, first.CachedTokens)
+			equal(t, "cached in the first request", 0, first.Usage.CacheRead)
 			equal(t, "cached of the first request", c.want, got)
 		})
 	}
@@ -81,7 +81,7 @@ func TestUsageFollowsEachProvidersConvention(t *testing.T) {
 		accept(t, s, c.first)
 		x, body := accept(t, s, c.first.set(user, list(user, assistant, user)))
 		equal(t, c.first.path, c.want, body.Get("usage.["+c.fields+"]").Raw)
-		equal(t, "exchange", []int{7, 2, c.written, 1}, []int{x.InputTokens, x.CachedTokens, x.WrittenTokens, x.OutputTokens})
+		equal(t, "exchange", []int{7, 2, c.written, 1}, []int{x.Usage.Input, x.Usage.CacheRead, x.Usage.CacheWrite, x.Usage.Output})
 	}
 }
 
@@ -90,7 +90,7 @@ func TestShortPrefixIsNotCached(t *testing.T) {
 	var got [][2]int
 	for _, messages := range []string{user, list(user, assistant, user), list(user, assistant, user)} {
 		x, _ := accept(t, s, claude("", messages).plus(marker))
-		got = append(got, [2]int{x.CachedTokens, x.WrittenTokens})
+		got = append(got, [2]int{x.Usage.CacheRead, x.Usage.CacheWrite})
 	}
 	equal(t, "cached and written", [][2]int{{0, 0}, {0, 7}, {7, 0}}, got)
 }
@@ -99,7 +99,7 @@ func TestDeferredToolIsBilledWhereItIsReferenced(t *testing.T) {
 	s := testserver.Start(t, sayOK, nil)
 	cost := func(tools string, parts ...string) int {
 		x, _ := accept(t, s, claude(tools, user, from("assistant", toolUse("c1")), from("user", toolResult("c1", parts...))))
-		return x.InputTokens
+		return x.Usage.Input
 	}
 	both := list(tool("a"), deferred("b"))
 	equal(t, "unreferenced", cost(tool("a")), cost(both))
@@ -111,7 +111,7 @@ func TestFailedRequestIsNotCached(t *testing.T) {
 		s := testserver.Start(t, bindertest.Replies(bindertest.Reply{Fault: fault}, bindertest.Say("OK.")), nil)
 		post(t, s, chat("", user))
 		x, _ := accept(t, s, chat("", user))
-		equal(t, string(fault), 0, x.CachedTokens)
+		equal(t, string(fault), 0, x.Usage.CacheRead)
 	}
 }
 

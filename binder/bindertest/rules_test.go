@@ -276,7 +276,7 @@ func TestRecordedRequestsAreAccepted(t *testing.T) {
 					r = r.set(item.Raw+",", "")
 				}
 				x, _ := accept(t, s, r)
-				if recorded.Get("response.usage.cache_read_input_tokens").Int() > 0 && x.CachedTokens == 0 {
+				if recorded.Get("response.usage.cache_read_input_tokens").Int() > 0 && x.Usage.CacheRead == 0 {
 					t.Error("the provider read from its cache, and the server did not")
 				}
 			}

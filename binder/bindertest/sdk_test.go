@@ -206,7 +206,7 @@ func TestSDKsDecodeReplies(t *testing.T) {
 		check(t, got.err)
 		reply := fullReply("")
 		equal(t, "reply", heard{
-			Text: reply.Text, Calls: reply.Calls, Thought: true, Output: got.exchange.OutputTokens,
+			Text: reply.Text, Calls: reply.Calls, Thought: true, Output: got.exchange.Usage.Output,
 			Stop: []string{"completed", "tool_calls", "tool_use"}[got.wire],
 		}, got.heard)
 	})

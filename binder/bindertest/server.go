@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/toolcrib/toolcrib/binder"
 )
 
 // ServerOptions configure a [Server]. The zero value and nil are the defaults.
@@ -83,9 +85,8 @@ type Exchange struct {
 	Rejection string // why the request was refused, if it broke a rule or met [FaultRejected]
 	Fault     Fault  // the fault that the script asked for
 
-	// Token counts have one meaning on every wire: InputTokens includes the cached and the
-	// written ones. All are zero unless a whole reply was sent.
-	InputTokens, CachedTokens, WrittenTokens, OutputTokens int
+	// Usage is zero unless a whole reply was sent.
+	Usage binder.Usage
 }
 
 // NewServer starts a Server, which the caller must close.
@@ -183,7 +184,7 @@ func (s *Server) serve(w http.ResponseWriter, hr *http.Request) {
 	whole := !reply.Fault.breaksTransit()
 	u := s.cache.bill(r, api.policy(r), reply.output(), whole)
 	if whole {
-		x.InputTokens, x.CachedTokens, x.WrittenTokens, x.OutputTokens = u.input, u.cached, u.written, u.output
+		x.Usage = binder.Usage{Input: u.input, CacheRead: u.cached, CacheWrite: u.written, Output: u.output}
 	}
 	s.record(x)
 	if answer := api.answer(r, reply, u); stream {

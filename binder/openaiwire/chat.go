@@ -86,7 +86,7 @@ func (c *chat) response(message gjson.Result, finish string, usage gjson.Result)
 	} else {
 		native = wire.Delete(native, "tool_calls") // an empty list is refused
 	}
-	m.Native = binder.Native{Provider: c.provider(), JSON: native, Context: c.wire.Model}
+	m.Native = binder.Native{Origin: c.provider(), JSON: native, Context: c.wire.Model}
 	resp.Message = m
 	switch {
 	case refusal != "" || finish == "content_filter":

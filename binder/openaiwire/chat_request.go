@@ -40,7 +40,7 @@ func (c *chat) body(req *binder.Request) string {
 	}
 	for _, t := range req.Turns {
 		if t.Role == binder.RoleAssistant {
-			native = t.Native.Provider == c.provider()
+			native = t.Native.Origin == c.provider()
 			messages = append(messages, c.reply(t.Message, native, id))
 			continue
 		}

@@ -6,6 +6,6 @@
 // [binder.Model] that is safe for concurrent use.
 //
 // An app that has its own loop and message slice keeps them. It imports its
-// functions with [Import], and calls [PrepareChat] and [ExecuteChat], or
+// functions with [FromFunctions], and calls [PrepareChat] and [ExecuteChat], or
 // [PrepareResponses] and [ExecuteResponses], around each request.
 package openaiwire

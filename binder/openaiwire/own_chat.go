@@ -39,7 +39,7 @@ func PrepareChat(ctx context.Context, loop binder.Loop, state *binder.State, req
 		return req, err
 	}
 	if len(req.Tools)+len(req.Functions) > 0 { //nolint:staticcheck // refusing the deprecated field
-		return req, errors.New("openaiwire: the request has tools of its own; put them in the catalog with Import, and pin those that are always needed")
+		return req, errors.New("openaiwire: the request has tools of its own; put them in the catalog with FromFunctions, and pin those that are always needed")
 	}
 	prepared, err := mendChatRequest(req)
 	if err != nil {
@@ -125,7 +125,7 @@ func chatHistory(messages []openai.ChatCompletionMessage) []binder.Message {
 		case isSystem(role):
 			m.Parts, rest = nil, rest+m.Text()
 		}
-		m.Native = binder.Native{Provider: appProvider, JSON: rest, Context: strconv.Itoa(i)}
+		m.Native = binder.Native{Origin: appProvider, JSON: rest, Context: strconv.Itoa(i)}
 		history[i] = m
 	}
 	return history

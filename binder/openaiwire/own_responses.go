@@ -148,7 +148,7 @@ func responsesHistory(items []gjson.Result) []binder.Message {
 		case item.Get("role").Str == openai.ChatMessageRoleUser:
 			m.Parts = []catalog.Part{catalog.Text(contentText(item.Get("content")))}
 		}
-		m.Native.Provider = appProvider
+		m.Native.Origin = appProvider
 		history, items = append(history, m), items[n:]
 	}
 	return history

@@ -73,7 +73,7 @@ func checkResponsesBody(body string) error {
 	for _, tool := range gjson.Get(body, "tools").Array() {
 		kind := tool.Get("type")
 		if slices.Contains(clientTools, kind.Str) || kind.Str == "shell" && !strings.HasPrefix(tool.Get("environment.type").Str, "container") {
-			errs = append(errs, fmt.Errorf("the request has a tool of type %q; only hosted tools go there, and functions go in the catalog (see Import)", kind.Str))
+			errs = append(errs, fmt.Errorf("the request has a tool of type %q; only hosted tools go there, and functions go in the catalog (see FromFunctions)", kind.Str))
 		}
 	}
 	return errors.Join(errs...)
@@ -136,7 +136,7 @@ func (r *responses) response(body gjson.Result, items []gjson.Result) (binder.Re
 		return resp, wire.Fail(binder.FaultMalformed, "the response has no output")
 	}
 	resp.Message = replyOf(items)
-	resp.Message.Native.Provider, resp.Message.Native.Context = r.provider(), string(r.wire.Mode)
+	resp.Message.Native.Origin, resp.Message.Native.Context = r.provider(), string(r.wire.Mode)
 
 	status, reason := body.Get("status").Str, body.Get("incomplete_details.reason").Str
 	for _, item := range items {

@@ -60,7 +60,7 @@ func inputItems(turns []binder.Turn, provider string) []string {
 			added[d.Name] = true
 		}
 		switch {
-		case t.Native.Provider == provider:
+		case t.Native.Origin == provider:
 			items = replay(items, t.Message, added)
 		case t.Role == binder.RoleAssistant:
 			items = replay(items, foreign(t.Message), added)

@@ -67,7 +67,7 @@ func repeats(previous, next bindertest.Exchange) bool {
 
 // cached reports whether the provider read all of previous from its cache when it got next.
 func cached(previous, next bindertest.Exchange) bool {
-	return next.CachedTokens >= previous.InputTokens
+	return next.Usage.CacheRead >= previous.Usage.Input
 }
 
 // misses checks each request from the one at index from against the one before
@@ -79,7 +79,7 @@ func (a *agent) misses(from int) (n int) {
 		if previous, next := all[i-1], all[i]; !repeats(previous, next) {
 			n++
 		} else if !cached(previous, next) {
-			a.t.Errorf("request %d read only %d of %d tokens from the cache:\n%s", i+1, next.CachedTokens, previous.InputTokens, next.Body)
+			a.t.Errorf("request %d read only %d of %d tokens from the cache:\n%s", i+1, next.Usage.CacheRead, previous.Usage.Input, next.Body)
 		}
 	}
 	return n

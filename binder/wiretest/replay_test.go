@@ -136,7 +136,7 @@ func TestUsageIsCountedAlikeOnEveryWire(t *testing.T) {
 		got := a.send(message("+a"), thinking(a.use("a", 1)), a.use("a", 2)).Usage
 		var want binder.Usage
 		for _, x := range a.server.Exchanges() {
-			want = want.Plus(binder.Usage{Input: x.InputTokens, CacheRead: x.CachedTokens, CacheWrite: x.WrittenTokens, Output: x.OutputTokens})
+			want = want.Plus(x.Usage)
 		}
 		if equal(t, "usage", got, want); got.CacheRead == 0 || got.Input <= got.CacheRead {
 			t.Errorf("usage = %+v, want cache reads that are part of the input", got)

@@ -98,7 +98,7 @@ func TestAddedEditedAndRemovedToolsReachARunningConversation(t *testing.T) {
 	equal(t, "earlier history", history, now[:len(history)])
 	var changes []string
 	for _, change := range now[len(history)+1].Changes { // after the user's message
-		changes = append(changes, fmt.Sprint(change.Kind, " ", change.Tool))
+		changes = append(changes, fmt.Sprint(change.Kind, " ", change.ToolID))
 	}
 	equal(t, "changes at their position", []string{"add s/gamma", "remove s/alpha"}, slices.Sorted(slices.Values(changes)))
 }

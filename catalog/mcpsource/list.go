@@ -71,7 +71,7 @@ func (s *source) list(l *link) (state, error) {
 
 	skipped := now.prepared.Skipped()
 	for _, p := range skipped[:min(len(skipped), maxProblems)] {
-		problems = append(problems, s.secrets.safe(fmt.Errorf("skipped tool %q: %w", plain.Cut(p.Tool, 200), p.Err)))
+		problems = append(problems, s.secrets.safe(fmt.Errorf("skipped tool %q: %w", plain.Cut(p.ToolID, 200), p.Err)))
 	}
 	if more := len(skipped) - maxProblems; more > 0 {
 		problems = append(problems, fmt.Errorf("skipped %d more tools", more))

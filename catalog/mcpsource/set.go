@@ -288,7 +288,7 @@ func (s *Set) status(src *source) Status {
 	status := Status{Name: src.name, Tools: st.tools.Len(), Err: st.err, Problems: slices.Clone(st.problems)}
 	for _, p := range s.Catalog().Skipped() {
 		// A tool that was fine alone may have lost its name to another source's.
-		if e := st.tools.Lookup(p.Tool); e != nil && s.Catalog().Lookup(p.Tool) != e {
+		if e := st.tools.Lookup(p.ToolID); e != nil && s.Catalog().Lookup(p.ToolID) != e {
 			status.Tools--
 			status.Problems = append(status.Problems, errors.New(plain.Line(p.Error())))
 		}

@@ -64,7 +64,7 @@ func (f *sourceFlags) load(ctx context.Context, con *console, tuning catalog.Tun
 	}
 	skipped := cat.Skipped()
 	for _, p := range skipped[:min(len(skipped), maxWarnings)] {
-		con.notef("warning: skipped %q: %s", plain.Cut(p.Tool, 200), plain.Short(p.Err.Error(), 400))
+		con.notef("warning: skipped %q: %s", plain.Cut(p.ToolID, 200), plain.Short(p.Err.Error(), 400))
 	}
 	if more := len(skipped) - maxWarnings; more > 0 {
 		con.notef("warning: skipped %d more; \"toolcrib check\" lists them all", more)

@@ -97,7 +97,7 @@ func (s *session) show(_ context.Context, event binder.Event) {
 		}
 	case binder.ChangeEvent:
 		if verb := map[binder.ChangeKind]string{binder.ChangeAdd: "bound", binder.ChangeRemove: "removed"}[e.Kind]; verb != "" && !e.Fixed {
-			s.con.notef("[%s %s]", verb, plain.Line(e.Tool))
+			s.con.notef("[%s %s]", verb, plain.Line(e.ToolID))
 		}
 	case binder.CallEvent:
 		s.showCall(e)
@@ -107,7 +107,7 @@ func (s *session) show(_ context.Context, event binder.Event) {
 }
 
 func (s *session) showCall(e binder.CallEvent) {
-	outcome, name := string(e.Outcome), e.Tool
+	outcome, name := string(e.Outcome), e.ToolID
 	switch {
 	case e.Outcome == binder.OutcomeSucceeded && e.Call.Name == names.RequestTools:
 		return

@@ -62,7 +62,7 @@ func TestChatFindsAndCallsAToolOnEveryWire(t *testing.T) {
 		}
 		in, cached := 0, 0
 		for _, e := range server.Exchanges() {
-			in, cached = in+e.InputTokens, cached+e.CachedTokens
+			in, cached = in+e.Usage.Input, cached+e.Usage.CacheRead
 		}
 		contains(t, log, "[search: notes__read]\n[bound notes/read]", "[call notes/read {} succeeded]", fmt.Sprintf("%d in, of which %d cached", in, cached))
 		first := server.Exchanges()[0]
@@ -121,8 +121,8 @@ func TestChatSavesPrivatelyAndResumes(t *testing.T) {
 	sh.run(0, chat+" --resume talk.json --save fork.json aside")
 	_, log := sh.run(1, chat+" --save talk.json lost")
 	contains(t, log, "talk.json exists")
-	if out, _ := sh.run(0, chat+" --resume talk.json three"); out != "one+two+three\n" || server.Exchanges()[3].CachedTokens == 0 {
-		t.Errorf("got %q, with %d tokens cached", out, server.Exchanges()[3].CachedTokens)
+	if out, _ := sh.run(0, chat+" --resume talk.json three"); out != "one+two+three\n" || server.Exchanges()[3].Usage.CacheRead == 0 {
+		t.Errorf("got %q, with %d tokens cached", out, server.Exchanges()[3].Usage.CacheRead)
 	}
 	for _, damaged := range []string{sh.read("talk.json")[:50], sh.read("tools.json"), "null", ""} {
 		sh.write("bad.json", damaged)

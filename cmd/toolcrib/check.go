@@ -59,7 +59,7 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 	bound := min(found.Tools, selector.DefaultLimit)
 	answer.Searched = answer.Discovery + bound*found.Tokens/found.Tools
 	for _, p := range sel.Catalog().Skipped() {
-		answer.Skipped = append(answer.Skipped, skippedJSON{p.Tool, p.Err.Error()})
+		answer.Skipped = append(answer.Skipped, skippedJSON{p.ToolID, p.Err.Error()})
 	}
 	if c.JSON {
 		return con.json(answer)

@@ -72,7 +72,7 @@ func run(ctx context.Context, in io.Reader, out io.Writer) error {
 		},
 		OnEvent: func(_ context.Context, event binder.Event) {
 			if e, ok := event.(binder.ChangeEvent); ok {
-				fmt.Fprintln(out, e.Kind, e.Tool)
+				fmt.Fprintln(out, e.Kind, e.ToolID)
 			}
 		},
 	}

@@ -51,7 +51,7 @@ func run(ctx context.Context, out io.Writer) error {
 		},
 		OnEvent: func(_ context.Context, event binder.Event) {
 			if call, ok := event.(binder.CallEvent); ok && call.Call.Name != "request_tools" {
-				fmt.Fprintf(out, "%s returned %q\n", call.Tool, call.Result.Text())
+				fmt.Fprintf(out, "%s returned %q\n", call.ToolID, call.Result.Text())
 			}
 		},
 	}

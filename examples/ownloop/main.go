@@ -43,7 +43,7 @@ func run(ctx context.Context, out io.Writer) error {
 }
 
 func askChat(ctx context.Context, config openai.ClientConfig, model, question string) (string, error) {
-	cat, err := openaiwire.Import("shop", functions, dispatch).Build() // new
+	cat, err := openaiwire.FromFunctions("shop", functions, dispatch).Build() // new
 	if err != nil {
 		return "", err
 	}
@@ -73,7 +73,7 @@ func askChat(ctx context.Context, config openai.ClientConfig, model, question st
 }
 
 func askResponses(ctx context.Context, config openai.ClientConfig, model, question string) (string, error) {
-	cat, err := openaiwire.Import("shop", functions, dispatch).Build() // new
+	cat, err := openaiwire.FromFunctions("shop", functions, dispatch).Build() // new
 	if err != nil {
 		return "", err
 	}

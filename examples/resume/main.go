@@ -82,7 +82,7 @@ func run(ctx context.Context, out io.Writer, args ...string) error {
 	reply, err := loop.Send(ctx, &conv, in)
 	if errors.Is(err, binder.ErrPaused) {
 		for _, call := range conv.Pending() {
-			fmt.Fprintf(out, "waiting for approval: %s %q\n", call.Tool, call.Arguments)
+			fmt.Fprintf(out, "waiting for approval: %s %q\n", call.ToolID, call.Arguments)
 		}
 		return nil
 	}

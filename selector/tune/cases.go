@@ -152,7 +152,7 @@ func (c *Case) resolve(cat *catalog.Catalog) error {
 
 func unknownTool(cat *catalog.Catalog, id string) error {
 	for _, p := range cat.Skipped() {
-		if p.Tool == id {
+		if p.ToolID == id {
 			return fmt.Errorf("tool %q was left out of the catalog: %w", plain.Cut(id, 200), p.Err)
 		}
 	}

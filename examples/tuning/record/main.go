@@ -30,8 +30,8 @@ func (r *recorder) onEvent(_ context.Context, event binder.Event) {
 	case binder.CallEvent:
 		// Credit the last search that bound the tool, once.
 		for i, s := range slices.Backward(r.searches) {
-			if e.Outcome == binder.OutcomeSucceeded && !s.Preload && slices.Contains(s.Bound(), e.Tool) {
-				r.cases = append(r.cases, tune.Case{Query: s.Operation, Tags: s.Tags, Tools: []string{e.Tool}})
+			if e.Outcome == binder.OutcomeSucceeded && !s.Preload && slices.Contains(s.Bound(), e.ToolID) {
+				r.cases = append(r.cases, tune.Case{Query: s.Operation, Tags: s.Tags, Tools: []string{e.ToolID}})
 				r.searches = slices.Delete(r.searches, i, i+1)
 				break
 			}

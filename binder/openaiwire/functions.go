@@ -10,10 +10,10 @@ import (
 	"github.com/toolcrib/toolcrib/internal/names"
 )
 
-// Import returns a builder that holds an app's existing functions under source,
+// FromFunctions returns a builder that holds an app's existing functions under source,
 // with every portable name unchanged. run is the app's own dispatch; it gets the
 // original name, and arguments that have passed the function's schema.
-func Import(source string, functions []openai.FunctionDefinition, run func(ctx context.Context, name, arguments string) (string, error)) *catalog.Builder {
+func FromFunctions(source string, functions []openai.FunctionDefinition, run func(ctx context.Context, name, arguments string) (string, error)) *catalog.Builder {
 	b := catalog.NewBuilder()
 	for _, f := range functions {
 		tool := catalog.Tool{Name: f.Name, Description: f.Description, Strict: f.Strict, Schema: schemaOf(f.Parameters)}
