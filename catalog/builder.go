@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolcrib/toolcrib/internal/parallel"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -127,11 +128,13 @@ func (b *Builder) Build() (*Catalog, error) {
 		}
 	}
 	entries := slices.Grow(slices.Clone(b.included), len(b.registrations))
-	for _, r := range b.registrations {
-		if e, err := newEntry(r); err != nil {
-			report(toolID(r.source, r.tool.Name), r.imported, err)
+	prepared, flaws := make([]*Entry, len(b.registrations)), make([]error, len(b.registrations))
+	parallel.Each(len(prepared), func(i int) { prepared[i], flaws[i] = newEntry(b.registrations[i]) })
+	for i, r := range b.registrations {
+		if flaws[i] != nil {
+			report(toolID(r.source, r.tool.Name), r.imported, flaws[i])
 		} else {
-			entries = append(entries, e)
+			entries = append(entries, prepared[i])
 		}
 	}
 

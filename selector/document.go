@@ -4,6 +4,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/parallel"
 )
 
 // Field is a part of a tool's text.
@@ -50,16 +51,14 @@ type Document struct {
 // maxSchemaDepth is how far into a schema parameters are read. What lies deeper says little about the tool.
 const maxSchemaDepth = 8
 
-// documentsOf returns the text of a catalog's tools, in its order.
-func documentsOf(cat *catalog.Catalog) []Document {
+// documentsOf returns the text of a catalog's tools.
+func documentsOf(cat *catalog.Catalog, tools []*catalog.Entry) []Document {
 	about := map[string]string{}
 	for _, source := range cat.Sources(nil) {
 		about[source.Name] = source.Description
 	}
-	docs := make([]Document, 0, cat.Len())
-	for tool := range cat.All() {
-		docs = append(docs, newDocument(tool, about[tool.Source()]))
-	}
+	docs := make([]Document, len(tools))
+	parallel.Each(len(tools), func(i int) { docs[i] = newDocument(tools[i], about[tools[i].Source()]) })
 	return docs
 }
 

@@ -3,6 +3,7 @@ package selector
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/toolcrib/toolcrib/selector/internal/bm25"
 	"github.com/toolcrib/toolcrib/selector/internal/words"
@@ -55,13 +56,15 @@ func buildSegment(ctx context.Context, first int, docs []Document, lengths *[num
 		}
 		b.read(&docs[i], &b.spans[i])
 	}
+	var arranging sync.WaitGroup
+	arranging.Go(b.arrange) // the words are all known, and weighing does not use them
 	b.layOut()
 	start := 0
 	for i, sp := range b.spans {
 		b.weigh(int32(first+i), b.uses[start:sp.end], sp.lengths)
 		start = sp.end
 	}
-	b.arrange()
+	arranging.Wait()
 	return b.segment, nil
 }
 

@@ -63,7 +63,9 @@ func (s *Selector) grow(
 	ctx context.Context, cat *catalog.Catalog, index func(context.Context, []Document) (Index, error),
 ) (*Selector, error) {
 	tools := slices.AppendSeq(make([]*catalog.Entry, 0, cat.Len()), cat.All())
-	docs := documentsOf(cat)
+	docs := documentsOf(cat, tools)
+	named := make(chan *layer, 1)
+	go func() { named <- newLayer(s.size, tools) }()
 	idx, err := index(ctx, docs)
 	if err != nil {
 		return nil, fmt.Errorf("selector: indexing %d tools: %w", len(docs), err)
@@ -71,7 +73,7 @@ func (s *Selector) grow(
 	return &Selector{
 		catalog:  cat,
 		index:    idx,
-		layers:   append(slices.Clip(s.layers), newLayer(s.size, tools)),
+		layers:   append(slices.Clip(s.layers), <-named),
 		size:     s.size + len(tools),
 		searches: s.searches,
 	}, nil
