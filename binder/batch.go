@@ -52,7 +52,7 @@ func (l *ledger) open(reply []Call, told *roster) {
 			l.Batch = append(l.Batch, known[i])
 			continue
 		}
-		s := slot{Call: call, Origin: origin, Status: queued, Key: digest.Of(l.Nonce, origin)}
+		s := slot{Call: call, Origin: origin, Status: queued, Key: l.key(origin)}
 		if call.Name == names.CallTool {
 			if name, arguments, ok := undispatch(call.Arguments); ok {
 				s.Call.Name, s.Call.Arguments, s.Dispatched = plain.Valid(name), arguments, true
@@ -63,6 +63,13 @@ func (l *ledger) open(reply []Call, told *roster) {
 		}
 		l.Batch = append(l.Batch, s)
 	}
+}
+
+func (l *ledger) key(origin string) string { return digest.Of(l.Nonce, origin) }
+
+// predatesRequest reports whether a request has been made since the batch was opened.
+func (l *ledger) predatesRequest() bool {
+	return len(l.Batch) > 0 && l.Batch[0].Key != l.key(l.Batch[0].Origin)
 }
 
 func originOf(call Call) string {

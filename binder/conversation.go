@@ -42,7 +42,8 @@ func (c Conversation) awaitsReply() bool {
 // A Compaction says what [Conversation.Compact] keeps.
 type Compaction struct {
 	// Keep is how many of the last messages stay, not counting tool changes.
-	// More stay where a call would lose its result, or is still open.
+	// More stay where a call would lose its result, or is still open. With
+	// neither Keep nor Summary, all stay.
 	Keep int
 	// Summary, if given, takes the place of the messages that go.
 	Summary string
@@ -60,6 +61,9 @@ func (c *Conversation) Compact(how Compaction) {
 		if m.Role != RoleChange {
 			kept = append(kept, m)
 		}
+	}
+	if how.Keep <= 0 && how.Summary == "" {
+		how.Keep = len(kept)
 	}
 	from := min(max(len(kept)-how.Keep, 0), len(kept)-min(len(c.ledger.Batch), 1))
 	if from < len(kept) && kept[from].Role == RoleTool {

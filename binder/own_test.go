@@ -293,7 +293,7 @@ func TestOwnLoopLeavesOutAResultWhoseCallWasTrimmed(t *testing.T) {
 	lacks(t, a.body(0), "a done")
 }
 
-func TestOwnLoopKeepsPositionsWhenCallIDsRepeat(t *testing.T) {
+func TestOwnLoopKeepsPositionsAndRunsEachCallWhenIDsRepeat(t *testing.T) {
 	r := newRig(t)
 	var state binder.State
 	history := []binder.Message{{Role: binder.RoleUser, Parts: []catalog.Part{catalog.Text("go")}}}
@@ -304,10 +304,15 @@ func TestOwnLoopKeepsPositionsWhenCallIDsRepeat(t *testing.T) {
 		equal(t, err, nil)
 		equal(t, req.Turns[:len(before)], before)
 		before = req.Turns
-		history = append(history,
-			binder.Message{Role: binder.RoleAssistant, Calls: []binder.Call{{ID: "call_0"}}},
-			binder.Message{Role: binder.RoleTool, Results: []binder.Result{{CallID: "call_0"}}})
+		history = append(history, binder.Message{Role: binder.RoleAssistant, Calls: []binder.Call{{ID: "call_0", Name: "a"}}})
+		var results []binder.Result
+		for range 2 {
+			results, err = r.Execute(t.Context(), &state, history)
+			equal(t, err, nil)
+		}
+		history = append(history, binder.Message{Role: binder.RoleTool, Results: results})
 	}
+	equal(t, r.ran, []string{"a", "a", "a", "a"})
 }
 
 func TestOwnLoopDoesNotRunAgainAfterACrash(t *testing.T) {

@@ -105,6 +105,9 @@ func (l Loop) Execute(ctx context.Context, state *State, history []Message, deci
 	if len(open) > maxCalls {
 		return nil, fmt.Errorf("binder: %d calls are more than the limit of %d", len(open), maxCalls)
 	}
+	if i := lastReply(history[:lastReply(history)]); i >= 0 && state.ledger.predatesRequest() && state.ledger.holdsAny(history[i].Calls) {
+		state.ledger.Batch = nil // it is the reply before's, even if this one repeats its IDs and arguments
+	}
 	told := state.marks.told()
 	state.ledger.open(open, told)
 	if err := r.decideAll(ctx, decisions); err != nil {

@@ -219,7 +219,7 @@ func TestCallKeysAreStableAcrossResumesAndOtherwiseUnique(t *testing.T) {
 
 func TestCompactionKeepsLiveToolsAndWholeCalls(t *testing.T) {
 	for _, mode := range modes {
-		for keep := range 6 {
+		for keep := 1; keep < 6; keep++ {
 			var hidden []string
 			r := newRig(t, load("a", "risky"), useAll("a", "a"), say("1"), useAll("a"), say("2"))
 			r.model.Mode = mode
@@ -252,6 +252,15 @@ func TestCompactionCanKeepOnlyTheToolsUsedLately(t *testing.T) {
 	r.run("again")
 	equal(t, r.declared()[3:], []string{"t3 t7", "t3 t7 t9"})
 	contains(t, r.lastPrompt().Messages[0].Text, "so far")
+}
+
+func TestCompactingOnlyToolsKeepsEveryMessage(t *testing.T) {
+	r := newRig(t, load("a", "b"), say("1"), say("2"))
+	r.run("go")
+	r.conv.Compact(binder.Compaction{MaxTools: 1})
+	r.run("again")
+	equal(t, r.declared()[2], "b")
+	equal(t, len(r.lastPrompt().Messages), 5)
 }
 
 func FuzzConversationFile(f *testing.F) {
