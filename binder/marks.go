@@ -87,7 +87,6 @@ func (k *marks) weave(history []Message) []Message {
 	for at, m := range anchors(history) {
 		if changes, ok := places[at]; ok && m.Role == RoleAssistant {
 			put(changes)
-			delete(places, at)
 		}
 		woven = append(woven, m)
 	}

@@ -51,7 +51,7 @@ func reconcile(l *ledger, told *roster, offer Offer, maxBound, room int) ([]Chan
 	}
 	for _, id := range evictions(bound, maxBound, over) {
 		l.unbind(id)
-		due.apply(removal(addition(offer.lookup(id), "")))
+		due.apply(removal(addition(offer.Catalog.Lookup(id), "")))
 	}
 	due.notice = plain.Valid(offer.Notice)
 	return difference(told, &due), nil
