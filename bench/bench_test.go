@@ -14,6 +14,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/tune"
 )
@@ -67,7 +68,7 @@ func TestStandInKnowsOnlyWhatItWasShown(t *testing.T) {
 	const text = `Has "Dana" filed 2 reports on the crash in acme/shop yet?`
 	script := standIn(must(articleWorkload(8, []prompt{{text, "github/search_issues"}}))(t))
 	search := func(operation string) bindertest.Reply {
-		return bindertest.Use("request_tools", toJSON(searchArguments{operation}))
+		return bindertest.Use("request_tools", plain.JSON(searchArguments{operation}))
 	}
 	for name, c := range map[string]struct {
 		results []string
@@ -155,7 +156,7 @@ func writeSet(t *testing.T, prompts []prompt) (sets string, cat *catalog.Catalog
 		t.Fatal(err)
 	}
 	for _, p := range prompts {
-		lines.WriteString(toJSON(tune.Case{Query: p.text, Tools: []string{p.tool}}) + "\n")
+		lines.WriteString(plain.JSON(tune.Case{Query: p.text, Tools: []string{p.tool}}) + "\n")
 	}
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		t.Fatal(err)

@@ -21,6 +21,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/bleverank"
 )
@@ -162,7 +163,7 @@ func einoFinder(helped bool) func(context.Context, *catalog.Catalog) (finder, er
 					text = strings.Join(keywords, " ")
 				}
 			}
-			answer, err := search.InvokableRun(ctx, toJSON(map[string]string{"query": text}))
+			answer, err := search.InvokableRun(ctx, plain.JSON(map[string]string{"query": text}))
 			if err != nil {
 				return nil, err
 			}

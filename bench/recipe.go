@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
 const (
@@ -102,7 +103,7 @@ func newRecipe(c *catalog.Catalog) (binder.Toolset, error) {
 		for _, m := range ranker.best(in.Operation) {
 			matches, ids = append(matches, match{m.tool.Definition().Name, m.tool.Source(), m.score}), append(ids, m.tool.ID())
 		}
-		return catalog.TextResult(toJSON(map[string][]match{"bound": matches})), binder.Bind(ctx, ids...)
+		return catalog.TextResult(plain.JSON(map[string][]match{"bound": matches})), binder.Bind(ctx, ids...)
 	}
 	all, err := catalog.NewBuilder().Include(c).Add("recipe", catalog.Tool{
 		Name: recipeName, Description: recipeDescription, Schema: json.RawMessage(recipeSchema), Handler: handle,
@@ -112,15 +113,4 @@ func newRecipe(c *catalog.Catalog) (binder.Toolset, error) {
 
 type searchArguments struct {
 	Operation string `json:"operation"`
-}
-
-// toJSON encodes a value that cannot fail to encode, as a model would: with < and > left as they are.
-func toJSON(v any) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		panic(err)
-	}
-	return strings.TrimSpace(b.String())
 }

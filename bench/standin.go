@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
 // standIn plays a model that always knows the right tool when it sees it, and knows nothing of one that it
@@ -67,7 +68,7 @@ func standIn(w workload) bindertest.Script {
 		case searches > 1:
 			return bindertest.Say(finalAnswer)
 		}
-		return bindertest.Use(search, toJSON(searchArguments{text}))
+		return bindertest.Use(search, plain.JSON(searchArguments{text}))
 	}
 }
 

@@ -3,11 +3,11 @@ package binder
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/media"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -23,8 +23,8 @@ func fitImage(p catalog.Part) (catalog.Part, error) {
 	if len(p.Data) > maxImageBytes {
 		return p, fmt.Errorf("it is larger than the limit of %d KiB", maxImageBytes>>10)
 	}
-	mediaType := http.DetectContentType(p.Data)
-	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType) {
+	mediaType, ok := media.ImageType(p.Data)
+	if !ok {
 		return p, errors.New("it is not a PNG, JPEG, GIF or WebP")
 	}
 	return catalog.Image(mediaType, slices.Clone(p.Data)), nil

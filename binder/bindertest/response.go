@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+
+	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
 // object is a JSON object on its way out.
@@ -90,15 +92,7 @@ func writeJSON(w http.ResponseWriter, status int, data []byte) {
 }
 
 // encode writes JSON as the providers do, without escapes for HTML.
-func encode(v object) []byte {
-	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
-		panic(err) // objects hold only plain values and valid JSON
-	}
-	return bytes.TrimSpace(b.Bytes())
-}
+func encode(v object) []byte { return []byte(plain.JSON(v)) }
 
 // asObject returns arguments if they are a JSON object, and otherwise an empty one.
 func asObject(arguments string) json.RawMessage {

@@ -4,18 +4,15 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/media"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
-
-// imageTypes are those that providers take. Any other would fail every later request.
-var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 
 func needsInput(result string) bool { return gjson.Get(result, "resultType").Str == "input_required" }
 
@@ -66,11 +63,10 @@ func readBlock(block gjson.Result) catalog.Part {
 func readData(mediaType, encoded string) catalog.Part {
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
 	if err == nil && len(data) > 0 {
-		// Providers refuse an image whose bytes are not of the stated type.
-		if actual := http.DetectContentType(data); slices.Contains(imageTypes, actual) {
+		if actual, ok := media.ImageType(data); ok {
 			return catalog.Image(actual, data)
 		}
-		if slices.Contains(imageTypes, mediaType) {
+		if media.IsImageType(mediaType) {
 			return catalog.Image(mediaType, data)
 		}
 		if strings.HasPrefix(mediaType, "text/") {

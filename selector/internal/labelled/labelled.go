@@ -2,26 +2,19 @@
 package labelled
 
 import (
-	"encoding/json"
-	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testenv"
+	"github.com/toolcrib/toolcrib/selector/tune"
 )
 
 // Set is a catalog and requests whose right tools are known. It is safe for concurrent reading.
 type Set struct {
 	Name    string
 	Catalog *catalog.Catalog
-	Cases   []Case
-}
-
-// Case is a request and the IDs of the tools that serve it. It is a plain value.
-type Case struct {
-	Query string   `json:"query"`
-	Tools []string `json:"tools"`
+	Cases   []tune.Case
 }
 
 // Sets returns every set in the shared folder, by name, or skips the test if there is no such folder.
@@ -38,24 +31,11 @@ func Sets(tb testing.TB) []Set {
 		if err != nil {
 			tb.Fatal(err)
 		}
-		sets = append(sets, Set{Name: filepath.Base(dir), Catalog: cat, Cases: readCases(tb, path)})
+		cases, err := tune.ReadCases(path)
+		if err != nil {
+			tb.Fatal(err)
+		}
+		sets = append(sets, Set{Name: filepath.Base(dir), Catalog: cat, Cases: cases})
 	}
 	return sets
-}
-
-func readCases(tb testing.TB, path string) (cases []Case) {
-	tb.Helper()
-	file, err := os.Open(path)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	defer file.Close() //nolint:errcheck // only read
-	for decoder := json.NewDecoder(file); decoder.More(); {
-		var c Case
-		if err := decoder.Decode(&c); err != nil {
-			tb.Fatalf("%s: %v", path, err)
-		}
-		cases = append(cases, c)
-	}
-	return cases
 }
