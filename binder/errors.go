@@ -15,6 +15,12 @@ var (
 	ErrStepLimit = errors.New("binder: step limit reached")
 	// ErrNotInCall reports [Bind] or [Unbind] with a context that is not a running handler's.
 	ErrNotInCall = errors.New("binder: tools can be bound only from a call that a Loop is running")
+	// ErrContextFull reports a request that is too long for the model. A
+	// [ModelError] with [FaultRejected] wraps it.
+	ErrContextFull = errors.New("the context is full")
+	// ErrImageRefused reports a request with an image that the provider does
+	// not take. A [ModelError] with [FaultRejected] wraps it.
+	ErrImageRefused = errors.New("an image was refused")
 )
 
 // An InputError returns inputs that came through [Input.More] and are not in the

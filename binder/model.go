@@ -30,13 +30,20 @@ const (
 	ModeAppend Mode = "append"
 	// ModeDispatch sends definitions as quoted data, to be called through a fixed call_tool function.
 	ModeDispatch Mode = "dispatch"
+	// ModeAllowed declares the whole catalog up front, and lists the tools that
+	// may be called in [Request.Allowed]. It suits a small, fixed catalog: it
+	// saves no tokens, but keeps both the cache and native calls.
+	ModeAllowed Mode = "allowed"
 )
 
 // A Wire is what the binder must know about a [Model].
 type Wire struct {
 	// API names the protocol, such as "responses".
-	API   string
-	Model string
+	API string
+	// Provider names who serves it, as OpenTelemetry's gen_ai.provider.name
+	// does, such as "openai". It is optional, and only reaches events.
+	Provider string
+	Model    string
 	Mode  Mode
 	// MaxTools is the most tools that a request may declare, or 0 for any number.
 	MaxTools int
@@ -54,7 +61,10 @@ type Request struct {
 	Tools []catalog.Definition
 	// Deferred follow Tools, and stay unloaded until a result refers to them.
 	Deferred []catalog.Definition
-	Turns    []Turn
+	// Allowed, unless it is nil, names the only Tools that the model may call.
+	// If it is empty but not nil, the model may call none. It is set only in [ModeAllowed].
+	Allowed []string
+	Turns   []Turn
 	// OnText, if set, asks for streaming and receives the text as it arrives.
 	OnText func(text string)
 }
@@ -75,6 +85,9 @@ type Response struct {
 	// Message has Parts, Calls and Native. The binder replaces missing or repeated call IDs.
 	Message Message
 	Usage   Usage
+	// ID, Model and Finish are the provider's own words for the response, the
+	// model that wrote it and why it ended. They are optional, and only reach events.
+	ID, Model, Finish string
 }
 
 // Usage counts tokens, in the same way for every provider.

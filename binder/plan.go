@@ -25,7 +25,14 @@ func plan(history []Message, wire Wire) *Request {
 			p.unanswered = len(p.turns)
 		}
 	}
-	return &Request{Tools: p.top.definitions(), Deferred: p.deferred.definitions(), Turns: p.turns}
+	req := &Request{Tools: p.top.definitions(), Deferred: p.deferred.definitions(), Turns: p.turns}
+	if wire.Mode == ModeAllowed && len(req.Tools) > 0 {
+		req.Allowed = []string{}
+		for c := range toldBy(history).all() {
+			req.Allowed = append(req.Allowed, c.Definition.Name)
+		}
+	}
+	return req
 }
 
 type planner struct {
@@ -69,6 +76,10 @@ func (p *planner) change(changes []Change) {
 			n.notices = append(n.notices, c.Notice)
 		case p.wire.Mode == ModeAppend:
 			p.top.apply(c)
+		case p.wire.Mode == ModeAllowed:
+			if c.Kind == ChangeAdd { // A removed tool stays declared, and only leaves Request.Allowed.
+				p.top.apply(c)
+			}
 		case c.Kind == ChangeAdd:
 			p.add(c, &turn, &n)
 		case p.wire.Mode == ModePositional && p.wire.Revocable:

@@ -38,7 +38,7 @@ func (l Loop) begin(ctx context.Context, ledger *ledger, stored json.Marshaler) 
 	if err != nil {
 		return nil, nil, err
 	}
-	if !slices.Contains([]Mode{ModePositional, ModeDeferred, ModeAppend, ModeDispatch}, wire.Mode) {
+	if !slices.Contains([]Mode{ModePositional, ModeDeferred, ModeAppend, ModeDispatch, ModeAllowed}, wire.Mode) {
 		return nil, nil, fmt.Errorf("binder: unknown mode %q", wire.Mode)
 	}
 	l.MaxSteps = cmp.Or(l.MaxSteps, 30)
