@@ -1,0 +1,105 @@
+// Package secret keeps credentials out of text and errors. Servers and networks
+// echo what they were sent, and what they say ends up in logs and prompts.
+package secret
+
+import (
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/plain"
+)
+
+// minBytes spares values such as "1" and "true", which are no secret and occur
+// in any text.
+const minBytes = 6
+
+// A Set holds the values to hide. It is immutable, and so safe for concurrent
+// use. The zero value hides nothing.
+type Set struct {
+	forms []string // sorted, with no duplicates
+}
+
+// Of returns a set that hides the given values. See [Set.With].
+func Of(values ...string) Set { return Set{}.With(values...) }
+
+// With returns a set that also hides the given values. It hides each one whole
+// and in the pieces that a server may echo: its words, the strings in it if it is
+// JSON, and the password in it if it is a URL. It also knows them when they are
+// escaped for JSON or for a URL. Pieces shorter than six bytes are not hidden.
+func (s Set) With(values ...string) Set {
+	forms := slices.Clone(s.forms)
+	for _, value := range values {
+		for _, piece := range appendPieces(nil, value) {
+			if len(piece) < minBytes || strings.EqualFold(piece, "Bearer") {
+				continue
+			}
+			quoted := plain.JSON(piece)
+			inJSON := quoted[1 : len(quoted)-1]
+			forms = append(forms, piece, inJSON, strings.ReplaceAll(inJSON, "/", `\/`), url.QueryEscape(piece), url.PathEscape(piece))
+		}
+	}
+	slices.Sort(forms)
+	return Set{slices.Compact(forms)}
+}
+
+// Hide returns text with "[hidden]" in the place of each secret. Call it before
+// you shorten a text, because a part of a secret is not recognised.
+func (s Set) Hide(text string) string {
+	// Secrets may overlap, so all of them are found before any is replaced.
+	var covered []bool
+	for _, form := range s.forms {
+		for from := 0; ; {
+			i := strings.Index(text[from:], form)
+			if i < 0 {
+				break
+			}
+			if covered == nil {
+				covered = make([]bool, len(text))
+			}
+			for j := range len(form) {
+				covered[from+i+j] = true
+			}
+			from += i + len(form)
+		}
+	}
+	if covered == nil {
+		return text
+	}
+	var b strings.Builder
+	for i := range covered {
+		if !covered[i] {
+			b.WriteByte(text[i])
+		} else if i == 0 || !covered[i-1] {
+			b.WriteString(textHidden)
+		}
+	}
+	return b.String()
+}
+
+// HideError returns an error whose message has no secret. If err is nil or its
+// message has none, that is err itself.
+//
+// [errors.Is] and [errors.As] answer as they do for err. What As extracts is the
+// original, which may still hold the secret. [errors.Unwrap] returns nil, so a
+// logger that prints a chain of errors does not reach it.
+func (s Set) HideError(err error) error {
+	if err == nil {
+		return nil
+	}
+	message := err.Error()
+	if hidden := s.Hide(message); hidden != message {
+		return &hiddenError{hidden, err}
+	}
+	return err
+}
+
+type hiddenError struct {
+	message  string
+	original error
+}
+
+func (e *hiddenError) Error() string        { return e.message }
+func (e *hiddenError) Is(target error) bool { return errors.Is(e.original, target) }
+func (e *hiddenError) As(target any) bool   { return errors.As(e.original, target) }
