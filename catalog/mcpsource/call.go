@@ -76,7 +76,7 @@ func (s *source) call(ctx context.Context, l *link, tool string, arguments json.
 	var refusal error
 	t.update(func() {
 		if refusal = t.refusal; t.secrets != nil {
-			hidden = hidden.with(t.secrets)
+			hidden = hidden.With(t.secrets...)
 		}
 	})
 	switch {
@@ -94,7 +94,7 @@ func (s *source) call(ctx context.Context, l *link, tool string, arguments json.
 	answer, answered := errors.AsType[*jsonrpc.Error](err)
 	switch {
 	case answered && !fromTransport(answer) && (turnedDown || !fromTransport(err)):
-		return catalog.Result{}, catalog.Errorf(textFailed, s.name, hidden.safe(answer))
+		return catalog.Result{}, catalog.Errorf(textFailed, s.name, printable(answer, hidden))
 	case turnedDown:
 		return catalog.Result{}, catalog.Errorf(textRefused, s.name, status)
 	case refusal != nil: // which names an address, and so is not for the model
@@ -102,7 +102,7 @@ func (s *source) call(ctx context.Context, l *link, tool string, arguments json.
 	}
 	cause := ctx.Err()
 	if cause == nil {
-		cause = hidden.safe(err)
+		cause = printable(err, hidden)
 	}
 	return catalog.Result{}, fmt.Errorf("mcpsource: server %q: %w: %w", s.name, catalog.ErrOutcomeUnknown, cause)
 }

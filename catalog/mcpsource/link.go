@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolcrib/toolcrib/internal/secret"
 )
 
 const (
@@ -31,7 +33,7 @@ type link struct {
 	release func()         // frees what the transport holds; may be nil
 	changed func()         // asks for a new listing
 	lost    chan error
-	secrets secrets
+	secrets secret.Set
 	sse     bool // HTTP uses the older transport
 
 	posted  atomic.Int32             // the status of the last POST
@@ -56,7 +58,7 @@ func (s *source) dial(ctx context.Context) (*link, error) {
 		// The specification's sign of a server that may speak the older transport.
 		first := err
 		if l, err = s.dialVersion(ctx, deadline, "", true); err != nil {
-			err = fmt.Errorf("%w; and as SSE: %w", s.secrets.safe(first), s.secrets.safe(err))
+			err = fmt.Errorf("%w; and as SSE: %w", printable(first, s.secrets), printable(err, s.secrets))
 		}
 	}
 	return l, err
@@ -184,7 +186,7 @@ func (l *link) explain(err error) error {
 		return l.process.explain(err)
 	}
 	if values := l.headers.Load(); values != nil {
-		return l.secrets.with(*values).safe(err)
+		return printable(err, l.secrets.With(*values...))
 	}
 	return err
 }

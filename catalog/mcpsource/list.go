@@ -71,7 +71,7 @@ func (s *source) list(l *link) (state, error) {
 
 	skipped := now.prepared.Skipped()
 	for _, p := range skipped[:min(len(skipped), maxProblems)] {
-		problems = append(problems, s.secrets.safe(fmt.Errorf("skipped tool %q: %w", plain.Cut(p.ToolID, 200), p.Err)))
+		problems = append(problems, printable(fmt.Errorf("skipped tool %q: %w", plain.Cut(p.ToolID, 200), p.Err), s.secrets))
 	}
 	if more := len(skipped) - maxProblems; more > 0 {
 		problems = append(problems, fmt.Errorf("skipped %d more tools", more))
@@ -192,7 +192,7 @@ func (s *source) describe(hello *mcp.InitializeResult) string {
 	if strings.EqualFold(text, s.name) {
 		return ""
 	}
-	return plain.Short(s.secrets.hide(text), maxDescriptionBytes)
+	return plain.Short(s.secrets.Hide(text), maxDescriptionBytes)
 }
 
 func firstSentence(markdown string) string {

@@ -12,13 +12,14 @@ import (
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/media"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/secret"
 )
 
 func needsInput(result string) bool { return gjson.Get(result, "resultType").Str == "input_required" }
 
 // readResult turns the result of tools/call into parts. Secrets are hidden in
 // the text of a failure; what a tool returns on purpose is left as it is.
-func readResult(raw string, hidden secrets) catalog.Result {
+func readResult(raw string, hidden secret.Set) catalog.Result {
 	result := catalog.Result{IsError: gjson.Get(raw, "isError").Bool()}
 	content := gjson.Get(raw, "content")
 	for _, block := range content.Array() {
@@ -29,7 +30,7 @@ func readResult(raw string, hidden secrets) catalog.Result {
 	}
 	for i, part := range result.Parts {
 		if result.IsError {
-			part.Text = hidden.hide(part.Text)
+			part.Text = hidden.Hide(part.Text)
 		}
 		result.Parts[i].Text = plain.Valid(part.Text)
 	}

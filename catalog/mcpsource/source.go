@@ -11,6 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/secret"
 )
 
 const (
@@ -33,7 +34,7 @@ type source struct {
 	name    string
 	server  Server
 	flaw    error // if not nil, the server is never started
-	secrets secrets
+	secrets secret.Set
 	rules   rules
 	state   atomic.Pointer[state]
 
@@ -133,7 +134,7 @@ func (s *source) attempt(ctx context.Context, work func() (state, error)) error 
 // fail marks the server unavailable and lets go of its connection.
 func (s *source) fail(err error) error {
 	st := *s.state.Load()
-	st.err = s.secrets.safe(err)
+	st.err = printable(err, s.secrets)
 	retire := s.use(nil)
 	defer retire()
 	return s.set.publish(s, st)

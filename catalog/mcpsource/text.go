@@ -2,7 +2,6 @@ package mcpsource
 
 // All the text of this package that a model reads.
 const (
-	textHidden      = "[hidden]"
 	textUnavailable = "The server %q is unavailable, so the call was not made. It may come back later."
 	textRefused     = "The server %q did not take the call: %v"
 	textFailed      = "The server %q answered with an error: %v"
