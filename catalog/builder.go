@@ -66,6 +66,7 @@ func (b *Builder) Import(source string, tools ...Tool) *Builder {
 func (b *Builder) register(r registration) *Builder {
 	t := &r.tool
 	t.Schema, t.Tags, t.Aliases, t.Examples = slices.Clone(t.Schema), slices.Clone(t.Tags), slices.Clone(t.Aliases), slices.Clone(t.Examples)
+	t.MCP = slices.Clone(t.MCP)
 	b.registrations = append(b.registrations, r)
 	return b
 }

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/schema"
 )
@@ -67,6 +70,11 @@ func newEntry(r registration) (*Entry, error) {
 	if len(t.Description) > maxDescriptionBytes {
 		faults = append(faults, fmt.Sprintf("description is longer than the limit of %d KiB", maxDescriptionBytes>>10))
 	}
+	if len(t.MCP) > 0 {
+		if _, err := schema.ParseObject(string(t.MCP)); err != nil {
+			faults = append(faults, "the MCP field "+err.Error())
+		}
+	}
 	if t.Handler == nil && !r.imported {
 		faults = append(faults, "no handler")
 	}
@@ -107,6 +115,17 @@ func (e *Entry) ReadOnly() bool { return e.tool.ReadOnly }
 
 // Timeout returns [Tool.Timeout].
 func (e *Entry) Timeout() time.Duration { return e.tool.Timeout }
+
+// MCP returns a copy of [Tool.MCP], whose readOnlyHint agrees with
+// [Entry.ReadOnly]. It is empty if there is nothing to say.
+func (e *Entry) MCP() json.RawMessage {
+	const hint = "annotations.readOnlyHint"
+	details := slices.Clone(e.tool.MCP)
+	if claimed := gjson.GetBytes(details, hint).Type == gjson.True; claimed != e.tool.ReadOnly {
+		details, _ = sjson.SetBytes(details, hint, e.tool.ReadOnly) // the path is constant and valid
+	}
+	return details
+}
 
 // Validate checks arguments against the schema as its author wrote it, which
 // may be stricter than the one in the definition.

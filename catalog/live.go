@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 )
@@ -40,7 +41,12 @@ func NewLive(c *Catalog) *Live {
 }
 
 // Catalog returns the current catalog.
-func (l *Live) Catalog() *Catalog { return l.current.Load() }
+func (l *Live) Catalog() *Catalog { return orEmpty(l.current.Load()) }
+
+// empty stands in for a nil catalog, which watchers need not expect.
+var empty = new(Catalog)
+
+func orEmpty(c *Catalog) *Catalog { return cmp.Or(c, empty) }
 
 // Replace makes c current. Watchers index it on the caller's goroutine while
 // searches go on in the old one; once Replace returns, every next step sees c.
@@ -48,7 +54,7 @@ func (l *Live) Replace(c *Catalog) {
 	l.order.Lock()
 	defer l.order.Unlock()
 	for fn := range l.watchers.Range {
-		(*fn.(*func(*Catalog)))(c)
+		(*fn.(*func(*Catalog)))(orEmpty(c))
 	}
 	l.current.Store(c)
 }

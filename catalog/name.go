@@ -25,7 +25,10 @@ func wireName(source, name string, imported bool) (string, error) {
 	case !names.Legal(name):
 		return "", errors.New("a name must be 1 to 64 letters, digits, '_' or '-', and start with a letter or '_'; Import maps other names")
 	}
-	if names.Reserved(wire) && source != names.Source {
+	if id := toolID(source, name); imported && strings.HasPrefix(id, names.Source+"/") {
+		return "", fmt.Errorf("the source %q is reserved", names.Source)
+	}
+	if ours := source == names.Source && !imported; names.Reserved(wire) && !ours {
 		return "", fmt.Errorf("the name %q is reserved", wire)
 	}
 	return wire, nil

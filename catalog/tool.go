@@ -31,6 +31,11 @@ type Tool struct {
 	// Timeout replaces the loop's time limit for one call.
 	Timeout time.Duration
 
+	// MCP is a JSON object with the members of an MCP tool that no field above
+	// holds: title, outputSchema, annotations, icons and _meta. They are kept for
+	// MCP clients and tools files, and change neither the definition nor a guard.
+	MCP json.RawMessage
+
 	err error // from Func, for Build to report
 }
 

@@ -11,13 +11,14 @@ const (
 	Source       = "toolcrib"
 	RequestTools = "request_tools"
 	CallTool     = "call_tool"
+	CallReadTool = "call_read_tool"
 	// Prefix starts the names of the placeholders that a wire declares.
 	Prefix = "toolcrib_"
 )
 
 // Reserved reports whether only the library may use name.
 func Reserved(name string) bool {
-	return name == RequestTools || name == CallTool || strings.HasPrefix(name, Prefix)
+	return name == RequestTools || name == CallTool || name == CallReadTool || strings.HasPrefix(name, Prefix)
 }
 
 func illegal(r rune) bool {
