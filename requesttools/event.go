@@ -1,6 +1,7 @@
 package requesttools
 
 import (
+	"encoding/json"
 	"log/slog"
 	"time"
 
@@ -29,6 +30,27 @@ func (e SearchEvent) Bound() []string {
 		}
 	}
 	return ids
+}
+
+// MarshalJSON encodes the event's fields, with each tool as its ID and Degraded as its message.
+func (e SearchEvent) MarshalJSON() ([]byte, error) {
+	type fields SearchEvent // It lacks this method, which would otherwise call itself.
+	type match struct {
+		Tool string
+		selector.Match
+	}
+	encoded := struct {
+		fields
+		Matches  []match
+		Degraded *string
+	}{fields: fields(e)}
+	for _, m := range e.Matches {
+		encoded.Matches = append(encoded.Matches, match{Tool: m.Tool.ID(), Match: m})
+	}
+	if e.Degraded != nil {
+		encoded.Degraded = new(e.Degraded.Error())
+	}
+	return json.Marshal(encoded)
 }
 
 // Log implements [binder.Event].

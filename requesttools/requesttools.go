@@ -9,13 +9,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"runtime"
-	"sync/atomic"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/requesttools/internal/discovery"
 	"github.com/toolcrib/toolcrib/selector"
 )
 
@@ -43,94 +40,78 @@ type Options struct {
 
 // A Toolset is a [binder.Toolset] with search. It holds nothing of any
 // conversation, and is safe for concurrent use. Make one and share it.
-type Toolset struct {
-	opts    Options
-	current *atomic.Pointer[index]
-	// For a tenant: the shared toolset, and the tenant's own tools.
-	shared *Toolset
-	own    catalog.Provider
-}
+type Toolset discovery.Finder
+
+func (t *Toolset) finder() *discovery.Finder { return (*discovery.Finder)(t) }
 
 // New indexes tools, and each catalog that later replaces it. A flaw in opts
-// is reported by the first run.
+// is reported by [Toolset.Wait] and by the first run.
 func New(tools catalog.Provider, opts *Options) *Toolset {
-	t := &Toolset{current: new(atomic.Pointer[index])}
-	if opts != nil {
-		t.opts = *opts
-	}
-	t.opts.MaxPerRequest = cmp.Or(t.opts.MaxPerRequest, selector.DefaultLimit)
-	t.opts.MaxSearches = cmp.Or(t.opts.MaxSearches, 5)
-	current, ranker := t.current, t.opts.Ranker
-	switch {
-	case tools == nil:
-		current.Store(&index{err: errors.New("no catalog")})
-	case t.opts.MaxPerRequest < 0 || t.opts.MaxSearches < 0:
-		current.Store(&index{err: errors.New("a limit in the options is negative")})
-	default:
-		stop := tools.Watch(func(c *catalog.Catalog) {
-			sel, err := selector.New(context.Background(), c, &selector.Options{Ranker: ranker})
-			current.Store(newIndex(sel, err, isStatic(tools)))
-		})
-		runtime.AddCleanup(t, func(stop func()) { stop() }, stop)
-	}
-	return t
+	return (*Toolset)(discovery.New(tools, discovery.Options(*cmp.Or(opts, &Options{}))))
 }
 
 // With returns a toolset for one tenant: t's tools plus the tenant's own,
 // whose sources must have other names. Only the tenant's tools are indexed, on
 // first use, so keep the result for as long as the tenant is active.
-func (t *Toolset) With(own catalog.Provider) *Toolset {
-	if own == nil {
-		return t
-	}
-	return &Toolset{opts: t.opts, current: new(atomic.Pointer[index]), shared: t, own: own}
-}
+func (t *Toolset) With(own catalog.Provider) *Toolset { return (*Toolset)(t.finder().With(own)) }
+
+// Wait returns once the current catalog is fully indexed, or says why it cannot
+// be, as when the ranker's model does not load. A hybrid ranker finishes a large
+// catalog in the background and searches by words alone until then, so call Wait
+// at start-up if the first searches must be as good as the later ones.
+func (t *Toolset) Wait(ctx context.Context) error { return t.finder().Wait(ctx) }
 
 // Offer implements [binder.Toolset].
 func (t *Toolset) Offer(ctx context.Context, step binder.Step) (binder.Offer, error) {
-	ix := t.index(ctx)
-	if ix.err != nil {
-		return binder.Offer{}, fmt.Errorf("requesttools: %w", ix.err)
-	}
-	offer, err := binder.Tools{Catalog: ix.provider, Policy: t.opts.Policy}.Offer(ctx, step)
+	search, err := t.finder().Open(ctx, step)
 	if err != nil {
 		return binder.Offer{}, err
 	}
-	if t.opts.Automatic && !step.Fixed(toolID) {
-		if ids, ok := direct(offer, step, t.opts.MaxPerRequest); ok {
+	offer, opts := search.Offer, t.finder().Options()
+	if opts.Automatic && !step.Fixed(discovery.ToolID) {
+		if ids, ok := search.Direct(); ok {
 			offer.Pinned = append(offer.Pinned, ids...)
 			return offer, nil
 		}
 	}
+	if step.Preparing && search.Endless() {
+		return binder.Offer{}, ErrSearchLimit
+	}
 
-	s := &search{opts: &t.opts, index: ix, step: step, offer: offer}
-	tool := ix.tool
-	if step.Preparing {
-		if s.streak() > t.opts.MaxSearches+1 {
-			return binder.Offer{}, ErrSearchLimit
-		}
-		if tool, offer.Notice, err = s.describe(); err != nil {
+	tool, notice, err := search.Tool()
+	if err != nil {
+		return binder.Offer{}, err
+	}
+	offer.Fixed = []*catalog.Entry{tool.WithHandler(handler(search))}
+	offer.Notice, offer.Advise = notice, search.Advise
+	if step.Preparing && opts.Preload {
+		found, err := search.Preload(ctx)
+		if err != nil {
 			return binder.Offer{}, err
 		}
-		if t.opts.Preload {
-			if offer.Bind, err = s.preload(ctx); err != nil {
-				return binder.Offer{}, err
-			}
-		}
+		emit(ctx, found)
+		offer.Bind = found.IDs()
 	}
-	offer.Fixed, offer.Advise = []*catalog.Entry{tool.WithHandler(s.handle)}, s.advise
 	return offer, nil
 }
 
-const toolID = names.Source + "/" + names.RequestTools
+// handler returns what runs request_tools in a loop.
+func handler(search *discovery.Search) catalog.Handler {
+	return func(ctx context.Context, arguments json.RawMessage) (catalog.Result, error) {
+		found, err := search.Answer(ctx, arguments)
+		if err != nil {
+			return catalog.Result{}, err
+		}
+		emit(ctx, found)
+		if err := binder.Bind(ctx, found.IDs()...); err != nil {
+			return catalog.Result{}, err
+		}
+		return catalog.TextResult(found.Text), nil
+	}
+}
 
-// newTool returns request_tools for these sources. Each step gives it its handler.
-func newTool(overview string) (*catalog.Entry, error) {
-	c, err := catalog.NewBuilder().Add(names.Source, catalog.Tool{
-		Name: names.RequestTools, Description: textDescription(overview), Schema: json.RawMessage(textSchema), ReadOnly: true,
-		Handler: func(context.Context, json.RawMessage) (catalog.Result, error) {
-			return catalog.Result{}, binder.ErrNotInCall
-		},
-	}).Build()
-	return c.Lookup(toolID), err
+func emit(ctx context.Context, found discovery.Found) {
+	if found.Event != nil {
+		binder.Emit(ctx, SearchEvent(*found.Event))
+	}
 }

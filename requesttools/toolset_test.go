@@ -3,12 +3,14 @@ package requesttools_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"weak"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
@@ -142,4 +144,41 @@ func TestAnAbandonedToolsetStopsWatching(t *testing.T) {
 		}
 	}
 	t.Error("it still indexes each replacement")
+}
+
+// brokenModel is a ranker whose index is never completed.
+type brokenModel struct{ err error }
+
+func (b brokenModel) Index(ctx context.Context, docs []selector.Document) (selector.Index, error) {
+	index, err := selector.Lexical().Index(ctx, docs)
+	return unfinished{index, b.err}, err
+}
+
+type unfinished struct {
+	selector.Index
+	err error
+}
+
+func (u unfinished) Wait(context.Context) error { return u.err }
+
+func TestWaitSaysWhyTheIndexIsNotReady(t *testing.T) {
+	cat, damaged := build(t, office()), errors.New("the model is damaged")
+	equal(t, requesttools.New(cat, nil).Wait(t.Context()), nil)
+	equal(t, requesttools.New(cat, &requesttools.Options{Ranker: brokenModel{damaged}}).Wait(t.Context()), damaged)
+	reads(t, fmt.Sprint(requesttools.New(nil, nil).With(cat).Wait(t.Context())), "no catalog")
+}
+
+func TestIdleTenantsKeepNoReplacedCatalog(t *testing.T) {
+	live := catalog.NewLive(build(t, office()))
+	old := weak.Make(live.Catalog())
+	tenant := requesttools.New(live, nil).With(build(t, catalog.NewBuilder().Add("crm", tool("find_lead", "Find a lead."))))
+	team := tenant.With(build(t, catalog.NewBuilder().Add("wiki", tool("find_page", "Find a page."))))
+	equal(t, team.Wait(t.Context()), nil)
+
+	live.Replace(build(t, office()))
+	heap()
+	if old.Value() != nil {
+		t.Error("the old catalog is still in memory")
+	}
+	equal(t, chatWith(t, team).run("go", search("find_lead, find_page")).loaded(), []string{"find_lead", "find_page"})
 }

@@ -1,10 +1,6 @@
-package requesttools
+package discovery
 
-import (
-	"slices"
-
-	"github.com/toolcrib/toolcrib/binder"
-)
+import "slices"
 
 const (
 	// crossoverBytes is the size of definitions, beyond those that a search
@@ -21,8 +17,10 @@ const (
 	maxDirect = 100
 )
 
-// direct returns the IDs of all visible tools, if they are to be sent without discovery.
-func direct(offer binder.Offer, step binder.Step, perRequest int) (ids []string, ok bool) {
+// Direct returns the IDs of the visible tools that are not pinned, if they are too few for discovery to pay.
+// Only the first step weighs their size. After it, they are sent directly until they are too many for any wire.
+func (s *Search) Direct() (ids []string, ok bool) {
+	offer, step := s.Offer, s.step
 	var sizes []int
 	for e := range offer.Catalog.All() {
 		if !offer.Visible.Allows(e) || slices.Contains(offer.Pinned, e.ID()) {
@@ -42,7 +40,7 @@ func direct(offer binder.Offer, step binder.Step, perRequest int) (ids []string,
 	}
 	slices.Sort(sizes)
 	saved := 0
-	for _, size := range sizes[:max(len(sizes)-perRequest, 0)] {
+	for _, size := range sizes[:max(len(sizes)-s.opts.MaxPerRequest, 0)] {
 		saved += size
 	}
 	prompt := len(step.System)

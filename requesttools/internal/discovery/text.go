@@ -1,4 +1,4 @@
-package requesttools
+package discovery
 
 // Everything that this package writes for a model to read is in this file.
 
@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
@@ -87,7 +86,7 @@ func textNearest(name string, loaded bool) string {
 }
 
 // text is the result of a search. Definitions travel separately, so it only names tools.
-func (f findings) text(mode binder.Mode, overview func() string) string {
+func (f findings) text(overview func() string) string {
 	var out []string
 	list := func(lead string, names []string) {
 		if len(names) > 0 {
@@ -98,8 +97,8 @@ func (f findings) text(mode binder.Mode, overview func() string) string {
 	list("Already loaded: ", f.ready)
 	found := len(f.loaded)+len(f.ready) > 0
 	switch {
-	case found && mode == binder.ModeDispatch:
-		out = append(out, "Call it now through "+names.CallTool+`: {"name":"`+slices.Concat(f.loaded, f.ready)[0]+`","arguments":{...}}.`)
+	case found && f.through != "":
+		out = append(out, "Call it now through "+f.through+`: {"name":"`+f.best+`","arguments":{...}}.`)
 	case found:
 		out = append(out, textGoOn)
 	case len(f.group) == 0:

@@ -1,0 +1,103 @@
+// Package discovery is request_tools without a loop. An operation, tags and what is already loaded go in, and
+// tools and the text for the model come out. Package requesttools and its sub-packages are thin doors to it,
+// so they all search, preload and speak alike.
+//
+// Make a [Finder] once for a catalog, and [Finder.Open] a [Search] for each step of a conversation.
+// A *requesttools.Toolset converts to a *Finder, and an [Event] converts to a requesttools.SearchEvent.
+package discovery
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/selector"
+)
+
+const defaultMaxSearches = 5
+
+// Options has the same fields as requesttools.Options, which documents them and converts to this type.
+type Options struct {
+	binder.Policy
+	Ranker        selector.Ranker
+	MaxPerRequest int
+	MaxSearches   int
+	Preload       bool
+	Automatic     bool
+}
+
+// A Finder keeps the index of a catalog up to date. It holds nothing of any conversation, and is safe for
+// concurrent use.
+type Finder struct {
+	opts Options
+	slot *slot
+
+	// A tenant's finder has the shared finder and the tenant's own tools.
+	shared *Finder
+	own    catalog.Provider
+}
+
+// New indexes tools, and each catalog that later replaces it. [Finder.Open] and [Finder.Wait] report a flaw in opts.
+func New(tools catalog.Provider, opts Options) *Finder {
+	opts.MaxPerRequest = cmp.Or(opts.MaxPerRequest, selector.DefaultLimit)
+	opts.MaxSearches = cmp.Or(opts.MaxSearches, defaultMaxSearches)
+	current := new(slot)
+	f := &Finder{opts: opts, slot: current}
+	switch {
+	case tools == nil:
+		current.replace(&index{err: errors.New("no catalog")})
+	case opts.MaxPerRequest < 0 || opts.MaxSearches < 0:
+		current.replace(&index{err: errors.New("a limit in the options is negative")})
+	default:
+		// The watcher must not refer to f, or an abandoned finder would go on indexing for ever.
+		ranker := opts.Ranker
+		stop := tools.Watch(func(c *catalog.Catalog) {
+			sel, err := selector.New(context.Background(), c, &selector.Options{Ranker: ranker})
+			current.replace(newIndex(sel, err, isStatic(tools)))
+		})
+		runtime.AddCleanup(f, func(stop func()) { stop() }, stop)
+	}
+	return f
+}
+
+// With returns a finder for f's tools plus a tenant's own, which are indexed on first use.
+func (f *Finder) With(own catalog.Provider) *Finder {
+	if own == nil {
+		return f
+	}
+	return &Finder{opts: f.opts, slot: f.slot.newTenant(), shared: f, own: own}
+}
+
+// Options returns the finder's options, with the defaults filled in.
+func (f *Finder) Options() Options { return f.opts }
+
+// Wait returns once the current catalog is fully indexed, or says why it cannot be.
+func (f *Finder) Wait(ctx context.Context) error {
+	ix := f.index(ctx)
+	err := ix.err
+	if err == nil {
+		err = ix.selector.Wait(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("requesttools: %w", err)
+	}
+	return nil
+}
+
+// Open applies the policy to the caller in ctx, and returns that caller's search at one step. It is quick.
+// A door that keeps no conversation passes a step that has only a Mode.
+func (f *Finder) Open(ctx context.Context, step binder.Step) (*Search, error) {
+	ix := f.index(ctx)
+	if ix.err != nil {
+		return nil, fmt.Errorf("requesttools: %w", ix.err)
+	}
+	offer, err := binder.Tools{Catalog: ix.provider, Policy: f.opts.Policy}.Offer(ctx, step)
+	if err != nil {
+		return nil, err
+	}
+	return &Search{Offer: offer, opts: &f.opts, index: ix, step: step}, nil
+}

@@ -1,0 +1,96 @@
+package discovery
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"weak"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/selector"
+)
+
+// An index is everything that is worked out once for one catalog.
+type index struct {
+	selector *selector.Selector
+	provider catalog.Provider // of the selector's catalog
+	overview string           // for a caller who sees everything
+	tool     *catalog.Entry   // request_tools with that overview
+	err      error
+
+	// A tenant's index records what it was made from.
+	shared *index
+	own    *catalog.Catalog
+}
+
+// snapshot is one moment of a live catalog. Unlike a static catalog, it may lack a pinned tool.
+type snapshot struct{ catalog.Provider }
+
+func isStatic(p catalog.Provider) bool {
+	_, static := p.(*catalog.Catalog)
+	return static
+}
+
+func newIndex(sel *selector.Selector, err error, static bool) *index {
+	if err != nil {
+		return &index{err: err}
+	}
+	ix := &index{selector: sel, provider: sel.Catalog(), overview: textOverview(sel.Catalog().Sources(nil))}
+	if !static {
+		ix.provider = snapshot{ix.provider}
+	}
+	ix.tool, ix.err = newTool(ix.overview)
+	return ix
+}
+
+// A slot holds the current index of a finder, and knows the slots of the finder's tenants.
+type slot struct {
+	current atomic.Pointer[index]
+	tenants sync.Map // The keys are of type weak.Pointer[slot], so that a tenant that is dropped can be collected.
+}
+
+// newTenant returns an empty slot for an index that will be built on the one in s.
+func (s *slot) newTenant() *slot {
+	tenant := new(slot)
+	key := weak.Make(tenant)
+	s.tenants.Store(key, nil)
+	runtime.AddCleanup(tenant, func(key weak.Pointer[slot]) { s.tenants.Delete(key) }, key)
+	return tenant
+}
+
+// replace makes ix current, and empties the tenants' slots. Each tenant's index refers to the old one,
+// so an idle tenant would otherwise keep a whole copy of the shared catalog in memory.
+func (s *slot) replace(ix *index) {
+	s.current.Store(ix)
+	for key := range s.tenants.Range {
+		if tenant := key.(weak.Pointer[slot]).Value(); tenant != nil {
+			tenant.replace(nil)
+		}
+	}
+}
+
+// index returns the current index. A tenant's is made again when either of its parts has changed.
+func (f *Finder) index(ctx context.Context) *index {
+	ix := f.slot.current.Load()
+	if f.shared == nil {
+		return ix
+	}
+	shared, own := f.shared.index(ctx), f.own.Catalog()
+	if shared.err != nil {
+		return shared
+	}
+	if ix != nil && ix.shared == shared && ix.own == own {
+		return ix
+	}
+	sel, err := shared.selector.With(ctx, own)
+	if ix = newIndex(sel, err, isStatic(shared.provider) && isStatic(f.own)); ix.err != nil {
+		return ix
+	}
+	ix.shared, ix.own = shared, own
+	f.slot.replace(ix)
+	if f.shared.slot.current.Load() != shared {
+		f.slot.replace(nil) // The shared index was replaced meanwhile, so this one serves only the present step.
+	}
+	return ix
+}
