@@ -5,6 +5,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/parallel"
+	"github.com/toolcrib/toolcrib/selector/internal/lexical"
 )
 
 // Field is a part of a tool's text.
@@ -12,40 +13,28 @@ type Field uint8
 
 // The fields of a [Document].
 const (
-	FieldName          Field = iota // the name as its author wrote it
-	FieldAlias                      // aliases, given or generated
-	FieldTag                        // the source and tags, given or generated
-	FieldDescription                // the description
-	FieldExample                    // example requests, given or generated
-	FieldParameter                  // parameter names, at any depth
-	FieldParameterText              // parameter descriptions and enum values
-	FieldSourceText                 // the description of the tool's source
-	numFields
+	FieldName          = Field(lexical.FieldName)          // the name as its author wrote it
+	FieldAlias         = Field(lexical.FieldAlias)         // aliases, given or generated
+	FieldTag           = Field(lexical.FieldTag)           // the source and tags, given or generated
+	FieldDescription   = Field(lexical.FieldDescription)   // the description
+	FieldExample       = Field(lexical.FieldExample)       // example requests, given or generated
+	FieldParameter     = Field(lexical.FieldParameter)     // parameter names, at any depth
+	FieldParameterText = Field(lexical.FieldParameterText) // parameter descriptions and enum values
+	FieldSourceText    = Field(lexical.FieldSourceText)    // the description of the tool's source
 )
 
 // String returns the field's name as [Reason] reports it.
-func (f Field) String() string {
-	names := [numFields]string{"name", "alias", "tag", "description", "example", "parameter", "parameter text", "source text"}
-	if f >= numFields {
-		return "unknown field"
-	}
-	return names[f]
-}
+func (f Field) String() string { return lexical.Field(f).String() }
 
 // Weight returns what a word counts for in this field, where one in the description counts 1.
 // It panics if f is not one of the constants.
-func (f Field) Weight() float32 {
-	return [numFields]float32{
-		FieldName: 3, FieldAlias: 3, FieldTag: 1.5, FieldDescription: 1,
-		FieldExample: 0.5, FieldParameter: 0.7, FieldParameterText: 0.5, FieldSourceText: 0.3,
-	}[f]
-}
+func (f Field) Weight() float32 { return lexical.Field(f).Weight() }
 
 // Document is the searchable text of one tool. Rankers must not change it; it is then safe for concurrent use.
 type Document struct {
 	Tool *catalog.Entry
 	// Text holds the pieces of text of each [Field].
-	Text [numFields][]string
+	Text [lexical.NumFields][]string
 }
 
 // maxSchemaDepth is how far into a schema parameters are read. What lies deeper says little about the tool.

@@ -2,9 +2,8 @@ package selector
 
 import (
 	"context"
-	"slices"
 
-	"github.com/toolcrib/toolcrib/selector/internal/bm25"
+	"github.com/toolcrib/toolcrib/selector/internal/lexical"
 )
 
 // Lexical returns the default ranker, which compares words. It splits identifiers, ignores case and accents,
@@ -15,123 +14,49 @@ func Lexical() Ranker { return lexicalRanker{} }
 type lexicalRanker struct{}
 
 func (lexicalRanker) Index(ctx context.Context, docs []Document) (Index, error) {
-	return new(lexicalIndex).Extend(ctx, docs)
+	return lexicalIndex{new(lexical.Index)}.Extend(ctx, docs)
 }
 
-// lexicalIndex is one segment for each layer of the catalog. A word's rarity is worked out across them at
-// query time, so a tenant's tools and the shared ones compete on equal terms.
-type lexicalIndex struct {
-	segments []*segment
-	size     int
-	lengths  [numFields]bm25.Lengths
-	rarities [32]float32 // of the terms that few documents have, by their number; one that none has counts as 1
-	// readings has those of every word of a lone segment, worked out ahead. A second segment changes them,
-	// so with more than one it is nil and words are interpreted as they come.
-	readings []reading
-}
+// lexicalIndex makes an [Index] of the one in package lexical, which knows nothing of this package.
+type lexicalIndex struct{ index *lexical.Index }
 
-func (x *lexicalIndex) Extend(ctx context.Context, docs []Document) (Index, error) {
-	grown := &lexicalIndex{size: x.size + len(docs), lengths: x.lengths}
-	if x.size == 0 {
-		x = new(lexicalIndex) // an empty segment would only keep the next from being alone
+func (x lexicalIndex) Extend(ctx context.Context, docs []Document) (Index, error) {
+	texts := make([]*lexical.Document, len(docs))
+	for i := range docs {
+		texts[i] = &docs[i].Text
 	}
-	seg, err := buildSegment(ctx, x.size, docs, &grown.lengths)
+	grown, err := x.index.Extend(ctx, texts)
 	if err != nil {
 		return nil, err
 	}
-	grown.segments = append(slices.Clip(x.segments), seg)
-	for docs := range grown.rarities {
-		grown.rarities[docs] = bm25.Rarity(max(docs, 1), max(grown.size, docs, 1))
-	}
-	if len(grown.segments) == 1 {
-		grown.interpretAhead()
-	}
-	return grown, nil
+	return lexicalIndex{grown}, nil
 }
 
-func (x *lexicalIndex) interpretAhead() {
-	forms := x.segments[0].forms
-	x.readings = make([]reading, 0, 3*len(forms))
-	in, word := interpreter{index: x}, []byte(nil)
-	for i := range forms {
-		word = append(word[:0], forms[i].text...)
-		forms[i].start = int32(len(x.readings))
-		x.readings = append(x.readings, in.interpret(word)...)
-		forms[i].end = int32(len(x.readings))
+func (x lexicalIndex) Score(_ context.Context, req *Request) (Assessment, error) {
+	if req.lexical == nil {
+		req.lexical = newLexicalSearch()
 	}
+	req.lexical.search.Score(x.index, req.Texts, req.Scores)
+	return req.lexical.assessment, nil
 }
 
-// lookUp returns a term's list in the first segment, and how many documents of any segment have it.
-func (x *lexicalIndex) lookUp(t term) (first list, docs int) {
-	first = x.segments[0].listOf(t)
-	docs = int(first.end - first.start)
-	for _, seg := range x.segments[1:] {
-		l := seg.listOf(t)
-		docs += int(l.end - l.start)
+// lexicalSearch is the lexical ranker's working memory. It stays with a [Request], so that a search allocates
+// neither its buffers nor the functions of its assessment.
+type lexicalSearch struct {
+	search     lexical.Search
+	assessment Assessment
+}
+
+func newLexicalSearch() *lexicalSearch {
+	s := new(lexicalSearch)
+	s.assessment = Assessment{
+		Strength: func(text, doc int) Strength { return Strength(s.search.Strength(text, doc)) },
+		Explain: func(doc int) (reasons []Reason) {
+			for _, reason := range s.search.Explain(doc) {
+				reasons = append(reasons, Reason(reason))
+			}
+			return reasons
+		},
 	}
-	return first, docs
-}
-
-// read returns the reading of a term.
-func (x *lexicalIndex) read(t term, r role, weight float32) reading {
-	first, docs := x.lookUp(t)
-	return reading{term: t, list: first, weight: weight * x.rarity(docs), role: r, known: docs > 0}
-}
-
-func (x *lexicalIndex) rarity(docs int) float32 {
-	if docs < len(x.rarities) {
-		return x.rarities[docs]
-	}
-	return bm25.Rarity(docs, x.size)
-}
-
-func (x *lexicalIndex) listIn(segment int, r *reading) list {
-	if segment == 0 {
-		return r.list
-	}
-	return x.segments[segment].listOf(r.term)
-}
-
-// segment is an inverted index of consecutive documents.
-type segment struct {
-	first int // the number of its first document
-	vocabulary
-	terms    termSet
-	lists    []list // one per term
-	postings []posting
-	fields   []fieldSet // one per posting
-	shares   []posting  // how much of a tool's name a word is
-}
-
-func (seg *segment) listOf(t term) list {
-	if i := seg.terms.number(t); i >= 0 {
-		return seg.lists[i]
-	}
-	return list{}
-}
-
-// list locates a term's postings and name shares, each in document order.
-type list struct{ start, end, shareStart, shareEnd int32 }
-
-type posting struct {
-	doc    int32
-	weight float32
-}
-
-// fieldSet has one bit for each [Field].
-type fieldSet uint8
-
-// indexOf returns the index of doc in postings, which are in document order. It halves by arithmetic,
-// because a branch that goes either way at random costs more than the rest of the loop.
-func indexOf(postings []posting, doc int) (int, bool) {
-	if len(postings) == 0 {
-		return 0, false
-	}
-	low := 0
-	for n := len(postings); n > 1; {
-		half := n / 2
-		low += half &^ ((doc - int(postings[low+half].doc)) >> 31)
-		n -= half
-	}
-	return low, int(postings[low].doc) == doc
+	return s
 }

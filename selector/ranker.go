@@ -1,6 +1,10 @@
 package selector
 
-import "context"
+import (
+	"context"
+
+	"github.com/toolcrib/toolcrib/selector/internal/lexical"
+)
 
 // Ranker scores tools against text, and does nothing else: visibility, tags, exact names, the cut-off and
 // the order of ties belong to the [Selector]. Package rankertest checks an implementation.
@@ -33,7 +37,7 @@ type Request struct {
 	// match. Higher is better, and twice the score should mean twice the evidence.
 	Scores [][]float32
 
-	lexical lexicalSearch
+	lexical *lexicalSearch
 }
 
 // Assessment is what an [Index] knows about a search beyond the scores. The zero value is valid.
@@ -53,7 +57,7 @@ type Strength uint8
 
 // The strengths, in rising order.
 const (
-	Weak   Strength = iota // named, but never bound
-	Fair                   // bound if it scores near the best
-	Strong                 // also fit to be bound unasked, from a user's own message
+	Weak   = Strength(lexical.Weak)   // named, but never bound
+	Fair   = Strength(lexical.Fair)   // bound if it scores near the best
+	Strong = Strength(lexical.Strong) // also fit to be bound unasked, from a user's own message
 )

@@ -17,12 +17,16 @@ type Set struct {
 	Cases   []tune.Case
 }
 
-// Sets returns every set in the shared folder, by name, or skips the test if there is no such folder.
+// Sets returns every set in the shared folder, or skips the test if there is no such folder.
 func Sets(tb testing.TB) []Set {
 	tb.Helper()
-	paths, err := filepath.Glob(filepath.Join(testenv.Shared(tb), "data", "*", "cases.jsonl"))
-	if err != nil || len(paths) == 0 {
-		tb.Fatalf("no labelled sets in the shared folder (%v)", err)
+	var paths []string
+	for _, pattern := range []string{"data/*/cases.jsonl", "data/harder/*/cases.jsonl"} {
+		found, err := filepath.Glob(filepath.Join(testenv.Shared(tb), pattern))
+		if err != nil || len(found) == 0 {
+			tb.Fatalf("the shared folder has no %s (%v)", pattern, err)
+		}
+		paths = append(paths, found...)
 	}
 	var sets []Set
 	for _, path := range paths {

@@ -1,4 +1,4 @@
-package selector
+package lexical
 
 import (
 	"unicode/utf8"
@@ -13,7 +13,7 @@ type queryTerm struct {
 }
 
 // readTexts finds the terms of a request's texts.
-func (s *lexicalSearch) readTexts() {
+func (s *Search) readTexts() {
 	s.terms, s.labels = s.terms[:0], s.labels[:0]
 	s.seen.reset()
 	// The clauses hold every word of the whole, so that is not read twice.
@@ -23,7 +23,7 @@ func (s *lexicalSearch) readTexts() {
 }
 
 // read adds the terms of one text, which belongs to the given texts of the request.
-func (s *lexicalSearch) read(text string, texts uint32) {
+func (s *Search) read(text string, texts uint32) {
 	var previous reading
 	var previousWord []byte
 	var previousLiteral term
@@ -65,7 +65,7 @@ func (s *lexicalSearch) read(text string, texts uint32) {
 }
 
 // readingsOf prefers the readings that were worked out with the index.
-func (s *lexicalSearch) readingsOf(word []byte, literal term) []reading {
+func (s *Search) readingsOf(word []byte, literal term) []reading {
 	if s.index.readings != nil && !s.explaining {
 		seg := s.index.segments[0]
 		if i := seg.literals.number(literal); i >= 0 {
@@ -76,7 +76,7 @@ func (s *lexicalSearch) readingsOf(word []byte, literal term) []reading {
 }
 
 // addWord adds a word even if no tool has it, since it then counts against the strength of a match.
-func (s *lexicalSearch) addWord(w words.Word, own reading, readings []reading, texts uint32) {
+func (s *Search) addWord(w words.Word, own reading, readings []reading, texts uint32) {
 	for i, r := range readings {
 		if i == 0 {
 			r = own
@@ -88,14 +88,14 @@ func (s *lexicalSearch) addWord(w words.Word, own reading, readings []reading, t
 }
 
 // addBoth adds a term that two successive words make together.
-func (s *lexicalSearch) addBoth(t term, r role, weight float32, first, second []byte, texts uint32) {
+func (s *Search) addBoth(t term, r role, weight float32, first, second []byte, texts uint32) {
 	if found := s.index.read(t, r, weight); found.known && s.add(found, texts) && s.explaining {
 		s.label(t, string(first)+" "+string(second), "")
 	}
 }
 
 // label records how the query wrote a term.
-func (s *lexicalSearch) label(t term, word, taken string) {
+func (s *Search) label(t term, word, taken string) {
 	if taken != "" {
 		word += "→" + taken
 	}
@@ -104,7 +104,7 @@ func (s *lexicalSearch) label(t term, word, taken string) {
 }
 
 // add records a term once, however often the query has it, and reports whether this is its weightiest use so far.
-func (s *lexicalSearch) add(r reading, texts uint32) bool {
+func (s *Search) add(r reading, texts uint32) bool {
 	i, added := s.seen.add(r.term)
 	if added {
 		s.terms = append(s.terms, queryTerm{r, texts})

@@ -1,4 +1,4 @@
-package selector
+package lexical
 
 import (
 	"math/bits"
@@ -29,7 +29,7 @@ type form struct {
 	text, stem string // a filler word has no stem
 	class      words.Class
 	term       int32 // its number in the segment
-	start, end int32 // in lexicalIndex.readings
+	start, end int32 // in Index.readings
 }
 
 type spelling struct {
@@ -61,7 +61,7 @@ func (v *vocabulary) arrange() {
 }
 
 // stemWritten returns the stem of a word, other than a filler, that some tool has in just this form.
-func (x *lexicalIndex) stemWritten(literal term) (stem string, ok bool) {
+func (x *Index) stemWritten(literal term) (stem string, ok bool) {
 	for _, seg := range x.segments {
 		if i := seg.literals.number(literal); i >= 0 {
 			return seg.forms[i].stem, seg.forms[i].class != words.Filler

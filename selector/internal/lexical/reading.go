@@ -1,4 +1,4 @@
-package selector
+package lexical
 
 import (
 	"slices"
@@ -45,7 +45,7 @@ const (
 
 // interpreter works out what words may mean in an index. It is not safe for concurrent use.
 type interpreter struct {
-	index    *lexicalIndex
+	index    *Index
 	stemmer  words.Stemmer
 	kept     strings.Builder
 	recent   [1021]stemmed // the last unknown word with each remainder

@@ -1,17 +1,23 @@
-package selector
+package lexical
+
+// Strength is how well a tool matches on its own merits. Package selector exports these values, and documents them.
+type Strength uint8
+
+// The strengths, in rising order.
+const (
+	Weak Strength = iota
+	Fair
+	Strong
+)
 
 const (
-	// namingFields are the fields that a tool is called by.
-	namingFields = 1<<FieldName | 1<<FieldAlias
-	// purposeFields are the fields that say what a tool does, as opposed to what it takes.
-	purposeFields = 1<<FieldParameter - 1
 	// longText is the weight, in rare words, above which a text is a message and not a phrase. A phrase means
 	// every word, so one that a tool lacks counts against it; a message is full of words that no tool has.
 	longText = 3
 )
 
 // lookUp returns what a term is worth in a document, where it stands, and its share of the name.
-func (s *lexicalSearch) lookUp(q *queryTerm, doc int) (weight float32, fields fieldSet, share float32) {
+func (s *Search) lookUp(q *queryTerm, doc int) (weight float32, fields fieldSet, share float32) {
 	at := len(s.index.segments) - 1
 	for s.index.segments[at].first > doc {
 		at--
@@ -39,8 +45,8 @@ type evidence struct {
 	missing, anywhere, purpose, naming int
 }
 
-// strength judges a match by its own merits.
-func (s *lexicalSearch) strength(text, doc int) Strength {
+// Strength judges a match by its own merits.
+func (s *Search) Strength(text, doc int) Strength {
 	e := s.evidence(text, doc)
 	twoWords := e.purpose >= 2 || e.purpose == 1 && e.action
 	switch {
@@ -59,7 +65,7 @@ func (s *lexicalSearch) strength(text, doc int) Strength {
 	return Weak
 }
 
-func (s *lexicalSearch) evidence(text, doc int) (e evidence) {
+func (s *Search) evidence(text, doc int) (e evidence) {
 	for i := range s.terms {
 		word := &s.terms[i]
 		if word.texts&(1<<text) == 0 || word.role <= guessRole {
@@ -94,7 +100,7 @@ func (s *lexicalSearch) evidence(text, doc int) (e evidence) {
 
 // lookUpWord returns where a document has the word at terms[i] or another reading of it, and its share of the
 // name. A word that some tool has as it stands was probably meant so: its relatives count as mere description.
-func (s *lexicalSearch) lookUpWord(i, doc int) (fields fieldSet, share float32) {
+func (s *Search) lookUpWord(i, doc int) (fields fieldSet, share float32) {
 	word := &s.terms[i]
 	_, fields, share = s.lookUp(word, doc)
 	for i++; i < len(s.terms) && s.terms[i].role <= guessRole && fields&namingFields == 0; i++ {
@@ -108,33 +114,4 @@ func (s *lexicalSearch) lookUpWord(i, doc int) (fields fieldSet, share float32) 
 		fields, share = fields|more, share+moreShare
 	}
 	return fields, share
-}
-
-// explain shares out each term's part of a document's score among the fields that have it.
-func (s *lexicalSearch) explain(doc int) []Reason {
-	if !s.explaining {
-		s.explaining = true
-		s.readTexts() // the same terms again, now with labels
-	}
-	var reasons []Reason
-	var sum, name float32
-	for i := range s.terms {
-		q := &s.terms[i]
-		weight, fields, share := s.lookUp(q, doc)
-		sum, name = sum+q.weight*weight, name+share
-		first, total := len(reasons), 0.0
-		for field := range numFields {
-			if fields&(1<<field) != 0 {
-				reasons = append(reasons, Reason{Word: s.labels[i], Field: field.String(), Score: float64(field.Weight())})
-				total += float64(field.Weight())
-			}
-		}
-		for j := first; j < len(reasons); j++ {
-			reasons[j].Score *= float64(q.weight*weight) / total
-		}
-	}
-	if name > 0 {
-		reasons = append(reasons, Reason{Field: "name coverage", Score: float64(sum * nameBoost * name)})
-	}
-	return reasons
 }

@@ -1,4 +1,4 @@
-package selector
+package lexical
 
 import (
 	"context"
@@ -13,7 +13,7 @@ import (
 // and weigh, which needs those counts, writes the postings.
 type segmentBuilder struct {
 	*segment
-	lengths  *[numFields]bm25.Lengths
+	lengths  *[NumFields]bm25.Lengths
 	splitter words.Splitter
 	stemmer  words.Stemmer
 
@@ -35,7 +35,7 @@ type use struct {
 
 type span struct {
 	end     int // in uses
-	lengths [numFields]int32
+	lengths [NumFields]int32
 }
 
 // tally is a term's frequency in the document being weighed, and the fields that have it.
@@ -45,7 +45,7 @@ type tally struct {
 }
 
 // buildSegment indexes docs, numbering them from first, and adds their fields to lengths.
-func buildSegment(ctx context.Context, first int, docs []Document, lengths *[numFields]bm25.Lengths) (*segment, error) {
+func buildSegment(ctx context.Context, first int, docs []*Document, lengths *[NumFields]bm25.Lengths) (*segment, error) {
 	b := &segmentBuilder{
 		segment: &segment{first: first}, lengths: lengths,
 		uses: make([]use, 0, expectedUses(docs)), spans: make([]span, len(docs)), repeated: map[string][2]int{},
@@ -54,7 +54,7 @@ func buildSegment(ctx context.Context, first int, docs []Document, lengths *[num
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		b.read(&docs[i], &b.spans[i])
+		b.read(docs[i], &b.spans[i])
 	}
 	var arranging sync.WaitGroup
 	arranging.Go(b.arrange) // the words are all known, and weighing does not use them
@@ -69,9 +69,9 @@ func buildSegment(ctx context.Context, first int, docs []Document, lengths *[num
 }
 
 // expectedUses is a generous guess, which saves copying the largest slice of the build as it grows.
-func expectedUses(docs []Document) (n int) {
+func expectedUses(docs []*Document) (n int) {
 	for i := range docs {
-		for field, texts := range docs[i].Text {
+		for field, texts := range docs[i] {
 			for _, text := range texts {
 				switch {
 				case Field(field) <= FieldAlias:
@@ -88,9 +88,9 @@ func expectedUses(docs []Document) (n int) {
 }
 
 func (b *segmentBuilder) read(d *Document, sp *span) {
-	for field := range numFields {
+	for field := range NumFields {
 		start := len(b.uses)
-		for _, text := range d.Text[field] {
+		for _, text := range d[field] {
 			if field != FieldParameterText {
 				b.readText(field, text)
 			} else if at, ok := b.repeated[text]; ok {
@@ -207,9 +207,9 @@ func (b *segmentBuilder) layOut() {
 }
 
 // weigh writes the postings of one document.
-func (b *segmentBuilder) weigh(doc int32, uses []use, lengths [numFields]int32) {
-	var worth [numFields]float32
-	for field := range numFields {
+func (b *segmentBuilder) weigh(doc int32, uses []use, lengths [NumFields]int32) {
+	var worth [NumFields]float32
+	for field := range NumFields {
 		worth[field] = bm25.Worth(field.Weight(), float32(lengths[field]), b.lengths[field].Mean())
 	}
 	b.touched = b.touched[:0]

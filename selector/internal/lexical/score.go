@@ -1,7 +1,6 @@
-package selector
+package lexical
 
 import (
-	"context"
 	"math/bits"
 
 	"github.com/toolcrib/toolcrib/selector/internal/words"
@@ -10,8 +9,8 @@ import (
 // nameBoost is the most that a tool gains for having its whole name in the query.
 const nameBoost = 0.3
 
-// lexicalSearch is the lexical ranker's working memory for one request.
-type lexicalSearch struct {
+// Search is the lexical ranker's working memory for one request.
+type Search struct {
 	interpreter
 	splitter   words.Splitter
 	texts      []string
@@ -21,15 +20,12 @@ type lexicalSearch struct {
 	labels     []string  // while explaining, how the query wrote each term
 	named      []list    // the lists that covered was filled from
 	covered    []float32 // for each document, how much of its name a text has; zero between uses
-	assessment Assessment
 }
 
-func (x *lexicalIndex) Score(_ context.Context, req *Request) (Assessment, error) {
-	s := &req.lexical
-	if s.index == nil {
-		s.assessment = Assessment{Strength: s.strength, Explain: s.explain}
-	}
-	s.index, s.texts, s.explaining = x, req.Texts, false
+// Score adds to scores[t][d] the score of document d for texts[t]. The first text is the whole request.
+// Any others are its clauses, which between them hold all of its words.
+func (s *Search) Score(x *Index, texts []string, scores [][]float32) {
+	s.index, s.texts, s.explaining = x, texts, false
 	if len(s.covered) < x.size {
 		s.covered = make([]float32, x.size)
 	}
@@ -39,18 +35,17 @@ func (x *lexicalIndex) Score(_ context.Context, req *Request) (Assessment, error
 			q := &s.terms[j]
 			l := x.listIn(i, &q.reading)
 			for texts := q.texts; texts != 0; texts &= texts - 1 {
-				accumulate(req.Scores[bits.TrailingZeros32(texts)], seg.postings[l.start:l.end], q.weight)
+				accumulate(scores[bits.TrailingZeros32(texts)], seg.postings[l.start:l.end], q.weight)
 			}
 		}
-		for t, row := range req.Scores {
+		for t, row := range scores {
 			s.boostNames(i, 1<<t, row)
 		}
 	}
-	return s.assessment, nil
 }
 
 // boostNames raises the scores of one segment's tools by how much of their names a text has.
-func (s *lexicalSearch) boostNames(segment int, text uint32, row []float32) {
+func (s *Search) boostNames(segment int, text uint32, row []float32) {
 	shares, covered := s.index.segments[segment].shares, s.covered
 	s.named = s.named[:0]
 	for i := range s.terms {

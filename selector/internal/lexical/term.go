@@ -1,6 +1,10 @@
-package selector
+package lexical
 
-import "github.com/toolcrib/toolcrib/selector/internal/words"
+import (
+	"slices"
+
+	"github.com/toolcrib/toolcrib/selector/internal/words"
+)
 
 // term is something that a query and a tool can have in common. It is a hash, and so is the same in every
 // segment without their sharing a table.
@@ -68,7 +72,9 @@ func (s *termSet) number(t term) int32 {
 // add returns the number of t, and whether it is new.
 func (s *termSet) add(t term) (number int32, added bool) {
 	if 2*len(s.terms) >= len(s.cells) {
-		s.cells = zeroed(s.cells, max(128, 4*len(s.cells)))
+		size := max(128, 4*len(s.cells))
+		s.cells = slices.Grow(s.cells[:0], size)[:size]
+		clear(s.cells)
 		for i, old := range s.terms {
 			*s.cellOf(old) = cell{uint32(old), int32(i + 1)}
 		}

@@ -1,0 +1,130 @@
+// Package lexical scores tools by the words that they share with a request. It is BM25F over an inverted index,
+// with a few guesses at what a word may have meant. Package selector offers it as its default ranker.
+//
+// An [Index] is built from documents (build.go). A [Search] turns a request into terms (query.go), each word
+// with its other readings (reading.go, vocabulary.go), adds up their postings (score.go), and then says of the
+// best few documents how strong the match is (judge.go) and what it is made of (explain.go).
+package lexical
+
+import (
+	"context"
+	"slices"
+
+	"github.com/toolcrib/toolcrib/selector/internal/bm25"
+)
+
+// Index is one segment for each layer of the catalog. A word's rarity is worked out across them at
+// query time, so a tenant's tools and the shared ones compete on equal terms.
+type Index struct {
+	segments []*segment
+	size     int
+	lengths  [NumFields]bm25.Lengths
+	rarities [32]float32 // of the terms that few documents have, by their number; one that none has counts as 1
+	// readings has those of every word of a lone segment, worked out ahead. A second segment changes them,
+	// so with more than one it is nil and words are interpreted as they come.
+	readings []reading
+}
+
+// Extend returns an index of the receiver's documents followed by docs. It leaves the receiver as it is.
+func (x *Index) Extend(ctx context.Context, docs []*Document) (*Index, error) {
+	grown := &Index{size: x.size + len(docs), lengths: x.lengths}
+	if x.size == 0 {
+		x = new(Index) // an empty segment would only keep the next from being alone
+	}
+	seg, err := buildSegment(ctx, x.size, docs, &grown.lengths)
+	if err != nil {
+		return nil, err
+	}
+	grown.segments = append(slices.Clip(x.segments), seg)
+	for docs := range grown.rarities {
+		grown.rarities[docs] = bm25.Rarity(max(docs, 1), max(grown.size, docs, 1))
+	}
+	if len(grown.segments) == 1 {
+		grown.interpretAhead()
+	}
+	return grown, nil
+}
+
+func (x *Index) interpretAhead() {
+	forms := x.segments[0].forms
+	x.readings = make([]reading, 0, 3*len(forms))
+	in, word := interpreter{index: x}, []byte(nil)
+	for i := range forms {
+		word = append(word[:0], forms[i].text...)
+		forms[i].start = int32(len(x.readings))
+		x.readings = append(x.readings, in.interpret(word)...)
+		forms[i].end = int32(len(x.readings))
+	}
+}
+
+// lookUp returns a term's list in the first segment, and how many documents of any segment have it.
+func (x *Index) lookUp(t term) (first list, docs int) {
+	first = x.segments[0].listOf(t)
+	docs = int(first.end - first.start)
+	for _, seg := range x.segments[1:] {
+		l := seg.listOf(t)
+		docs += int(l.end - l.start)
+	}
+	return first, docs
+}
+
+// read returns the reading of a term.
+func (x *Index) read(t term, r role, weight float32) reading {
+	first, docs := x.lookUp(t)
+	return reading{term: t, list: first, weight: weight * x.rarity(docs), role: r, known: docs > 0}
+}
+
+func (x *Index) rarity(docs int) float32 {
+	if docs < len(x.rarities) {
+		return x.rarities[docs]
+	}
+	return bm25.Rarity(docs, x.size)
+}
+
+func (x *Index) listIn(segment int, r *reading) list {
+	if segment == 0 {
+		return r.list
+	}
+	return x.segments[segment].listOf(r.term)
+}
+
+// segment is an inverted index of consecutive documents.
+type segment struct {
+	first int // the number of its first document
+	vocabulary
+	terms    termSet
+	lists    []list // one per term
+	postings []posting
+	fields   []fieldSet // one per posting
+	shares   []posting  // how much of a tool's name a word is
+}
+
+func (seg *segment) listOf(t term) list {
+	if i := seg.terms.number(t); i >= 0 {
+		return seg.lists[i]
+	}
+	return list{}
+}
+
+// list locates a term's postings and name shares, each in document order.
+type list struct{ start, end, shareStart, shareEnd int32 }
+
+type posting struct {
+	doc    int32
+	weight float32
+}
+
+// indexOf returns the index of doc in postings, which are in document order. It halves by arithmetic,
+// because a branch that goes either way at random costs more than the rest of the loop.
+func indexOf(postings []posting, doc int) (int, bool) {
+	if len(postings) == 0 {
+		return 0, false
+	}
+	low := 0
+	for n := len(postings); n > 1; {
+		half := n / 2
+		low += half &^ ((doc - int(postings[low+half].doc)) >> 31)
+		n -= half
+	}
+	return low, int(postings[low].doc) == doc
+}
