@@ -9,14 +9,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/toolcrib/toolcrib/selector"
-	"github.com/toolcrib/toolcrib/selector/internal/vectorcache"
+	"github.com/toolcrib/toolcrib/selector/internal/hybrid"
 )
 
 // Options configures the ranker. Nil and the zero value both mean the defaults.
@@ -35,9 +31,6 @@ type Options struct {
 	QueryPrefix, ToolPrefix string
 }
 
-// remembered is how many vectors of tools stay in memory, so that a changed catalog embeds only what changed.
-const remembered = 1 << 15
-
 // New returns the hybrid ranker, which is safe for concurrent use. Use one for all versions of a catalog,
 // since it remembers their vectors. A faulty option is reported by [selector.New].
 //
@@ -45,35 +38,29 @@ const remembered = 1 << 15
 // vectors, and each starts another attempt in the background unless one is under way.
 // [selector.Selector.Wait] waits for the vectors.
 func New(embedder Embedder, opts *Options) selector.Ranker {
-	r := &ranker{embedder: embedder, Options: *cmp.Or(opts, &Options{})}
-	r.Timeout = cmp.Or(r.Timeout, 2*time.Second)
-	r.BatchTimeout = cmp.Or(r.BatchTimeout, time.Minute)
-	r.BatchSize = cmp.Or(r.BatchSize, 32)
-	r.memory, _ = lru.New[vectorcache.Key, []float32](remembered) // fails only for a size below 1
-	return r
+	opts = cmp.Or(opts, &Options{})
+	if embedder == nil {
+		return faulty{errors.New("semantic: the embedder is nil")}
+	}
+	if opts.Timeout < 0 || opts.BatchTimeout < 0 || opts.BatchSize < 0 {
+		return faulty{errors.New("semantic: Timeout, BatchTimeout and BatchSize must not be negative")}
+	}
+	timeout := cmp.Or(opts.Timeout, 2*time.Second)
+	return hybrid.New(embedder, hybrid.Config{
+		Name:          "semantic",
+		CacheDir:      opts.CacheDir,
+		IndexTimeout:  timeout,
+		SearchTimeout: timeout,
+		BatchTimeout:  cmp.Or(opts.BatchTimeout, time.Minute),
+		BatchSize:     cmp.Or(opts.BatchSize, 32),
+		QueryPrefix:   opts.QueryPrefix,
+		ToolPrefix:    opts.ToolPrefix,
+	})
 }
 
-type ranker struct {
-	Options
-	embedder Embedder
-	memory   *lru.Cache[vectorcache.Key, []float32]
-}
+// faulty is a ranker that only reports what was wrong with its options.
+type faulty struct{ err error }
 
-func (r *ranker) Index(ctx context.Context, docs []selector.Document) (selector.Index, error) {
-	if r.embedder == nil {
-		return nil, errors.New("semantic: the embedder is nil")
-	}
-	if r.Timeout < 0 || r.BatchTimeout < 0 || r.BatchSize < 0 {
-		return nil, errors.New("semantic: Timeout, BatchTimeout and BatchSize must not be negative")
-	}
-	if r.CacheDir != "" {
-		if err := os.MkdirAll(r.CacheDir, 0o700); err != nil {
-			return nil, fmt.Errorf("semantic: the cache folder: %w", err)
-		}
-	}
-	lexical, err := selector.Lexical().Index(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	return (&index{ranker: r, lexical: lexical}).Extend(ctx, docs)
+func (f faulty) Index(context.Context, []selector.Document) (selector.Index, error) {
+	return nil, f.err
 }

@@ -1,9 +1,11 @@
-package semantic
+package hybrid
 
 import (
 	"context"
 	"errors"
 	"sync/atomic"
+
+	"github.com/toolcrib/toolcrib/internal/encoder/kernel"
 )
 
 var errUnfinished = errors.New("not finished yet")
@@ -21,7 +23,7 @@ type attempt struct {
 
 	// These may be read once done is closed.
 	texts   [][]string // kept unless it succeeds
-	vectors [][]float32
+	vectors *kernel.Matrix
 	err     error
 }
 
@@ -46,7 +48,7 @@ func (a *attempt) finished() bool {
 }
 
 // result does not wait.
-func (a *attempt) result() ([][]float32, error) {
+func (a *attempt) result() (*kernel.Matrix, error) {
 	if !a.finished() {
 		return nil, a.meanwhile
 	}

@@ -1,6 +1,11 @@
-package semantic
+package hybrid
 
-import "github.com/toolcrib/toolcrib/selector"
+import (
+	"context"
+	"fmt"
+
+	"github.com/toolcrib/toolcrib/selector"
+)
 
 const (
 	// meaningWeight is what a closeness of 1 is worth in the lexical ranker's points.
@@ -23,6 +28,22 @@ var yardsticks = [...]string{
 	"fire kiln: Set the temperature of a pottery kiln.",
 	"rig sailboat: List the ropes that a sail needs.",
 	"blazon shield: Describe a coat of arms.",
+}
+
+func (x *index) Score(ctx context.Context, req *selector.Request) (selector.Assessment, error) {
+	lexical, err := x.lexical.Score(ctx, req)
+	if err != nil {
+		return selector.Assessment{}, err
+	}
+	cosines, err := x.cosines(ctx, req.Texts)
+	if ctx.Err() != nil {
+		return selector.Assessment{}, ctx.Err()
+	}
+	if err != nil {
+		lexical.Degraded = fmt.Errorf("%s: searched by words alone: %w", x.Name, err)
+		return lexical, nil
+	}
+	return fuse(req, lexical, cosines), nil
 }
 
 // fuse adds closeness of meaning to the lexical scores in req. Neither is scaled to the best tool,

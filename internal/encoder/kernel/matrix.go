@@ -1,0 +1,124 @@
+package kernel
+
+const (
+	// panelVectors is how many of a matrix's vectors are stored interleaved, as one panel.
+	panelVectors = 16
+	// group is how many neighbouring values of one vector stay together in a panel.
+	// The processors' dot product instructions take that many for each lane.
+	group = 4
+	// largest is the greatest magnitude of a quantised value.
+	largest = 127
+)
+
+// Matrix is a list of vectors of one length, held as one byte a value and one scale a vector: a layer's weights,
+// or the embeddings of tools. Once it is filled, it is safe for concurrent use.
+type Matrix struct {
+	count, length int
+	depth         int // length, with padding
+
+	values []byte // signed, in panels
+	// These have an entry for each vector, and for spare ones up to a multiple of blockColumns.
+	scales, sums, biases []float32
+}
+
+// NewMatrix returns count vectors of zeros.
+func NewMatrix(count, length int) *Matrix {
+	padded, depth := roundUp(count, blockColumns), roundUp(length, lanes)
+	return &Matrix{
+		count: count, length: length, depth: depth, values: make([]byte, padded*depth),
+		scales: make([]float32, padded), sums: make([]float32, padded), biases: make([]float32, padded),
+	}
+}
+
+// Len returns the number of vectors.
+func (m *Matrix) Len() int { return m.count }
+
+// Width returns the length of each vector.
+func (m *Matrix) Width() int { return m.length }
+
+// start returns where the first group of a vector is. The next is a whole group of each vector in the panel later.
+func (m *Matrix) start(vector int) int {
+	return vector/panelVectors*panelVectors*m.depth + vector%panelVectors*group
+}
+
+// Set stores the given rows, whose values must be finite, as the vectors from number first on.
+func (m *Matrix) Set(first int, rows *Rows) {
+	quantized := make([]byte, m.depth)
+	for i := range rows.count {
+		row := rows.padded(i)[:m.depth]
+		low, high := active.bounds(row)
+		scale, inverse := scaleFor(max(-low, high))
+		active.quantize(quantized, row, 0, inverse, rounder)
+		sum, at := 0, m.start(first+i)
+		for k := 0; k < len(quantized); k += group {
+			values := [group]byte(quantized[k:])
+			*(*[group]byte)(m.values[at+k*panelVectors:]) = values
+			sum += int(int8(values[0])) + int(int8(values[1])) + int(int8(values[2])) + int(int8(values[3]))
+		}
+		m.scales[first+i], m.sums[first+i] = scale, float32(sum)
+	}
+}
+
+// SetBiases sets what [Matrix.Multiply] adds to the product with each vector.
+func (m *Matrix) SetBiases(biases []float32) { copy(m.biases[:m.count], biases) }
+
+// Get writes vector i, as nearly as it was kept, to out.
+func (m *Matrix) Get(i int, out []float32) {
+	values, scale := m.values[m.start(i):], m.scales[i]
+	for k := range uint(m.length) {
+		out[k] = float32(int8(values[k/group*group*panelVectors+k%group])) * scale
+	}
+}
+
+// scaleFor returns the step between quantised values that reach the given magnitude, and its inverse.
+func scaleFor(magnitude float32) (scale, inverse float32) {
+	if magnitude < 1e-30 { // the inverse might overflow
+		return 0, 0
+	}
+	return magnitude / largest, largest / magnitude
+}
+
+// Quantized is [Rows] at one byte a value, ready to be multiplied. Each row has its own scale, so no row affects
+// another's result. The zero value is empty. It is not safe for concurrent use.
+type Quantized struct {
+	count, depth int
+	values       []byte
+	// A value stands for its row's middle plus so many times its row's scale.
+	scales, middles []float32
+}
+
+// Set replaces the contents with those of rows.
+func (q *Quantized) Set(rows *Rows) {
+	padded := roundUp(rows.count, tileRows)
+	q.count, q.depth = rows.count, roundUp(rows.width, lanes)
+	q.values, q.scales, q.middles = resized(q.values, padded*q.depth), resized(q.scales, padded), resized(q.middles, padded)
+	for i := range rows.count {
+		row := rows.padded(i)
+		low, high := active.bounds(row)
+		middle := float32(low/2) + float32(high/2)
+		scale, inverse := scaleFor(max(middle-low, high-middle))
+		active.quantize(q.values[i*q.depth:][:q.depth], row, middle, inverse, rounder+active.inputOffset)
+		q.scales[i], q.middles[i] = scale, middle
+	}
+}
+
+// Multiply resizes out, and fills it with the dot product of each input row with each vector, plus its bias.
+func (m *Matrix) Multiply(out *Rows, in *Quantized) {
+	if in.depth != m.depth {
+		panic("kernel: the rows and the vectors differ in length")
+	}
+	out.Resize(in.count, m.count)
+	step := active.byteColumns
+	for column := 0; column < m.count; column += step {
+		for row := 0; row < in.count; row += tileRows {
+			// The first few tiles each fetch a part of the next columns' values into the cache.
+			ahead := (column + step + min(row/tileRows*panelVectors, step-panelVectors)) * m.depth
+			if ahead >= len(m.values) {
+				ahead = 0
+			}
+			active.multiplyBytes(
+				&out.data[row*out.stride+column], out.stride, &in.values[row*m.depth], &m.values[column*m.depth], m.depth,
+				&in.scales[row], &in.middles[row], &m.scales[column], &m.sums[column], &m.biases[column], &m.values[ahead])
+		}
+	}
+}

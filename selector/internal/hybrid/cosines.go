@@ -1,0 +1,84 @@
+package hybrid
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/toolcrib/toolcrib/internal/encoder/kernel"
+)
+
+// scoring is the working memory of one comparison of a request with the tools.
+type scoring struct {
+	queries   kernel.Rows
+	quantized kernel.Quantized
+	products  kernel.Rows
+}
+
+var scorings = sync.Pool{New: func() any { return new(scoring) }}
+
+// ready returns the vectors of each layer. If some are missing it says why, and tries for them in the background.
+func (x *index) ready(ctx context.Context) (layers []*kernel.Matrix, err error) {
+	for _, l := range x.layers {
+		vectors, why := l.try(ctx, x.ranker).result()
+		if why != nil {
+			err = fmt.Errorf("embedding the tools: %w", why)
+		}
+		layers = append(layers, vectors)
+	}
+	return layers, err
+}
+
+// cosines returns the similarity of each text to each document, and then to any yardsticks.
+// The caller may change the result.
+func (x *index) cosines(ctx context.Context, texts []string) ([][]float32, error) {
+	layers, err := x.ready(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := scorings.Get().(*scoring)
+	defer scorings.Put(s)
+	if err := x.embedQueries(ctx, texts, &s.queries); err != nil {
+		return nil, fmt.Errorf("embedding the operation: %w", err)
+	}
+	s.quantized.Set(&s.queries)
+
+	cosines := make([][]float32, len(texts))
+	for i, vectors := range layers {
+		wanted := x.layers[i].docs
+		if i == len(layers)-1 {
+			wanted = vectors.Len() // only the last layer's yardsticks count
+		}
+		if wanted == 0 {
+			continue
+		}
+		if err := x.sameLength(vectors.Width(), len(s.queries.Row(0))); err != nil {
+			return nil, err
+		}
+		vectors.Multiply(&s.products, &s.quantized)
+		for t := range cosines {
+			cosines[t] = append(cosines[t], s.products.Row(t)[:wanted]...)
+		}
+	}
+	return cosines, nil
+}
+
+// embedQueries writes the unit vector of each text to a row of out.
+func (x *index) embedQueries(ctx context.Context, texts []string, out *kernel.Rows) error {
+	queries := make([]string, len(texts))
+	for t, text := range texts {
+		queries[t] = x.QueryPrefix + shorten(text)
+	}
+	vectors, err := x.embed(ctx, queries, x.SearchTimeout)
+	if err != nil {
+		return err
+	}
+	out.Resize(len(vectors), len(vectors[0]))
+	for t, vector := range vectors {
+		if err := x.sameLength(len(vectors[0]), len(vector)); err != nil {
+			return err
+		}
+		copy(out.Row(t), vector)
+	}
+	return nil
+}
