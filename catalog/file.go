@@ -2,11 +2,11 @@ package catalog
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -14,156 +14,209 @@ import (
 	"github.com/toolcrib/toolcrib/internal/textfile"
 )
 
-// maxFileValues bounds the memory that reading a tools file takes.
-const maxFileValues = 5_000_000
+const (
+	// maxFileValues bounds the memory that reading a tools file takes.
+	maxFileValues = 5_000_000
+	// maxGroupDepth bounds how deeply lists of tools nest in a file.
+	maxGroupDepth = 8
+)
 
-// A Dispatcher runs the tools of a file. It gets the source and name as the file has them.
+// A Dispatcher runs the tools of a file. It gets a tool's source, and its name as the file has it.
 type Dispatcher func(ctx context.Context, source, name string, arguments json.RawMessage) (Result, error)
 
-// fileTool is a tool as an MCP server lists it, with our additions.
-type fileTool struct {
-	Name          string          `json:"name"`
-	Source        string          `json:"source,omitempty"`
-	Description   string          `json:"description"`
-	Tags          []string        `json:"tags,omitempty"`
-	Aliases       []string        `json:"aliases,omitempty"`
-	Examples      []string        `json:"examples,omitempty"`
-	NeedsApproval bool            `json:"needsApproval,omitempty"`
-	Strict        bool            `json:"strict,omitempty"`
-	Annotations   annotations     `json:"annotations,omitzero"`
-	InputSchema   json.RawMessage `json:"inputSchema,omitempty"`
-
-	// What OpenAI and Anthropic call the schema. Read, never written.
-	Parameters json.RawMessage `json:"parameters,omitempty"`
-	SnakeCase  json.RawMessage `json:"input_schema,omitempty"`
-}
-
-type annotations struct {
-	ReadOnly    bool `json:"readOnlyHint,omitempty"`
-	Destructive bool `json:"destructiveHint,omitempty"`
-}
-
-// ImportFile imports the tools file at path: {"tools": [...]} as in an MCP
-// tools/list result, or as [Catalog.Export] writes it. With a nil run, the
-// tools can be searched but not called.
+// ImportFile imports the tools file at path: an MCP tools/list result, a
+// provider's tool definitions, or what [Catalog.Export] writes. With a nil run,
+// the tools can be searched but not called.
+//
+// A tool in MCP's form needs approval just as it does on a live server, unless
+// the file says "needsApproval": false. See docs/files.md for every form.
 func (b *Builder) ImportFile(path string, run Dispatcher) *Builder {
+	return b.ImportFileAs("", path, run)
+}
+
+// ImportFileAs is [Builder.ImportFile] with a source for the tools that the file
+// gives none. Use [Builder.Describe] to tell the model what the source is for.
+func (b *Builder) ImportFileAs(source, path string, run Dispatcher) *Builder {
 	text, err := textfile.Read(path)
-	return b.importText(path, text, err, run)
+	if err == nil {
+		err = (&toolsFile{builder: b, name: path, text: text, run: run}).read(source)
+	}
+	return b.fail(err)
 }
 
 // ImportJSON is [Builder.ImportFile] for a file's contents.
 func (b *Builder) ImportJSON(data []byte, run Dispatcher) *Builder {
-	const name = "tools file"
-	text, err := textfile.Decode(name, data)
-	return b.importText(name, text, err, run)
+	return b.ImportJSONAs("", data, run)
 }
 
-func (b *Builder) importText(name string, text []byte, err error, run Dispatcher) *Builder {
+// ImportJSONAs is [Builder.ImportFileAs] for a file's contents.
+func (b *Builder) ImportJSONAs(source string, data []byte, run Dispatcher) *Builder {
+	const name = "tools file"
+	text, err := textfile.Decode(name, data)
 	if err == nil {
-		err = b.parse(name, text, run)
+		err = (&toolsFile{builder: b, name: name, text: text, run: run}).read(source)
 	}
+	return b.fail(err)
+}
+
+// fail keeps err, if there is one, for Build to report.
+func (b *Builder) fail(err error) *Builder {
 	if err != nil {
 		b.errs = append(b.errs, fmt.Errorf("catalog: %w", err))
 	}
 	return b
 }
 
-func (b *Builder) parse(name string, text []byte, run Dispatcher) error {
-	if _, values := plain.Measure(text); values > maxFileValues {
-		return fmt.Errorf("%s: more JSON values than the limit of %d", name, maxFileValues)
+// A toolsFile is a file on its way into a builder.
+type toolsFile struct {
+	builder *Builder
+	name    string
+	text    []byte
+	run     Dispatcher
+
+	items int // met so far
+	// The text up to the offset counted holds this many line breaks.
+	counted, lineBreaks int
+}
+
+// A scope is what the groups around a tool say about it.
+type scope struct {
+	source        string
+	needsApproval *bool // nil if no group says
+	// declared says that the tool is in a form that only a provider's API has.
+	// It is then the app's own function, and not an MCP server's.
+	declared bool
+	depth    int
+}
+
+func (f *toolsFile) read(source string) error {
+	if _, values := plain.Measure(f.text); values > maxFileValues {
+		return fmt.Errorf("%s: more JSON values than the limit of %d", f.name, maxFileValues)
 	}
-	if !json.Valid(text) {
-		return textfile.JSONError(name, text, json.Unmarshal(text, new(struct{})))
+	if !json.Valid(f.text) {
+		return textfile.JSONError(f.name, f.text, json.Unmarshal(f.text, new(struct{})))
 	}
-	root := gjson.ParseBytes(text)
-	tools := root
-	if !root.IsArray() {
-		if tools = root.Get("tools"); !tools.Exists() {
-			tools = root.Get("result.tools") // a whole JSON-RPC response
-		}
+	root, in := gjson.ParseBytes(f.text), scope{source: source}
+	if root.IsArray() {
+		return f.readList(root, in)
 	}
-	if !tools.IsArray() {
-		return fmt.Errorf(`%s:1: no list of tools; expected {"tools": [...]}`, name)
+	file := fieldsOf(root)
+	if !file.isGroup() {
+		return fmt.Errorf(`%s:1: no list of tools; expected {"tools": [...]}`, f.name)
 	}
-	count, line, counted := 0, 1, 0
-	for _, item := range tools.ForEach {
-		if count++; count > maxTools {
-			return fmt.Errorf("%s: more tools than the limit of %d", name, maxTools)
-		}
-		line += bytes.Count(text[counted:item.Index], []byte("\n"))
-		counted = item.Index
-		var t fileTool
-		if err := t.decode(item); err != nil {
-			b.skipped = append(b.skipped, &Problem{toolID(t.Source, t.Name), fmt.Errorf("%s:%d: %w", name, line, err)})
-			continue
-		}
-		b.Import(t.Source, t.tool(run))
-	}
-	if sources := root.Get("sources"); sources.IsObject() {
+	if sources := file.get("sources"); sources.IsObject() {
 		for source, description := range sources.ForEach {
-			b.Describe(source.Str, description.Str)
+			f.builder.Describe(source.Str, description.Str)
+		}
+	}
+	return f.readGroup(file, in)
+}
+
+// groupKeys are the keys under which an object holds tools, and whether only
+// a provider's API uses them.
+var groupKeys = map[string]bool{
+	"tools":                false,
+	"functions":            true,
+	"functiondeclarations": true,
+}
+
+// envelopeKeys are the keys under which an object holds a group: the result of
+// a JSON-RPC response, and the configuration in a Bedrock or Gemini request.
+var envelopeKeys = []string{"result", "toolconfig", "config"}
+
+// members returns the lists of tools in a group, and the groups in an envelope.
+func (o fields) members() (found fields) {
+	for _, f := range o {
+		_, isList := groupKeys[f.key]
+		isEnvelope := slices.Contains(envelopeKeys, f.key)
+		if isList && f.value.IsArray() || isEnvelope && f.value.Get("tools").IsArray() {
+			found = append(found, f)
+		}
+	}
+	return found
+}
+
+func (o fields) isGroup() bool { return len(o.members()) > 0 }
+
+func (f *toolsFile) readGroup(group fields, in scope) error {
+	if in.depth++; in.depth > maxGroupDepth {
+		return fmt.Errorf("%s: lists of tools are nested deeper than the limit of %d", f.name, maxGroupDepth)
+	}
+	mark, err := group.approvalMark()
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.name, err)
+	}
+	if in.needsApproval == nil || mark != nil && *mark {
+		in.needsApproval = mark
+	}
+	for _, member := range group.members() {
+		in := in
+		in.declared = in.declared || groupKeys[member.key]
+		if member.value.IsArray() {
+			err = f.readList(member.value, in)
+		} else {
+			err = f.readGroup(fieldsOf(member.value), in)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (t *fileTool) decode(item gjson.Result) error {
-	if !item.IsObject() {
-		return errors.New("a tool must be a JSON object")
-	}
-	err := json.Unmarshal([]byte(item.Raw), t)
-	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%q cannot be a JSON %s", e.Field, e.Value)
-	}
-	if err == nil && t.Name == "" {
-		if function := item.Get("function"); function.IsObject() { // a Chat Completions tool
-			return json.Unmarshal([]byte(function.Raw), t)
+func (f *toolsFile) readList(list gjson.Result, in scope) error {
+	for _, value := range list.ForEach {
+		if f.items++; f.items > maxTools {
+			return fmt.Errorf("%s: more tools than the limit of %d", f.name, maxTools)
 		}
-		return errors.New("no name")
+		switch item := fieldsOf(value); {
+		case item.isGroup() && !item.hasParameters():
+			if err := f.readGroup(item, f.enter(item, in)); err != nil {
+				return err
+			}
+		case len(item) == 1 && item[0].key == "cachepoint": // Bedrock's cache marker is not a tool.
+		default:
+			f.readTool(item, value.Index, in)
+		}
 	}
-	return err
+	return nil
 }
 
-func (t *fileTool) tool(run Dispatcher) Tool {
-	tool := Tool{
-		Name: t.Name, Description: t.Description, Tags: t.Tags, Aliases: t.Aliases, Examples: t.Examples,
-		NeedsApproval: t.NeedsApproval || t.Annotations.Destructive, ReadOnly: t.Annotations.ReadOnly, Strict: t.Strict,
-	}
-	for _, schema := range []json.RawMessage{t.SnakeCase, t.Parameters, t.InputSchema} {
-		if schema != nil {
-			tool.Schema = schema
+// enter returns the scope inside a group. One that has a name, such as a
+// Responses namespace, is a source.
+func (f *toolsFile) enter(group fields, in scope) scope {
+	if name := group.get("name").Str; name != "" {
+		in.source = name
+		if description := group.get("description").Str; description != "" {
+			f.builder.Describe(name, description)
 		}
 	}
-	if source, name := t.Source, t.Name; run != nil {
+	return in
+}
+
+func (f *toolsFile) readTool(item fields, offset int, in scope) {
+	item, in = unwrap(item, in)
+	source := cmp.Or(item.get("source").Str, in.source)
+	tool, err := decodeTool(item, in)
+	if err != nil {
+		err = fmt.Errorf("%s:%d: %w", f.name, f.line(offset), err)
+		f.builder.skipped = append(f.builder.skipped, &Problem{toolID(source, tool.Name), err})
+		return
+	}
+	if run, name := f.run, tool.Name; run != nil {
 		tool.Handler = func(ctx context.Context, arguments json.RawMessage) (Result, error) {
 			return run(ctx, source, name, arguments)
 		}
 	}
-	return tool
+	f.builder.Import(source, tool)
 }
 
-// Export writes c as a tools file, for the toolcrib command or
-// [Builder.ImportFile]. It holds the tools as they were registered, without tuning.
-func (c *Catalog) Export(w io.Writer) error {
-	file := struct {
-		Sources map[string]string `json:"sources,omitempty"`
-		Tools   []fileTool        `json:"tools"`
-	}{map[string]string{}, make([]fileTool, 0, c.Len())}
-	for _, s := range c.Sources(nil) {
-		if s.Description != "" {
-			file.Sources[s.Name] = s.Description
-		}
+// line returns the line that holds an offset. Offsets come in rising order, so
+// the text is counted only once.
+func (f *toolsFile) line(offset int) int {
+	if offset > f.counted {
+		f.lineBreaks += bytes.Count(f.text[f.counted:offset], []byte("\n"))
+		f.counted = offset
 	}
-	for e := range c.All() {
-		t := e.tool
-		file.Tools = append(file.Tools, fileTool{
-			Name: t.Name, Source: e.source, Description: t.Description, Tags: t.Tags, Aliases: t.Aliases, Examples: t.Examples,
-			NeedsApproval: t.NeedsApproval, Strict: t.Strict, Annotations: annotations{ReadOnly: t.ReadOnly},
-			InputSchema: bytes.TrimSpace(t.Schema),
-		})
-	}
-	enc := json.NewEncoder(w)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	return enc.Encode(file)
+	return f.lineBreaks + 1
 }

@@ -106,6 +106,9 @@ func TestRealCatalogsLoadWhole(t *testing.T) {
 
 func FuzzToolsFile(f *testing.F) {
 	f.Add([]byte(toolsFile))
+	for text := range forms {
+		f.Add([]byte(strings.ReplaceAll(text, "SCHEMA", citySchema)))
+	}
 	f.Add([]byte(` [{"type":"function","function":{"name":"a b","parameters":{}}}, 3]`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c, err := catalog.NewBuilder().ImportJSON(data, nil).Build()

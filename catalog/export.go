@@ -1,0 +1,67 @@
+package catalog
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+)
+
+// An exportedTool is a tool as an MCP server lists it, with our additions.
+type exportedTool struct {
+	Name        string   `json:"name"`
+	Source      string   `json:"source,omitempty"`
+	Description string   `json:"description"`
+	Tags        []string `json:"tags,omitempty"`
+	Aliases     []string `json:"aliases,omitempty"`
+	Examples    []string `json:"examples,omitempty"`
+	// NeedsApproval is always written, because a tool without it is guarded.
+	NeedsApproval bool            `json:"needsApproval"`
+	Strict        bool            `json:"strict,omitempty"`
+	CallTimeout   string          `json:"callTimeout,omitempty"`
+	InputSchema   json.RawMessage `json:"inputSchema,omitempty"`
+	exportedDetails
+}
+
+// exportedDetails are the members of [Tool.MCP].
+type exportedDetails struct {
+	Title        json.RawMessage `json:"title,omitempty"`
+	Annotations  json.RawMessage `json:"annotations,omitempty"`
+	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
+	Icons        json.RawMessage `json:"icons,omitempty"`
+	Meta         json.RawMessage `json:"_meta,omitempty"`
+}
+
+// Export writes c as a tools file, for the toolcrib command or
+// [Builder.ImportFile]. It holds the tools as they were registered, with all
+// their marks and without tuning.
+func (c *Catalog) Export(w io.Writer) error {
+	file := struct {
+		Sources map[string]string `json:"sources,omitempty"`
+		Tools   []exportedTool    `json:"tools"`
+	}{map[string]string{}, make([]exportedTool, 0, c.Len())}
+	for _, s := range c.Sources(nil) {
+		if s.Description != "" {
+			file.Sources[s.Name] = s.Description
+		}
+	}
+	for e := range c.All() {
+		t := e.tool
+		out := exportedTool{
+			Name: t.Name, Source: e.source, Description: t.Description, Tags: t.Tags, Aliases: t.Aliases, Examples: t.Examples,
+			NeedsApproval: t.NeedsApproval, Strict: t.Strict, InputSchema: bytes.TrimSpace(t.Schema),
+		}
+		if t.Timeout != 0 {
+			out.CallTimeout = t.Timeout.String()
+		}
+		if details := e.MCP(); len(details) > 0 {
+			if err := json.Unmarshal(details, &out.exportedDetails); err != nil {
+				return &Problem{e.id, err}
+			}
+		}
+		file.Tools = append(file.Tools, out)
+	}
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	return enc.Encode(file)
+}
