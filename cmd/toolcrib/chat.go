@@ -50,10 +50,16 @@ func (c *chatCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	s := &session{con: con, input: newLines(os.Stdin), allow: c.Allow}
+	s := &session{con: con, keyboard: newKeyboard(con), piped: newLines(os.Stdin), allow: c.Allow}
+	if s.keyboard != nil {
+		defer s.keyboard.Close()
+	}
 	saved, err := openTranscript(c.Resume, c.Save, &s.conv)
 	if err != nil {
 		return err
+	}
+	if saved != nil {
+		defer saved.lock.Close()
 	}
 	prompt, err := c.prompt()
 	if err != nil {
@@ -95,7 +101,8 @@ func (c *chatCommand) Run(ctx context.Context, con *console) error {
 	}
 	con.notef("[%d tools behind request_tools; %s on %s, %s mode]", cat.Len(), wire.Model, wire.API, wire.Mode)
 	if prompt != "" {
-		return s.turn(ctx, prompt)
+		_, err := s.turn(ctx, prompt)
+		return err
 	}
 	return s.converse(ctx)
 }

@@ -7,21 +7,34 @@ import (
 	"io"
 	"os"
 
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/keyboard"
 	"github.com/toolcrib/toolcrib/internal/textfile"
 )
 
 const maxLineBytes = 16 << 20
 
-// lines reads a file in a way that a context can interrupt. It reads only when asked, so that a run
+// newKeyboard returns the keyboard, or nil if standard input is not a terminal.
+func newKeyboard(con *console) *keyboard.Keyboard {
+	switch {
+	case !isTerminal(os.Stdin):
+		return nil
+	case con.log.terminal:
+		return keyboard.New(os.Stdin, con.log.file)
+	case con.out.terminal:
+		return keyboard.New(os.Stdin, con.out.file)
+	}
+	return keyboard.New(os.Stdin, os.Stdin)
+}
+
+// lines reads a file or pipe in a way that a context can interrupt. It reads only when asked, so that a run
 // with one prompt leaves standard input alone. It is not safe for concurrent use.
 type lines struct {
-	terminal bool
-	scanner  *bufio.Scanner
-	reading  chan bool // gets the result of the scan under way; nil if there is none
+	scanner *bufio.Scanner
+	reading chan bool // gets the result of the scan under way; nil if there is none
 }
 
 func newLines(f *os.File) *lines {
-	l := &lines{terminal: isTerminal(f), scanner: bufio.NewScanner(f)}
+	l := &lines{scanner: bufio.NewScanner(f)}
 	l.scanner.Buffer(nil, maxLineBytes)
 	return l
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/keyboard"
 	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/requesttools"
@@ -17,18 +18,19 @@ import (
 
 // A session is one conversation at the console.
 type session struct {
-	con   *console
-	input *lines
-	allow []string
-	loop  binder.Loop
-	conv  binder.Conversation
-	abort context.CancelFunc // ends the turn under way
+	con      *console
+	keyboard *keyboard.Keyboard // is nil unless standard input is a terminal
+	piped    *lines             // is read if there is no keyboard
+	allow    []string
+	loop     binder.Loop
+	conv     binder.Conversation
+	abort    context.CancelFunc // ends the turn under way
 }
 
 // converse takes a message from each line of input. At a terminal it outlasts a turn that fails.
 func (s *session) converse(ctx context.Context) error {
 	for {
-		line, err := s.ask(ctx, "> ")
+		line, err := s.nextMessage(ctx)
 		switch line = strings.TrimSpace(line); {
 		case errors.Is(err, io.EOF), line == "/exit":
 			return nil
@@ -37,34 +39,48 @@ func (s *session) converse(ctx context.Context) error {
 		case line == "":
 			continue
 		}
-		switch err := s.turn(ctx, line); {
-		case err == nil:
-		case !s.input.terminal, ctx.Err() != nil, errors.Is(err, errNotSaved), s.con.write(&s.con.out, "") != nil:
-			return err
-		case errors.Is(err, context.Canceled):
-			s.con.notef("\n[cancelled]")
-		default:
-			s.con.notef("[failed: %s]", plain.Line(err.Error()))
+		reply, err := s.turn(ctx, line)
+		if err == nil {
+			continue
 		}
+		if s.keyboard == nil || ctx.Err() != nil || errors.Is(err, errNotSaved) || s.con.outputError() != nil {
+			return err
+		}
+		s.explainFailedTurn(ctx, reply, err)
 	}
 }
 
-// ask waits for a line of input, or for Ctrl-C. It shows the question only to a person.
-func (s *session) ask(ctx context.Context, question string) (string, error) {
+// nextMessage waits for a line of input, or for Ctrl-C.
+func (s *session) nextMessage(ctx context.Context) (string, error) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
-	if s.input.terminal {
-		_ = s.con.write(&s.con.log, question)
+	if s.keyboard == nil {
+		return s.piped.next(ctx)
 	}
-	line, err := s.input.next(ctx)
-	if errors.Is(err, io.EOF) && s.input.terminal {
-		s.con.notef("")
+	line, err := s.keyboard.Line(ctx, "> ")
+	if err != nil {
+		s.con.notef("") // The prompt's line is still open.
 	}
 	return line, err
 }
 
+// explainFailedTurn says why a turn ended early, and which of the person's words the model will not see.
+func (s *session) explainFailedTurn(ctx context.Context, reply binder.Reply, err error) {
+	if errors.Is(err, context.Canceled) {
+		s.con.notef("[cancelled]")
+		if s.keyboard.DiscardTypedAhead(ctx) {
+			s.con.notef("[what you typed ahead was dropped]")
+		}
+	} else {
+		s.con.notef("[failed: %s]", plain.Line(err.Error()))
+	}
+	if reply.Steps == 0 {
+		s.con.notef("[your message got no reply, so it is not in the conversation; the up arrow brings it back]")
+	}
+}
+
 // turn sends one message, and runs until the model has answered or Ctrl-C is pressed.
-func (s *session) turn(ctx context.Context, text string) error {
+func (s *session) turn(ctx context.Context, text string) (binder.Reply, error) {
 	ctx, s.abort = signal.NotifyContext(ctx, os.Interrupt)
 	defer s.abort()
 	reply, err := s.loop.Run(ctx, &s.conv, text)
@@ -72,13 +88,13 @@ func (s *session) turn(ctx context.Context, text string) error {
 	if u := reply.Usage; reply.Steps > 0 || u != (binder.Usage{}) {
 		s.con.notef("[tokens: %d in, of which %d cached; %d out; requests: %d]", u.Input, u.CacheRead, u.Output, reply.Steps)
 	}
-	if broken := s.con.write(&s.con.out, ""); broken != nil {
-		return broken
+	if broken := s.con.outputError(); broken != nil {
+		return reply, broken
 	}
 	if err != nil && ctx.Err() != nil && !errors.Is(err, errNotSaved) {
-		return ctx.Err()
+		return reply, ctx.Err()
 	}
-	return err
+	return reply, err
 }
 
 func (s *session) stream(_ context.Context, text string) {
@@ -127,7 +143,7 @@ func (s *session) approve(ctx context.Context, call binder.Invocation) (bool, er
 		return true, nil
 	}
 	id := plain.Line(call.Tool.ID())
-	if !s.input.terminal || !s.con.log.terminal {
+	if s.keyboard == nil || !s.con.log.terminal {
 		s.con.notef("[%s needs approval, and there is no terminal to ask on; to let it run, add --allow %s]", id, shellWord(id))
 		return false, nil
 	}
@@ -136,7 +152,11 @@ func (s *session) approve(ctx context.Context, call binder.Invocation) (bool, er
 	if err != nil {
 		return false, err
 	}
-	answer, err := s.ask(ctx, "Run "+id+" "+inertJSON(arguments)+"? [y/N] ")
+	s.con.endLine()
+	answer, err := s.keyboard.Ask(ctx, "Run "+id+" "+inertJSON(arguments)+"? [y/N] ")
+	if err != nil {
+		s.con.notef("") // The question's line is still open.
+	}
 	if errors.Is(err, io.EOF) {
 		return false, nil
 	}

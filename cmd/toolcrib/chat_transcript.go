@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/gofrs/flock"
 	"github.com/natefinch/atomic"
 
 	"github.com/toolcrib/toolcrib/binder"
@@ -22,34 +22,64 @@ var errNotSaved = errors.New("cannot save the conversation")
 // A transcript is the file that a conversation is saved to.
 type transcript struct {
 	path string
-	last []byte // what the file holds, unless someone else has written it; nil before it exists
+	lock *flock.Flock // keeps every other chat from saving there
+	last []byte       // is what the file holds, unless another program has written it; nil before it exists
 }
 
 // openTranscript loads resume, if given, into conv, and returns where to save, if anywhere.
-func openTranscript(resume, save string, conv *binder.Conversation) (*transcript, error) {
-	t := &transcript{path: cmp.Or(save, resume)}
-	if t.path == "" {
+// The caller closes the lock.
+func openTranscript(resume, save string, conv *binder.Conversation) (_ *transcript, err error) {
+	if resume == "" && save == "" {
 		return nil, nil
 	}
-	if resume != "" {
-		text, err := textfile.Read(resume)
-		if err != nil {
+	t := &transcript{path: save}
+	inPlace := save == "" || filepath.Clean(save) == filepath.Clean(resume)
+	if inPlace {
+		if t.path, err = filepath.EvalSymlinks(resume); err != nil {
 			return nil, err
 		}
-		if err := json.Unmarshal(text, conv); err != nil {
-			return nil, textfile.JSONError(resume, text, err)
-		}
-		if filepath.Clean(t.path) == filepath.Clean(resume) {
-			t.last = text
-			t.path, err = filepath.EvalSymlinks(t.path)
-			return t, err
-		}
 	}
-	if _, err := os.Lstat(save); err == nil {
-		return nil, fmt.Errorf("%s exists; continue it with --resume, or --save to another file", save)
+	// The lock comes before the reading, or a turn that another chat saves in between would be overwritten.
+	if t.lock, err = lockBeside(t.path); err != nil {
+		return nil, err
 	}
-	_, err := os.Stat(filepath.Dir(save))
-	return t, err
+	var loaded []byte
+	if resume != "" {
+		loaded, err = loadConversation(resume, conv)
+	}
+	if inPlace {
+		t.last = loaded
+	} else if _, missing := os.Lstat(save); missing == nil {
+		err = fmt.Errorf("%s exists; continue it with --resume, or --save to another file", save)
+	}
+	if err != nil {
+		return nil, errors.Join(err, t.lock.Close())
+	}
+	return t, nil
+}
+
+// lockBeside locks a hidden file next to path. Each save replaces path itself, so it cannot hold the lock.
+func lockBeside(path string) (*flock.Flock, error) {
+	folder, name := filepath.Split(path)
+	lock := flock.New(filepath.Join(folder, "."+name+".lock"))
+	switch locked, err := lock.TryLock(); {
+	case err != nil:
+		return nil, fmt.Errorf("%w to %s: %w", errNotSaved, path, err)
+	case !locked:
+		return nil, fmt.Errorf("%s is in use by another chat; end that one, or --save to another file", path)
+	}
+	return lock, nil
+}
+
+func loadConversation(path string, conv *binder.Conversation) ([]byte, error) {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(text, conv); err != nil {
+		return nil, textfile.JSONError(path, text, err)
+	}
+	return text, nil
 }
 
 // checkpoint replaces the file whole. A new file can be read by its owner only.

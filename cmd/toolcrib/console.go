@@ -64,6 +64,13 @@ func (s *stream) endLine() {
 	}
 }
 
+// outputError returns the error of the first write to standard output that failed, if one has.
+func (c *console) outputError() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.out.err
+}
+
 // endLine finishes the last line of standard output.
 func (c *console) endLine() {
 	c.mu.Lock()

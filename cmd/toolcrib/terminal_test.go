@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -18,7 +19,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 )
 
-const ctrlC, ctrlD = "\x03", "\x04"
+const ctrlC, ctrlD, upArrow = "\x03", "\x04", "\x1b[A"
 
 // A terminal is a run of the command on a pseudo-terminal.
 type terminal struct {
@@ -108,6 +109,77 @@ func TestCtrlCCancelsTheTurnAndTheConversationGoesOn(t *testing.T) {
 	term.answer("[call notes/read {} succeeded]", "")
 	term.answer("> ", ctrlC)
 	sh.ends(term.cmd, exitInterrupted)
+}
+
+func TestOnlyWhatIsTypedAfterTheQuestionAnswersIt(t *testing.T) {
+	for _, ahead := range []string{"yes\n", "y"} {
+		sh, server := newShell(t), provider(t, useTool("write", `{"text":"hi"}`))
+		term := sh.terminal(chatLine(server, "chat"))
+		term.answer("> ", "write\n"+ahead)
+		term.answer("[y/N] ", "\n")
+		term.answer("refused]", "")
+		term.answer("> "+strings.TrimSpace(ahead), "") // What was typed ahead is the next message.
+		if sh.read("memo") != "" {
+			t.Errorf("%q, typed before the question, approved the call", ahead)
+		}
+		sh.must(term.cmd.Process.Kill())
+		_ = term.cmd.Wait() // It reports the kill.
+	}
+}
+
+func TestALongPastedLineArrivesWhole(t *testing.T) {
+	long := strings.Repeat("naïve\t日本 ", 3000) + "end"
+	sh, server := newShell(t), provider(t, bindertest.Replies(bindertest.Say("First."), bindertest.Say("Second.")))
+	term := sh.terminal(chatLine(server, "chat"))
+	term.answer("> ", "")
+	go func() { _, _ = term.tty.WriteString("hellp\x7fo\n" + long + "\n") }() // The echo has to be read meanwhile.
+	term.answer("Second.", "")
+	term.answer("> ", ctrlD)
+	sh.ends(term.cmd, 0)
+	if got := recount(server.Exchanges()[1].Prompt).Text; got != "hello+"+long {
+		t.Errorf("the model read %d bytes, want %d", len(got), len("hello+"+long))
+	}
+}
+
+func TestAMessageThatCtrlCTakesBackIsReportedAndCanBeRecalled(t *testing.T) {
+	asked, release := make(chan struct{}), make(chan struct{})
+	var slow atomic.Bool
+	slow.Store(true)
+	sh, server := newShell(t), provider(t, func(p bindertest.Prompt) bindertest.Reply {
+		if slow.Swap(false) {
+			close(asked)
+			<-release
+		}
+		return bindertest.Say("Heard: " + recount(p).Text + ".")
+	})
+	term := sh.terminal(chatLine(server, "chat"))
+	term.answer("> ", "order 4711\n")
+	<-asked
+	term.answer("", ctrlC)
+	term.answer("not in the conversation", "")
+	close(release)
+	term.answer("> ", upArrow+" again\n")
+	term.answer("Heard: order 4711 again.", "")
+	term.answer("> ", ctrlD)
+	sh.ends(term.cmd, 0)
+}
+
+func TestTwoChatsCannotSaveToOneFile(t *testing.T) {
+	sh, server := newShell(t), provider(t, recount)
+	chat := chatLine(server, "chat")
+	sh.run(0, chat+" --save talk.json one")
+	sh.must(os.Symlink("talk.json", filepath.Join(sh.dir, "link.json")))
+	term := sh.terminal(chat + " --resume talk.json")
+	term.answer("> ", "")
+	_, log := sh.run(1, chat+" --resume link.json lost")
+	contains(t, log, "talk.json is in use by another chat")
+	term.answer("", "two\n")
+	term.answer("one+two", "")
+	term.answer("> ", ctrlD)
+	sh.ends(term.cmd, 0)
+	if out, _ := sh.run(0, chat+" --resume talk.json three"); out != "one+two+three\n" {
+		t.Errorf("got %q", out)
+	}
 }
 
 func TestASignalStopsTheServersAndLeavesAConversationToResume(t *testing.T) {
