@@ -65,8 +65,31 @@ func (p ecmaPattern) MatchString(s string) bool {
 }
 
 // Validate checks the arguments of a call. Its error is short, gives the path
-// of each fault, and is fit for a model to read.
+// of each fault, and is fit for a model to read. Where the schema refuses null
+// for an optional property, null counts as leaving the property out, so a
+// handler must get its arguments through [Schema.Tidy].
 func (s *Schema) Validate(arguments string) error {
+	_, err := s.accept(arguments)
+	return err
+}
+
+// accept returns the arguments in the form that passed: as they are if
+// possible, and otherwise without the nulls that stand for nothing.
+func (s *Schema) accept(arguments string) (string, error) {
+	err := s.check(arguments)
+	if _, mismatched := errors.AsType[mismatch](err); mismatched && strings.Contains(arguments, "null") {
+		arguments = tidier{dropNulls: true}.rewrite(s.compiled, arguments)
+		err = s.check(arguments)
+	}
+	return arguments, err
+}
+
+// A mismatch lists the faults of arguments that are well formed and within every limit.
+type mismatch []string
+
+func (m mismatch) Error() string { return strings.Join(m, "; ") }
+
+func (s *Schema) check(arguments string) error {
 	if len(arguments) > MaxArgumentBytes {
 		return fmt.Errorf("the input is larger than the limit of %d MiB", MaxArgumentBytes>>20)
 	}
@@ -96,7 +119,7 @@ func (s *Schema) Validate(arguments string) error {
 	faults := leaves(invalid, nil)
 	slices.Sort(faults)
 	faults = slices.Compact(faults)
-	return errors.New(strings.Join(faults[:min(len(faults), maxFaults)], "; "))
+	return mismatch(faults[:min(len(faults), maxFaults)])
 }
 
 // unambiguous refuses what a handler might read otherwise than the validator does.
