@@ -104,7 +104,7 @@ func (m mender) Do(req *http.Request) (*http.Response, error) {
 	if x.stream {
 		req.Header.Set("Accept", "text/event-stream")
 	}
-	req.Body = io.NopCloser(strings.NewReader(x.body))
+	req.Body, req.GetBody = io.NopCloser(strings.NewReader(x.body)), nil
 	resp, err := wire.Limit(m.retrying.Do(req))
 	if err == nil && resp.StatusCode < http.StatusBadRequest {
 		x.reply, resp.Body = resp.Body, io.NopCloser(strings.NewReader("{}"))

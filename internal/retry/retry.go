@@ -1,25 +1,29 @@
-// Package retry is the HTTP client that we put under go-openai, which sends each request only once. Start with [New].
+// Package retry is the HTTP client that we put under an SDK which sends each
+// request only once, or which ignores a server's hints. Start with [New].
 package retry
 
 import (
 	"bytes"
 	"cmp"
-	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
-	"strings"
+	"strconv"
 	"time"
 
-	"github.com/hashicorp/go-retryablehttp"
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/toolcrib/toolcrib/internal/wire/echo"
 )
 
 const (
-	// maxErrorBytes is the most that is read of an error response.
-	maxErrorBytes = 1 << 20
-	// minKeyBytes tells a key from a placeholder such as "none", which may be a word of any message.
-	minKeyBytes = 8
+	defaultRetries = 2
+	firstWait      = 250 * time.Millisecond
+	longestWait    = 8 * time.Second
+	jitter         = 0.25
+	// longestAskedWait is the most that a server can make us wait before a retry.
+	longestAskedWait = time.Minute
 )
 
 // A Doer sends HTTP requests. It must be safe for concurrent use.
@@ -27,67 +31,127 @@ type Doer interface {
 	Do(*http.Request) (*http.Response, error)
 }
 
-// New returns a client that sends through inner, and again after a rate limit, a server's error or a lost
-// connection. An error response that repeats the request's key comes back without it.
+// New returns a client that sends through inner, and again after a rate limit, a
+// timeout, a conflict, a server's error or a lost connection. It obeys the headers
+// Retry-After-Ms, Retry-After and X-Should-Retry. An error response that repeats
+// the request's key comes back without it.
+//
 // A nil inner means [http.DefaultClient]. Zero retries means 2, and a negative number none.
 func New(inner Doer, retries int) Doer {
 	if inner == nil {
 		inner = http.DefaultClient
 	}
-	return client{&retryablehttp.Client{
-		HTTPClient: &http.Client{
-			Transport:     transport{inner},
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // inner's business
-		},
-		RetryMax: max(cmp.Or(retries, 2), 0), RetryWaitMin: 250 * time.Millisecond, RetryWaitMax: 8 * time.Second,
-		Backoff: retryablehttp.DefaultBackoff, CheckRetry: shouldRetry, ErrorHandler: retryablehttp.PassthroughErrorHandler,
-	}}
+	return client{inner, max(cmp.Or(retries, defaultRetries), 0)}
 }
 
-// WaitsTooLong reports whether resp asks for a longer wait before a retry than we are willing to make.
-func WaitsTooLong(resp *http.Response) bool {
-	return retryablehttp.DefaultBackoff(0, 0, 0, resp) > time.Minute
+type client struct {
+	inner   Doer
+	retries int
 }
-
-func shouldRetry(ctx context.Context, resp *http.Response, err error) (bool, error) {
-	if WaitsTooLong(resp) {
-		return false, nil
-	}
-	return retryablehttp.DefaultRetryPolicy(ctx, resp, err)
-}
-
-type client struct{ retrying *retryablehttp.Client }
 
 func (c client) Do(req *http.Request) (*http.Response, error) {
-	again := &retryablehttp.Request{Request: req}
-	if err := again.SetBody(req.Body); err != nil {
+	req, err := repeatable(req)
+	if err != nil {
 		return nil, err
 	}
-	resp, err := c.retrying.Do(again)
-	if err == nil && resp.StatusCode >= http.StatusBadRequest {
-		hideKey(req, resp)
-	}
-	return resp, err
-}
-
-func hideKey(req *http.Request, resp *http.Response) {
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // if it is cut short, the status still tells
-	_ = resp.Body.Close()
-	for _, header := range []string{"Authorization", "Api-Key"} {
-		if key := strings.TrimPrefix(req.Header.Get(header), "Bearer "); len(key) >= minKeyBytes {
-			body = bytes.ReplaceAll(body, []byte(key), []byte("[key]"))
+	waits := backoff.ExponentialBackOff{InitialInterval: firstWait, MaxInterval: longestWait, Multiplier: 2, RandomizationFactor: jitter}
+	for attempt := 0; ; attempt++ {
+		resp, err := c.send(req)
+		if attempt == c.retries || req.Context().Err() != nil || !shouldRetry(resp, err) {
+			return resp, err
+		}
+		wait, asked := askedWait(resp)
+		if !asked {
+			wait = waits.NextBackOff()
+		}
+		if err == nil {
+			_ = resp.Body.Close()
+		}
+		select {
+		case <-req.Context().Done():
+			return nil, req.Context().Err()
+		case <-time.After(wait):
 		}
 	}
-	resp.Body = io.NopCloser(bytes.NewReader(body))
 }
 
-// transport lets the retrying client send through the user's.
-type transport struct{ Doer }
-
-func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := t.Do(req)
-	if e, ok := errors.AsType[*url.Error](err); ok {
-		return nil, e.Err // the retrying client wraps it again
+// repeatable returns req with a GetBody, which redirects need as well.
+func repeatable(req *http.Request) (*http.Request, error) {
+	if req.Body == nil || req.GetBody != nil {
+		return req, nil
 	}
-	return resp, err
+	defer req.Body.Close()
+	body, err := io.ReadAll(req.Body)
+	req = req.WithContext(req.Context())
+	req.ContentLength = int64(len(body))
+	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+	return req, err
+}
+
+// send makes one attempt.
+func (c client) send(req *http.Request) (resp *http.Response, err error) {
+	req = req.Clone(req.Context())
+	if req.GetBody != nil {
+		if req.Body, err = req.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	if resp, err = c.inner.Do(req); err != nil {
+		return nil, err
+	}
+	if resp.StatusCode >= http.StatusBadRequest {
+		echo.Hide(req, resp)
+	}
+	return resp, nil
+}
+
+func shouldRetry(resp *http.Response, err error) bool {
+	if err != nil {
+		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+		return !untrusted && !errors.Is(err, http.ErrSchemeMismatch)
+	}
+	if resp.StatusCode < http.StatusBadRequest || WaitsTooLong(resp) {
+		return false
+	}
+	if should, err := strconv.ParseBool(resp.Header.Get("X-Should-Retry")); err == nil {
+		return should
+	}
+	switch resp.StatusCode {
+	case http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
+		return true
+	case http.StatusNotImplemented:
+		return false
+	}
+	return resp.StatusCode >= http.StatusInternalServerError
+}
+
+// WaitsTooLong reports whether resp, which may be nil, asks for a longer wait
+// before a retry than we are willing to make.
+func WaitsTooLong(resp *http.Response) bool {
+	wait, _ := askedWait(resp)
+	return wait > longestAskedWait
+}
+
+// askedWait returns the wait that resp asks for, if it asks for one.
+func askedWait(resp *http.Response) (wait time.Duration, asked bool) {
+	if resp == nil {
+		return 0, false
+	}
+	if wait, ok := parseWait(resp.Header.Get("Retry-After-Ms"), time.Millisecond); ok {
+		return wait, true
+	}
+	after := resp.Header.Get("Retry-After")
+	if date, err := http.ParseTime(after); err == nil {
+		return max(time.Until(date), 0), true
+	}
+	return parseWait(after, time.Second)
+}
+
+// parseWait reads a number of units, which may have a fraction.
+func parseWait(text string, unit time.Duration) (time.Duration, bool) {
+	const day = float64(24 * time.Hour) // so that a huge number does not overflow
+	if n, err := strconv.ParseFloat(text, 64); err == nil && n >= 0 {
+		return time.Duration(min(n*float64(unit), day)), true
+	}
+	return 0, false
 }
