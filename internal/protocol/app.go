@@ -1,0 +1,192 @@
+package protocol
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/schema"
+)
+
+// AppOrigin is the [binder.Native.Origin] of a message that an app wrote. Its
+// Native.JSON has the app's own bytes, and those are what a codec writes.
+const AppOrigin = "app"
+
+// ErrServerHistory reports a request whose history is not all in its body.
+var ErrServerHistory = errors.New("the server keeps the history")
+
+// A Rewriter is the side of a codec that serves an app which keeps its own
+// messages. The caller reads the request with the codec's ReadRequest, and its
+// tools with ReadTools. It plans the history with the tool changes put in, and
+// has the plan written. A Rewriter is safe for concurrent use.
+type Rewriter interface {
+	// Wire tells how to plan. Its error reports a mode that the API cannot do.
+	Wire() (binder.Wire, error)
+	// ReplaceResult returns m, a message of [AppRequest.History], with r in the
+	// place of its result for the same call. The app's cache marker stays.
+	ReplaceResult(m binder.Message, r binder.Result) (binder.Message, error)
+	// Rewrite returns the app's request with the tools and turns of plan. The
+	// app's messages, tools and settings keep their bytes, unless the provider
+	// would refuse them. tools may be nil, if the app has none.
+	Rewrite(app *AppRequest, tools *AppTools, plan *binder.Request) (Rewritten, error)
+}
+
+// Rewritten is a request that is ready to be sent.
+type Rewritten struct {
+	Body string
+	// Betas must be in the request's anthropic-beta header, beside the app's own.
+	Betas []string
+}
+
+// An AppRequest is a request as an app wrote it. Its strings share the body's memory.
+type AppRequest struct {
+	// Model is the model that the body names, if it names one.
+	Model string
+	// Tools is the JSON of the list of tools, or "". It has not been read or
+	// checked, so that a caller can keep what ReadTools makes of it under this key.
+	Tools string
+	// Chosen names the functions that the app's choice of tool forces or allows.
+	// The provider refuses the request unless they are declared.
+	Chosen []string
+	// History has the app's messages in order, each with [AppOrigin]. A system
+	// message, or an item of an unknown kind, is a user's message without parts.
+	// Only text is read: an image is at most an empty part.
+	History []binder.Message
+	// Settings is the body with empty lists in place of its tools and messages.
+	Settings string
+}
+
+// SplitRequest does the part of reading a request that every protocol shares.
+// It returns the request with its Model, Tools and Settings, and the value under
+// historyKey, which is valid JSON. Most of a large request is its tools, and
+// those are passed over only once.
+func SplitRequest(body, historyKey string) (*AppRequest, gjson.Result, error) {
+	app := new(AppRequest)
+	var history gjson.Result
+	var settings strings.Builder
+	seen := map[string]bool{}
+	body = strings.TrimSpace(body)
+	copied := 0 // how much of body the settings have covered
+	for key, v := range gjson.Parse(body).ForEach {
+		if seen[key.Str] {
+			return nil, history, fmt.Errorf("the request has %q twice", key.Str)
+		}
+		seen[key.Str] = true
+		switch {
+		case key.Str == "model":
+			app.Model = v.Str
+			continue
+		case key.Str == historyKey && v.Type != gjson.Null:
+			history = v
+		case key.Str == "tools" && v.IsArray():
+			app.Tools = v.Raw
+		default:
+			continue
+		}
+		settings.WriteString(body[copied:v.Index] + "[]")
+		copied = v.Index + len(v.Raw)
+	}
+	settings.WriteString(body[copied:])
+	app.Settings = settings.String()
+	if _, err := schema.ParseObject(app.Settings); err != nil {
+		return nil, history, fmt.Errorf("the request %w", err)
+	}
+	if history.Exists() {
+		if err := checkJSON(history.Raw); err != nil {
+			return nil, history, fmt.Errorf("%q %w", historyKey, err)
+		}
+	}
+	return app, gjson.Parse(history.Raw), nil
+}
+
+// checkJSON is [schema.ParseObject] for any value.
+func checkJSON(text string) error {
+	_, err := schema.ParseObject(`{"":` + text + `}`)
+	return err
+}
+
+// AppTools are the tools of an app's request. Once read they do not change, so
+// many requests can share them.
+type AppTools struct {
+	// Functions are the tools that may be held back, with the names and schemas that the app wrote.
+	Functions []catalog.Definition
+	// Others has the JSON of the tools that stay as they are: hosted, custom or already deferred.
+	Others []string
+	// OtherNames has the names of those that have one.
+	OtherNames []string
+	// CacheMarker is the cache_control that the app had on its tools, or "".
+	CacheMarker string
+
+	written map[string]string // each function's JSON, by name
+}
+
+// ToolList checks the JSON of [AppRequest.Tools], and returns its elements.
+func ToolList(list string) ([]gjson.Result, error) {
+	if list == "" {
+		return nil, nil
+	}
+	if err := checkJSON(list); err != nil {
+		return nil, fmt.Errorf("the list of tools %w", err)
+	}
+	return gjson.Parse(list).Array(), nil
+}
+
+// AddFunction adds a function, which the app wrote as the JSON raw.
+func (t *AppTools) AddFunction(d catalog.Definition, raw string) error {
+	if _, taken := t.written[d.Name]; taken {
+		return fmt.Errorf("two tools have the name %q", d.Name)
+	}
+	if d.Name == "" {
+		return errors.New("a function has no name")
+	}
+	if t.written == nil {
+		t.written = map[string]string{}
+	}
+	t.Functions, t.written[d.Name] = append(t.Functions, d), raw
+	return nil
+}
+
+// AddOther adds a tool that stays as it is. Its name may be empty.
+func (t *AppTools) AddOther(name, raw string) {
+	t.Others = append(t.Others, raw)
+	if name != "" {
+		t.OtherNames = append(t.OtherNames, name)
+	}
+}
+
+// Written returns the app's own JSON for the function of this name. There is
+// none for request_tools, since an app only registers a stand-in for it, and
+// none at all if t is nil.
+func (t *AppTools) Written(name string) (raw string, ok bool) {
+	if t == nil || name == names.RequestTools {
+		return "", false
+	}
+	raw, ok = t.written[name]
+	return raw, ok
+}
+
+// Kept returns [AppTools.Others], or nil if t is nil.
+func (t *AppTools) Kept() []string {
+	if t == nil {
+		return nil
+	}
+	return t.Others
+}
+
+// WithResult returns m with r in the place of its result for the same call, and
+// with native as its JSON. It is the last step of [Rewriter.ReplaceResult].
+func WithResult(m binder.Message, r binder.Result, native string) (binder.Message, error) {
+	i := slices.IndexFunc(m.Results, func(old binder.Result) bool { return old.CallID == r.CallID })
+	if i < 0 {
+		return m, fmt.Errorf("the message has no result for the call %q", r.CallID)
+	}
+	m.Results = slices.Clone(m.Results)
+	m.Results[i], m.Native.JSON = r, native
+	return m, nil
+}

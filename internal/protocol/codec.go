@@ -1,0 +1,79 @@
+package protocol
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/digest"
+)
+
+// A Target says where a codec's requests go.
+type Target struct {
+	// Host is the server's host name, without a port.
+	Host  string
+	Model string
+	// Mode overrides the default for this host and model, unless it is empty.
+	Mode binder.Mode
+}
+
+// In reports whether the target's host is domain, or lies under it.
+func (t Target) In(domain string) bool {
+	host := strings.ToLower(t.Host)
+	return host == domain || strings.HasSuffix(host, "."+domain)
+}
+
+// A Send delivers a request body, and returns the body of a successful response,
+// which the codec closes. stream says that the request asks for a stream. Its
+// error is passed on as it is, so it should be a [*binder.ModelError].
+type Send func(body string, stream bool) (io.ReadCloser, error)
+
+// CheckMode returns an error unless the API can do mode.
+func CheckMode(api string, mode binder.Mode, can ...binder.Mode) error {
+	if slices.Contains(can, mode) {
+		return nil
+	}
+	return fmt.Errorf("%s cannot do the mode %q; it has %v", api, mode, can)
+}
+
+// CheckFields returns an error that names the fields of body which would take
+// over the history or tools.
+func CheckFields(body string, owned ...string) error {
+	var taken []string
+	for _, field := range owned {
+		if v := gjson.Get(body, field); IsSet(v) || v.IsObject() {
+			taken = append(taken, field)
+		}
+	}
+	if taken == nil {
+		return nil
+	}
+	return fmt.Errorf("the request sets %s, which would take history or tools away from the binder", strings.Join(taken, ", "))
+}
+
+// Reply returns an assistant's message that has text, if there is any.
+func Reply(text string) binder.Message {
+	m := binder.Message{Role: binder.RoleAssistant}
+	if text != "" {
+		m.Parts = []catalog.Part{catalog.Text(text)}
+	}
+	return m
+}
+
+// SameContext reports whether a reply was made in the context that has this
+// fingerprint.
+//
+// A provider ties parts of a reply, such as its signatures, to something in the
+// request that it answered. A codec stores the fingerprint of that something,
+// made with package digest, in [binder.Native.Context]. Where a later request has
+// the same fingerprint, the reply goes back as it came. Elsewhere, the codec
+// mends or drops the parts that were tied.
+func SameContext(native binder.Native, fingerprint string) bool {
+	// Conversations of version 1 hold a short context itself, not its fingerprint.
+	return native.Context == fingerprint || digest.Of(native.Context) == fingerprint
+}
