@@ -36,9 +36,12 @@ func live(ctx context.Context, args []string, out, log io.Writer) error {
 	flags := newFlags("live", log)
 	e := endpointFlags(flags)
 	flags.StringVar((*string)(&e.mode), "mode", "", "how tool changes travel; the default is the adapter's")
-	size := flags.Int("tools", 64, "the size of the catalog")
-	set := flags.String("prompts", "article", "article, held-out, or the `folder` of a labelled set")
-	limit := flags.Int("sample", 24, "how many prompts to draw from a labelled set")
+	var d draw
+	flags.IntVar(&d.tools, "tools", 64, "the size of the catalog")
+	flags.StringVar(&d.set, "prompts", "article", "article, held-out, or the `folder` of a labelled set")
+	flags.IntVar(&d.prompts, "sample", 24, "how many prompts to draw from a labelled set")
+	flags.StringVar(&d.noToolFile, "no-tool", "", "a cases `file` of requests that need no tool; a third as many of them are added")
+	flags.Uint64Var(&d.seed, "seed", 1, "decides which tools and prompts are drawn")
 	names := flags.String("arms", "everything,defaults,preload", "any of everything, recipe, defaults, preload and automatic")
 	brief := flags.Bool("brief", false, "end a run once a tool has run, without the model's answer")
 	if err := parse(flags, args); err != nil {
@@ -51,17 +54,19 @@ func live(ctx context.Context, args []string, out, log io.Writer) error {
 	if err != nil {
 		return err
 	}
-	w, err := liveWorkload(*set, *size, *limit)
+	w, err := d.workload()
 	if err != nil {
 		return err
 	}
 	t := newTable(out, fmt.Sprintf("%s, %d tools, %d prompts: as reported by the server", e.model, w.catalog.Len(), len(w.prompts)), 1,
 		"Arm", "Right choice", "Where a tool is needed", "And no other tool ran", "Hit a limit", "Requests", "Input tokens", "Of those, cached", "Output tokens", "Median run")
+	results := map[string]runs{}
 	for _, a := range arms {
 		rs, err := liveRuns(ctx, *e, a, w, *brief, log)
 		if err != nil {
 			return err
 		}
+		results[a.name] = rs
 		u, needy := rs.usage(), rs.where(needsTool)
 		var durations []time.Duration
 		for _, r := range rs {
@@ -71,6 +76,7 @@ func live(ctx context.Context, args []string, out, log io.Writer) error {
 			share(rs, func(r run) bool { return r.err != nil }), number(len(rs.requests())),
 			number(u.Input), number(u.CacheRead), number(u.Output), fmt.Sprintf("%.1f s", median(durations).Seconds()))
 	}
+	printPaired(out, arms, results)
 	return nil
 }
 
@@ -84,23 +90,6 @@ func armsNamed(names string) (arms []arm, err error) {
 		arms = append(arms, all[i])
 	}
 	return arms, nil
-}
-
-func liveWorkload(set string, size, limit int) (workload, error) {
-	if size < len(domainTools) || limit < 1 {
-		return workload{}, fmt.Errorf("-tools must be at least %d, and -sample at least 1", len(domainTools))
-	}
-	if prompts, ok := map[string][]prompt{"article": articlePrompts, "held-out": heldOutPrompts}[set]; ok {
-		return articleWorkload(size, prompts)
-	}
-	w, err := setWorkload(set)
-	if err != nil {
-		return w, err
-	}
-	if w, err = w.sample(size, limit, 1); err == nil && len(w.prompts) == 0 {
-		err = fmt.Errorf("%s has no case that needs exactly one tool", set)
-	}
-	return w, err
 }
 
 // liveRuns logs each run as it ends. A run that the model spoils is scored by what it did until then;
