@@ -1,7 +1,5 @@
 package bindertest
 
-import "net/http"
-
 // anthropicWriter builds a message from content blocks.
 type anthropicWriter struct {
 	response
@@ -15,6 +13,8 @@ func answerAnthropic(r *request, reply Reply, u usage) response {
 		"cache_read_input_tokens":     u.cached,
 		"cache_creation_input_tokens": u.written,
 		"output_tokens":               u.output,
+		"cache_creation":              object{"ephemeral_5m_input_tokens": u.written, "ephemeral_1h_input_tokens": 0},
+		"service_tier":                "standard",
 	}
 	start := object{
 		"id": r.id("msg_"), "type": "message", "role": "assistant", "model": r.model, "content": w.content,
@@ -52,12 +52,18 @@ func answerAnthropic(r *request, reply Reply, u usage) response {
 
 func stopReason(reply Reply) string {
 	switch {
-	case reply.Fault == FaultRefusal:
+	case reply.Fault == FaultRefusal, reply.Fault == FaultPolicy:
 		return "refusal"
 	case reply.Fault == FaultTokenLimit:
 		return "max_tokens"
 	case reply.Fault == FaultPause:
 		return "pause_turn"
+	case reply.Fault == FaultSchemaFailed:
+		return "schema_enforcement_failed"
+	case reply.Fault == FaultServerTimeout:
+		return "server_timeout"
+	case reply.Fault == FaultUnknownStop:
+		return "a_future_reason"
 	case len(reply.Calls) > 0:
 		return "tool_use"
 	}
@@ -86,24 +92,6 @@ func (w *anthropicWriter) stream(kind, field, text string) {
 func (w *anthropicWriter) finish(block object) {
 	w.emit("content_block_stop", object{"index": len(w.content)})
 	w.content = append(w.content, block)
-}
-
-func anthropicError(f failure) object {
-	e := object{"type": "invalid_request_error", "message": f.message}
-	switch f.status {
-	case http.StatusNotFound:
-		e["type"] = "not_found_error"
-	case http.StatusRequestEntityTooLarge:
-		e["type"] = "request_too_large"
-	case http.StatusTooManyRequests:
-		e["type"] = "rate_limit_error"
-	case http.StatusInternalServerError:
-		e["type"] = "api_error"
-	}
-	if f.code != "" {
-		e["details"] = object{"error_code": f.code}
-	}
-	return object{"type": "error", "error": e, "request_id": nil}
 }
 
 func anthropicErrorEvent(f failure) event { return typedEvent("error", anthropicError(f)) }

@@ -31,13 +31,6 @@ type anthropicReader struct {
 	lastKind    string // the type of the block before
 }
 
-// A definition is a tool, with what a reference to it expands to.
-type definition struct {
-	Tool
-	hosted   bool
-	expanded segment
-}
-
 func anthropicPolicy(*request) cachePolicy { return atBreakpoints }
 
 func readAnthropic(req *request) {
@@ -48,8 +41,11 @@ func readAnthropic(req *request) {
 		declared: map[string]definition{},
 		known:    map[string]definition{},
 	}
-	if !r.body.Get("max_tokens").Exists() {
+	if !r.body.Get("max_tokens").Exists() && !r.counting {
 		r.reject("max_tokens: Field required")
+	}
+	if r.onCloud {
+		r.readCloudFields()
 	}
 	r.readTools()
 	tools, deferring := len(r.segments)-1, r.late > 0
@@ -61,6 +57,7 @@ func readAnthropic(req *request) {
 	// These settings void cached messages, but do not unbind thinking.
 	r.push(segment{key: hash(compact(r.body.Get("[tool_choice,thinking,output_config.effort]"))), joined: true})
 	r.readMessages(r.body.Get("messages").Array())
+	r.readChoice(r.body.Get("tool_choice"))
 
 	// The provider's own preamble changes with the first tool, and with the first deferred one.
 	preamble := hash(fmt.Sprint(r.eager > 0 || r.inline, deferring))
@@ -73,6 +70,16 @@ func readAnthropic(req *request) {
 	}
 	if r.late > maxLateTools {
 		r.rejectAs("available_tools_limit_exceeded", "At most %d tools may be deferred or added. Found %d.", maxLateTools, r.late)
+	}
+}
+
+// readCloudFields reads what Google Cloud takes in the body instead of in headers.
+func (r *anthropicReader) readCloudFields() {
+	if r.body.Get("anthropic_version").Str == "" && !r.counting {
+		r.reject("anthropic_version: Field required")
+	}
+	for _, beta := range r.body.Get("anthropic_beta").Array() {
+		r.betas = append(r.betas, beta.Str)
 	}
 }
 
@@ -89,66 +96,6 @@ func (r *anthropicReader) marked(block gjson.Result) bool {
 func (r *anthropicReader) bind(s segment) {
 	r.binding = r.binding.then(s.key)
 	r.push(s)
-}
-
-func (r *anthropicReader) readTools() {
-	var block toolBlock
-	seen, breakpoint := map[string]bool{}, false
-	for i, def := range r.body.Get("tools").Array() {
-		at := fmt.Sprintf("tools.%d", i)
-		d := r.define(at, def)
-		if d.Name != "" {
-			r.unique(at, seen, d.Name)
-		}
-		r.declared[d.Name] = d
-		marked := r.marked(def)
-		if !def.Get("defer_loading").Bool() {
-			r.eager++
-			r.load(d)
-			block.add(fingerprint(def), d.expanded.text)
-			breakpoint = breakpoint || marked
-			continue
-		}
-		r.late++
-		if marked {
-			r.reject("%s: a tool with defer_loading cannot have cache_control", at)
-		}
-		if r.claude > 0 && r.claude < 405 {
-			r.reject("%s: %s does not support defer_loading", at, r.model)
-		}
-	}
-	if r.late > 0 && r.eager == 0 {
-		r.reject("At least one tool must have defer_loading=false. All tools cannot be deferred.")
-	}
-	s := block.segment("tools")
-	s.breakpoint = breakpoint
-	r.bind(s)
-}
-
-func (r *anthropicReader) define(at string, def gjson.Result) definition {
-	d := definition{Tool: Tool{Name: def.Get("name").Str}, hosted: true}
-	text := fingerprint(def)
-	d.expanded = segment{key: hash("definition", text), text: text}
-	if kind := def.Get("type").Str; kind == "" || kind == "custom" {
-		d.Tool, d.hosted = r.readTool(at, def, "input_schema", longName), false
-		d.expanded.text = d.billed()
-	}
-	r.known[d.Name] = d
-	return d
-}
-
-func (r *anthropicReader) load(d definition) {
-	if !d.hosted {
-		r.offer(d.Tool)
-	}
-}
-
-func (r *anthropicReader) resolve(at, name string, among map[string]definition) definition {
-	d, ok := among[name]
-	if !ok {
-		r.rejectAs("tool_reference_unresolved", "%s: Tool reference %q not found in available tools", at, name)
-	}
-	return d
 }
 
 func (r *anthropicReader) readMessages(messages []gjson.Result) {
@@ -307,26 +254,6 @@ func (r *anthropicReader) readResult(at string, block gjson.Result) segment {
 	s := r.result(at, block.Get("tool_use_id").Str, c, isError)
 	s.key, s.text, s.breakpoint = s.key.then(references.key), s.text+string(references.text), breakpoint
 	return s
-}
-
-func (r *anthropicReader) readChange(at, kind string, tool gjson.Result) segment {
-	byValue := tool.Get("type").Str == "tool_definition"
-	if !slices.Contains(r.betas, inlineToolsBeta) && (byValue || !slices.Contains(r.betas, toolChangesBeta)) {
-		r.reject("%s: this %s block needs the header anthropic-beta: %s", at, kind, inlineToolsBeta)
-	}
-	var d definition
-	if byValue && kind == "tool_addition" {
-		d = r.define(at, tool.Get("definition"))
-		r.inline = true
-		r.late++
-	} else {
-		d = r.resolve(at, tool.Get("name").Str, r.known)
-	}
-	if kind == "tool_removal" {
-		return r.remove(d.Name)
-	}
-	r.load(d)
-	return d.expanded
 }
 
 // thinkingSignature has one half for the block's text, and one for what came before it.

@@ -6,14 +6,14 @@ import "sync"
 type segment struct {
 	key    digest // equal for segments that the model reads alike
 	text   string // what is billed
-	images int
+	images []picture
 
 	breakpoint bool // Anthropic: marked with cache_control
 	joined     bool // Anthropic: takes no position of its own in the look-back
 }
 
 const (
-	imageTokens = 85 // a flat price, since images are not decoded
+	imageTokens = 85 // a flat price, whatever the size
 	lookBack    = 20 // positions that Anthropic tries from each breakpoint
 )
 
@@ -85,13 +85,21 @@ func (c *promptCache) bill(r *request, policy cachePolicy, output string, keep b
 	return u
 }
 
+// size returns how many tokens a request has.
+func (c *promptCache) size(r *request) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	prefixes := c.measure(r)
+	return prefixes[len(prefixes)-1].tokens
+}
+
 func (c *promptCache) measure(r *request) []prefix {
 	prefixes := make([]prefix, len(r.segments))
 	p := prefix{key: hash(r.model)}
 	for i, s := range r.segments {
 		n, ok := c.counted[s.key]
 		if !ok {
-			n = c.tokens(s.text) + s.images*imageTokens
+			n = c.tokens(s.text) + len(s.images)*imageTokens
 			c.counted[s.key] = n
 		}
 		p.key, p.tokens = p.key.then(s.key), p.tokens+n

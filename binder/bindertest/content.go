@@ -12,7 +12,7 @@ import (
 // content is a string or a list of parts, read in the same way on every wire.
 type content struct {
 	text   string
-	images int
+	images []picture
 	key    digest
 }
 
@@ -25,13 +25,15 @@ func readContent(parts ...gjson.Result) content {
 			continue
 		}
 		if strings.Contains(part.Get("type").Str, "image") {
-			c.images++
+			c.images = append(c.images, pictureIn(part))
 		}
 		keys = append(keys, "part", fingerprint(part))
 	}
 	c.text, c.key = joinText(texts), hash(keys...)
 	return c
 }
+
+func textContent(text string) content { return content{text: text, key: hash("text", text)} }
 
 // textOf returns the text of a string or a text part.
 func textOf(part gjson.Result) (string, bool) {
@@ -48,7 +50,7 @@ func textOf(part gjson.Result) (string, bool) {
 }
 
 func (c content) message(role Role) Message {
-	return Message{Role: role, Text: c.text, Images: c.images}
+	return Message{Role: role, Text: c.text, Images: len(c.images)}
 }
 
 func (c content) segment(labels ...string) segment {

@@ -6,8 +6,8 @@
 //
 //   - [NewModel] runs it in process, as a binder.Model. Use this to test an agent.
 //   - [NewServer] runs it behind strict local copies of the OpenAI Responses, Chat
-//     Completions and Anthropic Messages endpoints, which the real SDKs talk to. Use this
-//     to test what goes over the wire, the prompt cache, and provider faults.
+//     Completions, Anthropic Messages and Gemini endpoints, which the real SDKs talk to. Use
+//     this to test what goes over the wire, the prompt cache, and provider faults.
 //
 // The server follows the providers' documentation, schemas and recorded exchanges.
 // It has not been compared with the live services.

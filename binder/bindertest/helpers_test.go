@@ -170,7 +170,7 @@ func refuse(tb testing.TB, s *bindertest.Server, r request, want string) {
 	if x.Status/100 != 4 || !strings.Contains(x.Rejection, want) {
 		tb.Fatalf("got status %d and %q, want a rejection with %q", x.Status, x.Rejection, want)
 	}
-	equal(tb, "message on the wire", x.Rejection, body.Get("error.message").Str)
+	equal(tb, "message on the wire", x.Rejection, body.Get("[error.message,0.error.message,message].0").Str) // hosts differ in shape
 }
 
 func check(tb testing.TB, err error) {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"sync"
 
@@ -90,7 +89,7 @@ func (m *Model) Generate(ctx context.Context, req *binder.Request) (binder.Respo
 
 func (f failure) modelError() error {
 	fault := binder.FaultUnavailable
-	if f.status < http.StatusTooManyRequests {
+	if f.blamesRequest() {
 		fault = binder.FaultRejected
 	}
 	return &binder.ModelError{Fault: fault, Status: f.status, Err: errors.New(f.message)}
@@ -108,8 +107,10 @@ func respond(reply Reply, u usage) (binder.Response, error) {
 		resp.Message.Calls = append(resp.Message.Calls, binder.Call{ID: c.ID, Name: c.Name, Arguments: c.Arguments})
 	}
 	switch reply.Fault {
-	case FaultRefusal:
+	case FaultRefusal, FaultPolicy:
 		return resp, &binder.ModelError{Fault: binder.FaultRefused}
+	case FaultSchemaFailed, FaultUnknownStop:
+		return resp, &binder.ModelError{Fault: binder.FaultMalformed}
 	case FaultTokenLimit:
 		return resp, &binder.ModelError{Fault: binder.FaultTruncated}
 	}
@@ -185,7 +186,7 @@ func partsContent(parts []catalog.Part) content {
 	for _, p := range parts {
 		c.key = c.key.then(hash(p.Text, string(p.Data)))
 		if p.IsImage() {
-			c.images++
+			c.images = append(c.images, "") // only a Server looks inside
 		}
 	}
 	return c

@@ -11,7 +11,8 @@ import (
 type Prompt struct {
 	// Tools are the functions that are callable at the end of the request, in the order in
 	// which they became so. Additions, removals and references have been applied as the
-	// provider would apply them. Hosted tools are left out.
+	// provider would apply them, and so has a choice of allowed tools or of none. Hosted
+	// tools are left out.
 	Tools []Tool
 	// System is the system text that precedes the messages.
 	System string

@@ -1,6 +1,7 @@
 package bindertest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,18 +10,22 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 )
 
-// A request is what the three wires have in common: reading one builds the model's view
+// A request is what the wires have in common: reading one builds the model's view
 // of it, divides it into segments for the cache, and notes the first rule that it breaks.
 type request struct {
 	promptBuilder
+	route
 	header http.Header
 	body   gjson.Result
 	model  string
+	host   Host // empty except on Chat
+
+	// definitions holds every function that the request defines, callable or not.
+	definitions []placedTool
 
 	segments  []segment
 	rejection *failure
@@ -32,8 +37,15 @@ type request struct {
 	binding digest
 	// loaded holds the tools that Responses items have declared so far.
 	loaded map[string]bool
-	// sentNamespaces is the server's set of ids of calls that it sent with a namespace.
-	sentNamespaces *sync.Map
+	// items is the whole input of a Responses request, with what the server had stored of it.
+	items  []gjson.Result
+	memory *responsesMemory
+}
+
+// A placedTool is a definition with its place in the request, for error messages.
+type placedTool struct {
+	Tool
+	at string
 }
 
 func newRequest() *request {
@@ -46,23 +58,25 @@ func (r *request) parse(body []byte) {
 		return
 	}
 	r.body = gjson.ParseBytes(body)
-	if r.model = r.body.Get("model").Str; r.model == "" {
+	if r.model = cmp.Or(r.body.Get("model").Str, r.pathModel); r.model == "" {
 		r.reject("model: Field required")
 	}
 }
 
-// A failure is an error response, before a wire gives it a shape.
-type failure struct {
-	status  int
-	code    string
-	message string
-}
+func (r *request) streams() bool { return r.pathStreams || r.body.Get("stream").Bool() }
 
 func (r *request) reject(format string, args ...any) { r.rejectAs("", format, args...) }
 
 func (r *request) rejectAs(code, format string, args ...any) {
 	if r.rejection == nil {
-		r.rejection = &failure{http.StatusBadRequest, code, fmt.Sprintf(format, args...)}
+		r.rejection = &failure{status: http.StatusBadRequest, code: code, message: fmt.Sprintf(format, args...)}
+	}
+}
+
+// rejectWith rejects the request with a status other than 400.
+func (r *request) rejectWith(status int, format string, args ...any) {
+	if r.rejection == nil {
+		r.rejection = &failure{status: status, message: fmt.Sprintf(format, args...)}
 	}
 }
 
@@ -83,9 +97,11 @@ func (r *request) readTool(at string, def gjson.Result, schemaKey string, maxNam
 	}
 	schema := def.Get(schemaKey)
 	if schema.Type == gjson.Null && schemaKey == "parameters" {
+		r.definitions = append(r.definitions, placedTool{t, at})
 		return t
 	}
 	t.Schema = json.RawMessage(compact(schema))
+	r.definitions = append(r.definitions, placedTool{t, at})
 	if schema.Get("type").Str != "object" {
 		r.reject("%s: the schema of %q must have type 'object'", at, t.Name)
 	}
@@ -142,7 +158,7 @@ func (r *request) result(at, id string, c content, isError bool) segment {
 		r.reject("%s: no tool call awaits a result with id %q", at, id)
 	}
 	delete(r.pending, id)
-	r.add(Message{Role: RoleTool, Results: []Result{{CallID: id, Name: name, Text: c.text, Images: c.images, IsError: isError}}})
+	r.add(Message{Role: RoleTool, Results: []Result{{CallID: id, Name: name, Text: c.text, Images: len(c.images), IsError: isError}}})
 	return c.segment("result", id, strconv.FormatBool(isError))
 }
 

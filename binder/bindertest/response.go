@@ -19,8 +19,18 @@ type response struct {
 	events []event
 	// middle is how many events a broken stream delivers: up to the first delta of the last
 	// call's arguments, or of the text.
-	middle int
+	middle  int
+	framing framing
 }
+
+// A framing is how the events of a stream are set apart.
+type framing int
+
+const (
+	serverSentEvents framing = iota
+	geminiEvents             // server-sent events whose lines end in CRLF
+	jsonArray                // what Gemini sends without alt=sse
+)
 
 // An event is a server-sent event. Its name may be empty.
 type event struct {
@@ -75,13 +85,35 @@ func (r response) writeStream(w http.ResponseWriter, fault Fault, errorEvent eve
 		data := events[middle].data
 		events[middle].data = data[:len(data)/2]
 	}
+	if r.framing == jsonArray {
+		writeArray(w, events, fault != FaultStall && fault != FaultCut)
+		return
+	}
+	ending := "\n\n"
+	if r.framing == geminiEvents {
+		ending = "\r\n\r\n"
+	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, e := range events {
 		if e.name != "" {
 			_, _ = fmt.Fprintf(w, "event: %s\n", e.name)
 		}
-		_, _ = fmt.Fprintf(w, "data: %s\n\n", e.data)
+		_, _ = fmt.Fprintf(w, "data: %s%s", e.data, ending)
 		_ = http.NewResponseController(w).Flush()
+	}
+}
+
+// writeArray streams events as the elements of one JSON array, and closes it if it is whole.
+func writeArray(w http.ResponseWriter, events []event, whole bool) {
+	w.Header().Set("Content-Type", "application/json")
+	separator := "["
+	for _, e := range events {
+		_, _ = fmt.Fprintf(w, "%s%s\n", separator, e.data)
+		_ = http.NewResponseController(w).Flush()
+		separator = ","
+	}
+	if whole {
+		_, _ = fmt.Fprint(w, "]")
 	}
 }
 
@@ -92,7 +124,7 @@ func writeJSON(w http.ResponseWriter, status int, data []byte) {
 }
 
 // encode writes JSON as the providers do, without escapes for HTML.
-func encode(v object) []byte { return []byte(plain.JSON(v)) }
+func encode(v any) []byte { return []byte(plain.JSON(v)) }
 
 // asObject returns arguments if they are a JSON object, and otherwise an empty one.
 func asObject(arguments string) json.RawMessage {
@@ -121,17 +153,4 @@ func openAIPolicy(r *request) cachePolicy {
 		return automaticBilled
 	}
 	return automatic
-}
-
-func openAIError(f failure) object {
-	e := object{"message": f.message, "type": "invalid_request_error", "param": nil, "code": nil}
-	switch {
-	case f.status == http.StatusTooManyRequests:
-		e["type"], e["code"] = "requests", "rate_limit_exceeded"
-	case f.status >= http.StatusInternalServerError:
-		e["type"] = "server_error"
-	case f.code != "":
-		e["code"] = f.code
-	}
-	return object{"error": e}
 }

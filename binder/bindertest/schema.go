@@ -1,11 +1,11 @@
 package bindertest
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -41,14 +41,20 @@ func compileSchema(path string) (*jsonschema.Schema, error) {
 	return schema, nil
 }
 
-func validate(dir, file string, body []byte) error {
+func validate(dir, file string, r *request) error {
 	schema, err := compileSchema(filepath.Join(dir, file))
 	if err != nil {
 		return err
 	}
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(body))
+	value, err := jsonschema.UnmarshalJSON(strings.NewReader(r.body.Raw))
 	if err != nil {
 		return err
+	}
+	// The schemas describe the providers' own paths. The clouds move some fields in or out of the body.
+	if body, ok := value.(object); ok && r.pathModel != "" {
+		body["model"] = r.model
+		delete(body, "anthropic_version")
+		delete(body, "anthropic_beta")
 	}
 	err = schema.Validate(value)
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {

@@ -33,8 +33,9 @@ type Reply struct {
 	Text  string
 	Calls []Call
 	// Think adds what a reasoning model expects to get back: a reasoning item with
-	// encrypted content on Responses, a signed thinking block on Anthropic, and
-	// reasoning_content with a non-standard extra_content field on Chat.
+	// encrypted content on Responses, a signed thinking block on Anthropic, a thought
+	// and a signature on Gemini, and reasoning_content with a non-standard extra_content
+	// field on Chat.
 	Think bool
 	// Fault, if set, spoils or replaces the reply.
 	Fault Fault
@@ -47,8 +48,8 @@ type Call struct {
 	ID string
 	// Name need not be a declared tool, since models guess.
 	Name string
-	// Arguments is JSON text, sent as it is even if invalid. An unstreamed Anthropic
-	// message can only hold an object, so there anything else becomes {}.
+	// Arguments is JSON text, sent as it is even if invalid. Gemini and an unstreamed
+	// Anthropic message can only hold an object, so there anything else becomes {}.
 	Arguments string
 }
 
@@ -67,7 +68,7 @@ type Fault string
 // The faults that a Reply can carry.
 const (
 	FaultRejected        Fault = "rejected"         // status 400, with the reply's Text as the message
-	FaultRateLimit       Fault = "rate limit"       // status 429 with Retry-After
+	FaultRateLimit       Fault = "rate limit"       // status 429, with the wait that ServerOptions.RetryAfter sets
 	FaultServerError     Fault = "server error"     // status 500
 	FaultStall           Fault = "stall"            // silence, after a stream's first event, until the client leaves
 	FaultCut             Fault = "cut"              // a stream ends quietly inside the last call or the text; a body stops short
@@ -77,8 +78,20 @@ const (
 	FaultRefusal         Fault = "refusal"          // the model declines, in the reply's Text if it has any
 	FaultTokenLimit      Fault = "token limit"      // output ends halfway through the last call's arguments, or the text
 	FaultNoCallIDs       Fault = "no call ids"      // every call has an empty id
-	FaultPause           Fault = "pause"            // Anthropic only: the stop reason is pause_turn
+	FaultPause           Fault = "pause"            // Anthropic's pause_turn or Gemini's CONTINUATION: the next reply continues this one
 	FaultObjectArguments Fault = "object arguments" // Chat only: arguments are an object, not a string
+
+	FaultContextFull  Fault = "context full"  // the request is too long, in the provider's words
+	FaultImageRefused Fault = "image refused" // an image is refused, in the provider's words; on Responses, with status 200
+	FaultPolicy       Fault = "policy"        // the provider's filter blocks the request, such as with bio_policy on Responses
+
+	FaultQuota          Fault = "quota"           // status 429, with the provider's sign that a retry is no use
+	FaultRequestTimeout Fault = "request timeout" // status 408, which is worth a retry
+	FaultConflict       Fault = "conflict"        // status 409, which is worth a retry
+
+	FaultSchemaFailed  Fault = "schema failed"  // Anthropic's schema_enforcement_failed or Gemini's MALFORMED_FUNCTION_CALL
+	FaultServerTimeout Fault = "server timeout" // Anthropic only: the stop reason is server_timeout
+	FaultUnknownStop   Fault = "unknown stop"   // Anthropic and Gemini: a stop reason that no client knows
 )
 
 // breaksTransit reports whether a reply begins, and does not arrive whole.
@@ -90,7 +103,7 @@ func (f Fault) breaksTransit() bool {
 func (r Reply) shaped() Reply {
 	r.Calls = slices.Clone(r.Calls)
 	switch r.Fault {
-	case FaultEmpty:
+	case FaultEmpty, FaultPolicy:
 		return Reply{Fault: r.Fault}
 	case FaultRefusal:
 		r.Calls = nil

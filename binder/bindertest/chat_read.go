@@ -14,11 +14,12 @@ const maxChatTools = 128
 type chatReader struct {
 	*request
 	needsReasoning bool
+	functions      map[string]bool
 }
 
 func readChat(req *request) {
 	tools := req.body.Get("tools").Array()
-	r := chatReader{request: req, needsReasoning: len(tools) > 0 && req.deepSeekThinking()}
+	r := chatReader{request: req, needsReasoning: len(tools) > 0 && req.deepSeekThinking(), functions: map[string]bool{}}
 	r.readTools(tools)
 	messages := r.body.Get("messages").Array()
 	if len(messages) == 0 {
@@ -28,6 +29,11 @@ func readChat(req *request) {
 		r.readMessage(fmt.Sprintf("messages[%d]", i), m)
 	}
 	r.settled("the end of messages")
+	if len(tools) == 0 && r.body.Get("tool_choice").IsObject() {
+		r.reject("Invalid value for 'tool_choice': 'tool_choice' is only allowed when 'tools' are specified.")
+	}
+	// Chat keeps an object's fields under a key that repeats its type.
+	r.readOpenAIChoice(r.functions, func(v gjson.Result) gjson.Result { return v.Get(v.Get("type").Str) })
 	if r.body.Get("stream_options").IsObject() && !r.body.Get("stream").Bool() {
 		r.reject("The 'stream_options' parameter is only allowed when 'stream' is enabled.")
 	}
@@ -49,12 +55,15 @@ func (r chatReader) readTools(tools []gjson.Result) {
 		r.reject("Function tools with reasoning are not supported for %s in /v1/chat/completions. Use /v1/responses, or set reasoning_effort to 'none'.", r.model)
 	}
 	var block toolBlock
-	seen := map[string]bool{}
 	for i, def := range tools {
+		if def.Get("type").Str == "custom" {
+			block.add(fingerprint(def), compact(def))
+			continue
+		}
 		at := fmt.Sprintf("tools[%d].function", i)
 		def = def.Get("function")
 		t := r.readTool(at, def, "parameters", shortName)
-		r.unique(at, seen, t.Name)
+		r.unique(at, r.functions, t.Name)
 		r.offer(t)
 		block.add(fingerprint(def), t.billed())
 	}
@@ -101,7 +110,7 @@ func (r chatReader) readCall(at string, call gjson.Result, first bool) {
 	}
 	if first && r.signsCalls() {
 		switch call.Get("extra_content.google.thought_signature").Str {
-		case sign(c.Name), "skip_thought_signature_validator":
+		case sign(c.Name), skipSignature:
 		case "":
 			r.reject("%s: Function call %q is missing a thought_signature.", at, c.Name)
 		default:
@@ -110,85 +119,3 @@ func (r chatReader) readCall(at string, call gjson.Result, first bool) {
 	}
 	r.push(r.openAICall(at, c))
 }
-
-// chatWriter builds a completion and its chunks.
-type chatWriter struct {
-	response
-	envelope object
-}
-
-func answerChat(r *request, reply Reply, u usage) response {
-	w := chatWriter{envelope: object{"id": r.id("chatcmpl-"), "object": "chat.completion.chunk", "created": createdAt, "model": r.model}}
-	message := object{"role": "assistant", "content": nil, "refusal": nil}
-	w.chunk(with(message, object{"content": ""}), nil)
-
-	if reply.Think {
-		message["reasoning_content"] = thinkingText
-		w.deltas(thinkingText, func(piece string) { w.chunk(object{"reasoning_content": piece}, nil) })
-		message["extra_content"] = object{"bindertest": object{"trace": r.id("")}}
-		w.chunk(object{"extra_content": message["extra_content"]}, nil)
-	}
-	field := "content"
-	if reply.Fault == FaultRefusal {
-		field = "refusal"
-	}
-	if reply.Text != "" || len(reply.Calls) == 0 {
-		message[field] = reply.Text
-		w.deltas(reply.Text, func(piece string) { w.chunk(object{field: piece}, nil) })
-	}
-	finish := "stop"
-	if len(reply.Calls) > 0 {
-		message["tool_calls"], finish = w.calls(reply, r.signsCalls()), "tool_calls"
-	}
-	if reply.Fault == FaultTokenLimit {
-		finish = "length"
-	}
-	w.chunk(object{}, finish)
-
-	counts := object{
-		"prompt_tokens":         u.input,
-		"prompt_tokens_details": object{"cached_tokens": u.cached, "cache_write_tokens": u.written},
-		"completion_tokens":     u.output,
-		"total_tokens":          u.input + u.output,
-	}
-	if r.body.Get("stream_options.include_usage").Bool() {
-		w.events = append(w.events, event{data: encode(with(w.envelope, object{"choices": []object{}, "usage": counts}))})
-	}
-	w.events = append(w.events, event{data: []byte("[DONE]")})
-	w.body = with(w.envelope, object{
-		"object":  "chat.completion",
-		"choices": []object{{"index": 0, "message": message, "finish_reason": finish}},
-		"usage":   counts,
-	})
-	return w.response
-}
-
-// chunk streams a delta. The finish reason is a string or nil.
-func (w *chatWriter) chunk(delta object, finish any) {
-	choices := []object{{"index": 0, "delta": delta, "finish_reason": finish}}
-	w.events = append(w.events, event{data: encode(with(w.envelope, object{"choices": choices}))})
-}
-
-func (w *chatWriter) calls(reply Reply, signed bool) []object {
-	var calls []object
-	for i, c := range reply.Calls {
-		send := func(delta object) { w.chunk(object{"tool_calls": []object{with(delta, object{"index": i})}}, nil) }
-		function := object{"name": c.Name, "arguments": ""}
-		call := object{"id": c.ID, "type": "function", "function": function}
-		if signed && i == 0 {
-			call["extra_content"] = object{"google": object{"thought_signature": sign(c.Name)}}
-		}
-		calls = append(calls, call)
-		if reply.Fault == FaultObjectArguments {
-			function["arguments"] = asObject(c.Arguments)
-			send(call)
-			continue
-		}
-		send(call)
-		w.deltas(c.Arguments, func(piece string) { send(object{"function": object{"arguments": piece}}) })
-		function["arguments"] = c.Arguments
-	}
-	return calls
-}
-
-func chatErrorEvent(f failure) event { return event{data: encode(openAIError(f))} }
