@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 
@@ -45,7 +46,7 @@ func (m *Model) Prompts() []Prompt {
 // Wire implements [binder.Model].
 func (m *Model) Wire() (binder.Wire, error) {
 	mode := cmp.Or(m.Mode, binder.ModePositional)
-	if !slices.Contains([]binder.Mode{binder.ModePositional, binder.ModeDeferred, binder.ModeAppend, binder.ModeDispatch}, mode) {
+	if !slices.Contains([]binder.Mode{binder.ModePositional, binder.ModeDeferred, binder.ModeAppend, binder.ModeDispatch, binder.ModeAllowed}, mode) {
 		return binder.Wire{}, fmt.Errorf("bindertest: unknown mode %q", mode)
 	}
 	return binder.Wire{API: "bindertest", Model: "script", Mode: mode, Revocable: mode == binder.ModePositional}, nil
@@ -70,7 +71,12 @@ func (m *Model) Generate(ctx context.Context, req *binder.Request) (binder.Respo
 	if f, ok := reply.failure(false); ok {
 		return binder.Response{}, f.modelError()
 	}
-	if reply.Fault == FaultStall {
+	switch reply.Fault {
+	case FaultContextFull:
+		return binder.Response{}, rejection(binder.ErrContextFull)
+	case FaultImageRefused:
+		return binder.Response{}, rejection(binder.ErrImageRefused)
+	case FaultStall:
 		<-ctx.Done()
 		return binder.Response{}, ctx.Err()
 	}
@@ -85,6 +91,10 @@ func (m *Model) Generate(ctx context.Context, req *binder.Request) (binder.Respo
 		}
 	}
 	return respond(reply, m.cache.bill(r, automatic, reply.output(), true))
+}
+
+func rejection(cause error) error {
+	return &binder.ModelError{Fault: binder.FaultRejected, Status: http.StatusBadRequest, Err: cause}
 }
 
 func (f failure) modelError() error {
@@ -134,6 +144,14 @@ func readPlanned(req *binder.Request) *request {
 		r.readTurn(fmt.Sprintf("turn %d", i), turn)
 	}
 	r.settled("the last turn")
+	if req.Allowed != nil {
+		for _, name := range req.Allowed {
+			if _, declared := r.live[name]; !declared {
+				r.reject("the allowed tool %q is not declared", name)
+			}
+		}
+		r.allowOnly(req.Allowed)
+	}
 	return r.request
 }
 

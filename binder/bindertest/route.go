@@ -8,7 +8,6 @@ import (
 
 // A wire is one provider's API.
 type wire struct {
-	name       string
 	schemaFile string // empty if the provider publishes no schema
 	callPrefix string
 
@@ -22,22 +21,22 @@ type wire struct {
 
 var (
 	responsesWire = &wire{
-		name: "responses", schemaFile: "openai-responses.schema.json", callPrefix: "call_",
+		schemaFile: "openai-responses.schema.json", callPrefix: "call_",
 		read: readResponses, policy: openAIPolicy, answer: answerResponses, errorEvent: responsesErrorEvent,
 		count: func(tokens int) object { return object{"object": "response.input_tokens", "input_tokens": tokens} },
 	}
 	chatWire = &wire{
-		name: "chat", schemaFile: "openai-chat.schema.json", callPrefix: "call_",
+		schemaFile: "openai-chat.schema.json", callPrefix: "call_",
 		read: readChat, policy: openAIPolicy, answer: answerChat, errorEvent: chatErrorEvent,
 	}
 	anthropicWire = &wire{
-		name: "anthropic", schemaFile: "anthropic-beta-messages.schema.json", callPrefix: "toolu_",
+		schemaFile: "anthropic-beta-messages.schema.json", callPrefix: "toolu_",
 		read: readAnthropic, policy: anthropicPolicy, answer: answerAnthropic, errorEvent: anthropicErrorEvent,
 		count: func(tokens int) object { return object{"input_tokens": tokens, "context_management": nil} },
 	}
 	geminiWire = &wire{
-		name: "gemini", callPrefix: "call_",
-		read: readGemini, policy: geminiPolicy, answer: answerGemini, errorEvent: geminiErrorEvent,
+		callPrefix: "call_",
+		read:       readGemini, policy: geminiPolicy, answer: answerGemini, errorEvent: geminiErrorEvent,
 		count: func(tokens int) object { return object{"totalTokens": tokens} },
 	}
 )

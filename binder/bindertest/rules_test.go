@@ -285,8 +285,8 @@ func TestRecordedRequestsAreAccepted(t *testing.T) {
 }
 
 func FuzzServerAnswersOrRejects(f *testing.F) {
-	paths := []string{responsesPath, chatPath, anthropicPath}
-	for i, rules := range [][]rule{responsesRules(), chatRules(), anthropicRules()} {
+	paths := []string{responsesPath, chatPath, anthropicPath, geminiPath}
+	for i, rules := range [][]rule{responsesRules(), chatRules(), anthropicRules(), geminiRules()} {
 		for _, r := range rules {
 			if len(r.bad.body) < 2000 {
 				f.Add(uint8(i), r.bad.body)

@@ -67,7 +67,7 @@ func (v *visit) read() *failure {
 	if v.api == chatWire {
 		r.host = cmp.Or(v.options.Host, usualHost(r.model))
 	}
-	r.push(segment{key: hash(v.api.name), joined: true}) // wires do not share a cache
+	r.push(segment{key: hash(v.api.schemaFile), joined: true}) // wires do not share a cache
 	if r.rejection == nil {
 		v.api.read(r)
 	}
