@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
 // A Model is a [binder.Model] that runs a [Script] in process. It is safe for concurrent use.
@@ -97,12 +98,9 @@ func rejection(cause error) error {
 	return &binder.ModelError{Fault: binder.FaultRejected, Status: http.StatusBadRequest, Err: cause}
 }
 
+// modelError judges a failure as an adapter does, so the words of a rejection may tell of a full context.
 func (f failure) modelError() error {
-	fault := binder.FaultUnavailable
-	if f.blamesRequest() {
-		fault = binder.FaultRejected
-	}
-	return &binder.ModelError{Fault: fault, Status: f.status, Err: errors.New(f.message)}
+	return protocol.Rejection(f.status, f.message, errors.New(f.message))
 }
 
 func respond(reply Reply, u usage) (binder.Response, error) {

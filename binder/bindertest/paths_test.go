@@ -37,7 +37,7 @@ func TestCountingTokensDoesNotReachTheScript(t *testing.T) {
 		s := testserver.Start(t, bindertest.Replies(bindertest.Say("Only once.")), nil)
 		_, body := accept(t, s, c.count)
 		x, _ := accept(t, s, c.send)
-		equal(t, c.count.path, binder.Usage{Input: int(body.Get("[input_tokens,totalTokens].0").Int()), Output: x.Usage.Output}, x.Usage)
+		equal(t, c.count.path, x.Usage.Input, int(body.Get("[input_tokens,totalTokens].0").Int()))
 	}
 }
 
