@@ -1,8 +1,11 @@
 package mcpsource_test
 
 import (
+	"bufio"
 	"context"
+	"encoding/json"
 	"fmt"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -65,4 +68,61 @@ func BenchmarkRefresh(b *testing.B) {
 			}
 		})
 	}
+}
+
+// BenchmarkConnect connects to a server of 5,000 tools, lists them and prepares them.
+func BenchmarkConnect(b *testing.B) {
+	page := benchPage(5000, "")
+	for name, server := range everyWay(b, func(request, func()) string { return page }) {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				ready(b, server).Close()
+			}
+		})
+	}
+}
+
+// BenchmarkCall calls a process that answers at once. "sdk" is the SDK's own
+// client, and "pipe" writes a line and reads one, which no client can beat.
+func BenchmarkCall(b *testing.B) {
+	server, arguments := child(b, "quick"), json.RawMessage(`{"path":"notes.txt"}`)
+	command := func() *exec.Cmd {
+		cmd := exec.Command(server.Command)
+		cmd.Env = []string{childVariable + "=quick"}
+		return cmd
+	}
+	check := func(err error) {
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.Run("set", func(b *testing.B) {
+		b.ReportAllocs()
+		entry := ready(b, server).Catalog().Lookup("s/t")
+		for b.Loop() {
+			_, err := entry.Call(b.Context(), arguments)
+			check(err)
+		}
+	})
+	b.Run("sdk", func(b *testing.B) {
+		b.ReportAllocs()
+		session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(b.Context(), &mcp.CommandTransport{Command: command()}, nil)
+		check(err)
+		defer session.Close()
+		for b.Loop() {
+			_, err := session.CallTool(b.Context(), &mcp.CallToolParams{Name: "t", Arguments: arguments})
+			check(err)
+		}
+	})
+	b.Run("pipe", func(b *testing.B) {
+		cmd := command()
+		in, _ := cmd.StdinPipe()
+		out, _ := cmd.StdoutPipe()
+		check(cmd.Start())
+		for lines := bufio.NewScanner(out); b.Loop(); lines.Scan() {
+			fmt.Fprintf(in, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"t","arguments":%s}}`+"\n", arguments)
+		}
+		in.Close()
+		check(cmd.Wait())
+	})
 }

@@ -202,7 +202,10 @@ func (p *plug) restore() {
 type request struct {
 	ID     json.RawMessage
 	Method string
-	Params struct{ Cursor string }
+	Params struct {
+		Cursor       *string
+		RequestState string
+	}
 }
 
 // A script plays a server of the 2025 protocol byte for byte. It answers

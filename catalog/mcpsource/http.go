@@ -1,34 +1,35 @@
 package mcpsource
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"net"
 	"net/http"
+	"net/http/cookiejar"
 	"net/url"
-	"slices"
 	"strings"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/tidwall/gjson"
 )
 
 var errTooLarge = fmt.Errorf("a message is larger than the limit of %d MiB", maxMessageBytes>>20)
 
-func httpTransport(s *Server, l *link) (mcp.Transport, error) {
-	endpoint, err := url.Parse(s.URL)
+// httpClient returns the endpoint and the client for the SDK to use on this link.
+// The client is a copy of base, which may be nil.
+func (l *link) httpClient(s *Server, address string, base *http.Client, oauth bool) (string, *http.Client, error) {
+	endpoint, err := url.Parse(address)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	var client http.Client
-	if s.HTTPClient != nil {
-		client = *s.HTTPClient
+	if base != nil {
+		client = *base
+	}
+	if l.cookies = client.Jar != nil; l.cookies && l.owner != nil {
+		// Cookies can make a session too, so each caller has a jar of its own.
+		if client.Jar, err = cookiejar.New(nil); err != nil {
+			return "", nil, err
+		}
 	}
 	if client.Transport == nil {
 		client.Transport = http.DefaultTransport
@@ -38,12 +39,9 @@ func httpTransport(s *Server, l *link) (mcp.Transport, error) {
 			client.Transport, l.release = own, own.CloseIdleConnections
 		}
 	}
-	client.Transport = &roundTripper{next: client.Transport, origin: origin(endpoint), user: endpoint.User, server: s, link: l}
+	client.Transport = &roundTripper{next: client.Transport, origin: origin(endpoint), user: endpoint.User, server: s, link: l, oauth: oauth}
 	endpoint.User = nil
-	if l.sse {
-		return &mcp.SSEClientTransport{Endpoint: endpoint.String(), HTTPClient: &client, MaxEventSize: maxMessageBytes}, nil
-	}
-	return &mcp.StreamableClientTransport{Endpoint: endpoint.String(), HTTPClient: &client, MaxEventSize: maxMessageBytes}, nil
+	return endpoint.String(), &client, nil
 }
 
 func origin(u *url.URL) string {
@@ -62,6 +60,7 @@ type roundTripper struct {
 	user   *url.Userinfo
 	server *Server
 	link   *link
+	oauth  bool // the SDK answers a 401 or 403 by signing in
 }
 
 func (rt *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -77,8 +76,9 @@ func (rt *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		return err
 	}
+	_ = refuse(nil) // forget how an earlier attempt ended, such as one before signing in
 	req = req.Clone(req.Context())
-	if err := rt.authorize(req, t); err != nil {
+	if err := rt.authorize(req); err != nil {
 		if req.Body != nil {
 			req.Body.Close()
 		}
@@ -90,7 +90,14 @@ func (rt *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if req.Method == http.MethodPost {
+	// The SDK would refuse such a redirect too, but without saying where it leads.
+	if target, err := req.URL.Parse(resp.Header.Get("Location")); err == nil && resp.StatusCode/100 == 3 {
+		if err := rt.checkOrigin(target); err != nil {
+			resp.Body.Close()
+			return nil, refuse(err)
+		}
+	}
+	if req.Method == http.MethodPost || rt.link.sse {
 		rt.link.posted.Store(int32(resp.StatusCode))
 	}
 	// 400 and 404 may carry a JSON-RPC error or end the session, and are the
@@ -98,7 +105,8 @@ func (rt *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	// stale token would cost every other user's call.
 	if code := resp.StatusCode; tapped && code/100 == 4 {
 		err := refuse(statusError(code))
-		if code != http.StatusBadRequest && code != http.StatusNotFound {
+		signsIn := rt.oauth && (code == http.StatusUnauthorized || code == http.StatusForbidden)
+		if code != http.StatusBadRequest && code != http.StatusNotFound && !signsIn {
 			resp.Body.Close()
 			return nil, err
 		}
@@ -108,9 +116,9 @@ func (rt *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	switch {
 	case resp.StatusCode != http.StatusOK:
 	case tapped:
-		b.tap = t
-	case req.Header.Get("Mcp-Method") == "subscriptions/listen":
-		b.closed = func() { rt.link.lose(errDeaf) } // the SDK neither notices nor reopens it
+		if b.tap = t; b.events {
+			t.hearsProgress()
+		}
 	case req.Method == http.MethodGet && b.events:
 		b.closed = rt.link.changed // the SDK reopens it; see whether the server is still there
 		if rt.link.streams.Add(1) > 1 {
@@ -121,110 +129,59 @@ func (rt *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-func (rt *roundTripper) authorize(req *http.Request, t *tap) error {
-	if to := origin(req.URL); to != rt.origin {
+func (rt *roundTripper) checkOrigin(u *url.URL) error {
+	if to := origin(u); to != rt.origin {
 		return fmt.Errorf("the server redirects to %s, where its headers and calls may not go; if you trust that address, make it the url", to)
+	}
+	return nil
+}
+
+// authorize adds the server's headers to a request, if it may have them.
+func (rt *roundTripper) authorize(req *http.Request) error {
+	if err := rt.checkOrigin(req.URL); err != nil {
+		return err
 	}
 	if rt.user != nil {
 		password, _ := rt.user.Password()
 		req.SetBasicAuth(rt.user.Username(), password)
 	}
-	var own map[string]string
-	if rt.server.HeadersFunc != nil {
-		ctx := req.Context()
-		inCall := ctx.Value(callKey{}) != nil
-		if !inCall {
-			// The SDK makes some requests without the values that it was given.
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithCancel(context.WithoutCancel(rt.link.ctx))
-			defer cancel()
-			defer context.AfterFunc(req.Context(), cancel)()
-		}
+	setHeaders(req, rt.server.Headers)
+	if rt.server.HeadersFunc == nil {
+		return nil
+	}
+	caller, err := rt.credentials(req.Context())
+	if err == nil {
+		setHeaders(req, caller.headers)
+	}
+	return err
+}
+
+func setHeaders(req *http.Request, headers map[string]string) {
+	for name, value := range headers {
+		req.Header.Set(name, strings.TrimSpace(value))
+	}
+}
+
+// credentials returns those of the call that a request is part of, or else those
+// of whoever the link belongs to.
+func (rt *roundTripper) credentials(request context.Context) (*credentials, error) {
+	if caller, ok := request.Value(callerKey{}).(*credentials); ok {
+		return caller, nil
+	}
+	owner := rt.link.owner
+	if owner == nil {
+		// The SDK makes some requests without the values that it was given.
+		ctx, cancel := context.WithCancel(context.WithoutCancel(rt.link.ctx))
+		defer cancel()
+		defer context.AfterFunc(request, cancel)()
 		var err error
-		if own, err = rt.server.HeadersFunc(ctx); err != nil {
-			return &credentialsError{err}
-		}
-		t.update(func() { t.secrets = slices.AppendSeq(t.secrets, maps.Values(own)) })
-		if !inCall {
-			rt.link.headers.Store(new(slices.Collect(maps.Values(own))))
+		if owner, err = askCredentials(ctx, rt.server); err != nil {
+			return nil, err
 		}
 	}
-	for _, headers := range []map[string]string{rt.server.Headers, own} {
-		for name, value := range headers {
-			req.Header.Set(name, strings.TrimSpace(value))
-		}
-	}
-	return nil
-}
-
-// A credentialsError is the app's own, from [Server.HeadersFunc].
-type credentialsError struct{ error }
-
-func (e *credentialsError) Unwrap() error { return e.error }
-
-// A body bounds a response, and shows its messages to a tap as the SDK reads them.
-type body struct {
-	io.ReadCloser
-	link   *link
-	events bool   // it is a stream of server-sent events, not one message
-	tap    *tap   // may be nil
-	closed func() // may be nil
-
-	size       int // of the current message
-	line, data []byte
-}
-
-func (b *body) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if b.events && b.tap == nil {
-		return n, err // the SDK bounds each event
-	}
-	if b.size += n; b.size > maxMessageBytes {
-		return 0, errTooLarge
-	}
-	if b.tap == nil {
-		return n, err
-	}
-	if b.events {
-		for piece := range bytes.Lines(p[:n]) {
-			if b.line = append(b.line, piece...); piece[len(piece)-1] == '\n' {
-				b.endLine()
-			}
-		}
-	} else {
-		b.data = append(b.data, p[:n]...)
-	}
-	if err == io.EOF {
-		b.endLine()
-		b.endMessage()
-	}
-	return n, err
-}
-
-func (b *body) endLine() {
-	if data, ok := bytes.CutPrefix(b.line, []byte("data:")); ok {
-		b.data = append(b.data, data...)
-	} else if len(bytes.TrimSpace(b.line)) == 0 {
-		b.endMessage()
-	}
-	b.line = b.line[:0]
-}
-
-func (b *body) endMessage() {
-	raw := b.data
-	b.data, b.size = b.data[:0], 0
-	if result := gjson.GetBytes(raw, "result"); result.IsObject() && json.Valid(raw) {
-		b.tap.catch(result.Raw)
-	} else if gjson.GetBytes(raw, "method").Str == methodListChanged {
-		b.link.changed()
-	}
-}
-
-func (b *body) Close() error {
-	if b.closed != nil {
-		b.closed()
-	}
-	return b.ReadCloser.Close()
+	rt.link.openedWith.CompareAndSwap(nil, owner)
+	rt.link.lastUsed.Store(owner)
+	return owner, nil
 }
 
 // A statusError is an HTTP status with which a server turned a request down.

@@ -19,7 +19,7 @@ import (
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
 )
 
-func serveHTTP(t *testing.T, h http.Handler) *httptest.Server {
+func serveHTTP(t testing.TB, h http.Handler) *httptest.Server {
 	web := httptest.NewServer(h)
 	t.Cleanup(web.Close)
 	return web
@@ -54,7 +54,7 @@ func (s script) handler(events bool) http.HandlerFunc {
 	}
 }
 
-func everyWay(t *testing.T, s script) servers {
+func everyWay(t testing.TB, s script) servers {
 	return servers{"stream": s.plug().server(), "json": {URL: serveHTTP(t, s.handler(false)).URL}, "events": {URL: serveHTTP(t, s.handler(true)).URL}}
 }
 
@@ -81,7 +81,7 @@ func TestSSEIsTriedWhenTheGreetingIsTurnedDownAsTheSpecificationSays(t *testing.
 			}
 			sse.ServeHTTP(w, r)
 		})).URL}}, nil)
-		equal(t, fmt.Sprint("tools after ", code), want, set.Catalog().Len())
+		equal(t, fmt.Sprint("tools after ", code, set.Status()), want, set.Catalog().Len())
 	}
 }
 

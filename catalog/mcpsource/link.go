@@ -2,10 +2,6 @@ package mcpsource
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,12 +15,11 @@ const (
 	maxMessageBytes = 64 << 20
 	// grace is how long each step of a polite shutdown may take.
 	grace = 2 * time.Second
-	// lastHandshakeVersion is the newest revision that begins with initialize.
-	lastHandshakeVersion = "2025-11-25"
 )
 
 // A link is one connection to a server.
 type link struct {
+	greeting
 	ctx     context.Context // ends when the link closes
 	cancel  context.CancelCauseFunc
 	session *mcp.ClientSession
@@ -32,144 +27,44 @@ type link struct {
 	process *process       // nil unless we started one
 	release func()         // frees what the transport holds; may be nil
 	changed func()         // asks for a new listing
-	lost    chan error
+	lost    chan error     // receives why the link needs replacing
 	secrets secret.Set
-	sse     bool // HTTP uses the older transport
 
-	posted  atomic.Int32             // the status of the last POST
-	streams atomic.Int32             // how many streams of notifications HTTP has opened
-	headers atomic.Pointer[[]string] // the values that HeadersFunc last gave outside a call
+	// These say what kind of transport it has.
+	singleStream bool // all of the server's messages come on one stream
+	streamable   bool // it is streamable HTTP
+	cookies      bool // its HTTP client keeps cookies
+	logged       bool // the app logs its messages
 
-	calls   sync.WaitGroup
-	busy    atomic.Int32 // the count of calls, which a WaitGroup does not tell
-	waiting sync.WaitGroup
+	// These follow the subscription to changes that the newest revision needs.
+	subscriptionAnswered chan struct{}
+	subscribed           atomic.Bool
+	listingBegan         atomic.Bool
+
+	// These follow its HTTP requests.
+	posted     atomic.Int32                // the status of the last POST, or of any request over SSE
+	streams    atomic.Int32                // how many streams of notifications were opened
+	openedWith atomic.Pointer[credentials] // those of the first request
+	lastUsed   atomic.Pointer[credentials] // those of the last request outside a call
+
+	progress progressRoutes
+	calls    sync.WaitGroup
+	busy     atomic.Int32   // the count of calls, which a WaitGroup does not tell
+	waiting  sync.WaitGroup // for the goroutine that waits for the session's end
 }
 
-// dial connects to the server, within the time limit for starting.
-func (s *source) dial(ctx context.Context) (*link, error) {
-	deadline := time.Now().Add(s.set.opts.StartTimeout)
-	l, err := s.dialVersion(ctx, deadline, "", s.server.SSE)
-	switch {
-	case err == nil || ctx.Err() != nil || !time.Now().Before(deadline):
-	case l.process != nil:
-		// Some older servers exit when their first request is not initialize.
-		return s.dialVersion(ctx, deadline, lastHandshakeVersion, false)
-	case !l.sse && slices.Contains([]int32{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, l.posted.Load()):
-		// The specification's sign of a server that may speak the older transport.
-		first := err
-		if l, err = s.dialVersion(ctx, deadline, "", true); err != nil {
-			err = fmt.Errorf("%w; and as SSE: %w", printable(first, s.secrets), printable(err, s.secrets))
-		}
+func (s *source) newLink(how greeting) *link {
+	l := &link{
+		greeting: how, session: s.server.Session, secrets: s.secrets,
+		lost: make(chan error, 2), subscriptionAnswered: make(chan struct{}, 1),
 	}
-	return l, err
-}
-
-// dialVersion returns a link even with an error; it is then closed.
-func (s *source) dialVersion(ctx context.Context, deadline time.Time, version string, sse bool) (*link, error) {
-	l := &link{session: s.server.Session, lost: make(chan error, 2), secrets: s.secrets, sse: sse}
-	l.ctx, l.cancel = context.WithCancelCause(ctx)
+	l.ctx, l.cancel = context.WithCancelCause(s.ctx)
 	l.changed = func() {
 		if l.ctx.Err() == nil {
 			s.request()
 		}
 	}
-	if l.session != nil {
-		return l, nil
-	}
-
-	limit := s.set.opts.StartTimeout
-	timer := time.AfterFunc(time.Until(deadline), func() { l.cancel(fmt.Errorf("no answer within %v of starting", limit)) })
-	defer timer.Stop()
-	client := mcp.NewClient(&mcp.Implementation{Name: "toolcrib", Version: "1"}, &mcp.ClientOptions{
-		Capabilities:           &mcp.ClientCapabilities{},
-		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { l.changed() },
-	})
-	client.AddSendingMiddleware(middleware(limit / 3))
-	transport, err := s.transport(l)
-	if err == nil {
-		held := &heldTransport{Transport: transport, link: l}
-		l.session, err = client.Connect(l.ctx, held, &mcp.ClientSessionOptions{ProtocolVersion: version})
-		if held.keep != nil && !held.keep() && err == nil {
-			err = l.ctx.Err()
-		}
-	}
-	if err != nil {
-		if l.ctx.Err() != nil {
-			err = context.Cause(l.ctx)
-		}
-		err = l.explain(err)
-		l.close()
-		return l, err
-	}
-	l.waiting.Go(func() {
-		err := l.session.Wait()
-		if err == nil {
-			err = errors.New("the server closed the connection")
-		}
-		l.lose(err)
-	})
-	return l, nil
-}
-
-func (s *source) transport(l *link) (_ mcp.Transport, err error) {
-	switch {
-	case s.server.Transport != nil:
-		return s.server.Transport(l.ctx)
-	case s.server.URL != "":
-		return httpTransport(&s.server, l)
-	}
-	if l.process, err = startProcess(&s.server); err != nil {
-		return nil, err
-	}
-	l.release = l.process.stop
-	return l.process.transport(), nil
-}
-
-// middleware amends two things that the SDK does.
-func middleware(discoverLimit time.Duration) mcp.Middleware {
-	return func(next mcp.MethodHandler) mcp.MethodHandler {
-		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-			if method == "server/discover" {
-				// Some older servers never answer it. The SDK then tries initialize.
-				var cancel context.CancelFunc
-				ctx, cancel = context.WithTimeout(ctx, discoverLimit)
-				defer cancel()
-			}
-			result, err := next(ctx, method, req)
-			if page, ok := result.(*mcp.ListToolsResult); ok && err == nil {
-				// We list only with cause, so a cached page is never what we want.
-				// The SDK needs the tools only to copy arguments into headers.
-				page.TTLMs = 0
-				if t, _ := tapOf(ctx); t.result() != "" && !usesHeaders(t.result()) {
-					page.Tools = nil
-				}
-			}
-			return result, err
-		}
-	}
-}
-
-// A heldTransport keeps the connection that it makes, so that we can cut it
-// when the SDK would wait for a server that hangs.
-type heldTransport struct {
-	mcp.Transport
-	link *link
-	keep func() bool // ends the greeting; until then, the end of the link cuts the connection
-}
-
-func (t *heldTransport) Connect(ctx context.Context) (mcp.Connection, error) {
-	conn, err := t.Transport.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	switch t.Transport.(type) {
-	case *mcp.IOTransport, *mcp.InMemoryTransport, *mcp.CommandTransport, *mcp.SSEClientTransport:
-		// Others may have methods that only the SDK can name, which a wrapper would hide.
-		conn = &tappedConn{Connection: conn, changed: t.link.changed}
-	}
-	t.link.conn = conn
-	t.keep = context.AfterFunc(ctx, func() { _ = conn.Close() })
-	return conn, nil
+	return l
 }
 
 func (l *link) lose(err error) {
@@ -185,8 +80,8 @@ func (l *link) explain(err error) error {
 	if l.process != nil {
 		return l.process.explain(err)
 	}
-	if values := l.headers.Load(); values != nil {
-		return printable(err, l.secrets.With(*values...))
+	if last := l.lastUsed.Load(); last != nil {
+		return printable(err, l.secrets.With(last.values()...).With(l.openedWith.Load().values()...))
 	}
 	return err
 }

@@ -4,25 +4,18 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
-// Limits on what one server lists.
 const (
-	maxPages            = 10_000
-	maxTools            = 50_000
-	maxListBytes        = 128 << 20
 	maxProblems         = 20
 	maxDescriptionBytes = 160
 )
@@ -35,30 +28,31 @@ type listing struct {
 	prepared    *catalog.Catalog
 }
 
-type listedTool struct {
-	name, description, schema string
-	readOnly, harmless        bool
-}
-
 // list reads the server's tools, and prepares them if they have changed.
 func (s *source) list(l *link) (state, error) {
 	limit := s.set.opts.ListTimeout
 	ctx, cancel := context.WithTimeoutCause(l.ctx, limit, fmt.Errorf("no answer within %v", limit))
 	defer cancel()
-	all, err := readTools(ctx, l.session)
+	all, err := l.readTools(ctx)
 	if err != nil {
 		return state{}, l.explain(fmt.Errorf("listing tools: %w", cmp.Or(context.Cause(ctx), err)))
 	}
 
 	now := listing{description: s.describe(l.session.InitializeResult()), prepared: s.listed.prepared}
 	var names []string
+	var skipped []*catalog.Problem
 	for _, t := range all {
-		if names = append(names, t.name); s.rules.takes(t.name) {
+		names = append(names, t.Name)
+		switch {
+		case !s.rules.takes(t.Name):
+		case t.flaw != nil:
+			skipped = append(skipped, &catalog.Problem{ToolID: s.name + "/" + t.Name, Err: t.flaw})
+		default:
 			now.tools = append(now.tools, s.listed.asBefore(t))
 		}
 	}
 	slices.SortFunc(now.tools, func(a, b listedTool) int {
-		return cmp.Or(strings.Compare(a.name, b.name), strings.Compare(a.description, b.description), strings.Compare(a.schema, b.schema))
+		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Description, b.Description), strings.Compare(a.Schema, b.Schema))
 	})
 	var problems []error
 	problems, now.guardAll = s.rules.unused(names)
@@ -69,7 +63,7 @@ func (s *source) list(l *link) (state, error) {
 		s.listed = now
 	}
 
-	skipped := now.prepared.Skipped()
+	skipped = append(skipped, now.prepared.Skipped()...)
 	for _, p := range skipped[:min(len(skipped), maxProblems)] {
 		problems = append(problems, printable(fmt.Errorf("skipped tool %q: %w", plain.Cut(p.ToolID, 200), p.Err), s.secrets))
 	}
@@ -79,78 +73,19 @@ func (s *source) list(l *link) (state, error) {
 	return state{tools: now.prepared, problems: problems}, nil
 }
 
-func readTools(ctx context.Context, session *mcp.ClientSession) (tools []listedTool, _ error) {
-	seen, cursor, size := map[string]bool{}, "", 0
-	for {
-		page, err := exchange(newTap(ctx), session.ListTools, &mcp.ListToolsParams{Cursor: cursor})
-		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && e.Code == jsonrpc.CodeMethodNotFound && !offersTools(session) {
-			return nil, nil // a server of prompts or resources only
-		} else if err != nil {
-			return nil, err
-		}
-		if size += len(page); size > maxListBytes {
-			return nil, fmt.Errorf("larger than the limit of %d MiB", maxListBytes>>20)
-		}
-		items := gjson.Get(page, "tools")
-		if !items.IsArray() && items.Raw != "null" {
-			return nil, errors.New("the reply has no list of tools")
-		}
-		for _, item := range items.ForEach {
-			if len(tools) == maxTools {
-				return nil, fmt.Errorf("more than the limit of %d tools", maxTools)
-			}
-			if item.Type != gjson.Null {
-				tools = append(tools, readTool(item))
-			}
-		}
-		switch cursor = gjson.Get(page, "nextCursor").String(); {
-		case cursor == "":
-			return tools, nil
-		case seen[cursor]:
-			return nil, errors.New("the pages go round in a loop")
-		case len(seen)+1 == maxPages:
-			return nil, fmt.Errorf("more than the limit of %d pages", maxPages)
-		}
-		seen[cursor] = true
-	}
-}
-
-func offersTools(session *mcp.ClientSession) bool {
-	hello := session.InitializeResult()
-	return hello != nil && hello.Capabilities != nil && hello.Capabilities.Tools != nil
-}
-
-// readTool takes a field of the wrong type as absent, which for a hint is the guarded reading.
-func readTool(item gjson.Result) (t listedTool) {
-	var title string
-	for key, value := range item.ForEach {
-		switch key.Str {
-		case "name":
-			t.name = value.Str
-		case "title":
-			title = value.Str
-		case "description":
-			t.description = value.Str
-		case "inputSchema":
-			t.schema = value.Raw
-		case "annotations":
-			t.readOnly = value.Get("readOnlyHint").Type == gjson.True
-			t.harmless = t.readOnly || value.Get("destructiveHint").Raw == "false"
-		}
-	}
-	t.description = cmp.Or(t.description, title)
-	return t
-}
-
-// usesHeaders reports whether a page may have a tool whose arguments travel as HTTP headers.
-func usesHeaders(page string) bool { return strings.Contains(page, "x-mcp-header") }
-
-// asBefore gives t the schema bytes that it had, if only their order or spacing
+// asBefore gives t the JSON that it had, if only the order of keys or the spacing
 // changed. Some servers write keys in a new order each time they start.
 func (old *listing) asBefore(t listedTool) listedTool {
-	i, found := slices.BinarySearchFunc(old.tools, t.name, func(t listedTool, name string) int { return strings.Compare(t.name, name) })
-	if found && old.tools[i].schema != t.schema && sameJSON(old.tools[i].schema, t.schema) {
-		t.schema = strings.Clone(old.tools[i].schema) // without the rest of its page
+	i, found := slices.BinarySearchFunc(old.tools, t.Name, func(t listedTool, name string) int { return strings.Compare(t.Name, name) })
+	if !found {
+		return t
+	}
+	before := old.tools[i]
+	if before.Schema != t.Schema && sameJSON(before.Schema, t.Schema) {
+		t.Schema = strings.Clone(before.Schema) // a copy, so that the rest of the old page can be freed
+	}
+	if sameJSON(before.Details, t.Details) {
+		t.Details = before.Details
 	}
 	return t
 }
@@ -174,8 +109,9 @@ func (s *source) prepare(now listing) (*catalog.Catalog, error) {
 	b := catalog.NewBuilder().Describe(s.name, now.description).Tune(s.set.opts.Tuning)
 	for _, t := range now.tools {
 		b.Import(s.name, catalog.Tool{
-			Name: t.name, Description: t.description, Schema: json.RawMessage(t.schema), Handler: s.handler(t.name),
-			Tags: s.server.Tags, ReadOnly: t.readOnly, NeedsApproval: now.guardAll || s.rules.needsApproval(t.name, t.harmless), Timeout: s.server.CallTimeout,
+			Name: t.Name, Description: t.Description, Schema: json.RawMessage(t.Schema), MCP: json.RawMessage(t.Details),
+			Handler: s.handler(t.Name), Tags: s.server.Tags, Timeout: s.server.CallTimeout,
+			ReadOnly: t.ReadOnly, NeedsApproval: now.guardAll || s.rules.needsApproval(t.Name, t.NeedsApproval),
 		})
 	}
 	return b.Build()

@@ -26,7 +26,7 @@ import (
 // childVariable makes the test binary a server.
 const childVariable = "MCPSOURCE_TEST_CHILD"
 
-func child(t *testing.T, mode string, args ...string) mcpsource.Server {
+func child(t testing.TB, mode string, args ...string) mcpsource.Server {
 	t.Helper()
 	self, err := os.Executable()
 	if err != nil {
@@ -44,6 +44,9 @@ func runChild(mode string) {
 		said, _ := os.ReadFile(os.Args[1])
 		fmt.Fprintf(os.Stderr, "%s", said)
 		os.Exit(1)
+	case "quick":
+		fixed(`{"name":"t"}`, `{"content":[{"type":"text","text":"done"}]}`).serve(os.Stdin, os.Stdout)
+		return
 	case "old": // exits unless initialize comes first
 		in := bufio.NewReader(os.Stdin)
 		if first, _ := in.ReadString('\n'); strings.Contains(first, `"initialize"`) {
@@ -75,6 +78,7 @@ func runChild(mode string) {
 		data, _ := os.ReadFile("note")
 		return string(data)
 	})
+	server.add("pid", "", func(context.Context, *mcp.CallToolRequest) string { return fmt.Sprint(os.Getpid()) })
 	server.add("die", "", func(context.Context, *mcp.CallToolRequest) string { os.Exit(7); return "" })
 	_ = server.Run(context.Background(), new(mcp.StdioTransport))
 }
@@ -97,7 +101,7 @@ func TestProcessGetsItsOwnSettingsAndNoneOfTheAppsKeys(t *testing.T) {
 func TestCommandIsFoundOnTheServersOwnPath(t *testing.T) {
 	server := child(t, "serve")
 	server.Env["PATH"], server.Command = filepath.Split(server.Command)
-	equal(t, "tools", 4, ready(t, server).Catalog().Len())
+	equal(t, "tools", 5, ready(t, server).Catalog().Len())
 }
 
 func TestProcessThatCannotStartSaysWhy(t *testing.T) {
@@ -162,7 +166,7 @@ func TestProcessThatDiesIsStartedAgain(t *testing.T) {
 	_, err := call(t.Context(), set, "s/die", "{}")
 	equal(t, "outcome unknown", true, errors.Is(err, catalog.ErrOutcomeUnknown))
 	contains(t, (<-reports).Err, "exit status 7")
-	equal(t, "the next report", mcpsource.Status{Name: "s", Tools: 4}, <-reports)
+	equal(t, "the next report", mcpsource.Status{Name: "s", Tools: 5}, <-reports)
 	equal(t, "result", "x", text(t, set, "s/args", "{}"))
 }
 

@@ -3,7 +3,9 @@ package mcpsource
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,12 +17,14 @@ import (
 	"github.com/toolcrib/toolcrib/internal/secret"
 )
 
-func needsInput(result string) bool { return gjson.Get(result, "resultType").Str == "input_required" }
-
-// readResult turns the result of tools/call into parts. Secrets are hidden in
-// the text of a failure; what a tool returns on purpose is left as it is.
-func readResult(raw string, hidden secret.Set) catalog.Result {
+// readResult turns the result of tools/call into parts for a model, and keeps its
+// own form for MCP clients. Secrets are hidden in a failure; what a tool returns
+// on purpose is left as it is.
+func readResult(raw string, secrets secret.Set) catalog.Result {
 	result := catalog.Result{IsError: gjson.Get(raw, "isError").Bool()}
+	if result.IsError {
+		raw = hideInJSON(raw, secrets)
+	}
 	content := gjson.Get(raw, "content")
 	for _, block := range content.Array() {
 		result.Parts = append(result.Parts, readBlock(block))
@@ -28,13 +32,33 @@ func readResult(raw string, hidden secret.Set) catalog.Result {
 	if structured := gjson.Get(raw, "structuredContent"); structured.Type != gjson.Null && !repeats(structured, content) {
 		result.Parts = append(result.Parts, catalog.Text(structured.Get("@ugly").Raw))
 	}
+	encodedSecret := false // in base64, where hideInJSON cannot see it
 	for i, part := range result.Parts {
+		text := part.Text
 		if result.IsError {
-			part.Text = hidden.Hide(part.Text)
+			text = secrets.Hide(text)
+			encodedSecret = encodedSecret || text != part.Text
 		}
-		result.Parts[i].Text = plain.Valid(part.Text)
+		result.Parts[i].Text = plain.Valid(text)
 	}
-	return result
+	if encodedSecret {
+		return result
+	}
+	return result.WithMCP(json.RawMessage(raw))
+}
+
+// jsonScalar matches each string and number in valid JSON.
+var jsonScalar = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
+
+// hideInJSON hides secrets however they are escaped, and keeps the JSON valid.
+func hideInJSON(raw string, secrets secret.Set) string {
+	return jsonScalar.ReplaceAllStringFunc(raw, func(scalar string) string {
+		text := cmp.Or(gjson.Parse(scalar).Str, scalar)
+		if hidden := secrets.Hide(text); hidden != text {
+			return plain.JSON(hidden)
+		}
+		return scalar
+	})
 }
 
 func readBlock(block gjson.Result) catalog.Part {
@@ -80,15 +104,15 @@ func readData(mediaType, encoded string) catalog.Part {
 // repeats reports whether structured says only what content says. Servers are
 // asked to send both, and many SDKs wrap the copy in an object of one member.
 func repeats(structured, content gjson.Result) bool {
+	blocks := content.Array()
+	if len(blocks) == 0 {
+		return false
+	}
 	forms := []gjson.Result{structured}
 	if members := structured.Map(); len(members) == 1 {
 		for _, only := range members {
 			forms = append(forms, only)
 		}
-	}
-	blocks := content.Array()
-	if len(blocks) == 0 {
-		return false
 	}
 	// A copy is by custom the first block or the last; trying all would be quadratic.
 	ends := slices.Compact([]string{blocks[0].Get("text").Str, blocks[len(blocks)-1].Get("text").Str})

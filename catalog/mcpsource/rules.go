@@ -51,8 +51,8 @@ func (r *rules) takes(name string) bool {
 	return (r.all || r.include.match(name)) && !r.exclude.match(name)
 }
 
-func (r *rules) needsApproval(name string, declaredHarmless bool) bool {
-	return r.requireApproval.match(name) || !declaredHarmless && !r.autoApprove.match(name)
+func (r *rules) needsApproval(name string, byItsHints bool) bool {
+	return r.requireApproval.match(name) || byItsHints && !r.autoApprove.match(name)
 }
 
 // unused reports the patterns that match none of names. If one is a plain name

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -37,10 +38,12 @@ type Server struct {
 	SSE bool
 	// Headers are sent with every request.
 	Headers map[string]string
-	// HeadersFunc returns more headers for one request, and so can take
-	// credentials from the context of a tool call. For connecting and listing,
-	// its context has the values of the one given to [Connect]. It must be safe
-	// for concurrent use.
+	// HeadersFunc returns more headers, and so can take credentials from the
+	// context of a tool call. For connecting and listing, its context has the
+	// values of the one given to [Connect]. It must be safe for concurrent use.
+	//
+	// Calls with different headers never share a session. A server has at most
+	// 256 such sessions, and each is closed after 30 minutes without a call.
 	HeadersFunc func(context.Context) (map[string]string, error)
 	// HTTPClient replaces the default client. It should have no Timeout, which
 	// would cut streams.
@@ -83,7 +86,17 @@ type Server struct {
 func (s Server) clone() Server {
 	s.Env, s.Headers = maps.Clone(s.Env), maps.Clone(s.Headers)
 	s.Args, s.Tags = slices.Clone(s.Args), slices.Clone(s.Tags)
+	s.Include, s.Exclude = slices.Clone(s.Include), slices.Clone(s.Exclude)
+	s.AutoApprove, s.RequireApproval = slices.Clone(s.AutoApprove), slices.Clone(s.RequireApproval)
 	return s
+}
+
+// equal reports whether two servers are known to have the same settings.
+func (s Server) equal(other Server) bool {
+	if s.HTTPClient != other.HTTPClient || s.Session != other.Session {
+		return false
+	}
+	return reflect.DeepEqual(s, other) // which finds two functions equal only if they are nil
 }
 
 // check returns the flaw that no retry would mend. Its errors quote no value.
@@ -101,6 +114,8 @@ func (s *Server) check() error {
 		return errors.New("no command or url")
 	case ways > 1:
 		return errors.New("more than one way to connect; give either a command or a url")
+	case s.HeadersFunc != nil && s.URL == "":
+		return errors.New("HeadersFunc needs a URL; without one, all callers would act as the same user")
 	}
 	if s.URL != "" {
 		if u, err := url.Parse(s.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {

@@ -5,16 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/names"
-	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
 var (
@@ -37,44 +36,12 @@ type Options struct {
 	// minute, and a negative value means never.
 	PollInterval time.Duration
 	// Background makes Connect return at once. Each server is unavailable until
-	// it has connected.
+	// it has connected, and [Set.Wait] waits for them.
 	Background bool
 	// Report is called whenever a server's status changes, one call at a time,
-	// after the catalog has changed. It must not call Refresh or Close. If it is
-	// nil, failures are logged as warnings with [log/slog].
+	// after the catalog has changed. It must not call Refresh, Update, Wait or
+	// Close. If it is nil, failures are logged as warnings with [log/slog].
 	Report func(Status)
-}
-
-// A Status is the state of one server at one moment. Its errors are single
-// lines, safe to print, with no header or env value.
-type Status struct {
-	Name string
-	// Tools counts its tools in the catalog. A server that is down keeps them.
-	Tools int
-	// Err says why the server is unavailable. It is nil if the server is ready.
-	Err error
-	// Problems are faults that leave the server usable: tools that were skipped,
-	// and names in a filter or an approval list that match no tool.
-	Problems []error
-}
-
-// String returns the status as a line for people.
-func (s Status) String() string {
-	text := fmt.Sprintf("MCP server %q is ready with %d tools", s.Name, s.Tools)
-	if s.Err != nil {
-		text = fmt.Sprintf("MCP server %q is unavailable: %v", s.Name, s.Err)
-	}
-	var b strings.Builder
-	for _, problem := range s.Problems {
-		b.WriteString("; " + problem.Error())
-	}
-	return text + b.String()
-}
-
-func logFailure(s Status) {
-	if s.Err != nil || len(s.Problems) > 0 {
-		slog.Warn("mcpsource: " + s.String())
-	}
 }
 
 // A Set is a group of MCP servers, and a [catalog.Provider] of their tools. It
@@ -82,7 +49,7 @@ func logFailure(s Status) {
 type Set struct {
 	opts    Options
 	live    catalog.Live
-	sources []*source // by name
+	sources atomic.Pointer[[]*source] // sorted by name; the slice is never changed
 	life    context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -112,40 +79,37 @@ func Connect(ctx context.Context, servers map[string]Server, opts *Options) (*Se
 	if o.Catalog, err = catalog.NewBuilder().Include(o.Catalog).Tune(o.Tuning).Build(); err != nil {
 		return nil, fmt.Errorf("mcpsource: %w", err)
 	}
-	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		if !servers[name].Disabled {
-			s.sources = append(s.sources, newSource(s, name, servers[name].clone()))
-		}
-	}
-	if err := s.rebuild(nil); err != nil {
-		return nil, fmt.Errorf("mcpsource: %w", err)
-	}
-
-	for _, src := range s.sources {
-		if src.flaw != nil {
-			o.Report(s.status(src))
-		}
-	}
+	s.live.Replace(o.Catalog)
+	s.sources.Store(new([]*source))
 	s.life, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	var first []*round
-	for _, src := range s.sources {
-		if src.flaw == nil {
-			first = append(first, src.request())
-			s.running.Go(func() { src.run(s.life) })
-		}
+	if err = s.Update(servers); err == nil && !o.Background {
+		err = s.Wait(ctx)
 	}
-	if o.Background {
-		return s, nil
-	}
-	for _, r := range first {
-		select {
-		case <-r.done:
-		case <-ctx.Done():
-			_ = s.Close()
-			return nil, fmt.Errorf("mcpsource: %w", context.Cause(ctx))
-		}
+	if err != nil {
+		_ = s.Close()
+		return nil, err
 	}
 	return s, nil
+}
+
+func (s *Set) current() []*source { return *s.sources.Load() }
+
+// Wait returns when each server has listed its tools or failed once. After that it
+// returns at once, until [Set.Update] starts another server. It fails only if ctx
+// ends first.
+func (s *Set) Wait(ctx context.Context) error {
+	for _, src := range s.current() {
+		if src.first == nil {
+			continue
+		}
+		select {
+		case <-src.first.done:
+		case <-src.ctx.Done():
+		case <-ctx.Done():
+			return fmt.Errorf("mcpsource: %w", context.Cause(ctx))
+		}
+	}
+	return nil
 }
 
 // Catalog returns the current catalog without blocking.
@@ -156,8 +120,9 @@ func (s *Set) Watch(fn func(*catalog.Catalog)) (stop func()) { return s.live.Wat
 
 // Status returns the state of each server that is not disabled, by name.
 func (s *Set) Status() []Status {
-	all := make([]Status, len(s.sources))
-	for i, src := range s.sources {
+	sources := s.current()
+	all := make([]Status, len(sources))
+	for i, src := range sources {
 		all[i] = s.status(src)
 	}
 	return all
@@ -167,15 +132,16 @@ func (s *Set) Status() []Status {
 // and first reconnects any that is down. When it returns, the catalog holds the
 // outcome. Its error joins those of the servers that are unavailable.
 func (s *Set) Refresh(ctx context.Context, servers ...string) error {
+	sources := s.current()
 	var errs []error
 	fail := func(name string, err error) { errs = append(errs, fmt.Errorf("mcpsource: server %q: %w", name, err)) }
 	for _, name := range servers {
-		if !slices.ContainsFunc(s.sources, func(src *source) bool { return src.name == name }) {
+		if !slices.ContainsFunc(sources, func(src *source) bool { return src.name == name }) {
 			fail(name, errors.New("not in this set"))
 		}
 	}
-	rounds := make([]*round, len(s.sources))
-	for i, src := range s.sources {
+	rounds := make([]*round, len(sources))
+	for i, src := range sources {
 		switch {
 		case len(servers) > 0 && !slices.Contains(servers, src.name):
 		case src.flaw != nil:
@@ -192,10 +158,10 @@ func (s *Set) Refresh(ctx context.Context, servers ...string) error {
 		select {
 		case <-r.done:
 			if r.err != nil {
-				fail(s.sources[i].name, r.err)
+				fail(sources[i].name, r.err)
 			}
-		case <-s.life.Done():
-			fail(s.sources[i].name, errClosed)
+		case <-sources[i].ctx.Done():
+			fail(sources[i].name, errClosed)
 		case <-ctx.Done():
 			return fmt.Errorf("mcpsource: %w", context.Cause(ctx))
 		}
@@ -207,12 +173,14 @@ func (s *Set) Refresh(ctx context.Context, servers ...string) error {
 // started, and waits for them. The catalog keeps its tools, marked unavailable.
 // Close may be called more than once.
 func (s *Set) Close() error {
+	s.publishing.Lock() // so that no Update starts a server after this
 	s.stop()
+	s.publishing.Unlock()
 	s.running.Wait()
 	s.publishing.Lock()
 	defer s.publishing.Unlock()
 	changed := false
-	for _, src := range s.sources {
+	for _, src := range s.current() {
 		if st := *src.state.Load(); src.flaw == nil {
 			changed, st.err = changed || st.err == nil, errClosed
 			src.state.Store(&st)
@@ -229,14 +197,15 @@ func (s *Set) Close() error {
 func (s *Set) publish(src *source, st state) error {
 	s.publishing.Lock()
 	defer s.publishing.Unlock()
-	if s.life.Err() != nil {
+	if s.life.Err() != nil || !slices.Contains(s.current(), src) {
 		return errClosed
 	}
 	before := s.status(src).String()
 	old := src.state.Load()
 	changed := st.tools != old.tools || (st.err == nil) != (old.err == nil)
 	if changed {
-		if err := s.rebuild(map[*source]*state{src: &st}); err != nil { // too many tools in all
+		if err := s.rebuild(map[*source]*state{src: &st}); err != nil {
+			// All servers together have too many tools, so this one keeps its old ones.
 			st = state{tools: old.tools, err: err}
 			if changed = old.err == nil; changed {
 				_ = s.rebuild(map[*source]*state{src: &st}) // these tools fitted before
@@ -253,7 +222,7 @@ func (s *Set) publish(src *source, st state) error {
 // rebuild joins the catalogs that are already prepared, taking some states from next.
 func (s *Set) rebuild(next map[*source]*state) error {
 	b := catalog.NewBuilder().Include(s.opts.Catalog)
-	for _, src := range s.sources {
+	for _, src := range s.current() {
 		if s.checkName(src.name) != nil {
 			continue
 		}
@@ -281,17 +250,4 @@ func (s *Set) checkName(name string) error {
 		return errors.New("the app's own catalog has a source of this name; rename the server")
 	}
 	return nil
-}
-
-func (s *Set) status(src *source) Status {
-	st := src.state.Load()
-	status := Status{Name: src.name, Tools: st.tools.Len(), Err: st.err, Problems: slices.Clone(st.problems)}
-	for _, p := range s.Catalog().Skipped() {
-		// A tool that was fine alone may have lost its name to another source's.
-		if e := st.tools.Lookup(p.ToolID); e != nil && s.Catalog().Lookup(p.ToolID) != e {
-			status.Tools--
-			status.Problems = append(status.Problems, errors.New(plain.Line(p.Error())))
-		}
-	}
-	return status
 }

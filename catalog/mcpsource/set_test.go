@@ -1,6 +1,7 @@
 package mcpsource_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -356,7 +357,7 @@ func TestEndlessListIsRefused(t *testing.T) {
 			return fmt.Sprintf(`{"tools":[],"nextCursor":"%d"}`, n+1)
 		},
 	} {
-		set := connect(t, servers{"s": script(func(req request, _ func()) string { return page(req.Params.Cursor) }).plug().server()}, &mcpsource.Options{ListTimeout: time.Hour})
+		set := connect(t, servers{"s": script(func(req request, _ func()) string { return page(*cmp.Or(req.Params.Cursor, new(string))) }).plug().server()}, &mcpsource.Options{ListTimeout: time.Hour})
 		contains(t, set.Status()[0].Err, want)
 		set.Close()
 	}

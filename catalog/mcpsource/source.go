@@ -25,9 +25,6 @@ const (
 	stableAfter = 10 * time.Second
 )
 
-// errDeaf means that a connection still takes calls, but no longer hears of changes.
-var errDeaf = errors.New("the stream of changes ended")
-
 // A source keeps one server connected and its tools current.
 type source struct {
 	set     *Set
@@ -38,15 +35,26 @@ type source struct {
 	rules   rules
 	state   atomic.Pointer[state]
 
-	wake, retry chan struct{} // list again; skip the back-off
+	ctx     context.Context // ends when the source is stopped
+	stop    context.CancelFunc
+	running sync.WaitGroup // its goroutines
+	stopped chan struct{}  // closed once they have all ended
+	calls   sync.WaitGroup // in flight on any of its links
+
+	wake     chan struct{} // asks for a listing
+	retry    chan struct{} // cuts short the pause before reconnecting
+	first    *round        // nil if the server has a flaw
+	sessions sessions
 
 	// Only run uses these.
 	limiter *rate.Limiter
 	listed  listing
 
-	mu           sync.Mutex
-	link         *link  // nil while the server is down
-	next, active *round // either may be nil
+	mu      sync.Mutex
+	link    *link  // the one that lists; nil while the server is down
+	next    *round // the round that has been asked for, or nil
+	active  *round // the round that started last, or nil
+	retired bool   // the source has left its set
 }
 
 // A state is what a source last published. It is immutable.
@@ -73,18 +81,72 @@ func newSource(set *Set, name string, server Server) *source {
 	s := &source{
 		set: set, name: name, server: server, secrets: secretsOf(&server), rules: rulesOf(name, &server),
 		wake: make(chan struct{}, 1), retry: make(chan struct{}, 1), limiter: rate.NewLimiter(listsPerSecond, listBurst),
+		stopped: make(chan struct{}), sessions: sessions{byIdentity: map[string]*session{}},
 	}
+	s.ctx, s.stop = context.WithCancel(set.life)
 	if s.flaw = set.checkName(name); s.flaw == nil {
 		s.flaw = server.check()
 	}
 	st := state{err: errConnecting}
 	if s.flaw != nil {
 		st.err = s.flaw
+	} else {
+		s.first = s.request()
 	}
 	s.state.Store(&st)
 	return s
 }
 
+// start runs the source in the background. The source that it replaces, if there
+// is one, first gets time to stop, because its process may hold a port or a lock.
+func (s *source) start(replaced *source) {
+	s.set.running.Go(func() {
+		defer close(s.stopped)
+		if replaced != nil {
+			select {
+			case <-replaced.stopped:
+			case <-time.After(3 * grace):
+			}
+		}
+		if s.flaw == nil {
+			s.running.Go(s.run)
+			s.running.Wait()
+		}
+	})
+}
+
+// retire refuses new calls, and stops the source once those in flight have ended.
+func (s *source) retire() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.retired = true
+	s.set.running.Go(func() {
+		s.calls.Wait()
+		s.stop()
+	})
+}
+
+// acquire returns the current link with one more call counted on it, or nil.
+func (s *source) acquire() *link {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.retired || s.link == nil || s.link.ctx.Err() != nil {
+		return nil
+	}
+	s.calls.Add(1)
+	s.link.calls.Add(1)
+	s.link.busy.Add(1)
+	return s.link
+}
+
+// release ends a call that acquire counted.
+func (s *source) release(l *link) {
+	l.busy.Add(-1)
+	l.calls.Done()
+	s.calls.Done()
+}
+
+// signal leaves a token in a channel that holds one, unless it is there already.
 func signal(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
@@ -92,7 +154,8 @@ func signal(c chan<- struct{}) {
 	}
 }
 
-func drain(c <-chan struct{}) {
+// drain takes one value from a channel, if it has any.
+func drain[T any](c <-chan T) {
 	select {
 	case <-c:
 	default:
@@ -111,8 +174,8 @@ func (s *source) request() *round {
 }
 
 // attempt runs work as the next round, and publishes its outcome.
-func (s *source) attempt(ctx context.Context, work func() (state, error)) error {
-	if err := s.limiter.Wait(ctx); err != nil {
+func (s *source) attempt(work func() (state, error)) error {
+	if err := s.limiter.Wait(s.ctx); err != nil {
 		return err
 	}
 	r := s.request()
@@ -135,14 +198,14 @@ func (s *source) attempt(ctx context.Context, work func() (state, error)) error 
 func (s *source) fail(err error) error {
 	st := *s.state.Load()
 	st.err = printable(err, s.secrets)
-	retire := s.use(nil)
-	defer retire()
+	closeOld := s.use(nil)
+	defer closeOld()
 	return s.set.publish(s, st)
 }
 
-// use sends new calls to l. The function that it returns closes the link before,
+// use sends new calls to l. The function that it returns closes the previous link,
 // once the calls on it have ended.
-func (s *source) use(l *link) (retire func()) {
+func (s *source) use(l *link) (closeOld func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	old := s.link
@@ -153,19 +216,19 @@ func (s *source) use(l *link) (retire func()) {
 		case old.busy.Load() == 0:
 			old.close() // now, so that a new process does not meet the old one
 		default:
-			s.set.running.Go(func() { old.calls.Wait(); old.close() })
+			s.running.Go(func() { old.calls.Wait(); old.close() })
 		}
 	}
 }
 
-// run connects, follows and reconnects until ctx ends.
-func (s *source) run(ctx context.Context) {
+// run connects, follows and reconnects until the source is stopped.
+func (s *source) run() {
 	defer func() { s.use(nil)() }()
 	pause := backoff.ExponentialBackOff{InitialInterval: firstRetry, MaxInterval: lastRetry, Multiplier: 2, RandomizationFactor: 0.25}
 	for {
 		var l *link
-		err := s.attempt(ctx, func() (st state, err error) {
-			if l, err = s.dial(ctx); err != nil {
+		err := s.attempt(func() (st state, err error) {
+			if l, err = s.dial(); err != nil {
 				return st, err
 			}
 			s.use(l)()
@@ -173,13 +236,13 @@ func (s *source) run(ctx context.Context) {
 		})
 		if err == nil {
 			since := time.Now()
-			s.follow(ctx, l)
+			s.follow(l)
 			if time.Since(since) > stableAfter {
 				pause.Reset()
 			}
 		}
 		select {
-		case <-ctx.Done():
+		case <-s.ctx.Done():
 			return
 		case <-s.retry:
 		case <-time.After(pause.NextBackOff()):
@@ -188,11 +251,11 @@ func (s *source) run(ctx context.Context) {
 }
 
 // follow lists the tools whenever there is cause, until l needs replacing.
-func (s *source) follow(ctx context.Context, l *link) {
+func (s *source) follow(l *link) {
 	poll := time.Tick(s.set.opts.PollInterval)
 	for {
 		select {
-		case <-ctx.Done():
+		case <-s.ctx.Done():
 			return
 		case err := <-l.lost:
 			if !errors.Is(err, errDeaf) {
@@ -205,7 +268,7 @@ func (s *source) follow(ctx context.Context, l *link) {
 			}
 		case <-s.wake:
 		}
-		if s.attempt(ctx, func() (state, error) { return s.list(l) }) != nil {
+		if s.attempt(func() (state, error) { return s.list(l) }) != nil {
 			return
 		}
 	}

@@ -7,33 +7,35 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
-
-const methodListChanged = "notifications/tools/list_changed"
 
 // A tap rides in the context of one request and catches its result as the
 // server wrote it. The SDK decodes into maps and floats, which loses the order
 // of a schema's keys and the digits of a large ID, and it refuses a whole page
 // for one bad tool.
 type tap struct {
-	ctx  context.Context // of the request
-	told chan struct{}   // signalled when the server has been told of a cancellation
+	ctx    context.Context // of the request
+	method string
+	told   chan struct{} // signalled when the server has been told of a cancellation
+	feed   *progressFeed // nil if nobody listens to the request's progress
 
 	mu      sync.Mutex
 	raw     string
-	refusal error    // why the request is known not to have been carried out
-	secrets []string // the values of its own headers
+	refusal error // why the request is known not to have been carried out
 }
 
 type tapKey struct{}
 
-func newTap(ctx context.Context) *tap {
-	t := &tap{told: make(chan struct{}, 1)}
+func newTap(ctx context.Context, method string) *tap {
+	t := &tap{method: method, told: make(chan struct{}, 1)}
 	t.ctx = context.WithValue(ctx, tapKey{}, t)
 	return t
 }
+
+func withoutTap(ctx context.Context) context.Context { return context.WithValue(ctx, tapKey{}, nil) }
 
 // tapOf returns the tap in ctx, or else one that nobody reads.
 func tapOf(ctx context.Context) (t *tap, tapped bool) {
@@ -60,10 +62,9 @@ func (t *tap) result() (raw string) {
 	return raw
 }
 
-// exchange makes one request and returns its result as JSON. Where the transport
-// cannot be tapped, that is the SDK's reading of it, with sorted keys.
-func exchange[P, R any](t *tap, send func(context.Context, P) (R, error), params P) (string, error) {
-	decoded, err := send(t.ctx, params)
+// resultOr returns the request's result as JSON, given what the SDK returned.
+// Where the transport cannot be tapped, that is the SDK's reading, with sorted keys.
+func (t *tap) resultOr(decoded mcp.Result, err error) (string, error) {
 	if raw := t.result(); raw != "" {
 		return raw, nil
 	}
@@ -73,10 +74,43 @@ func exchange[P, R any](t *tap, send func(context.Context, P) (R, error), params
 	return plain.Marshal(decoded)
 }
 
+// hearsProgress notes that the request's progress will be read from the wire.
+func (t *tap) hearsProgress() {
+	if t.feed != nil {
+		t.feed.tapped.Store(true)
+	}
+}
+
+// notified acts on a notification as soon as it is read. The SDK's own handlers
+// may run after the result that follows it has been returned.
+func (l *link) notified(method string, params []byte) {
+	switch method {
+	case methodListChanged:
+		l.changed()
+	case methodProgress:
+		l.progress.fromWire(gjson.ParseBytes(params))
+	}
+}
+
+// A streamTransport taps a transport whose messages all come on one stream.
+type streamTransport struct {
+	mcp.Transport
+	link *link
+}
+
+func (t *streamTransport) Connect(ctx context.Context) (mcp.Connection, error) {
+	conn, err := t.Transport.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t.link.singleStream = true
+	return &tappedConn{Connection: conn, link: t.link}, nil
+}
+
 // A tappedConn feeds the taps of requests that go over a stream.
 type tappedConn struct {
 	mcp.Connection
-	changed func()
+	link    *link
 	pending sync.Map // of jsonrpc.ID to *tap
 }
 
@@ -85,7 +119,7 @@ func (c *tappedConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 	if t.cancelledBy(ctx) {
 		defer signal(t.told)
 	} else if req, ok := msg.(*jsonrpc.Request); ok && tapped && req.IsCall() {
-		t.catch("") // of an earlier leg
+		t.hearsProgress()
 		c.pending.Store(req.ID, t)
 		context.AfterFunc(ctx, func() { c.pending.Delete(req.ID) })
 	}
@@ -105,16 +139,13 @@ func (c *tappedConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	switch msg := msg.(type) {
 	case *jsonrpc.Response:
 		if t, ok := c.pending.LoadAndDelete(msg.ID); ok && msg.Error == nil {
-			raw := string(msg.Result)
-			t.(*tap).catch(raw)
-			if !needsInput(raw) {
+			t.(*tap).catch(string(msg.Result))
+			if !c.link.logged {
 				msg.Result = json.RawMessage("{}") // spare the SDK decoding what nobody reads
 			}
 		}
 	case *jsonrpc.Request:
-		if msg.Method == methodListChanged {
-			c.changed() // now, ahead of the result of a call that caused it
-		}
+		c.link.notified(msg.Method, msg.Params)
 	}
 	return msg, err
 }
