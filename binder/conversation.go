@@ -3,7 +3,6 @@ package binder
 import (
 	"slices"
 
-	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -29,7 +28,7 @@ func (c Conversation) Messages() []Message {
 func (c Conversation) Pending() []PendingCall { return c.ledger.pending() }
 
 // Bound returns the IDs of the tools that have been bound, the least recently used first.
-func (c Conversation) Bound() []string { return c.ledger.bound() }
+func (c Conversation) Bound() []string { return c.ledger.boundIDs() }
 
 // Revision returns the [Snapshot.Revision] of the last checkpoint. It counts
 // also when [Loop.Checkpoint] is nil.
@@ -56,44 +55,54 @@ type Compaction struct {
 // afresh, without the definitions of those that are gone, and costs the cache.
 // With nothing to drop or add, Compact changes nothing.
 func (c *Conversation) Compact(how Compaction) {
-	var kept []Message
-	for _, m := range c.messages {
-		if m.Role != RoleChange {
-			kept = append(kept, m)
-		}
-	}
-	if how.Keep <= 0 && how.Summary == "" {
-		how.Keep = len(kept)
-	}
-	from := min(max(len(kept)-how.Keep, 0), len(kept)-min(len(c.ledger.Batch), 1))
-	if from < len(kept) && kept[from].Role == RoleTool {
-		from--
-	}
-	excess := 0
+	messages := withoutChanges(c.messages)
+	from := firstKept(messages, how, len(c.ledger.Batch) > 0)
+	excessTools := 0
 	if how.MaxTools > 0 {
-		excess = max(len(c.ledger.Wanted)-how.MaxTools, 0)
+		excessTools = max(len(c.ledger.Bindings)-how.MaxTools, 0)
 	}
-	if from == 0 && excess == 0 && how.Summary == "" {
+	if from == 0 && excessTools == 0 && how.Summary == "" {
 		return
 	}
-	kept = kept[from:]
-	lead := ""
-	if how.Summary != "" {
-		lead = textSummary + plain.Valid(how.Summary)
-	} else if len(kept) > 0 && kept[0].Role != RoleUser {
-		lead = textTrimmed
-	}
-	c.messages = nil
-	if lead != "" {
-		c.messages = []Message{{Role: RoleUser, Parts: []catalog.Part{catalog.Text(lead)}}}
-	}
-	c.messages = append(c.messages, kept...)
 
-	c.ledger = c.ledger.own()
-	c.ledger.Sent.Edited, c.ledger.Tried, c.ledger.unsaved = true, prefix{}, true
-	for _, id := range c.Bound()[:excess] {
-		if !slices.ContainsFunc(c.ledger.Batch, func(s slot) bool { return s.Tool == id }) {
+	kept := messages[from:]
+	switch {
+	case how.Summary != "":
+		kept = slices.Insert(kept, 0, userText(textSummary+plain.Valid(how.Summary)))
+	case len(kept) > 0 && kept[0].Role != RoleUser:
+		// Providers want the user to speak first.
+		kept = slices.Insert(kept, 0, userText(textTrimmed))
+	}
+	c.messages = kept
+
+	c.ledger = c.ledger.clone()
+	c.ledger.Sent.Edited, c.ledger.Tried = true, prefix{}
+	c.ledger.unsaved = true
+	for _, id := range c.Bound()[:excessTools] {
+		hasOpenCall := slices.ContainsFunc(c.ledger.Batch, func(call trackedCall) bool { return call.Tool == id })
+		if !hasOpenCall {
 			c.ledger.unbind(id)
 		}
 	}
+}
+
+// firstKept returns the index of the first message that a compaction keeps.
+func firstKept(messages []Message, how Compaction, callsOpen bool) int {
+	keep := max(how.Keep, 0)
+	if keep == 0 && how.Summary == "" {
+		return 0
+	}
+	if callsOpen {
+		keep = max(keep, 1) // The last message holds them.
+	}
+	from := max(len(messages)-keep, 0)
+	if from < len(messages) && messages[from].Role == RoleTool {
+		from-- // Results need the reply that made their calls.
+	}
+	return from
+}
+
+// withoutChanges returns a copy of history without its messages of [RoleChange].
+func withoutChanges(history []Message) []Message {
+	return slices.DeleteFunc(slices.Clone(history), func(m Message) bool { return m.Role == RoleChange })
 }

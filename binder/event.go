@@ -9,9 +9,8 @@ import (
 	"github.com/toolcrib/toolcrib/catalog"
 )
 
-// An Event is something that happened in a run. The binder's are [ChangeEvent],
-// [CallEvent], [UsageEvent] and [CacheBreakEvent]; toolsets and handlers add
-// their own with [Emit].
+// An Event is something that happened in a run. The binder's are the types of
+// this package whose names end in Event. Toolsets and handlers add their own with [Emit].
 type Event interface {
 	// Log describes the event for [LogEvents]. Unless withText is set, it
 	// leaves out whatever a user, model or tool wrote.
@@ -52,6 +51,9 @@ const (
 	OutcomeRejected  Outcome = "rejected" // by the gate: no such tool, or invalid arguments
 	OutcomeRefused   Outcome = "refused"  // not approved, or denied by middleware
 	OutcomeUnknown   Outcome = "unknown"  // timed out or lost while running
+	// OutcomeAwaiting says that middleware asked for approval, so that the call
+	// will start again or be refused. Only [Loop.Trace] is given it.
+	OutcomeAwaiting Outcome = "awaiting"
 )
 
 // A CallEvent reports the result of a call. Every call gets one.
@@ -67,8 +69,8 @@ type CallEvent struct {
 	Duration time.Duration
 }
 
-// hidden reports an error that only the app learns of.
-func (e CallEvent) hidden() bool {
+// hasHiddenError reports whether the call has an error that the model was not shown.
+func (e CallEvent) hasHiddenError() bool {
 	_, forModel := errors.AsType[*catalog.ToolError](e.Err)
 	return e.Err != nil && (!forModel || e.Outcome == OutcomeUnknown)
 }
@@ -77,7 +79,7 @@ func (e CallEvent) hidden() bool {
 func (e CallEvent) Log(withText bool) (slog.Level, string, []slog.Attr) {
 	level := slog.LevelInfo
 	attrs := []slog.Attr{slog.String("tool", e.ToolID), slog.String("call", e.Call.ID), slog.String("outcome", string(e.Outcome)), slog.Duration("duration", e.Duration)}
-	if e.hidden() {
+	if e.hasHiddenError() {
 		level, attrs = slog.LevelError, append(attrs, slog.String("error", e.Err.Error()))
 	}
 	if withText {

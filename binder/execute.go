@@ -1,43 +1,44 @@
 package binder
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"sync"
 
 	"github.com/toolcrib/toolcrib/catalog"
 )
 
 // A job is a call that has passed the gate.
 type job struct {
-	slot     *slot
+	call     *trackedCall
 	tool     *catalog.Entry
 	approved bool
 }
 
-// execute takes the open batch as far as it can go. It returns nil once every
-// call has a result. On any error the batch stays open, and can be resumed.
-func (r *run) execute(ctx context.Context, history []Message, told *roster) error {
-	r.giveUp(ctx)
-	for slices.ContainsFunc(r.ledger.Batch, func(s slot) bool { return s.Status != done }) {
+// executeBatch takes the open batch as far as it can go. It returns nil once
+// every call has a result. On any error the batch stays open, and can be resumed.
+func (r *run) executeBatch(ctx context.Context, history []Message, told *declarations) error {
+	defer func() {
+		r.ledger.unsaved = r.ledger.unsaved || r.newlyPaused
+		r.newlyPaused = false
+	}()
+	r.giveUpLostCalls(ctx)
+	// Each round takes a new offer and passes the gate again, because a call or
+	// an approval may take hours, and the tools may change in that time.
+	for !r.ledger.batchDone() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		step := r.step(history, told, false)
+		step := r.step(history, told)
 		offer, err := r.offer(ctx, step)
 		if err != nil {
 			return err
 		}
-		group, ask, progress := r.admit(ctx, offer)
-		switch {
-		case len(group) > 0:
-			err = r.runGroup(ctx, group, step, offer)
-		case ask != nil:
-			err = r.ask(ctx, *ask) // and then the gate again, since that may take hours
-		case !progress:
+		switch next := r.nextWork(ctx, offer); {
+		case len(next.group) > 0:
+			err = r.runGroup(ctx, next.group, step, offer)
+		case next.undecided != nil:
+			err = r.askApprover(ctx, *next.undecided)
+		case !r.ledger.batchDone():
 			return ErrPaused
 		}
 		if err != nil {
@@ -47,161 +48,95 @@ func (r *run) execute(ctx context.Context, history []Message, told *roster) erro
 	return nil
 }
 
-// admit passes calls through the gate in order. It returns the next ones that
-// can run together, or else the next that needs a decision.
-func (r *run) admit(ctx context.Context, offer Offer) (group []job, ask *job, progress bool) {
-	held := false // behind a call that awaits approval
+// Work is what a batch needs next. If it is empty, the batch is done or paused.
+type work struct {
+	// group holds calls that can run together now.
+	group []job
+	// undecided is a call to put to the approver.
+	undecided *job
+}
+
+// nextWork passes the calls through the gate in the model's order, until it has
+// found work. A call that the gate rejects gets its result on the way.
+func (r *run) nextWork(ctx context.Context, offer Offer) work {
+	var group []job
+	behindPause := false
 	for i := range r.ledger.Batch {
-		s := &r.ledger.Batch[i]
-		if held = held || s.Status == awaiting; s.Status == done || s.Status == awaiting {
+		call := &r.ledger.Batch[i]
+		if call.Status == statusAwaiting {
+			behindPause = true
+		}
+		if call.Status == statusDone || call.Status == statusAwaiting {
 			continue
 		}
-		tool, refusal := gate(s, r.ledger, offer)
-		j := job{s, tool, s.Status == approved}
-		undecided := tool != nil && tool.NeedsApproval() && !j.approved
+		tool, refusal := gate(call, r.ledger, offer)
+		j := job{call: call, tool: tool, approved: call.Status == statusApproved}
+		needsDecision := tool != nil && tool.NeedsApproval() && !j.approved
+		canJoinGroup := tool != nil && !needsDecision && r.mayOverlap(tool) && len(group) < r.MaxParallel
 		switch {
-		case held && !undecided:
-			// Its turn has not come; we only look ahead for what else to ask.
-		case len(group) > 0 && (tool == nil || undecided || !r.parallel(tool) || len(group) == r.MaxParallel):
-			return group, nil, true
-		case undecided:
-			return nil, &j, true
+		case behindPause && !needsDecision:
+			// Its turn has not come. We look past a pause only for other calls to ask about.
+		case canJoinGroup:
+			group = append(group, j)
+		case len(group) > 0:
+			return work{group: group}
+		case needsDecision:
+			return work{undecided: &j}
 		case tool == nil:
-			r.settle(ctx, s, ending{outcome: OutcomeRejected, result: errorResult(refusal)})
-			progress = true
+			r.finishUnstarted(ctx, call, ending{outcome: OutcomeRejected, result: errorResult(refusal)})
 		default:
-			if group = append(group, j); !r.parallel(tool) {
-				return group, nil, true
-			}
+			return work{group: []job{j}}
 		}
 	}
-	return group, nil, progress
+	return work{group: group}
 }
 
-func (r *run) parallel(tool *catalog.Entry) bool { return r.ParallelAll || tool.ReadOnly() }
+func (r *run) mayOverlap(tool *catalog.Entry) bool { return r.ParallelAll || tool.ReadOnly() }
 
-// ask puts a call to the approver.
-func (r *run) ask(ctx context.Context, j job) error {
-	if r.Approve == nil {
-		r.settle(ctx, j.slot, ending{outcome: OutcomeRefused, result: errorResult(textNoApprover), err: fmt.Errorf("%w: %q", ErrNoApprover, j.slot.Tool)})
-		return nil
-	}
-	switch ok, err := r.Approve(ctx, j.invocation()); {
-	case errors.Is(err, ErrPaused):
-		j.slot.Status, r.ledger.unsaved = awaiting, true
-	case err != nil:
-		return fmt.Errorf("binder: approving %q: %w", j.slot.Tool, err)
-	default:
-		r.decide(ctx, j.slot, Decision{Approve: ok})
-	}
-	return nil
-}
-
-func (r *run) decide(ctx context.Context, s *slot, d Decision) {
-	if d.Approve {
-		s.Status, r.ledger.unsaved = approved, true
-	} else {
-		r.settle(ctx, s, ending{outcome: OutcomeRefused, result: errorResult(textRefusedBecause(d.Reason))})
-	}
-}
-
-// decideAll applies every decision, or none.
-func (r *run) decideAll(ctx context.Context, decisions []Decision) error {
-	slots, err := r.ledger.check(decisions)
-	for i, s := range slots {
-		r.decide(ctx, s, decisions[i])
-	}
-	return err
-}
-
-// giveUp settles the calls that were running when an earlier process ended.
-func (r *run) giveUp(ctx context.Context) {
+// giveUpLostCalls gives an unknown outcome to the calls that were running when an earlier process ended.
+func (r *run) giveUpLostCalls(ctx context.Context) {
 	for i := range r.ledger.Batch {
-		if s := &r.ledger.Batch[i]; s.Status == started {
-			r.settle(ctx, s, unknown(errors.New("the process ended during the call")))
+		if call := &r.ledger.Batch[i]; call.Status == statusStarted {
+			r.finishUnstarted(ctx, call, unknown(errors.New("the process ended during the call")))
 		}
 	}
 }
 
-// supersede settles what a new message makes moot: every call that has not
-// run, or all but the approved ones.
-func (r *run) supersede(ctx context.Context, spareApproved bool) {
-	r.giveUp(ctx)
+// refuseOpenCalls refuses the calls that have not run, because the user has
+// written again. With spareApproved, the approved ones stay open.
+func (r *run) refuseOpenCalls(ctx context.Context, spareApproved bool) {
+	r.giveUpLostCalls(ctx)
 	for i := range r.ledger.Batch {
-		if s := &r.ledger.Batch[i]; s.Status != done && (s.Status != approved || !spareApproved) {
-			r.settle(ctx, s, ending{outcome: OutcomeRefused, result: errorResult(textSuperseded)})
+		call := &r.ledger.Batch[i]
+		spared := spareApproved && call.Status == statusApproved
+		if call.Status != statusDone && !spared {
+			r.finishUnstarted(ctx, call, refused(textSuperseded))
 		}
 	}
 }
 
-// runGroup marks the calls as started, saves that, runs them together, and
-// records their results in call order.
-func (r *run) runGroup(ctx context.Context, group []job, step Step, offer Offer) error {
-	for _, j := range group {
-		j.slot.Status = started
-	}
-	if err := cmp.Or(r.checkpoint(ctx), ctx.Err()); err != nil {
-		for _, j := range group {
-			j.rewind()
-		}
-		r.ledger.unsaved = true
-		return err
-	}
-	endings := make([]ending, len(group))
-	var wg sync.WaitGroup
-	for i, j := range group[1:] {
-		wg.Go(func() { endings[i+1] = r.invoke(ctx, j, step, offer) })
-	}
-	endings[0] = r.invoke(ctx, group[0], step, offer)
-	wg.Wait()
-
-	var asks []job
-	for i, j := range group {
-		if e := endings[i]; e.wantsApproval {
-			j.rewind()
-			asks = append(asks, j)
-		} else {
-			r.settle(ctx, j.slot, e)
-			r.commit(j.slot, e)
-		}
-	}
-	for _, j := range asks {
-		if err := r.ask(ctx, j); err != nil {
-			return err
-		}
-	}
-	return nil
+// finishUnstarted gives a result to a call that this run does not start, and reports it.
+func (r *run) finishUnstarted(ctx context.Context, call *trackedCall, e ending) {
+	_, endTrace := r.trace(ctx, CallStartEvent{Call: call.Call})
+	e.fitted = r.fit(call, e.result)
+	r.recordResult(call, e)
+	endTrace(e.event(call))
+	r.report(ctx, call, e)
 }
 
-// rewind undoes the start of a call whose handler was never reached.
-func (j job) rewind() {
-	j.slot.Status = queued
-	if j.approved {
-		j.slot.Status = approved
-	}
+// fit returns what the model reads of a result.
+func (r *run) fit(call *trackedCall, result catalog.Result) Result {
+	return Result{CallID: call.Call.ID, Parts: fitResult(result.Parts, r.MaxResultBytes), IsError: result.IsError}
 }
 
-// settle gives a call its one result.
-func (r *run) settle(ctx context.Context, s *slot, e ending) {
-	s.Status, r.ledger.unsaved = done, true
-	s.Result = Result{CallID: s.Call.ID, Parts: fitResult(e.result.Parts, r.MaxResultBytes), IsError: e.result.IsError}
-	r.emit(ctx, CallEvent{
-		Call: s.Call, ToolID: s.Tool, Outcome: e.outcome, Err: e.err, Duration: e.duration,
-		Result: Result{s.Call.ID, cloneParts(s.Result.Parts), s.Result.IsError},
-	})
+// recordResult gives a call its one result.
+func (r *run) recordResult(call *trackedCall, e ending) {
+	call.Status, call.Result = statusDone, e.fitted
+	r.ledger.unsaved = true
 }
 
-// commit records a call's use of its tool and, if it succeeded, what its handler bound.
-func (r *run) commit(s *slot, e ending) {
-	succeeded := e.outcome == OutcomeSucceeded
-	r.ledger.used(s.Tool, succeeded && e.reached)
-	for _, edit := range e.edits {
-		switch {
-		case !succeeded:
-		case edit.bind:
-			r.ledger.bind(s.Call.ID, edit.tool)
-		default:
-			r.ledger.unbind(edit.tool)
-		}
-	}
+// report emits the event of a call that has its result.
+func (r *run) report(ctx context.Context, call *trackedCall, e ending) {
+	r.lastEnding = e
+	r.emit(ctx, e.event(call))
 }

@@ -12,36 +12,43 @@ type ledger struct {
 	// Nonce is drawn for each request. It makes the keys of that reply's calls
 	// unique, even among copies of one conversation.
 	Nonce string `json:"nonce,omitempty"`
-	// Began says that a request has been answered, and Fixed lists its fixed tools.
-	Began bool     `json:"began,omitempty"`
+	// Began says that a request has been answered.
+	Began bool `json:"began,omitempty"`
+	// Fixed lists the IDs of the fixed tools of the last request that was answered.
 	Fixed []string `json:"fixed,omitempty"`
-	// Clock ticks at each bind and call.
-	Clock  int      `json:"clock,omitempty"`
-	Wanted []want   `json:"wanted,omitempty"`
-	Ran    []string `json:"ran,omitempty"`
+	// Clock ticks at each bind and call, to tell which tool was used last.
+	Clock    int       `json:"clock,omitempty"`
+	Bindings []binding `json:"wanted,omitempty"`
+	// Ran lists the IDs of the tools that have had a successful call.
+	Ran []string `json:"ran,omitempty"`
 	// Batch holds the calls of the last reply until their results are in the history.
-	Batch []slot `json:"batch,omitempty"`
-	// Sent is the prefix of the last request that was answered, and Tried that of a later one that was not.
-	Sent  prefix `json:"sent,omitzero"`
+	Batch []trackedCall `json:"batch,omitempty"`
+	// Sent is the prefix of the last request that was answered.
+	Sent prefix `json:"sent,omitzero"`
+	// Tried is the prefix of a later request that has no answer, if there is one.
 	Tried prefix `json:"tried,omitzero"`
 
-	unsaved bool // something has changed since the last checkpoint
+	// unsaved says that something has changed since the last checkpoint.
+	unsaved bool
 }
 
-// A want is a tool that the conversation has bound.
-type want struct {
-	Tool  string `json:"tool"`
-	Used  int    `json:"used"`
+// A binding is a tool that the conversation has bound. It is declared whenever it exists and is visible.
+type binding struct {
+	Tool string `json:"tool"`
+	// Used is the ledger's clock when the tool was last bound or called.
+	Used int `json:"used"`
+	// Cause is the ID of the call that bound it, until the model has replied.
 	Cause string `json:"cause,omitempty"`
 	// Fresh says that it was bound since the last reply.
 	Fresh bool `json:"fresh,omitempty"`
 }
 
-// own returns a ledger that shares nothing mutable with l, so that a copy of a
-// conversation is independent of the original.
-func (l ledger) own() ledger {
-	l.Fixed, l.Ran = slices.Clip(l.Fixed), slices.Clip(l.Ran)
-	l.Wanted, l.Batch = slices.Clone(l.Wanted), slices.Clone(l.Batch)
+// clone returns a ledger that can be changed without changing l, so that a copy
+// of a conversation is independent of the original. A slice that is only ever
+// appended to or replaced needs no copy, as long as it has no spare capacity.
+func (l ledger) clone() ledger {
+	l.Ran = slices.Clip(l.Ran)
+	l.Bindings, l.Batch = slices.Clone(l.Bindings), slices.Clone(l.Batch)
 	return l
 }
 
@@ -50,58 +57,67 @@ func (l *ledger) tick() int {
 	return l.Clock
 }
 
-func (l *ledger) wants(id string) int {
-	return slices.IndexFunc(l.Wanted, func(w want) bool { return w.Tool == id })
+// binding returns the binding of the tool with this ID, or nil.
+func (l *ledger) binding(id string) *binding {
+	for i := range l.Bindings {
+		if l.Bindings[i].Tool == id {
+			return &l.Bindings[i]
+		}
+	}
+	return nil
 }
 
+// bind binds tools, or renews their bindings. cause is the ID of the call that does so, or "".
 func (l *ledger) bind(cause string, ids ...string) {
 	for _, id := range ids {
-		w := want{Tool: id, Used: l.tick(), Cause: cause, Fresh: true}
-		if i := l.wants(id); i < 0 {
-			l.Wanted = append(l.Wanted, w)
-		} else {
-			if l.Wanted[i].Fresh {
-				w.Cause = cmp.Or(l.Wanted[i].Cause, cause)
-			}
-			l.Wanted[i] = w
+		renewed := binding{Tool: id, Used: l.tick(), Cause: cause, Fresh: true}
+		old := l.binding(id)
+		if old == nil {
+			l.Bindings = append(l.Bindings, renewed)
+			continue
 		}
+		// Of several calls in one reply that bind a tool, the first is its cause.
+		renewed.Cause = cmp.Or(old.Cause, cause)
+		*old = renewed
 	}
 }
 
 func (l *ledger) unbind(ids ...string) {
-	l.Wanted = slices.DeleteFunc(l.Wanted, func(w want) bool { return slices.Contains(ids, w.Tool) })
+	l.Bindings = slices.DeleteFunc(l.Bindings, func(b binding) bool { return slices.Contains(ids, b.Tool) })
 }
 
-// used records a call that reached its tool.
-func (l *ledger) used(id string, succeeded bool) {
-	if i := l.wants(id); i >= 0 {
-		l.Wanted[i].Used = l.tick()
+// recordUse records a call to the tool with this ID.
+func (l *ledger) recordUse(id string, succeeded bool) {
+	if b := l.binding(id); b != nil {
+		b.Used = l.tick()
 	}
 	if succeeded && !slices.Contains(l.Ran, id) {
 		l.Ran = append(l.Ran, id)
 	}
 }
 
-// answered records that the model has been told of told.
-func (l *ledger) answered(told *roster) {
-	l.Began, l.Fixed, l.Sent, l.Tried = true, nil, l.Tried, prefix{}
+// recordAnswer records that the model has answered the last request, which declared told.
+func (l *ledger) recordAnswer(told *declarations) {
+	l.Began = true
+	l.Sent, l.Tried = l.Tried, prefix{}
+	l.Fixed = nil
 	for c := range told.all() {
 		if c.Fixed {
 			l.Fixed = append(l.Fixed, c.ToolID)
 		}
 	}
-	for i := range l.Wanted {
-		l.Wanted[i].Fresh, l.Wanted[i].Cause = false, ""
+	for i := range l.Bindings {
+		l.Bindings[i].Fresh, l.Bindings[i].Cause = false, ""
 	}
 }
 
-func (l *ledger) bound() []string {
+// boundIDs returns the IDs of the bound tools, the least recently used first.
+func (l *ledger) boundIDs() []string {
 	var ids []string
-	for _, w := range slices.SortedFunc(slices.Values(l.Wanted), leastRecentFirst) {
-		ids = append(ids, w.Tool)
+	for _, b := range slices.SortedFunc(slices.Values(l.Bindings), leastRecentFirst) {
+		ids = append(ids, b.Tool)
 	}
 	return ids
 }
 
-// leastRecentFirst orders wants for eviction.
-func leastRecentFirst(a, b want) int { return cmp.Compare(a.Used, b.Used) }
+func leastRecentFirst(a, b binding) int { return cmp.Compare(a.Used, b.Used) }

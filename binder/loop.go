@@ -7,10 +7,13 @@ import (
 	"github.com/toolcrib/toolcrib/catalog"
 )
 
-// A Loop is the configuration of an agent. Only Model is required. A Loop
-// holds no state, so any number of conversations can use one at once.
+// A Loop is the configuration of an agent. To run one, only Model is required.
+// A Loop holds no state, so any number of conversations can use one at once.
 type Loop struct {
-	Model  Model
+	Model Model
+	// Wire takes the place of Model for [Loop.Prepare], [Loop.Execute] and
+	// [Loop.Replay], which send no request. It is read only if Model is nil.
+	Wire   Wire
 	Tools  Toolset
 	System string
 
@@ -26,6 +29,12 @@ type Loop struct {
 	// OnEvent receives a run's events, one at a time. If it is nil, tool errors
 	// that the model is not shown go to slog's default logger.
 	OnEvent func(ctx context.Context, event Event)
+	// Trace is called as a run, a request or a call starts, with a [RunStartEvent],
+	// [RequestStartEvent] or [CallStartEvent]. That work then uses the context
+	// that Trace returns, which must derive from ctx. When it is over, end is
+	// called once with a [RunEndEvent], [RequestEndEvent] or [CallEvent]. Trace
+	// must be safe for concurrent use.
+	Trace func(ctx context.Context, start Event) (_ context.Context, end func(Event))
 	// OnText turns on streaming, and receives the model's text as it arrives.
 	OnText func(ctx context.Context, text string)
 

@@ -83,6 +83,19 @@ type Native struct {
 	Context string `json:"context,omitempty"`
 }
 
+func userText(text string) Message {
+	return Message{Role: RoleUser, Parts: []catalog.Part{catalog.Text(text)}}
+}
+
+// lastReply returns the index of the model's last message in history, or -1.
+func lastReply(history []Message) int {
+	i := len(history) - 1
+	for i >= 0 && history[i].Role != RoleAssistant {
+		i--
+	}
+	return i
+}
+
 func textOf(parts []catalog.Part) string {
 	if len(parts) == 1 {
 		return parts[0].Text

@@ -2,7 +2,9 @@ package binder
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 
 	"github.com/toolcrib/toolcrib/catalog"
 )
@@ -36,7 +38,7 @@ const (
 	ModeAllowed Mode = "allowed"
 )
 
-// A Wire is what the binder must know about a [Model].
+// A Wire is what the binder must know about a model to plan its requests.
 type Wire struct {
 	// API names the protocol, such as "responses".
 	API string
@@ -44,7 +46,7 @@ type Wire struct {
 	// does, such as "openai". It is optional, and only reaches events.
 	Provider string
 	Model    string
-	Mode  Mode
+	Mode     Mode
 	// MaxTools is the most tools that a request may declare, or 0 for any number.
 	MaxTools int
 	// Hosted are the names of the provider's own tools. [Tools] hides a tool that has one of them.
@@ -52,6 +54,17 @@ type Wire struct {
 	// Revocable says that, in ModePositional, the provider can remove or
 	// redefine any tool at a position, even one that was declared up front.
 	Revocable bool
+}
+
+// room returns how many of a toolset's tools one request can declare.
+func (w Wire) room() int {
+	switch {
+	case w.MaxTools <= 0:
+		return math.MaxInt
+	case w.Mode == ModeDispatch && w.MaxTools > 1:
+		return w.MaxTools - 1 // One place is call_tool's.
+	}
+	return w.MaxTools
 }
 
 // A Request is a history planned for one [Wire].
@@ -137,3 +150,8 @@ func (e *ModelError) Error() string {
 
 // Unwrap returns e.Err.
 func (e *ModelError) Unwrap() error { return e.Err }
+
+func hasFault(err error, fault Fault) bool {
+	failed, ok := errors.AsType[*ModelError](err)
+	return ok && failed.Fault == fault
+}

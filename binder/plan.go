@@ -1,6 +1,7 @@
 package binder
 
 import (
+	"context"
 	"slices"
 
 	"github.com/toolcrib/toolcrib/catalog"
@@ -9,127 +10,155 @@ import (
 // maxGone bounds how many removed tools a reminder names.
 const maxGone = 20
 
+// planRequest turns a history that has been reconciled with offer into a request.
+func (r *run) planRequest(history []Message, offer Offer) (*Request, error) {
+	req := plan(history, r.Wire)
+	req.System = r.System
+	if r.Wire.Mode != ModeAllowed {
+		return req, nil
+	}
+	allowed := declaredIn(history)
+	return req, restrict(req, wholeCatalog(allowed, offer), allowed, r.Wire)
+}
+
+// announce reports a request that is about to be sent: its changes, and whether it costs the cache.
+func (r *run) announce(ctx context.Context, req *Request, changes []Change) {
+	for _, c := range changes {
+		r.emit(ctx, ChangeEvent{c})
+	}
+	next := prefixOf(req, r.Wire)
+	alreadyReported := next == r.ledger.Tried
+	if reason := r.ledger.Sent.brokenBy(next, req); reason != "" && !alreadyReported {
+		r.emit(ctx, CacheBreakEvent{reason})
+	}
+	r.ledger.Tried = next
+}
+
 // plan decides, for a history that starts with its opening, which tools are
 // declared up front and how each later change travels. It is a pure function,
 // and planning a longer history repeats the turns of a shorter one.
 func plan(history []Message, wire Wire) *Request {
 	p := planner{wire: wire, turns: make([]Turn, 0, len(history))}
-	p.open(history[0].Changes)
+	p.planOpening(history[0].Changes)
 	for _, m := range history[1:] {
 		if m.Role == RoleChange {
-			p.change(m.Changes)
+			p.planChanges(m.Changes)
 			continue
 		}
 		p.turns = append(p.turns, Turn{Message: m})
 		if m.Role == RoleAssistant {
-			p.unanswered = len(p.turns)
+			p.afterReply = len(p.turns)
 		}
 	}
-	req := &Request{Tools: p.top.definitions(), Deferred: p.deferred.definitions(), Turns: p.turns}
-	if wire.Mode == ModeAllowed && len(req.Tools) > 0 {
-		req.Allowed = []string{}
-		for c := range toldBy(history).all() {
-			req.Allowed = append(req.Allowed, c.Definition.Name)
-		}
-	}
-	return req
+	return &Request{Tools: p.upFront.definitions(), Deferred: p.deferred.definitions(), Turns: p.turns}
 }
 
+// A planner builds a request one message at a time.
 type planner struct {
-	wire          Wire
-	top, deferred roster
-	turns         []Turn
-	unanswered    int      // the first turn after the last reply
-	gone          []string // removed by notice alone, so the provider still shows them
+	wire              Wire
+	upFront, deferred declarations
+	turns             []Turn
+	// afterReply is the index of the first turn that follows the latest reply.
+	afterReply int
+	// gone names the tools that were removed by a notice alone. The provider still shows them.
+	gone []string
 }
 
-// news is what a change says in text.
-type news struct {
+// A bulletin is the part of a list of changes that the model is told in words.
+type bulletin struct {
 	removed, restored []string
-	quoted            []catalog.Definition
-	displaced         []Result // results that gave their place to references
-	notices           []string
-	stillGone         []string
+	// stillGone repeats earlier removals.
+	stillGone []string
+	// quoted are the definitions to call through call_tool.
+	quoted []catalog.Definition
+	// displaced are the results that gave their place to references.
+	displaced []Result
+	notices   []string
 }
 
-func (p *planner) open(changes []Change) {
+func (p *planner) planOpening(changes []Change) {
 	var turn Turn
 	for _, c := range changes {
 		if p.wire.Mode == ModePositional && !p.wire.Revocable && !c.Fixed {
-			turn.Added = append(turn.Added, c.Definition) // up front, it could never be redefined
+			// On this wire, a tool that is declared up front could never be redefined.
+			turn.Added = append(turn.Added, c.Definition)
 		} else {
-			p.top.apply(c)
+			p.upFront.apply(c)
 		}
 	}
 	if p.wire.Mode == ModeDispatch {
-		p.top.apply(Change{Kind: ChangeAdd, Definition: callToolDefinition()})
+		p.upFront.apply(Change{Kind: ChangeAdd, Definition: callToolDefinition()})
 	}
-	p.put(turn)
+	p.appendChangeTurn(turn)
 }
 
-func (p *planner) change(changes []Change) {
+func (p *planner) planChanges(changes []Change) {
 	var turn Turn
-	var n news
+	var news bulletin
 	for _, c := range changes {
 		switch {
 		case c.Kind == ChangeNotice:
-			n.notices = append(n.notices, c.Notice)
-		case p.wire.Mode == ModeAppend:
-			p.top.apply(c)
-		case p.wire.Mode == ModeAllowed:
-			if c.Kind == ChangeAdd { // A removed tool stays declared, and only leaves Request.Allowed.
-				p.top.apply(c)
-			}
+			news.notices = append(news.notices, c.Notice)
+		case p.wire.Mode == ModeAppend || p.wire.Mode == ModeAllowed:
+			p.upFront.apply(c)
 		case c.Kind == ChangeAdd:
-			p.add(c, &turn, &n)
+			p.planAddition(c, &turn, &news)
 		case p.wire.Mode == ModePositional && p.wire.Revocable:
 			turn.Removed = append(turn.Removed, c.Definition.Name)
 		default:
-			n.removed = append(n.removed, c.Definition.Name)
+			news.removed = append(news.removed, c.Definition.Name)
 			p.gone = append(p.gone, c.Definition.Name)
 		}
 	}
 	if len(turn.Added) > 0 {
-		// After a removal by notice, models take the next addition for their whole tool set.
-		n.stillGone = p.gone[max(0, len(p.gone)-maxGone):]
+		// After a removal by notice, models take the next addition for their whole
+		// set of tools, unless they are told otherwise.
+		news.stillGone = p.gone[max(0, len(p.gone)-maxGone):]
 	}
-	turn.Parts = n.parts()
-	p.put(turn)
+	turn.Parts = news.parts()
+	p.appendChangeTurn(turn)
 }
 
-func (p *planner) add(c Change, turn *Turn, n *news) {
+func (p *planner) planAddition(c Change, turn *Turn, news *bulletin) {
 	name := c.Definition.Name
 	if i := slices.Index(p.gone, name); i >= 0 {
 		p.gone = slices.Delete(p.gone, i, i+1)
 		if p.wire.Mode != ModeDispatch {
-			n.restored = append(n.restored, name)
+			news.restored = append(news.restored, name)
 		}
 	}
 	switch {
 	case p.wire.Mode == ModeDispatch:
-		n.quoted = append(n.quoted, c.Definition)
-	case p.wire.Mode == ModePositional && (p.wire.Revocable || !p.top.has(name)):
+		news.quoted = append(news.quoted, c.Definition)
+	case p.wire.Mode == ModePositional && (p.wire.Revocable || !p.upFront.has(name)):
 		turn.Added = append(turn.Added, c.Definition)
-	case p.deferred.has(name) || !p.top.has(name) && p.refer(c, n):
+	case p.deferred.has(name):
+		p.deferred.apply(c)
+	case !p.upFront.has(name) && p.referFromResult(c, news):
 		p.deferred.apply(c)
 	default:
-		p.top.apply(c)
+		// Nothing else can carry it, so this addition costs the cache.
+		p.upFront.apply(c)
 	}
 }
 
-// refer makes the result that caused c load its tool, if that result is new in this request.
-func (p *planner) refer(c Change, n *news) bool {
-	for i := p.unanswered; i < len(p.turns); i++ {
+// referFromResult makes the result of the call that caused an addition load
+// its tool, and reports whether it could. Only a result that the model has not
+// yet answered may be rewritten.
+func (p *planner) referFromResult(c Change, news *bulletin) bool {
+	for i := p.afterReply; i < len(p.turns); i++ {
 		t := &p.turns[i]
 		at := slices.IndexFunc(t.Results, func(r Result) bool { return r.CallID == c.Cause })
 		if at < 0 {
 			continue
 		}
 		if t.References == nil {
-			t.References, t.Results = map[string][]string{}, slices.Clone(t.Results)
+			t.References = map[string][]string{}
+			t.Results = slices.Clone(t.Results) // They belong to the history.
 		}
 		if t.References[c.Cause] == nil {
-			n.displaced = append(n.displaced, t.Results[at])
+			// A result holds references or content, but not both.
+			news.displaced = append(news.displaced, t.Results[at])
 			t.Results[at].Parts = nil
 		}
 		t.References[c.Cause] = append(t.References[c.Cause], c.Definition.Name)
@@ -138,7 +167,8 @@ func (p *planner) refer(c Change, n *news) bool {
 	return false
 }
 
-func (p *planner) put(turn Turn) {
+// appendChangeTurn appends a turn of [RoleChange], unless it would be empty.
+func (p *planner) appendChangeTurn(turn Turn) {
 	if len(turn.Added)+len(turn.Removed)+len(turn.Parts) > 0 {
 		turn.Role = RoleChange
 		p.turns = append(p.turns, turn)

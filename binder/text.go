@@ -20,6 +20,7 @@ const (
 	textNoSuchTool    = "No such tool is loaded."
 	textSourceDown    = "Not run: this tool's source is unavailable right now."
 	textRedefined     = "Not run: this tool has just changed. Read its new definition, then call it again."
+	textNotReadOnly   = "Not run: this tool is not read-only. Call it through " + names.CallTool + "."
 	textFailed        = "The tool failed with an internal error."
 	textUnknown       = "Outcome unknown: the call was interrupted, and may or may not have taken effect. Check before you repeat it."
 	textNoApprover    = "Not run: this tool needs approval, and the app has no way to ask for it."
@@ -75,8 +76,8 @@ func textUnavailable(sources []string) string {
 	return "Tool sources that are unavailable right now: " + plain.JSON(sources[:min(len(sources), most)]) + "."
 }
 
-// parts writes the news as a message, or returns nil if there is none.
-func (n news) parts() []catalog.Part {
+// parts writes the bulletin as a message, or returns nil if it is empty.
+func (n bulletin) parts() []catalog.Part {
 	var lines []string
 	var images []catalog.Part
 	list := func(lead string, names []string) {

@@ -32,6 +32,10 @@ type Offer struct {
 	// Advise, if set, tells a model that called a name which is not declared
 	// how to recover. It must treat hidden and unknown names alike.
 	Advise func(name string) string
+
+	// waiting holds, in order, the IDs of the caller's tools whose condition does
+	// not hold. [ModeAllowed] declares them, so that the cache is kept when it does.
+	waiting []string
 }
 
 // lookup returns the visible tool with this ID, or nil.
@@ -40,6 +44,19 @@ func (o Offer) lookup(id string) *catalog.Entry {
 		return e
 	}
 	if e := o.Catalog.Lookup(id); e != nil && o.Visible.Allows(e) {
+		return e
+	}
+	return nil
+}
+
+// named returns the visible tool with this wire name, or nil.
+func (o Offer) named(name string) *catalog.Entry {
+	for _, e := range o.Fixed {
+		if e.Definition().Name == name {
+			return e
+		}
+	}
+	if e := o.Catalog.Named(name); e != nil && o.Visible.Allows(e) {
 		return e
 	}
 	return nil
@@ -54,8 +71,8 @@ func (o Offer) fixed(id string) *catalog.Entry {
 	return nil
 }
 
-// down reports whether a visible tool's source is unavailable. The source may not have listed it yet.
-func (o Offer) down(id string) bool {
+// sourceDown reports whether a visible tool's source is unavailable. The source may not have listed it yet.
+func (o Offer) sourceDown(id string) bool {
 	e := o.Catalog.Lookup(id)
 	if e != nil {
 		return o.Visible.Allows(e) && slices.Contains(o.Catalog.Unavailable(nil), e.Source())
@@ -63,34 +80,4 @@ func (o Offer) down(id string) bool {
 	return slices.ContainsFunc(o.Catalog.Unavailable(o.Visible), func(source string) bool {
 		return strings.HasPrefix(id, source+"/")
 	})
-}
-
-// A Step is a view of a conversation at one moment. It is safe for concurrent use.
-type Step struct {
-	// History is the conversation so far. It must not be modified.
-	History []Message
-	System  string
-	Mode    Mode
-	// Preparing is true before a request, and false before calls run.
-	Preparing bool
-	// First says that no request has been answered yet.
-	First bool
-
-	told               *roster
-	ran, fixed, hosted []string
-}
-
-// Ran reports whether a call to the tool with this ID has succeeded in this
-// conversation, even one that has since been compacted away.
-func (s Step) Ran(id string) bool { return slices.Contains(s.ran, id) }
-
-// Fixed reports whether the conversation has this tool of [Offer.Fixed].
-func (s Step) Fixed(id string) bool { return slices.Contains(s.fixed, id) }
-
-// Declared returns the definition that the model has of e, if it has one.
-func (s Step) Declared(e *catalog.Entry) (catalog.Definition, bool) {
-	if c, ok := s.told.get(e.Definition().Name); ok && c.ToolID == e.ID() {
-		return c.Definition, true
-	}
-	return catalog.Definition{}, false
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -12,20 +13,21 @@ var errCallOver = errors.New("binder: the call has ended")
 // A scope is what a context carries inside a run: the run, and within a
 // handler also its call.
 type scope struct {
-	run   *run
-	key   string // "" outside a handler
-	step  Step
-	offer Offer
+	run *run
+	// These describe the call, and are zero outside a handler.
+	callKey string
+	step    Step
 
 	mu    sync.Mutex
+	offer Offer
 	edits []edit
 	over  bool
 }
 
-// An edit is a handler's wish to bind or unbind a tool.
+// An edit is a handler's wish to bind or unbind tools.
 type edit struct {
-	tool string
-	bind bool
+	tools []string
+	bind  bool
 }
 
 type scopeKey struct{}
@@ -39,11 +41,12 @@ func scopeOf(ctx context.Context) *scope {
 	return s
 }
 
-func (s *scope) close() []edit {
+// close ends the call, and returns the edits that it asked for and the latest offer.
+func (s *scope) close() ([]edit, Offer) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.over = true
-	return s.edits
+	return s.edits, s.offer
 }
 
 func (s *scope) closed() bool {
@@ -55,23 +58,26 @@ func (s *scope) closed() bool {
 // Bind gives the model the tools with these IDs from its next request on. Call
 // it from a handler or middleware; it takes effect if that call succeeds. If
 // any tool is unknown or hidden, none is bound.
-func Bind(ctx context.Context, ids ...string) error { return change(ctx, true, ids) }
+func Bind(ctx context.Context, ids ...string) error { return requestEdit(ctx, true, ids) }
 
 // Unbind takes back tools that were bound, in the manner of [Bind]. Pinned tools stay.
-func Unbind(ctx context.Context, ids ...string) error { return change(ctx, false, ids) }
+func Unbind(ctx context.Context, ids ...string) error { return requestEdit(ctx, false, ids) }
 
-func change(ctx context.Context, bind bool, ids []string) error {
+func requestEdit(ctx context.Context, bind bool, ids []string) error {
 	s := scopeOf(ctx)
-	if s == nil || s.key == "" {
+	if s == nil || s.callKey == "" {
 		return ErrNotInCall
 	}
-	if bind && bindable(s.offer, ids) != nil {
+	s.mu.Lock()
+	offer := s.offer
+	s.mu.Unlock()
+	if bind && checkBindable(offer, ids) != nil {
 		// The handler itself may have added the tool, or signed the caller in.
-		offer, err := s.run.offer(ctx, s.step)
-		if err != nil {
+		var err error
+		if offer, err = s.run.offer(ctx, s.step); err != nil {
 			return err
 		}
-		if err := bindable(offer, ids); err != nil {
+		if err := checkBindable(offer, ids); err != nil {
 			return err
 		}
 	}
@@ -80,15 +86,14 @@ func change(ctx context.Context, bind bool, ids []string) error {
 	if s.over {
 		return errCallOver
 	}
-	for _, id := range ids {
-		s.edits = append(s.edits, edit{id, bind})
-	}
+	s.offer = offer
+	s.edits = append(s.edits, edit{slices.Clone(ids), bind})
 	return nil
 }
 
-func bindable(offer Offer, ids []string) error {
+func checkBindable(offer Offer, ids []string) error {
 	for _, id := range ids {
-		if offer.lookup(id) == nil && !offer.down(id) {
+		if offer.lookup(id) == nil && !offer.sourceDown(id) {
 			return fmt.Errorf(`binder: no visible tool %q to bind; an ID is "source/name"`, id)
 		}
 	}
@@ -100,7 +105,7 @@ func bindable(offer Offer, ids []string) error {
 // conversation, so it can serve as an idempotency key.
 func CallKey(ctx context.Context) string {
 	if s := scopeOf(ctx); s != nil {
-		return s.key
+		return s.callKey
 	}
 	return ""
 }

@@ -71,7 +71,7 @@ func (s *State) UnmarshalJSON(data []byte) error {
 	var stored storedState
 	err := load(data, formatState, "marks", &stored, func() error {
 		errs := []error{checkLedger(stored.ledger)}
-		var told roster
+		var told declarations
 		for i, a := range stored.Marks.Changes {
 			errs = append(errs, checkChanges(a.Changes, &told, i == 0))
 		}
@@ -102,7 +102,7 @@ func checkSize(data []byte, format string) error {
 	if len(data) > textfile.MaxBytes {
 		return fmt.Errorf("binder: the %s is %w", format, textfile.ErrTooLarge)
 	}
-	if len(data) > maxStoredValues { // each value takes a byte
+	if len(data) > maxStoredValues { // Each value takes at least a byte, so less data needs no count.
 		if _, values := plain.Measure(data); values > maxStoredValues {
 			return fmt.Errorf("binder: the %s holds more than the limit of %d JSON values", format, maxStoredValues)
 		}

@@ -2,6 +2,7 @@ package binder
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,18 +24,18 @@ func (s State) Pending() []PendingCall { return s.ledger.pending() }
 func (s State) Revision() int64 { return s.ledger.Revision }
 
 // Bound is [Conversation.Bound] for a State.
-func (s State) Bound() []string { return s.ledger.bound() }
+func (s State) Bound() []string { return s.ledger.boundIDs() }
 
 // Bind gives the model the tools with these IDs from the next request on,
 // whenever they exist and are visible.
 func (s *State) Bind(ids ...string) {
-	s.ledger = s.ledger.own()
+	s.ledger = s.ledger.clone()
 	s.ledger.bind("", ids...)
 }
 
 // Unbind takes back tools that were bound.
 func (s *State) Unbind(ids ...string) {
-	s.ledger = s.ledger.own()
+	s.ledger = s.ledger.clone()
 	s.ledger.unbind(ids...)
 }
 
@@ -58,29 +59,41 @@ func (l Loop) Prepare(ctx context.Context, state *State, history []Message) (*Re
 		return nil, errors.New("binder: the last reply has calls without results; execute them first")
 	}
 	next := *state
-	ctx, r, err := l.begin(ctx, &next.ledger, &next)
+	ctx, r, err := l.newRun(ctx, &next.ledger, &next)
 	if err != nil {
 		return nil, err
 	}
-	r.supersede(ctx, false)
+	r.refuseOpenCalls(ctx, false)
 	history = next.marks.pair(history, next.ledger.results())
-	if i := lastReply(history); i < 0 || !next.ledger.holdsAny(history[i].Calls) {
+	if i := lastReply(history); i < 0 || !next.ledger.tracksAny(history[i].Calls) {
 		next.ledger.Batch = nil // until then, the app may take back what it has appended since
 	}
 	*state = next // those results stand, whatever becomes of this request
-	next.ledger = next.ledger.own()
+	next.ledger = next.ledger.clone()
 
 	edited := next.marks.see(history)
-	woven, err := r.reconcile(ctx, next.marks.weave(history))
+	woven := next.marks.weave(history)
+	told := declaredIn(woven)
+	offer, err := r.offerForRequest(ctx, woven, told)
 	if err != nil {
 		return nil, err
 	}
+	changes, err := r.reconcile(told, offer)
+	if err != nil {
+		return nil, err
+	}
+	woven = appendChanges(woven, changes)
 	if edited {
 		woven, next.ledger.Sent.Edited = withoutRemoved(woven), true
 	}
-	req := r.request(ctx, woven)
+	req, err := r.planRequest(woven, offer)
+	if err != nil {
+		return nil, err
+	}
+	r.announce(ctx, req, changes)
+	next.ledger.Nonce = rand.Text()
 	next.marks.record(woven)
-	next.ledger.answered(next.marks.told())
+	next.ledger.recordAnswer(next.marks.told())
 	*state = next
 	return req, nil
 }
@@ -93,38 +106,32 @@ func (l Loop) Execute(ctx context.Context, state *State, history []Message, deci
 	if state == nil {
 		return nil, errNilState
 	}
-	ctx, r, err := l.begin(ctx, &state.ledger, state)
+	ctx, r, err := l.newRun(ctx, &state.ledger, state)
 	if err != nil {
 		return nil, err
 	}
 	last, open := openCalls(history)
 	if !last || len(open) == 0 {
-		_, err := new(ledger).check(decisions)
-		return nil, r.flush(ctx, err)
+		if len(decisions) > 0 {
+			err = notPending(decisions[0])
+		}
+		return nil, r.saveChanges(ctx, err)
 	}
 	if len(open) > maxCalls {
 		return nil, fmt.Errorf("binder: %d calls are more than the limit of %d", len(open), maxCalls)
 	}
-	if i := lastReply(history[:lastReply(history)]); i >= 0 && state.ledger.predatesRequest() && state.ledger.holdsAny(history[i].Calls) {
+	if i := lastReply(history[:lastReply(history)]); i >= 0 && state.ledger.batchPredatesRequest() && state.ledger.tracksAny(history[i].Calls) {
 		state.ledger.Batch = nil // it is the reply before's, even if this one repeats its IDs and arguments
 	}
 	told := state.marks.told()
-	state.ledger.open(open, told)
-	if err := r.decideAll(ctx, decisions); err != nil {
+	state.ledger.openBatch(open, told)
+	if err := r.applyDecisions(ctx, decisions); err != nil {
 		return nil, err
 	}
-	if err := r.flush(ctx, r.execute(ctx, history, told)); err != nil {
+	if err := r.saveChanges(ctx, r.executeBatch(ctx, history, told)); err != nil {
 		return nil, err
 	}
 	return Message{Results: state.ledger.results()}.clone().Results, nil
-}
-
-func lastReply(history []Message) int {
-	i := len(history) - 1
-	for i >= 0 && history[i].Role != RoleAssistant {
-		i--
-	}
-	return i
 }
 
 // openCalls returns the calls of the last reply that have no result, and

@@ -19,9 +19,9 @@ func checkLedger(l ledger) error {
 	}
 	for _, s := range l.Batch {
 		switch {
-		case !slices.Contains([]status{queued, awaiting, approved, started, done}, s.Status):
+		case !slices.Contains([]callStatus{statusQueued, statusAwaiting, statusApproved, statusStarted, statusDone}, s.Status):
 			return fmt.Errorf("call %q has the unknown status %q", s.Call.ID, s.Status)
-		case s.Status == done && (s.Result.CallID != s.Call.ID || checkParts(s.Result.Parts) != nil):
+		case s.Status == statusDone && (s.Result.CallID != s.Call.ID || checkParts(s.Result.Parts) != nil):
 			return fmt.Errorf("call %q is done, but has no result", s.Call.ID)
 		case s.Key == "" || s.Origin == "":
 			return fmt.Errorf("call %q has no key", s.Call.ID)
@@ -31,13 +31,15 @@ func checkLedger(l ledger) error {
 }
 
 func checkHistory(history []Message, l *ledger) error {
-	var told roster
+	var told declarations
 	var open []Call
 	for i, m := range history {
 		err := checkMessage(m, open)
 		if m.Role == RoleChange && err == nil {
 			err = checkChanges(m.Changes, &told, i == 0)
-			if i > 0 && (history[0].Role != RoleChange || i+1 == len(history) || history[i+1].Role != RoleAssistant) {
+			// A change enters the history only together with the reply that follows it.
+			beforeReply := i+1 < len(history) && history[i+1].Role == RoleAssistant
+			if i > 0 && (!hasOpening(history) || !beforeReply) {
 				err = errors.New("a tool change is out of place")
 			}
 		}
@@ -46,7 +48,7 @@ func checkHistory(history []Message, l *ledger) error {
 		}
 		open = m.Calls
 	}
-	if !slices.EqualFunc(l.Batch, open, func(s slot, c Call) bool { return s.Call.ID == c.ID }) {
+	if !slices.EqualFunc(l.Batch, open, func(s trackedCall, c Call) bool { return s.Call.ID == c.ID }) {
 		return errors.New("the open calls are not those of the last message")
 	}
 	return nil
@@ -91,7 +93,7 @@ func checkParts(parts []catalog.Part) error {
 }
 
 // checkChanges checks changes against what the model had been told, and applies them to it.
-func checkChanges(changes []Change, told *roster, opening bool) error {
+func checkChanges(changes []Change, told *declarations, opening bool) error {
 	for _, c := range changes {
 		var sound bool
 		switch d := c.Definition; c.Kind {

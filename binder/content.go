@@ -56,19 +56,23 @@ func fitResult(parts []catalog.Part, room int) []catalog.Part {
 	cut, images := 0, 0
 	for _, p := range parts {
 		if p.IsImage() {
+			images++
 			image, err := fitImage(p)
-			if images++; err == nil && images <= maxResultImages {
+			if err == nil && images > maxResultImages {
+				err = fmt.Errorf("a result holds at most %d", maxResultImages)
+			}
+			if err == nil {
 				fit = append(fit, image)
 				continue
-			} else if err == nil {
-				err = fmt.Errorf("a result holds at most %d", maxResultImages)
 			}
 			p = catalog.Text(fmt.Sprintf(textImageLeftOut, err))
 		}
 		kept := plain.Cut(p.Text, room)
 		room -= len(kept)
 		if lost := len(p.Text) - len(kept); lost > 0 {
-			kept, room, cut = strings.Clone(kept), 0, cut+lost // let go of the rest
+			kept = strings.Clone(kept) // The copy lets the memory of the rest go.
+			cut += lost
+			room = 0
 		}
 		if p = catalog.Text(plain.Valid(kept)); !blank(p) {
 			fit = append(fit, p)

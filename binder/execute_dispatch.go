@@ -13,16 +13,17 @@ import (
 // maxFlatKeys bounds the work of rebuilding flattened arguments.
 const maxFlatKeys = 256
 
-// undispatch returns the name and arguments that a call to call_tool stands
+// unwrapDispatch returns the name and arguments that a call to call_tool stands
 // for. The arguments may be an object, an object in a string, or flattened
 // into keys such as "arguments.url". Anything else is not ok.
-func undispatch(outer string) (name, arguments string, ok bool) {
+func unwrapDispatch(outer string) (name, arguments string, ok bool) {
 	root, err := schema.ParseObject(outer)
 	if err != nil {
 		return "", "", false
 	}
 	arguments = "{}"
-	var flat [][2]string
+	type flatArgument struct{ path, value string }
+	var flat []flatArgument
 	seen := map[string]bool{}
 	for key, value := range root.ForEach {
 		path, flattened := strings.CutPrefix(key.Str, "arguments.")
@@ -36,8 +37,9 @@ func undispatch(outer string) (name, arguments string, ok bool) {
 		case key.Str == "arguments":
 			arguments = calls.Arguments(value.Raw)
 		case flattened && len(flat) < maxFlatKeys:
-			flat = append(flat, [2]string{path, value.Raw})
-		default: // dropping a stray argument could change what the call does
+			flat = append(flat, flatArgument{path, value.Raw})
+		default:
+			// To drop a stray argument could change what the call does.
 			return "", "", false
 		}
 		seen[key.Str] = true
@@ -45,8 +47,8 @@ func undispatch(outer string) (name, arguments string, ok bool) {
 	if _, err := schema.ParseObject(arguments); err != nil || name == "" {
 		return "", "", false
 	}
-	for _, pair := range flat {
-		if arguments, ok = unflatten(arguments, pair[0], pair[1]); !ok {
+	for _, argument := range flat {
+		if arguments, ok = unflatten(arguments, argument.path, argument.value); !ok {
 			return "", "", false
 		}
 	}
@@ -65,6 +67,7 @@ func unflatten(object, dotted, raw string) (string, bool) {
 			return "", false
 		}
 		at = at.Get(gjson.Escape(step))
+		// The colon makes sjson take a number for a key, and not for an index.
 		steps[i] = ":" + gjson.Escape(step)
 	}
 	object, err := sjson.SetRaw(object, strings.Join(steps, "."), raw)

@@ -33,24 +33,38 @@ type Invocation struct {
 // once the call is approved.
 type Middleware func(ctx context.Context, call Invocation, next func(context.Context) (catalog.Result, error)) (catalog.Result, error)
 
-// Pause is a [Loop.Approve] that leaves every decision for later: the run
-// returns [ErrPaused], and resumes with [Input.Decisions].
-func Pause(context.Context, Invocation) (bool, error) { return false, ErrPaused }
-
 func (j job) invocation() Invocation {
-	return Invocation{j.slot.Call.ID, j.tool, json.RawMessage(j.slot.Call.Arguments), j.approved}
+	return Invocation{j.call.Call.ID, j.tool, json.RawMessage(j.call.Call.Arguments), j.approved}
 }
+
+func (j job) startEvent() CallStartEvent { return CallStartEvent{Call: j.call.Call, Tool: j.tool} }
 
 // An ending is how a call turned out.
 type ending struct {
-	outcome       Outcome
-	result        catalog.Result
-	err           error
-	duration      time.Duration
-	edits         []edit
-	reached       bool // the handler
-	wantsApproval bool
+	outcome Outcome
+	// result is whole, and fitted is what the model reads of it.
+	result   catalog.Result
+	fitted   Result
+	err      error
+	duration time.Duration
+	// edits are the changes that the handler and middleware asked for.
+	edits []edit
+	// offer is the latest one that the call saw, and so has the tools that it bound.
+	offer          Offer
+	reachedHandler bool
 }
+
+func (e ending) event(call *trackedCall) CallEvent {
+	result := e.fitted
+	result.Parts = cloneParts(result.Parts) // A listener must not be able to change the history.
+	return CallEvent{Call: call.Call, ToolID: call.Tool, Outcome: e.outcome, Result: result, Err: e.err, Duration: e.duration}
+}
+
+func errorResult(text string) catalog.Result {
+	return catalog.Result{Parts: []catalog.Part{catalog.Text(text)}, IsError: true}
+}
+
+func refused(text string) ending { return ending{outcome: OutcomeRefused, result: errorResult(text)} }
 
 func unknown(cause error) ending {
 	if !errors.Is(cause, catalog.ErrOutcomeUnknown) {
@@ -59,49 +73,61 @@ func unknown(cause error) ending {
 	return ending{outcome: OutcomeUnknown, result: errorResult(textUnknown), err: cause}
 }
 
-// invoke runs one call through the middleware, within its time limit.
+// invoke runs one call through the middleware, within its time limit. It
+// changes nothing in the ledger, so several can run at once.
 func (r *run) invoke(ctx context.Context, j job, step Step, offer Offer) ending {
 	begun := time.Now()
-	sc := &scope{run: r, key: j.slot.Key, step: step, offer: offer}
+	ctx, endTrace := r.trace(ctx, j.startEvent())
+	sc := &scope{run: r, callKey: j.call.Key, step: step, offer: offer}
 	ctx, cancel := context.WithTimeout(sc.attach(ctx), cmp.Or(j.tool.Timeout(), r.ToolTimeout))
 	defer cancel()
 
 	var reached atomic.Bool
-	arguments, call := j.slot.Call.Arguments, j.invocation()
+	arguments, invocation := j.call.Call.Arguments, j.invocation()
 	next := func(ctx context.Context) (catalog.Result, error) {
 		if sc.closed() {
 			return catalog.Result{}, errCallOver
 		}
 		reached.Store(true)
-		return call.Tool.Call(ctx, json.RawMessage(arguments))
+		// The handler gets its own copy, since middleware can write to the invocation's.
+		return j.tool.Call(ctx, json.RawMessage(arguments))
 	}
 	for _, wrap := range slices.Backward(r.Middleware) {
 		inner := next
-		next = func(ctx context.Context) (catalog.Result, error) { return wrap(ctx, call, inner) }
+		next = func(ctx context.Context) (catalog.Result, error) { return wrap(ctx, invocation, inner) }
 	}
 	result, err := await(ctx, next)
+	edits, offer := sc.close()
 
-	var e ending
-	edits := sc.close()
+	e := j.judge(ctx, result, err, reached.Load())
+	e.edits, e.offer = edits, offer
+	e.reachedHandler, e.duration = reached.Load(), time.Since(begun)
+	if e.outcome != OutcomeAwaiting {
+		e.fitted = r.fit(j.call, e.result)
+	}
+	endTrace(e.event(j.call))
+	return e
+}
+
+// judge decides a call's outcome, and what the model may read of an error.
+func (j job) judge(ctx context.Context, result catalog.Result, err error, reachedHandler bool) ending {
 	forModel, isForModel := errors.AsType[*catalog.ToolError](err)
 	switch {
 	case err == nil && !result.IsError:
-		e = ending{outcome: OutcomeSucceeded, result: result}
+		return ending{outcome: OutcomeSucceeded, result: result}
 	case err == nil:
-		e = ending{outcome: OutcomeFailed, result: result}
-	case errors.Is(err, ErrNeedsApproval) && !reached.Load() && !j.approved:
-		e = ending{wantsApproval: true}
+		return ending{outcome: OutcomeFailed, result: result}
+	case errors.Is(err, ErrNeedsApproval) && !reachedHandler && !j.approved:
+		return ending{outcome: OutcomeAwaiting}
 	case errors.Is(err, catalog.ErrOutcomeUnknown) || ctx.Err() != nil:
-		e = unknown(err)
-	case isForModel && !reached.Load():
-		e = ending{outcome: OutcomeRefused, result: errorResult(forModel.Error()), err: err}
+		return unknown(err)
+	case isForModel && !reachedHandler:
+		return ending{outcome: OutcomeRefused, result: errorResult(forModel.Error()), err: err}
 	case isForModel:
-		e = ending{outcome: OutcomeFailed, result: errorResult(forModel.Error()), err: err}
+		return ending{outcome: OutcomeFailed, result: errorResult(forModel.Error()), err: err}
 	default:
-		e = ending{outcome: OutcomeFailed, result: errorResult(textFailed), err: err}
+		return ending{outcome: OutcomeFailed, result: errorResult(textFailed), err: err}
 	}
-	e.edits, e.reached, e.duration = edits, reached.Load(), time.Since(begun)
-	return e
 }
 
 // await calls fn, turns a panic into an error, and abandons fn if it outlives ctx.
@@ -112,6 +138,7 @@ func await(ctx context.Context, fn func(context.Context) (catalog.Result, error)
 	}
 	answers := make(chan answer, 1)
 	go func() {
+		// This error stands only if fn calls runtime.Goexit.
 		a := answer{err: errors.New("the handler ended its goroutine")}
 		defer func() {
 			if v := recover(); v != nil {

@@ -31,18 +31,23 @@ func prefixOf(req *Request, wire Wire) prefix {
 // brokenBy says why req, whose prefix is next, cannot reuse the cache of p, or returns "".
 func (p prefix) brokenBy(next prefix, req *Request) BreakReason {
 	switch {
-	case p.Wire == "":
+	case p.Wire == "": // No request came before.
 		return ""
 	case p.Wire != next.Wire:
 		return BreakModel
 	case p.Edited:
 		return BreakHistory
-	case p.Tools != next.Tools || p.NumDeferred > next.NumDeferred || p.Deferred != definitionsDigest(req.Deferred[:p.NumDeferred]):
+	case p.Tools != next.Tools || !p.deferredOnlyGrew(req):
 		return BreakTools
 	case p.System != next.System:
 		return BreakSystem
 	}
 	return ""
+}
+
+// deferredOnlyGrew reports whether req starts with the deferred tools of p. More may follow at no cost.
+func (p prefix) deferredOnlyGrew(req *Request) bool {
+	return len(req.Deferred) >= p.NumDeferred && definitionsDigest(req.Deferred[:p.NumDeferred]) == p.Deferred
 }
 
 func definitionsDigest(definitions []catalog.Definition) string {

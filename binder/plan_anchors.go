@@ -55,8 +55,8 @@ func anchors(history []Message) iter.Seq2[anchor, Message] {
 	}
 }
 
-func (k *marks) told() *roster {
-	r := new(roster)
+func (k *marks) told() *declarations {
+	r := new(declarations)
 	for _, a := range k.Changes {
 		r.apply(a.Changes...)
 	}
@@ -74,7 +74,7 @@ func (k *marks) weave(history []Message) []Message {
 		places[a.At] = a.Changes
 	}
 	woven := make([]Message, 0, len(history)+len(k.Changes))
-	var told roster
+	var told declarations
 	put := func(changes []Change) {
 		// The addition that a removal undoes may have been trimmed.
 		changes = slices.DeleteFunc(slices.Clone(changes), func(c Change) bool {
@@ -183,7 +183,7 @@ func (k *marks) pair(history []Message, known []Result) []Message {
 // withoutRemoved drops every trace of the tools that a history ends without.
 // It is for when the cache is lost anyway.
 func withoutRemoved(woven []Message) []Message {
-	live := toldBy(woven)
+	live := declaredIn(woven)
 	for i, m := range woven {
 		woven[i].Changes = slices.DeleteFunc(slices.Clone(m.Changes), func(c Change) bool {
 			return c.Kind != ChangeNotice && !live.has(c.Definition.Name)

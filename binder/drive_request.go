@@ -1,0 +1,120 @@
+package binder
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/calls"
+	"github.com/toolcrib/toolcrib/internal/plain"
+)
+
+// requestReply gets the model's next reply. The request's tool changes enter
+// the history together with the reply, and not at all if none comes.
+func (s *session) requestReply(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	told := declaredIn(s.conv.messages)
+	offer, err := s.offerForRequest(ctx, s.conv.messages, told)
+	if err != nil {
+		return err
+	}
+	changes, err := s.reconcile(told, offer)
+	if err != nil {
+		return err
+	}
+	history := appendChanges(slices.Clip(s.conv.messages), changes)
+	req, err := s.planRequest(history, offer)
+	if err != nil {
+		return err
+	}
+	s.announce(ctx, req, changes)
+	reply, err := s.generate(ctx, req)
+	s.reply.Text = reply.Text()
+	if hasFault(err, FaultTruncated) && len(reply.Calls) == 0 && len(reply.Parts) > 0 {
+		// The text stands, so that the user can ask for the rest.
+		reply.Native = Native{}
+	} else if err != nil {
+		return err
+	}
+	s.recordReply(history, reply)
+	return err
+}
+
+// recordReply makes history, followed by the reply to it, the conversation's history.
+func (s *session) recordReply(history []Message, reply Message) {
+	if len(reply.Calls) > 0 {
+		taken := calls.IDs{}
+		for i := range history {
+			for _, call := range history[i].Calls {
+				taken[call.ID] = true
+			}
+		}
+		for i := range reply.Calls {
+			reply.Calls[i].ID = taken.Claim(reply.Calls[i].ID)
+		}
+	}
+	told := declaredIn(history)
+	s.ledger.recordAnswer(told)
+	s.ledger.Nonce = rand.Text()
+	// The gate judges the calls as the model made them. The history gets a form that providers take back.
+	s.ledger.openBatch(reply.Calls, told)
+	for i, call := range reply.Calls {
+		reply.Calls[i].Name, reply.Calls[i].Arguments = calls.Replayable(call.Name, call.Arguments)
+	}
+	s.conv.messages = append(history, reply) //nolint:gocritic // history is the new list of messages
+	s.reply.Steps++
+	s.ledger.unsaved = true
+}
+
+// generate sends one request within the time limit, and reports it.
+func (s *session) generate(ctx context.Context, req *Request) (Message, error) {
+	begun := time.Now()
+	ctx, end := s.traceAndEmit(ctx, RequestStartEvent{Wire: s.Wire})
+	if s.OnText != nil {
+		req.OnText = func(text string) { s.OnText(ctx, text) }
+	}
+	limited, cancel := context.WithTimeout(ctx, s.ModelTimeout)
+	defer cancel()
+	resp, err := s.Model.Generate(limited, req)
+	if err == nil || resp.Usage != (Usage{}) {
+		s.reply.Usage = s.reply.Usage.Plus(resp.Usage)
+		s.emit(ctx, UsageEvent{resp.Usage})
+	}
+
+	reply := storableReply(resp.Message)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		err = ctx.Err()
+	case err != nil && limited.Err() != nil:
+		err = &ModelError{Fault: FaultStalled, Err: fmt.Errorf("waited %v", s.ModelTimeout)}
+	case err != nil:
+	case len(reply.Calls) > maxCalls:
+		err = &ModelError{Fault: FaultMalformed, Err: fmt.Errorf("%d calls are more than the limit of %d", len(reply.Calls), maxCalls)}
+	case len(reply.Parts)+len(reply.Calls) == 0:
+		err = &ModelError{Fault: FaultEmpty}
+	}
+	end(RequestEndEvent{
+		Wire: s.Wire, ResponseID: resp.ID, ResponseModel: resp.Model, Finish: resp.Finish,
+		Usage: resp.Usage, Err: err, Duration: time.Since(begun),
+	})
+	return reply, err
+}
+
+// storableReply returns a copy of a [Model]'s message that survives being saved and loaded.
+func storableReply(m Message) Message {
+	reply := Message{Role: RoleAssistant, Calls: append([]Call(nil), m.Calls...), Native: m.Native}
+	reply.Native.JSON = plain.Valid(reply.Native.JSON)
+	if !json.Valid([]byte(reply.Native.JSON)) {
+		reply.Native = Native{}
+	}
+	if text := catalog.Text(plain.Valid(m.Text())); !blank(text) {
+		reply.Parts = []catalog.Part{text}
+	}
+	return reply
+}
