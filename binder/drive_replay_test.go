@@ -1,0 +1,145 @@
+package binder_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/requesttools"
+)
+
+func user(text string) binder.Message {
+	return binder.Message{Role: binder.RoleUser, Parts: []catalog.Part{catalog.Text(text)}}
+}
+
+func said(text string) binder.Message {
+	return binder.Message{Role: binder.RoleAssistant, Parts: []catalog.Part{catalog.Text(text)}}
+}
+
+func called(id, name, arguments string) binder.Message {
+	return binder.Message{Role: binder.RoleAssistant, Calls: []binder.Call{{ID: id, Name: name, Arguments: arguments}}}
+}
+
+func answered(id, text string) binder.Message {
+	return binder.Message{Role: binder.RoleTool, Results: []binder.Result{{CallID: id, Parts: []catalog.Part{catalog.Text(text)}}}}
+}
+
+// toolsIn returns the names of the tools that a request declares, wherever it does so.
+func toolsIn(req *binder.Request) (names []string) {
+	definitions := slices.Concat(req.Tools, req.Deferred)
+	for _, turn := range req.Turns {
+		definitions = append(definitions, turn.Added...)
+	}
+	for _, d := range definitions {
+		names = append(names, d.Name)
+	}
+	return names
+}
+
+// searchRig has request_tools over three tools.
+func searchRig(t testing.TB) *rig {
+	r := newRig(t)
+	query, mail, refund := r.tool("run_query"), r.tool("send_mail"), r.tool("refund").WithApproval()
+	query.Description, mail.Description, refund.Description = "Run a SQL query.", "Send an email.", "Refund an order."
+	query.ReadOnly = true
+	r.replace(catalog.NewBuilder().Add("app", query).Add("app", mail).Add("app", refund))
+	r.Tools = requesttools.New(r.live, nil)
+	return r
+}
+
+// recording is a model that keeps the requests that it is given.
+type recording struct {
+	binder.Model
+	requests *[]binder.Request
+}
+
+func (m recording) Generate(ctx context.Context, req *binder.Request) (binder.Response, error) {
+	*m.requests = append(*m.requests, *req)
+	return m.Model.Generate(ctx, req)
+}
+
+func TestReplayPlansWhatTheLoopSent(t *testing.T) {
+	for _, mode := range []binder.Mode{binder.ModePositional, binder.ModeDeferred, binder.ModeAppend} {
+		r := searchRig(t)
+		r.script(use("request_tools", `{"operation":"run a SQL query"}`), use("run_query", "{}"), say("12"),
+			use("request_tools", `{"operation":7}`), use("request_tools", `{"operation":"send an email"}`), use("send_mail", "{}"), say("sent"))
+		r.model.Mode = mode
+		var sent []binder.Request
+		r.Model = recording{r.model, &sent}
+		r.run("count")
+		r.run("mail it")
+		changes, breaks := eventsOf[binder.ChangeEvent](r), eventsOf[binder.CacheBreakEvent](r)
+
+		r.Wire, _ = r.model.Wire()
+		r.Model, r.events, r.ran = nil, nil, nil
+		var history []binder.Message
+		var planned []binder.Request
+		for _, m := range r.conv.Messages() {
+			if m.Role == binder.RoleAssistant {
+				req, err := r.Replay(t.Context(), history)
+				equal(t, err, nil)
+				planned = append(planned, *req)
+			}
+			if m.Role == binder.RoleTool && history[len(history)-1].Calls[0].Name == "request_tools" {
+				m = answered(m.Results[0].CallID, "unknown tool")
+			}
+			if m.Role != binder.RoleChange {
+				history = append(history, m)
+			}
+		}
+		equal(t, planned, sent)
+		equal(t, r.ran, nil)
+		equal(t, eventsOf[binder.ChangeEvent](r), changes)
+		equal(t, eventsOf[binder.CacheBreakEvent](r), breaks)
+		equal(t, len(eventsOf[requesttools.SearchEvent](r)), 2)
+		equal(t, history[2].Results[0].Text(), "unknown tool")
+	}
+}
+
+func TestReplayDeclaresCalledAndForcedTools(t *testing.T) {
+	r := searchRig(t)
+	history := []binder.Message{user("go"), called("1", "send_mail", "{}"), answered("1", "sent"), said("The answer is")}
+	req, err := r.Replay(t.Context(), history, "app/refund")
+	equal(t, err, nil)
+	equal(t, toolsIn(req), []string{"request_tools", "send_mail", "refund"})
+	var roles []binder.Role
+	for _, turn := range req.Turns {
+		roles = append(roles, turn.Role)
+	}
+	equal(t, roles, []binder.Role{binder.RoleUser, binder.RoleAssistant, binder.RoleTool, binder.RoleChange, binder.RoleAssistant})
+
+	_, err = binder.Loop{}.Replay(t.Context(), history)
+	contains(t, fmt.Sprint(err), "Loop.Wire")
+}
+
+// BenchmarkReplay plans a history over 500 tools in which every fifth call is a search.
+func BenchmarkReplay(b *testing.B) {
+	r := newRig(b)
+	builder := catalog.NewBuilder()
+	for i := range 500 {
+		builder.Add("app", r.tool(fmt.Sprint("tool", i)))
+	}
+	r.replace(builder)
+	r.Tools, r.OnEvent = requesttools.New(r.live, nil), nil
+	for _, n := range []int{100, 1000} {
+		history := []binder.Message{user("go")}
+		for i := range n / 2 {
+			id, name := fmt.Sprint("c", i), fmt.Sprint("tool", i/5)
+			call := called(id, name, "{}")
+			if i%5 == 0 {
+				call = called(id, "request_tools", `{"operation":"`+name+`"}`)
+			}
+			history = append(history, call, answered(id, "ok"))
+		}
+		b.Run(fmt.Sprint("messages=", n), func(b *testing.B) {
+			for b.Loop() {
+				if _, err := r.Replay(b.Context(), history); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
