@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/toolcrib/toolcrib/catalog"
 )
 
 // A State is what an app that owns its messages keeps beside them, one for each
@@ -25,6 +27,9 @@ func (s State) Revision() int64 { return s.ledger.Revision }
 
 // Bound is [Conversation.Bound] for a State.
 func (s State) Bound() []string { return s.ledger.boundIDs() }
+
+// Declared returns the definitions that the model has, as of the last request that was prepared.
+func (s State) Declared() []catalog.Definition { return s.marks.told().definitions() }
 
 // Bind gives the model the tools with these IDs from the next request on,
 // whenever they exist and are visible.

@@ -3,6 +3,8 @@ package binder
 import (
 	"context"
 	"slices"
+
+	"github.com/toolcrib/toolcrib/catalog"
 )
 
 // Replay plans the request that follows an app's history, with no state. It
@@ -37,6 +39,7 @@ func (l Loop) Replay(ctx context.Context, history []Message, bind ...string) (*R
 	}
 
 	r.ledger.bind("", bind...)
+	p.rebound = true
 	changes, err := p.reconcileHere(ctx)
 	if err != nil {
 		return nil, err
@@ -69,6 +72,8 @@ type replay struct {
 	lastRequest int
 	// open holds the calls of the latest reply that have no result yet.
 	open []Call
+	// rebound says that tools may have been bound or unbound since the latest request.
+	rebound bool
 }
 
 // goThrough appends the app's messages to the history, and the changes that are due before each reply.
@@ -98,17 +103,31 @@ func (p *replay) goThrough(ctx context.Context, messages []Message) error {
 
 // reconcileHere appends the changes that a request at this point carries, and returns them.
 func (p *replay) reconcileHere(ctx context.Context) ([]Change, error) {
-	var err error
-	if p.latest, err = p.offerForRequest(ctx, p.history, p.told); err != nil {
+	offer, err := p.offerForRequest(ctx, p.history, p.told)
+	if err != nil {
 		return nil, err
 	}
-	changes, err := p.reconcile(p.told, p.latest)
+	// Most steps change nothing. Skipping them keeps the time from growing with steps times tools.
+	settled := hasOpening(p.history) && !p.rebound && p.MaxBound == 0 && sameTools(p.latest, offer)
+	p.latest, p.rebound = offer, false
+	if settled {
+		return nil, nil
+	}
+	changes, err := p.reconcile(p.told, offer)
 	if err != nil {
 		return nil, err
 	}
 	p.told.apply(changes...)
 	p.history = appendChanges(p.history, changes)
 	return changes, nil
+}
+
+// sameTools reports whether the next offer is certain to make the same tools due as the one before.
+func sameTools(before, next Offer) bool {
+	sameDefinition := func(a, b *catalog.Entry) bool { return a.Definition() == b.Definition() }
+	return before.Catalog == next.Catalog && before.Visible == nil && next.Visible == nil &&
+		len(next.Bind) == 0 && before.Notice == next.Notice &&
+		slices.Equal(before.Pinned, next.Pinned) && slices.EqualFunc(before.Fixed, next.Fixed, sameDefinition)
 }
 
 // takeResult records the call that one of m's results answers. If that is a
@@ -126,13 +145,14 @@ func (p *replay) takeResult(ctx context.Context, m *Message, at int) error {
 		if tool := p.latest.named(call.Name); tool != nil {
 			if p.ledger.binding(tool.ID()) == nil {
 				p.ledger.bind("", tool.ID())
+				p.rebound = true
 			}
 			p.ledger.recordUse(tool.ID(), !result.IsError)
 		}
 		return nil
 	}
 
-	p.ledger.Batch = nil
+	p.ledger.Batch, p.rebound = nil, true
 	p.ledger.openBatch([]Call{call}, p.told)
 	if err := p.executeBatch(ctx, p.history, p.told); err != nil {
 		return err

@@ -79,7 +79,9 @@ type Native struct {
 	// Origin names who can take it back.
 	Origin string `json:"origin"`
 	JSON   string `json:"json"`
-	// Context is the adapter's note of the request that the reply answered.
+	// Context is a fingerprint of whatever, in the request that the reply
+	// answered, the provider tied parts of the reply to. The wire replays the reply
+	// unchanged while a request has the same fingerprint, and mends it otherwise.
 	Context string `json:"context,omitempty"`
 }
 
