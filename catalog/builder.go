@@ -63,10 +63,17 @@ func (b *Builder) Import(source string, tools ...Tool) *Builder {
 	return b
 }
 
+// Skip records that a tool could not be imported, for [Catalog.Skipped] to
+// report. It is for code that reads tools from some other format.
+func (b *Builder) Skip(source, name string, reason error) *Builder {
+	b.skipped = append(b.skipped, &Problem{toolID(source, name), cmp.Or(reason, errors.New("no reason given"))})
+	return b
+}
+
 func (b *Builder) register(r registration) *Builder {
 	t := &r.tool
 	t.Schema, t.Tags, t.Aliases, t.Examples = slices.Clone(t.Schema), slices.Clone(t.Tags), slices.Clone(t.Aliases), slices.Clone(t.Examples)
-	t.MCP = slices.Clone(t.MCP)
+	t.MCP, t.ShownSchema = slices.Clone(t.MCP), slices.Clone(t.ShownSchema)
 	b.registrations = append(b.registrations, r)
 	return b
 }

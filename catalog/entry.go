@@ -61,6 +61,10 @@ func newEntry(r registration) (*Entry, error) {
 	var nameErr, schemaErr error
 	e.definition.Name, nameErr = wireName(r.source, t.Name, r.imported)
 	e.schema, schemaErr = schema.Prepare(string(t.Schema))
+	shown := e.schema
+	if schemaErr == nil && len(t.ShownSchema) > 0 {
+		shown, schemaErr = schema.Prepare(string(t.ShownSchema))
+	}
 	var faults []string
 	for _, err := range []error{t.err, nameErr, schemaErr} {
 		if err != nil {
@@ -81,7 +85,7 @@ func newEntry(r registration) (*Entry, error) {
 	if faults != nil {
 		return nil, errors.New(strings.Join(faults, "; "))
 	}
-	e.definition.Description, e.definition.Schema, e.definition.Strict = plain.Valid(t.Description), e.schema.Wire, t.Strict
+	e.definition.Description, e.definition.Schema, e.definition.Strict = plain.Valid(t.Description), shown.Wire, t.Strict
 	e.hints = Hints{}.plus(Hints{t.Tags, t.Aliases, t.Examples})
 	return e, nil
 }

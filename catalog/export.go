@@ -19,6 +19,7 @@ type exportedTool struct {
 	Strict        bool            `json:"strict,omitempty"`
 	CallTimeout   string          `json:"callTimeout,omitempty"`
 	InputSchema   json.RawMessage `json:"inputSchema,omitempty"`
+	ShownSchema   json.RawMessage `json:"shownSchema,omitempty"`
 	exportedDetails
 }
 
@@ -48,7 +49,7 @@ func (c *Catalog) Export(w io.Writer) error {
 		t := e.tool
 		out := exportedTool{
 			Name: t.Name, Source: e.source, Description: t.Description, Tags: t.Tags, Aliases: t.Aliases, Examples: t.Examples,
-			NeedsApproval: t.NeedsApproval, Strict: t.Strict, InputSchema: bytes.TrimSpace(t.Schema),
+			NeedsApproval: t.NeedsApproval, Strict: t.Strict, InputSchema: bytes.TrimSpace(t.Schema), ShownSchema: bytes.TrimSpace(t.ShownSchema),
 		}
 		if t.Timeout != 0 {
 			out.CallTimeout = t.Timeout.String()

@@ -199,8 +199,7 @@ func (f *toolsFile) readTool(item fields, offset int, in scope) {
 	source := cmp.Or(item.get("source").Str, in.source)
 	tool, err := decodeTool(item, in)
 	if err != nil {
-		err = fmt.Errorf("%s:%d: %w", f.name, f.line(offset), err)
-		f.builder.skipped = append(f.builder.skipped, &Problem{toolID(source, tool.Name), err})
+		f.builder.Skip(source, tool.Name, fmt.Errorf("%s:%d: %w", f.name, f.line(offset), err))
 		return
 	}
 	if run, name := f.run, tool.Name; run != nil {

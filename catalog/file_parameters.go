@@ -25,7 +25,7 @@ var parameterKeys = []string{
 // harmlessKeys are the keys whose objects are known to hold no parameters.
 var harmlessKeys = []string{
 	"annotations", "meta", "metadata", "icons", "execution", "securityschemes", "cachecontrol", "inputexamples",
-	"outputschema", "response", "responses", "responsejsonschema", "returns",
+	"shownschema", "outputschema", "response", "responses", "responsejsonschema", "returns",
 }
 
 // soundsLikeParameters matches the keys that other formats might use for parameters.

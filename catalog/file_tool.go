@@ -169,6 +169,8 @@ func (o fields) decodeAdditions(tool *Tool) error {
 			err = f.decode(&tool.Examples)
 		case "strict":
 			err = f.decode(&tool.Strict)
+		case "shownschema":
+			tool.ShownSchema = json.RawMessage(f.value.Raw)
 		case "calltimeout":
 			tool.Timeout, err = time.ParseDuration(f.value.String())
 		}

@@ -16,6 +16,9 @@ type Tool struct {
 	// Schema is the JSON Schema of the arguments. Empty means any object.
 	Schema  json.RawMessage
 	Handler Handler
+	// ShownSchema, if set, is what the model sees in place of a Schema that is too
+	// large to send. Arguments are still checked against Schema.
+	ShownSchema json.RawMessage
 
 	// Tags, Aliases and Examples help search, and never reach the model. A tag
 	// names a group, an alias is another name, and an example is a request that
