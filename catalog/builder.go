@@ -22,6 +22,7 @@ type Builder struct {
 	skipped       []*Problem
 	sources       map[string]Source
 	tunings       []Tuning
+	errorRules    errorRules
 	errs          []error
 }
 
@@ -52,6 +53,14 @@ func NewBuilder() *Builder { return &Builder{} }
 func (b *Builder) Add(source string, tool Tool, tags ...string) *Builder {
 	tool.Tags = slices.Concat(tool.Tags, tags)
 	return b.register(registration{source: source, tool: tool})
+}
+
+// AddAll calls [Builder.Add] for each tool.
+func (b *Builder) AddAll(source string, tools ...Tool) *Builder {
+	for _, tool := range tools {
+		b.Add(source, tool)
+	}
+	return b
 }
 
 // Import registers tools that someone else named. Each gets a portable wire
@@ -137,7 +146,11 @@ func (b *Builder) Build() (*Catalog, error) {
 	}
 	entries := slices.Grow(slices.Clone(b.included), len(b.registrations))
 	prepared, flaws := make([]*Entry, len(b.registrations)), make([]error, len(b.registrations))
-	parallel.Each(len(prepared), func(i int) { prepared[i], flaws[i] = newEntry(b.registrations[i]) })
+	parallel.Each(len(prepared), func(i int) {
+		r := b.registrations[i]
+		r.tool.Handler = b.errorRules.wrap(r.tool.Handler)
+		prepared[i], flaws[i] = newEntry(r)
+	})
 	for i, r := range b.registrations {
 		if flaws[i] != nil {
 			report(toolID(r.source, r.tool.Name), r.imported, flaws[i])

@@ -138,12 +138,13 @@ func (e *Entry) Validate(arguments json.RawMessage) error {
 }
 
 // Call runs the handler. It checks nothing: validation, approval and time
-// limits are the binder's.
+// limits are the binder's. The handler gets 5.0 as 5 where an integer is wanted,
+// and no optional property that is null against its schema.
 func (e *Entry) Call(ctx context.Context, arguments json.RawMessage) (Result, error) {
 	if e.tool.Handler == nil {
 		return Result{}, fmt.Errorf("catalog: tool %q was imported without a handler", e.id)
 	}
-	return e.tool.Handler(ctx, arguments)
+	return e.tool.Handler(ctx, e.schema.Tidy(arguments))
 }
 
 // WithHandler returns a copy of e that runs h. It lets a toolset give one of
