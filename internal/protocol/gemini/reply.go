@@ -1,0 +1,166 @@
+package gemini
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/protocol"
+)
+
+// refusals are the finish reasons that mean that a filter or the model declined.
+var refusals = []string{
+	"SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "ESCALATION", "MODEL_ARMOR",
+	"PUP_LIMITED_DISABLED", "IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION",
+}
+
+// A reply is the model's turn. Each event of a stream is a response that holds the
+// next few parts, and a turn that is continued takes several streams or responses.
+type reply struct {
+	onText func(string) // may be nil
+
+	parts     partList
+	text      strings.Builder
+	calls     []binder.Call
+	streamed  map[string]binder.Call // the calls of earlier events, by ID
+	id, model string
+	usage     binder.Usage // of the requests that have ended
+
+	// These describe the latest request.
+	latestUsage  binder.Usage
+	finish       string
+	explanation  string
+	blocked      bool // the prompt was, so there is no candidate
+	continuation string
+}
+
+// read takes the answer to one request.
+func (r *reply) read(body io.ReadCloser) error {
+	r.usage, r.latestUsage = r.usage.Plus(r.latestUsage), binder.Usage{}
+	r.finish, r.continuation = "", ""
+	whole, err := protocol.ReadBody(body, r.take)
+	if err == nil && whole.Exists() {
+		err = r.take(whole)
+	}
+	switch {
+	case err != nil || r.finish != "" || r.continues():
+		return err
+	case whole.Exists():
+		return protocol.Fail(binder.FaultMalformed, "the response has no finish reason")
+	}
+	return protocol.Broken(protocol.ErrCut)
+}
+
+// take adds a whole response, or one event.
+func (r *reply) take(response gjson.Result) error {
+	r.id, r.model = cmp.Or(r.id, response.Get("responseId").Str), cmp.Or(r.model, response.Get("modelVersion").Str)
+	if usage := usageOf(response.Get("usageMetadata")); usage != (binder.Usage{}) {
+		r.latestUsage = usage // each event has the counts so far
+	}
+	if reason := response.Get("promptFeedback.blockReason").Str; reason != "" {
+		r.blocked, r.finish, r.explanation = true, reason, response.Get("promptFeedback.blockReasonMessage").Str
+	}
+	candidate := response.Get("candidates.0")
+	if reason := candidate.Get("finishReason").Str; reason != "" && reason != "FINISH_REASON_UNSPECIFIED" && !r.hasFailed() {
+		r.finish, r.explanation = reason, candidate.Get("finishMessage").Str
+	}
+	r.continuation = cmp.Or(candidate.Get("continuationToken").Str, r.continuation)
+
+	known := len(r.calls)
+	for _, part := range candidate.Get("content.parts").Array() {
+		if err := r.takePart(part); err != nil {
+			return err
+		}
+	}
+	for _, call := range r.calls[known:] {
+		if r.streamed == nil {
+			r.streamed = map[string]binder.Call{}
+		}
+		r.streamed[call.ID] = call
+	}
+	return nil
+}
+
+func (r *reply) takePart(part gjson.Result) error {
+	if !part.IsObject() {
+		return protocol.Fail(binder.FaultMalformed, "a part of the response is not an object")
+	}
+	if function := part.Get("functionCall"); function.Exists() {
+		return r.takeCall(part, function)
+	}
+	r.parts.add(part)
+	if text := part.Get("text").Str; text != "" && !part.Get("thought").Bool() {
+		r.text.WriteString(text)
+		if r.onText != nil {
+			r.onText(text)
+		}
+	}
+	return nil
+}
+
+// takeCall adds a call, unless it repeats one of an earlier event. Calls that have
+// no ID are never repeats, since a model may make the same call twice.
+func (r *reply) takeCall(part, function gjson.Result) error {
+	if !function.IsObject() || function.Get("willContinue").Bool() || protocol.IsSet(function.Get("partialArgs")) {
+		return protocol.Fail(binder.FaultMalformed, "the response has a call that is not whole")
+	}
+	call := binder.Call{ID: function.Get("id").Str, Name: function.Get("name").Str, Arguments: cmp.Or(protocol.Text(function.Get("args")), "{}")}
+	if earlier, repeats := r.streamed[call.ID]; repeats && call.ID != "" {
+		if earlier.Name != call.Name || !protocol.SameArguments(earlier.Arguments, call.Arguments) {
+			return protocol.Fail(binder.FaultMalformed, "the stream repeats a call, and the repeats differ")
+		}
+		return nil
+	}
+	r.calls = append(r.calls, call)
+	r.parts.add(part)
+	return nil
+}
+
+func usageOf(usage gjson.Result) binder.Usage {
+	count := func(name string) int { return protocol.Count(usage.Get(name + "TokenCount")) }
+	return binder.Usage{
+		Input:     count("prompt") + count("toolUsePrompt"),
+		CacheRead: count("cachedContent"),
+		Output:    count("candidates") + count("thoughts"),
+	}
+}
+
+// continues reports whether the latest answer broke off, and gave a token to go on from.
+func (r *reply) continues() bool {
+	return r.continuation != "" && (r.finish == "" || r.finish == "CONTINUATION")
+}
+
+// hasFailed reports whether the latest answer ended badly. No later event can undo that.
+func (r *reply) hasFailed() bool { return r.finish != "" && r.finish != "STOP" }
+
+// unfinished returns what is known of a reply that failed: its text and its cost.
+func (r *reply) unfinished() binder.Response {
+	return binder.Response{
+		Message: protocol.Reply(r.text.String()), Usage: r.usage.Plus(r.latestUsage),
+		ID: r.id, Model: r.model, Finish: r.finish,
+	}
+}
+
+// response returns the reply. Only STOP is a success, and only a success has calls.
+func (r *reply) response(origin string) (binder.Response, error) {
+	resp := r.unfinished()
+	why := r.finish
+	if r.explanation != "" {
+		why += ": " + r.explanation
+	}
+	switch {
+	case r.blocked || slices.Contains(refusals, r.finish):
+		return resp, protocol.Fail(binder.FaultRefused, why)
+	case r.finish == "MAX_TOKENS" || r.finish == "CONTINUATION":
+		return resp, protocol.Fail(binder.FaultTruncated, why)
+	case r.finish != "STOP":
+		return resp, protocol.Fail(binder.FaultMalformed, why)
+	}
+	resp.Message.Calls = r.calls
+	resp.Message.Native = binder.Native{Origin: origin, JSON: r.parts.json()}
+	return resp, nil
+}

@@ -1,0 +1,173 @@
+package gemini_test
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/calls"
+	"github.com/toolcrib/toolcrib/internal/protocol"
+	"github.com/toolcrib/toolcrib/internal/protocol/gemini"
+	"github.com/toolcrib/toolcrib/internal/wire/canned"
+)
+
+var codec = gemini.New(protocol.Target{Host: "generativelanguage.googleapis.com", Model: "gemini-3.6-flash"})
+
+const call = `{"functionCall":{"id":"c1","name":"f","args":{"n":1}},"thoughtSignature":"c2ln"}`
+
+// event returns a response with these parts. The finish reason may be empty.
+func event(finish string, parts ...string) string {
+	return `{"candidates":[{"content":{"role":"model","parts":[` + strings.Join(parts, ",") + `]},"finishReason":"` + finish + `"}]}`
+}
+
+// generate answers each request with the next body, and then with the last again. It also returns the requests.
+func generate(req *binder.Request, bodies ...string) (resp binder.Response, sent []string, err error) {
+	resp, err = codec.Generate("{}", req, func(body string, _ bool) (io.ReadCloser, error) {
+		sent = append(sent, body)
+		return io.NopCloser(strings.NewReader(bodies[min(len(sent), len(bodies))-1])), nil
+	})
+	return resp, sent, err
+}
+
+func faultOf(err error) binder.Fault {
+	if failed, ok := errors.AsType[*binder.ModelError](err); ok {
+		return failed.Fault
+	}
+	return ""
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func failingBodies() map[string]binder.Fault {
+	faults := map[string]binder.Fault{
+		event("MAX_TOKENS", call):   binder.FaultTruncated,
+		event("CONTINUATION", call): binder.FaultTruncated, // it has no token
+		event("", call):             binder.FaultMalformed,
+		event("STOP", `"text"`):     binder.FaultMalformed,
+
+		event("STOP", `{"functionCall":{"name":"f","willContinue":true}}`):                  binder.FaultMalformed,
+		`{"promptFeedback":{"blockReason":"OTHER"}}`:                                        binder.FaultRefused,
+		canned.Stream(event("", call)):                                                      binder.FaultMalformed,
+		canned.Stream(event("SAFETY", call), event("STOP")):                                 binder.FaultRefused,
+		canned.Stream(event("", call), event("STOP", strings.Replace(call, ":1", ":2", 1))): binder.FaultMalformed,
+		canned.Stream(event("", call), `{"error":{"code":503,"message":"Overloaded."}}`):    binder.FaultUnavailable,
+		canned.Stream(event("", call)) + "{\n\"error\": {\"code\": 429}\n}\n":               binder.FaultUnavailable,
+	}
+	for _, reason := range strings.Fields("SAFETY RECITATION BLOCKLIST PROHIBITED_CONTENT SPII") {
+		faults[event(reason, call)] = binder.FaultRefused
+	}
+	for _, reason := range strings.Fields("MALFORMED_FUNCTION_CALL MALFORMED_RESPONSE UNEXPECTED_TOOL_CALL TOO_MANY_TOOL_CALLS MISSING_THOUGHT_SIGNATURE OTHER NEW") {
+		faults[event(reason, call)] = binder.FaultMalformed
+	}
+	return faults
+}
+
+func TestOnlyStopGivesCalls(t *testing.T) {
+	for body, want := range failingBodies() {
+		resp, _, err := generate(new(binder.Request), body)
+		equal(t, body, faultOf(err), want)
+		equal(t, "calls", resp.Message.Calls, nil)
+	}
+}
+
+func TestStreamedTextIsJoinedButSignedPartsAreNot(t *testing.T) {
+	var streamed []string
+	resp, _, err := generate(&binder.Request{OnText: func(text string) { streamed = append(streamed, text) }}, canned.Stream(
+		event("", `{"text":"Let me ","thought":true}`), event("", `{"text":"see.","thought":true}`, `{"text":"It is "}`),
+		event("", `{"text":"<4>."}`, `{"executableCode":{"code":"2+2"}}`), event("STOP", `{"text":""}`, `{"text":"", "thoughtSignature":"c2ln"}`),
+	))
+	check(t, err)
+	equal(t, "streamed", streamed, []string{"It is ", "<4>."})
+	equal(t, "text", resp.Message.Text(), "It is <4>.")
+	equal(t, "parts", resp.Message.Native.JSON,
+		`[{"text":"Let me see.","thought":true},{"text":"It is <4>."},{"executableCode":{"code":"2+2"}},{"text":"","thoughtSignature":"c2ln"}]`)
+}
+
+func TestACallIsARepeatOnlyIfItsIDIs(t *testing.T) {
+	const unnumbered = `{"functionCall":{"name":"g"}}`
+	resp, _, err := generate(new(binder.Request), canned.Stream(event("", call, unnumbered), event("STOP", call, unnumbered)))
+	check(t, err)
+	equal(t, "calls", resp.Message.Calls, []binder.Call{{ID: "c1", Name: "f", Arguments: `{"n":1}`}, {Name: "g", Arguments: "{}"}, {Name: "g", Arguments: "{}"}})
+}
+
+func TestABrokenOffReplyIsContinued(t *testing.T) {
+	const first = `{"responseId":"r1","modelVersion":"m-001",
+		"candidates":[{"content":{"parts":[{"text":"One, "}]},"finishReason":"CONTINUATION","continuationToken":"dG9r"}],
+		"usageMetadata":{"promptTokenCount":100,"cachedContentTokenCount":60,"toolUsePromptTokenCount":7,"candidatesTokenCount":2,"thoughtsTokenCount":30}}`
+	resp, sent, err := generate(new(binder.Request), first, canned.Stream(
+		`{"usageMetadata":{"promptTokenCount":1}}`, `{"usageMetadata":{"promptTokenCount":110,"candidatesTokenCount":3}}`, event("STOP", `{"text":"two."}`),
+	))
+	check(t, err)
+	equal(t, "requests", sent, []string{`{"contents":[]}`, `{"contents":[],"continuationToken":"dG9r"}`})
+	equal(t, "text", resp.Message.Text(), "One, two.")
+	equal(t, "usage", resp.Usage, binder.Usage{Input: 217, CacheRead: 60, Output: 35})
+	equal(t, "labels", []string{resp.ID, resp.Model, resp.Finish}, []string{"r1", "m-001", "STOP"})
+
+	_, sent, err = generate(new(binder.Request), first)
+	equal(t, "a reply without end", faultOf(err), binder.FaultTruncated)
+	equal(t, "its requests", len(sent), 11)
+}
+
+// replayed returns the contents that replay a reply, once the binder has recorded its call as recorded.
+func replayed(t *testing.T, part string, recorded binder.Call) gjson.Result {
+	t.Helper()
+	resp, _, err := generate(new(binder.Request), event("STOP", part))
+	check(t, err)
+	resp.Message.Calls = []binder.Call{recorded}
+	result := binder.Message{Role: binder.RoleTool, Results: []binder.Result{{CallID: recorded.ID, IsError: true, Parts: []catalog.Part{catalog.Text("No.")}}}}
+	_, sent, err := generate(&binder.Request{Turns: []binder.Turn{{Message: resp.Message}, {Message: result}}}, event("STOP"))
+	check(t, err)
+	equal(t, "first role", gjson.Get(sent[0], "contents.0.role").Str, "user")
+	return gjson.Get(sent[0], "contents")
+}
+
+func TestACallGoesBackUnderTheModelsOwnNameAndID(t *testing.T) {
+	guessed := strings.Replace(call, `"f"`, `"default_api.f"`, 1)
+	contents := replayed(t, guessed, binder.Call{ID: "call_7", Name: "default_api_f", Arguments: `{"n": 1}`})
+	equal(t, "call", contents.Get("1.parts.0").Raw, guessed)
+	equal(t, "result", contents.Get("2.parts.0").Raw, `{"functionResponse":{"id":"c1","name":"default_api.f","response":{"error":"No."}}}`)
+}
+
+func TestAMendedCallLosesItsSignature(t *testing.T) {
+	contents := replayed(t, strings.Replace(call, `{"n":1}`, `[1]`, 1), binder.Call{ID: "c1", Name: "f", Arguments: "{}"})
+	equal(t, "call", contents.Get("1.parts.0").Raw, `{"functionCall":{"id":"c1","name":"f","args":{}},"thoughtSignature":"skip_thought_signature_validator"}`)
+}
+
+func FuzzAReplyIsAFaultOrCanBeReplayed(f *testing.F) {
+	f.Add(event("STOP", `{"text":"Hi."}`, call))
+	for body := range failingBodies() {
+		f.Add(body)
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		_ = gemini.ReadRetryHint(body)
+		resp, _, err := generate(new(binder.Request), body)
+		if err != nil {
+			equal(t, "is a fault", faultOf(err) != "", true)
+			return
+		}
+		for i, c := range resp.Message.Calls { // as the binder does
+			resp.Message.Calls[i].Name, resp.Message.Calls[i].Arguments = calls.Replayable(c.Name, c.Arguments)
+		}
+		_, sent, err := generate(&binder.Request{Turns: []binder.Turn{{Message: resp.Message}}}, event("STOP"))
+		check(t, err)
+		equal(t, sent[0], gjson.Valid(sent[0]), true)
+	})
+}
