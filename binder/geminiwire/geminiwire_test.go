@@ -1,0 +1,170 @@
+package geminiwire_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"image"
+	"image/png"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+	"google.golang.org/genai"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/binder/geminiwire"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testenv"
+	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/wire/canned"
+)
+
+func picture(t *testing.T) catalog.Part {
+	t.Helper()
+	var file bytes.Buffer
+	check(t, png.Encode(&file, image.NewGray(image.Rect(0, 0, 2, 2))))
+	return catalog.Part{MediaType: "image/png", Data: file.Bytes()}
+}
+
+// Each model differs in its IDs, its signatures or where it takes images, and
+// none takes another's signatures.
+func TestOneConversationMovesOverModelsAndBackends(t *testing.T) {
+	for _, stream := range []bool{false, true} {
+		server := testserver.Start(t, func(p bindertest.Prompt) bindertest.Reply {
+			if p.Messages[len(p.Messages)-1].Text != "Go." {
+				return bindertest.Reply{Text: "Seen.", Think: true}
+			}
+			call := bindertest.Call{Name: "look", Arguments: `{"id":12345678901234567891}`}
+			return bindertest.Reply{Think: true, Calls: []bindertest.Call{call, call}}
+		}, nil)
+		var ran []string
+		var conv binder.Conversation
+		loop := binder.Loop{MaxSteps: 1, Tools: oneTool(t, `{"type":"object","properties":{"id":{"type":"integer"}}}`, catalog.Result{Parts: []catalog.Part{picture(t)}}, &ran)}
+		if stream {
+			loop.OnText = func(context.Context, string) {}
+		}
+		var models []binder.Model
+		for _, backend := range []genai.Backend{genai.BackendGeminiAPI, genai.BackendVertexAI} {
+			for _, name := range []string{flash, "gemini-3-pro-preview", "gemini-2.5-pro"} {
+				models = append(models, localModel(t, server.URL, backend, name))
+			}
+		}
+		for _, caller := range models {
+			for _, reader := range models {
+				conv, ran = binder.Conversation{}, nil
+				loop.Model = caller
+				if _, err := loop.Run(t.Context(), &conv, "Go."); !errors.Is(err, binder.ErrStepLimit) {
+					t.Fatal(err)
+				}
+				loop.Model = reader // in the middle of a turn, where signatures are checked
+				reply, err := loop.Send(t.Context(), &conv, binder.Input{})
+				check(t, err)
+				equal(t, "text", reply.Text, "Seen.")
+				equal(t, "arguments", ran, []string{`{"id":12345678901234567891}`, `{"id":12345678901234567891}`})
+
+				all := server.Exchanges()
+				last := all[len(all)-1]
+				equal(t, "images", strings.Count(string(last.Body), "inlineData"), 2)
+				equal(t, "thinking is replayed", strings.Contains(string(last.Body), `"thought":true`), reader == caller)
+			}
+		}
+	}
+}
+
+func TestEnumsThatGeminiRefusesAreEnforcedLocally(t *testing.T) {
+	server := testserver.Start(t, bindertest.Replies(
+		bindertest.Use("look", `{"size":3}`), bindertest.Use("look", `{"size":2,"kind":""}`), bindertest.Say("OK."),
+	), nil)
+	var ran []string
+	const schema = `{"type":"object","properties":{"size":{"enum":[1,2]},"kind":{"enum":["a",""]}}}`
+	loop := binder.Loop{Model: localModel(t, server.URL, genai.BackendGeminiAPI, "tunedModels/mine"), Tools: oneTool(t, schema, catalog.TextResult("ok"), &ran)}
+	_, err := loop.Run(t.Context(), new(binder.Conversation), "Go.")
+	check(t, err)
+	equal(t, "ran", ran, []string{`{"size":2,"kind":""}`})
+	equal(t, "enums sent", gjson.GetBytes(server.Exchanges()[0].Prompt.Tools[0].Schema, "properties.@values.#.enum").Raw, `[["a"]]`)
+}
+
+func TestAFullContextAndARefusedImageCanBeTold(t *testing.T) {
+	for fault, want := range map[bindertest.Fault]error{bindertest.FaultContextFull: binder.ErrContextFull, bindertest.FaultImageRefused: binder.ErrImageRefused} {
+		server := testserver.Start(t, bindertest.Replies(bindertest.Reply{Fault: fault}), nil)
+		hello := binder.Turn{Message: binder.Message{Role: binder.RoleUser, Parts: []catalog.Part{catalog.Text("Hi.")}}}
+		_, err := localModel(t, server.URL, genai.BackendVertexAI, flash).Generate(t.Context(), &binder.Request{Turns: []binder.Turn{hello}})
+		sdkErr, _ := errors.AsType[genai.APIError](err)
+		if !errors.Is(err, want) || faultOf(err) != binder.FaultRejected || sdkErr.Status != "INVALID_ARGUMENT" {
+			t.Errorf("got %v, want a rejection with %v and the SDK's error", err, want)
+		}
+	}
+}
+
+func TestRecordedResponsesDecodeAndAreReplayedWhole(t *testing.T) {
+	files, err := filepath.Glob(filepath.Join(testenv.Shared(t), "wire", "recorded-gemini", "*.json"))
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no recordings: %v", err)
+	}
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		check(t, err)
+		for _, x := range gjson.ParseBytes(data).Array() {
+			t.Run(filepath.Base(file), func(t *testing.T) { checkRecording(t, x.Get("response").String()) })
+		}
+	}
+}
+
+// checkRecording compares our reading of a response with the SDK's.
+func checkRecording(t *testing.T, body string) {
+	t.Helper()
+	server := canned.New(body)
+	client := newClient(t, inMemory(server.Do))
+	var events []*genai.GenerateContentResponse
+	if strings.HasPrefix(body, "data:") {
+		for event, err := range client.Models.GenerateContentStream(t.Context(), flash, nil, nil) {
+			check(t, err)
+			events = append(events, event)
+		}
+	} else {
+		whole, err := client.Models.GenerateContent(t.Context(), flash, nil, nil)
+		check(t, err)
+		events = append(events, whole)
+	}
+	var text string
+	var names, gotNames []string
+	var signatures, replayed [][]byte
+	for _, event := range events {
+		for _, part := range event.Candidates[0].Content.Parts {
+			text += part.Text
+			if part.FunctionCall != nil {
+				names = append(names, part.FunctionCall.Name)
+			}
+			if part.ThoughtSignature != nil {
+				signatures = append(signatures, part.ThoughtSignature)
+			}
+		}
+	}
+
+	model := geminiwire.New(client, flash, nil)
+	got, err := model.Generate(t.Context(), new(binder.Request))
+	check(t, err)
+	for _, call := range got.Message.Calls {
+		gotNames = append(gotNames, call.Name)
+	}
+	usage := events[len(events)-1].UsageMetadata
+	equal(t, "text", got.Message.Text(), text)
+	equal(t, "calls", gotNames, names)
+	equal(t, "usage", got.Usage, binder.Usage{Input: int(usage.PromptTokenCount), Output: int(usage.TotalTokenCount - usage.PromptTokenCount)})
+
+	_, err = model.Generate(t.Context(), &binder.Request{Turns: []binder.Turn{{Message: got.Message}}})
+	check(t, err)
+	var turn genai.Content
+	check(t, json.Unmarshal([]byte(server.Sent("contents.1")), &turn))
+	for _, part := range turn.Parts {
+		if part.ThoughtSignature != nil {
+			replayed = append(replayed, part.ThoughtSignature)
+		}
+	}
+	equal(t, "signatures", replayed, signatures)
+}
