@@ -37,11 +37,12 @@ var (
 	claude    = target{"anthropic", "claude-opus-5-5", binder.ModePositional}
 	deferred  = target{"anthropic", "claude-sonnet-4-5", binder.ModeDeferred}
 
-	apis    = []target{responses, chat, claude}
+	apis    = []target{responses, chat, claude, gemini}
 	targets = []target{
 		responses, responses.in(binder.ModeAppend), responses.in(binder.ModeDispatch),
 		chat, chat.in(binder.ModeDispatch),
 		claude, deferred, claude.in(binder.ModeAppend), claude.in(binder.ModeDispatch),
+		gemini, gemini.in(binder.ModeDispatch),
 	}
 	// demanding models have rules of their own for what is replayed.
 	demanding = []target{
@@ -49,6 +50,7 @@ var (
 		{"chat", "deepseek-v4", binder.ModeAppend},
 		{"chat", "gemini-3-pro", binder.ModeDispatch},
 		claude.in(binder.ModeDeferred),
+		vertex,
 	}
 )
 
@@ -60,6 +62,8 @@ func (w target) connect(url string, client openai.HTTPDoer, retries int) binder.
 	config := openai.DefaultConfig("test")
 	config.BaseURL, config.HTTPClient = url+"/v1", client
 	switch w.api {
+	case "gemini":
+		return w.connectGemini(url, client, retries)
 	case "responses":
 		return openaiwire.Responses(config, w.model, &openaiwire.ResponsesOptions{Mode: w.mode, MaxRetries: cmp.Or(retries, -1)})
 	case "chat":

@@ -55,7 +55,7 @@ func TestWhichChangesKeepTheCache(t *testing.T) {
 }
 
 func TestRequestAfterDiscoveryRepeatsTheOneBeforeByteForByte(t *testing.T) {
-	each(t, []target{responses, claude, deferred, chat.in(binder.ModeDispatch)}, func(t *testing.T, a *agent) {
+	each(t, []target{responses, claude, deferred, chat.in(binder.ModeDispatch), gemini.in(binder.ModeDispatch)}, func(t *testing.T, a *agent) {
 		a.loop.Tools = requesttools.New(&a.live, nil)
 		a.send(message(), thinking(bindertest.Use("request_tools", `{"operation":"app/z"}`)), a.use("z", 1))
 
@@ -124,7 +124,7 @@ func TestRegistrationOrderDoesNotChangeRequests(t *testing.T) {
 }
 
 func TestNewToolsGoLastWhereTheArrayMustChange(t *testing.T) {
-	each(t, []target{chat, responses.in(binder.ModeAppend), claude.in(binder.ModeAppend), deferred}, func(t *testing.T, a *agent) {
+	each(t, []target{chat, responses.in(binder.ModeAppend), claude.in(binder.ModeAppend), deferred, gemini}, func(t *testing.T, a *agent) {
 		a.send(message(), load("z"), load("a"))
 		all := a.server.Exchanges()
 		before, after := split(all[1].Body).tools, split(all[2].Body).tools

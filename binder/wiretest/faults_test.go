@@ -40,7 +40,7 @@ func TestProviderFaultEndsInATypedErrorAndTheConversationGoesOn(t *testing.T) {
 		bindertest.FaultStall:       binder.FaultStalled,
 	} {
 		t.Run(string(fault), func(t *testing.T) {
-			each(t, []target{responses, chat, claude, deferred}, func(t *testing.T, a *agent) {
+			each(t, []target{responses, chat, claude, deferred, gemini}, func(t *testing.T, a *agent) {
 				// Stop with a result and a change that the next request must carry.
 				a.loop.MaxSteps = 1
 				if _, err := a.try(message("+a"), thinking(calling(a.call("a", 1), load("b").Calls[0]))); !errors.Is(err, binder.ErrStepLimit) {
@@ -185,6 +185,9 @@ func TestCancellationInMidStreamIsTheContextsError(t *testing.T) {
 func TestMissingAndRepeatedCallIDsAreReplacedOnce(t *testing.T) {
 	each(t, targets, func(t *testing.T, a *agent) {
 		same := func(n int) bindertest.Call { c := a.call("a", n); c.ID = "same"; return c }
+		if a.api == "gemini" {
+			a.stream(false) // its streams have no indexes, so there one ID is one call
+		}
 		long := a.call("a", 6)
 		long.ID = strings.Repeat("x", 64)
 		a.reloads = true
@@ -199,6 +202,9 @@ func TestBrokenArgumentsRunNothingAndAreNotReplayed(t *testing.T) {
 	each(t, apis, func(t *testing.T, a *agent) {
 		if a.api == "anthropic" {
 			a.stream(true) // only a stream can hold them
+		}
+		if a.api == "gemini" {
+			t.Skip("Gemini's arguments are always an object")
 		}
 		a.send(message("+a"), bindertest.Use("a", `{"n":1`), bindertest.Use("a", `[2]`), bindertest.Use("no such.tool", `{}`), bindertest.Use("a", ``))
 		equal(t, "calls", a.ran, []string{"a v1 0"}) // empty arguments mean {}

@@ -72,6 +72,7 @@ var pairing = map[string][2]string{
 	"responses": {`input.#(type=="function_call")#.call_id`, `input.#(type=="function_call_output")#.call_id`},
 	"chat":      {`messages.#.tool_calls.#.id|@flatten`, `messages.#(role=="tool")#.tool_call_id`},
 	"anthropic": {`messages.#.content.#(type=="tool_use")#.id|@flatten`, `messages.#.content.#(type=="tool_result")#.tool_use_id|@flatten`},
+	"gemini":    {`contents.#.parts.#.functionCall.id|@flatten`, `contents.#.parts.#.functionResponse.id|@flatten`},
 }
 
 func sameStrings(a, b gjson.Result) bool {
@@ -123,7 +124,7 @@ func (s seeder) Do(req *http.Request) (*http.Response, error) {
 	return &copied, err
 }
 
-var member = regexp.MustCompile(`"(type|id|call_id|name|arguments|input|function|tool_calls|content|output|index|item|delta|role)":`)
+var member = regexp.MustCompile(`"(type|id|call_id|name|arguments|input|function|tool_calls|content|output|index|item|delta|role|parts|args|functionCall|thoughtSignature)":`)
 
 // mistyped returns copies of body in which one member has a value of another
 // type, or comes twice. Changing bytes at random seldom leaves such valid JSON.

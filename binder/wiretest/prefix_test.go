@@ -35,8 +35,11 @@ func split(body []byte) request {
 	for key, v := range gjson.ParseBytes(body).ForEach {
 		switch key.Str {
 		case "tools":
+			if functions := v.Get("0.functionDeclarations"); functions.Exists() {
+				v = functions // Gemini has them all in one tool
+			}
 			r.tools = list(key.Str, v)
-		case "input", "messages":
+		case "input", "messages", "contents":
 			r.messages = list(key.Str, v)
 		case "cache_control":
 			r.markers = append(r.markers, "the end")

@@ -15,7 +15,7 @@ import (
 
 // reasoning counts the pieces of the provider's own reasoning in the last request.
 func (a *agent) reasoning() int {
-	sign := map[string]string{"responses": `"encrypted_content"`, "chat": `"bindertest":{"trace"`, "anthropic": `"signature"`}
+	sign := map[string]string{"responses": `"encrypted_content"`, "chat": `"bindertest":{"trace"`, "anthropic": `"signature"`, "gemini": `"thought":true`}
 	return strings.Count(string(a.last().Body), sign[a.api])
 }
 
