@@ -26,14 +26,14 @@ const maxOutputBytes = 1 << 10
 type process struct {
 	stdin  io.WriteCloser
 	stdout *os.File
-	output tail // what it wrote that is not MCP
+	output tail // its standard error, and the lines of its output that are not MCP
 	stop   func()
 
 	exited chan struct{}
 	exit   *os.ProcessState // set before exited is closed
 
 	lines  *bufio.Scanner
-	unread []byte
+	unread []byte // the rest of the line that Read is passing on
 }
 
 func startProcess(s *Server) (_ *process, err error) {
@@ -101,7 +101,7 @@ func lookPath(s *Server) string {
 }
 
 func environment(own map[string]string) []string {
-	env := []string{} // nil would mean all of ours
+	env := []string{} // with nil, the process would get all of our variables
 	for name := range strings.FieldsSeq(inheritedVariables) {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
@@ -154,7 +154,7 @@ func (p *process) exitsWithin(d time.Duration) bool {
 	}
 }
 
-// explain turns "EOF" into how the process ended and what it said last.
+// explain replaces a bare "EOF" with how the process ended, and adds what it said last.
 func (p *process) explain(err error) error {
 	hungUp := errors.Is(err, io.EOF) || errors.Is(err, mcp.ErrConnectionClosed) || errors.As(err, new(*os.PathError))
 	if hungUp && !strings.Contains(err.Error(), errTooLarge.Error()) && p.exitsWithin(grace) {

@@ -59,6 +59,11 @@ func runChild(mode string) {
 			_, _ = io.Copy(io.Discard, conn)
 		}
 		return
+	case "parent": // connects to a server that ignores the end of its input, and never closes the set
+		_, _ = mcpsource.Connect(context.Background(), servers{"s": {Command: os.Args[0], Args: os.Args[1:], Env: map[string]string{childVariable: "deaf"}}}, nil)
+		fmt.Println("connected")
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		return
 	case "npx", "deaf":
 		cmd := exec.Command(os.Args[0], os.Args[1])
 		cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), childVariable+"=cling"), os.Stdout, os.Stderr
@@ -143,6 +148,18 @@ func TestSecretInsideAValueOrAnArgumentIsHidden(t *testing.T) {
 	contains(t, echoed(t, mcpsource.Server{Args: []string{"--host", "db.example", "--api-key", "hunter2@x"}}, said), want)
 }
 
+func TestAnyArgumentMayBeASecret(t *testing.T) {
+	for _, args := range [][]string{
+		{"--pat", "hunter2-x"}, {"--pat=hunter2-x"}, {"-k", "hunter2-x"}, {"-phunter2-x"}, {"hunter2-x"}, {"-e", "PAT=hunter2-x"}, {"-u", "me:hunter2-x"},
+		{"--header", "X-Team: hunter2-x"}, {`{"pat":"hunter2-x"}`}, {"https://db.example/s/hunter2-x/mcp"}, {"--url=https://db.example?k=hunter2-x"},
+	} {
+		const public = "@scope/server-db@1.2 mcp-server-git --verbose db.example"
+		server := mcpsource.Server{Args: append([]string{"-y", "@scope/server-db@1.2", "mcp-server-git", "--verbose"}, args...)}
+		contains(t, echoed(t, server, public+" refused hunter2-x"), public+" refused [hidden]")
+	}
+	contains(t, echoed(t, mcpsource.Server{Env: map[string]string{"URL": "https://db.example/hunter2-x"}}, "no key hunter2-x"), "no key [hidden]")
+}
+
 func TestPathFromAVariableIsNotHiddenButAKeyIs(t *testing.T) {
 	notes := t.TempDir()
 	absent := filepath.Join(t.TempDir(), "my notes")
@@ -170,8 +187,8 @@ func TestProcessThatDiesIsStartedAgain(t *testing.T) {
 	equal(t, "result", "x", text(t, set, "s/args", "{}"))
 }
 
-func TestCloseLeavesNoGrandchild(t *testing.T) {
-	for _, mode := range []string{"npx", "deaf"} {
+func TestNoGrandchildOutlivesTheSetOrTheApp(t *testing.T) {
+	for _, mode := range []string{"npx", "deaf", "parent"} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
 			listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -179,17 +196,37 @@ func TestCloseLeavesNoGrandchild(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer listener.Close()
-			set := ready(t, child(t, mode, listener.Addr().String()))
+			var end func() error
+			if server := child(t, mode, listener.Addr().String()); mode == "parent" {
+				end = startApp(t, server).Kill
+			} else {
+				end = ready(t, server).Close
+			}
 			conn, err := listener.Accept()
 			if err != nil {
 				t.Fatal(err)
 			}
 			defer conn.Close()
-			set.Close()
+			equal(t, "error", nil, end())
 			_ = conn.SetReadDeadline(time.Now().Add(time.Minute))
 			if _, err := conn.Read(make([]byte, 1)); errors.Is(err, os.ErrDeadlineExceeded) {
 				t.Error("the grandchild is still running")
 			}
 		})
 	}
+}
+
+// startApp runs the test binary as an app, and waits until it has connected to its server.
+func startApp(t *testing.T, app mcpsource.Server) *os.Process {
+	cmd := exec.Command(app.Command, app.Args...)
+	cmd.Env = append(os.Environ(), childVariable+"=parent")
+	_, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() })
+	line, _ := bufio.NewReader(out).ReadString('\n')
+	equal(t, "the app's output", "connected\n", line)
+	return cmd.Process
 }

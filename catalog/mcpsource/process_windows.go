@@ -1,10 +1,14 @@
 package mcpsource
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"runtime"
 	"sync"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
@@ -25,23 +29,36 @@ func startFamily(cmd *exec.Cmd) (*family, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	job, err := windows.CreateJobObject(nil, nil)
-	if err == nil {
-		var assignErr error
-		err = cmd.Process.WithHandle(func(process uintptr) {
-			assignErr = windows.AssignProcessToJobObject(job, windows.Handle(process))
-		})
-		if err == nil {
-			err = assignErr
-		}
-		if err == nil {
-			return &family{job: job}, nil
-		}
-		_ = windows.CloseHandle(job)
+	job, err := newJob(cmd.Process)
+	if err != nil {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+		return nil, fmt.Errorf("putting the process in a job: %w", err)
 	}
-	_ = cmd.Process.Kill()
-	_ = cmd.Wait()
-	return nil, fmt.Errorf("putting the process in a job: %w", err)
+	return &family{job: job}, nil
+}
+
+// newJob puts a process in a job that ends when the app does, in whatever way.
+func newJob(process *os.Process) (windows.Handle, error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return 0, err
+	}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	// The call takes the address as a number, so the value must not move.
+	var pinned runtime.Pinner
+	pinned.Pin(&limits)
+	defer pinned.Unpin()
+	_, limitErr := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+
+	var assignErr error
+	handleErr := process.WithHandle(func(handle uintptr) { assignErr = windows.AssignProcessToJobObject(job, windows.Handle(handle)) })
+	if err := errors.Join(limitErr, handleErr, assignErr); err != nil {
+		_ = windows.CloseHandle(job)
+		return 0, err
+	}
+	return job, nil
 }
 
 // terminate kills, since Windows has no gentler signal for a process without a window.

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,16 +19,51 @@ const maxErrorBytes = 2 << 10
 // secretsOf returns the values that a server or the network may echo, and that
 // we must not repeat.
 func secretsOf(s *Server) secret.Set {
-	values := slices.Clone(s.expanded)
-	for i, arg := range s.Args {
-		if i > 0 && strings.HasPrefix(s.Args[i-1], "-") && !strings.HasPrefix(arg, "-") {
-			values = append(values, secret.InText(s.Args[i-1]+"="+arg)...)
-		}
-		values = append(values, secret.InText(arg)...)
-	}
+	values := slices.Concat(s.expanded, secretsInArguments(s.Args))
 	values = slices.DeleteFunc(values, func(value string) bool { return isPath(s.Dir, value) })
-	values = slices.Concat(values, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)))
-	return secret.Of(values...).With(secret.InURL(s.URL)...).With(s.URL)
+	values = slices.Concat(values, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)), []string{s.URL})
+	for _, text := range slices.Concat(values, s.Args) {
+		for _, address := range addressForm.FindAllString(text, -1) {
+			values = append(values, secret.InURL(address)...)
+		}
+	}
+	return secret.Of(values...)
+}
+
+// Any argument may be a secret, so these match the few kinds that are known not
+// to be, and that an error needs in order to make sense.
+var (
+	addressForm = regexp.MustCompile(`[A-Za-z][A-Za-z0-9+.-]*://[^\s"']+`)
+	flagName    = regexp.MustCompile(`^--?(?:[A-Za-z]|[a-z]+(?:[-_.][a-z]+|[A-Z][a-z]+)*)$`)
+	publicFlag  = regexp.MustCompile(`^--(?:host|hostname|port|transport|mode|format|region|log-level|toolsets?|from|package|python)$`)
+	publicWord  = regexp.MustCompile(`^(?:server|stdio|connect|gateway|remote|(?:[a-z./-]*[/-])?(?:mcp|server)(?:-[a-z-]+)?(?:[@:][a-z0-9.]{1,8})?|@[a-z0-9-]+/[a-z0-9.-]+(?:@[a-z0-9.]+)?)$`)
+)
+
+// secretsInArguments returns what may be secret in a command's arguments. It
+// leaves addresses to the caller, since only parts of those are.
+func secretsInArguments(args []string) (values []string) {
+	for i, arg := range args {
+		values = append(values, secret.InText(arg)...)
+		flag, value := "", arg
+		if name, rest, ok := strings.Cut(arg, "="); ok && flagName.MatchString(name) {
+			flag, value = name, rest
+		} else if i > 0 && flagName.MatchString(args[i-1]) {
+			flag = args[i-1]
+			values = append(values, secret.InText(flag+"="+arg)...)
+		}
+		if flagName.MatchString(value) || publicFlag.MatchString(flag) || publicWord.MatchString(value) || addressForm.FindString(value) == value {
+			continue
+		}
+		// The secret may be only the end of it, as in NAME=key, user:key or -pkey.
+		values = append(values, value)
+		if at := strings.IndexAny(value, "=:"); at >= 0 {
+			values = append(values, strings.TrimSpace(value[at+1:]))
+		}
+		if len(value) > 2 && value[0] == '-' {
+			values = append(values, value[2:])
+		}
+	}
+	return values
 }
 
 // isPath reports whether value names something on this machine, or a place for

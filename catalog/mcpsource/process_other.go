@@ -1,0 +1,13 @@
+//go:build unix && !linux
+
+package mcpsource
+
+import "os/exec"
+
+// startWithoutShell starts a server where no watchdog can run.
+func startWithoutShell(cmd *exec.Cmd) (*family, error) {
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return &family{cmd.Process.Pid, func() {}}, nil
+}
