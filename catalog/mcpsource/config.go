@@ -1,124 +1,200 @@
 package mcpsource
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"strings"
-
-	"github.com/tailscale/hujson"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/textfile"
 )
 
-// Limits on a configuration file.
-const (
-	maxServers = 1000
-	// maxBrackets bounds nesting, which the parser follows on the stack.
-	maxBrackets = 100_000
-)
+const maxServers = 1000
 
-// ReadConfig reads the JSON file in which MCP clients list their servers, under
-// "mcpServers" or, as VS Code has it, "servers". Comments and trailing commas
-// are allowed, and settings that belong to other clients are ignored.
+// ReadConfig reads the file in which an MCP client lists its servers. It knows the
+// layouts of Claude, Cursor, VS Code, Gemini CLI, Zed, OpenCode, Codex, Goose and
+// Continue. A file named .toml or .yaml is read as such, and any other as JSON
+// that may have comments and trailing commas.
 //
-// In commands, arguments, directories, URLs and the values of env and headers,
-// ${VAR} and ${env:VAR} stand for a variable of the app's environment, and
+// A setting that switches a server or a tool off, or asks for approval, is obeyed
+// whether it is in a server's entry or at the top of the file. One that looks like
+// such a guard, but is not understood, is a flaw. Other settings that belong to
+// other clients are ignored.
+//
+// ${VAR}, ${env:VAR} and $VAR stand for a variable of the app's environment, and
 // ${VAR:-default} gives a value for when it is unset or empty.
 //
 // The error is for a file that cannot be read at all. An entry that is flawed,
 // or needs a variable that is not set, is returned with [Server.Err] set. Errors
-// give the file and line, and quote no value.
+// give the file and, except for an entry in TOML, the line. They quote no value.
 func ReadConfig(path string) (map[string]Server, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, fmt.Errorf("mcpsource: %w", err)
 	}
-	servers, err := (&config{path, text}).read()
+	servers, err := (&config{path: path, text: text}).read()
 	if err != nil {
 		return nil, fmt.Errorf("mcpsource: %w", err)
 	}
 	return servers, nil
 }
 
+// A config is a file that is being read.
 type config struct {
 	path string
 	text []byte
+
+	listed   bool      // it has a list of servers, which may be empty
+	entries  []node    // one for each server, under its name
+	settings []setting // everything outside the lists of servers
 }
 
-func (c *config) errorAt(v hujson.Value, format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %s", c.path, textfile.Line(c.text, v.StartOffset), plain.Short(fmt.Sprintf(format, args...), maxErrorBytes))
+// A setting is a value outside the servers' entries.
+type setting struct {
+	node
+	path string // the keys that lead to it, as in "mcp.excluded"
+}
+
+func (c *config) errorAt(n node, format string, args ...any) error {
+	place := c.path
+	if n.offset > 0 {
+		n.line = textfile.Line(c.text, n.offset-1)
+	}
+	if n.line > 0 {
+		place = fmt.Sprintf("%s:%d", c.path, n.line)
+	}
+	return fmt.Errorf("%s: %s", place, plain.Short(fmt.Sprintf(format, args...), maxErrorBytes))
 }
 
 func (c *config) read() (map[string]Server, error) {
-	if bytes.Count(c.text, []byte("{"))+bytes.Count(c.text, []byte("[")) > maxBrackets {
-		return nil, fmt.Errorf("%s: more objects and arrays than the limit of %d", c.path, maxBrackets)
-	}
-	root, err := hujson.Parse(append(c.text, '\n')) // the parser wants a last comment ended
+	root, err := c.parse()
 	if err != nil {
-		return nil, c.syntaxError(err)
+		return nil, err
 	}
-	lists := serverLists(root)
-	for _, m := range membersOf(root) {
-		if nameOf(m) == "mcp" { // VS Code's settings.json
-			lists = append(lists, serverLists(m.Value)...)
+	if err := c.gather(root, ""); err != nil {
+		return nil, err
+	}
+	if !c.listed {
+		// A plugin's file has no wrapper.
+		if c.settings = nil; !c.gatherMixed(root, "") {
+			return nil, c.errorAt(root, `no servers; expected {"mcpServers": {"name": {"command": ...}}}`)
 		}
 	}
-	if len(lists) == 0 {
-		return nil, c.errorAt(root, `no servers; expected {"mcpServers": {"name": {"command": ...}}}`)
+	if len(c.entries) > maxServers {
+		return nil, c.errorAt(c.entries[maxServers], "more servers than the limit of %d", maxServers)
 	}
-	servers, count := map[string]Server{}, 0
-	for _, list := range lists {
-		if list.Value.Value.Kind() != '{' {
-			return nil, c.errorAt(list.Value, "%q must be an object with a member for each server", nameOf(list))
+
+	servers := map[string]*Server{}
+	for _, n := range c.entries {
+		if _, twice := servers[n.name]; twice {
+			servers[n.name] = &Server{Err: c.errorAt(n, "a second server is named %q; rename or remove one", n.name)}
+		} else {
+			servers[n.name] = c.server(n)
 		}
-		for _, m := range membersOf(list.Value) {
-			if count++; count > maxServers {
-				return nil, c.errorAt(m.Name, "more servers than the limit of %d", maxServers)
+	}
+	if err := c.applyGuards(servers); err != nil {
+		return nil, err
+	}
+	all := make(map[string]Server, len(servers))
+	for name, server := range servers {
+		if server.Disabled {
+			server.Err = nil
+		}
+		all[name] = *server
+	}
+	return all, nil
+}
+
+// gather sorts the members of an object into entries and settings.
+func (c *config) gather(object node, prefix string) error {
+	for _, m := range object.members() {
+		path := prefix + m.name
+		var err error
+		switch fold(path) {
+		case "mcpservers", "servers", "contextservers", "mcpmcpservers", "ampmcpservers", "customizationsvscodemcpservers", "settingsmcpservers":
+			err = c.gatherList(m)
+		case "extensions": // Goose's servers, but something else to other clients
+			if slices.ContainsFunc(m.members(), looksLikeServer) {
+				err = c.gatherList(m)
 			}
-			name := nameOf(m)
-			if _, twice := servers[name]; twice {
-				servers[name] = Server{Err: c.errorAt(m.Name, "a second server is named %q; rename or remove one", name)}
-			} else {
-				servers[name] = c.server(m)
+		case "mcp": // OpenCode's servers, or other clients' settings
+			if m.member("servers").kind == kindObject || !c.gatherMixed(m, path+".") {
+				err = c.gatherSection(m, path)
 			}
+		case "customizations", "customizationsvscode", "customizationsvscodemcp", "settings", "settingsmcp":
+			err = c.gatherSection(m, path)
+		default:
+			c.settings = append(c.settings, setting{m, path})
 		}
-	}
-	return servers, nil
-}
-
-func serverLists(v hujson.Value) (lists []hujson.ObjectMember) {
-	for _, m := range membersOf(v) {
-		if key := fold(nameOf(m)); key == "mcpservers" || key == "servers" {
-			lists = append(lists, m)
+		if err != nil {
+			return err
 		}
-	}
-	return lists
-}
-
-// syntaxError rewords the parser's error, which may quote a secret.
-func (c *config) syntaxError(err error) error {
-	var line, column int
-	_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column)
-	cause := errors.Unwrap(err).Error()
-	if strings.HasPrefix(cause, "invalid literal") {
-		cause = `text needs plain double quotes around it, on one line, and each \ in it written as \\`
-	}
-	line = min(line, textfile.Line(c.text, len(c.text)))
-	return fmt.Errorf("%s:%d: invalid JSON at column %d: %s", c.path, line, column, plain.Line(cause))
-}
-
-func membersOf(v hujson.Value) []hujson.ObjectMember {
-	if object, ok := v.Value.(*hujson.Object); ok {
-		return object.Members
 	}
 	return nil
 }
 
-func nameOf(m hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal).String() }
+func (c *config) gatherSection(section node, path string) error {
+	if section.kind != kindObject {
+		c.settings = append(c.settings, setting{section, path})
+	}
+	return c.gather(section, path+".")
+}
 
-// fold makes mcpServers, mcp_servers and MCPServers one key.
-func fold(key string) string {
-	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(strings.TrimSpace(key), "_", ""), "-", ""))
+// gatherList takes an object with a member for each server, or a list of servers
+// that each give their name.
+func (c *config) gatherList(list node) error {
+	c.listed = true
+	if list.kind == kindScalar || list.kind == kindOther {
+		return c.errorAt(list, "%q must be an object with a member for each server", list.name)
+	}
+	for _, n := range list.items {
+		if list.kind == kindList {
+			if n.name = n.member("name").text; n.name == "" {
+				return c.errorAt(n, `each server in the list %q needs a "name"`, list.name)
+			}
+		}
+		c.entries = append(c.entries, n)
+	}
+	return nil
+}
+
+// gatherMixed takes an object whose members are servers, with perhaps some settings
+// among them. If it holds no server, it takes nothing and returns false.
+func (c *config) gatherMixed(object node, prefix string) bool {
+	if !slices.ContainsFunc(object.members(), looksLikeServer) {
+		return false
+	}
+	c.listed = true
+	for _, m := range object.members() {
+		if path := prefix + m.name; looksLikeServer(m) || m.kind == kindObject && !isGuard(fold(path)) {
+			c.entries = append(c.entries, m)
+		} else {
+			c.settings = append(c.settings, setting{m, path})
+		}
+	}
+	return true
+}
+
+func looksLikeServer(n node) bool {
+	return slices.ContainsFunc(n.members(), func(m node) bool {
+		key := settingName(m.name)
+		return key == "url" && m.kind == kindScalar || key == "command" && (m.kind != kindObject || m.member("path").kind == kindScalar)
+	})
+}
+
+// workspace returns the folder that the file belongs to, and whether that is an
+// editor's project, in which its servers start. ~/.cursor/mcp.json has none,
+// because there "." must not come to mean the whole home directory.
+func (c *config) workspace() (dir string, project bool) {
+	dir = filepath.Dir(c.path)
+	if abs, err := filepath.Abs(dir); err == nil {
+		dir = abs
+	}
+	if !slices.Contains([]string{".vscode", ".cursor", ".zed"}, filepath.Base(dir)) {
+		return dir, false
+	}
+	dir = filepath.Dir(dir)
+	home, _ := os.UserHomeDir()
+	return dir, dir != filepath.Clean(home)
 }

@@ -3,6 +3,7 @@ package mcpsource_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,7 +18,12 @@ import (
 
 func readConfig(t *testing.T, text string) (servers, error) {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "mcp.json")
+	return readConfigAs(t, "mcp.json", text)
+}
+
+func readConfigAs(t *testing.T, name, text string) (servers, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -97,7 +103,7 @@ var flawedEntries = map[string]string{
 	`{"command": "x", "env": {"K=hunter2": ""}}`:                   "a name in env",
 	`{"command": "x", "env": {"K": "hunter2", "K": "b"}}`:          "given twice",
 	`{"command": "x", "args": "--key hunter2"}`:                    `"args" must be a list`,
-	`{"command": ["x", "hunter2"]}`:                                `"command" needs text`,
+	`{"command": [["x", "hunter2"]]}`:                              `"command" needs text`,
 	`{"command": "x", "command": "y"}`:                             `"command" is given twice`,
 	`{"command": "x", "exlude": ["drop"]}`:                         `did you mean "exclude"?`,
 	`{"command": "x", "toolFilter": {"deny": ["a"]}}`:              "looks like a guard",
@@ -112,6 +118,15 @@ var flawedEntries = map[string]string{
 	`{"url": "http://a", "headers": {"Authorization: hunter2":1}}`: "a name in headers",
 	`{"command": "x"}, "bad": {"command": "y"}`:                    `a second server is named "bad"`,
 	`{"url": "http://a", "headers": {"K": "Bearer\u00a0hunter2"}}`: "no-break space",
+	`{"command": "x", "env": {"K": "$UNSET"}}`:                     "the environment variable UNSET is not set",
+	`{"command": "x", "env": {"K": "$hunter2"}}`:                   "write $$ for a plain $",
+	`{"command": "x", "env": {"K": "hunter2$PATH"}}`:               "may or may not start a variable",
+	`{"command": "x", "env": {"K": "%UNSET%"}}`:                    "the environment variable UNSET is not set",
+	`{"command": "x", "env": {"K": "${{ secrets.K }}"}}`:           "only the client that owns this file",
+	`{"url": "http://a", "bearer_token_env_var": "hunter2"}`:       "must name an environment variable",
+	`{"command": "x", "paused": true}`:                             "looks like a guard",
+	`{"command": "x", "enabeld": false}`:                           `did you mean "enabled"?`,
+	`{"command": "x", "tools": {"a": {"confirm": true}}}`:          "looks like a guard",
 	`{}`:        "no command or url",
 	`"hunter2"`: "must be an object",
 }
@@ -132,7 +147,7 @@ func TestUnreadableConfigNamesTheLineAndQuotesNoValue(t *testing.T) {
 		"{\"mcpServers\": {\n\n":   "mcp.json:3: invalid JSON",
 		"":                         "mcp.json:1: invalid JSON",
 		`{"tools": []}`:            `mcp.json:1: no servers; expected {"mcpServers"`,
-		`{"mcpServers": []}`:       "must be an object",
+		`{"mcpServers": 7}`:        "must be an object",
 		strings.Repeat("[", 1<<20): "limit of 100000",
 		`{"servers": {` + strings.Repeat(`"s": 0,`, 1001) + "}}": "more servers than the limit of 1000",
 	} {
@@ -143,12 +158,20 @@ func TestUnreadableConfigNamesTheLineAndQuotesNoValue(t *testing.T) {
 }
 
 func FuzzReadConfig(f *testing.F) {
-	f.Add(fullConfig)
+	files := []string{"mcp.json", "mcp.toml", "mcp.yaml"}
+	f.Add(fullConfig, uint8(0))
 	for entry := range flawedEntries {
-		f.Add(`{"servers": {"bad": ` + entry + `}}`)
+		f.Add(`{"servers": {"bad": `+entry+`}}`, uint8(0))
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		got, err := readConfig(t, text)
+	for _, c := range clientFiles {
+		f.Add(c.text, uint8(slices.Index(files, c.file)))
+	}
+	for guard := range fileGuards {
+		f.Add(`{`+guard+`, "servers": {"files": {"command": "x"}}}`, uint8(0))
+	}
+	f.Fuzz(func(t *testing.T, text string, format uint8) {
+		file := files[int(format)%len(files)]
+		got, err := readConfigAs(t, file, text)
 		errs := []error{err}
 		for name, server := range got {
 			if errs = append(errs, server.Err); server.Err == nil && !server.Disabled && (server.Command == "") == (server.URL == "") {
@@ -156,7 +179,7 @@ func FuzzReadConfig(f *testing.F) {
 			}
 		}
 		for _, err := range errs {
-			if err != nil && (!strings.Contains(err.Error(), "mcp.json:") || strings.ContainsFunc(err.Error(), unicode.IsControl)) {
+			if err != nil && (!strings.Contains(err.Error(), file+":") || strings.ContainsFunc(err.Error(), unicode.IsControl)) {
 				t.Errorf("error %q lacks the file or holds a control character", err)
 			}
 		}

@@ -1,8 +1,8 @@
 // Package mcpsource makes MCP servers a live part of a catalog.
 //
-// Start with [ReadConfig], which reads the mcpServers file that other clients
-// use, or write the [Server] values in code. [Connect] starts them all and
-// returns a [Set], which is a [catalog.Provider]:
+// Start with [ReadConfig], which reads the file in which other MCP clients list
+// their servers, or write the [Server] values in code. [Connect] starts them all
+// and returns a [Set], which is a [catalog.Provider]:
 //
 //	servers, err := mcpsource.ReadConfig("mcp.json")
 //	...
@@ -13,7 +13,8 @@
 //
 // Each server's tools are imported under its name as their source, and follow
 // its list as it changes. A server that is down keeps its last tools, is marked
-// unavailable and is tried again with back-off. A call is sent at most once.
+// unavailable and is tried again with back-off. A call that is lost is never
+// sent again. [Set.Update] applies an edited configuration.
 //
 // A tool needs approval unless it declares readOnlyHint: true or
 // destructiveHint: false. See [Server.AutoApprove] and [Server.RequireApproval].

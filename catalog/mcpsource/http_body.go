@@ -13,8 +13,8 @@ type body struct {
 	io.ReadCloser
 	link   *link
 	events bool   // it is a stream of server-sent events, not one message
-	tap    *tap   // may be nil
-	closed func() // may be nil
+	tap    *tap   // nil if nobody wants the result
+	closed func() // called by Close, if it is not nil
 
 	size int    // of the current message
 	line []byte // the current line, so far

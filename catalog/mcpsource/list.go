@@ -56,6 +56,7 @@ func (s *source) list(l *link) (state, error) {
 	})
 	var problems []error
 	problems, now.guardAll = s.rules.unused(names)
+	problems = append(problems, s.server.problems...)
 	if now.prepared == nil || now.description != s.listed.description || now.guardAll != s.listed.guardAll || !slices.Equal(now.tools, s.listed.tools) {
 		if now.prepared, err = s.prepare(now); err != nil {
 			return state{}, err

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -17,8 +19,10 @@ type rules struct {
 
 type patterns []pattern
 
+// A pattern is one name in a list of tools, where * matches any text.
 type pattern struct {
 	list, text string
+	shared     bool // it stands at the top of a file, and may be meant for another server
 	*regexp.Regexp
 }
 
@@ -32,7 +36,7 @@ func rulesOf(source string, s *Server) rules {
 					forms = append(forms, strings.ReplaceAll(regexp.QuoteMeta(plain.Valid(name)), `\*`, ".*"))
 				}
 			}
-			ps = append(ps, pattern{list, text, regexp.MustCompile("(?s)^(?:" + strings.Join(forms, "|") + ")$")})
+			ps = append(ps, pattern{list, text, slices.Contains(s.shared, text), regexp.MustCompile("(?s)^(?:" + strings.Join(forms, "|") + ")$")})
 		}
 		return ps
 	}
@@ -57,16 +61,31 @@ func (r *rules) needsApproval(name string, byItsHints bool) bool {
 
 // unused reports the patterns that match none of names. If one is a plain name
 // that was to hold a tool back, any tool may be the one meant, so all are guarded.
+// A shared name is reported only by a server that has a tool which it nearly spells.
 func (r *rules) unused(names []string) (problems []error, guardAll bool) {
 	for i, p := range slices.Concat(r.exclude, r.requireApproval, r.include, r.autoApprove) {
 		if p.text == "*" || slices.ContainsFunc(names, p.MatchString) {
 			continue
 		}
+		wildcard := strings.Contains(p.text, "*")
+		if p.shared && (wildcard || !slices.ContainsFunc(names, func(name string) bool { return nearly(p.text, name) })) {
+			continue
+		}
 		problem := fmt.Errorf("%q in %s matches no tool", p.text, p.list)
-		if restricts := i < len(r.exclude)+len(r.requireApproval); restricts && !strings.Contains(p.text, "*") {
+		if restricts := i < len(r.exclude)+len(r.requireApproval); restricts && !wildcard {
 			problem, guardAll = fmt.Errorf("%w, so all of this server's tools need approval", problem), true
 		}
 		problems = append(problems, problem)
 	}
 	return problems, guardAll
+}
+
+// nearly reports whether written could be a slip of the hand for name.
+func nearly(written, name string) bool {
+	const maxSlips = 2
+	written, name = fold(written), fold(name)
+	if max(len(written)-len(name), len(name)-len(written)) > maxSlips || len(name) > 200 {
+		return false
+	}
+	return levenshtein.ComputeDistance(written, name) <= min(maxSlips, len(name)/2)
 }

@@ -80,7 +80,10 @@ type Server struct {
 	// reports it, and lists the server as unavailable.
 	Err error
 
-	expanded []string // what ${VAR} stood for in Args and URL
+	// ReadConfig sets these.
+	expanded []string // the values of the variables that the entry used
+	shared   []string // the names in its lists that may be meant for other servers' tools
+	problems []error  // faults of the file that leave the server usable
 }
 
 func (s Server) clone() Server {

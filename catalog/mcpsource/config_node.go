@@ -1,0 +1,250 @@
+package mcpsource
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/tailscale/hujson"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/textfile"
+)
+
+// Limits on a configuration file.
+const (
+	// maxBrackets bounds nesting, which the parsers follow on the stack.
+	maxBrackets = 100_000
+	// maxTOMLOrYAMLBytes does that for the formats that can nest without brackets.
+	maxTOMLOrYAMLBytes = 1 << 20
+	// maxYAMLValues bounds what a file's aliases expand to.
+	maxYAMLValues = 100_000
+)
+
+type kind int
+
+const (
+	kindNull kind = iota
+	kindScalar
+	kindList
+	kindObject
+	kindOther // a TOML date or fraction, whose spelling the parser does not keep
+)
+
+// A node is a value in a configuration file of any format.
+type node struct {
+	kind  kind
+	name  string // its key, if it is a member of an object
+	text  string // of a scalar; a number or boolean is as it was written
+	items []node // the elements of a list, or the members of an object
+	// Errors find its line from one of these. TOML gives neither.
+	line, offset int
+}
+
+// members returns nothing unless n is an object.
+func (n node) members() []node {
+	if n.kind != kindObject {
+		return nil
+	}
+	return n.items
+}
+
+// member returns the member with the given folded key, or else a null.
+func (n node) member(key string) node {
+	for _, m := range n.members() {
+		if fold(m.name) == key {
+			return m
+		}
+	}
+	return node{}
+}
+
+// elements takes a lone value as a list of one.
+func (n node) elements() []node {
+	switch n.kind {
+	case kindNull:
+		return nil
+	case kindList:
+		return n.items
+	}
+	return []node{n}
+}
+
+func (n node) isEmpty() bool { return n.kind != kindOther && n.text == "" && len(n.items) == 0 }
+
+func (n node) is(text string) bool { return strings.EqualFold(n.text, text) }
+
+var separators = strings.NewReplacer("_", "", "-", "", ".", "", " ", "")
+
+// fold makes mcpServers, mcp_servers and mcp.servers one key.
+func fold(key string) string { return strings.ToLower(separators.Replace(strings.TrimSpace(key))) }
+
+// parse reads the file in the format that its extension names.
+func (c *config) parse() (node, error) {
+	if bytes.Count(c.text, []byte("{"))+bytes.Count(c.text, []byte("[")) > maxBrackets {
+		return node{}, fmt.Errorf("%s: more objects and arrays than the limit of %d", c.path, maxBrackets)
+	}
+	var parse func() (node, error)
+	switch strings.ToLower(filepath.Ext(c.path)) {
+	case ".toml":
+		parse = c.parseTOML
+	case ".yaml", ".yml":
+		parse = c.parseYAML
+	default:
+		return c.parseJSON()
+	}
+	if len(c.text) > maxTOMLOrYAMLBytes {
+		return node{}, fmt.Errorf("%s: larger than the limit of %d MiB", c.path, maxTOMLOrYAMLBytes>>20)
+	}
+	return parse()
+}
+
+func (c *config) parseJSON() (node, error) {
+	root, err := hujson.Parse(append(c.text, '\n')) // the parser wants a last comment ended
+	if err == nil {
+		return fromJSON(root), nil
+	}
+	// The parser's own words may quote a secret.
+	var line, column int
+	_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column)
+	cause := errors.Unwrap(err).Error()
+	if strings.HasPrefix(cause, "invalid literal") {
+		cause = `text needs plain double quotes around it, on one line, and each \ in it written as \\`
+	}
+	if line <= 1 || !bytes.HasPrefix(bytes.TrimSpace(c.text), []byte("{")) {
+		cause += " (a TOML or YAML file needs the extension .toml or .yaml)"
+	}
+	line = min(line, textfile.Line(c.text, len(c.text)))
+	return node{}, fmt.Errorf("%s:%d: invalid JSON at column %d: %s", c.path, line, column, plain.Line(cause))
+}
+
+func fromJSON(v hujson.Value) node {
+	n := node{offset: v.StartOffset + 1}
+	switch value := v.Value.(type) {
+	case *hujson.Object:
+		n.kind = kindObject
+		for _, m := range value.Members {
+			member := fromJSON(m.Value)
+			member.name = m.Name.Value.(hujson.Literal).String()
+			n.items = append(n.items, member)
+		}
+	case *hujson.Array:
+		n.kind = kindList
+		for _, element := range value.Elements {
+			n.items = append(n.items, fromJSON(element))
+		}
+	case hujson.Literal:
+		if value.Kind() != 'n' {
+			n.kind, n.text = kindScalar, value.String()
+		}
+	}
+	return n
+}
+
+func (c *config) parseTOML() (node, error) {
+	var root map[string]any
+	err := toml.Unmarshal(c.text, &root)
+	if err == nil {
+		return fromTOML(root), nil
+	}
+	// The parser's own words may quote a secret.
+	cause := `text needs plain quotes around it, and each \ between double quotes written as \\`
+	if strings.Contains(err.Error(), "already") {
+		cause = "a key or table is given twice"
+	}
+	if e, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, column := e.Position()
+		return node{}, fmt.Errorf("%s:%d: invalid TOML at column %d: %s", c.path, line, column, cause)
+	}
+	return node{}, fmt.Errorf("%s: invalid TOML: %s", c.path, cause)
+}
+
+func fromTOML(value any) node {
+	var n node
+	switch value := value.(type) {
+	case map[string]any:
+		n.kind = kindObject
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			member := fromTOML(value[key])
+			member.name = key
+			n.items = append(n.items, member)
+		}
+	case []any:
+		n.kind = kindList
+		for _, element := range value {
+			n.items = append(n.items, fromTOML(element))
+		}
+	case string, bool, int64:
+		n.kind, n.text = kindScalar, fmt.Sprint(value)
+	default:
+		n.kind = kindOther
+	}
+	return n
+}
+
+func (c *config) parseYAML() (node, error) {
+	var document, second yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(c.text))
+	if err := decoder.Decode(&document); err != nil {
+		cause, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "yaml: "), " '") // the rest may quote a secret
+		return node{}, fmt.Errorf("%s: invalid YAML: %s", c.path, plain.Line(cause))
+	}
+	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || second.Content[0].ShortTag() != "!!null") {
+		return node{}, fmt.Errorf("%s: more than one YAML document; keep the servers and their guards in one", c.path)
+	}
+	budget := maxYAMLValues
+	root := fromYAML(document.Content[0], &budget)
+	if budget < 0 {
+		return node{}, fmt.Errorf("%s: more values than the limit of %d", c.path, maxYAMLValues)
+	}
+	return root, nil
+}
+
+// fromYAML takes each value out of budget, and stops when that is spent.
+func fromYAML(y *yaml.Node, budget *int) node {
+	n := node{line: y.Line}
+	if *budget--; *budget < 0 {
+		return n
+	}
+	switch y.Kind {
+	case yaml.AliasNode:
+		return fromYAML(y.Alias, budget)
+	case yaml.SequenceNode:
+		n.kind = kindList
+		for _, element := range y.Content {
+			n.items = append(n.items, fromYAML(element, budget))
+		}
+	case yaml.MappingNode:
+		n.kind = kindObject
+		var merged []node
+		present := map[string]bool{}
+		for pair := range slices.Chunk(y.Content, 2) {
+			member := fromYAML(pair[1], budget)
+			if pair[0].ShortTag() == "!!merge" {
+				merged = append(merged, member.elements()...)
+				continue
+			}
+			member.name, member.line, present[pair[0].Value] = pair[0].Value, pair[0].Line, true
+			n.items = append(n.items, member)
+		}
+		for _, object := range merged {
+			for _, member := range object.members() {
+				if *budget--; !present[member.name] && *budget >= 0 {
+					n.items, present[member.name] = append(n.items, member), true
+				}
+			}
+		}
+	default:
+		if y.ShortTag() != "!!null" {
+			n.kind, n.text = kindScalar, y.Value
+		}
+	}
+	return n
+}
