@@ -100,7 +100,7 @@ func TestChatMatchesStreamedCallsByIndexThenID(t *testing.T) {
 		}, nil},
 		"a call sent twice does not run twice": {[]string{
 			`{"index":0,"id":"a","function":{"name":"g","arguments":"{}"}}`, `{"index":0,"id":"a","function":{"name":"g","arguments":"{}"}}`,
-		}, nil},
+		}, []string{g}},
 		"arguments as an object": {[]string{`{"index":5,"id":"a","function":{"name":"f","arguments":{"z":1}}}`}, []string{f1}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -188,12 +188,11 @@ func TestChatCountsThinkingThatIsOnlyInTheTotal(t *testing.T) {
 
 func TestChatMendsSettingsForReasoningModels(t *testing.T) {
 	for model, want := range map[string]map[string]string{
-		"gpt-4.1":       {"max_tokens": "50", "max_completion_tokens": "", "reasoning_effort": ""},
-		"o3":            {"max_tokens": "", "max_completion_tokens": "50", "reasoning_effort": ""},
-		"gpt-5.5":       {"max_tokens": "", "max_completion_tokens": "50", "reasoning_effort": ""},
-		"gpt-5.6-sol":   {"max_tokens": "", "max_completion_tokens": "50", "reasoning_effort": `"none"`},
-		"gpt-6-luna":    {"max_tokens": "", "max_completion_tokens": "50", "reasoning_effort": `"none"`},
-		"gpt-6.1-terra": {"reasoning_effort": `"none"`},
+		"gpt-4.1":     {"max_tokens": "50", "max_completion_tokens": "", "reasoning_effort": ""},
+		"o3":          {"max_tokens": "", "max_completion_tokens": "50", "reasoning_effort": ""},
+		"gpt-5.5":     {"max_tokens": "", "max_completion_tokens": "50", "reasoning_effort": ""},
+		"gpt-5.6-sol": {"max_tokens": "", "max_completion_tokens": "50", "reasoning_effort": `"none"`},
+		"gpt-6-luna":  {"max_tokens": "", "max_completion_tokens": "50", "reasoning_effort": `"none"`},
 	} {
 		client := canned.New(chatDone)
 		opts := &openaiwire.ChatOptions{Request: openai.ChatCompletionRequest{MaxTokens: 50}} //nolint:staticcheck // users still set it

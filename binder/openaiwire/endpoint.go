@@ -1,10 +1,16 @@
 package openaiwire
 
+// go-openai's types lose what they do not model: signatures, namespaces, false
+// and empty values, and the order of keys. So it makes the HTTP request, with its
+// URL, authentication and error types, while a codec supplies the body and reads the reply.
+
 import (
-	"encoding/base64"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -13,130 +19,141 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder"
-	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/protocol"
+	"github.com/toolcrib/toolcrib/internal/protocol/chat"
+	"github.com/toolcrib/toolcrib/internal/retry"
 	"github.com/toolcrib/toolcrib/internal/wire"
 )
 
-const (
-	apiChat      = "chat"
-	apiResponses = "responses"
-	openAIHost   = "api.openai.com"
-)
-
-// An endpoint is what the two APIs' models have in common.
-type endpoint struct {
-	client *openai.Client
-	wire   binder.Wire
-	host   string
-	base   string // the body of every request, before its tools and messages
-	err    error
+// A codec is that of either API.
+type codec interface {
+	Wire() (binder.Wire, error)
+	Settings(body string) (string, error)
+	Generate(settings string, req *binder.Request, send protocol.Send) (binder.Response, error)
 }
 
-func newEndpoint(config openai.ClientConfig, api, model string, retries int) endpoint {
-	e := endpoint{client: newClient(config, retries), wire: binder.Wire{API: api, Model: model}}
+// An endpoint is a model on either API.
+type endpoint struct {
+	codec    codec
+	client   *openai.Client
+	wire     binder.Wire
+	settings string
+	err      error
+}
+
+func targetOf(config openai.ClientConfig, model string, mode binder.Mode) (protocol.Target, error) {
+	target := protocol.Target{Model: model, Mode: mode}
 	u, err := url.Parse(config.BaseURL)
 	switch {
 	case model == "":
-		e.err = errors.New("the model has no name")
+		return target, errors.New("the model has no name")
 	case err != nil || u.Hostname() == "":
-		e.err = errors.New("the config's BaseURL is not a URL such as https://api.openai.com/v1; start from openai.DefaultConfig")
-	default:
-		e.host = u.Hostname()
+		return target, errors.New("the config's BaseURL is not a URL such as https://api.openai.com/v1; start from openai.DefaultConfig")
+	}
+	target.Host = u.Hostname()
+	return target, nil
+}
+
+// newEndpoint returns a model whose requests start from body. flaws are the
+// errors in its options so far, which may be nil.
+func newEndpoint(config openai.ClientConfig, retries int, c codec, body string, flaws ...error) *endpoint {
+	config.HTTPClient = bodySwapper{retry.New(config.HTTPClient, retries)}
+	e := &endpoint{codec: c, client: openai.NewClientWithConfig(config)}
+	var modeErr, settingsErr error
+	if e.wire, modeErr = c.Wire(); isAzure(config) {
+		e.wire.Provider = "azure.ai.openai"
+	}
+	e.settings, settingsErr = c.Settings(body)
+	if err := errors.Join(append(flaws, modeErr, settingsErr)...); err != nil {
+		e.err = fmt.Errorf("openaiwire: %w", err)
 	}
 	return e
 }
 
-// Wire implements [binder.Model].
-func (e *endpoint) Wire() (binder.Wire, error) {
-	if e.err != nil {
-		return e.wire, fmt.Errorf("openaiwire: %w", e.err)
-	}
-	return e.wire, nil
+func isAzure(config openai.ClientConfig) bool {
+	return config.APIType == openai.APITypeAzure || config.APIType == openai.APITypeAzureAD
 }
 
-// provider is who can take back this endpoint's native replies.
-func (e *endpoint) provider() string { return e.wire.API + "@" + e.host }
-
-// baseBody encodes the user's request with extra laid over it; a nil there removes a field.
-func baseBody(request any, extra map[string]any) (string, error) {
+// encode returns a request's JSON, or else an empty object and the error.
+func encode(request any) (string, error) {
 	body, err := plain.Marshal(request)
 	if err != nil {
-		return "", err
-	}
-	if !gjson.Get(body, "store").Exists() {
-		body = wire.Set(body, "store", "false")
-	}
-	for _, key := range slices.Sorted(maps.Keys(extra)) {
-		raw, err := plain.Marshal(extra[key])
-		if err != nil {
-			return "", err
-		}
-		if body = wire.Set(body, gjson.Escape(key), raw); extra[key] == nil {
-			body = wire.Delete(body, gjson.Escape(key))
-		}
+		return "{}", err
 	}
 	return body, nil
 }
 
-// withTools returns body with tools, or without the fields that servers refuse when there are none.
-func withTools(body string, tools []string, declaredLater bool) string {
-	if len(tools) > 0 {
-		return wire.Set(body, "tools", wire.Array(tools))
+// withExtra lays extra over body. A nil there removes a field.
+func withExtra(body string, extra map[string]any) (string, error) {
+	var e protocol.Editor
+	for _, key := range slices.Sorted(maps.Keys(extra)) {
+		raw, err := plain.Marshal(extra[key])
+		switch {
+		case err != nil:
+			return body, err
+		case extra[key] == nil:
+			body = e.Delete(body, gjson.Escape(key))
+		default:
+			body = e.Set(body, gjson.Escape(key), raw)
+		}
 	}
-	if body = wire.Delete(body, "tools"); declaredLater {
-		return body
-	}
-	return wire.Delete(wire.Delete(body, "tool_choice"), "parallel_tool_calls")
+	return body, e.Err()
 }
 
-// functionFields returns the members of a function's JSON object. strict is
-// always among them, since Responses takes its absence for true.
-func functionFields(d catalog.Definition) string {
-	fields := `"name":"` + d.Name + `"`
-	if d.Description != "" {
-		fields += `,"description":` + plain.JSON(d.Description)
+// Wire implements [binder.Model].
+func (e *endpoint) Wire() (binder.Wire, error) { return e.wire, e.err }
+
+// Generate implements [binder.Model].
+func (e *endpoint) Generate(ctx context.Context, req *binder.Request) (binder.Response, error) {
+	if e.err != nil {
+		return binder.Response{}, e.err
 	}
-	return fmt.Sprintf(`%s,"parameters":%s,"strict":%t`, fields, d.Schema, d.Strict)
+	x := new(exchange)
+	resp, err := e.codec.Generate(e.settings, req, func(body string, stream bool) (io.ReadCloser, error) {
+		x.body, x.stream = body, stream
+		if err := e.post(context.WithValue(ctx, exchangeKey{}, x)); err != nil {
+			return nil, x.watch.Failure(err)
+		}
+		return x.reply, nil
+	})
+	return resp, x.watch.Printable(err)
 }
 
-// assistantText returns the text of another provider's reply as a message, which is the same on both APIs.
-func assistantText(m binder.Message) string {
-	return `{"role":"assistant","content":` + plain.JSON(m.Text()) + `}`
+// post has the SDK make the request of the exchange in ctx.
+func (e *endpoint) post(ctx context.Context) (err error) {
+	if e.wire.API == chat.API {
+		_, err = e.client.CreateChatCompletion(ctx, openai.ChatCompletionRequest{Model: e.wire.Model}) // the model is in an Azure URL
+	} else {
+		_, err = e.client.CreateResponse(ctx, openai.CreateResponseRequest{})
+	}
+	return err
 }
 
-func dataURL(p catalog.Part) string {
-	return "data:" + p.MediaType + ";base64," + base64.StdEncoding.EncodeToString(p.Data)
+// An exchange carries one request's body past the SDK's encoder, and its reply past the decoder.
+type exchange struct {
+	body   string
+	stream bool
+	reply  io.ReadCloser
+	watch  wire.Watch
 }
 
-func hasImage(parts []catalog.Part) bool { return slices.ContainsFunc(parts, catalog.Part.IsImage) }
+type exchangeKey struct{}
 
-// contentText returns the text of a message's content, which is a string or a list of parts.
-func contentText(content gjson.Result) string {
-	if !content.IsArray() {
-		return content.Str
-	}
-	var text strings.Builder
-	for _, part := range content.Array() {
-		text.WriteString(part.Get("text").Str)
-	}
-	return text.String()
-}
+// A bodySwapper is the SDK's HTTP client. It sends the exchange's body in place
+// of the SDK's. It leaves an error response to the SDK, and keeps any other for the exchange.
+type bodySwapper struct{ retrying retry.Doer }
 
-// usageOf reads usage whose input and output counts have these names.
-func usageOf(usage gjson.Result, input, output string) binder.Usage {
-	count := func(path string) int { return max(int(usage.Get(path).Int()), 0) }
-	u := binder.Usage{
-		Input: count(input), Output: count(output),
-		CacheRead: count(input + "_details.cached_tokens"), CacheWrite: count(input + "_details.cache_write_tokens"),
+func (s bodySwapper) Do(req *http.Request) (*http.Response, error) {
+	x := req.Context().Value(exchangeKey{}).(*exchange)
+	if x.stream {
+		req.Header.Set("Accept", "text/event-stream")
 	}
-	u.Output = max(u.Output, count("total_tokens")-u.Input) // Gemini counts its thinking only in the total
-	return u
-}
-
-// unstreamed passes on the text of a reply that came whole, even if a stream was asked for.
-func unstreamed(req *binder.Request, resp binder.Response) {
-	if text := resp.Message.Text(); req.OnText != nil && text != "" {
-		req.OnText(text)
+	req.ContentLength = int64(len(x.body))
+	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(x.body)), nil }
+	resp, err := x.watch.Do(req, s.retrying.Do)
+	if err == nil && resp.StatusCode < http.StatusBadRequest {
+		x.reply, resp.Body = resp.Body, io.NopCloser(strings.NewReader("{}"))
 	}
+	return resp, err
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/sashabaranov/go-openai"
 
 	"github.com/toolcrib/toolcrib/binder"
@@ -26,7 +27,8 @@ func TestStoreAndStrictAreFalseUnlessAskedFor(t *testing.T) {
 		client := canned.New(chatDone, responsesDone)
 		newProbe(t, openaiwire.Chat(cannedConfig(client), "m", chatOptions), false).run(t)
 		wantSent(t, client, map[string]string{
-			"store": strconv.FormatBool(store), "tools.#.function.strict": "[false,true]", "tools.1.function.parameters.type": `"object"`,
+			"store":                   map[bool]string{true: "true"}[store], // false is the default there, and some servers refuse the field
+			"tools.#.function.strict": "[false,true]", "tools.1.function.parameters.type": `"object"`,
 		})
 		newProbe(t, openaiwire.Responses(cannedConfig(client), "m", responsesOptions), false).run(t)
 		wantSent(t, client, map[string]string{"store": strconv.FormatBool(store), "tools.#.strict": "[false,true]"})
@@ -73,6 +75,7 @@ func TestHostedToolsComeFirstInEveryMode(t *testing.T) {
 }
 
 func TestDefaultModeIsPositionalOnlyAtOpenAI(t *testing.T) {
+	anyProvider := cmpopts.IgnoreFields(binder.Wire{}, "Provider")
 	for url, want := range map[string]binder.Mode{
 		"https://api.openai.com/v1":         binder.ModePositional,
 		"https://eu.api.openai.com/v1":      binder.ModePositional,
@@ -82,10 +85,10 @@ func TestDefaultModeIsPositionalOnlyAtOpenAI(t *testing.T) {
 	} {
 		config := cannedConfig(canned.New())
 		config.BaseURL = url
-		if got, err := openaiwire.Responses(config, "m", nil).Wire(); err != nil || !cmp.Equal(got, binder.Wire{API: "responses", Model: "m", Mode: want}) {
+		if got, err := openaiwire.Responses(config, "m", nil).Wire(); err != nil || !cmp.Equal(got, binder.Wire{API: "responses", Model: "m", Mode: want}, anyProvider) {
 			t.Errorf("Responses at %s: %+v, %v; want the mode %s", url, got, err, want)
 		}
-		if got, err := openaiwire.Chat(config, "m", nil).Wire(); err != nil || !cmp.Equal(got, binder.Wire{API: "chat", Model: "m", Mode: binder.ModeAppend, MaxTools: 128}) {
+		if got, err := openaiwire.Chat(config, "m", nil).Wire(); err != nil || !cmp.Equal(got, binder.Wire{API: "chat", Model: "m", Mode: binder.ModeAppend, MaxTools: 128}, anyProvider) {
 			t.Errorf("Chat at %s: %+v, %v", url, got, err)
 		}
 	}
@@ -105,7 +108,9 @@ func TestChatRefusesSettingsThatCannotWork(t *testing.T) {
 	} {
 		wantRefused(t, want, func(c openai.ClientConfig) binder.Model { return openaiwire.Chat(c, "m", &opts) })
 	}
-	wantRefused(t, "Responses API", func(c openai.ClientConfig) binder.Model { return openaiwire.Chat(c, "gpt-6-astra", nil) })
+	for _, model := range []string{"gpt-6-astra", "gpt-6.1-sol", "gpt-6.1-terra", "gpt-6.2-sol", "gpt-6.2-astra", "gpt-6.2-sol-2026-12-01"} {
+		wantRefused(t, "Responses API", func(c openai.ClientConfig) binder.Model { return openaiwire.Chat(c, model, nil) })
+	}
 	wantRefused(t, "no name", func(c openai.ClientConfig) binder.Model { return openaiwire.Chat(c, "", nil) })
 	wantRefused(t, "BaseURL", func(c openai.ClientConfig) binder.Model {
 		c.BaseURL = "localhost:8080"

@@ -56,7 +56,7 @@ type AppRequest struct {
 	Chosen []string
 	// History has the app's messages in order, each with [AppOrigin]. A system
 	// message, or an item of an unknown kind, is a user's message without parts.
-	// Only text is read: an image is at most an empty part.
+	// The parts are for reading and planning, and may lack what is not text.
 	History []binder.Message
 	// Settings is the body with empty lists in place of its tools and messages.
 	Settings string

@@ -23,6 +23,7 @@ import (
 const (
 	statusUnauthorized    = 401
 	statusRequestTimeout  = 408
+	statusConflict        = 409
 	statusTooLarge        = 413
 	statusTooManyRequests = 429
 )
@@ -40,14 +41,14 @@ var (
 		`|(exceed|longer than|greater than|larger than|too (long|large) for|overflow).{0,80}context[ _](length|size|window|limit)` +
 		`|context[ _]?(length|size|window|limit).{0,40}(exceed|overflow|too small|is full)|maximum context length` +
 		// vLLM, xAI, Gemini, Kimi and Hugging Face's server.
-		`|maximum (model|prompt|input) length|max_model_len|input token count.{0,40}exceeds|exceeded model token limit|tokens.{0,40}must be <=|must have less than \d+ tokens` +
+		`|maximum (model|prompt|input) length|max_model_len|input token count.{0,40}(exceeds|only supports)|payload size exceeds|exceeded model token limit|tokens.{0,40}must be <=|must have less than \d+ tokens` +
 		// Anthropic, Bedrock, Groq, Cerebras and others.
 		`|(prompt|input)( is)? too long|reduce the length of the messages|input tokens exceed|prompt exceeds max|range of input length`)
 	imageRefused = regexp.MustCompile(`(?i)` +
 		`image_too_|invalid_(base64_)?image|image_parse_error|image_file_|image_content_policy|empty_image|unsupported_image|\.image\.source|mmproj` +
 		`|(invalid|unsupported|corrupt\w*|too many|at most \d+|(process|decode|load|identify|read|parse|support|accept)s?)( \w+){0,2} (images?|vision)\b` +
 		`|\bimages?(_url)?\b.{0,60}(exceed|too (large|big|small)|not (supported|valid|allowed)|only supported|unknown format|does not match|invalid)` +
-		`|unknown variant .image_url|not a multi-?modal model|does not support multi-?modal`)
+		`|unknown variant .image_url|not a multi-?modal model|does not support multi-?modal|unsupported mime type: image/`)
 	policyRefusal  = regexp.MustCompile(`_policy|content_filter`)
 	blamesARequest = regexp.MustCompile(`(?i)invalid|context_|bad_?request|authentication|permission|not_found`)
 )
@@ -91,7 +92,11 @@ func Reported(failure gjson.Result) error {
 	if !IsSet(failure) {
 		return nil
 	}
-	err := errors.New(cmp.Or(failure.Get("message").Str, failure.String()))
+	return ReportedAs(failure, errors.New(cmp.Or(failure.Get("message").Str, failure.String())))
+}
+
+// ReportedAs is [Reported] for a failure of which an SDK has made the error err.
+func ReportedAs(failure gjson.Result, err error) error {
 	status := int(failure.Get("code").Int())
 	kind := failure.Get("code").Str + " " + failure.Get("type").Str
 	switch cause := knownCause(status, failure.Raw); {
@@ -131,5 +136,5 @@ var unescapeSigns = strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0027`, 
 
 // rejects reports whether an HTTP status blames the request, so that sending it again is no use.
 func rejects(status int) bool {
-	return status/100 == 4 && status != statusTooManyRequests && status != statusRequestTimeout
+	return status/100 == 4 && status != statusRequestTimeout && status != statusConflict && status != statusTooManyRequests
 }

@@ -1,4 +1,4 @@
-package anthropicwire
+package anthropic
 
 import (
 	"regexp"
@@ -10,7 +10,8 @@ import (
 )
 
 // inline lists the models known to take inline tools. A version does not tell:
-// claude-opus-5 takes them, and claude-sonnet-5 does not.
+// claude-opus-5 takes them, and claude-sonnet-5 does not. Of claude-mythos-5-2 it
+// is not known, so that one gets the deferred mode, which all of them have.
 var inline = []string{
 	"opus-4-8", "opus-5", "opus-5-5", "opus-5-6",
 	"fable-5", "fable-5-1", "fable-5-2",
@@ -21,28 +22,31 @@ var inline = []string{
 
 var claude = regexp.MustCompile(`claude-([a-z]+-(\d)(?:[-.](\d\d?))?)(?:$|[-@:])`)
 
+// notHosted matches the types of tool that the app would have to run or answer, or that would pick its tools.
+var notHosted = regexp.MustCompile(`^($|custom$|(bash|browser|computer|memory|text_editor|tool_search|wait)_)`)
+
 // traits are what a model's name tells.
 type traits struct {
 	mode binder.Mode // the default
-	// provider is who can take back its native replies. Other makers' models
-	// speak this API too, and Claude refuses their signatures.
-	provider string
+	// origin names who can take back its replies. Other makers' models speak
+	// this API too, and Claude refuses their signatures.
+	origin string
 	// bound says that its thinking blocks are bound to what came before them.
 	bound bool
 }
 
 func traitsOf(name string) traits {
 	if !strings.Contains(name, "claude") {
-		return traits{mode: binder.ModeAppend, provider: api + "@" + name}
+		return traits{mode: binder.ModeAppend, origin: API + "@" + name}
 	}
 	m := claude.FindStringSubmatch(name)
 	if m == nil {
-		return traits{mode: binder.ModeAppend, provider: api, bound: !strings.Contains(name, "claude-3")}
+		return traits{mode: binder.ModeAppend, origin: API, bound: !strings.Contains(name, "claude-3")}
 	}
 	major, _ := strconv.Atoi(m[2])
 	minor, _ := strconv.Atoi(m[3])
 	version := 100*major + minor
-	t := traits{mode: binder.ModeDeferred, provider: api, bound: version >= 501}
+	t := traits{mode: binder.ModeDeferred, origin: API, bound: version >= 501}
 	switch {
 	case !strings.HasPrefix(name, "claude-") || version < 405: // a prefix means a cloud or gateway
 		t.mode = binder.ModeAppend
@@ -51,3 +55,5 @@ func traitsOf(name string) traits {
 	}
 	return t
 }
+
+func (t traits) isClaude() bool { return t.origin == API }

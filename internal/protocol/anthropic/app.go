@@ -1,0 +1,205 @@
+package anthropic
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/protocol"
+)
+
+const thinkingBindingBeta = "thinking-binding-controls-2026-08-01"
+
+// ReadRequest reads an app's request. Each of its messages becomes one of the
+// history. A user's message with results has [binder.RoleTool], and any text of it is in Parts.
+func ReadRequest(body string) (*protocol.AppRequest, error) {
+	app, messages, err := protocol.SplitRequest(body, "messages")
+	if err != nil {
+		return nil, err
+	}
+	if protocol.IsSet(gjson.Get(app.Settings, "thread")) {
+		return nil, fmt.Errorf("%w: the request sets thread", protocol.ErrServerHistory)
+	}
+	if !messages.IsArray() {
+		return nil, errors.New("the messages are not a list")
+	}
+	for _, message := range messages.ForEach {
+		if !message.IsObject() {
+			return nil, errors.New("a message is not an object")
+		}
+		app.History = append(app.History, readMessage(message))
+	}
+	if name := gjson.Get(app.Settings, "tool_choice.name").Str; name != "" {
+		app.Chosen = []string{name}
+	}
+	return app, nil
+}
+
+func readMessage(message gjson.Result) binder.Message {
+	m := binder.Message{Role: binder.RoleUser, Native: binder.Native{Origin: protocol.AppOrigin, JSON: message.Raw}}
+	var role string
+	var content gjson.Result
+	for key, v := range message.ForEach {
+		switch key.Str {
+		case "role":
+			role = v.Str
+		case "content":
+			content = v
+		}
+	}
+	if role == "system" {
+		return m
+	}
+	m.Parts, m.Calls, m.Results = readContent(content)
+	if role == "assistant" {
+		m.Role, m.Results = binder.RoleAssistant, nil
+	} else if m.Calls = nil; m.Results != nil {
+		m.Role = binder.RoleTool
+	}
+	return m
+}
+
+// readContent reads the content of a message or a result, which is a string or a list of blocks.
+func readContent(content gjson.Result) (parts []catalog.Part, calls []binder.Call, results []binder.Result) {
+	if content.Str != "" {
+		return []catalog.Part{catalog.Text(content.Str)}, nil, nil
+	}
+	if !content.IsArray() {
+		return nil, nil, nil
+	}
+	for _, v := range content.ForEach {
+		switch b := readBlock(v); b.kind {
+		case "text", "image", "document":
+			parts = append(parts, catalog.Text(b.text))
+		case "tool_use":
+			calls = append(calls, b.call)
+		case "tool_result":
+			said, _, _ := readContent(b.content)
+			results = append(results, binder.Result{CallID: b.answers, Parts: said, IsError: b.isError})
+		}
+	}
+	return parts, calls, results
+}
+
+// ReadTools reads [protocol.AppRequest.Tools]. It takes the cache markers off
+// them, and keeps the first, which has the longest lifetime.
+func ReadTools(list string) (*protocol.AppTools, error) {
+	given, err := protocol.ToolList(list)
+	if err != nil {
+		return nil, err
+	}
+	var e protocol.Editor
+	tools := new(protocol.AppTools)
+	for _, tool := range given {
+		raw, members := tool.Raw, tool.Map()
+		if marker := members["cache_control"]; marker.IsObject() {
+			raw, tools.CacheMarker = e.Delete(raw, "cache_control"), cmp.Or(tools.CacheMarker, marker.Raw)
+		}
+		name := members["name"].Str
+		if kind := members["type"].Str; kind != "" && kind != "custom" || members["defer_loading"].Bool() {
+			tools.AddOther(name, raw)
+			continue
+		}
+		d := catalog.Definition{Name: name, Description: members["description"].Str, Schema: members["input_schema"].Raw, Strict: members["strict"].Bool()}
+		if err := tools.AddFunction(d, raw); err != nil {
+			return nil, err
+		}
+	}
+	return tools, e.Err()
+}
+
+// ReplaceResult implements [protocol.Rewriter].
+func (c *Codec) ReplaceResult(m binder.Message, r binder.Result) (binder.Message, error) {
+	var e protocol.Editor
+	native := withResult(&e, m.Native.JSON, r.CallID, []string{textBlock(r.Text())}, r.IsError)
+	if e.Err() != nil {
+		return m, e.Err()
+	}
+	return protocol.WithResult(m, r, native)
+}
+
+// withResult returns an app's message with other content in its result for a
+// call. A cache marker inside the old content moves to the result itself.
+func withResult(e *protocol.Editor, message, callID string, content []string, isError bool) string {
+	blocks := protocol.Elements(gjson.Get(message, "content"))
+	for i, block := range blocks {
+		if gjson.Get(block, "tool_use_id").Str != callID {
+			continue
+		}
+		if marker := gjson.Get(block, "content.#.cache_control|0"); marker.IsObject() {
+			block = e.Set(block, "cache_control", marker.Raw)
+		}
+		if block = e.Set(block, "content", protocol.Array(content)); isError {
+			blocks[i] = e.Set(block, "is_error", "true")
+		} else {
+			blocks[i] = e.Delete(block, "is_error")
+		}
+	}
+	return e.Set(message, "content", protocol.Array(blocks))
+}
+
+// addWritten adds an app's own message, in which results may have to load deferred tools.
+func (w *writer) addWritten(t binder.Turn) {
+	m := message{role: "user", written: t.Native.JSON}
+	switch {
+	case t.Role == binder.RoleAssistant:
+		m.role = "assistant"
+	case t.Role == binder.RoleUser && len(t.Parts) == 0:
+		m.role = gjson.Get(m.written, "role").Str
+	}
+	for _, r := range t.Results {
+		if tools := t.References[r.CallID]; len(tools) > 0 {
+			m.written = withResult(&w.Editor, m.written, r.CallID, w.references(tools), false)
+		}
+	}
+	w.messages = append(w.messages, m)
+}
+
+// Rewrite implements [protocol.Rewriter]. It sets no cache breakpoint of its own.
+// The app's marker on its tools goes on the last tool that is declared up front.
+func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan *binder.Request) (protocol.Rewritten, error) {
+	w := c.newWriter(tools)
+	w.tracksPrefix = false // an app keeps no record to compare it with
+	if tools != nil {
+		w.marker = tools.CacheMarker
+	}
+	w.translate(plan)
+	body, betas := app.Settings, c.Betas()
+	if c.bound {
+		if forgiving := w.withStaleThinkingDropped(body); forgiving != body {
+			body, betas = forgiving, append(betas, thinkingBindingBeta)
+		}
+	}
+	body = w.withMessages(w.withTools(body, w.marked(w.eager)), w.messages)
+	return protocol.Rewritten{Body: body, Betas: betas}, w.Err()
+}
+
+// withStaleThinkingDropped asks the provider to drop, rather than refuse, thinking
+// that is bound to another prefix. An app that changes its tools or trims a search
+// changes what we wrote earlier, and only the provider can tell that it has.
+func (w *writer) withStaleThinkingDropped(settings string) string {
+	const dropBlock = `{"prefix_mismatch_behavior":"drop_block"}`
+	thinking := gjson.Get(settings, "thinking")
+	switch {
+	case thinking.Get("block_binding").IsObject() || thinking.Get("type").Str == "disabled":
+		return settings
+	case thinking.IsObject():
+		return w.Set(settings, "thinking.block_binding", dropBlock)
+	case slices.ContainsFunc(w.messages, message.hasThinking): // so the model thinks by default
+		return w.Set(settings, "thinking", `{"type":"adaptive","block_binding":`+dropBlock+`}`)
+	}
+	return settings
+}
+
+func (m message) hasThinking() bool {
+	if m.role != "assistant" || !strings.Contains(m.written, `thinking"`) {
+		return false
+	}
+	return slices.ContainsFunc(gjson.Get(m.written, "content.#.type").Array(), func(kind gjson.Result) bool { return isThinking(kind.Str) })
+}

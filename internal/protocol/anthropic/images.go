@@ -1,0 +1,85 @@
+package anthropic
+
+import (
+	"bytes"
+	"encoding/base64"
+	"image"
+	_ "image/gif" // these let image.DecodeConfig read the types that providers take
+	_ "image/jpeg"
+	_ "image/png"
+	"slices"
+
+	_ "golang.org/x/image/webp"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/plain"
+)
+
+// The provider's limits on the longer side of an image, in pixels.
+const (
+	maxSide = 8000
+	// maxSideAmongMany holds in a request with more than manyImages.
+	maxSideAmongMany = 2000
+	manyImages       = 20
+	// leftOutAtOnce is how many old images go together, so that the cache is not lost with each new one.
+	leftOutAtOnce = 10
+)
+
+// images writes the images of one request, in order. One that would fail the
+// request becomes a note.
+type images struct {
+	sides   []int // of the images that are still to come
+	leftOut int   // how many more of them are too old
+}
+
+func imagesOf(turns []binder.Turn) images {
+	var sides []int
+	measure := func(parts []catalog.Part) {
+		for _, p := range parts {
+			if p.IsImage() {
+				sides = append(sides, longerSide(p.Data))
+			}
+		}
+	}
+	for _, t := range turns {
+		for _, r := range t.Results {
+			measure(r.Parts)
+		}
+		measure(t.Parts)
+	}
+	sent := slices.DeleteFunc(slices.Clone(sides), func(side int) bool { return side > maxSide })
+	// The oldest go until few enough are left, or no large one is.
+	lastLarge := -1
+	for i, side := range sent {
+		if side > maxSideAmongMany {
+			lastLarge = i
+		}
+	}
+	excess := max(len(sent)-manyImages, 0)
+	inSteps := (excess + leftOutAtOnce - 1) / leftOutAtOnce * leftOutAtOnce
+	return images{sides, min(inSteps, lastLarge+1)}
+}
+
+// longerSide returns 0 for an image that cannot be read, which is left for the provider to judge.
+func longerSide(data []byte) int {
+	config, _, err := image.DecodeConfig(bytes.NewReader(data))
+	if err != nil {
+		return 0
+	}
+	return max(config.Width, config.Height)
+}
+
+// next returns the block for p, the next image of the request.
+func (m *images) next(p catalog.Part) string {
+	side := m.sides[0]
+	m.sides = m.sides[1:]
+	switch {
+	case side > maxSide:
+		return textBlock(textImageTooWide)
+	case m.leftOut > 0:
+		m.leftOut--
+		return textBlock(textImageTooOld)
+	}
+	return `{"type":"image","source":{"type":"base64","media_type":` + plain.JSON(p.MediaType) + `,"data":"` + base64.StdEncoding.EncodeToString(p.Data) + `"}}`
+}

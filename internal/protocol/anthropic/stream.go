@@ -1,0 +1,176 @@
+package anthropic
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/protocol"
+	"github.com/toolcrib/toolcrib/internal/schema"
+)
+
+// A stream builds from events the response that a request without streaming would get.
+type stream struct {
+	response
+	req     *binder.Request
+	growing []*growingBlock // by index
+	ended   bool
+}
+
+// A growingBlock is a block as it started, and what deltas have added to it.
+type growingBlock struct {
+	start                     gjson.Result
+	text, thinking, signature strings.Builder
+	input                     protocol.Arguments
+	citations                 []string
+	compaction                gjson.Result // the last delta of that kind
+}
+
+func (s *stream) takeEvent(event gjson.Result) error {
+	switch event.Get("type").Str {
+	case "message_start":
+		message := event.Get("message")
+		s.response, s.growing = response{}, nil
+		s.take(message, message.Get("usage"))
+		for _, start := range message.Get("content").Array() {
+			s.growing = append(s.growing, &growingBlock{start: start})
+		}
+	case "message_delta":
+		s.take(event.Get("delta"), event.Get("usage"))
+	case "message_stop":
+		s.ended = true
+	case "content_block_start":
+		return s.startBlock(event.Get("index"), event.Get("content_block"))
+	case "content_block_delta":
+		i, err := s.indexOf(event)
+		if err != nil {
+			return err
+		}
+		s.growing[i].add(event.Get("delta"), s.req)
+	case "content_block_stop":
+		i, err := s.indexOf(event)
+		if err != nil {
+			return err
+		}
+		if event.Get("incomplete").Bool() { // it was cut off, and the next block takes its index
+			s.growing = s.growing[:i]
+		}
+	}
+	return nil
+}
+
+func (s *stream) startBlock(index, start gjson.Result) error {
+	next := len(s.growing)
+	i := next
+	if index.Exists() {
+		i = int(index.Int())
+	}
+	if id := start.Get("id").Str; id != "" && next > 0 {
+		// A call that starts again at its index is the same call.
+		if b := s.growing[max(0, min(i, next-1))]; (i < next || !index.Exists()) && b.start.Get("id").Str == id && b.start.Get("name").Str == start.Get("name").Str {
+			b.input.Add(startingInput(start))
+			return nil
+		}
+	}
+	switch {
+	case i != next || !start.IsObject():
+		return protocol.Fail(binder.FaultMalformed, fmt.Sprintf("the stream starts block %d where block %d is due", i, next))
+	case next == protocol.MaxStreamedParts:
+		return protocol.Fail(binder.FaultMalformed, "the reply has too many blocks")
+	}
+	b := &growingBlock{start: start}
+	b.input.Add(startingInput(start))
+	s.growing = append(s.growing, b)
+	return nil
+}
+
+// startingInput returns the arguments that a block starts with, which are usually an empty stand-in.
+func startingInput(start gjson.Result) string {
+	if input := start.Get("input"); protocol.IsSet(input) {
+		return input.Raw
+	}
+	return ""
+}
+
+// indexOf returns the index of the block that an event is about. Without one, that is the last block.
+func (s *stream) indexOf(event gjson.Result) (int, error) {
+	i := len(s.growing) - 1
+	if index := event.Get("index"); index.Exists() {
+		i = int(index.Int())
+	}
+	if i < 0 || i >= len(s.growing) {
+		return 0, protocol.Fail(binder.FaultMalformed, fmt.Sprintf("the stream adds to block %d, which it has not started", i))
+	}
+	return i, nil
+}
+
+func (b *growingBlock) add(delta gjson.Result, req *binder.Request) {
+	switch delta.Get("type").Str {
+	case "text_delta":
+		text := delta.Get("text").Str
+		b.text.WriteString(text)
+		protocol.PassText(req, text)
+	case "thinking_delta":
+		b.thinking.WriteString(delta.Get("thinking").Str)
+	case "signature_delta":
+		b.signature.WriteString(delta.Get("signature").Str)
+	case "input_json_delta":
+		b.input.Add(delta.Get("partial_json").Str)
+	case "citations_delta":
+		if citation := delta.Get("citation"); citation.IsObject() {
+			b.citations = append(b.citations, citation.Raw)
+		}
+	case "compaction_delta":
+		b.compaction = delta
+	}
+}
+
+// finish puts the blocks into the response. It returns a fault if the stream leaves a call in doubt.
+func (s *stream) finish() (doubt error) {
+	var e protocol.Editor
+	var calls []binder.Call
+	for _, growing := range s.growing {
+		b, err := growing.block(&e)
+		s.blocks = append(s.blocks, b)
+		if b.kind == "tool_use" {
+			calls, doubt = append(calls, b.call), cmp.Or(doubt, err)
+		}
+	}
+	if e.Err() != nil {
+		return protocol.Broken(e.Err())
+	}
+	return cmp.Or(doubt, protocol.CheckDistinct(calls))
+}
+
+// block returns the whole block. One that got no delta keeps its bytes.
+func (b *growingBlock) block(e *protocol.Editor) (block, error) {
+	raw := b.start.Raw
+	extend := func(key string, more *strings.Builder) {
+		if more.Len() > 0 {
+			raw = e.SetString(raw, key, b.start.Get(key).Str+more.String())
+		}
+	}
+	extend("text", &b.text)
+	extend("thinking", &b.thinking)
+	extend("signature", &b.signature)
+	if b.citations != nil {
+		raw = e.Set(raw, "citations", protocol.Array(append(protocol.Elements(b.start.Get("citations")), b.citations...)))
+	}
+	for _, key := range []string{"content", "encrypted_content"} {
+		if v := b.compaction.Get(key); v.Exists() {
+			raw = e.Set(raw, key, v.Raw)
+		}
+	}
+	arguments, err := b.input.Text()
+	if _, broken := schema.ParseObject(arguments); broken == nil {
+		raw = e.Set(raw, "input", strings.TrimSpace(arguments))
+	}
+	whole := readBlock(gjson.Parse(raw))
+	if arguments != "" {
+		whole.call.Arguments = arguments // even if they are broken: the tool must not run on {}
+	}
+	return whole, err
+}

@@ -1,0 +1,81 @@
+package protocol
+
+import (
+	"slices"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/calls"
+	"github.com/toolcrib/toolcrib/internal/protocol/fit"
+)
+
+// MaxStreamedParts bounds the calls or blocks of a streamed reply, and the fields of each.
+const MaxStreamedParts = 1024
+
+// RepairLastReply does for the reply at the end of an app's history what the Loop
+// and its wire do for their own. It gives an ID to each call that has none or a
+// repeated one, and gives renamed arguments their keys back. It returns the
+// reply's index and its calls, for the caller to store in the app's messages.
+func RepairLastReply(history []binder.Message, state *binder.State) (int, []binder.Call) {
+	last := len(history) - 1
+	for last >= 0 && history[last].Role == binder.RoleUser && len(history[last].Parts) == 0 {
+		last-- // a system message
+	}
+	if last < 0 || len(history[last].Calls) == 0 || state == nil {
+		return last, nil
+	}
+	taken := calls.IDs{}
+	for _, m := range history[:last] {
+		for _, call := range m.Calls {
+			taken.Claim(call.ID)
+		}
+	}
+	tools := fit.Tools{Rules: fit.Rules{Keys: true}}
+	for _, d := range state.Declared() {
+		tools.Declare(d)
+	}
+	repaired := history[last].Calls
+	for i, call := range repaired {
+		repaired[i].ID = taken.Claim(call.ID)
+	}
+	RestoreKeys(&tools, repaired)
+	return last, repaired
+}
+
+// RestoreKeys gives the arguments of a reply's calls the keys that their tools know.
+func RestoreKeys(tools *fit.Tools, reply []binder.Call) {
+	for i, call := range reply {
+		reply[i].Arguments = tools.FromWire(call.Name, call.Arguments)
+	}
+}
+
+// Replayable returns a call of the history as providers take it back: with a
+// legal name, valid arguments, and the keys that the model was shown.
+func Replayable(tools *fit.Tools, call binder.Call) binder.Call {
+	call.Name, call.Arguments = calls.Replayable(call.Name, call.Arguments)
+	call.Arguments = tools.ToWire(call.Name, call.Arguments)
+	return call
+}
+
+// CheckDistinct returns a fault if two calls of a streamed reply have the same
+// ID, name and arguments. Nobody can tell whether the model asked twice or the
+// server sent one call twice.
+func CheckDistinct(reply []binder.Call) error {
+	for i, call := range reply {
+		if call.ID != "" && slices.ContainsFunc(reply[:i], func(other binder.Call) bool { return SameCall(call, other) }) {
+			return Fail(binder.FaultMalformed, "the stream has the same call in two places")
+		}
+	}
+	return nil
+}
+
+// SameCall reports whether two calls have the same ID, name and arguments.
+func SameCall(a, b binder.Call) bool {
+	return a.ID == b.ID && a.Name == b.Name && SameArguments(a.Arguments, b.Arguments)
+}
+
+// PassText gives req.OnText the text of a reply that came whole, although a stream was asked for.
+func PassText(req *binder.Request, text string) {
+	if req.OnText != nil && text != "" {
+		req.OnText(text)
+	}
+}

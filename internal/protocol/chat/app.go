@@ -1,0 +1,134 @@
+package chat
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/protocol"
+	"github.com/toolcrib/toolcrib/internal/protocol/internal/openai"
+)
+
+// ReadRequest reads an app's request. Each of its messages becomes one of the history.
+func ReadRequest(body string) (*protocol.AppRequest, error) {
+	app, messages, err := protocol.SplitRequest(body, "messages")
+	if err != nil {
+		return nil, err
+	}
+	if messages.Exists() && !messages.IsArray() {
+		return nil, errors.New("the messages are not a list")
+	}
+	for _, message := range messages.ForEach {
+		if !message.IsObject() {
+			return nil, errors.New("a message is not an object")
+		}
+		app.History = append(app.History, readMessage(message))
+	}
+	choice := gjson.Get(app.Settings, "tool_choice")
+	for _, tool := range append(choice.Get("allowed_tools.tools").Array(), choice) {
+		if name := tool.Get("function.name").Str; name != "" {
+			app.Chosen = append(app.Chosen, name)
+		}
+	}
+	return app, nil
+}
+
+func readMessage(message gjson.Result) binder.Message {
+	var role, callID string
+	var content, calls gjson.Result
+	for key, v := range message.ForEach {
+		switch key.Str {
+		case "role":
+			role = v.Str
+		case "content":
+			content = v
+		case "tool_calls":
+			calls = v
+		case "tool_call_id":
+			callID = v.Str
+		}
+	}
+	m := binder.Message{Role: binder.RoleUser, Native: binder.Native{Origin: protocol.AppOrigin, JSON: message.Raw}}
+	switch role {
+	case "assistant":
+		m.Role, m.Parts, m.Calls = binder.RoleAssistant, readParts(content), readCalls(calls)
+	case "tool":
+		m.Role, m.Results = binder.RoleTool, []binder.Result{{CallID: callID, Parts: readParts(content)}}
+	case "system", "developer":
+	default:
+		m.Parts = readParts(content)
+	}
+	return m
+}
+
+func readParts(content gjson.Result) []catalog.Part {
+	if content.Str != "" {
+		return []catalog.Part{catalog.Text(content.Str)}
+	}
+	var parts []catalog.Part
+	if content.IsArray() {
+		for _, part := range content.ForEach {
+			// An image has its empty text too, since the anchors in saved states count that.
+			parts = append(parts, catalog.Text(part.Get("text").Str))
+			if url := part.Get("image_url.url").Str; url != "" {
+				parts = append(parts, openai.AppImage(url))
+			}
+		}
+	}
+	return parts
+}
+
+// ReadTools reads [protocol.AppRequest.Tools].
+func ReadTools(list string) (*protocol.AppTools, error) {
+	given, err := protocol.ToolList(list)
+	if err != nil {
+		return nil, err
+	}
+	tools := new(protocol.AppTools)
+	for _, tool := range given {
+		function := tool.Get("function")
+		if !function.IsObject() || tool.Get("defer_loading").Bool() || function.Get("defer_loading").Bool() {
+			tools.AddOther(cmp.Or(function.Get("name").Str, tool.Get("custom.name").Str), tool.Raw)
+		} else if err := tools.AddFunction(openai.ReadFunction(function), tool.Raw); err != nil {
+			return nil, err
+		}
+	}
+	return tools, nil
+}
+
+// ReplaceResult implements [protocol.Rewriter].
+func (c *Codec) ReplaceResult(m binder.Message, r binder.Result) (binder.Message, error) {
+	var e protocol.Editor
+	native := e.Set(m.Native.JSON, "content", openai.WithText(gjson.Get(m.Native.JSON, "content"), "text", r.Text()))
+	if e.Err() != nil {
+		return m, e.Err()
+	}
+	return protocol.WithResult(m, r, native)
+}
+
+// Rewrite implements [protocol.Rewriter].
+func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan *binder.Request) (protocol.Rewritten, error) {
+	w := c.newWriter(tools)
+	body := w.withMessages(w.withTools(app.Settings, plan), plan)
+	return protocol.Rewritten{Body: body}, w.Err()
+}
+
+// WriteOwnLoop is [Codec.Rewrite] for an app that takes its tools from the binder
+// and sends with go-openai. Its messages get the repairs that the Loop's do.
+func (c *Codec) WriteOwnLoop(app *protocol.AppRequest, plan *binder.Request) (string, error) {
+	w := c.newWriter(nil)
+	w.ownLoop = true
+	body := w.withMessages(w.withTools(app.Settings, plan), plan)
+	return body, w.Err()
+}
+
+// WriteResults returns the JSON list of messages that an app's own loop appends for results.
+// Their call IDs are the app's, which only a request may have to change.
+func WriteResults(results []binder.Result) string {
+	w := new(Codec).newWriter(nil)
+	w.addResultsAndParts(binder.Message{Results: results})
+	return protocol.Array(w.messages)
+}

@@ -1,0 +1,111 @@
+package chat
+
+import (
+	"cmp"
+	"io"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/protocol"
+	"github.com/toolcrib/toolcrib/internal/protocol/internal/openai"
+)
+
+// A completion is what we need of a response, whether it came whole or as a stream.
+type completion struct {
+	id, model, finish string
+	message, usage    gjson.Result
+}
+
+// take notes what a whole response, or a chunk of one, says besides its message.
+func (c *completion) take(v, choice gjson.Result) error {
+	if c.id == "" { // every chunk repeats these
+		c.id, c.model = v.Get("id").Str, v.Get("model").Str
+	}
+	if usage := v.Get("usage"); usage.IsObject() {
+		c.usage = usage
+	}
+	c.finish = cmp.Or(choice.Get("finish_reason").Str, c.finish)
+	return protocol.Reported(choice.Get("error")) // where OpenRouter puts its providers' errors
+}
+
+func (c *Codec) readReply(req *binder.Request, body io.ReadCloser) (binder.Response, error) {
+	s := stream{req: req}
+	whole, err := protocol.ReadBody(body, s.takeChunk)
+	switch {
+	case err != nil:
+		return binder.Response{}, err
+	case whole.Exists():
+		choice := whole.Get("choices.0")
+		done := completion{message: choice.Get("message")}
+		if err := done.take(whole, choice); err != nil {
+			return binder.Response{}, err
+		}
+		resp, err := c.response(done)
+		protocol.PassText(req, resp.Message.Text())
+		return resp, err
+	case s.finish == "":
+		return binder.Response{}, protocol.Broken(protocol.ErrCut)
+	}
+	calls, ambiguous := s.calls.finish()
+	s.message = gjson.Parse(s.fields.object(`"role":"assistant","tool_calls":` + protocol.Array(calls)))
+	resp, err := c.response(s.completion)
+	return resp, cmp.Or(err, ambiguous, protocol.CheckDistinct(resp.Message.Calls))
+}
+
+func (c *Codec) response(done completion) (binder.Response, error) {
+	resp := binder.Response{
+		ID: done.id, Model: done.model, Finish: done.finish,
+		Usage: openai.Usage(done.usage, "prompt_tokens", "completion_tokens"),
+	}
+	message := done.message
+	switch {
+	case !message.IsObject() && done.finish == "content_filter":
+		return resp, protocol.Fail(binder.FaultRefused, "")
+	case !message.IsObject():
+		return resp, protocol.Fail(binder.FaultMalformed, "the response has no message")
+	case len(message.Get(`@keys.#(=="tool_calls")#`).Array()) > 1: // we would answer one list, and the server read the other
+		return resp, protocol.Fail(binder.FaultMalformed, "the message has two lists of calls")
+	}
+	refusal := message.Get("refusal").Str
+	resp.Message = protocol.Reply(openai.ContentText(message.Get("content")) + refusal)
+	resp.Message.Calls = readCalls(message.Get("tool_calls"))
+	var e protocol.Editor
+	native := e.SetString(message.Raw, "role", "assistant")
+	if len(resp.Message.Calls) == 0 {
+		native = e.Delete(native, "tool_calls") // an empty list is refused
+	}
+	if e.Err() != nil {
+		return resp, protocol.Broken(e.Err())
+	}
+	resp.Message.Native = binder.Native{Origin: c.origin, JSON: native, Context: c.context}
+	return resp, finishFault(done.finish, refusal)
+}
+
+func readCalls(list gjson.Result) []binder.Call {
+	if !list.IsArray() {
+		return nil
+	}
+	var calls []binder.Call
+	for _, call := range list.ForEach {
+		function := call.Get("function")
+		calls = append(calls, binder.Call{ID: call.Get("id").Str, Name: function.Get("name").Str, Arguments: protocol.Text(function.Get("arguments"))})
+	}
+	return calls
+}
+
+// finishFault returns the fault of a reply that ended for this reason, or nil.
+func finishFault(finish, refusal string) error {
+	switch {
+	case refusal != "" || finish == "content_filter":
+		return protocol.Fail(binder.FaultRefused, refusal)
+	case finish == "length" || finish == "model_length":
+		return protocol.Fail(binder.FaultTruncated, "")
+	case finish == "error" || finish == "abort" || finish == "insufficient_system_resource":
+		return protocol.Fail(binder.FaultUnavailable, "the reply ended with "+finish)
+	case strings.Contains(strings.ToLower(finish), "malformed"):
+		return protocol.Fail(binder.FaultMalformed, "the reply ended with "+finish)
+	}
+	return nil
+}

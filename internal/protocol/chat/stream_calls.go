@@ -1,0 +1,230 @@
+package chat
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/protocol"
+)
+
+// streamedCalls sorts the deltas of a stream into calls.
+//
+// A delta should name its call by index, but servers leave out the index, the ID
+// or both, give every call the same one, and repeat names and arguments. One
+// index and ID is always one call. Where a delta could belong to either of two
+// calls, the reply is malformed: a guess could run a tool twice, or with another's arguments.
+type streamedCalls struct {
+	list []*streamedCall
+	// latest are the calls of the last chunk that said which calls it meant.
+	latest []*streamedCall
+	// guessed says that a delta named no call while there were several.
+	guessed bool
+}
+
+type streamedCall struct {
+	index, id, name string // index is JSON, and "" if absent
+	arguments       protocol.Arguments
+	extra           fields
+}
+
+// A callDelta is what one chunk says of one call.
+type callDelta struct {
+	index, id, name, arguments string
+	extra                      []gjson.Result // keys and values, in turn
+}
+
+func readDelta(v gjson.Result) callDelta {
+	var d callDelta
+	for key, member := range v.ForEach {
+		switch key.Str {
+		case "index":
+			d.index = protocol.Text(member)
+		case "id":
+			d.id = member.Str
+		case "function":
+			d.name, d.arguments = member.Get("name").Str, protocol.Text(member.Get("arguments"))
+		case "type":
+		default:
+			d.extra = append(d.extra, key, member)
+		}
+	}
+	return d
+}
+
+// nameless reports whether nothing in d tells which call it belongs to.
+func (d callDelta) nameless() bool { return d.index == "" && d.id == "" && d.name == "" }
+
+func ambiguous(why string) error { return protocol.Fail(binder.FaultMalformed, "the stream "+why) }
+
+// take adds the deltas of one chunk.
+func (s *streamedCalls) take(list gjson.Result) error {
+	var deltas []callDelta
+	for _, v := range list.Array() {
+		if v.IsObject() {
+			deltas = append(deltas, readDelta(v))
+		}
+	}
+	var touched []*streamedCall
+	for place, d := range deltas {
+		if d.nameless() && d.arguments == "" && d.extra == nil {
+			continue
+		}
+		call, err := s.owner(d, s.atPlace(place, len(deltas)), touched)
+		if err != nil {
+			return err
+		}
+		if call == nil {
+			if len(s.list) == protocol.MaxStreamedParts {
+				return protocol.Fail(binder.FaultMalformed, "the reply has too many calls")
+			}
+			call = &streamedCall{index: d.index}
+			s.list = append(s.list, call)
+		}
+		if err := call.add(d); err != nil {
+			return err
+		}
+		if !slices.Contains(touched, call) {
+			touched = append(touched, call)
+		}
+	}
+	if s.latest == nil || slices.ContainsFunc(deltas, func(d callDelta) bool { return !d.nameless() }) {
+		s.latest = touched
+	}
+	return nil
+}
+
+// atPlace returns the call that a delta's place in its chunk points to, or nil.
+// A place tells only if the chunk has one delta for each of the calls in question.
+func (s *streamedCalls) atPlace(place, deltas int) *streamedCall {
+	if deltas == len(s.latest) {
+		return s.latest[place]
+	}
+	if deltas == len(s.list) {
+		return s.list[place]
+	}
+	return nil
+}
+
+// owner returns the call that d adds to, or nil if d starts one. placed is the
+// call that its place points to, and touched are those that its chunk has added to.
+func (s *streamedCalls) owner(d callDelta, placed *streamedCall, touched []*streamedCall) (*streamedCall, error) {
+	sameIndex := func(c *streamedCall) bool { return d.index == "" || c.index == "" || c.index == d.index }
+	if call := s.last(func(c *streamedCall) bool { return d.id != "" && c.id == d.id && sameIndex(c) }); call != nil {
+		return call, nil
+	}
+	if d.index != "" {
+		return s.ownerByIndex(d), nil
+	}
+	if len(s.list) == 0 {
+		return nil, nil
+	}
+	if d.name != "" {
+		return s.ownerByName(d, placed, touched)
+	}
+	s.guessed = s.guessed || len(s.list) > 1
+	if placed != nil {
+		return placed, nil
+	}
+	open := slices.DeleteFunc(slices.Clone(s.latest), func(c *streamedCall) bool { return c.arguments.Closed() })
+	switch {
+	case len(open) == 1:
+		return open[0], nil
+	case len(s.latest) == 1:
+		return s.latest[0], nil
+	}
+	return nil, ambiguous("has arguments that could belong to more than one call")
+}
+
+// ownerByIndex is owner for a delta with an index, whose ID no call at that index has.
+func (s *streamedCalls) ownerByIndex(d callDelta) *streamedCall {
+	call := s.last(func(c *streamedCall) bool { return c.index == d.index })
+	switch {
+	case call == nil && d.name == "": // some servers count deltas, not calls
+		return s.last(func(c *streamedCall) bool { return d.id != "" && c.id == d.id })
+	case call == nil || d.name == "" || call.name == "":
+		return call
+	case d.id != "" && call.id != "":
+		return nil // every call has this index
+	case call.id == "" && call.followedBy(d):
+		return nil // every call has this index, and none has an ID
+	}
+	return call
+}
+
+// ownerByName is owner for a delta with a name, but with no index and no ID that we know.
+func (s *streamedCalls) ownerByName(d callDelta, placed *streamedCall, touched []*streamedCall) (*streamedCall, error) {
+	call := cmp.Or(placed, s.list[len(s.list)-1])
+	if d.id != "" || slices.Contains(touched, call) || call.name != d.name && call.name != "" {
+		return nil, nil
+	}
+	if call.id == "" && call.followedBy(d) {
+		return nil, nil
+	}
+	if call.id == "" && call.arguments.Closed() {
+		return nil, ambiguous("has a call with neither index nor ID twice, which may be one call or two")
+	}
+	s.guessed = s.guessed || len(s.list) > 1
+	return call, nil
+}
+
+func (s *streamedCalls) last(match func(*streamedCall) bool) *streamedCall {
+	for _, call := range slices.Backward(s.list) {
+		if match(call) {
+			return call
+		}
+	}
+	return nil
+}
+
+// followedBy reports whether d, which has a name, starts another call after c, which has no ID to tell by.
+func (c *streamedCall) followedBy(d callDelta) bool {
+	if d.name != c.name {
+		return true
+	}
+	if !c.arguments.Closed() || !strings.HasPrefix(strings.TrimSpace(d.arguments), "{") {
+		return false
+	}
+	sofar, err := c.arguments.Text()
+	return err != nil || sofar != "" && !protocol.SameArguments(sofar, d.arguments)
+}
+
+func (c *streamedCall) add(d callDelta) error {
+	c.id = cmp.Or(c.id, d.id)
+	switch {
+	case d.name == "" || d.name == c.name:
+	case c.name != "" && c.arguments.Begun() || len(c.name) > names.MaxLen:
+		return ambiguous("gives one call two names")
+	case strings.HasPrefix(d.name, c.name): // the name so far, and more
+		c.name = d.name
+	default:
+		c.name += d.name
+	}
+	c.arguments.Add(d.arguments)
+	for pair := range slices.Chunk(d.extra, 2) {
+		c.extra.take(pair[0].Str, pair[1])
+	}
+	return nil
+}
+
+// finish returns the JSON of each call, and a fault if the stream leaves one in doubt.
+func (s *streamedCalls) finish() (calls []string, doubt error) {
+	for _, c := range s.list {
+		arguments, err := c.arguments.Text()
+		switch {
+		case c.name == "":
+			err = ambiguous("has a call without a name")
+		case s.guessed && !c.arguments.Closed() && c.arguments.Begun():
+			err = ambiguous("does not say which call its arguments belong to")
+		}
+		doubt = cmp.Or(doubt, err)
+		calls = append(calls, c.extra.object(`"id":`+plain.JSON(c.id)+`,"type":"function","function":{"name":`+
+			plain.JSON(c.name)+`,"arguments":`+plain.JSON(arguments)+`}`))
+	}
+	return calls, doubt
+}
