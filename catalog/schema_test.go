@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -129,6 +130,32 @@ func TestValidationErrorsSayWhereAndWhy(t *testing.T) {
 	} {
 		if got := fmt.Sprint(e.Validate([]byte(arguments))); got != want {
 			t.Errorf("%.50s: got %q, want %q", arguments, got, want)
+		}
+	}
+}
+
+func TestNullsAndWholeNumbersReachARawHandlerAsTheSchemaMeansThem(t *testing.T) {
+	tool := catalog.Tool{Name: "t", Schema: []byte(`{"required":["id"],"properties":{
+		"id":{"type":"integer"}, "cursor":{"type":"string"}, "rate":{"type":"number"}, "free":{},
+		"owner":{"type":["string","null"]}, "page":{"anyOf":[{"type":"integer"},{"type":"null"}]},
+		"rows":{"items":{"$ref":"#/$defs/row"}}, "counts":{"additionalProperties":{"type":"integer"}}},
+		"$defs":{"row":{"properties":{"n":{"type":"integer"}}}}}`)}
+	tool.Handler = func(_ context.Context, arguments json.RawMessage) (catalog.Result, error) {
+		return catalog.TextResult(string(arguments)), nil
+	}
+	e := mustBuild(t, catalog.NewBuilder().Import("", tool)).Lookup("t")
+	for arguments, want := range map[string]string{
+		`{ "id": 1, "rate": 2.0, "free": 3.0, "owner": null }`: `{ "id": 1, "rate": 2.0, "free": 3.0, "owner": null }`,
+		`{"id":5.0,"page":1e2,"counts":{"a":-0}}`:              `{"id":5,"page":100,"counts":{"a":0}}`,
+		`{"id":1234567890123456789.0}`:                         `{"id":1234567890123456789}`,
+		`{"id":1,"cursor":null,"owner":null,"free":null}`:      `{"id":1,"owner":null,"free":null}`,
+		`{"id":1,"rows":[{"n":null},{"n":2.0}]}`:               `{"id":1,"rows":[{},{"n":2}]}`,
+		`{"id":null}`:                                          "at '/id': got null, want integer",
+		`{"id":5.5,"cursor":null}`:                             "at '/id': got number, want integer",
+		`{"id":1,"counts":{"a":null}}`:                         "at '/counts/a': got null, want integer",
+	} {
+		if diff := cmp.Diff(want, outcome(t, e, arguments)); diff != "" {
+			t.Errorf("%s: %s", arguments, diff)
 		}
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"net/netip"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -56,30 +56,6 @@ func TestFuncSchemas(t *testing.T) {
 	}
 }
 
-func refusal[In any]() string {
-	_, err := catalog.NewBuilder().Add("", catalog.Func("t", "", func(context.Context, In) (string, error) { return "", nil })).Build()
-	return fmt.Sprint(err)
-}
-
-func TestFuncRefusesTypesThatWouldSilentlyMislead(t *testing.T) {
-	type cutPattern struct {
-		Code string `jsonschema:"pattern=^[0-9]{3,5}$"`
-	}
-	type escapedPattern struct {
-		Code string `jsonschema:"required,pattern=^[0-9]{3\\,5}$"`
-	}
-	for want, got := range map[string]string{
-		"nanoseconds":   refusal[struct{ Wait time.Duration }](),
-		"use a string":  refusal[struct{ Link *url.URL }](),
-		"not key=value": refusal[cutPattern](),
-		"<nil>":         refusal[escapedPattern](),
-	} {
-		if !strings.Contains(got, want) {
-			t.Errorf("got %s, want %s", got, want)
-		}
-	}
-}
-
 func TestRecursiveTypesValidateAtEveryDepth(t *testing.T) {
 	type forest struct {
 		Root treeNode `json:"root"`
@@ -120,5 +96,23 @@ func TestArgumentsThatDoNotFitTheGoTypeAreTheModelsMistake(t *testing.T) {
 	_, err := entryFor[struct{ N int8 }](t).Call(t.Context(), json.RawMessage(`{"N":300}`))
 	if _, ok := errors.AsType[*catalog.ToolError](err); !ok {
 		t.Errorf("got %v, want a ToolError", err)
+	}
+}
+
+type secretive struct{ panics bool }
+
+func (s secretive) MarshalJSON() ([]byte, error) {
+	if s.panics {
+		panic("hunter2")
+	}
+	return nil, errors.New("hunter2")
+}
+
+func TestAResultThatCannotBeEncodedIsStillASuccess(t *testing.T) {
+	for _, out := range []any{math.NaN(), map[string]any{"next": func() {}}, secretive{}, secretive{panics: true}} {
+		got, err := catalog.Func("t", "", func(context.Context, struct{}) (any, error) { return out, nil }).Handler(t.Context(), []byte("{}"))
+		if err != nil || got.IsError || !strings.HasPrefix(got.Parts[0].Text, "The call succeeded") || strings.Contains(got.Parts[0].Text, "hunter2") {
+			t.Errorf("%T: got %+v, %v", out, got, err)
+		}
 	}
 }

@@ -1,0 +1,100 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+)
+
+// An Input is the Go type of a tool's arguments: its schema, and the way to
+// read arguments into it. It is safe for concurrent use.
+type Input struct {
+	// Schema allows only what Decode can read.
+	Schema json.RawMessage
+
+	// guide is Schema plus the defaults that only Go's types imply. It is prepared at the first call.
+	guide       func() (*Schema, error)
+	hasDefaults bool
+	holdsAny    bool
+}
+
+// InputOf describes the Go type t, or says which field keeps it from being described truly.
+func InputOf(t reflect.Type) (input *Input, err error) {
+	defer func() {
+		if r := recover(); r != nil { // from a method of the app's, such as JSONSchema
+			input, err = nil, fmt.Errorf("no schema for %s: %v", t, r)
+		}
+	}()
+	var r reflector
+	root, err := r.root(t)
+	if err != nil {
+		return nil, fmt.Errorf("no schema for the input: %w", err)
+	}
+	shown, err := root.MarshalJSON()
+	if err != nil {
+		return nil, fmt.Errorf("no schema for the input: %w", err)
+	}
+	guide := shown
+	if r.implyDefaults() {
+		if guide, err = root.MarshalJSON(); err != nil {
+			return nil, fmt.Errorf("no schema for the input: %w", err)
+		}
+	}
+	text := string(guide)
+	return &Input{
+		Schema:      shown,
+		guide:       sync.OnceValues(func() (*Schema, error) { return Prepare(text) }),
+		hasDefaults: strings.Contains(text, `"default":`),
+		holdsAny:    r.holdsAny,
+	}, nil
+}
+
+// Decode reads arguments into target, a pointer to a zero value of the type.
+// It is encoding/json, with the meaning that the schema shows: defaults are
+// filled in, 5.0 is an integer, and a large integer in an interface keeps its digits.
+func (in *Input) Decode(arguments []byte, target any) error {
+	if in.hasDefaults || mayNeedTidying(arguments) {
+		tidied, err := in.tidy(string(arguments))
+		if err != nil {
+			return err
+		}
+		arguments = []byte(tidied)
+	}
+	if !in.holdsAny || !json.Valid(arguments) {
+		return explain(json.Unmarshal(arguments, target))
+	}
+	decoder := json.NewDecoder(bytes.NewReader(arguments))
+	decoder.UseNumber()
+	if err := decoder.Decode(target); err != nil {
+		return explain(err)
+	}
+	restoreFloats(reflect.ValueOf(target))
+	return nil
+}
+
+func (in *Input) tidy(arguments string) (string, error) {
+	if _, err := ParseObject(arguments); err != nil {
+		return "", fmt.Errorf("the input %w", err)
+	}
+	guide, err := in.guide()
+	if err != nil {
+		return "", err
+	}
+	compiled, err := guide.validator()
+	if err != nil {
+		return "", err
+	}
+	return tidier{dropNulls: true, fillDefaults: in.hasDefaults}.rewrite(compiled, arguments), nil
+}
+
+// explain words a number that does not fit its type without Go's terms.
+func explain(err error) error {
+	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasPrefix(e.Value, "number ") {
+		return fmt.Errorf("the %s does not fit %q, which holds %s values", e.Value, e.Field, e.Type.Kind())
+	}
+	return err
+}
