@@ -1,0 +1,172 @@
+package openapi_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/openapi"
+)
+
+const readAndWrite = v3 + `
+paths:
+  /p:
+    get: {operationId: read, responses: {200: {headers: {X-Total: {}, Set-Cookie: {}}, content: {text/csv: {}, application/json: {}}}}}
+    post: {operationId: write, parameters: [{name: Idempotency-Key, in: header}]}
+`
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func TestWhatTheModelReads(t *testing.T) {
+	for _, test := range []struct {
+		status       int
+		header       http.Header
+		body, want   string
+		wantsIsError bool
+	}{
+		{200, http.Header{"Content-Type": {"application/json"}}, "{\n \"id\": 9007199254740993 }", `{"id":9007199254740993}`, false},
+		{200, http.Header{"Content-Type": {"text/plain; charset=iso-8859-1"}}, "caf\xe9", "café", false},
+		{200, http.Header{"X-Total": {"9"}, "Set-Cookie": {"a=b"}, "Server": {"x"}}, "rows", "HTTP 200 OK\nX-Total: 9\nrows", false},
+		{200, http.Header{"Content-Type": {"application/zip"}}, "\x00\xff", `[2 bytes of type "application/zip" are left out, because they cannot be shown.]`, false},
+		{200, http.Header{"Content-Length": {"99"}}, "ro", "HTTP 200 OK\nThe body broke off before its end.\nro", true},
+		{204, nil, "", "HTTP 204 No Content", false},
+		{422, nil, "name is taken", "HTTP 422 Unprocessable Entity\nname is taken", true},
+		{429, http.Header{"Retry-After": {"3"}}, strings.Repeat("x", 9000), "HTTP 429 Too Many Requests\nRetry-After: 3\n" + strings.Repeat("x", 8192) + "…", true},
+	} {
+		s := newServer(t, func(w http.ResponseWriter, _ *http.Request) {
+			for name, values := range test.header {
+				w.Header()[name] = values
+			}
+			w.WriteHeader(test.status)
+			_, _ = io.WriteString(w, test.body)
+		})
+		result, err := call(t, lookup(t, parse(t, readAndWrite, &openapi.Options{BaseURL: s.URL}), "read"), "{}")
+		equal(t, "error", nil, err)
+		equal(t, "text", test.want, textOf(result))
+		equal(t, "failure", test.wantsIsError, result.IsError)
+		equal(t, "Accept", "application/json, */*;q=0.5", s.take()[0].Header.Get("Accept"))
+	}
+}
+
+func TestAnImageIsShown(t *testing.T) {
+	const png = "\x89PNG\r\n\x1a\nrest"
+	s := newServer(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, png) })
+	result, _ := call(t, lookup(t, parse(t, readAndWrite, &openapi.Options{BaseURL: s.URL}), "read"), "{}")
+	equal(t, "parts", []catalog.Part{catalog.Image("image/png", []byte(png))}, result.Parts)
+}
+
+func TestCredentialsAreNotArguments(t *testing.T) {
+	document := oneOperation(v3, "get /p", `parameters: [{name: q, in: query}, {name: page_token, in: query}, {name: sig, in: query},
+  {name: access_token, in: query}, {name: Authorization, in: header}, {name: X-Registry-Auth, in: header}, {name: x-tenant, in: header},
+  {name: Host, in: header}, {name: X-HTTP-Method-Override, in: header}, {name: JSESSIONID, in: cookie}]`) +
+		"components: {securitySchemes: {key: {type: apiKey, in: query, name: sig}}}"
+	tool := lookup(t, parse(t, document, &openapi.Options{SearchOnly: true, Headers: map[string]string{"X-Tenant": ""}}), "op")
+	equal(t, "schema", `{"type":"object","properties":{"q":{},"page_token":{}},"additionalProperties":false}`, tool.Definition().Schema)
+}
+
+func TestCredentialsAreSentAndNeverShown(t *testing.T) {
+	type userKey struct{}
+	for _, status := range []int{http.StatusOK, http.StatusUnauthorized} {
+		s := newServer(t, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Link", r.RequestURI)
+			w.WriteHeader(status)
+			fmt.Fprintln(w, r.RequestURI, r.Header.Get("Authorization"), r.Header.Get("X-Api-Key"))
+			if status != http.StatusOK {
+				fmt.Fprintln(w, r.Header.Get("X-Signature"))
+			}
+		})
+		tool := lookup(t, parse(t, readAndWrite, &openapi.Options{
+			BaseURL: s.URL + "?api_key=hunter2-url",
+			Headers: map[string]string{"X-Api-Key": "hunter2-fixed"},
+			HeadersFunc: func(ctx context.Context) (map[string]string, error) {
+				return map[string]string{"Authorization": fmt.Sprint("Bearer ", ctx.Value(userKey{}))}, nil
+			},
+			Client: &http.Client{Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
+				if r.Context().Value(userKey{}) == nil {
+					return nil, fmt.Errorf("cannot sign %s", r.URL)
+				}
+				r = r.Clone(r.Context())
+				r.Header.Set("X-Signature", "hunter2-transport")
+				return s.Client().Transport.RoundTrip(r)
+			})},
+		}), "read")
+		result, err := tool.Call(context.WithValue(t.Context(), userKey{}, "hunter2-ann"), []byte("{}"))
+		equal(t, "the caller's credentials", "Bearer hunter2-ann", s.take()[0].Header.Get("Authorization"))
+		_, lost := tool.Call(t.Context(), []byte("{}"))
+		if shown := fmt.Sprint(textOf(result), err, lost); strings.Contains(shown, "hunter2") || !strings.Contains(shown, "[hidden]") || lost == nil {
+			t.Error(shown)
+		}
+	}
+}
+
+func TestRedirects(t *testing.T) {
+	other := newServer(t, nil)
+	for _, test := range []struct {
+		tool, to string
+		status   int
+		requests int
+		isError  bool
+	}{
+		{"read", "/moved", http.StatusFound, 2, false},
+		{"read", other.URL, http.StatusFound, 1, true},
+		{"write", other.URL, http.StatusTemporaryRedirect, 1, true},
+		{"write", "/moved", http.StatusTemporaryRedirect, 2, false},
+		{"write", "/moved", http.StatusMovedPermanently, 1, true},
+		{"write", "/moved", http.StatusSeeOther, 1, false},
+	} {
+		s := newServer(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/p" {
+				http.Redirect(w, r, test.to, test.status)
+			}
+		})
+		result, err := call(t, lookup(t, parse(t, readAndWrite, &openapi.Options{BaseURL: s.URL}), test.tool), "{}")
+		if err != nil || result.IsError != test.isError || len(s.take()) != test.requests || len(other.take()) > 0 {
+			t.Errorf("%+v: %v, %v", test, result, err)
+		}
+	}
+}
+
+func TestALostWriteIsUnknownAndNotSentAgain(t *testing.T) {
+	for name, fail := range map[string]func(http.ResponseWriter){
+		"a broken connection": func(http.ResponseWriter) { panic(http.ErrAbortHandler) },
+		"a gateway's timeout": func(w http.ResponseWriter) { w.WriteHeader(http.StatusGatewayTimeout) },
+	} {
+		s := newServer(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodPost {
+				fail(w)
+			}
+		})
+		c := parse(t, readAndWrite, &openapi.Options{BaseURL: s.URL, Client: s.Client()})
+		// Go resends only on a connection that has been used before.
+		if _, err := call(t, lookup(t, c, "read"), "{}"); err != nil {
+			t.Fatal(err)
+		}
+		_, err := call(t, lookup(t, c, "write"), `{"Idempotency-Key":"k"}`)
+		requests := s.take()
+		equal(t, name+" has an unknown outcome", true, errors.Is(err, catalog.ErrOutcomeUnknown))
+		equal(t, "requests", 2, len(requests))
+		equal(t, "key", "k", requests[1].Header.Get("Idempotency-Key"))
+	}
+}
+
+func TestAWriteThatNeverLeftChangedNothing(t *testing.T) {
+	refusing := &http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
+		return nil, &net.OpError{Op: "dial", Err: errors.New("connection refused")}
+	}}}
+	c := parse(t, readAndWrite, &openapi.Options{BaseURL: "http://127.0.0.1", Client: refusing})
+	_, err := call(t, lookup(t, c, "write"), "{}")
+	forModel, ok := errors.AsType[*catalog.ToolError](err)
+	if !ok || errors.Is(err, catalog.ErrOutcomeUnknown) {
+		t.Fatal(err)
+	}
+	contains(t, forModel.Error(), "nothing was changed")
+	contains(t, err.Error(), "connection refused")
+}

@@ -1,0 +1,195 @@
+package openapi_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/openapi"
+)
+
+var searchOnly = &openapi.Options{SearchOnly: true}
+
+const shop = v3 + `
+info: {title: Pet shop}
+paths:
+  /pets:
+    get: {operationId: list, summary: List pets, description: 'See [paging](https://example.com/paging).', tags: [Pets]}
+    post: {operationId: same, deprecated: true}
+  /pets/{id}:
+    head: {}
+    delete: {operationId: same}
+`
+
+func TestOperationsBecomeTools(t *testing.T) {
+	c := parse(t, shop, searchOnly)
+	var got []string
+	for e := range c.All() {
+		got = append(got, fmt.Sprintln(e.ID(), e.ReadOnly(), e.NeedsApproval(), e.Hints().Tags, e.Definition().Description))
+	}
+	equal(t, "tools", []string{
+		"api/head_pets_by_id true false [] HEAD /pets/{id}\n",
+		"api/list true false [Pets] List pets. See paging.\n",
+		"api/same_delete_pets_by_id false true [] DELETE /pets/{id}\n",
+		"api/same_post_pets false true [] POST /pets This operation is deprecated.\n",
+	}, got)
+	equal(t, "sources", []catalog.Source{{Name: "api", Description: "Pet shop"}}, c.Sources(nil))
+}
+
+func TestEditChangesAndDropsTools(t *testing.T) {
+	c := parse(t, shop, &openapi.Options{SearchOnly: true, Edit: func(method, _ string, tool *catalog.Tool) bool {
+		tool.NeedsApproval = true
+		return method == http.MethodGet
+	}})
+	if c.Len() != 1 || !lookup(t, c, "list").NeedsApproval() {
+		t.Errorf("%d tools", c.Len())
+	}
+}
+
+func TestAFlawCostsOnlyItsOperation(t *testing.T) {
+	s := newServer(t, nil)
+	body := func(schema string) string {
+		return "requestBody: {content: {application/json: {schema: " + schema + "}}}"
+	}
+	for members, want := range map[string]string{
+		body("{$ref: '#/components/schemas/Gone'}"):   "points to nothing",
+		body("{$ref: '" + s.URL + "/pet.json'}"):      "is never fetched",
+		body("{properties: {a: {$ref: 'pet.yaml'}}}"): "is never fetched",
+		body("{$ref: '#/components/schemas/Loop'}"):   "inherits from itself",
+		body("{properties: {a: {type: strnig}}}"):     "unknown type",
+		body("[1]"): "is not a schema",
+		"parameters: [{$ref: '#/components/schemas/Loop'}]":                          "go round in a circle",
+		"parameters: [{name: a, in: qurey}]":                                         `POST /bad: parameter "a": "qurey" is not a place`,
+		"parameters: [{name: a, in: header, style: form}]":                           "cannot be used in the header",
+		"parameters: [{name: 'a: b', in: header}]":                                   "does not allow this name",
+		"requestBody: {content: {application/xml: {schema: {properties: {a: {}}}}}}": "cannot be written as",
+	} {
+		c := parse(t, v3+`
+components: {schemas: {Loop: {$ref: '#/components/schemas/Loop'}}}
+paths:
+  /good: {get: {operationId: good, responses: {200: {$ref: '#/nowhere'}}}}
+  /bad: {post: {operationId: bad, `+members+`}}`, searchOnly)
+		lookup(t, c, "good")
+		equal(t, "tools", 1, c.Len())
+		contains(t, fmt.Sprint(c.Skipped()), want)
+	}
+	equal(t, "references fetched", 0, len(s.take()))
+}
+
+func TestBadDocumentsNameTheCause(t *testing.T) {
+	aliases := v3 + "\na0: &a0 [x, x]\n"
+	for i := range 40 {
+		aliases += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+	}
+	for text, want := range map[string]string{
+		"":                            "not an OpenAPI document",
+		`{"tools": []}`:               "not an OpenAPI document",
+		"{\n\"openapi\": ":            "document:2: invalid JSON",
+		v3 + "\npaths:\n\t/a: {}":     "line 3",
+		v3 + "\npaths: {}\npaths: {}": `line 3: the key "paths" appears twice`,
+		shop + "---\n" + shop:         "a second YAML document",
+		v3 + "\npaths: {}":            "no operations",
+		"openapi: 4.0.0":              "not Swagger 2 or OpenAPI 3",
+		v3 + "\na: &a [*a]":           "nested deeper than the limit",
+		aliases:                       "aliases make the document larger",
+		strings.Repeat("[", 400) + strings.Repeat("]", 400): "nested deeper than the limit",
+	} {
+		_, err := openapi.Parse("api", []byte(text), searchOnly)
+		contains(t, fmt.Sprint(err), want)
+	}
+}
+
+// withBody returns a catalog with a tool whose body is the schema Body, among these schemas.
+func withBody(tb testing.TB, version, schemas string, budget int) *catalog.Catalog {
+	tb.Helper()
+	document := oneOperation(version, "post /p", "requestBody: {required: true, content: {application/json: {schema: {$ref: '#/S/Body'}}}}")
+	return parse(tb, document+"S: {"+schemas+"}", &openapi.Options{SearchOnly: true, SchemaBudget: budget})
+}
+
+func TestSchemasMeanWhatTheDocumentSays(t *testing.T) {
+	for _, test := range []struct {
+		version, schemas string
+		valid, invalid   []string
+	}{
+		{v3, "Body: {properties: {a: {type: string, enum: [x], nullable: true}, b: {nullable: true, oneOf: [{type: string}]}}, required: [a, b]}",
+			[]string{`{"a":null,"b":null}`, `{"a":"x","b":""}`}, []string{`{"a":"y","b":null}`, `{"a":null,"b":1}`}},
+		{v3, "Body: {allOf: [{$ref: '#/S/Base'}, {required: [id, a], properties: {a: {maximum: 9}}}]}, Base: {properties: {id: {readOnly: true}, a: {type: integer, maximum: 5}}}",
+			[]string{`{"a":5}`}, []string{`{}`, `{"a":6}`, `{"a":"x"}`, `{"a":1,"id":1}`}},
+		{v3, "Body: {properties: {a: {type: integer, minimum: '0', exclusiveMinimum: 'true', maximum: 9007199254740993}, b: {type: string, enum: [1, 2024-01-02, 007, no]}}}",
+			[]string{`{"a":9007199254740993}`, `{"b":"1"}`, `{"b":"2024-01-02"}`, `{"b":"007"}`, `{"b":"no"}`}, []string{`{"a":0}`, `{"a":9007199254740994}`, `{"b":1}`}},
+		{v3, "Body: {properties: {name: {type: string}, children: {type: array, items: {$ref: '#/S/Body'}}}, required: [name]}",
+			[]string{`{"name":"a","children":[{"name":"b","children":[{"name":"c"}]}]}`}, []string{`{"name":"a","children":[{"name":"b","children":[{"name":1}]}]}`}},
+		{v3, "Body: {oneOf: [{$ref: '#/S/Cat'}], discriminator: {propertyName: kind}, required: [kind]}, Cat: {allOf: [{$ref: '#/S/Body'}, {required: [lives]}]}",
+			[]string{`{"body":{"kind":"Cat","lives":9}}`}, []string{`{"body":{"kind":"Cat"}}`}},
+		{v3, "Base: &base {type: object, properties: {a: {type: string}}}, Body: {<<: *base, additionalProperties: {type: integer}}",
+			[]string{`{"body":{"a":"x","more":1}}`}, []string{`{"body":{"more":"x"}}`, `{"body":{"a":1}}`}},
+		{v31, "Body: {properties: {a: {$ref: '#/S/A', maxLength: 1}, b: {const: 1}, c: {prefixItems: [{type: string}], items: false}}, required: [a]}, A: {type: [string, 'null']}",
+			[]string{`{"a":null,"b":1,"c":["x"]}`}, []string{`{"a":"xx"}`, `{"a":"","b":2}`, `{"a":"","c":["x",1]}`}},
+	} {
+		// Whatever the model is shown, the same arguments pass.
+		for _, budget := range []int{0, 1} {
+			tool := lookup(t, withBody(t, test.version, test.schemas, budget), "op")
+			for _, arguments := range test.valid {
+				if err := tool.Validate(json.RawMessage(arguments)); err != nil {
+					t.Errorf("%s refuses %s: %v", test.schemas, arguments, err)
+				}
+			}
+			for _, arguments := range test.invalid {
+				if tool.Validate(json.RawMessage(arguments)) == nil {
+					t.Errorf("%s takes %s", test.schemas, arguments)
+				}
+			}
+		}
+	}
+}
+
+func TestALargeSchemaIsCutForTheModelAndCheckedInFull(t *testing.T) {
+	// Written out, this schema would have 2 to the power of 30 properties.
+	schemas := "Body: {$ref: '#/S/L0'}, L30: {type: integer}"
+	for i := range 30 {
+		schemas += fmt.Sprintf(", L%d: {type: object, properties: {a: {$ref: '#/S/L%d'}, b: {$ref: '#/S/L%[2]d'}}}", i, i+1)
+	}
+	c := withBody(t, v3, schemas, 2000)
+	var file bytes.Buffer
+	if err := c.Export(&file); err != nil {
+		t.Fatal(err)
+	}
+	again, err := catalog.NewBuilder().ImportJSON(file.Bytes(), nil).Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	nested := func(leaf string) []byte { return []byte(strings.Repeat(`{"a":`, 30) + leaf + strings.Repeat("}", 30)) }
+	for _, e := range []*catalog.Entry{lookup(t, c, "op"), lookup(t, again, "op")} {
+		shown := e.Definition().Schema
+		contains(t, shown, "not shown")
+		if len(shown) > 2000 || e.Validate(nested("1")) != nil || e.Validate(nested(`"x"`)) == nil {
+			t.Errorf("%d bytes are shown; an integer gives %v, and a string %v", len(shown), e.Validate(nested("1")), e.Validate(nested(`"x"`)))
+		}
+	}
+}
+
+func FuzzDocumentAndArguments(f *testing.F) {
+	f.Add(shop, `{"id":"a"}`)
+	f.Add(oneOperation(v2, "post /p/{a}", "parameters: [{name: f, in: formData, type: file}, {name: h, in: header}]"), `{"a":"..","f":"data:;base64,AA","h":[1]}`)
+	f.Add(oneOperation(v31, "put /{a}.{b}", "requestBody: {content: {multipart/form-data: {schema: {$ref: '#/S'}}}}")+
+		"S: {allOf: [{properties: {s: {items: {$ref: '#/S'}}}}]}", `{"a":1,"b":{"c":2},"s":[{}]}`)
+	f.Fuzz(func(t *testing.T, document, arguments string) {
+		client := &http.Client{Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
+			if r.URL.Host != "127.0.0.1" || !strings.HasPrefix(r.URL.RequestURI(), "/base/") {
+				t.Errorf("a request went to %s", r.URL)
+			}
+			return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
+		})}
+		c, _ := openapi.Parse("api", []byte(document), &openapi.Options{BaseURL: "http://127.0.0.1/base", Client: client})
+		for e := range c.All() {
+			if !json.Valid([]byte(e.Definition().Schema)) {
+				t.Errorf("the schema %s is not JSON", e.Definition().Schema)
+			}
+			_, _ = e.Call(t.Context(), []byte(arguments))
+		}
+	})
+}

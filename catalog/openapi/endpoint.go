@@ -1,0 +1,196 @@
+package openapi
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/internal/plain"
+)
+
+// An endpoint is all that is needed to call one operation. It keeps nothing of
+// the document, never changes, and is safe for concurrent use.
+type endpoint struct {
+	client *client
+	base   *url.URL
+	method string
+	// path has its variables in braces. query is what the document wrote after a '?' in it.
+	path, query string
+	parameters  []parameter
+	body        *body // nil if there is none
+	// accept is the Accept header, and replyHeaders are the headers that the model reads.
+	accept       string
+	replyHeaders []string
+}
+
+// pathVariable matches a variable in a path.
+var pathVariable = regexp.MustCompile(`\{[^{}/]+\}`)
+
+// endpoint returns the way to call the operation, and the schema of its arguments.
+func (op *operation) endpoint(api *client) (*endpoint, *schema, error) {
+	if !strings.HasPrefix(op.path, "/") {
+		return nil, nil, errors.New("a path must start with '/'")
+	}
+	e := &endpoint{client: api, method: op.method}
+	// Some documents tell operations on one path apart by a query or a fragment.
+	route, _, _ := strings.Cut(op.path, "#")
+	e.path, e.query, _ = strings.Cut(route, "?")
+	if strings.ContainsAny(pathVariable.ReplaceAllString(e.path, "")+e.query, "{}") {
+		return nil, nil, errors.New("a brace in the path is not part of a path parameter")
+	}
+
+	declared, err := op.parameters(e.path)
+	if err != nil {
+		return nil, nil, err
+	}
+	arguments := newArguments(op.doc)
+	var swaggerBody []object
+	for _, o := range declared {
+		name, in := o.text("name"), o.text("in")
+		if in == "body" || in == "formData" {
+			swaggerBody = append(swaggerBody, o)
+			continue
+		}
+		if api.withholds(in, name) {
+			continue
+		}
+		p, s, err := op.doc.parameter(o)
+		if err != nil {
+			return nil, nil, fmt.Errorf("parameter %q: %w", plain.Cut(name, 100), err)
+		}
+		p.argument = arguments.add(name, in, s, o.flag("required") || in == openapi3.ParameterInPath)
+		e.parameters = append(e.parameters, p)
+	}
+	if e.body, err = op.body(swaggerBody, api, arguments); err != nil {
+		return nil, nil, fmt.Errorf("request body: %w", err)
+	}
+	e.accept, e.replyHeaders = op.responses(api)
+	return e, arguments.schema, nil
+}
+
+// parameters returns the parameters of the operation and of its path item. Those
+// in the path come first, and are exactly the variables that the path has.
+func (op *operation) parameters(path string) ([]object, error) {
+	var all []object
+	position := map[[2]string]int{}
+	put := func(o object) {
+		key := [2]string{o["in"].Str, o["name"].String()}
+		if key[0] == openapi3.ParameterInHeader {
+			key[1] = strings.ToLower(key[1])
+		}
+		if i, found := position[key]; found {
+			all[i] = o
+		} else {
+			position[key], all = len(all), append(all, o)
+		}
+	}
+	variables := pathVariable.FindAllString(path, -1)
+	for _, variable := range variables { // Any that is not declared is a string.
+		put(objectOf(gjson.Parse(`{"in":"path","type":"string","name":` + plain.JSON(strings.Trim(variable, "{}")) + `}`)))
+	}
+	inPath := setOf(variables)
+	for _, value := range slices.Concat(op.pathItem["parameters"].Array(), op.own["parameters"].Array()) {
+		o, err := op.doc.resolve(value)
+		switch {
+		case err != nil:
+			return nil, err
+		case o["name"].String() == "" && o["in"].Str != "body":
+			return nil, errors.New("a parameter has no name")
+		case o["in"].Str != openapi3.ParameterInPath || inPath["{"+o["name"].String()+"}"]:
+			put(o)
+		}
+	}
+	return all, nil
+}
+
+// usefulHeaders are the headers of a reply that a model reads, whatever the document lists.
+var usefulHeaders = []string{"Link", "Location", "Retry-After"}
+
+// responses returns the media type to ask for, and the headers of a reply that
+// the model reads. A flaw in a response is passed over, since no call depends on it.
+func (op *operation) responses(api *client) (accept string, headers []string) {
+	offered := op.swaggerMediaTypes("produces")
+	headers = slices.Clone(usefulHeaders)
+	responses := objectOf(op.own["responses"])
+	for _, status := range slices.Sorted(maps.Keys(responses)) {
+		if !strings.HasPrefix(status, "2") {
+			continue
+		}
+		response, _ := op.doc.resolve(responses[status])
+		for mediaType := range response["content"].ForEach {
+			offered = append(offered, mediaType.Str)
+		}
+		for name := range objectOf(response["headers"]) {
+			if !api.withholds(openapi3.ParameterInHeader, name) {
+				headers = append(headers, strings.Clone(http.CanonicalHeaderKey(name)))
+			}
+		}
+	}
+	if i := slices.IndexFunc(offered, isJSON); i >= 0 && isHeaderValue(offered[i]) {
+		accept = strings.Clone(offered[i]) + ", */*;q=0.5"
+	}
+	slices.Sort(headers)
+	return accept, slices.Compact(headers)
+}
+
+// swaggerMediaTypes returns the operation's "consumes" or "produces", or else the document's.
+func (op *operation) swaggerMediaTypes(key string) (mediaTypes []string) {
+	for _, item := range gjson.Parse(cmp.Or(op.own[key].Raw, op.doc.root[key].Raw)).Array() {
+		mediaTypes = append(mediaTypes, item.Str)
+	}
+	return mediaTypes
+}
+
+// arguments gathers the one flat object that a model fills in.
+type arguments struct {
+	schema *schema
+	taken  map[string]int // how often each name was asked for
+}
+
+func newArguments(d *document) *arguments {
+	closed := keyword{name: "additionalProperties", value: "false"} // A misspelt argument must not be dropped silently.
+	return &arguments{&schema{doc: d, loaded: true, types: []string{"object"}, keywords: []keyword{closed}}, map[string]int{}}
+}
+
+// unportable matches what some provider refuses in the name of an argument.
+var unportable = regexp.MustCompile(`[^a-zA-Z0-9_.-]+`)
+
+// add declares an argument and returns its name. That is the given name, made
+// portable, and led by its place, as in "query_id", if another argument has it.
+func (a *arguments) add(name, place string, s *schema, required bool) string {
+	const maxNameBytes = 48 // leaves room for a place and a number within 64
+	portable := plain.Cut(name, maxNameBytes)
+	if unportable.MatchString(portable) {
+		portable = cmp.Or(strings.Trim(unportable.ReplaceAllString(portable, "_"), "_"), place)
+	}
+	if a.taken[portable] > 0 {
+		portable = place + "_" + portable
+	}
+	for stem := portable; a.taken[portable] > 0; {
+		a.taken[stem]++
+		portable = stem + "_" + strconv.Itoa(a.taken[stem])
+	}
+	a.taken[portable]++
+	if portable != name && s.load() == nil && s.description == "" {
+		s = s.described(fmt.Sprintf(textRenamed, name, place))
+	}
+	if s.load() == nil && s.readOnly { // The mark means nothing on a parameter or a whole body.
+		writable := *s
+		writable.readOnly, s = false, &writable
+	}
+	a.schema.properties = append(a.schema.properties, property{portable, s})
+	if required {
+		a.schema.required = append(a.schema.required, portable)
+	}
+	return strings.Clone(portable)
+}

@@ -1,0 +1,152 @@
+package openapi
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/digest"
+	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/plain"
+)
+
+const (
+	maxOperations       = 50_000
+	maxDescriptionBytes = 1000
+)
+
+// An operation is one method of one path, as the document has it.
+type operation struct {
+	doc                *document
+	name, method, path string
+	own, pathItem      object
+	// err says why the path could not be read, in which case there is no method.
+	err error
+}
+
+func (op *operation) String() string {
+	return strings.TrimSpace(op.method + " " + plain.Cut(op.path, 200))
+}
+
+// operations returns the document's operations, each with a name of its own.
+func (d *document) operations() ([]*operation, error) {
+	var all []*operation
+	paths := objectOf(d.root["paths"])
+	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		if strings.HasPrefix(path, "x-") {
+			continue
+		}
+		item, err := d.resolve(paths[path])
+		if err != nil {
+			all = append(all, &operation{doc: d, path: path, err: err})
+		}
+		for _, method := range openapi3.PathItemMethods() {
+			if value, found := item[strings.ToLower(method)]; found {
+				own, err := d.resolve(value)
+				all = append(all, &operation{doc: d, method: method, path: strings.Clone(path), own: own, pathItem: item, err: err})
+			}
+		}
+		if len(all) > maxOperations {
+			return nil, fmt.Errorf("more operations than the limit of %d", maxOperations)
+		}
+	}
+	if len(all) == 0 {
+		return nil, errors.New(`no operations under "paths"`)
+	}
+	nameOperations(all)
+	return all, nil
+}
+
+// nameOperations gives each operation its ID, or else a name made from its method
+// and path. Operations that share a name all get a longer one, so that none of
+// them is taken for another.
+func nameOperations(all []*operation) {
+	lengthenShared := func(suffix func(*operation) string) {
+		uses := map[string]int{}
+		for _, op := range all {
+			uses[op.name]++
+		}
+		for _, op := range all {
+			if uses[op.name] > 1 && suffix(op) != op.name {
+				op.name += "_" + suffix(op)
+			}
+		}
+	}
+	for _, op := range all {
+		op.name = cmp.Or(strings.TrimSpace(op.own.text("operationId")), op.routeName())
+	}
+	lengthenShared((*operation).routeName)
+	lengthenShared(func(op *operation) string { return digest.Of(op.method + " " + op.path)[:6] })
+}
+
+// routeName turns GET /pets/{id} into get_pets_by_id.
+func (op *operation) routeName() string {
+	return names.Scrub(strings.ToLower(op.method) + " " + strings.ReplaceAll(op.path, "{", " by "))
+}
+
+// tool returns the operation's tool. With an error, the tool has all but its schema and handler.
+func (op *operation) tool(api *client, opts *Options) (catalog.Tool, error) {
+	tool := catalog.Tool{Name: op.name, Description: op.description(), ReadOnly: onlyReads(op.method), NeedsApproval: !onlyReads(op.method)}
+	for _, tag := range op.own["tags"].Array() {
+		tool.Tags = append(tool.Tags, strings.Clone(tag.String()))
+	}
+	if summary := prose(op.own.text("summary"), maxTitleBytes); summary != "" {
+		tool.MCP = json.RawMessage(plain.JSON(map[string]string{"title": summary}))
+	}
+	if op.err != nil {
+		return tool, op.err
+	}
+	e, arguments, err := op.endpoint(api)
+	if err != nil {
+		return tool, err
+	}
+	if !opts.SearchOnly {
+		if e.base, err = op.baseURL(api.base); err != nil {
+			return tool, err
+		}
+		tool.Handler = e.call
+	}
+	tool.Schema, tool.ShownSchema, err = render(arguments, cmp.Or(opts.SchemaBudget, defaultSchemaBudget))
+	return tool, err
+}
+
+func onlyReads(method string) bool { return method == http.MethodGet || method == http.MethodHead }
+
+func (op *operation) description() string {
+	summary := prose(cmp.Or(op.own.text("summary"), op.pathItem.text("summary")), maxDescriptionBytes)
+	text := prose(cmp.Or(op.own.text("description"), op.pathItem.text("description")), maxDescriptionBytes)
+	if summary = strings.TrimSuffix(summary, "."); !strings.HasPrefix(text, summary) {
+		text = strings.TrimSpace(summary + ". " + text)
+	}
+	text = cmp.Or(text, op.String())
+	if op.own.flag("deprecated") {
+		text += " " + textDeprecated
+	}
+	return text
+}
+
+// markup matches a Markdown link, and HTML's line breaks.
+var markup = regexp.MustCompile(`\[[^\[\]]+\]\((?:https?://|/|#)[^()\s]*\)|<br ?/?>`)
+
+// prose returns a description on one line of about limit bytes. The addresses
+// of links go, since they cost tokens and a model cannot follow them.
+func prose(text string, limit int) string {
+	if strings.Contains(text, "](") || strings.Contains(text, "<br") {
+		text = markup.ReplaceAllStringFunc(text, func(match string) string {
+			if label, _, isLink := strings.Cut(match[1:], "]("); isLink {
+				return label
+			}
+			return " "
+		})
+	}
+	return plain.Short(text, limit)
+}

@@ -1,0 +1,222 @@
+package openapi
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/tidwall/gjson"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/toolcrib/toolcrib/internal/plain"
+)
+
+// A parameter says how one argument is written into a request, or into a form.
+type parameter struct {
+	argument, name, in string
+	openapi3.SerializationMethod
+	// delimiter joins the items of a list that is not exploded.
+	delimiter string
+	// asJSON says that the value is sent as JSON text, and has no style.
+	asJSON        bool
+	allowReserved bool
+}
+
+// styles are the styles that each place allows.
+var styles = map[string][]string{
+	openapi3.ParameterInPath:   {openapi3.SerializationSimple, openapi3.SerializationLabel, openapi3.SerializationMatrix},
+	openapi3.ParameterInHeader: {openapi3.SerializationSimple},
+	openapi3.ParameterInCookie: {openapi3.SerializationForm},
+	openapi3.ParameterInQuery: {
+		openapi3.SerializationForm, openapi3.SerializationSpaceDelimited,
+		openapi3.SerializationPipeDelimited, openapi3.SerializationDeepObject,
+	},
+}
+
+// delimiters are those of OpenAPI's styles and Swagger's collection formats that do not use a comma.
+var delimiters = map[string]string{
+	openapi3.SerializationSpaceDelimited: " ", openapi3.SerializationPipeDelimited: "|",
+	"ssv": " ", "pipes": "|", "tsv": "\t",
+}
+
+// parameter reads a parameter of the path, query, headers or cookies.
+func (d *document) parameter(o object) (parameter, *schema, error) {
+	p, err := d.serialization(o.text("name"), o.text("in"), o)
+	if err != nil {
+		return p, nil, err
+	}
+	if p.in != openapi3.ParameterInPath && p.in != openapi3.ParameterInQuery && !httpguts.ValidHeaderFieldName(p.name) {
+		return p, nil, errors.New("HTTP does not allow this name")
+	}
+	s := d.parameterSchema(o)
+	for mediaType, content := range o["content"].ForEach {
+		s, p.asJSON = d.schemaOf(content.Get("schema")), isJSON(mediaType.Str)
+	}
+	return p, s.described(o["description"].Str), nil
+}
+
+// parameterSchema returns a parameter's schema. Swagger puts its keywords in the parameter itself.
+func (d *document) parameterSchema(o object) *schema {
+	if value, found := o["schema"]; found {
+		return d.schemaOf(value)
+	}
+	var members []string
+	for _, key := range slices.Concat([]string{"type", "items", "uniqueItems", "exclusiveMinimum", "exclusiveMaximum"}, plainKeywords) {
+		if value, found := o[key]; found {
+			members = append(members, `"`+key+`":`+value.Raw)
+		}
+	}
+	return d.schemaOf(gjson.Parse("{" + strings.Join(members, ",") + "}"))
+}
+
+// serialization reads the style in a parameter, or in the encoding of a form's field.
+func (d *document) serialization(name, in string, o object) (parameter, error) {
+	declared := openapi3.Parameter{Name: name, In: in, Style: o.text("style")}
+	format := o.text("collectionFormat")
+	if _, given := o["explode"]; given {
+		declared.Explode = new(o.flag("explode"))
+	} else if d.swagger {
+		declared.Explode = new(format == "multi")
+	}
+	method, err := declared.SerializationMethod()
+	if err != nil {
+		return parameter{}, fmt.Errorf("%q is not a place for a parameter", plain.Cut(in, 40))
+	}
+	if !slices.Contains(styles[in], method.Style) {
+		return parameter{}, fmt.Errorf("the style %q cannot be used in the %s", plain.Cut(method.Style, 40), in)
+	}
+	return parameter{
+		name: name, in: in, SerializationMethod: *method,
+		delimiter: cmp.Or(delimiters[format], delimiters[method.Style], ","), allowReserved: o.flag("allowReserved"),
+	}, nil
+}
+
+// A pair is a name, and a value that is already escaped.
+type pair struct{ name, value string }
+
+func joinPairs(pairs []pair, separator string) string {
+	joined := make([]string, len(pairs))
+	for i, p := range pairs {
+		joined[i] = percentEncode(p.name) + "=" + p.value
+	}
+	return strings.Join(joined, separator)
+}
+
+// percentEncode escapes all but letters, digits and "-._~", so its result is plain text anywhere in a URL.
+func percentEncode(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
+
+// harmlessReserved restores the reserved characters that cannot end a value in a query.
+var harmlessReserved = strings.NewReplacer(
+	"%3A", ":", "%2F", "/", "%3F", "?", "%40", "@", "%21", "!", "%24", "$", "%27", "'",
+	"%28", "(", "%29", ")", "%2A", "*", "%2C", ",",
+)
+
+func (p *parameter) escape(text string) string {
+	switch {
+	case p.in == openapi3.ParameterInHeader:
+		return text
+	case p.in == openapi3.ParameterInQuery && p.allowReserved:
+		return harmlessReserved.Replace(percentEncode(text))
+	}
+	return percentEncode(text)
+}
+
+// scalar returns a value as plain text. What has no such form stays JSON.
+func scalar(value gjson.Result) string {
+	switch {
+	case value.Type == gjson.JSON:
+		return value.Get("@ugly").Raw
+	case value.Type == gjson.Number && strings.ContainsAny(value.Raw, "eE"):
+		return value.String() // without the exponent
+	case value.Type == gjson.Number:
+		// A model may write an integer as 5.0, which a server would refuse.
+		if whole, fraction, _ := strings.Cut(value.Raw, "."); strings.Trim(fraction, "0") == "" {
+			return whole
+		}
+		return value.Raw
+	}
+	return value.String()
+}
+
+// items returns the escaped parts of a value. Only an object's parts have names.
+func (p *parameter) items(value gjson.Result) (items []pair) {
+	if p.asJSON {
+		return []pair{{value: p.escape(value.Get("@ugly").Raw)}}
+	}
+	if value.Type != gjson.JSON {
+		return []pair{{value: p.escape(scalar(value))}}
+	}
+	for key, item := range value.ForEach {
+		if item.Type != gjson.Null {
+			items = append(items, pair{key.Str, p.escape(scalar(item))})
+		}
+	}
+	return items
+}
+
+// joined returns a value as one text: "a,b" for a list, and "k,v" or "k=v" for an object.
+func (p *parameter) joined(value gjson.Result, delimiter string) string {
+	var texts []string
+	for _, item := range p.items(value) {
+		switch {
+		case !value.IsObject() || p.asJSON:
+			texts = append(texts, item.value)
+		case p.Explode:
+			texts = append(texts, p.escape(item.name)+"="+item.value)
+		default:
+			texts = append(texts, p.escape(item.name), item.value)
+		}
+	}
+	if delimiter != "," && delimiter != "." {
+		delimiter = p.escape(delimiter)
+	}
+	return strings.Join(texts, delimiter)
+}
+
+// inline returns a value as it stands in a path or a header.
+func (p *parameter) inline(value gjson.Result) string {
+	switch {
+	case p.Style == openapi3.SerializationMatrix:
+		return ";" + joinPairs(p.pairs(value), ";")
+	case p.Style == openapi3.SerializationLabel && p.Explode:
+		return "." + p.joined(value, ".")
+	case p.Style == openapi3.SerializationLabel:
+		return "." + p.joined(value, p.delimiter)
+	}
+	return p.joined(value, p.delimiter)
+}
+
+// pairs returns a value as it stands in a query, a cookie or a form.
+func (p *parameter) pairs(value gjson.Result) []pair {
+	switch {
+	case p.Style == openapi3.SerializationDeepObject && !p.asJSON:
+		return p.appendDeep(nil, p.name, value)
+	case !p.Explode || p.asJSON:
+		return []pair{{p.name, p.joined(value, p.delimiter)}}
+	}
+	pairs := p.items(value)
+	if !value.IsObject() {
+		for i := range pairs {
+			pairs[i].name = p.name
+		}
+	}
+	return pairs
+}
+
+// appendDeep writes name[key]=value. OpenAPI defines one level, and deeper ones
+// follow the custom of name[key][0][key].
+func (p *parameter) appendDeep(pairs []pair, name string, value gjson.Result) []pair {
+	if value.Type != gjson.JSON {
+		return append(pairs, pair{name, p.escape(scalar(value))})
+	}
+	for key, item := range value.ForEach {
+		if item.Type != gjson.Null {
+			pairs = p.appendDeep(pairs, name+"["+key.String()+"]", item)
+		}
+	}
+	return pairs
+}

@@ -1,0 +1,240 @@
+package openapi_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi2"
+	"github.com/getkin/kin-openapi/openapi2conv"
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/getkin/kin-openapi/openapi3filter"
+	"github.com/getkin/kin-openapi/routers"
+	"github.com/tidwall/gjson"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/openapi"
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/testenv"
+	"github.com/toolcrib/toolcrib/selector"
+)
+
+// These variables hold the paths of real documents: generated/api.github.com.json
+// of the npm package @octokit/openapi, and swagger.yaml of github.com/moby/moby/api.
+const (
+	githubVariable = "TOOLCRIB_GITHUB_OPENAPI"
+	dockerVariable = "TOOLCRIB_DOCKER_SWAGGER"
+)
+
+func pathIn(tb testing.TB, variable string) string {
+	tb.Helper()
+	path := os.Getenv(variable)
+	if path == "" {
+		tb.Skip("set " + variable + " to run this test")
+	}
+	return path
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestSpotify(t *testing.T) {
+	path := filepath.Join(testenv.Shared(t), "data/openapi/spotify/openapi.json")
+	// The document quotes its booleans and numbers, which the validator's loader refuses.
+	quoted := regexp.MustCompile(`("(?:required|explode|nullable|deprecated|additionalProperties|default|minimum|maximum|m..Items)": )"(true|false|-?[0-9.]+)"`)
+	repaired := quoted.ReplaceAll(must(os.ReadFile(path)), []byte("$1$2"))
+	checkEveryOperation(t, path, must(openapi3.NewLoader().LoadFromData(repaired)))
+}
+
+func TestGitHub(t *testing.T) {
+	path := pathIn(t, githubVariable)
+	checkEveryOperation(t, path, must(openapi3.NewLoader().LoadFromFile(path)))
+}
+
+func TestDocker(t *testing.T) {
+	path := pathIn(t, dockerVariable)
+	// The validator reads Swagger only as JSON, whose keys must be strings.
+	quoted := regexp.MustCompile(`(?m)^( +)(\d+):`).ReplaceAll(must(os.ReadFile(path)), []byte(`$1"$2":`))
+	var tree map[string]any
+	var swagger openapi2.T
+	if err := cmp.Or(yaml.Unmarshal(quoted, &tree), json.Unmarshal([]byte(plain.JSON(tree)), &swagger)); err != nil {
+		t.Fatal(err)
+	}
+	checkEveryOperation(t, path, must(openapi2conv.ToV3(&swagger)))
+}
+
+// checkEveryOperation calls each tool with its required arguments and then with
+// all of them. kin-openapi, which has read the document by itself, checks each request.
+func checkEveryOperation(t *testing.T, path string, reference *openapi3.T) {
+	t.Helper()
+	s := newServer(t, nil)
+	routes := map[string]*routers.Route{}
+	c := must(openapi.Load("api", path, &openapi.Options{BaseURL: s.URL + "/base", Edit: func(method, path string, tool *catalog.Tool) bool {
+		item := reference.Paths.Value(path)
+		routes[tool.Name] = &routers.Route{Spec: reference, Path: path, PathItem: item, Method: method, Operation: item.GetOperation(method)}
+		return true
+	}}))
+	operations := 0
+	for _, item := range reference.Paths.Map() {
+		operations += len(item.Operations())
+	}
+	if c.Len() != operations {
+		t.Errorf("%d tools of %d operations; skipped %v", c.Len(), operations, c.Skipped())
+	}
+
+	checked, cut, largest := 0, 0, 0
+	var uncalled []string
+	for e := range c.All() {
+		shown := e.Definition().Schema
+		if largest = max(largest, len(shown)); strings.Contains(shown, "not shown") {
+			cut++
+		}
+		before := checked
+		for _, everything := range []bool{false, true} {
+			arguments := []byte(sample(gjson.Parse(shown), everything))
+			if e.Validate(arguments) != nil {
+				continue // The sampler does not solve patterns or choices that exclude each other.
+			}
+			must(e.Call(t.Context(), arguments))
+			checked++
+			if err := validate(t, s.take()[0], routes[e.Name()]); err != nil {
+				t.Errorf("%s with %.300s: %.300s", e.ID(), arguments, err)
+			}
+		}
+		if checked == before {
+			uncalled = append(uncalled, e.Name())
+		}
+	}
+	t.Logf("%d tools, %d requests checked, %d schemas with fields cut, the largest of %d bytes; not called: %v", c.Len(), checked, cut, largest, uncalled)
+	if len(uncalled) > c.Len()/50 {
+		t.Errorf("%d tools were not called", len(uncalled))
+	}
+}
+
+func validate(t *testing.T, r received, route *routers.Route) error {
+	t.Helper()
+	variable := regexp.MustCompile(`\\\{([^}]+)\\\}`)
+	template := regexp.QuoteMeta(route.Path)
+	match := regexp.MustCompile("^/base" + variable.ReplaceAllString(template, "([^/]+)") + "$").FindStringSubmatch(r.URL.EscapedPath())
+	if match == nil || r.Method != route.Method {
+		return fmt.Errorf("%s %s is not %s %s", r.Method, r.URL, route.Method, route.Path)
+	}
+	inPath := map[string]string{}
+	for i, name := range variable.FindAllStringSubmatch(template, -1) {
+		inPath[name[1]] = must(url.PathUnescape(match[i+1]))
+	}
+	request := r.Clone(t.Context())
+	request.Body = io.NopCloser(strings.NewReader(r.body))
+	// Credentials are the app's to add, and Docker declares them as required headers.
+	request.Header.Set("X-Registry-Auth", "e30=")
+	contentType := request.Header.Get("Content-Type")
+	return openapi3filter.ValidateRequest(t.Context(), &openapi3filter.RequestValidationInput{
+		Request: request, PathParams: inPath, Route: route,
+		Options: &openapi3filter.Options{
+			AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, SkipSettingDefaults: true,
+			ExcludeRequestBody: contentType != "" && openapi3filter.RegisteredBodyDecoder(contentType) == nil,
+		},
+	})
+}
+
+var samplesByFormat = map[string]string{
+	"date-time": "2026-01-02T03:04:05Z", "date": "2026-01-02", "uri": "https://example.com/a", "email": "a@example.com", "byte": "AAE=",
+}
+
+// sample returns a value for a schema, as a model that reads the schema might write it.
+func sample(schema gjson.Result, everything bool) string {
+	o := schema.Map()
+	if branch := schema.Get("[oneOf,anyOf].@flatten").Array(); len(branch) > 0 {
+		// The validator reads a query's value as a list if the schema allows one.
+		if len(branch) > 1 && (branch[0].Get("type").Str == "null" || branch[1].Get("type").Str == "array") {
+			branch = branch[1:]
+		}
+		chosen := branch[0].Map()
+		delete(o, "oneOf")
+		delete(o, "anyOf")
+		maps.Copy(o, chosen)
+		merged := map[string]json.RawMessage{"required": []byte(plain.JSON(gjson.Parse("[" + schema.Raw + "," + branch[0].Raw + "]").Get("#.required|@flatten").Value()))}
+		for key, value := range o {
+			if key != "required" {
+				merged[key] = []byte(value.Raw)
+			}
+		}
+		return sample(gjson.Parse(plain.JSON(merged)), everything)
+	}
+	if o["enum"].Exists() {
+		return o["enum"].Get("0").Raw
+	}
+	kind := "string"
+	if types := o["type"].Array(); len(types) > 0 {
+		kind = types[0].Str
+	} else if o["properties"].Exists() {
+		kind = "object"
+	}
+	switch kind {
+	case "object":
+		members := map[string]json.RawMessage{}
+		for _, name := range o["required"].Array() {
+			members[name.Str] = []byte(`"a"`)
+		}
+		for name, property := range o["properties"].ForEach {
+			if everything || members[name.Str] != nil {
+				members[name.Str] = []byte(sample(property, everything))
+			}
+		}
+		return plain.JSON(members)
+	case "array":
+		return "[" + strings.Join(slices.Repeat([]string{sample(o["items"], everything)}, max(1, int(o["minItems"].Int()))), ",") + "]"
+	case "integer", "number":
+		return fmt.Sprint(max(1, o["minimum"].Int()))
+	case "boolean":
+		return "true"
+	}
+	if text, known := samplesByFormat[o["format"].Str]; known {
+		return plain.JSON(text)
+	}
+	if o["pattern"].Exists() || o["minLength"].Exists() {
+		return plain.JSON(strings.Repeat("a", max(1, int(o["minLength"].Int()))))
+	}
+	return `"é /&?=#"`
+}
+
+func BenchmarkLoadAndIndex(b *testing.B) {
+	for name, variable := range map[string]string{"GitHub": githubVariable, "Docker": dockerVariable} {
+		b.Run(name, func(b *testing.B) {
+			path := pathIn(b, variable)
+			b.ReportAllocs()
+			for b.Loop() {
+				must(selector.New(b.Context(), must(openapi.Load("api", path, searchOnly)), nil))
+			}
+		})
+	}
+}
+
+func BenchmarkCall(b *testing.B) {
+	answer := roundTripper(func(*http.Request) (*http.Response, error) {
+		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"id":1}`))}, nil
+	})
+	document := oneOperation(v3, "put /pets/{id}", "requestBody: {content: {application/json: {schema: {properties: {name: {}}}}}}")
+	tool := lookup(b, parse(b, document, &openapi.Options{
+		BaseURL: "http://127.0.0.1", Client: &http.Client{Transport: answer}, Headers: map[string]string{"Authorization": "Bearer 0123456789"},
+	}), "op")
+	b.ReportAllocs()
+	for b.Loop() {
+		must(tool.Call(b.Context(), []byte(`{"id":"7","name":"Rex"}`)))
+	}
+}

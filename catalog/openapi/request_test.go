@@ -1,0 +1,172 @@
+package openapi_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"mime/multipart"
+	"strings"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/openapi"
+)
+
+func TestParameterStyles(t *testing.T) {
+	s := newServer(t, nil)
+	values := []string{`"a b"`, `["x","y,z"]`, `{"k":1,"m":true}`}
+	for declaration, want := range map[string][3]string{
+		"in: path":                                   {"/p/a%20b", "/p/x,y%2Cz", "/p/k,1,m,true"},
+		"in: path, explode: true":                    {"/p/a%20b", "/p/x,y%2Cz", "/p/k=1,m=true"},
+		"in: path, style: label":                     {"/p/.a%20b", "/p/.x,y%2Cz", "/p/.k,1,m,true"},
+		"in: path, style: label, explode: true":      {"/p/.a%20b", "/p/.x.y%2Cz", "/p/.k=1.m=true"},
+		"in: path, style: matrix":                    {"/p/;v=a%20b", "/p/;v=x,y%2Cz", "/p/;v=k,1,m,true"},
+		"in: path, style: matrix, explode: true":     {"/p/;v=a%20b", "/p/;v=x;v=y%2Cz", "/p/;k=1;m=true"},
+		"in: query":                                  {"/p?v=a%20b", "/p?v=x&v=y%2Cz", "/p?k=1&m=true"},
+		"in: query, explode: 'false'":                {"/p?v=a%20b", "/p?v=x,y%2Cz", "/p?v=k,1,m,true"},
+		"in: query, allowReserved: true":             {"/p?v=a%20b", "/p?v=x&v=y,z", "/p?k=1&m=true"},
+		"in: query, style: spaceDelimited":           {"/p?v=a%20b", "/p?v=x%20y%2Cz", "/p?v=k%201%20m%20true"},
+		"in: query, style: pipeDelimited":            {"/p?v=a%20b", "/p?v=x%7Cy%2Cz", "/p?v=k%7C1%7Cm%7Ctrue"},
+		"in: query, style: deepObject":               {"/p?v=a%20b", "/p?v%5B0%5D=x&v%5B1%5D=y%2Cz", "/p?v%5Bk%5D=1&v%5Bm%5D=true"},
+		"in: query, content: {application/json: {}}": {"/p?v=%22a%20b%22", "/p?v=%5B%22x%22%2C%22y%2Cz%22%5D", "/p?v=%7B%22k%22%3A1%2C%22m%22%3Atrue%7D"},
+		"in: header":                                 {"/p a b", "/p x,y,z", "/p k,1,m,true"},
+		"in: cookie, explode: false":                 {"/p v=a%20b", "/p v=x,y%2Cz", "/p v=k,1,m,true"},
+	} {
+		route := "get /p"
+		if strings.Contains(declaration, "path") {
+			route += "/{v}"
+		}
+		for i, value := range values {
+			r := s.send(t, oneOperation(v3, route, "parameters: [{name: v, schema: {}, "+declaration+"}]"), `{"v":`+value+`}`)
+			equal(t, declaration+" with "+value, want[i], strings.TrimSpace(r.RequestURI+" "+r.Header.Get("V")+r.Header.Get("Cookie")))
+		}
+	}
+}
+
+func TestSwaggerCollectionFormats(t *testing.T) {
+	s := newServer(t, nil)
+	for format, want := range map[string]string{"null": "v=1,2", "csv": "v=1,2", "ssv": "v=1%202", "tsv": "v=1%092", "pipes": "v=1%7C2", "multi": "v=1&v=2"} {
+		parameters := "parameters: [{name: v, in: %s, type: array, items: {type: integer}, collectionFormat: " + format + "}]"
+		equal(t, format+" in a query", want, s.send(t, oneOperation(v2, "get /p", fmt.Sprintf(parameters, "query")), `{"v":[1,2]}`).URL.RawQuery)
+		equal(t, format+" in a form", want, s.send(t, oneOperation(v2, "post /p", fmt.Sprintf(parameters, "formData")), `{"v":[1,2]}`).body)
+	}
+}
+
+func TestNumbersKeepTheirValue(t *testing.T) {
+	s := newServer(t, nil)
+	document := oneOperation(v3, "get /p", "parameters: [{name: v, in: query, schema: {type: number, nullable: true}}]")
+	for value, want := range map[string]string{"9007199254740993": "v=9007199254740993", "5.0": "v=5", "1e3": "v=1000", "0.25": "v=0.25", "null": ""} {
+		equal(t, value, want, s.send(t, document, `{"v":`+value+`}`).URL.RawQuery)
+	}
+}
+
+func TestBodies(t *testing.T) {
+	s := newServer(t, nil)
+	const pet = "{schema: {type: object, required: [name], properties: {name: {type: string}, id: {type: integer}}}}"
+	const optional = "{schema: {properties: {name: {type: string, nullable: true}}}}"
+	for _, test := range []struct{ body, arguments, want string }{
+		{"required: true, content: {application/xml: " + pet + ", application/json: " + pet + "}",
+			`{"name":"<é>","id":9007199254740993}`, `application/json {"name":"<é>","id":9007199254740993}`},
+		{"content: {application/json: " + pet + "}", `{"body":{"name":"a"}}`, `application/json {"name":"a"}`},
+		{"content: {application/json: " + pet + "}", `{}`, " "},
+		{"content: {application/merge-patch+json: " + optional + "}", `{"name":null}`, `application/merge-patch+json {"name":null}`},
+		{"content: {application/json: " + optional + "}", `{}`, " "},
+		{"required: true, content: {'*/*': " + optional + "}", `{}`, "application/json {}"},
+		{"content: {application/json: {schema: {type: array}}}", `{"body":[1, 2]}`, "application/json [1,2]"},
+		{"content: {text/markdown: {schema: {type: string}}}", `{"body":"# Hi"}`, "text/markdown # Hi"},
+		{"content: {application/octet-stream: {}}", `{"body":"data:image/png;base64,AAE="}`, "application/octet-stream \x00\x01"},
+		{"content: {'image/*': {schema: {type: string, format: binary}}}", `{"body":"data:image/png;base64,AAE="}`, "image/png \x00\x01"},
+		{"content: {image/jpeg: {schema: {type: string, format: byte}}}", `{"body":"AAE="}`, "image/jpeg AAE="},
+		{"content: {application/x-www-form-urlencoded: {schema: {properties: {a: {}, b: {}, c: {}, d: {}}}, encoding: {c: {style: deepObject}}}}",
+			`{"a":"x&y=z","b":[1,2],"c":{"k":[{"m":1}]},"d":{"k":1}}`,
+			"application/x-www-form-urlencoded a=x%26y%3Dz&b=1&b=2&c%5Bk%5D%5B0%5D%5Bm%5D=1&d=%7B%22k%22%3A1%7D"},
+	} {
+		r := s.send(t, oneOperation(v3, "post /p", "requestBody: {"+test.body+"}"), test.arguments)
+		equal(t, test.body, test.want, r.Header.Get("Content-Type")+" "+r.body)
+	}
+}
+
+func TestMultipartForms(t *testing.T) {
+	s := newServer(t, nil)
+	const file = `"file":"data:text/csv;name=\"../a.csv\";base64,YSxi"`
+	for _, test := range []struct {
+		document, arguments string
+		want                []string
+	}{
+		{
+			oneOperation(v3, "post /p", "requestBody: {content: {multipart/form-data: {schema: {properties: "+
+				"{file: {type: string, format: binary}, more: {type: array, items: {format: binary}}, tags: {}, meta: {}}}}}}"),
+			`{` + file + `,"more":["/etc/hosts"],"tags":["x",2],"meta":{"k":1}}`,
+			[]string{"file|a.csv|text/csv|a,b", "more|more|application/octet-stream|/etc/hosts", "tags|||x", "tags|||2", `meta||application/json|{"k":1}`},
+		},
+		{
+			oneOperation(v2, "post /p", "parameters: [{name: file, in: formData, type: file}, {name: tags, in: formData, type: array}]"),
+			`{` + file + `,"tags":["x y",2]}`,
+			[]string{"file|a.csv|text/csv|a,b", "tags|||x y,2"},
+		},
+	} {
+		r := s.send(t, test.document, test.arguments)
+		_, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+		var got []string
+		for parts := multipart.NewReader(strings.NewReader(r.body), parameters["boundary"]); ; {
+			part, err := parts.NextPart()
+			if err != nil {
+				break
+			}
+			data, _ := io.ReadAll(part)
+			got = append(got, strings.Join([]string{part.FormName(), part.FileName(), part.Header.Get("Content-Type"), string(data)}, "|"))
+		}
+		equal(t, "parts", test.want, got)
+	}
+}
+
+func TestClashingNamesReachTheirOwnPlaces(t *testing.T) {
+	r := newServer(t, nil).send(t, oneOperation(v3, "put /p/{id}",
+		"parameters: [{name: id, in: query}, {name: id, in: header}, {name: id, in: path}, {name: 'page[size]', in: query}, {name: $top, in: query}], "+
+			"requestBody: {content: {application/json: {schema: {properties: {id: {}}}}}}"),
+		`{"id":1,"query_id":2,"header_id":3,"body_id":4,"page_size":5,"top":6}`)
+	equal(t, "request", `/p/1?id=2&page%5Bsize%5D=5&%24top=6 3 {"id":4}`, r.RequestURI+" "+r.Header.Get("Id")+" "+r.body)
+}
+
+func TestArgumentsStayInTheirPlace(t *testing.T) {
+	s := newServer(t, nil)
+	document := oneOperation(v3, "get /files/{name}/info",
+		"parameters: [{name: q, in: query, allowReserved: true}, {name: filter, in: query}, {name: X-Note, in: header}]")
+	for name, want := range map[string]string{
+		"a/b": "a%2Fb", "a?b#c": "a%3Fb%23c", "//other.invalid": "%2F%2Fother.invalid", "x:delete": "x%3Adelete", "a..b": "a..b", "50%": "50%25",
+	} {
+		equal(t, name, "/files/"+want+"/info?q=1%26b%3D2%23", s.send(t, document, fmt.Sprintf(`{"name":%q,"q":"1&b=2#"}`, name)).RequestURI)
+	}
+	tool := lookup(t, parse(t, document, &openapi.Options{BaseURL: s.URL + "?tenant=7"}), "op")
+	for _, arguments := range []string{
+		`{"name":""}`, `{"name":"."}`, `{"name":".."}`, `{"name":"/"}`, `{"name":"a/../../b"}`, `{"name":"..\\b"}`, `{"name":"%2e%2e"}`, `{"name":"..;x"}`,
+		`{"name":"a","X-Note":"x\r\nAdmin: 1"}`,
+		`{"name":"a","filter":{"tenant":8}}`, `{"name":"a","filter":{"q":1}}`, `{"name":"a","filter":{"api_key":1}}`, `{"name":"a","filter":{"_method":"DELETE"}}`,
+	} {
+		if _, err := call(t, tool, arguments); !errors.As(err, new(*catalog.ToolError)) || len(s.take()) > 0 {
+			t.Errorf("%s was sent, with the error %v", arguments, err)
+		}
+	}
+}
+
+func TestBaseURLs(t *testing.T) {
+	s := newServer(t, nil)
+	host := strings.TrimPrefix(s.URL, "http://")
+	for _, test := range []struct{ head, base, want string }{
+		{v3 + "\nservers: [{url: 'http://{host}/{v}/', variables: {host: {default: '" + host + "'}, v: {default: 2}}}]", "", "/2/p?fixed"},
+		{v3 + "\nservers: [{url: 'https://api.invalid/v1'}]", s.URL, "/p?fixed"},
+		{v3 + "\nservers: [{url: /v1}]", s.URL, "/v1/p?fixed"},
+		{v3 + "\nservers: [{url: /v1}]", s.URL + "/v2/?key=k", "/v2/p?key=k&fixed"},
+		{v2 + "\nhost: '" + host + "'\nschemes: [http]\nbasePath: /v1", "", "/v1/p?fixed"},
+	} {
+		c := parse(t, oneOperation(test.head, "get /p?fixed#variant", ""), &openapi.Options{BaseURL: test.base})
+		if _, err := call(t, lookup(t, c, "op"), "{}"); err != nil {
+			t.Fatal(err)
+		}
+		equal(t, test.head, test.want, s.take()[0].RequestURI)
+	}
+	if _, err := openapi.Parse("api", []byte(oneOperation(v3, "get /p", "")), nil); !errors.Is(err, openapi.ErrNoBaseURL) {
+		t.Errorf("without a server: %v", err)
+	}
+}

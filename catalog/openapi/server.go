@@ -1,0 +1,81 @@
+package openapi
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// These keep variables that name each other from growing an address without end.
+const (
+	maxAddressBytes   = 4 << 10
+	maxUsesOfVariable = 8
+)
+
+// parseBaseURL checks an address. Its errors leave the address out, since it may hold a key.
+func parseBaseURL(address string) (*url.URL, error) {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		return nil, errors.New("the base URL must start with http:// or https:// and a host")
+	}
+	return u, nil
+}
+
+func (op *operation) hasOwnServers() bool {
+	return len(op.own["servers"].Array())+len(op.pathItem["servers"].Array()) > 0
+}
+
+// baseURL returns what the operation's path is added to. given is the app's base URL, or nil.
+func (op *operation) baseURL(given *url.URL) (*url.URL, error) {
+	server := op.server()
+	if given != nil {
+		onlyPath := strings.HasPrefix(server, "/") && !strings.HasPrefix(server, "//")
+		if onlyPath && strings.Trim(given.Path, "/") == "" {
+			return given.JoinPath(server), nil
+		}
+		return given, nil
+	}
+	if strings.HasPrefix(server, "//") {
+		server = "https:" + server
+	}
+	if u, err := parseBaseURL(server); err == nil && !strings.Contains(server, "{") {
+		return u, nil
+	}
+	return nil, ErrNoBaseURL
+}
+
+// server returns the address of the first server that the document gives the
+// operation, with its variables at their defaults. It may be only a path, or empty.
+func (op *operation) server() string {
+	if op.doc.swagger {
+		return op.swaggerServer()
+	}
+	for _, holder := range []object{op.own, op.pathItem, op.doc.root} {
+		if first := holder["servers"].Get("0"); first.Exists() {
+			address := strings.Clone(first.Get("url").Str)
+			for name, variable := range first.Get("variables").ForEach {
+				if value := variable.Get("default"); value.Type != gjson.Null && len(address) < maxAddressBytes {
+					address = strings.Replace(address, "{"+name.Str+"}", value.String(), maxUsesOfVariable)
+				}
+			}
+			return address
+		}
+	}
+	return ""
+}
+
+// swaggerServer takes HTTPS unless the document offers only HTTP.
+func (op *operation) swaggerServer() string {
+	host, basePath := op.doc.root.text("host"), op.doc.root.text("basePath")
+	if host == "" {
+		return basePath
+	}
+	scheme := "https"
+	if schemes := cmp.Or(op.own["schemes"].Raw, op.doc.root["schemes"].Raw); strings.Contains(schemes, `"http"`) && !strings.Contains(schemes, `"https"`) {
+		scheme = "http"
+	}
+	return scheme + "://" + host + "/" + strings.TrimPrefix(basePath, "/")
+}

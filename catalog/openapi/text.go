@@ -1,0 +1,26 @@
+package openapi
+
+// All the text of this package that a model reads.
+const (
+	// In definitions.
+	textDeprecated    = "This operation is deprecated."
+	textRecursive     = "(Recursive: it has the same form as a value that encloses it.)"
+	textFieldsLeftOut = "(Details not shown.)"
+	textRenamed       = "%q in the %s."
+	textFile          = "The file's text, or data:TYPE;name=NAME;base64,DATA."
+
+	// For a call that was not sent.
+	textBadArguments     = "The input %v."
+	textBadSegment       = `%q is part of a URL's path, so it cannot be empty or have "." or ".." as a step.`
+	textReservedKey      = "%q cannot have the key %q."
+	textControlCharacter = "%q cannot hold a line break or other control character."
+	textBadDataURL       = "A file that is not text must be given as data:TYPE;name=NAME;base64,DATA."
+	textUnreachable      = "The API did not answer, and nothing was changed. It may come back later."
+
+	// In results.
+	textStatus   = "HTTP %d %s"
+	textRedirect = "The redirect was not followed."
+	textBodyLost = "The body broke off before its end."
+	textBodyCut  = "The body was cut at %d MiB."
+	textBinary   = "[%d bytes of type %q are left out, because they cannot be shown.]"
+)
