@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/catalog/openapi"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/tune"
@@ -25,19 +27,25 @@ const maxWarnings = 5
 type sourceFlags struct {
 	Tools []string `group:"Catalog" sep:"none" placeholder:"FILE" help:"A tools file. May be repeated."`
 	MCP   string   `group:"Catalog" name:"mcp" placeholder:"FILE" help:"An mcpServers file. Its servers are started, asked for their tools and stopped."`
+	openapiFlags
 }
 
 // Validate is called by kong.
 func (f *sourceFlags) Validate() error {
-	if len(f.Tools) == 0 && f.MCP == "" {
-		return errors.New("give a catalog with --tools FILE or --mcp FILE")
+	if len(f.Tools) == 0 && f.MCP == "" && len(f.OpenAPI) == 0 {
+		return errors.New("give a catalog with --tools FILE, --mcp FILE or --openapi NAME=FILE")
 	}
-	return nil
+	_, err := f.apis()
+	return err
 }
 
 // load returns the catalog with tuning laid over it. No server outlives the call.
 func (f *sourceFlags) load(ctx context.Context, con *console, tuning catalog.Tuning) (*catalog.Catalog, error) {
-	b := catalog.NewBuilder().Tune(tuning)
+	apis, err := f.readAPIs(true)
+	if err != nil {
+		return nil, err
+	}
+	b := catalog.NewBuilder().Tune(tuning).Include(apis)
 	for _, path := range f.Tools {
 		b.ImportFile(path, nil)
 	}
@@ -48,10 +56,14 @@ func (f *sourceFlags) load(ctx context.Context, con *console, tuning catalog.Tun
 		if err != nil {
 			return nil, err
 		}
-		b.Include(set.Catalog())
+		listed := set.Catalog()
 		if err := set.Close(); err != nil {
 			con.notef("warning: %v", err)
 		}
+		if err := distinctSources(listed, apis); err != nil {
+			return nil, err
+		}
+		b.Include(listed)
 	}
 	cat, err := b.Build()
 	if err != nil {
@@ -59,9 +71,20 @@ func (f *sourceFlags) load(ctx context.Context, con *console, tuning catalog.Tun
 			if servers, _ := mcpsource.ReadConfig(path); len(servers) > 0 {
 				return nil, fmt.Errorf("%w\n%s lists MCP servers; give it with --mcp", err, path)
 			}
+			if _, notAPI := openapi.Load("api", path, &openapi.Options{SearchOnly: true}); notAPI == nil {
+				return nil, fmt.Errorf("%w\n%s describes an HTTP API; give it with --openapi NAME=FILE", err, path)
+			}
 		}
 		return nil, err
 	}
+	warnSkipped(con, cat)
+	if cat.Len() == 0 {
+		return nil, fmt.Errorf("no usable tools in %s", strings.TrimSpace(strings.Join(slices.Concat(f.Tools, f.OpenAPI), " ")+" "+f.MCP))
+	}
+	return cat, nil
+}
+
+func warnSkipped(con *console, cat *catalog.Catalog) {
 	skipped := cat.Skipped()
 	for _, p := range skipped[:min(len(skipped), maxWarnings)] {
 		con.notef("warning: skipped %q: %s", plain.Cut(p.ToolID, 200), plain.Short(p.Err.Error(), 400))
@@ -69,10 +92,6 @@ func (f *sourceFlags) load(ctx context.Context, con *console, tuning catalog.Tun
 	if more := len(skipped) - maxWarnings; more > 0 {
 		con.notef("warning: skipped %d more; \"toolcrib check\" lists them all", more)
 	}
-	if cat.Len() == 0 {
-		return nil, fmt.Errorf("no usable tools in %s", strings.TrimSpace(strings.Join(f.Tools, " ")+" "+f.MCP))
-	}
-	return cat, nil
 }
 
 // connect starts the servers of an mcpServers file, and warns of those that have trouble.

@@ -1,0 +1,142 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/openapi"
+	"github.com/toolcrib/toolcrib/internal/names"
+)
+
+// openapiFlags name the HTTP APIs whose operations are tools.
+type openapiFlags struct {
+	OpenAPI []string `group:"Catalog" name:"openapi" sep:"none" placeholder:"NAME=FILE" help:"An OpenAPI or Swagger document, as the source NAME. Calls take their settings from TOOLCRIB_OPENAPI_<NAME>_URL, _TOKEN and _HEADERS. May be repeated."`
+}
+
+// An api is the value of one --openapi flag.
+type api struct{ name, path string }
+
+var (
+	apiName         = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]*$`)
+	variableLetters = strings.NewReplacer("-", "_", ".", "_")
+)
+
+// variable returns the name of the environment variable that holds one of the API's settings.
+func (a api) variable(setting string) string {
+	return "TOOLCRIB_OPENAPI_" + strings.ToUpper(variableLetters.Replace(a.name)) + "_" + setting
+}
+
+// apis returns the APIs that the flags name. A command's Validate should call it.
+func (f *openapiFlags) apis() ([]api, error) {
+	var all []api
+	for _, value := range f.OpenAPI {
+		name, path, _ := strings.Cut(value, "=")
+		next := api{name, path}
+		switch {
+		case !apiName.MatchString(name) || path == "":
+			return nil, fmt.Errorf("--openapi takes NAME=FILE, such as shop=openapi.yaml, and not %q", value)
+		case name == names.Source:
+			return nil, fmt.Errorf("--openapi cannot take the name %q, which is reserved", name)
+		case slices.ContainsFunc(all, func(other api) bool { return other.variable("") == next.variable("") }):
+			return nil, fmt.Errorf("--openapi needs names that differ, or two APIs would share %s", next.variable("TOKEN"))
+		}
+		all = append(all, next)
+	}
+	return all, nil
+}
+
+// readAPIs returns the APIs' tools. With searchOnly they cannot be called, and the
+// environment is not read.
+func (f *openapiFlags) readAPIs(searchOnly bool) (*catalog.Catalog, error) {
+	apis, err := f.apis()
+	if err != nil {
+		return nil, err
+	}
+	b := catalog.NewBuilder()
+	for _, a := range apis {
+		opts := &openapi.Options{SearchOnly: searchOnly}
+		if !searchOnly {
+			opts.BaseURL = os.Getenv(a.variable("URL"))
+			if opts.Headers, err = a.headers(); err != nil {
+				return nil, err
+			}
+		}
+		cat, err := openapi.Load(a.name, a.path, opts)
+		if errors.Is(err, openapi.ErrNoBaseURL) {
+			return nil, fmt.Errorf("%w; set %s", err, a.variable("URL"))
+		} else if err != nil {
+			return nil, err
+		}
+		b.Include(cat)
+	}
+	return b.Build()
+}
+
+// headers reads the API's headers from the environment. Its errors show no value.
+func (a api) headers() (map[string]string, error) {
+	headers := map[string]string{}
+	for line := range strings.Lines(os.Getenv(a.variable("HEADERS"))) {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		name, value, found := strings.Cut(line, ":")
+		if !found || line[0] == '{' {
+			return nil, fmt.Errorf(`%s takes one "Name: value" on each line`, a.variable("HEADERS"))
+		}
+		headers[http.CanonicalHeaderKey(strings.TrimSpace(name))] = value
+	}
+	if token := strings.TrimSpace(os.Getenv(a.variable("TOKEN"))); token != "" {
+		if _, taken := headers["Authorization"]; taken {
+			return nil, fmt.Errorf("%s and %s both give the Authorization header", a.variable("TOKEN"), a.variable("HEADERS"))
+		}
+		headers["Authorization"] = "Bearer " + strings.TrimPrefix(token, "Bearer ")
+	}
+	return headers, nil
+}
+
+// callableAPIs returns the APIs' tools, ready to call and with tuning laid over
+// them. It warns of the operations that were left out.
+func (f *openapiFlags) callableAPIs(con *console, tuning catalog.Tuning) (*catalog.Catalog, error) {
+	cat, err := f.readAPIs(false)
+	if err != nil {
+		return nil, err
+	}
+	warnSkipped(con, cat)
+	return catalog.NewBuilder().Include(cat).Tune(tuning).Build()
+}
+
+// distinctSources refuses an API that has the name of another source, since their tools would mix.
+func distinctSources(others, apis *catalog.Catalog) error {
+	for _, source := range apis.Sources(nil) {
+		if slices.ContainsFunc(others.Sources(nil), func(other catalog.Source) bool { return other.Name == source.Name }) {
+			return fmt.Errorf("%q names both an API and an MCP server; give --openapi another name", source.Name)
+		}
+	}
+	return nil
+}
+
+// withAPIs returns a provider of the servers' tools together with the APIs'. It
+// follows the servers' changes for as long as they last.
+func withAPIs(con *console, servers catalog.Provider, apis *catalog.Catalog) (catalog.Provider, error) {
+	if apis.Len() == 0 {
+		return servers, nil
+	}
+	if err := distinctSources(servers.Catalog(), apis); err != nil {
+		return nil, err
+	}
+	both := new(catalog.Live)
+	servers.Watch(func(current *catalog.Catalog) {
+		if cat, err := catalog.NewBuilder().Include(current).Include(apis).Build(); err != nil {
+			con.notef("warning: %v", err)
+		} else {
+			both.Replace(cat)
+		}
+	})
+	return both, nil
+}
