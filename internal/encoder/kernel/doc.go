@@ -5,3 +5,5 @@
 // bits. To keep it so, sums are taken in one fixed order, and a product is always rounded before it is added to
 // anything. In Go that takes an explicit float32 conversion, without which the compiler may fuse the two steps.
 package kernel
+
+//go:generate go run -C generate .

@@ -1,7 +1,7 @@
 package kernel
 
 // loops is the innermost loops for one instruction set. Their plain versions say what each does.
-// Slices have a length that is a positive multiple of lanes, and strides count elements.
+// Slices have a length that is a positive multiple of lanes, or for gelu of blockColumns. Strides count elements.
 type loops struct {
 	name string
 	// inputOffset is added to each byte of a [Quantized], for an instruction that takes them unsigned.
@@ -28,7 +28,7 @@ func Name() string { return active.name }
 // rounder, when added to a small float, leaves the nearest integer in the low bits of the sum.
 const rounder = 3 << 22
 
-// constants are those of the approximations. The assembly reads them too.
+// constants are those of the approximations. The assembly reads them too, at offsets that its generator lists.
 var constants = struct {
 	// Within geluLimit of zero, the normal distribution function is about half + x*gelu(x*x).
 	geluLimit, half float32
@@ -38,9 +38,11 @@ var constants = struct {
 	// leastExponent keeps softmax's results from becoming subnormal, which processors are slow at.
 	leastExponent float32
 	rounder, one  float32
+	// minusOffset undoes an inputOffset.
+	minusOffset float32
 }{
 	geluLimit: 4, half: 0.5,
 	gelu:          [...]float32{-6.0967881e-10, 6.14609522e-08, -2.59166376e-06, 6.11529154e-05, -0.000910230017, 0.00914652049, -0.0652599662, 0.398306987},
 	power:         [...]float32{0.00957016387, 0.0559181129, 0.240247458, 0.693121786, 0.99999926},
-	leastExponent: -50, rounder: rounder, one: 1,
+	leastExponent: -50, rounder: rounder, one: 1, minusOffset: -128,
 }

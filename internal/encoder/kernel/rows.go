@@ -47,7 +47,7 @@ func (r *Rows) padded(i int) []float32 { return r.data[i*r.stride:][:roundUp(r.w
 // GELU applies the Gaussian error linear unit to every value.
 func (r *Rows) GELU() {
 	for i := range r.count {
-		active.gelu(r.padded(i))
+		active.gelu(r.data[i*r.stride:][:r.stride])
 	}
 }
 

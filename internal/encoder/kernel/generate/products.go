@@ -1,0 +1,124 @@
+package main
+
+// spaced returns n addresses, from first on, that are step bytes apart.
+func spaced(m machine, first, step register, n int) []register {
+	addresses := []register{first}
+	for i := 1; i < n; i++ {
+		addresses = append(addresses, m.copyOf(addresses[i-1]))
+		m.advanceBy(addresses[i], step)
+	}
+	return addresses
+}
+
+// newTile returns n vectors of zeros for each row of a tile.
+func newTile(m machine, n int) [][]vector {
+	tile := make([][]vector, tileRows)
+	for row := range tile {
+		tile[row] = zeros(m, n)
+	}
+	return tile
+}
+
+func multiplyFloats(m machine) {
+	n := m.shape().floatVectors
+	lefts := spaced(m, m.argument("left"), strideArgument(m, "rowStep"), tileRows)
+	columnStep, right, stride := strideArgument(m, "columnStep"), m.argument("right"), strideArgument(m, "stride")
+	tile, rights, left, product := newTile(m, n), m.vectors(n), one(m), one(m)
+	m.repeat(m.argument("depth"), 1, func() {
+		for i, v := range rights {
+			m.load(v, right, offsetOf(m, i))
+		}
+		m.advanceBy(right, stride)
+		for row, sums := range tile {
+			m.broadcast(left, lefts[row], 0)
+			m.advanceBy(lefts[row], columnStep)
+			for i, sum := range sums {
+				m.do(multiply, product, left, rights[i])
+				m.do(add, sum, sum, product)
+			}
+		}
+	})
+	out := m.argument("out")
+	for _, sums := range tile {
+		for i, sum := range sums {
+			m.store(out, offsetOf(m, i), sum)
+		}
+		m.advanceBy(out, stride)
+	}
+}
+
+func multiplyBytes(m machine) {
+	tile := newTile(m, m.shape().byteVectors)
+	if m.shape().unsignedInputs {
+		m.scope(func() { cancelOffset(m, tile) })
+	}
+	m.scope(func() { sumProducts(m, tile) })
+	storeScaled(m, tile)
+}
+
+// cancelOffset starts each sum at minus what the inputs' offset will add to it.
+func cancelOffset(m machine, tile [][]vector) {
+	sums, minusOffset, x := m.argument("sums"), constantAt(m, minusOffsetAt), one(m)
+	for i := range tile[0] {
+		m.load(x, sums, offsetOf(m, i))
+		m.do(multiply, x, x, minusOffset)
+		m.toInteger(x)
+		for _, row := range tile {
+			m.do(addIntegers, row[i], row[i], x)
+		}
+	}
+}
+
+// sumProducts adds up the products of the bytes, rowLanes of each row at a time.
+func sumProducts(m machine, tile [][]vector) {
+	const stepBytes = rowLanes * panelVectors // of a panel
+	depth, ahead := m.argument("depth"), m.argument("ahead")
+	panelBytes := m.copyOf(depth)
+	m.timesFour(panelBytes)
+	m.timesFour(panelBytes)
+	weights := m.vectors(len(tile[0]))
+	panels := spaced(m, m.argument("panels"), panelBytes, len(weights)/parts(m))
+	rows := spaced(m, m.argument("in"), depth, tileRows)
+	m.repeat(depth, rowLanes, func() {
+		m.dotProducts(tile, rows, func(group int) []vector {
+			m.prefetch(ahead, group*cacheLine)
+			for i, v := range weights {
+				m.load(v, panels[i/parts(m)], group*groupBytes*panelVectors+offsetOf(m, i%parts(m)))
+			}
+			return weights
+		})
+		for _, row := range rows {
+			m.advance(row, rowLanes)
+		}
+		for _, panel := range panels {
+			m.advance(panel, stepBytes)
+		}
+		m.advance(ahead, stepBytes)
+	})
+}
+
+// storeScaled turns the integer sums into the floats that they stand for.
+func storeScaled(m machine, tile [][]vector) {
+	out, stride := m.argument("out"), strideArgument(m, "stride")
+	inScales, inMiddles := m.argument("inScales"), m.argument("inMiddles")
+	scales, sums, biases := m.argument("scales"), m.argument("sums"), m.argument("biases")
+	inScale, inMiddle, x := one(m), one(m), one(m)
+	for row, dots := range tile {
+		m.broadcast(inScale, inScales, row*floatBytes)
+		m.broadcast(inMiddle, inMiddles, row*floatBytes)
+		for i, dot := range dots {
+			offset := offsetOf(m, i)
+			m.toFloat(dot)
+			m.do(multiply, dot, dot, inScale)
+			m.load(x, sums, offset)
+			m.do(multiply, x, x, inMiddle)
+			m.do(add, dot, dot, x)
+			m.load(x, scales, offset)
+			m.do(multiply, dot, dot, x)
+			m.load(x, biases, offset)
+			m.do(add, dot, dot, x)
+			m.store(out, offset, dot)
+		}
+		m.advanceBy(out, stride)
+	}
+}

@@ -1,0 +1,193 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/attr"
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// x86 is what AVX2 and AVX-512 have in common. Avo assigns the general registers.
+type x86 struct {
+	vectorFile
+	asm     *build.Context
+	width   reg.Spec
+	general []reg.Register
+	labels  int
+}
+
+func (m *x86) function(name, signature string, body func()) {
+	m.asm.Function(name)
+	m.asm.Attributes(attr.NOSPLIT)
+	m.asm.SignatureExpr(signature)
+	m.labels = 0
+	m.scope(body)
+	m.asm.VZEROUPPER()
+	m.asm.RET()
+}
+
+func sized(v vector, width reg.Spec) reg.Register { return reg.Vector.Lookup(reg.Index(v), width) }
+func (m *x86) whole(v vector) reg.Register        { return sized(v, m.width) }
+
+func (m *x86) at(address register, offset int) operand.Mem {
+	return operand.Mem{Base: m.general[address], Disp: offset}
+}
+
+func (m *x86) newRegister(set func(reg.Register)) register {
+	r := m.asm.GP64()
+	set(r)
+	m.general = append(m.general, r)
+	return register(len(m.general) - 1)
+}
+
+func (m *x86) argument(name string) register {
+	return m.newRegister(func(r reg.Register) { m.asm.Load(valueOrBase(m.asm.Param(name)), r) })
+}
+
+func (m *x86) length(name string) register {
+	return m.newRegister(func(r reg.Register) { m.asm.Load(m.asm.Param(name).Len(), r) })
+}
+
+func (m *x86) constants() register {
+	return m.newRegister(func(r reg.Register) { m.asm.LEAQ(operand.NewDataAddr(operand.Symbol{Name: "·constants"}, 0), r) })
+}
+
+func (m *x86) copyOf(source register) register {
+	return m.newRegister(func(r reg.Register) { m.asm.MOVQ(m.general[source], r) })
+}
+
+func (m *x86) advance(r register, bytes int)   { m.asm.ADDQ(operand.I32(bytes), m.general[r]) }
+func (m *x86) advanceBy(r, bytes register)     { m.asm.ADDQ(m.general[bytes], m.general[r]) }
+func (m *x86) timesFour(r register)            { m.asm.SHLQ(operand.U8(2), m.general[r]) }
+func (m *x86) prefetch(r register, offset int) { m.asm.PREFETCHT1(m.at(r, offset)) }
+
+func (m *x86) repeat(count register, step int, body func()) {
+	m.labels++
+	left, label := m.copyOf(count), fmt.Sprint("loop", m.labels)
+	m.asm.Label(label)
+	body()
+	m.asm.SUBQ(operand.I32(step), m.general[left])
+	m.asm.JG(operand.LabelRef(label))
+}
+
+func (m *x86) floatArgument(v vector, name string) {
+	m.asm.VBROADCASTSS(addressOf(m.asm.Param(name)), m.whole(v))
+}
+
+func (m *x86) floatResult(name string, v vector) {
+	m.asm.VMOVSS(sized(v, reg.S128), addressOf(m.asm.Return(name)))
+}
+
+func (m *x86) load(v vector, r register, offset int) { m.asm.VMOVUPS(m.at(r, offset), m.whole(v)) }
+func (m *x86) broadcast(v vector, r register, offset int) {
+	m.asm.VBROADCASTSS(m.at(r, offset), m.whole(v))
+}
+func (m *x86) store(r register, offset int, v vector) { m.asm.VMOVUPS(m.whole(v), m.at(r, offset)) }
+func (m *x86) shiftToExponent(v vector)               { m.asm.VPSLLD(operand.U8(23), m.whole(v), m.whole(v)) }
+func (m *x86) toFloat(v vector)                       { m.asm.VCVTDQ2PS(m.whole(v), m.whole(v)) }
+func (m *x86) toInteger(v vector)                     { m.asm.VCVTPS2DQ(m.whole(v), m.whole(v)) }
+func (m *x86) do(op operation, result, a, b vector)   { m.doSized(m.width, op, result, a, b) }
+
+func (m *x86) doSized(width reg.Spec, op operation, result, a, b vector) {
+	instruction := map[operation]func(...operand.Op){
+		add: m.asm.VADDPS, subtract: m.asm.VSUBPS, multiply: m.asm.VMULPS, divide: m.asm.VDIVPS,
+		minimum: m.asm.VMINPS, maximum: m.asm.VMAXPS, addIntegers: m.asm.VPADDD,
+	}[op]
+	instruction(sized(b, width), sized(a, width), sized(result, width))
+}
+
+func (m *x86) fold(op operation, v vector) {
+	m.scope(func() {
+		upper := m.vectors(1)[0]
+		if m.width == reg.S512 {
+			m.asm.VEXTRACTF64X4(operand.U8(1), sized(v, reg.S512), sized(upper, reg.S256))
+			m.doSized(reg.S256, op, v, v, upper)
+		}
+		m.asm.VEXTRACTF128(operand.U8(1), sized(v, reg.S256), sized(upper, reg.S128))
+		m.doSized(reg.S128, op, v, v, upper)
+		for _, lanesToFront := range []operand.U8{0b11_10, 0b01} {
+			m.asm.VPERMILPS(lanesToFront, sized(v, reg.S128), sized(upper, reg.S128))
+			m.doSized(reg.S128, op, v, v, upper)
+		}
+	})
+}
+
+type avx512 struct{ x86 }
+
+func newAVX512(asm *build.Context) *avx512 {
+	return &avx512{x86{vectorFile: vectorFile{size: 32}, asm: asm, width: reg.S512}}
+}
+
+func (*avx512) shape() shape {
+	return shape{
+		name: "AVX-512 VNNI", suffix: "AVX512", lanes: 16,
+		byteVectors: 4, floatVectors: 2, softmaxVectors: 2, geluVectors: 4, unsignedInputs: true,
+	}
+}
+
+func (m *avx512) zero(v vector) { m.asm.VPXORD(m.whole(v), m.whole(v), m.whole(v)) }
+
+func (m *avx512) storeLowBytes(r register, offset int, v vector) {
+	m.asm.VPMOVDB(m.whole(v), m.at(r, offset))
+}
+
+func (m *avx512) dotProducts(sums [][]vector, rows []register, weights func(group int) []vector) {
+	input := one(m)
+	for group := range rowLanes / groupBytes {
+		loaded := weights(group)
+		for row, address := range rows {
+			m.asm.VPBROADCASTD(m.at(address, group*groupBytes), m.whole(input))
+			for i, weight := range loaded {
+				m.asm.VPDPBUSD(m.whole(weight), m.whole(input), m.whole(sums[row][i]))
+			}
+		}
+	}
+}
+
+type avx2 struct{ x86 }
+
+func newAVX2(asm *build.Context) *avx2 {
+	return &avx2{x86{vectorFile: vectorFile{size: 16}, asm: asm, width: reg.S256}}
+}
+
+func (*avx2) shape() shape {
+	return shape{name: "AVX2", suffix: "AVX2", lanes: 8, byteVectors: 2, floatVectors: 2, softmaxVectors: 1, geluVectors: 1}
+}
+
+func (m *avx2) zero(v vector) { m.asm.VPXOR(m.whole(v), m.whole(v), m.whole(v)) }
+
+func (m *avx2) storeLowBytes(r register, offset int, v vector) {
+	m.scope(func() {
+		lower, upper := sized(v, reg.S128), sized(one(m), reg.S128)
+		// Packing saturates, so the higher bytes are cleared first.
+		m.asm.VPSLLD(operand.U8(24), m.whole(v), m.whole(v))
+		m.asm.VPSRLD(operand.U8(24), m.whole(v), m.whole(v))
+		m.asm.VEXTRACTI128(operand.U8(1), m.whole(v), upper)
+		m.asm.VPACKUSDW(upper, lower, lower)
+		m.asm.VPACKUSWB(lower, lower, lower)
+		m.asm.VMOVQ(lower, m.at(r, offset))
+	})
+}
+
+// dotProducts moves each input's sign to the weight. VPMADDUBSW takes one operand unsigned and saturates at
+// 16 bits, which two products of magnitudes up to 127 stay within.
+func (m *avx2) dotProducts(sums [][]vector, rows []register, weights func(group int) []vector) {
+	ones, input, magnitude, product := m.whole(one(m)), m.whole(one(m)), m.whole(one(m)), one(m)
+	m.asm.VPCMPEQW(ones, ones, ones)
+	m.asm.VPSRLW(operand.U8(15), ones, ones)
+	for group := range rowLanes / groupBytes {
+		loaded := weights(group)
+		for row, address := range rows {
+			m.asm.VPBROADCASTD(m.at(address, group*groupBytes), input)
+			m.asm.VPABSB(input, magnitude)
+			for i, weight := range loaded {
+				m.asm.VPSIGNB(input, m.whole(weight), m.whole(product))
+				m.asm.VPMADDUBSW(m.whole(product), magnitude, m.whole(product))
+				m.asm.VPMADDWD(ones, m.whole(product), m.whole(product))
+				m.do(addIntegers, sums[row][i], sums[row][i], product)
+			}
+		}
+	}
+}
