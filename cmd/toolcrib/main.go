@@ -35,6 +35,7 @@ type commands struct {
 	Check  checkCommand  `cmd:"" help:"Find tools that are hard to select or dear to send."`
 	Chat   chatCommand   `cmd:"" help:"Talk to a model that has your MCP servers behind request_tools."`
 	Export exportCommand `cmd:"" help:"Print the catalog as a tools file."`
+	Gen    genCommand    `cmd:"" help:"Write Go code that makes tools of a package's functions and methods."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

@@ -1,0 +1,138 @@
+package gen
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+)
+
+const catalogPath = "github.com/toolcrib/toolcrib/catalog"
+
+// A generator gathers the parts of one file.
+type generator struct {
+	source   *source
+	home     *home
+	names    scope
+	imports  map[string]string    // local names, by import path
+	ownNames map[string]string    // see own
+	verdicts map[types.Type]error // of unusableStruct
+
+	tools   []*tool
+	inputs  []*inputStruct
+	skipped []Note
+	omitted []Note
+}
+
+func newGenerator(s *source, h *home) *generator {
+	return &generator{source: s, home: h, names: fileScope(h), imports: map[string]string{}, ownNames: map[string]string{}, verdicts: map[types.Type]error{}}
+}
+
+// use imports a package, and returns its name in the file.
+func (g *generator) use(path, name string) string {
+	if g.imports[path] == "" {
+		g.imports[path] = g.names.claim(name)
+	}
+	return g.imports[path]
+}
+
+// own returns what one of the generator's own names is called in this file,
+// where it must not clash with the package's. A helper is written out if its name was asked for.
+func (g *generator) own(name string) string {
+	if g.ownNames[name] == "" {
+		g.ownNames[name] = g.names.claim(name)
+	}
+	return g.ownNames[name]
+}
+
+func (g *generator) isHome(pkg *types.Package) bool {
+	return pkg == nil || g.source.isHome && pkg == g.source.Types
+}
+
+// qualifier returns the name under which the file knows a package.
+func (g *generator) qualifier(pkg *types.Package) string {
+	if g.isHome(pkg) {
+		return ""
+	}
+	return g.use(pkg.Path(), pkg.Name())
+}
+
+// spell returns a type as the file writes it.
+func (g *generator) spell(t types.Type) string {
+	return strings.ReplaceAll(types.TypeString(t, g.qualifier), "interface{}", "any")
+}
+
+// display returns a type as a message shows it.
+func display(t types.Type) string { return types.TypeString(t, (*types.Package).Name) }
+
+// canSee reports whether the file may name a field, function or type.
+func (g *generator) canSee(object types.Object) bool {
+	return object.Exported() || g.isHome(object.Pkg())
+}
+
+// canSpell reports whether the file may write the type t.
+func (g *generator) canSpell(t types.Type) bool {
+	switch t := t.(type) {
+	case interface { // a named type or an alias
+		Obj() *types.TypeName
+		TypeArgs() *types.TypeList
+	}:
+		arguments := slices.Collect(t.TypeArgs().Types())
+		return g.canSee(t.Obj()) && g.canImport(t.Obj().Pkg()) && !slices.ContainsFunc(arguments, func(t types.Type) bool { return !g.canSpell(t) })
+	case *types.Map:
+		return g.canSpell(t.Key()) && g.canSpell(t.Elem())
+	case interface{ Elem() types.Type }:
+		return g.canSpell(t.Elem())
+	case *types.Struct:
+		return !slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return !g.canSee(f) || !g.canSpell(f.Type()) })
+	}
+	return true
+}
+
+// canImport rules out the internal packages of other modules.
+func (g *generator) canImport(pkg *types.Package) bool {
+	if g.isHome(pkg) || !slices.Contains(strings.Split(pkg.Path(), "/"), "internal") {
+		return true
+	}
+	module := g.source.Module
+	return module != nil && module.Main && strings.HasPrefix(pkg.Path(), module.Path+"/")
+}
+
+// omit notes an optional parameter or field that the model is not offered.
+func (g *generator) omit(name string, reason error) {
+	if note := (Note{name, reason.Error()}); !slices.Contains(g.omitted, note) {
+		g.omitted = append(g.omitted, note)
+	}
+}
+
+// is reports whether t is the named type with this import path and name, such as "net/url.URL".
+func is(t types.Type, fullName string) bool {
+	name := nameOf(t)
+	return name != nil && name.Pkg() != nil && fullName == name.Pkg().Path()+"."+name.Name()
+}
+
+// nameOf returns the name of a named type, or nil.
+func nameOf(t types.Type) *types.TypeName {
+	if named, ok := types.Unalias(t).(*types.Named); ok {
+		return named.Obj()
+	}
+	return nil
+}
+
+// pointee returns what t points to, or t if it is no pointer.
+func pointee(t types.Type) types.Type {
+	if pointer, ok := t.Underlying().(*types.Pointer); ok {
+		return pointer.Elem()
+	}
+	return t
+}
+
+func isPointer(t types.Type) bool { return pointee(t) != t }
+
+// hasMethod reports whether t, or a pointer to it, has one of the methods.
+func hasMethod(t types.Type, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		object, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
+		_, isMethod := object.(*types.Func)
+		return isMethod
+	})
+}
