@@ -27,7 +27,7 @@ const (
 // details are tried in order until the schema fits its budget. Prose goes before
 // structure does, since a model cannot guess the name of a field.
 var details = []detail{
-	{deepest, everything, everything, everything},
+	{deepest, 4000, 4000, everything},
 	{deepest, 400, 160, everything},
 	{deepest, 200, 60, 1000},
 	{deepest, 200, 0, 1000},
@@ -51,7 +51,8 @@ func render(root *schema, budget int) (full, shown []byte, err error) {
 		if i == len(details)-1 {
 			r.limit = toolschema.MaxBytes // Every argument is named, whatever the budget.
 		}
-		if err = r.write(root, 0); !errors.Is(err, errTooLarge) {
+		err = r.write(root, 0)
+		if root.doc.work += r.out.Len(); !errors.Is(err, errTooLarge) {
 			break
 		}
 	}
@@ -66,8 +67,8 @@ func render(root *schema, budget int) (full, shown []byte, err error) {
 			return nil, nil, err
 		}
 	}
-	if full, err = renderConstraints(root); err != nil {
-		root.doc.wasted += len(full)
+	full, err = renderConstraints(root)
+	if root.doc.work += len(full); err != nil {
 		return nil, nil, err
 	}
 	return full, r.out.Bytes(), nil

@@ -138,7 +138,7 @@ func (c *client) withholds(in, name string) bool {
 // credentialsIn returns the credentials in a request, as far as their names give them away.
 func (c *client) credentialsIn(req *http.Request) (found []string) {
 	for name, values := range req.Header {
-		if c.isCredential(slotOf(openapi3.ParameterInHeader, name)) {
+		if name != "Cookie" && c.isCredential(slotOf(openapi3.ParameterInHeader, name)) {
 			found = append(found, values...)
 		}
 	}
@@ -148,7 +148,9 @@ func (c *client) credentialsIn(req *http.Request) (found []string) {
 		}
 	}
 	for _, cookie := range req.Cookies() {
-		found = append(found, cookie.Value)
+		if c.isCredential(slotOf(openapi3.ParameterInCookie, cookie.Name)) {
+			found = append(found, cookie.Value)
+		}
 	}
 	if _, password, ok := req.BasicAuth(); ok {
 		found = append(found, password)
@@ -160,6 +162,9 @@ func (c *client) credentialsIn(req *http.Request) (found []string) {
 // that the app gave us, and those that its transport added on the way to sent.
 func (c *client) suppliedByApp(perCall map[string]string, built, sent *http.Request) []string {
 	found := slices.Concat(slices.Collect(maps.Values(c.headers)), slices.Collect(maps.Values(perCall)), c.credentialsIn(sent))
+	for _, cookie := range sent.Cookies() {
+		found = append(found, cookie.Value)
+	}
 	if c.base != nil {
 		found = append(found, secret.InURL(c.base.String())...)
 	}

@@ -20,7 +20,9 @@ const (
 	maxDocumentDepth = 300
 	// maxReferenceChain bounds a chain of references or of inherited schemas.
 	maxReferenceChain = 100
-	maxTitleBytes     = 160
+	// maxWorkBytes bounds the time that a document takes, however often it repeats a part.
+	maxWorkBytes  = 1 << 30
+	maxTitleBytes = 160
 )
 
 // A document is an API description as JSON, which is read piece by piece.
@@ -37,9 +39,11 @@ type document struct {
 	containers map[string]object  // the objects that references have led through, by pointer
 	schemas    map[string]*schema // by reference
 	overlaps   map[[2]*schema]*schema
-	// wasted counts the bytes of schemas that were given up as too large.
-	wasted int
+	// work counts the bytes that were read through references or written as schemas.
+	work int
 }
+
+var errTooMuchWork = fmt.Errorf("its references expand to more than the limit of %d MiB", maxWorkBytes>>20)
 
 // An object is the members of a JSON object, or the items of an array by their index.
 type object map[string]gjson.Result
@@ -139,6 +143,9 @@ func (d *document) resolve(value gjson.Result) (object, error) {
 		target, err := d.lookup(ref.Str)
 		if err != nil {
 			return nil, err
+		}
+		if d.work += len(target.Raw); d.work > maxWorkBytes {
+			return nil, errTooMuchWork
 		}
 		delete(o, "$ref")
 		for key, member := range objectOf(target) {

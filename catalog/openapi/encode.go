@@ -41,6 +41,9 @@ func (b *body) value(arguments object) gjson.Result {
 
 // encode returns the bytes of a body, and its Content-Type.
 func (b *body) encode(value gjson.Result) (data []byte, contentType string, _ error) {
+	if b.kind != bodyJSON && flatSize(value, 0) > maxFlatBytes {
+		return nil, "", catalog.Errorf(textTooLarge, maxFlatBytes>>20)
+	}
 	switch b.kind {
 	case bodyJSON:
 		return pretty.Ugly([]byte(value.Raw)), b.mediaType, nil

@@ -32,6 +32,8 @@ func (s *schema) inherit(parent *schema) {
 			allOf = append(allOf, k.subschemas...)
 		case (k.name == "oneOf" || k.name == "anyOf") && slices.Contains(k.subschemas, property{schema: s}):
 			// The parent lists its subtypes, and s is already one of them.
+		case k.name == "if" || k.name == "then" || k.name == "else":
+			rest.keywords = append(rest.keywords, k) // They must not mix with another schema's.
 		case !found:
 			s.keywords = append(s.keywords, k)
 		case !slices.Contains(annotations, k.name) && (own.value != k.value || !slices.Equal(own.subschemas, k.subschemas)):

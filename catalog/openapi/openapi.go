@@ -109,10 +109,12 @@ func importOperations(b *catalog.Builder, source string, doc *document, opts *Op
 		if errors.Is(err, ErrNoBaseURL) && !op.hasOwnServers() {
 			return err
 		}
-		if size += len(tool.Schema) + len(tool.ShownSchema); size+doc.wasted > maxToolBytes {
+		if size += len(tool.Schema) + len(tool.ShownSchema); size > maxToolBytes {
 			return fmt.Errorf("the schemas of its operations are larger than the limit of %d MiB", maxToolBytes>>20)
 		}
 		switch {
+		case doc.work > maxWorkBytes:
+			return errTooMuchWork
 		case opts.Edit != nil && !opts.Edit(op.method, op.path, &tool):
 		case err != nil:
 			b.Skip(source, op.name, fmt.Errorf("%s: %w", op, err))

@@ -140,6 +140,7 @@ var markup = regexp.MustCompile(`\[[^\[\]]+\]\((?:https?://|/|#)[^()\s]*\)|<br ?
 // prose returns a description on one line of about limit bytes. The addresses
 // of links go, since they cost tokens and a model cannot follow them.
 func prose(text string, limit int) string {
+	text = plain.Cut(text, 10*limit) // What is beyond could not be kept anyway.
 	if strings.Contains(text, "](") || strings.Contains(text, "<br") {
 		text = markup.ReplaceAllStringFunc(text, func(match string) string {
 			if label, _, isLink := strings.Cut(match[1:], "]("); isLink {

@@ -129,6 +129,9 @@ func (e *endpoint) pairsIn(in string, arguments object) (all []pair, _ error) {
 		if p.in != in || value.Type == gjson.Null {
 			continue
 		}
+		if flatSize(value, len(p.name)) > maxFlatBytes {
+			return nil, catalog.Errorf(textTooLarge, maxFlatBytes>>20)
+		}
 		for _, written := range p.pairs(value) {
 			// The keys of an exploded object become names, and must not pose as other parameters.
 			if name := written.name; name != p.name && (e.client.withholds(in, name) || fixed.Has(name) || e.parameterAt(in, name) != nil) {

@@ -150,6 +150,13 @@ func TestArgumentsStayInTheirPlace(t *testing.T) {
 	}
 }
 
+func TestAnArgumentCannotGrowWithoutBound(t *testing.T) {
+	document := oneOperation(v3, "get /p", "parameters: [{name: v, in: query, style: deepObject}]")
+	tool := lookup(t, parse(t, document, &openapi.Options{BaseURL: newServer(t, nil).URL}), "op")
+	_, err := call(t, tool, `{"v":{"`+strings.Repeat("k", 100_000)+`":[`+strings.Repeat("1,", 1000)+`1]}}`)
+	contains(t, fmt.Sprint(err), "larger than the limit of 16 MiB")
+}
+
 func TestBaseURLs(t *testing.T) {
 	s := newServer(t, nil)
 	host := strings.TrimPrefix(s.URL, "http://")

@@ -179,8 +179,16 @@ func (s *schema) readKeyword(name string, value gjson.Result, siblings object) {
 			values = append(values, s.typed(item))
 		}
 		s.set(keyword{name: name, value: "[" + strings.Join(values, ",") + "]"})
-	case "uniqueItems", "deprecated", "exclusiveMinimum", "exclusiveMaximum":
-		if value = unquoted(value); value.Type != gjson.False {
+	case "uniqueItems", "deprecated":
+		if value.Bool() {
+			s.set(keyword{name: name, value: "true"})
+		}
+	case "exclusiveMinimum", "exclusiveMaximum":
+		// Before 3.1 these are flags on minimum and maximum.
+		if value = unquoted(value); value.Type == gjson.True {
+			value = siblings[strings.ToLower(strings.TrimPrefix(name, "exclusive"))]
+		}
+		if value.Type != gjson.False {
 			s.set(keyword{name: name, value: value.Raw})
 		}
 	case "oneOf":

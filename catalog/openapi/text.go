@@ -14,6 +14,7 @@ const (
 	textBadSegment       = `%q is part of a URL's path, so it cannot be empty or have "." or ".." as a step.`
 	textReservedKey      = "%q cannot have the key %q."
 	textControlCharacter = "%q cannot hold a line break or other control character."
+	textTooLarge         = "Written out, the input would be larger than the limit of %d MiB."
 	textBadDataURL       = "A file that is not text must be given as data:TYPE;name=NAME;base64,DATA."
 	textUnreachable      = "The API did not answer, and nothing was changed. It may come back later."
 
