@@ -15,6 +15,7 @@ const (
 	formScalar               // a number, string or boolean, converted to a type that has its own UnmarshalJSON
 	formDuration             // text such as "90s"
 	formURL                  // text
+	formTime                 // a time.Time, put in a struct that only wraps one
 	formStruct               // a generated struct that has the tags which the original lacks
 	formPointer
 	formSlice
@@ -31,9 +32,11 @@ func formOf(t types.Type) form {
 		return formURL
 	case isPointer(t):
 		return formPointer
+	case wrapsTime(t):
+		return formTime
 	case isMachinery(t):
 		return formNone
-	case is(t, "encoding/json.RawMessage"), !types.IsInterface(t) && hasMethod(t, "UnmarshalText", "JSONSchema", "JSONSchemaAlias", "JSONSchemaExtend"):
+	case is(t, "encoding/json.RawMessage"), !types.IsInterface(t) && (hasMethod(t, "UnmarshalText") || describesItself(t)):
 		return formAsIs
 	}
 	switch u := t.Underlying().(type) {
@@ -65,6 +68,17 @@ func isMachinery(t types.Type) bool {
 	_, isStruct := t.Underlying().(*types.Struct)
 	name := nameOf(t)
 	return isStruct && name != nil && slices.Contains([]string{"net/http", "crypto/tls", "os", "os/exec", "sync"}, name.Pkg().Path())
+}
+
+// wrapsTime reports whether t only embeds a time.Time. Which format its own UnmarshalJSON reads is unknown.
+func wrapsTime(t types.Type) bool {
+	s, ok := t.Underlying().(*types.Struct)
+	return ok && s.NumFields() == 1 && s.Field(0).Embedded() && s.Field(0).Name() == "Time" && is(s.Field(0).Type(), "time.Time") && !describesItself(t)
+}
+
+// describesItself reports whether t has a method that catalog.Func takes its schema from.
+func describesItself(t types.Type) bool {
+	return hasMethod(t, "JSONSchema", "JSONSchemaAlias", "JSONSchemaExtend")
 }
 
 func elementOf(t types.Type) types.Type {
@@ -138,6 +152,8 @@ func (g *generator) inputFor(t types.Type, options bool) input {
 		return viaMethod(g.own("durationInput"))
 	case formURL:
 		return viaMethod(g.own("urlInput"))
+	case formTime:
+		return input{goType: g.use("time", "time") + ".Time", conversion: g.spell(t) + "{Time: %s}"}
 	case formStruct:
 		return viaMethod(g.structFor(t, options).Name)
 	case formPointer:

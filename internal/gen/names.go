@@ -44,13 +44,13 @@ func exportedName(name string) string {
 	return capitalize(name)
 }
 
-// unexportedName joins the words of name, with the first in lower case.
+// unexportedName returns a Go name with its first word in lower case.
 func unexportedName(name string) string {
 	parts := words(name)
-	if len(parts) == 0 {
+	if len(parts) == 0 || unicode.IsDigit(rune(parts[0][0])) {
 		return "x"
 	}
-	return strings.ToLower(parts[0]) + strings.Join(parts[1:], "")
+	return strings.ToLower(parts[0]) + strings.TrimLeft(name, "_")[len(parts[0]):]
 }
 
 // A scope holds the names that are in use.

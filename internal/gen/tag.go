@@ -79,7 +79,7 @@ var landmark = regexp.MustCompile(`(^|_)(default|max|min)(_|$)`)
 func (g *generator) choices(t types.Type) []*types.Const {
 	basic, ok := t.Underlying().(*types.Basic)
 	name := nameOf(t)
-	if !ok || name == nil || basic.Info()&(types.IsString|types.IsInteger) == 0 || hasMethod(t, "JSONSchema", "JSONSchemaAlias", "JSONSchemaExtend") ||
+	if !ok || name == nil || basic.Info()&(types.IsString|types.IsInteger) == 0 || describesItself(t) ||
 		basic.Info()&types.IsInteger != 0 && hasMethod(t, "UnmarshalText") { // only running it would tell its words
 		return nil
 	}

@@ -59,7 +59,7 @@ func (g *generator) addTool(c *candidate) error {
 	if i := slices.IndexFunc(g.tools, func(other *tool) bool { return other.Name == t.Name }); i >= 0 {
 		return fmt.Errorf("%s and %s would both be named %s; give one a name= in its marker, or --skip it", g.tools[i].from, c, t.Name)
 	}
-	t.Func = g.names.claim(unexportedName(c.String()) + "Tool")
+	t.Func = g.names.claim(unexportedName(strings.Replace(c.String(), ".", "", 1)) + "Tool")
 
 	callee := c.function.Name()
 	if c.receiver != nil {
@@ -135,7 +135,7 @@ func isOptions(name string, t types.Type) bool {
 // to a struct is usually the thing to act on, which few functions expect to be missing.
 func mayBeNil(t types.Type) bool {
 	_, toStruct := pointee(t).Underlying().(*types.Struct)
-	return isPointer(t) && (!toStruct || is(pointee(t), "time.Time"))
+	return isPointer(t) && (!toStruct || is(pointee(t), "time.Time") || wrapsTime(pointee(t)))
 }
 
 func (g *generator) parameters(signature *types.Signature) ([]parameter, error) {
