@@ -46,6 +46,9 @@ type workspace struct {
 	hidden, update, queryKeyValue, wide kernel.Rows
 	quantized                           kernel.Quantized
 	attention                           kernel.Attention
+	// firsts lists the row of each text's first token. It has a few huge values, which leave little precision
+	// for the rest, and the other tokens attend to it heavily. Refining it halves the error of a short text.
+	firsts []int
 }
 
 // ID returns a name that changes with anything that changes the vectors.
@@ -119,7 +122,9 @@ func (m *Model) pass(ctx context.Context, texts [][]int32, vectors [][]float32) 
 // lookUp fills w.hidden with the embeddings of the tokens, and returns the rows of each text.
 func (m *Model) lookUp(w *workspace, texts [][]int32) []kernel.Span {
 	spans, rows := make([]kernel.Span, len(texts)), 0
+	w.firsts = w.firsts[:0]
 	for i, tokens := range texts {
+		w.firsts = append(w.firsts, rows)
 		spans[i] = kernel.Span{First: rows, Count: len(tokens)}
 		rows += len(tokens)
 	}
@@ -138,6 +143,6 @@ func (m *Model) lookUp(w *workspace, texts [][]int32) []kernel.Span {
 
 // multiply applies a linear layer. Out may be the same as in.
 func (w *workspace) multiply(out, in *kernel.Rows, weights *kernel.Matrix) {
-	w.quantized.Set(in)
+	w.quantized.Set(in, w.firsts)
 	weights.Multiply(out, &w.quantized)
 }

@@ -78,39 +78,16 @@ func scaleFor(magnitude float32) (scale, inverse float32) {
 	return magnitude / largest, largest / magnitude
 }
 
-// Quantized is [Rows] at one byte a value, ready to be multiplied. Each row has its own scale, so no row affects
-// another's result. The zero value is empty. It is not safe for concurrent use.
-type Quantized struct {
-	count, depth int
-	values       []byte
-	// A value stands for its row's middle plus so many times its row's scale.
-	scales, middles []float32
-}
-
-// Set replaces the contents with those of rows.
-func (q *Quantized) Set(rows *Rows) {
-	padded := roundUp(rows.count, tileRows)
-	q.count, q.depth = rows.count, roundUp(rows.width, lanes)
-	q.values, q.scales, q.middles = resized(q.values, padded*q.depth), resized(q.scales, padded), resized(q.middles, padded)
-	for i := range rows.count {
-		row := rows.padded(i)
-		low, high := active.bounds(row)
-		middle := float32(low/2) + float32(high/2)
-		scale, inverse := scaleFor(max(middle-low, high-middle))
-		active.quantize(q.values[i*q.depth:][:q.depth], row, middle, inverse, rounder+active.inputOffset)
-		q.scales[i], q.middles[i] = scale, middle
-	}
-}
-
 // Multiply resizes out, and fills it with the dot product of each input row with each vector, plus its bias.
 func (m *Matrix) Multiply(out *Rows, in *Quantized) {
 	if in.depth != m.depth {
 		panic("kernel: the rows and the vectors differ in length")
 	}
-	out.Resize(in.count, m.count)
+	rows := in.count + len(in.refined)
+	out.Resize(rows, m.count)
 	step := active.byteColumns
 	for column := 0; column < m.count; column += step {
-		for row := 0; row < in.count; row += tileRows {
+		for row := 0; row < rows; row += tileRows {
 			// The first few tiles each fetch a part of the next columns' values into the cache.
 			ahead := (column + step + min(row/tileRows*panelVectors, step-panelVectors)) * m.depth
 			if ahead >= len(m.values) {
@@ -121,4 +98,11 @@ func (m *Matrix) Multiply(out *Rows, in *Quantized) {
 				&in.scales[row], &in.middles[row], &m.scales[column], &m.sums[column], &m.biases[column], &m.values[ahead])
 		}
 	}
+	for i, refined := range in.refined {
+		row, correction := out.Row(refined), out.Row(in.count+i)
+		for column, bias := range m.biases[:len(row)] {
+			row[column] += correction[column] - bias // both rows have the bias
+		}
+	}
+	out.Resize(in.count, m.count)
 }

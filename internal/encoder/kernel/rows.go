@@ -29,7 +29,7 @@ type Rows struct {
 	data         []float32
 }
 
-// Resize sets the number of rows and their width. What they hold is then undefined.
+// Resize sets the number of rows and their width. What they hold is then undefined, unless rows were only dropped.
 func (r *Rows) Resize(count, width int) {
 	if width != r.width {
 		clear(r.data[:cap(r.data)]) // the spare columns must be zero

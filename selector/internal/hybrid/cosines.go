@@ -41,7 +41,7 @@ func (x *index) cosines(ctx context.Context, texts []string) ([][]float32, error
 	if err := x.embedQueries(ctx, texts, &s.queries); err != nil {
 		return nil, fmt.Errorf("embedding the operation: %w", err)
 	}
-	s.quantized.Set(&s.queries)
+	s.quantized.Set(&s.queries, nil)
 
 	cosines := make([][]float32, len(texts))
 	for i, vectors := range layers {
