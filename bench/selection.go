@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"time"
@@ -61,22 +63,18 @@ func selection(ctx context.Context, args []string, out, log io.Writer) error {
 	if *dir == "" {
 		return errors.New("-sets is required")
 	}
-	entries, err := os.ReadDir(*dir)
+	sets, err := findSets(*dir)
 	if err != nil {
 		return fmt.Errorf("-sets: %w", err)
 	}
 	columns, scores := []string{"Ranker"}, make([][]score, len(contestants))
-	for _, entry := range entries {
-		set := filepath.Join(*dir, entry.Name())
-		if _, err := os.Stat(filepath.Join(set, "cases.jsonl")); err != nil {
-			continue
-		}
-		fmt.Fprintln(log, "measuring", entry.Name())
+	for _, set := range sets {
+		fmt.Fprintln(log, "measuring", filepath.Base(set))
 		cat, cases, err := readSet(set)
 		if err != nil {
 			return err
 		}
-		columns = append(columns, entry.Name())
+		columns = append(columns, filepath.Base(set))
 		for i, c := range contestants {
 			s, err := measure(ctx, c, cat, cases)
 			if err != nil {
@@ -90,6 +88,20 @@ func selection(ctx context.Context, args []string, out, log io.Writer) error {
 	}
 	printScores(out, columns, scores)
 	return nil
+}
+
+// findSets returns the folders under dir, at any depth, that hold both files of a set.
+func findSets(dir string) (sets []string, err error) {
+	files := os.DirFS(dir)
+	err = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == "cases.jsonl" {
+			if _, err := fs.Stat(files, path.Join(path.Dir(name), "tools.json")); err == nil {
+				sets = append(sets, filepath.Join(dir, path.Dir(name)))
+			}
+		}
+		return err
+	})
+	return sets, err
 }
 
 func printScores(out io.Writer, columns []string, scores [][]score) {

@@ -67,9 +67,13 @@ func build(tb testing.TB, b *catalog.Builder) *catalog.Catalog {
 }
 
 func without(source string) binder.Policy {
-	return binder.Policy{Visible: func(context.Context) (catalog.Filter, error) {
-		return func(e *catalog.Entry) bool { return e.Source() != source }, nil
-	}}
+	return binder.Policy{Visible: hiding(func(e *catalog.Entry) bool { return e.Source() == source })}
+}
+
+func hiding(hidden catalog.Filter) func(context.Context) (catalog.Filter, error) {
+	return func(context.Context) (catalog.Filter, error) {
+		return func(e *catalog.Entry) bool { return !hidden(e) }, nil
+	}
 }
 
 // A chat is one conversation with a scripted model.

@@ -28,11 +28,17 @@ type Options struct {
 	Ranker selector.Ranker
 	// MaxPerRequest is the most tools that one search binds. The default is 5.
 	MaxPerRequest int
+	// MaxTokens is the budget for the definitions that one search binds. The best
+	// match for each need is bound even beyond it. The default is 4,000.
+	MaxTokens int
 	// MaxSearches is how many replies in a row may only search. The default is 5.
 	MaxSearches int
 	// Preload binds confident matches for the user's message before the model
 	// sees it, which saves the round trip of a search.
 	Preload bool
+	// PreloadThreshold is how confident such a match must be, above 0 and at most 1.
+	// The default is 0.5. See [selector.Options].
+	PreloadThreshold float64
 	// Automatic sends the whole catalog, without request_tools, if it is too
 	// small for discovery to pay. A conversation's first request decides.
 	Automatic bool

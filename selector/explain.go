@@ -2,24 +2,29 @@ package selector
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
-// match turns a hit into a match that is not yet bound, with its reasons if the query asks for them.
-func (s *search) match(h hit) Match {
-	m := Match{Tool: s.tool(h.doc), Score: float64(h.score)}
-	if !s.query.Explain {
-		return m
+// explain returns the parts of a candidate's score, largest first.
+func (s *search) explain(c *candidate) []Reason {
+	whole := float64(c.fits[0])
+	reasons := s.explainWhole(c.doc, whole)
+	add := func(word, rule string, score float64) {
+		if math.Abs(score) > 1e-6 {
+			reasons = append(reasons, Reason{Word: word, Field: rule, Score: score})
+		}
 	}
-	m.Why = s.explainWhole(h.doc, float64(s.request.Scores[0][h.doc]*s.scales[0]))
-	if t, score := s.bestClause(h.doc); t > 0 {
-		m.Why = append(m.Why, Reason{Word: s.request.Texts[t], Field: "clause", Score: float64(score)})
+	clause := float64(s.needs[c.clause].weight * c.fits[c.clause])
+	add(s.request.Texts[c.clause], "clause", clause)
+	add("", "another source serves more", float64(c.merit)-whole-clause)
+	add("", "clause already served", float64(c.score-c.bonuses-c.merit))
+	if c.named {
+		add(s.tool(c.doc).Name(), "exact name", float64(c.bonuses))
+	} else {
+		add("", "best for a need", float64(c.bonuses))
 	}
-	if inSet(s.named, h.doc) {
-		m.Why = append(m.Why, Reason{Word: m.Tool.Name(), Field: "exact name", Score: exactBonus})
-	}
-	m.Why = largestFirst(m.Why)
-	return m
+	return largestFirst(reasons)
 }
 
 // explainWhole returns the ranker's reasons for a document, scaled so that they add up to total.

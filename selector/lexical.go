@@ -50,7 +50,8 @@ type lexicalSearch struct {
 func newLexicalSearch() *lexicalSearch {
 	s := new(lexicalSearch)
 	s.assessment = Assessment{
-		Strength: func(text, doc int) Strength { return Strength(s.search.Strength(text, doc)) },
+		Strength:   func(text, doc int) Strength { return Strength(s.search.Strength(text, doc)) },
+		Confidence: s.search.Confidence,
 		Explain: func(doc int) (reasons []Reason) {
 			for _, reason := range s.search.Explain(doc) {
 				reasons = append(reasons, Reason(reason))

@@ -3,6 +3,7 @@ package selector
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -16,8 +17,17 @@ import (
 type layer struct {
 	first  int // the document number of tools[0]
 	tools  []*catalog.Entry
+	traits []traits  // one for each tool
 	names  directory // IDs, wire names, original names and given aliases
-	groups directory // sources and given tags
+	// subjects returns the subjects of each tool. Few catalogs need them, so they are found on first use.
+	subjects func() [][]subject
+	groups   directory // sources and given tags
+}
+
+// traits are what the selector's own rules need to know about a tool.
+type traits struct {
+	source  int  // the document number of the layer's first tool from the same source
+	removes bool // It deletes things.
 }
 
 // directory maps the key of a name to its documents, in rising order.
@@ -27,9 +37,16 @@ type directory struct {
 }
 
 func newLayer(first int, tools []*catalog.Entry) *layer {
-	l := &layer{first: first, tools: tools}
+	l := &layer{first: first, tools: tools, traits: make([]traits, len(tools))}
+	l.subjects = sync.OnceValue(func() [][]subject { return subjectsOf(tools) })
+	sources := map[string]int{}
+	var splitter words.Splitter
 	l.names.docs, l.groups.docs = make(map[string][]int, 2*len(tools)), map[string][]int{}
 	for i, tool := range tools {
+		if _, ok := sources[tool.Source()]; !ok {
+			sources[tool.Source()] = first + i
+		}
+		l.traits[i] = traits{source: sources[tool.Source()], removes: splitter.Removes(tool.Name(), tool.Definition().Description)}
 		hints := tool.Hints()
 		l.names.add(first+i, tool.ID(), tool.Name(), tool.Definition().Name)
 		l.names.add(first+i, hints.Aliases...)

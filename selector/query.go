@@ -9,6 +9,10 @@ import (
 const (
 	// DefaultLimit is the number of matches that a [Query] with no Limit gets.
 	DefaultLimit = 5
+	// DefaultMaxTokens is the budget of a [Query] with no MaxTokens.
+	DefaultMaxTokens = 4000
+	// DefaultPreloadThreshold is the confidence from which a match is preloaded, unless [Options] sets another.
+	DefaultPreloadThreshold = 0.5
 	// MaxQueryBytes is the most text, tags included, that a [Query] may hold.
 	MaxQueryBytes = 16 << 10
 	// MaxGroup is the most tools that [Result].Group lists.
@@ -27,11 +31,14 @@ type Query struct {
 	Tags []string
 	// Limit is the most matches to return. Zero means [DefaultLimit].
 	Limit int
+	// MaxTokens is the budget for the definitions of the bound matches, at four bytes to a token. Tools that the
+	// text names, and the best match for each need, are bound even beyond it. Zero means [DefaultMaxTokens].
+	MaxTokens int
 	// Visible reports the tools that the caller may know about. The others take no slot, set no scale and
 	// make no tag known. Nil means all. It is asked only about candidates, perhaps more than once.
 	Visible catalog.Filter
 	// Free reports the tools that the model has anyway. They are reported and set the cut-off like any
-	// other, but do not count towards Limit. Nil means none.
+	// other, but count towards neither Limit nor MaxTokens. Nil means none.
 	Free catalog.Filter
 	// Explain fills in each match's Why.
 	Explain bool
@@ -61,8 +68,11 @@ type Match struct {
 	Score float64
 	// Bound is set if the match passed the cut-off, so that the tool should be given to the model.
 	Bound bool
-	// Confident is set if the match is bound and also strong enough to act on when the text is a user's own
-	// message, which may need no tool at all.
+	// Confidence says, from 0 to 1, how safe it is to bind the match unasked when the text is a user's own
+	// message, which may need no tool at all. It is 0 for a match that is not bound. It is not a probability.
+	Confidence float64
+	// Confident is set if Confidence reaches the selector's [Options].PreloadThreshold. These are the matches
+	// that are preloaded.
 	Confident bool
 	// Why lists the parts of Score, largest first, if the query asked for it.
 	Why []Reason
@@ -74,6 +84,6 @@ type Reason struct {
 	Word string
 	// Field is where it matched: the name of a [Field], or of a rule such as "exact name" or "clause".
 	Field string
-	// Score is what it added.
+	// Score is what it added, which is negative for a rule that took something off.
 	Score float64
 }

@@ -46,6 +46,10 @@ type Assessment struct {
 	// Strength says how well a document matches Texts[text] on its own merits, whatever the others scored.
 	// It is asked only about the best few. If it is nil, every match is [Fair].
 	Strength func(text, doc int) Strength
+	// Confidence says, from 0 to 1, how sure it is that Texts[text] calls for a document, where the text may be
+	// small talk. At 0.5 it is worth binding the tool unasked. It is asked only about the best few.
+	// If it is nil, a [Strong] match has 0.9 and any other has 0.
+	Confidence func(text, doc int) float64
 	// Explain lists what makes up a document's score for the whole operation. It may be nil.
 	Explain func(doc int) []Reason
 	// Degraded is why the scores come from a fallback, if they do.

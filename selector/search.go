@@ -23,7 +23,15 @@ type search struct {
 	group  []int // the visible documents of the group that the text names
 	key    []byte
 	cells  []float32 // behind request.Scores
-	ranking
+
+	splitter   words.Splitter
+	hits       []hit
+	docs       []int       // the candidates' documents
+	candidates []candidate // in the order of docs
+	fits       []float32   // behind each candidate's fits
+	ranked     []*candidate
+	needs      []need    // one for each text of the request
+	supports   []float32 // for each of ranked, how well its source serves the request
 }
 
 func (s *search) run(ctx context.Context) (Result, error) {
@@ -114,15 +122,18 @@ func (s *search) listGroup(group []int) Result {
 			docs = append(docs, doc)
 		}
 	}
+	tokens := 0
 	for _, doc := range docs {
-		if !s.free(doc) {
-			if slots++; slots > s.query.Limit {
-				return result
-			}
+		if s.free(doc) {
+			continue
+		}
+		slots, tokens = slots+1, tokens+s.cost(doc)
+		if slots > s.query.Limit || slots > 1 && tokens > s.query.MaxTokens {
+			return result
 		}
 	}
 	for _, doc := range docs {
-		match := Match{Tool: s.tool(doc), Score: 1, Bound: true, Confident: true}
+		match := Match{Tool: s.tool(doc), Score: 1, Bound: true, Confidence: 1, Confident: true}
 		if s.query.Explain {
 			match.Why = []Reason{{Field: "group", Score: 1}}
 		}

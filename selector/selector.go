@@ -15,16 +15,21 @@ import (
 type Options struct {
 	// Ranker scores the tools. Nil means [Lexical].
 	Ranker Ranker
+	// PreloadThreshold is the [Match].Confidence from which a match is confident, and so is preloaded. It is above 0
+	// and at most 1. Raise it if small talk gets tools, and lower it if too many requests still need a search.
+	// Zero means [DefaultPreloadThreshold].
+	PreloadThreshold float64
 }
 
 // Selector finds the tools of one catalog that suit an operation. It never changes and is safe for
 // concurrent use; searches share no lock.
 type Selector struct {
-	catalog  *catalog.Catalog
-	index    Index
-	layers   []*layer
-	size     int
-	searches *sync.Pool // of *search, shared with every selector made by With
+	catalog          *catalog.Catalog
+	index            Index
+	layers           []*layer
+	size             int
+	preloadThreshold float64
+	searches         *sync.Pool // of *search, shared with every selector made by With
 }
 
 // New indexes a catalog.
@@ -32,11 +37,18 @@ func New(ctx context.Context, cat *catalog.Catalog, opts *Options) (*Selector, e
 	if cat == nil {
 		return nil, errors.New("selector: the catalog is nil")
 	}
-	ranker := Lexical()
-	if opts != nil && opts.Ranker != nil {
-		ranker = opts.Ranker
+	opts = cmp.Or(opts, &Options{})
+	if !(opts.PreloadThreshold >= 0 && opts.PreloadThreshold <= 1) {
+		return nil, fmt.Errorf("selector: PreloadThreshold runs from 0 to 1, and cannot be %v", opts.PreloadThreshold)
 	}
-	empty := &Selector{searches: &sync.Pool{New: func() any { return new(search) }}}
+	ranker := opts.Ranker
+	if ranker == nil {
+		ranker = Lexical()
+	}
+	empty := &Selector{
+		preloadThreshold: cmp.Or(opts.PreloadThreshold, DefaultPreloadThreshold),
+		searches:         &sync.Pool{New: func() any { return new(search) }},
+	}
 	return empty.grow(ctx, cat, ranker.Index)
 }
 
@@ -71,11 +83,12 @@ func (s *Selector) grow(
 		return nil, fmt.Errorf("selector: indexing %d tools: %w", len(docs), err)
 	}
 	return &Selector{
-		catalog:  cat,
-		index:    idx,
-		layers:   append(slices.Clip(s.layers), <-named),
-		size:     s.size + len(tools),
-		searches: s.searches,
+		catalog:          cat,
+		index:            idx,
+		layers:           append(slices.Clip(s.layers), <-named),
+		size:             s.size + len(tools),
+		searches:         s.searches,
+		preloadThreshold: s.preloadThreshold,
 	}, nil
 }
 
@@ -104,10 +117,13 @@ func (s *Selector) Select(ctx context.Context, q Query) (Result, error) {
 	if q.Limit < 0 {
 		return Result{}, fmt.Errorf("selector: limit %d is negative", q.Limit)
 	}
+	if q.MaxTokens < 0 {
+		return Result{}, fmt.Errorf("selector: the budget of %d tokens is negative", q.MaxTokens)
+	}
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	q.Limit = cmp.Or(q.Limit, DefaultLimit)
+	q.Limit, q.MaxTokens = cmp.Or(q.Limit, DefaultLimit), cmp.Or(q.MaxTokens, DefaultMaxTokens)
 
 	run := s.searches.Get().(*search)
 	run.Selector, run.query = s, q
@@ -117,11 +133,21 @@ func (s *Selector) Select(ctx context.Context, q Query) (Result, error) {
 	return result, err
 }
 
-// tool returns the tool that is the index's document number doc.
-func (s *Selector) tool(doc int) *catalog.Entry {
+// locate returns the layer that has the index's document number doc, and the document's place in it.
+func (s *Selector) locate(doc int) (*layer, int) {
 	i := len(s.layers) - 1
 	for s.layers[i].first > doc {
 		i--
 	}
-	return s.layers[i].tools[doc-s.layers[i].first]
+	return s.layers[i], doc - s.layers[i].first
+}
+
+func (s *Selector) tool(doc int) *catalog.Entry {
+	l, i := s.locate(doc)
+	return l.tools[i]
+}
+
+func (s *Selector) traits(doc int) traits {
+	l, i := s.locate(doc)
+	return l.traits[i]
 }

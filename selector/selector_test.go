@@ -121,10 +121,10 @@ func TestTheCutOffWeighsScoreAndStrength(t *testing.T) {
 		"no match":                 {scripted{scores: []float32{1, 0, float32(math.NaN())}}, "b"},
 		"the best of the weak":     {scripted{scores: []float32{10, 9, 8}, strengths: []selector.Strength{weak, weak, weak}}, "nnn"},
 		"weak above a bound match": {scripted{scores: []float32{10, 9, 8}, strengths: []selector.Strength{weak, fair, weak}}, "bbn"},
-		"strong":                   {scripted{scores: []float32{10, 6, 4}, strengths: []selector.Strength{strong, strong, strong}}, "cbn"},
+		"strong":                   {scripted{scores: []float32{10, 6, 4}, strengths: []selector.Strength{strong, strong, strong}}, "ccn"},
 	} {
 		got := ""
-		for _, m := range search(t, index(t, cat, tc.ranker), "anything") {
+		for _, m := range search(t, index(t, cat, tc.ranker), "widgets") {
 			got += map[[2]bool]string{{false, false}: "n", {true, false}: "b", {true, true}: "c"}[[2]bool{m.Bound, m.Confident}]
 		}
 		if got != tc.want {

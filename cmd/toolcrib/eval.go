@@ -23,6 +23,7 @@ type evalCommand struct {
 // Help is called by kong.
 func (*evalCommand) Help() string {
 	return `Each line of the cases file is {"query": "...", "tools": ["source/name"]}.
+A case with "tools": [] needs no tool, and counts only towards false preloads.
 
 Examples:
 
@@ -65,7 +66,7 @@ func (c *evalCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	if err = report.Require(c.MinRecall); err != nil && report.Recall < c.MinRecall {
+	if err = report.Require(c.MinRecall); err != nil && report.Cases > 0 && report.Recall < c.MinRecall {
 		return fmt.Errorf("recall %.4f is below --min-recall %v", report.Recall, c.MinRecall) // the misses are printed above
 	}
 	return err
@@ -73,6 +74,7 @@ func (c *evalCommand) Run(ctx context.Context, con *console) error {
 
 type evalJSON struct {
 	tune.Metrics
+	tune.PreloadMetrics
 	P50        float64          `json:"p50_us"`
 	Build      float64          `json:"build_ms"`
 	Seen       int              `json:"seen"`
@@ -94,13 +96,23 @@ func reportJSON(r *tune.Report, build time.Duration) evalJSON {
 		misses[i] = missJSON{m.Case.Origin, m.Case.Query, matchesJSON(m.Want)[0], m.Rank, matchesJSON(m.Ahead...)}
 	}
 	return evalJSON{
-		r.Metrics, float64(r.P50) / float64(time.Microsecond), float64(build) / float64(time.Millisecond),
+		r.Metrics, r.PreloadMetrics, float64(r.P50) / float64(time.Microsecond), float64(build) / float64(time.Millisecond),
 		r.Seen, misses, orEmpty(r.Confusions),
 	}
 }
 
 func (c *evalCommand) print(con *console, r *tune.Report, build time.Duration) {
-	con.table("", append(metricRows(r.Metrics),
+	rows := append(metricRows(r.Metrics),
+		[]string{"all tools preloaded", fmt.Sprintf("%.3f", r.PreloadAll)},
+		[]string{"tools preloaded, mean", fmt.Sprintf("%.3f", r.PreloadMean)},
+	)
+	if r.NoToolCases > 0 {
+		rows = append(rows,
+			[]string{"cases that need no tool", strconv.Itoa(r.NoToolCases)},
+			[]string{"false preloads", fmt.Sprintf("%.3f", r.FalsePreload)},
+		)
+	}
+	con.table("", append(rows,
 		[]string{"search, median", r.P50.Round(100 * time.Nanosecond).String()},
 		[]string{"index build", build.Round(10 * time.Microsecond).String()},
 	))

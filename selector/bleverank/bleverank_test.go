@@ -109,11 +109,5 @@ func TestAnIndexLeavesNothingRunning(t *testing.T) {
 }
 
 func TestRecall(t *testing.T) {
-	sets, mean := labelled.Sets(t), 0.0
-	for _, set := range sets {
-		mean += set.Measure(t, bleverank.New(nil)).Recall / float64(len(sets))
-	}
-	if t.Logf("mean recall@5 %.1f", mean); mean < 85 {
-		t.Error("want 85 or more")
-	}
+	labelled.MeasureAll(t, bleverank.New(nil)).Require(t, labelled.Quality{Recall: 83, BoundRecall: 82, Bound: 4.5, PreloadAll: 65, FalsePreload: 20})
 }

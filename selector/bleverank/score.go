@@ -55,7 +55,7 @@ func (x *index) Score(ctx context.Context, req *selector.Request) (selector.Asse
 			}
 		}
 	}
-	return selector.Assessment{Strength: s.strength, Explain: s.explain}, nil
+	return selector.Assessment{Strength: s.strength, Confidence: s.lexical.Confidence, Explain: s.explain}, nil
 }
 
 // termsOf returns the distinct terms that the fields' analyzers find in text.

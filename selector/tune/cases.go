@@ -26,7 +26,8 @@ const (
 type Case struct {
 	// Query is the operation, as a model would put it to request_tools.
 	Query string `json:"query"`
-	// Tools holds the ID of every tool that the request needs.
+	// Tools holds the ID of every tool that the request needs. A list that is empty, but not nil or left out,
+	// says that it needs none.
 	Tools []string `json:"tools"`
 	// Tags holds the tags that the model sent with it, if any.
 	Tags []string `json:"tags,omitempty"`
@@ -100,8 +101,8 @@ func (c *Case) complete() error {
 	switch {
 	case strings.TrimSpace(c.Query) == "" && len(c.Tags) == 0:
 		return errors.New(`no "query"`)
-	case len(c.Tools) == 0:
-		return errors.New(`no "tools"`)
+	case c.Tools == nil:
+		return errors.New(`no "tools"; write "tools": [] if the request needs none`)
 	}
 	return nil
 }

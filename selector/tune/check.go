@@ -9,6 +9,7 @@ import (
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/selector"
+	"github.com/toolcrib/toolcrib/selector/internal/tokens"
 )
 
 const (
@@ -103,7 +104,4 @@ func Check(ctx context.Context, sel *selector.Selector, opts *Options) (*Finding
 
 // EstimateTokens estimates what a definition costs in a request, at four bytes of its JSON to a token.
 // No tokenizer is involved, and each provider's count differs.
-func EstimateTokens(d catalog.Definition) int {
-	const frame = len(`{"name":"","description":"","parameters":}`)
-	return (frame + len(d.Name) + len(d.Description) + len(d.Schema) + 3) / 4
-}
+func EstimateTokens(d catalog.Definition) int { return tokens.Estimate(d) }

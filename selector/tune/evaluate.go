@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -18,27 +17,10 @@ import (
 // depth is how far down a missed tool is looked for.
 const depth = 20
 
-// Metrics are means over cases. All but BoundMean run from 0 to 1, and the first four are over the
-// first five matches, bound or not. It is a plain value.
-type Metrics struct {
-	Cases int `json:"cases"`
-	// Recall is the share of a case's tools that were found.
-	Recall float64 `json:"recall"`
-	// Hit is whether any of them was.
-	Hit float64 `json:"hit"`
-	// MRR is one over the rank of the first.
-	MRR float64 `json:"mrr"`
-	// NDCG is the discounted gain of their ranks, against the best possible.
-	NDCG float64 `json:"ndcg"`
-	// BoundRecall is the share that passed the cut-off, and so would reach the model.
-	BoundRecall float64 `json:"bound_recall"`
-	// BoundMean is the number of tools that passed it.
-	BoundMean float64 `json:"bound_mean"`
-}
-
 // A Report is what [Evaluate] found. It is safe for concurrent reading.
 type Report struct {
 	Metrics
+	PreloadMetrics
 	// P50 is the median time of a search.
 	P50 time.Duration
 	// Seen counts the cases that are among their own tool's example requests. Those are easy, so
@@ -71,6 +53,7 @@ type Confusion struct {
 }
 
 // Evaluate puts each case to the selector as request_tools does, and scores the answers.
+// Of a longer query it reads the first [selector.MaxQueryBytes], as preload does.
 // A case that names an unknown tool is an error. So is a ranker that falls back on another,
 // because the figures would not be its own.
 func Evaluate(ctx context.Context, sel *selector.Selector, cases []Case, opts *Options) (*Report, error) {
@@ -82,17 +65,27 @@ func Evaluate(ctx context.Context, sel *selector.Selector, cases []Case, opts *O
 		return nil, err
 	}
 	report, step := new(Report), opts.counter(len(all))
-	times := make([]time.Duration, len(all))
+	var times []time.Duration
 	confused := map[Confusion]int{}
 	known, public := exampleSet{}, vocabularyOf(sel.Catalog())
-	for i, c := range all {
+	for _, c := range all {
 		start := time.Now()
 		matches, err := c.ask(ctx, sel, top, false)
 		if err != nil {
 			return nil, err
 		}
-		times[i] = time.Since(start)
-		report.add(c, matches)
+		took := time.Since(start)
+		unasked, err := c.preload(ctx, sel, matches)
+		if err != nil {
+			return nil, err
+		}
+		report.PreloadMetrics.add(c, unasked)
+		if c.needsNoTool() {
+			step()
+			continue
+		}
+		times = append(times, took)
+		report.Metrics.add(c, matches)
 		for _, pair := range c.confusions(matches) {
 			confused[pair]++
 		}
@@ -107,9 +100,11 @@ func Evaluate(ctx context.Context, sel *selector.Selector, cases []Case, opts *O
 		}
 		step()
 	}
-	report.average()
-	slices.Sort(times)
-	report.P50 = times[len(times)/2]
+	report.Metrics.average()
+	report.PreloadMetrics.average(report.Cases)
+	if slices.Sort(times); len(times) > 0 {
+		report.P50 = times[len(times)/2]
+	}
 	for pair, n := range confused {
 		pair.Cases = n
 		report.Confusions = append(report.Confusions, pair)
@@ -130,6 +125,8 @@ func (r *Report) Require(minRecall float64) error {
 	unseen := (r.Recall*float64(r.Cases) - r.seenRecall) / float64(max(r.Cases-r.Seen, 1))
 	var b strings.Builder
 	switch {
+	case r.Cases == 0 && minRecall > 0:
+		return errors.New("tune: no case needs a tool, so there is no recall to require")
 	case r.Recall < minRecall-rounding:
 		fmt.Fprintf(&b, "tune: recall %.4f is below %v", r.Recall, minRecall)
 	case r.Seen == 0 || minRecall == 0 || unseen >= minRecall-rounding:
@@ -153,7 +150,8 @@ func (r *Report) Require(minRecall float64) error {
 }
 
 func (c labelled) ask(ctx context.Context, sel *selector.Selector, limit int, explain bool) ([]selector.Match, error) {
-	result, err := sel.Select(ctx, selector.Query{Text: c.Query, Tags: c.Tags, Limit: limit, Explain: explain})
+	room := max(selector.MaxQueryBytes-len(strings.Join(c.Tags, "")), 0)
+	result, err := sel.Select(ctx, selector.Query{Text: plain.Cut(c.Query, room), Tags: c.Tags, Limit: limit, Explain: explain})
 	if err == nil && result.Degraded != nil {
 		err = fmt.Errorf("the ranker fell back on another: %w", result.Degraded)
 	}
@@ -162,6 +160,18 @@ func (c labelled) ask(ctx context.Context, sel *selector.Selector, limit int, ex
 	}
 	return result.Matches, nil
 }
+
+// preload returns the matches for the case's query as a user's message, given those for the whole case.
+// They differ only if the case has tags, which a user's message lacks.
+func (c labelled) preload(ctx context.Context, sel *selector.Selector, matches []selector.Match) ([]selector.Match, error) {
+	if len(c.Tags) == 0 {
+		return matches, nil
+	}
+	c.Tags = nil
+	return c.ask(ctx, sel, top, false)
+}
+
+func (c labelled) needsNoTool() bool { return len(c.Tools) == 0 }
 
 func (c labelled) needs(m selector.Match) bool {
 	_, ok := slices.BinarySearch(c.Tools, m.Tool.ID())
@@ -209,42 +219,6 @@ func (c labelled) misses(ctx context.Context, sel *selector.Selector, matches []
 		misses = append(misses, m)
 	}
 	return misses, nil
-}
-
-// add adds one case to the sums, which average then turns into means.
-func (m *Metrics) add(c labelled, matches []selector.Match) {
-	gain := func(i int) float64 { return 1 / math.Log2(float64(i+2)) }
-	ideal := 0.0
-	for i := range min(len(c.Tools), top) {
-		ideal += gain(i)
-	}
-	var found, bound float64
-	for i, match := range matches {
-		if match.Bound {
-			m.BoundMean++
-		}
-		if !c.needs(match) {
-			continue
-		}
-		if found++; found == 1 {
-			m.Hit++
-			m.MRR += 1 / float64(i+1)
-		}
-		m.NDCG += gain(i) / ideal
-		if match.Bound {
-			bound++
-		}
-	}
-	m.Cases++
-	m.Recall += found / float64(len(c.Tools))
-	m.BoundRecall += bound / float64(len(c.Tools))
-}
-
-func (m *Metrics) average() {
-	for _, sum := range []*float64{&m.Recall, &m.Hit, &m.MRR, &m.NDCG, &m.BoundRecall, &m.BoundMean} {
-		*sum /= float64(m.Cases)
-	}
-	m.NDCG = min(m.NDCG, 1)
 }
 
 // An exampleSet holds the example requests of the tools asked about so far.

@@ -2,6 +2,7 @@ package tune
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -30,7 +31,7 @@ type Result struct {
 
 // Tune learns example requests, tags and aliases from cases, in place of any generated before.
 // Give it the catalog without its tuning, and that as [Options].Existing.
-// The same catalog and cases give the same result, in whatever order the cases come.
+// Cases that need no tool are passed over. The same catalog and cases give the same result, in whatever order the cases come.
 func Tune(ctx context.Context, cat *catalog.Catalog, cases []Case, opts *Options) (*Result, error) {
 	if opts == nil {
 		opts = new(Options)
@@ -38,6 +39,9 @@ func Tune(ctx context.Context, cat *catalog.Catalog, cases []Case, opts *Options
 	all, err := label(cat, cases)
 	if err != nil {
 		return nil, err
+	}
+	if all = slices.DeleteFunc(all, labelled.needsNoTool); len(all) == 0 {
+		return nil, errors.New("tune: no case needs a tool, so there is nothing to learn")
 	}
 	result := &Result{Tuning: catalog.Tuning{}, Gone: Gone(cat, opts.Existing)}
 	for id, t := range opts.Existing {

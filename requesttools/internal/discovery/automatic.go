@@ -43,10 +43,6 @@ func (s *Search) Direct() (ids []string, ok bool) {
 	for _, size := range sizes[:max(len(sizes)-s.opts.MaxPerRequest, 0)] {
 		saved += size
 	}
-	prompt := len(step.System)
-	for _, m := range step.History {
-		prompt += max(len(m.Text()), len(m.Native.JSON)) // an own loop's system text is only in the latter
-	}
 	// Discovery sends the prompt once more, and saves the definitions twice.
-	return ids, saved <= crossoverBytes+max(prompt-promptBytes, 0)/2
+	return ids, saved <= crossoverBytes+max(promptSize(step)-promptBytes, 0)/2
 }

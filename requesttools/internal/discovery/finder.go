@@ -23,11 +23,13 @@ const defaultMaxSearches = 5
 // Options has the same fields as requesttools.Options, which documents them and converts to this type.
 type Options struct {
 	binder.Policy
-	Ranker        selector.Ranker
-	MaxPerRequest int
-	MaxSearches   int
-	Preload       bool
-	Automatic     bool
+	Ranker           selector.Ranker
+	MaxPerRequest    int
+	MaxTokens        int
+	MaxSearches      int
+	Preload          bool
+	PreloadThreshold float64
+	Automatic        bool
 }
 
 // A Finder keeps the index of a catalog up to date. It holds nothing of any conversation, and is safe for
@@ -50,13 +52,13 @@ func New(tools catalog.Provider, opts Options) *Finder {
 	switch {
 	case tools == nil:
 		current.replace(&index{err: errors.New("no catalog")})
-	case opts.MaxPerRequest < 0 || opts.MaxSearches < 0:
+	case opts.MaxPerRequest < 0 || opts.MaxTokens < 0 || opts.MaxSearches < 0:
 		current.replace(&index{err: errors.New("a limit in the options is negative")})
 	default:
 		// The watcher must not refer to f, or an abandoned finder would go on indexing for ever.
-		ranker := opts.Ranker
+		indexing := &selector.Options{Ranker: opts.Ranker, PreloadThreshold: opts.PreloadThreshold}
 		stop := tools.Watch(func(c *catalog.Catalog) {
-			sel, err := selector.New(context.Background(), c, &selector.Options{Ranker: ranker})
+			sel, err := selector.New(context.Background(), c, indexing)
 			current.replace(newIndex(sel, err, isStatic(tools)))
 		})
 		runtime.AddCleanup(f, func(stop func()) { stop() }, stop)

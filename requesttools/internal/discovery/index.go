@@ -15,7 +15,7 @@ import (
 type index struct {
 	selector *selector.Selector
 	provider catalog.Provider // of the selector's catalog
-	overview string           // for a caller who sees everything
+	overview overview         // for a caller who sees everything
 	tool     *catalog.Entry   // request_tools with that overview
 	err      error
 
@@ -36,7 +36,7 @@ func newIndex(sel *selector.Selector, err error, static bool) *index {
 	if err != nil {
 		return &index{err: err}
 	}
-	ix := &index{selector: sel, provider: sel.Catalog(), overview: textOverview(sel.Catalog().Sources(nil))}
+	ix := &index{selector: sel, provider: sel.Catalog(), overview: overviewOf(sel, nil)}
 	if !static {
 		ix.provider = snapshot{ix.provider}
 	}

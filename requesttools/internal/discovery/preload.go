@@ -9,6 +9,15 @@ import (
 	"github.com/toolcrib/toolcrib/selector"
 )
 
+const (
+	// maxCaution is the share of a prompt's price that the cache saves. At that confidence, what a preload is likely
+	// to save equals what it is likely to lose, however long the prompt.
+	maxCaution = 0.9
+	// roundTripBytes is what a search costs beyond reading the cached prompt, as a length of prompt at the full price.
+	// It stands for the call that the model writes, and for the user's wait.
+	roundTripBytes = 4000
+)
+
 // Preload finds the tools for the user's message at the end of the step's history. If the history ends in
 // anything else, it finds nothing. It does not look at Options.Preload: the door decides whether to call it.
 func (s *Search) Preload(ctx context.Context) (Found, error) {
@@ -22,4 +31,47 @@ func (s *Search) Preload(ctx context.Context) (Found, error) {
 		}
 	}
 	return Found{}, nil
+}
+
+// keepPreloaded unbinds the matches that are not to be preloaded. Those that stay are the confident ones,
+// unless none of the new ones among them is sure enough to risk the cache for.
+func (s *Search) keepPreloaded(matches []selector.Match) {
+	isNew := func(m selector.Match) bool { return !s.loaded(m.Tool) && !s.pinned(m.Tool) }
+	least := s.confidenceToChange()
+	changing := slices.ContainsFunc(matches, func(m selector.Match) bool { return m.Confident && isNew(m) && m.Confidence >= least })
+	for i, m := range matches {
+		matches[i].Bound = m.Confident && (changing || !isNew(m))
+	}
+}
+
+// confidenceToChange returns the confidence that a preload needs beyond the selector's own threshold.
+//
+// In append mode a new tool makes the provider read the whole prompt again at the full price. If the tool is needed,
+// nothing is lost, since a search would do the same and add a request. If it is not, the loss grows with the prompt.
+// So the confidence needed rises from nothing towards maxCaution as the conversation grows.
+func (s *Search) confidenceToChange() float64 {
+	if s.step.Mode != binder.ModeAppend || s.step.First {
+		return 0
+	}
+	cached := float64(promptSize(s.step))
+	return maxCaution * cached / (cached + roundTripBytes)
+}
+
+// promptSize estimates the bytes of a step's system text and history, with the tools that it has declared.
+func promptSize(step binder.Step) int {
+	size := len(step.System)
+	for _, m := range step.History {
+		written := len(m.Text())
+		for _, call := range m.Calls {
+			written += len(call.Arguments)
+		}
+		for _, result := range m.Results {
+			written += len(result.Text())
+		}
+		for _, change := range m.Changes {
+			written += len(change.Definition.Description) + len(change.Definition.Schema)
+		}
+		size += max(written, len(m.Native.JSON)) // An own loop's system text is only in the latter.
+	}
+	return size
 }

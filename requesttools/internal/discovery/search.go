@@ -68,7 +68,7 @@ func (s *Search) loaded(e *catalog.Entry) bool {
 
 // query returns the caller's query for a text.
 func (s *Search) query(text string, tags []string) selector.Query {
-	q := selector.Query{Text: text, Tags: tags, Limit: s.opts.MaxPerRequest, Visible: s.Offer.Visible}
+	q := selector.Query{Text: text, Tags: tags, Limit: s.opts.MaxPerRequest, MaxTokens: s.opts.MaxTokens, Visible: s.Offer.Visible}
 	if len(s.Offer.Pinned) > 0 {
 		q.Free = s.pinned
 	}
@@ -82,11 +82,14 @@ func (s *Search) find(ctx context.Context, q selector.Query, preload bool) (sele
 	if err != nil {
 		return selector.Result{}, Found{}, err
 	}
+	if preload {
+		s.keepPreloaded(result.Matches)
+	}
 	var found Found
 	down := s.Offer.Catalog.Unavailable(nil)
 	for i := range result.Matches {
 		m := &result.Matches[i]
-		m.Bound = m.Bound && (m.Confident || !preload) && !slices.Contains(down, m.Tool.Source())
+		m.Bound = m.Bound && !slices.Contains(down, m.Tool.Source())
 		if m.Bound && !s.pinned(m.Tool) {
 			found.Tools = append(found.Tools, m.Tool)
 		}

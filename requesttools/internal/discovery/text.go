@@ -18,8 +18,12 @@ const (
 	overviewBytes = 600
 	// sourceBytes is the most that one source's name, or its description, may take of it.
 	sourceBytes = 120
-	maxNear     = 3
-	maxDown     = 10
+	// subjectsBytes and minSubjectsBytes bound what the subjects of tools with no source take of it.
+	subjectsBytes    = 240
+	minSubjectsBytes = 80
+	maxSubjects      = 40
+	maxNear          = 3
+	maxDown          = 10
 )
 
 const textSchema = `{"type":"object","properties":{` +
@@ -38,21 +42,41 @@ const (
 	textSearchFirst = "Call " + names.RequestTools + " to find one."
 )
 
-func textDescription(overview string) string {
+func textDescription(about overview) string {
 	return "Load the tools for a task. Many more exist than you see: call this before you say you cannot, or ask the user. " +
-		"Not needed for general knowledge or chat." + textGroups(overview)
+		"Not needed for general knowledge or chat." + about.text()
 }
 
-func textGroups(overview string) string { return " Groups: " + cmp.Or(overview, "none") + "." }
-
-func textSourcesChanged(overview string) string {
-	return "The groups in " + names.RequestTools + " are now: " + plain.JSON(overview) + "."
+// text ends with the groups, so that a later step can tell from a description which groups it named.
+func (o overview) text() string {
+	if o.subjects == "" {
+		return textGroups(o.groups)
+	}
+	return " Subjects include: " + o.subjects + "." + textGroups(o.groups)
 }
 
-// textOverview names the sources that fit the budget and counts the rest. What
+func textGroups(groups string) string { return " Groups: " + cmp.Or(groups, "none") + "." }
+
+// textSubjects lists the first subjects, as far as they fit in what the groups have left of the budget.
+func textSubjects(subjects []string, room int) string {
+	room = min(max(room, minSubjectsBytes), subjectsBytes)
+	for i, subject := range subjects {
+		if room -= len(subject) + len(", "); room < 0 {
+			subjects = subjects[:i]
+			break
+		}
+	}
+	return strings.Join(subjects, ", ")
+}
+
+func textSourcesChanged(groups string) string {
+	return "The groups in " + names.RequestTools + " are now: " + plain.JSON(groups) + "."
+}
+
+// textSources names the sources that fit the budget and counts the rest. What
 // is left of the budget goes to their descriptions, in equal shares.
-func textOverview(sources []catalog.Source) string {
-	sources = slices.DeleteFunc(sources, func(s catalog.Source) bool { return s.Name == "" && s.Description == "" })
+func textSources(sources []catalog.Source) string {
+	sources = slices.DeleteFunc(sources, isAnonymous)
 	room := overviewBytes
 	var items []string
 	var described []int
@@ -86,7 +110,7 @@ func textNearest(name string, loaded bool) string {
 }
 
 // text is the result of a search. Definitions travel separately, so it only names tools.
-func (f findings) text(overview func() string) string {
+func (f findings) text(about func() overview) string {
 	var out []string
 	list := func(lead string, names []string) {
 		if len(names) > 0 {
@@ -102,7 +126,7 @@ func (f findings) text(overview func() string) string {
 	case found:
 		out = append(out, textGoOn)
 	case len(f.group) == 0:
-		out = append(out, textNoMatch+textGroups(overview()))
+		out = append(out, textNoMatch+about().text())
 	}
 	if len(f.group) > 0 {
 		list(fmt.Sprintf("The group has %d tools; request them by name: ", f.groupSize), f.group)

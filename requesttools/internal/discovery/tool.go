@@ -3,20 +3,22 @@ package discovery
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/selector"
 )
 
 // ToolID is the ID of request_tools.
 const ToolID = names.Source + "/" + names.RequestTools
 
 // newTool returns request_tools with this overview of the catalog. Each door gives it a handler of its own.
-func newTool(overview string) (*catalog.Entry, error) {
+func newTool(about overview) (*catalog.Entry, error) {
 	c, err := catalog.NewBuilder().Add(names.Source, catalog.Tool{
-		Name: names.RequestTools, Description: textDescription(overview), Schema: json.RawMessage(textSchema), ReadOnly: true,
+		Name: names.RequestTools, Description: textDescription(about), Schema: json.RawMessage(textSchema), ReadOnly: true,
 		Handler: func(context.Context, json.RawMessage) (catalog.Result, error) {
 			return catalog.Result{}, binder.ErrNotInCall
 		},
@@ -32,24 +34,51 @@ func (s *Search) Tool() (tool *catalog.Entry, notice string, err error) {
 	if declared && !s.step.Preparing {
 		return tool, notice, nil // Calls are about to run, and nothing is sent to the model.
 	}
-	overview := s.overview()
-	switch {
-	case !declared || told.Schema != tool.Definition().Schema:
-		if overview != s.index.overview {
-			tool, err = newTool(overview)
+	if !declared || told.Schema != tool.Definition().Schema {
+		if about := s.overview(); about != s.index.overview {
+			tool, err = newTool(about)
 		}
-	case !strings.HasSuffix(told.Description, textGroups(overview)):
-		notice = strings.TrimSpace(textSourcesChanged(overview) + " " + notice)
+	} else if groups := s.groups(); !strings.HasSuffix(told.Description, textGroups(groups)) {
+		notice = strings.TrimSpace(textSourcesChanged(groups) + " " + notice)
 	}
 	return tool, notice, err
 }
 
+// An overview tells the model what a catalog has.
+type overview struct {
+	groups   string // the sources
+	subjects string // what the tools with no source are about
+}
+
+// overviewOf describes the tools that visible picks.
+func overviewOf(sel *selector.Selector, visible catalog.Filter) overview {
+	sources := sel.Catalog().Sources(visible)
+	undescribed := slices.ContainsFunc(sources, isAnonymous)
+	about := overview{groups: textSources(sources)}
+	if undescribed {
+		subjects := sel.Subjects(func(e *catalog.Entry) bool { return e.Source() == "" && visible.Allows(e) }, maxSubjects)
+		about.subjects = textSubjects(subjects, overviewBytes-len(about.groups))
+	}
+	return about
+}
+
+// isAnonymous reports whether a source has nothing to tell the model by.
+func isAnonymous(s catalog.Source) bool { return s.Name == "" && s.Description == "" }
+
 // overview describes the part of the catalog that the caller may see.
-func (s *Search) overview() string {
+func (s *Search) overview() overview {
 	if s.Offer.Visible == nil {
 		return s.index.overview
 	}
-	return textOverview(s.Offer.Catalog.Sources(s.Offer.Visible))
+	return overviewOf(s.index.selector, s.Offer.Visible)
+}
+
+// groups is the overview's groups alone, which are quicker to find.
+func (s *Search) groups() string {
+	if s.Offer.Visible == nil {
+		return s.index.overview.groups
+	}
+	return textSources(s.Offer.Catalog.Sources(s.Offer.Visible))
 }
 
 // Advise answers a call to a name that is not declared. Hidden and unknown names get the same answer.

@@ -30,16 +30,26 @@ func Sets(tb testing.TB) []Set {
 	}
 	var sets []Set
 	for _, path := range paths {
-		dir := filepath.Dir(path)
-		cat, err := catalog.NewBuilder().ImportFile(filepath.Join(dir, "tools.json"), nil).Build()
-		if err != nil {
-			tb.Fatal(err)
-		}
-		cases, err := tune.ReadCases(path)
-		if err != nil {
-			tb.Fatal(err)
-		}
-		sets = append(sets, Set{Name: filepath.Base(dir), Catalog: cat, Cases: cases})
+		sets = append(sets, Read(tb, filepath.Dir(path)))
 	}
 	return sets
+}
+
+// Read returns the set in a folder, which has tools.json and cases.jsonl.
+func Read(tb testing.TB, dir string) Set {
+	tb.Helper()
+	cat, err := catalog.NewBuilder().ImportFile(filepath.Join(dir, "tools.json"), nil).Build()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return Set{Name: filepath.Base(dir), Catalog: cat, Cases: readCases(tb, filepath.Join(dir, "cases.jsonl"))}
+}
+
+func readCases(tb testing.TB, path string) []tune.Case {
+	tb.Helper()
+	cases, err := tune.ReadCases(path)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return cases
 }

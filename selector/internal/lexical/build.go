@@ -9,36 +9,38 @@ import (
 	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
 
-// segmentBuilder makes a segment in two passes: read turns text into numbered terms and counts them,
-// and weigh, which needs those counts, writes the postings.
+// A segmentBuilder makes a segment in two passes. The first reads the text into numbered terms and measures the
+// fields. The second needs the fields' mean lengths, and weighs each term in each document.
 type segmentBuilder struct {
 	*segment
 	lengths  *[NumFields]bm25.Lengths
 	splitter words.Splitter
 	stemmer  words.Stemmer
 
-	uses    []use   // every document's, in order
-	spans   []span  // one per document
-	tallies []tally // one per term
+	uses    []use   // the terms of every document, in order
+	spans   []span  // one for each document
+	tallies []tally // one for each term
 	touched []int32 // the terms of the document being weighed
-	// repeated has where each parameter text was first used. The tools of one server share most of theirs.
+	// repeated holds the range of uses that each parameter text was read into. The tools of one server share most
+	// of these texts, so each is read only once.
 	repeated map[string][2]int
 }
 
-// use is one occurrence of a term.
+// A use is one occurrence of a term.
 type use struct {
 	term   int32
 	field  Field
-	plain  bool // an ordinary word: not a filler, a second reading or a derived term
-	naming bool // a word of the name that says what the tool is about
+	plain  bool // It is an ordinary word, and not a filler, a second reading or a derived term.
+	naming bool // It is a word of the name that says what the tool is about.
 }
 
+// A span says where a document's uses end, and how many ordinary words each of its fields has.
 type span struct {
-	end     int // in uses
+	end     int
 	lengths [NumFields]int32
 }
 
-// tally is a term's frequency in the document being weighed, and the fields that have it.
+// A tally is a term's frequency in the document being weighed, and the fields that have it.
 type tally struct {
 	frequency float32
 	fields    fieldSet
@@ -57,7 +59,7 @@ func buildSegment(ctx context.Context, first int, docs []*Document, lengths *[Nu
 		b.read(docs[i], &b.spans[i])
 	}
 	var arranging sync.WaitGroup
-	arranging.Go(b.arrange) // the words are all known, and weighing does not use them
+	arranging.Go(b.arrange) // Every word is known by now, and weighing does not touch the vocabulary.
 	b.layOut()
 	start := 0
 	for i, sp := range b.spans {
@@ -68,7 +70,8 @@ func buildSegment(ctx context.Context, first int, docs []*Document, lengths *[Nu
 	return b.segment, nil
 }
 
-// expectedUses is a generous guess, which saves copying the largest slice of the build as it grows.
+// expectedUses guesses generously at the number of uses, which saves copying the largest slice of the build as it
+// grows. A word of a name yields several terms, one of a description two, and one of a parameter only itself.
 func expectedUses(docs []*Document) (n int) {
 	for i := range docs {
 		for field, texts := range docs[i] {
@@ -87,6 +90,7 @@ func expectedUses(docs []*Document) (n int) {
 	return n
 }
 
+// read records the terms of one document, and the lengths of its fields.
 func (b *segmentBuilder) read(d *Document, sp *span) {
 	for field := range NumFields {
 		start := len(b.uses)
@@ -127,7 +131,8 @@ func nameByLastWord(name []use) {
 	}
 }
 
-// readText records the terms of one piece of text.
+// readText records the words of one piece of text. Outside parameters it also derives terms from them: each pair of
+// neighbours, the class of the tool's verb, and for a name the exact form and the initials of its words.
 func (b *segmentBuilder) readText(field Field, text string) {
 	var previous term
 	var initials [maxInitials]byte
@@ -138,7 +143,7 @@ func (b *segmentBuilder) readText(field Field, text string) {
 			continue
 		}
 		plain := f.class != words.Filler && !w.Extra
-		b.uses = append(b.uses, use{f.term, field, plain, plain && field == FieldName && f.class == words.Content})
+		b.uses = append(b.uses, use{term: f.term, field: field, plain: plain, naming: plain && field == FieldName && f.class == words.Content})
 		if !plain || field >= FieldParameter {
 			continue
 		}
@@ -161,12 +166,13 @@ func (b *segmentBuilder) readText(field Field, text string) {
 	}
 }
 
+// derive records a term that is made from words, and so does not add to the length of its field.
 func (b *segmentBuilder) derive(t term, field Field) {
 	number, _ := b.terms.add(t)
 	b.uses = append(b.uses, use{term: number, field: field})
 }
 
-// formOf stems each distinct word once. The result is valid until the next call.
+// formOf returns the form of a word, and stems it the first time that it is seen. The result is valid until the next call.
 func (b *segmentBuilder) formOf(word []byte) *form {
 	literal := literalTerm(word)
 	number, added := b.literals.add(literal)
@@ -186,7 +192,9 @@ func (b *segmentBuilder) formOf(word []byte) *form {
 func (b *segmentBuilder) layOut() {
 	b.lists, b.tallies = make([]list, len(b.terms.terms)), make([]tally, len(b.terms.terms))
 	start := 0
-	for i, sp := range b.spans { // count in the ends, with the last document counted in start
+	// First each list serves as a counter. Its end counts the documents that have the term, and its start remembers
+	// the last of them, so that none is counted twice.
+	for i, sp := range b.spans {
 		for _, u := range b.uses[start:sp.end] {
 			l := &b.lists[u.term]
 			if l.start != int32(i+1) {
@@ -198,6 +206,7 @@ func (b *segmentBuilder) layOut() {
 		}
 		start = sp.end
 	}
+	// Then the counts become places.
 	var postings, shares int32
 	for i, counted := range b.lists {
 		b.lists[i] = list{postings, postings, shares, shares}

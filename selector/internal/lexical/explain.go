@@ -11,13 +11,17 @@ type Reason struct {
 func (s *Search) Explain(doc int) []Reason {
 	if !s.explaining {
 		s.explaining = true
-		s.readTexts() // the same terms again, now with labels
+		s.readTexts() // This finds the same terms again, now with their labels.
 	}
 	var reasons []Reason
 	var sum, name float32
+	qualifierShare := s.qualifierShareIn(doc)
 	for i := range s.terms {
 		q := &s.terms[i]
 		weight, fields, share := s.lookUp(q, doc)
+		if q.qualifies&1 != 0 && fields&namingFields != 0 {
+			weight *= qualifierShare
+		}
 		sum, name = sum+q.weight*weight, name+share
 		first, total := len(reasons), 0.0
 		for field := range NumFields {

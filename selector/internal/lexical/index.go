@@ -13,15 +13,18 @@ import (
 	"github.com/toolcrib/toolcrib/selector/internal/bm25"
 )
 
-// Index is one segment for each layer of the catalog. A word's rarity is worked out across them at
+// An Index has one segment for each layer of the catalog. A word's rarity is worked out across all of them at
 // query time, so a tenant's tools and the shared ones compete on equal terms.
+// The zero value is ready to be extended. An Index never changes, and is safe for concurrent use.
 type Index struct {
 	segments []*segment
-	size     int
+	size     int // the number of documents
 	lengths  [NumFields]bm25.Lengths
-	rarities [32]float32 // of the terms that few documents have, by their number; one that none has counts as 1
-	// readings has those of every word of a lone segment, worked out ahead. A second segment changes them,
-	// so with more than one it is nil and words are interpreted as they come.
+	// rarities[n] is the rarity of a term that n documents have. It saves a logarithm for most terms.
+	// A term that no document has counts as if one did.
+	rarities [32]float32
+	// readings holds the readings of every word in the index, worked out ahead. A second segment would change them,
+	// so with more than one it is nil, and words are interpreted as they come.
 	readings []reading
 }
 
@@ -29,7 +32,7 @@ type Index struct {
 func (x *Index) Extend(ctx context.Context, docs []*Document) (*Index, error) {
 	grown := &Index{size: x.size + len(docs), lengths: x.lengths}
 	if x.size == 0 {
-		x = new(Index) // an empty segment would only keep the next from being alone
+		x = new(Index) // We drop an empty segment, so that the next one can be alone and have its readings.
 	}
 	seg, err := buildSegment(ctx, x.size, docs, &grown.lengths)
 	if err != nil {
@@ -45,6 +48,7 @@ func (x *Index) Extend(ctx context.Context, docs []*Document) (*Index, error) {
 	return grown, nil
 }
 
+// interpretAhead works out the readings of each word in the only segment.
 func (x *Index) interpretAhead() {
 	forms := x.segments[0].forms
 	x.readings = make([]reading, 0, 3*len(forms))
@@ -68,12 +72,13 @@ func (x *Index) lookUp(t term) (first list, docs int) {
 	return first, docs
 }
 
-// read returns the reading of a term.
+// read returns the reading of a term, whose weight it multiplies by the term's rarity.
 func (x *Index) read(t term, r role, weight float32) reading {
 	first, docs := x.lookUp(t)
 	return reading{term: t, list: first, weight: weight * x.rarity(docs), role: r, known: docs > 0}
 }
 
+// rarity returns the weight of a term that so many documents have.
 func (x *Index) rarity(docs int) float32 {
 	if docs < len(x.rarities) {
 		return x.rarities[docs]
@@ -81,6 +86,7 @@ func (x *Index) rarity(docs int) float32 {
 	return bm25.Rarity(docs, x.size)
 }
 
+// listIn returns the list of a reading's term in one segment. The reading remembers it for the first.
 func (x *Index) listIn(segment int, r *reading) list {
 	if segment == 0 {
 		return r.list
@@ -88,15 +94,15 @@ func (x *Index) listIn(segment int, r *reading) list {
 	return x.segments[segment].listOf(r.term)
 }
 
-// segment is an inverted index of consecutive documents.
+// A segment is an inverted index of consecutive documents.
 type segment struct {
 	first int // the number of its first document
 	vocabulary
 	terms    termSet
-	lists    []list // one per term
-	postings []posting
-	fields   []fieldSet // one per posting
-	shares   []posting  // how much of a tool's name a word is
+	lists    []list     // one for each term
+	postings []posting  // what a term is worth in each document that has it
+	fields   []fieldSet // for each posting, the fields that have the term
+	shares   []posting  // how much of each document's name a term makes up
 }
 
 func (seg *segment) listOf(t term) list {
@@ -106,16 +112,17 @@ func (seg *segment) listOf(t term) list {
 	return list{}
 }
 
-// list locates a term's postings and name shares, each in document order.
+// A list is where a term's postings and shares are in their segment. Both are in document order.
 type list struct{ start, end, shareStart, shareEnd int32 }
 
+// A posting is the weight of a term in one document.
 type posting struct {
 	doc    int32
 	weight float32
 }
 
-// indexOf returns the index of doc in postings, which are in document order. It halves by arithmetic,
-// because a branch that goes either way at random costs more than the rest of the loop.
+// indexOf returns the index of doc in postings, which are in document order. It is a binary search that
+// picks a half by arithmetic, because a branch that goes either way at random costs more than the rest of the loop.
 func indexOf(postings []posting, doc int) (int, bool) {
 	if len(postings) == 0 {
 		return 0, false
@@ -123,7 +130,8 @@ func indexOf(postings []posting, doc int) (int, bool) {
 	low := 0
 	for n := len(postings); n > 1; {
 		half := n / 2
-		low += half &^ ((doc - int(postings[low+half].doc)) >> 31)
+		before := (doc - int(postings[low+half].doc)) >> 31 // All bits are set if doc is in the lower half.
+		low += half &^ before
 		n -= half
 	}
 	return low, int(postings[low].doc) == doc

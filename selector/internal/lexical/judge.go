@@ -10,13 +10,11 @@ const (
 	Strong
 )
 
-const (
-	// longText is the weight, in rare words, above which a text is a message and not a phrase. A phrase means
-	// every word, so one that a tool lacks counts against it; a message is full of words that no tool has.
-	longText = 3
-)
+// longText is the weight, in rare words, above which a text is a message and not a phrase. A phrase means
+// every word, so one that a tool lacks counts against it. A message is full of words that no tool has.
+const longText = 3
 
-// lookUp returns what a term is worth in a document, where it stands, and its share of the name.
+// lookUp returns what a term is worth in a document, the fields that have it, and its share of the name.
 func (s *Search) lookUp(q *queryTerm, doc int) (weight float32, fields fieldSet, share float32) {
 	at := len(s.index.segments) - 1
 	for s.index.segments[at].first > doc {
@@ -36,36 +34,61 @@ func (s *Search) lookUp(q *queryTerm, doc int) (weight float32, fields fieldSet,
 	return seg.postings[i].weight, seg.fields[i], share
 }
 
-// evidence is how well a text and a tool account for each other.
-type evidence struct {
-	asked, found float32 // the weight of the text's words, and of those that the tool has
-	name         float32 // the share of the tool's name that the text has
-	action       bool    // the tool's purpose has one of the text's actions
-	// The text's other words: those that the tool lacks, has anywhere, has in its purpose, and is called by.
-	missing, anywhere, purpose, naming int
+// An overlap says how well a text and a tool account for each other.
+type overlap struct {
+	asked   float32 // the weight of the text's words
+	found   float32 // the weight of those that the tool has
+	rarest  float32 // the weight of the rarest of those, actions aside
+	name    float32 // the share of the tool's name that the text has
+	outdone bool    // The tool lacks a word of the text that another tool has.
+	action  bool    // The tool's purpose has one of the text's actions.
+
+	// These count the text's words other than actions.
+	missing  int // The tool lacks them.
+	anywhere int // The tool has them in some field.
+	purpose  int // The tool has them where it says what it does.
+	naming   int // The tool is called by them.
 }
 
-// Strength judges a match by its own merits.
+// Strength judges a match on its own merits.
 func (s *Search) Strength(text, doc int) Strength {
-	e := s.evidence(text, doc)
-	twoWords := e.purpose >= 2 || e.purpose == 1 && e.action
-	switch {
-	case e.naming > 0 && e.found >= 0.4*e.asked && (twoWords || e.name > 0.9 || e.name >= 0.5 && e.missing == 0),
-		// However much else the text says: the values in a request are words that no tool has.
-		e.naming > 0 && (e.purpose >= 3 || twoWords && e.name > 0.9),
-		e.purpose >= 3 && e.found >= 0.75*e.asked:
+	switch o := s.overlap(text, doc); {
+	case o.isStrong():
 		return Strong
-	case e.anywhere == 0: // only a verb or a filler word matches, which will do if the text has no more
-		if e.missing == 0 {
-			return Fair
-		}
-	case e.found >= e.asked/2, e.purpose >= 2, e.naming > 0 && e.name > 0.3, e.asked > longText*s.index.rarity(1):
+	case o.isFair(s.index.rarity(1)):
 		return Fair
 	}
 	return Weak
 }
 
-func (s *Search) evidence(text, doc int) (e evidence) {
+func (o *overlap) isStrong() bool {
+	twoWords := o.purpose >= 2 || o.purpose == 1 && o.action
+	wholeName := o.name > 0.9
+	switch {
+	case o.purpose >= 3 && o.found >= 0.75*o.asked:
+		return true
+	case o.naming == 0:
+		return false
+	case o.purpose >= 3, twoWords && wholeName:
+		return true // It does not matter what else the text says, since the values in a request are in no tool.
+	}
+	return o.found >= 0.4*o.asked && (twoWords || wholeName || o.name >= 0.5 && o.missing == 0)
+}
+
+// isFair takes the weight of a word that only one tool has.
+func (o *overlap) isFair(rare float32) bool {
+	switch {
+	case o.anywhere == 0:
+		return o.missing == 0 // Only a verb or a filler word matches, which will do if the text has no more.
+	case o.purpose > 0 && (o.rarest >= rare || !o.outdone):
+		return true // No other tool has that word, or none has any word of the text that this one lacks.
+	case o.action && o.rarest >= rare/2:
+		return true // The tool does what is asked, and has a word of the text that few others have.
+	}
+	return o.found >= o.asked/2 || o.purpose >= 2 || o.naming > 0 && o.name > 0.3 || o.asked > longText*rare
+}
+
+func (s *Search) overlap(text, doc int) (o overlap) {
 	for i := range s.terms {
 		word := &s.terms[i]
 		if word.texts&(1<<text) == 0 || word.role <= guessRole {
@@ -75,27 +98,30 @@ func (s *Search) evidence(text, doc int) (e evidence) {
 		if fields == 0 && word.role == argumentRole {
 			continue
 		}
-		e.asked += word.weight
-		e.name += share
+		o.asked += word.weight
+		o.name += share
 		if fields != 0 {
-			e.found += word.weight
+			o.found += word.weight
+		} else if word.known {
+			o.outdone = true
 		}
 		switch {
 		case word.role == actionRole && share == 0:
-			e.action = e.action || fields&purposeFields != 0
+			o.action = o.action || fields&purposeFields != 0
 		case fields == 0:
-			e.missing++
-		case fields&namingFields != 0:
-			e.naming++
-			fallthrough
-		case fields&purposeFields != 0:
-			e.purpose++
-			fallthrough
+			o.missing++
 		default:
-			e.anywhere++
+			o.anywhere++
+			o.rarest = max(o.rarest, word.weight)
+			if fields&purposeFields != 0 {
+				o.purpose++
+			}
+			if fields&namingFields != 0 {
+				o.naming++
+			}
 		}
 	}
-	return e
+	return o
 }
 
 // lookUpWord returns where a document has the word at terms[i] or another reading of it, and its share of the

@@ -6,62 +6,100 @@ import (
 	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
 
-// queryTerm is a distinct term of the query. Each word is followed by its other readings.
+// A queryTerm is a distinct term of the request. In a list of them, each word is followed by its other readings.
 type queryTerm struct {
 	reading
-	texts uint32 // one bit for each text of the request that has it
+	texts     textSet // the texts that have it
+	qualifies textSet // those in which it first appears in a qualifier, such as "by email"
+}
+
+// A textSet has one bit for each text of a request.
+type textSet uint32
+
+// A place says where a word stands in a request, and how much it counts for there.
+type place struct {
+	texts, qualifies textSet
+	share            float32 // of the weight that the word would have by itself
 }
 
 // readTexts finds the terms of a request's texts.
 func (s *Search) readTexts() {
 	s.terms, s.labels = s.terms[:0], s.labels[:0]
 	s.seen.reset()
-	// The clauses hold every word of the whole, so that is not read twice.
+	// The clauses hold every word of the whole text, so that is read only if it has none.
 	for t := min(1, len(s.texts)-1); t < len(s.texts); t++ {
-		s.read(s.texts[t], 1|1<<t)
+		s.read(t)
 	}
 }
 
-// read adds the terms of one text, which belongs to the given texts of the request.
-func (s *Search) read(text string, texts uint32) {
-	var previous reading
-	var previousWord []byte
-	var previousLiteral term
-	adjacent := false // no filler word stands between the previous word and this one
-	for i, w := range s.splitter.Split(text) {
-		literal := literalTerm(w.Text)
-		readings := s.readingsOf(w.Text, literal)
-		own := readings[0]
-		switch {
-		case own.role == bonusRole:
-			adjacent = false
-		case w.Extra:
-			own.role = guessRole
-			if w.Text[0] >= utf8.RuneSelf { // one character of a pair says less than "github" does after "git hub"
-				own.weight *= guessWeight
-			}
-		case w.Capital && i > 0 && own.role == subjectRole:
-			own.role = argumentRole
+// read adds the terms of one text of the request. They belong to the whole text too.
+func (s *Search) read(text int) {
+	at := place{texts: 1 | 1<<text}
+	var previous requestWord // the last word that is neither a filler nor a second reading
+	var expectNoun, hasSubject bool
+	for i, w := range s.splitter.Split(s.texts[text]) {
+		word := requestWord{Word: w, literal: literalTerm(w.Text), adjacent: true}
+		readings := s.readingsOf(w.Text, word.literal)
+		word.own = inContext(readings[0], w, i == 0)
+		if word.own.role == actionRole && expectNoun && string(w.Text) != "new" {
+			// In "run a select query" the last word is the subject, and no synonym of "search" will do for it.
+			word.own.role, word.own.weight, readings = subjectRole, word.own.weight/actionWeight, readings[:1]
 		}
-		if own.role <= guessRole {
-			if own.known && s.add(own, texts) && s.explaining {
-				s.label(own.term, string(w.Text), "")
+		if word.own.role == bonusRole {
+			expectNoun, previous.adjacent = words.IsDeterminer(w.Text), false
+		}
+		if hasSubject && words.OpensQualifier(w.Text) {
+			at.qualifies = 1 << text
+		}
+		hasSubject = hasSubject || word.own.role == subjectRole && word.own.known
+		at.share = shareOf(w)
+
+		if word.own.role <= guessRole {
+			if word.own.known && s.add(word.own, at) && s.explaining {
+				s.label(word.own.term, string(w.Text), "")
 			}
 			continue
 		}
-		s.addWord(w, own, readings, texts)
-		if previousWord != nil {
-			if own.known && previous.known {
-				s.addBoth(pairOf(previous.term, own.term), bonusRole, pairWeight, previousWord, w.Text, texts)
-			}
-			if adjacent {
-				if stem, ok := s.index.stemWritten(extend(previousLiteral, w.Text)); ok { // "screen shot"
-					s.addBoth(stemTerm(stem), guessRole, guessWeight, previousWord, w.Text, texts)
-				}
-			}
+		s.addWord(word, readings, at)
+		if previous.Text != nil {
+			s.addPair(previous, word, at)
 		}
-		previous, previousWord, previousLiteral, adjacent = own, w.Text, literal, true
+		previous = word
 	}
+}
+
+// A requestWord is a word as it stands in a request.
+type requestWord struct {
+	words.Word
+	literal  term
+	own      reading
+	adjacent bool // No filler word has followed it yet.
+}
+
+// inContext adjusts a word's own reading to the way that the request writes it.
+func inContext(own reading, w words.Word, first bool) reading {
+	switch {
+	case own.role == bonusRole:
+	case w.Extra:
+		own.role = guessRole
+		if w.Text[0] >= utf8.RuneSelf { // One character of a pair says less than "github" does after "git hub".
+			own.weight *= guessWeight
+		}
+	case w.Capital && !first && own.role == subjectRole:
+		own.role = argumentRole
+	}
+	return own
+}
+
+// shareOf makes a name such as "R2" count as about one word, though it is looked for whole, in parts and as a pair.
+func shareOf(w words.Word) float32 {
+	switch {
+	case w.Parts == 0:
+		return 1
+	case w.Extra:
+		return words.K("idw", wholeNameShare)
+	}
+	return words.K("idp", 1-wholeNameShare) / float32(w.Parts)
 }
 
 // readingsOf prefers the readings that were worked out with the index.
@@ -75,22 +113,33 @@ func (s *Search) readingsOf(word []byte, literal term) []reading {
 	return s.interpret(word)
 }
 
-// addWord adds a word even if no tool has it, since it then counts against the strength of a match.
-func (s *Search) addWord(w words.Word, own reading, readings []reading, texts uint32) {
+// addWord adds a word and its other readings. It does so even if no tool has the word, since that counts against
+// the strength of a match.
+func (s *Search) addWord(word requestWord, readings []reading, at place) {
 	for i, r := range readings {
 		if i == 0 {
-			r = own
+			r = word.own
 		}
-		if (r.role != acronymRole || w.Capital) && s.add(r, texts) && s.explaining {
-			s.label(r.term, string(w.Text), s.taken[i])
+		if (r.role != acronymRole || word.Capital) && s.add(r, at) && s.explaining {
+			s.label(r.term, string(word.Text), s.taken[i])
 		}
 	}
 }
 
-// addBoth adds a term that two successive words make together.
-func (s *Search) addBoth(t term, r role, weight float32, first, second []byte, texts uint32) {
-	if found := s.index.read(t, r, weight); found.known && s.add(found, texts) && s.explaining {
-		s.label(t, string(first)+" "+string(second), "")
+// addPair adds the terms that two successive words make together: the pair, and a compound such as "screen shot".
+func (s *Search) addPair(first, second requestWord, at place) {
+	add := func(t term, r role, weight float32) {
+		if found := s.index.read(t, r, weight); found.known && s.add(found, at) && s.explaining {
+			s.label(t, string(first.Text)+" "+string(second.Text), "")
+		}
+	}
+	if first.own.known && second.own.known {
+		add(pairOf(first.own.term, second.own.term), bonusRole, pairWeight)
+	}
+	if first.adjacent {
+		if stem, ok := s.index.stemWritten(extend(first.literal, second.Text)); ok {
+			add(stemTerm(stem), guessRole, guessWeight)
+		}
 	}
 }
 
@@ -104,14 +153,16 @@ func (s *Search) label(t term, word, taken string) {
 }
 
 // add records a term once, however often the query has it, and reports whether this is its weightiest use so far.
-func (s *Search) add(r reading, texts uint32) bool {
+func (s *Search) add(r reading, at place) bool {
+	r.weight *= at.share
 	i, added := s.seen.add(r.term)
 	if added {
-		s.terms = append(s.terms, queryTerm{r, texts})
+		s.terms = append(s.terms, queryTerm{reading: r, texts: at.texts, qualifies: at.qualifies})
 		return true
 	}
 	old := &s.terms[i]
-	old.texts, old.role = old.texts|texts, max(old.role, r.role)
+	old.qualifies |= at.qualifies &^ old.texts
+	old.texts, old.role = old.texts|at.texts, max(old.role, r.role)
 	if r.weight <= old.weight {
 		return false
 	}

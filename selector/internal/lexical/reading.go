@@ -9,28 +9,31 @@ import (
 
 // What a term of the query counts for, where an ordinary word counts 1.
 const (
-	actionWeight  = 0.7  // a verb such as "get", which many tools share
-	vagueWeight   = 0.4  // a vague word
-	numberWeight  = 0.3  // a number, which is mostly an argument
-	fillerWeight  = 0.05 // a filler word, which is looked for only in names, as in get_me
-	guessWeight   = 0.5  // another reading of a word: a synonym, an acronym, a compound or a typo mended
-	prefixWeight  = 0.25 // a longer or shorter form of a word that some tool has as it stands
-	pairWeight    = 0.25 // two words that stand side by side in the tool too
-	literalWeight = 0.1  // a word that the tool's name has in the very same form
+	actionWeight   = 0.7  // a verb such as "get", which many tools share
+	vagueWeight    = 0.4  // a vague word
+	numberWeight   = 0.3  // a number, which is mostly an argument
+	fillerWeight   = 0.05 // a filler word, which is looked for only in names, as in get_me
+	guessWeight    = 0.5  // another reading of a word: a synonym, an acronym, a compound or a typo mended
+	prefixWeight   = 0.25 // a longer or shorter form of a word that some tool has as it stands
+	pairWeight     = 0.25 // two words that stand side by side in the tool too
+	wholeNameShare = 0.75 // a name such as "R2" as a whole, whose parts share the rest
+	literalWeight  = 0.1  // a word that the tool's name has in the very same form
 )
 
 // maxRelatives is the most longer words that a word may be short for. One that starts more is a mere prefix.
 const maxRelatives = 8
 
-// reading is a term that a word of a query may stand for.
+// A reading is a term that a word of a query may stand for.
 type reading struct {
 	term   term
-	list   list    // in the first segment
+	list   list    // where its postings are in the first segment
 	weight float32 // what it counts for, times its rarity
 	role   role
-	known  bool // some tool has it
+	known  bool // Some tool has the term.
 }
 
+// A role says how a reading bears on the strength of a match. The roles up to guessRole belong to a word's other
+// readings, and the later ones to the word itself.
 type role uint8
 
 const (
@@ -43,12 +46,12 @@ const (
 	subjectRole              // any other word
 )
 
-// interpreter works out what words may mean in an index. It is not safe for concurrent use.
+// An interpreter works out what words may mean in an index. It is not safe for concurrent use.
 type interpreter struct {
 	index    *Index
 	stemmer  words.Stemmer
-	kept     strings.Builder
-	recent   [1021]stemmed // the last unknown word with each remainder
+	kept     strings.Builder // holds the text of the recent stems
+	recent   [1021]stemmed   // a cache of the stems of words that no tool has, indexed by hash
 	readings []reading
 	taken    []string // for each reading, what the word was taken for, if that is not plain to see
 }
@@ -91,15 +94,16 @@ func (in *interpreter) interpret(word []byte) []reading {
 	return in.readings
 }
 
+// roleOf returns the role and the weight of a word that is not a filler.
 func roleOf(word []byte, class words.Class) (role, float32) {
 	switch {
 	case class == words.Vague:
 		return argumentRole, vagueWeight
 	case class.IsAction():
-		return actionRole, actionWeight
+		return actionRole, words.K("iaw", actionWeight)
 	case word[0] <= '9':
 		return argumentRole, numberWeight
-	case len(word) == 1, !isLatin(word): // in other scripts it may be a filler word, or half of two words
+	case len(word) == 1, !isLatin(word): // In other scripts it may be a filler word, or halves of two words.
 		return argumentRole, 1
 	}
 	return subjectRole, 1
@@ -114,7 +118,7 @@ func (in *interpreter) add(t term, r role, weight float32, taken string) bool {
 	return found.known
 }
 
-// stemOf avoids the stemmer where it can, since that is the slowest step of a search, and allocates.
+// stemOf returns the stem of a word. It avoids the stemmer where it can, since that is the slowest step of a search.
 func (in *interpreter) stemOf(word []byte) string {
 	literal := literalTerm(word)
 	if stem, ok := in.index.stemWritten(literal); ok {
@@ -148,15 +152,15 @@ func (in *interpreter) addAcronyms(word []byte, known bool) {
 }
 
 // addRelatives adds the stems that start with a word's stem, or that it starts with: "repo" and "repository",
-// "paint" and "painter". However rare one is, it counts for no more than most.
-func (in *interpreter) addRelatives(stem string, weight, most float32) {
+// "paint" and "painter". However rare such a stem is, its weight does not exceed limit.
+func (in *interpreter) addRelatives(stem string, weight, limit float32) {
 	if len(stem) < minPrefix {
 		return
 	}
 	add := func(other string) {
 		if in.add(stemTerm(other), relativeRole, weight, other) {
 			last := &in.readings[len(in.readings)-1]
-			last.weight = min(last.weight, most)
+			last.weight = min(last.weight, limit)
 		}
 	}
 	for _, seg := range in.index.segments {

@@ -9,17 +9,20 @@ import (
 // nameBoost is the most that a tool gains for having its whole name in the query.
 const nameBoost = 0.3
 
-// Search is the lexical ranker's working memory for one request.
+// A Search is the working memory for one request, and can be used again for the next. The zero value is ready.
+// It is not safe for concurrent use.
 type Search struct {
 	interpreter
 	splitter   words.Splitter
 	texts      []string
 	terms      []queryTerm
-	seen       termSet // numbers terms
+	seen       termSet // gives each term its index in terms
 	explaining bool
-	labels     []string  // while explaining, how the query wrote each term
-	named      []list    // the lists that covered was filled from
-	covered    []float32 // for each document, how much of its name a text has; zero between uses
+	labels     []string // how the request wrote each term, which is recorded only while explaining
+
+	// covered holds a number for each document, such as how much of its name a text has. It is zero between uses.
+	covered []float32
+	named   []list // the lists that covered was filled from
 }
 
 // Score adds to scores[t][d] the score of document d for texts[t]. The first text is the whole request.
@@ -35,17 +38,18 @@ func (s *Search) Score(x *Index, texts []string, scores [][]float32) {
 			q := &s.terms[j]
 			l := x.listIn(i, &q.reading)
 			for texts := q.texts; texts != 0; texts &= texts - 1 {
-				accumulate(scores[bits.TrailingZeros32(texts)], seg.postings[l.start:l.end], q.weight)
+				accumulate(scores[bits.TrailingZeros32(uint32(texts))], seg.postings[l.start:l.end], q.weight)
 			}
 		}
 		for t, row := range scores {
+			s.limitQualifiers(i, 1<<t, row)
 			s.boostNames(i, 1<<t, row)
 		}
 	}
 }
 
 // boostNames raises the scores of one segment's tools by how much of their names a text has.
-func (s *Search) boostNames(segment int, text uint32, row []float32) {
+func (s *Search) boostNames(segment int, text textSet, row []float32) {
 	shares, covered := s.index.segments[segment].shares, s.covered
 	s.named = s.named[:0]
 	for i := range s.terms {
@@ -64,8 +68,9 @@ func (s *Search) boostNames(segment int, text uint32, row []float32) {
 	}
 }
 
+// accumulate adds the weighted postings to their documents' sums.
 func accumulate(sums []float32, postings []posting, weight float32) {
 	for _, p := range postings {
-		sums[p.doc] += float32(weight * p.weight) // the conversion forbids fusing, so that all processors agree
+		sums[p.doc] += float32(weight * p.weight) // The conversion forbids a fused multiply-add, so all processors agree.
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
 
-// term is something that a query and a tool can have in common. It is a hash, and so is the same in every
+// A term is something that a query and a tool can have in common. It is a hash, and so is the same in every
 // segment without their sharing a table.
 type term uint64
 
@@ -40,16 +40,17 @@ func extend[T string | []byte](h term, text T) term {
 	return h
 }
 
-// termSet numbers terms in the order they are added. It is an open hash table. Terms are hashes already, and
+// A termSet numbers terms in the order they are added. It is an open hash table. Terms are hashes already, and
 // most look-ups miss, so it answers in a fraction of a map's time. The zero value is empty.
 type termSet struct {
 	terms []term
-	cells []cell // a power of two of them, at most half in use
+	cells []cell // Their number is a power of two, and at most half are in use.
 }
 
+// A cell is one place in the table.
 type cell struct {
 	check  uint32 // part of the term, which settles most misses without a visit to terms
-	number int32  // plus one, so that zero is a free cell
+	number int32  // the term's number plus one, so that zero marks a free cell
 }
 
 // cellOf returns the cell that holds t, or the free one where it belongs.

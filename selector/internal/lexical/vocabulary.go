@@ -16,24 +16,25 @@ const (
 	minPart = 3
 )
 
-// vocabulary is the words of a segment, arranged for finding what a query's word may have meant.
+// A vocabulary holds the words of a segment, arranged for finding what a query's word may have meant.
 type vocabulary struct {
-	literals  termSet                      // of each word as it was written
-	forms     []form                       // one per literal
+	literals  termSet                      // numbers each word as it was written
+	forms     []form                       // one for each of the literals
 	families  map[[minPrefix]byte][]string // sorted stems, by their first letters
-	spellings map[[2]byte][]spelling       // by first letter and length
+	spellings map[[2]byte][]spelling       // words that a typo may stand for, by first letter and length
 }
 
-// form is a word as it was written.
+// A form is a word as it was written.
 type form struct {
-	text, stem string // a filler word has no stem
+	text, stem string // A filler word has no stem.
 	class      words.Class
-	term       int32 // its number in the segment
-	start, end int32 // in Index.readings
+	term       int32 // the number of its stem's term in the segment
+	start, end int32 // where its readings are in Index.readings
 }
 
+// A spelling is a word that a typo may stand for.
 type spelling struct {
-	letters uint32
+	letters uint32 // see lettersOf
 	text    string
 	term    term
 }
@@ -80,7 +81,7 @@ func isLatin[T string | []byte](word T) bool {
 	return true
 }
 
-// familyOf returns the first letters of a word that has enough.
+// familyOf returns the first letters of a word, which it shares with its longer and shorter relatives.
 func familyOf[T string | []byte](word T) (key [minPrefix]byte) {
 	copy(key[:], word)
 	return key

@@ -36,7 +36,11 @@ func ClassOf(word []byte) Class {
 		"and", "or", "but", "if", "then", "so", "as", "than", "because", "while", "not", "no",
 		"of", "to", "in", "on", "at", "by", "for", "from", "with", "about", "into", "through", "via",
 		"what", "which", "who", "whom", "when", "where", "why", "how",
-		"also", "just", "very", "really", "too",
+		"whether", "whose", "whatever", "although", "though", "unless", "upon", "onto", "per", "another", "else", "etc",
+		"myself", "yourself", "itself", "mine", "yours", "ours", "cannot", "wouldn", "couldn", "wasn", "haven",
+		"also", "just", "very", "really", "too", "quite", "rather", "actually", "maybe", "perhaps",
+		"furthermore", "moreover", "lastly", "specifically", "particularly", "especially",
+		"interested", "curious", "wondering", "hoping", "appreciate", "assist", "sorry",
 		"please", "kindly", "need", "want", "like", "help", "let", "thank", "thanks", "hi", "hello", "hey":
 		return Filler
 	case "all", "every", "both", "either", "more", "most", "much", "many", "few", "several", "one", "own", "same",
@@ -45,7 +49,12 @@ func ClassOf(word []byte) Class {
 		"across", "around", "among", "regarding", "including", "using", "based",
 		"now", "today", "tonight", "tomorrow", "yesterday", "again", "still", "already", "even", "ever", "never", "only", "well", "however",
 		"first", "next", "finally", "additionally", "yes", "ok", "okay", "sure", "good", "great", "best",
-		"know", "think", "tell", "say", "give", "provide", "try", "trying", "use", "able", "going", "looking":
+		"know", "think", "tell", "say", "give", "provide", "try", "trying", "use", "able", "going", "looking",
+		"see", "check", "explore", "discover", "gather", "suggest", "recommend", "perform", "ensure", "understand", "determine", "identify",
+		"specific", "particular", "certain", "various", "different", "multiple", "additional", "possible", "available",
+		"related", "relevant", "associated", "corresponding", "given", "specified", "provided", "used", "named", "called",
+		"current", "currently", "latest", "recent", "recently", "upcoming", "last", "past", "previous", "since", "until", "ago", "instead",
+		"two", "three", "four", "five", "six", "seven", "eight", "nine", "ten":
 		return Vague
 	case "get", "fetch", "retrieve", "read", "view", "display", "obtain":
 		return get
@@ -57,7 +66,7 @@ func ClassOf(word []byte) Class {
 		return create
 	case "update", "edit", "modify", "change", "set", "alter":
 		return update
-	case "delete", "remove", "erase", "drop", "destroy":
+	case "delete", "remove", "erase", "drop", "destroy", "purge":
 		return remove
 	case "run", "execute", "invoke", "launch", "start", "trigger":
 		return run
@@ -73,3 +82,40 @@ func ClassOf(word []byte) Class {
 
 // IsFiller reports whether a word from [Splitter.Split] says nothing about a task.
 func IsFiller(word []byte) bool { return ClassOf(word) == Filler }
+
+// IsDeterminer reports whether a word announces a noun, as "the" does in "cancel the run".
+func IsDeterminer(word []byte) bool {
+	switch string(word) {
+	case "a", "an", "the", "my", "our", "your", "his", "its", "their":
+		return true
+	}
+	return false
+}
+
+// OpensQualifier reports whether the words after this one narrow down the thing before it,
+// as in "a user by email" and "the files in a folder".
+func OpensQualifier(word []byte) bool {
+	switch string(word) {
+	case "by", "with", "whose", "where", "via", "using", "named", "called", "from", "in", "on", "at":
+		return true
+	case "for", "to":
+		return K("qfor", 1) > 0
+	}
+	return false
+}
+
+// IsSubject reports whether a word of a tool's name says what the tool is about. A name such as "R2" does so
+// as a whole. Verbs, numbers, scraps and the words that any tool might be called do not.
+func IsSubject(w Word) bool {
+	if ClassOf(w.Text) != Content || w.Text[0] <= '9' {
+		return false
+	}
+	if w.Extra {
+		return w.Parts == 2 && len(w.Text) <= 4 && w.Text[len(w.Text)-1] <= '9'
+	}
+	switch string(w.Text) {
+	case "tool", "tools", "api", "mcp", "function", "info", "information", "detail", "details", "data", "write", "manage":
+		return false
+	}
+	return len(w.Text) > 2
+}

@@ -24,7 +24,7 @@ func AppendClauses(clauses []string, text string) []string {
 			continue
 		}
 		clause := strings.TrimSpace(text[start:i])
-		if !firm && (!hasTwoWords(clause) || !hasTwoWords(text[i+size:])) {
+		if !firm && !(hasTwoWords(clause) && goesOn(text[i+size:], text[i] != ',' && text[i] != ' ')) {
 			continue
 		}
 		if clause != "" {
@@ -61,11 +61,19 @@ func separator(text string, i int) (size int, firm bool) {
 	return 0, false
 }
 
-// hasTwoWords reports whether text starts with at least two words, a leading conjunction aside.
-func hasTwoWords(text string) bool {
-	text = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(text), "and "), "then ")
-	i := strings.IndexAny(text, " ,;\n")
-	return i > 0 && text[i] == ' '
+// hasTwoWords reports whether a clause has at least two words, a leading conjunction aside.
+func hasTwoWords(clause string) bool { return strings.Contains(trimConjunction(clause), " ") }
+
+// goesOn reports whether the rest of a text starts with at least two words. In a list a comma ends the item,
+// but a new sentence may open with a word and a comma: "Finally, send it".
+func goesOn(rest string, newSentence bool) bool {
+	rest = trimConjunction(strings.TrimSpace(rest))
+	i := strings.IndexAny(rest, " ,;\n")
+	return i > 0 && (rest[i] == ' ' || newSentence && rest[i] == ',')
+}
+
+func trimConjunction(text string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(text, "and "), "then ")
 }
 
 // IsProse reports whether text is written in sentences, as people write, and is not a list of needs.

@@ -22,6 +22,9 @@ type Word struct {
 	Extra bool
 	// Capital is set if the word began with a capital letter.
 	Capital bool
+	// Parts is the number of words that a name such as "R2" or "GitHub" was split into. Each of them has it, and so
+	// does the extra word for the whole. It is zero for all other words, and for the parts of "getUserName".
+	Parts uint8
 }
 
 // Splitter splits text into words and reuses its memory from call to call.
@@ -186,7 +189,7 @@ func (s *Splitter) run(i int, k kind) int {
 
 // identifier emits the parts of the run of letters and digits at start, and returns its end.
 func (s *Splitter) identifier(start int) int {
-	i, parts := start, 0
+	i, parts, first := start, 0, len(s.words)
 	for ; lower <= s.kinds[i] && s.kinds[i] <= digit; parts++ {
 		end := s.part(i)
 		s.emit(i, end, false)
@@ -194,6 +197,11 @@ func (s *Splitter) identifier(start int) int {
 	}
 	if parts > 1 {
 		s.emit(start, i, true)
+		if K("idall", 0) > 0 || s.kinds[start] == upper && parts == 2 || slices.Contains(s.kinds[start:i], digit) {
+			for w := first; w < len(s.words); w++ {
+				s.words[w].Parts = uint8(min(parts, maxWordBytes))
+			}
+		}
 	}
 	if s.kinds[i] == apostrophe { // drop the end of "user's" and "we've", but not of "l'eau"
 		after := s.next(i)

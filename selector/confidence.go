@@ -1,0 +1,64 @@
+package selector
+
+import (
+	"math"
+	"slices"
+
+	"github.com/toolcrib/toolcrib/selector/internal/words"
+)
+
+const (
+	// strongConfidence is that of a strong match from a ranker that gives no confidence of its own.
+	strongConfidence = 0.9
+)
+
+// addConfidence says which of the bound matches are fit to be preloaded.
+//
+// A tool that is not needed costs one definition, and one that is missed costs a whole request. So the question is
+// not whether each match is right, but whether the text calls for a tool at all. If it does, every match that comes
+// near the best is worth its definition.
+func (s *search) addConfidence(matches []Match) {
+	if words.K("dump", 0) > 0 {
+		s.dump()
+	}
+	sure := s.confidenceOfRequest(matches)
+	for i, c := range s.ranked {
+		m := &matches[i]
+		switch {
+		case !m.Bound:
+		case c.named:
+			m.Confidence = 1
+		case c.leads:
+			m.Confidence = sure
+		default:
+			m.Confidence = min(sure, float64(s.share(c)*words.K("psh", 1)))
+		}
+		m.Confident = m.Confidence >= s.preloadThreshold
+	}
+}
+
+// confidenceOfRequest returns how sure it is that the text calls for a tool. The first bound match decides.
+func (s *search) confidenceOfRequest(matches []Match) float64 {
+	first := slices.IndexFunc(matches, func(m Match) bool { return m.Bound })
+	if first < 0 || s.splitter.IsFollowUp(s.request.Texts[0]) {
+		return 0
+	}
+	best := s.ranked[first]
+	sure := s.confidence(0, best.doc)
+	if best.clause > 0 {
+		// The request may be one clause of a long message. But the more clauses there are, the likelier it is that one
+		// matches by chance, so a clause has to be surer than the whole.
+		sure = max(sure, math.Pow(s.confidence(best.clause, best.doc), float64(words.K("cpow", 1)*float32(len(s.needs)-1))))
+	}
+	return sure
+}
+
+func (s *search) confidence(text, doc int) float64 {
+	switch {
+	case s.assessment.Confidence != nil:
+		return s.assessment.Confidence(text, doc)
+	case s.judge(text, doc) == Strong:
+		return strongConfidence
+	}
+	return 0
+}

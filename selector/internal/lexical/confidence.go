@@ -1,0 +1,53 @@
+package lexical
+
+import (
+	"math"
+
+	"github.com/toolcrib/toolcrib/selector/internal/words"
+)
+
+const (
+	// evenEvidence is the evidence at which a match has a confidence of one half.
+	evenEvidence = 0.32
+	// loneWordShare is what is left of the evidence when it rests on one word, as most chance matches do.
+	loneWordShare = 0.6
+	// smallRarity is the rarity of a word that one tool in about 200 has. In a larger catalog more requests find a match
+	// by chance, so the evidence that is needed grows with that rarity.
+	smallRarity = 5
+)
+
+// Confidence says, from 0 to 1, how sure it is that a text calls for a document.
+func (s *Search) Confidence(text, doc int) float64 {
+	return ConfidenceOf(s.Evidence(text, doc))
+}
+
+// Evidence returns how strongly a text calls for a document, where 1 is just enough to bind it unasked.
+//
+// It is the document's score, counted in rare words so that it means the same in any catalog. A longer text has more
+// chances to match, so the score is divided by the square root of the text's length.
+func (s *Search) Evidence(text, doc int) float64 {
+	o, rare := s.overlap(text, doc), float64(s.index.rarity(1))
+	evidence := float64(s.scoreOf(text, doc)) / rare / math.Sqrt(1+float64(o.asked)/rare)
+	if o.anywhere == 1 && !o.action && !o.isStrong() {
+		evidence *= float64(words.K("lone", loneWordShare))
+	}
+	return evidence / float64(words.K("ee", evenEvidence)) / max(1, rare/smallRarity)
+}
+
+// ConfidenceOf maps evidence to a confidence: 0.5 for evidence of 1, and 0.94 for twice as much.
+func ConfidenceOf(evidence float64) float64 {
+	odds := evidence * evidence * evidence * evidence
+	return odds / (1 + odds)
+}
+
+// scoreOf adds up one document's score for a text again, since a ranker that builds on this one changes the scores.
+func (s *Search) scoreOf(text, doc int) float32 {
+	var sum, name float32
+	for i := range s.terms {
+		if q := &s.terms[i]; q.texts&(1<<text) != 0 {
+			weight, _, share := s.lookUp(q, doc)
+			sum, name = sum+float32(q.weight*weight), name+share
+		}
+	}
+	return sum * (1 + float32(nameBoost*name))
+}

@@ -1,0 +1,90 @@
+package lexical
+
+import "github.com/toolcrib/toolcrib/selector/internal/words"
+
+// qualifierLimit is the most that a word of a qualifier counts for, against the words that it qualifies.
+const qualifierLimit = 0.5
+
+// qualifierShare returns the share of their weight that the words of a text's qualifiers keep, in a tool that is
+// named for them and not for the thing asked for.
+//
+// In "find a user by email" the rarest word may well be "email", but a tool named for email is about something else.
+// Nothing changes unless some tool is named for the thing asked for, which may otherwise be a mere "details".
+func (s *Search) qualifierShare(text textSet) float32 {
+	var subject, qualifier float32
+	for i := range s.terms {
+		switch q := &s.terms[i]; {
+		case q.texts&text == 0 || !q.known || q.role <= guessRole:
+		case q.qualifies&text != 0:
+			qualifier = max(qualifier, q.weight)
+		case q.role != actionRole:
+			subject += q.weight
+		}
+	}
+	if qualifier <= words.K("qc", qualifierLimit)*subject || !s.hasNamedSubject(text) {
+		return 1
+	}
+	return words.K("qc", qualifierLimit) * subject / qualifier
+}
+
+// isSubject reports whether the term is part of what a text asks for.
+func (q *queryTerm) isSubject(text textSet) bool {
+	return q.texts&^q.qualifies&text != 0 && q.role != actionRole
+}
+
+// hasNamedSubject reports whether any tool is named for what a text asks for.
+func (s *Search) hasNamedSubject(text textSet) bool {
+	for i := range s.terms {
+		for segment := 0; segment < len(s.index.segments) && s.terms[i].isSubject(text); segment++ {
+			if l := s.index.listIn(segment, &s.terms[i].reading); l.shareEnd > l.shareStart {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// limitQualifiers takes back from one segment's scores what a text's qualifiers added beyond their share.
+func (s *Search) limitQualifiers(segment int, text textSet, row []float32) {
+	excess := 1 - s.qualifierShare(text)
+	if excess == 0 {
+		return
+	}
+	seg := s.index.segments[segment]
+	s.markSubjects(segment, text, 1)
+	for i := range s.terms {
+		q := &s.terms[i]
+		if q.qualifies&text == 0 {
+			continue
+		}
+		l := s.index.listIn(segment, &q.reading)
+		for j, p := range seg.postings[l.start:l.end] {
+			if seg.fields[int(l.start)+j]&namingFields != 0 && s.covered[p.doc] == 0 {
+				row[p.doc] -= float32(excess * q.weight * p.weight)
+			}
+		}
+	}
+	s.markSubjects(segment, text, 0)
+}
+
+// markSubjects sets covered to mark for each tool of a segment that is named for what a text asks for.
+func (s *Search) markSubjects(segment int, text textSet, mark float32) {
+	for i := range s.terms {
+		if q := &s.terms[i]; q.isSubject(text) {
+			l := s.index.listIn(segment, &q.reading)
+			for _, p := range s.index.segments[segment].shares[l.shareStart:l.shareEnd] {
+				s.covered[p.doc] = mark
+			}
+		}
+	}
+}
+
+// qualifierShareIn returns the share of their weight that the whole text's qualifiers keep in one tool's name.
+func (s *Search) qualifierShareIn(doc int) float32 {
+	for i := range s.terms {
+		if _, _, share := s.lookUp(&s.terms[i], doc); share > 0 && s.terms[i].isSubject(1) {
+			return 1
+		}
+	}
+	return s.qualifierShare(1)
+}

@@ -1,0 +1,144 @@
+package selector_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/selector"
+)
+
+// catalogOf makes a catalog with no sources from lines of the form "name: description".
+func catalogOf(t *testing.T, lines ...string) *catalog.Catalog {
+	t.Helper()
+	builder := catalog.NewBuilder()
+	for _, line := range lines {
+		name, description, _ := strings.Cut(line, ": ")
+		builder.Import("", tool(name, description))
+	}
+	return build(t, builder)
+}
+
+func TestAQualifierDoesNotOutweighTheThingAskedFor(t *testing.T) {
+	// Every tool mentions orders, so the word is worth little, and the qualifiers are the rarer words.
+	s := index(t, catalogOf(t,
+		"search_orders: Search the orders that match a filter.",
+		"get_order: Get an order.",
+		"cancel_order: Cancel an order.",
+		"get_phone_settings: Get the phone number that is printed on an order.",
+		"verify_phone: Verify a phone before an order.",
+		"list_coupons: List the coupons that an order may use.",
+		"create_coupon: Create a coupon for an order.",
+		"list_warehouses: List the warehouses that ship orders.",
+		"get_warehouse: Get the warehouse of an order.",
+	), nil)
+	for _, text := range []string{
+		"find an order by phone", "look up the orders with a coupon", "search for orders from a warehouse", "get the order by its phone",
+	} {
+		got := search(t, s, text)
+		if !slices.Contains([]string{"search_orders", "get_order"}, got[0].Tool.Name()) || !got[0].Bound {
+			t.Errorf("%q found %v and bound %v; want a tool for orders first", text, names(got), bound(got))
+		}
+	}
+	wantFirst(t, s, "find a warehouse by order", "get_warehouse")
+	wantFirst(t, s, "get the details for a warehouse", "get_warehouse")
+}
+
+func TestAQualifierTellsApartToolsForTheSameThing(t *testing.T) {
+	s := index(t, catalogOf(t,
+		"get_release: Get a release.", "get_release_by_tag: Get a release.", "get_tag: Get a tag.", "delete_release: Delete a release.",
+	), nil)
+	wantFirst(t, s, "get a release by tag", "get_release_by_tag")
+}
+
+func TestANameWithPartsCountsAsOneWord(t *testing.T) {
+	for _, name := range []string{"R2", "s3", "EC2", "k8s", "GitHub"} {
+		s := index(t, catalogOf(t,
+			name+"_status: Report the status of "+name+".",
+			"rotate_credentials: Rotate credentials.",
+			"list_regions: List the regions.",
+		), nil)
+		wantFirst(t, s, "rotate credentials "+name, "rotate_credentials")
+		wantFirst(t, s, name, name+"_status")
+
+		got := search(t, s, name+" regions")
+		if len(got) != 2 || got[1].Score < 0.7*got[0].Score {
+			t.Errorf("%s and an ordinary word found %+v; want two like scores", name, got)
+		}
+	}
+}
+
+func TestTheOnlyGoodMatchIsBound(t *testing.T) {
+	described := func(name, description, parameter string) catalog.Tool {
+		schema := fmt.Appendf(nil, `{"type":"object","properties":{"input":{"type":"string","description":%q}}}`, parameter)
+		return catalog.Tool{Name: name, Description: description, Schema: schema, Handler: idle}
+	}
+	s := index(t, build(t, office().
+		Add("x", described("exec_statement", "Execute a statement.", "The query.")).
+		Add("x", described("transmit_document", "Send a document.", "The fax line.")).
+		Add("x", tool("lookup_place", "Find a place by its postcode."))), nil)
+	for text, want := range map[string]string{
+		"run an aggregate query":      "exec_statement",
+		"send an urgent fax":          "transmit_document",
+		"validate a foreign postcode": "lookup_place",
+	} {
+		wantFirst(t, s, text, want)
+	}
+}
+
+// deleteFirst is a ranker that always prefers the tools that delete, as a model of meaning may.
+func deleteFirst() scripted { return scripted{scores: []float32{8, 10, 8}} }
+
+func TestAToolThatDeletesComesFirstOnlyWhenAskedFor(t *testing.T) {
+	for _, remover := range []string{
+		"b_delete_webhook: Delete a webhook.", "b_webhook_remove: For good.", "bList.purge: Empty it.", "b_webhook_gone: Deletes a webhook.",
+	} {
+		name, _, _ := strings.Cut(remover, ":")
+		s := index(t, catalogOf(t, "a_webhook: Add one.", remover, "c_webhook: Read one."), deleteFirst())
+		for _, text := range []string{"show the webhook", "add a webhook", "adding a webhook", "which webhook is it?", "list deleted webhooks"} {
+			if got := search(t, s, text); got[0].Tool.Name() == name || slices.Contains(bound(got), name) {
+				t.Errorf("%q found %v and bound %v; want %s neither first nor bound", text, names(got), bound(got), name)
+			}
+		}
+		for _, text := range []string{"remove the webhook", "get rid of the webhook", "find and delete it", "nuke the webhook", "show " + "`" + name + "`"} {
+			wantFirst(t, s, text, name)
+		}
+	}
+}
+
+func TestTheVerbDecidesBetweenToolsThatShareTheirOtherWords(t *testing.T) {
+	s := index(t, catalogOf(t,
+		"delete_dns_record: Delete a DNS record from a zone.",
+		"upsert_record: Write a record of a zone.",
+		"records: The records of a zone.",
+	), nil)
+	for _, text := range []string{"read the DNS record of a zone", "add a DNS record to the zone", "register a DNS record in the zone", "check my DNS records"} {
+		if got := search(t, s, text); got[0].Tool.Name() == "delete_dns_record" || !got[0].Bound {
+			t.Errorf("%q found %v and bound %v", text, names(got), bound(got))
+		}
+	}
+	got := bound(search(t, s, "list the records of a zone; delete a DNS record"))
+	if !slices.Contains(got, "records") || !slices.Contains(got, "delete_dns_record") {
+		t.Errorf("two needs bound %v; want a tool for each", got)
+	}
+}
+
+func TestAClauseLeansToTheSourceThatServesTheOthers(t *testing.T) {
+	builder := catalog.NewBuilder().Import("wiki", tool("archive_page", "Archive a page."))
+	for _, source := range []string{"board", "chat", "drive", "forum", "mail", "wiki"} {
+		builder.Import(source, tool("list_members", "List the members."))
+	}
+	got := ask(t, index(t, build(t, builder), nil), selector.Query{Text: "archive the page; list the members", Limit: 2, Explain: true}).Matches
+	for _, m := range got {
+		sum := 0.0
+		for _, reason := range m.Why {
+			sum += reason.Score
+		}
+		if m.Tool.Source() != "wiki" || !m.Bound || math.Abs(sum-m.Score) > 1e-4 {
+			t.Errorf("found %s, bound %t, with %v for the reasons %v; want the wiki's tools", m.Tool.ID(), m.Bound, m.Score, m.Why)
+		}
+	}
+}

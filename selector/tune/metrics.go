@@ -1,0 +1,104 @@
+package tune
+
+import (
+	"math"
+
+	"github.com/toolcrib/toolcrib/selector"
+)
+
+// Metrics are means over the cases that need a tool. All but BoundMean run from 0 to 1, and the first four are over the
+// first five matches, bound or not. It is a plain value.
+type Metrics struct {
+	Cases int `json:"cases"`
+	// Recall is the share of a case's tools that were found.
+	Recall float64 `json:"recall"`
+	// Hit is whether any of them was.
+	Hit float64 `json:"hit"`
+	// MRR is one over the rank of the first.
+	MRR float64 `json:"mrr"`
+	// NDCG is the discounted gain of their ranks, against the best possible.
+	NDCG float64 `json:"ndcg"`
+	// BoundRecall is the share that passed the cut-off, and so would reach the model.
+	BoundRecall float64 `json:"bound_recall"`
+	// BoundMean is the number of tools that passed it.
+	BoundMean float64 `json:"bound_mean"`
+}
+
+// add adds one case to the sums, which average then turns into means.
+func (m *Metrics) add(c labelled, matches []selector.Match) {
+	gain := func(i int) float64 { return 1 / math.Log2(float64(i+2)) }
+	ideal := 0.0
+	for i := range min(len(c.Tools), top) {
+		ideal += gain(i)
+	}
+	var found, bound float64
+	for i, match := range matches {
+		if match.Bound {
+			m.BoundMean++
+		}
+		if !c.needs(match) {
+			continue
+		}
+		if found++; found == 1 {
+			m.Hit++
+			m.MRR += 1 / float64(i+1)
+		}
+		m.NDCG += gain(i) / ideal
+		if match.Bound {
+			bound++
+		}
+	}
+	m.Cases++
+	m.Recall += found / float64(len(c.Tools))
+	m.BoundRecall += bound / float64(len(c.Tools))
+}
+
+func (m *Metrics) average() {
+	for _, sum := range []*float64{&m.Recall, &m.Hit, &m.MRR, &m.NDCG, &m.BoundRecall, &m.BoundMean} {
+		*sum /= float64(max(m.Cases, 1))
+	}
+	m.NDCG = min(m.NDCG, 1)
+}
+
+// PreloadMetrics say what preload would bind if each query were the first message of a conversation.
+// It is a plain value.
+type PreloadMetrics struct {
+	// PreloadAll is the share of the cases that need a tool in which every needed tool is preloaded.
+	// Those need no search.
+	PreloadAll float64 `json:"preload_all"`
+	// PreloadMean is the mean number of tools preloaded in the cases that need one.
+	PreloadMean float64 `json:"preload_mean"`
+	// NoToolCases counts the cases that need no tool. They count in no figure but FalsePreload.
+	NoToolCases int `json:"no_tool_cases"`
+	// FalsePreload is the share of those in which any tool is preloaded, or 0 if there are none.
+	FalsePreload float64 `json:"false_preload"`
+}
+
+// add adds one case to the sums, which average then turns into means.
+func (p *PreloadMetrics) add(c labelled, matches []selector.Match) {
+	preloaded, needed := 0, 0
+	for _, m := range matches {
+		if m.Confident {
+			preloaded++
+			if c.needs(m) {
+				needed++
+			}
+		}
+	}
+	if c.needsNoTool() {
+		p.NoToolCases++
+		p.FalsePreload += float64(min(preloaded, 1))
+		return
+	}
+	p.PreloadMean += float64(preloaded)
+	if needed == len(c.Tools) {
+		p.PreloadAll++
+	}
+}
+
+// average takes the number of cases that need a tool.
+func (p *PreloadMetrics) average(cases int) {
+	p.PreloadAll /= float64(max(cases, 1))
+	p.PreloadMean /= float64(max(cases, 1))
+	p.FalsePreload /= float64(max(p.NoToolCases, 1))
+}
