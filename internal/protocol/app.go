@@ -190,3 +190,34 @@ func WithResult(m binder.Message, r binder.Result, native string) (binder.Messag
 	m.Results[i], m.Native.JSON = r, native
 	return m, nil
 }
+
+// RestoreAppBytes prepares a plan that [binder.Loop.Replay] made of app's history
+// for [Rewriter.Rewrite]. Replay drops the app's bytes from a message in which it
+// replaces a result. This puts them back around the new result, so that the
+// message keeps its other results, its unknown fields and its cache marker.
+func RestoreAppBytes(codec Rewriter, app *AppRequest, plan *binder.Request) error {
+	written := app.History
+	for i, turn := range plan.Turns {
+		if turn.Role == binder.RoleChange {
+			continue
+		}
+		if len(written) == 0 || len(written[0].Results) != len(turn.Results) {
+			return errors.New("the plan is not of the app's history")
+		}
+		m := written[0]
+		if written = written[1:]; turn.Native.Origin == AppOrigin {
+			continue
+		}
+		for j, r := range turn.Results {
+			if old := m.Results[j]; old.IsError == r.IsError && old.Text() == r.Text() {
+				continue
+			}
+			var err error
+			if m, err = codec.ReplaceResult(m, r); err != nil {
+				return err
+			}
+		}
+		plan.Turns[i].Native = m.Native
+	}
+	return nil
+}
