@@ -128,6 +128,7 @@ func TestSchemasMeanWhatTheDocumentSays(t *testing.T) {
 		{v3, "Base: &base {type: object, properties: {a: {type: string}}}, Body: {<<: *base, additionalProperties: {type: integer}}",
 			[]string{`{"body":{"a":"x","more":1}}`}, []string{`{"body":{"more":"x"}}`, `{"body":{"a":1}}`}},
 		{v3, "Body: {properties: {a: {minimum: 5, allOf: [{minimum: 0, exclusiveMinimum: true}]}}}", []string{`{"a":5}`}, []string{`{"a":4}`}},
+		{v3, "Body: {properties: {a: {minimum: .5}}}", []string{`{"a":0.5}`}, []string{`{"a":0.4}`}},
 		{v31, "Body: {allOf: [{if: {required: [a]}, then: {required: [b]}}, {if: {required: [c]}, else: {required: [d]}}]}",
 			[]string{`{"body":{"c":1}}`, `{"body":{"a":1,"b":1,"d":1}}`}, []string{`{"body":{"a":1,"b":1}}`, `{"body":{"a":1,"c":1}}`}},
 		{v31, "Body: {properties: {a: {$ref: '#/S/A', maxLength: 1}, b: {const: 1}, c: {prefixItems: [{type: string}], items: false}}, required: [a]}, A: {type: [string, 'null']}",

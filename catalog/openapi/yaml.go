@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -123,8 +124,8 @@ func (w *jsonWriter) writeMembers(node *yaml.Node, written map[string]bool, dept
 	return nil
 }
 
-// scalarJSON follows the rule of OpenAPI that only what JSON would read as a
-// number is one. So a date stays a string, and so does a code such as 007.
+// scalarJSON reads a scalar as one of JSON's types, as OpenAPI asks. So a date
+// stays a string, and so does a code such as 007.
 func scalarJSON(node *yaml.Node) string {
 	switch node.ShortTag() {
 	case "!!null":
@@ -134,6 +135,10 @@ func scalarJSON(node *yaml.Node) string {
 	case "!!int", "!!float":
 		if json.Valid([]byte(node.Value)) {
 			return node.Value
+		}
+		// YAML also writes fractions as .5 and +1.5.
+		if number, err := strconv.ParseFloat(node.Value, 64); err == nil && strings.Contains(node.Value, ".") {
+			return plain.JSON(number)
 		}
 	}
 	return plain.JSON(node.Value)
