@@ -3,8 +3,6 @@ package selector
 import (
 	"math"
 	"slices"
-
-	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
 
 const (
@@ -18,9 +16,6 @@ const (
 // not whether each match is right, but whether the text calls for a tool at all. If it does, every match that comes
 // near the best is worth its definition.
 func (s *search) addConfidence(matches []Match) {
-	if words.K("dump", 0) > 0 {
-		s.dump()
-	}
 	sure := s.confidenceOfRequest(matches)
 	for i, c := range s.ranked {
 		m := &matches[i]
@@ -31,7 +26,7 @@ func (s *search) addConfidence(matches []Match) {
 		case c.leads:
 			m.Confidence = sure
 		default:
-			m.Confidence = min(sure, float64(s.share(c)*words.K("psh", 1)))
+			m.Confidence = min(sure, float64(s.share(c)))
 		}
 		m.Confident = m.Confidence >= s.preloadThreshold
 	}
@@ -48,7 +43,7 @@ func (s *search) confidenceOfRequest(matches []Match) float64 {
 	if best.clause > 0 {
 		// The request may be one clause of a long message. But the more clauses there are, the likelier it is that one
 		// matches by chance, so a clause has to be surer than the whole.
-		sure = max(sure, math.Pow(s.confidence(best.clause, best.doc), float64(words.K("cpow", 1)*float32(len(s.needs)-1))))
+		sure = max(sure, math.Pow(s.confidence(best.clause, best.doc), float64(len(s.needs)-1)))
 	}
 	return sure
 }

@@ -103,7 +103,7 @@ func (s *search) findMerits() {
 	}
 	for t := 1; t < len(s.needs) && strongest > 0; t++ {
 		// A clause that nothing matches half as well as the strongest, such as a pleasantry, counts for less.
-		s.needs[t].weight = words.K("cw", clauseWeight) * min(1, s.needs[t].best/(strongest*words.K("half", 0.5)))
+		s.needs[t].weight = clauseWeight * min(1, s.needs[t].best/(strongest/2))
 	}
 	for _, c := range s.ranked {
 		var added float32
@@ -139,9 +139,8 @@ func (s *search) weighSources() {
 		}
 		most = max(most, support)
 	}
-	sw := words.K("sw", sourceWeight)
 	for i := 0; i < len(s.ranked) && most > 0; i++ {
-		s.ranked[i].merit *= 1 - float32(sw*(1-s.supports[i]/most))
+		s.ranked[i].merit *= 1 - float32(sourceWeight*(1-s.supports[i]/most))
 	}
 }
 
@@ -152,11 +151,10 @@ func (s *search) shareSlots() {
 	for t := range s.needs {
 		open[t] = 1
 	}
-	ss := words.K("ss", servedShare)
 	for _, c := range s.ranked {
 		c.score *= open[c.clause]
 		for t, fit := range c.fits {
-			open[t] *= 1 - float32(ss*fit)
+			open[t] *= 1 - float32(servedShare*fit)
 		}
 	}
 }
@@ -164,9 +162,9 @@ func (s *search) shareSlots() {
 // addBonuses moves up the tools that the text names, and the best tool for each need.
 func (s *search) addBonuses() {
 	// In a list every clause is a need. In prose a clause may be anything, so only a strong match shows a need.
-	least, bonus := Fair, words.K("lb", listBonus)
+	least, bonus := Fair, float32(listBonus)
 	if words.IsProse(s.request.Texts[0]) {
-		least, bonus = Strong, words.K("pb", proseBonus)
+		least, bonus = Strong, proseBonus
 	}
 	for t := 1; t < len(s.needs); t++ {
 		if n := &s.needs[t]; n.leader != nil {
@@ -189,7 +187,7 @@ func (s *search) addBonuses() {
 // settleLeader lets the rest of the text choose among the tools that fit a clause about equally well.
 func (s *search) settleLeader(clause int) *candidate {
 	for _, c := range s.ranked {
-		if c.fits[clause] >= words.K("tie", tiedFit) {
+		if c.fits[clause] >= tiedFit {
 			return c
 		}
 	}

@@ -2,8 +2,6 @@ package lexical
 
 import (
 	"math"
-
-	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
 
 const (
@@ -29,9 +27,9 @@ func (s *Search) Evidence(text, doc int) float64 {
 	o, rare := s.overlap(text, doc), float64(s.index.rarity(1))
 	evidence := float64(s.scoreOf(text, doc)) / rare / math.Sqrt(1+float64(o.asked)/rare)
 	if o.anywhere == 1 && !o.action && !o.isStrong() {
-		evidence *= float64(words.K("lone", loneWordShare))
+		evidence *= loneWordShare
 	}
-	return evidence / float64(words.K("ee", evenEvidence)) / max(1, rare/smallRarity)
+	return evidence / evenEvidence / max(1, rare/smallRarity)
 }
 
 // ConfidenceOf maps evidence to a confidence: 0.5 for evidence of 1, and 0.94 for twice as much.

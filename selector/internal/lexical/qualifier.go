@@ -1,7 +1,5 @@
 package lexical
 
-import "github.com/toolcrib/toolcrib/selector/internal/words"
-
 // qualifierLimit is the most that a word of a qualifier counts for, against the words that it qualifies.
 const qualifierLimit = 0.5
 
@@ -21,10 +19,10 @@ func (s *Search) qualifierShare(text textSet) float32 {
 			subject += q.weight
 		}
 	}
-	if qualifier <= words.K("qc", qualifierLimit)*subject || !s.hasNamedSubject(text) {
+	if qualifier <= qualifierLimit*subject || !s.hasNamedSubject(text) {
 		return 1
 	}
-	return words.K("qc", qualifierLimit) * subject / qualifier
+	return qualifierLimit * subject / qualifier
 }
 
 // isSubject reports whether the term is part of what a text asks for.

@@ -97,9 +97,9 @@ func shareOf(w words.Word) float32 {
 	case w.Parts == 0:
 		return 1
 	case w.Extra:
-		return words.K("idw", wholeNameShare)
+		return wholeNameShare
 	}
-	return words.K("idp", 1-wholeNameShare) / float32(w.Parts)
+	return (1 - wholeNameShare) / float32(w.Parts)
 }
 
 // readingsOf prefers the readings that were worked out with the index.

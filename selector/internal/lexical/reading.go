@@ -100,7 +100,7 @@ func roleOf(word []byte, class words.Class) (role, float32) {
 	case class == words.Vague:
 		return argumentRole, vagueWeight
 	case class.IsAction():
-		return actionRole, words.K("iaw", actionWeight)
+		return actionRole, actionWeight
 	case word[0] <= '9':
 		return argumentRole, numberWeight
 	case len(word) == 1, !isLatin(word): // In other scripts it may be a filler word, or halves of two words.

@@ -96,10 +96,8 @@ func IsDeterminer(word []byte) bool {
 // as in "a user by email" and "the files in a folder".
 func OpensQualifier(word []byte) bool {
 	switch string(word) {
-	case "by", "with", "whose", "where", "via", "using", "named", "called", "from", "in", "on", "at":
+	case "by", "with", "whose", "where", "via", "using", "named", "called", "from", "in", "on", "at", "for", "to":
 		return true
-	case "for", "to":
-		return K("qfor", 1) > 0
 	}
 	return false
 }

@@ -197,7 +197,7 @@ func (s *Splitter) identifier(start int) int {
 	}
 	if parts > 1 {
 		s.emit(start, i, true)
-		if K("idall", 0) > 0 || s.kinds[start] == upper && parts == 2 || slices.Contains(s.kinds[start:i], digit) {
+		if s.kinds[start] == upper && parts == 2 || slices.Contains(s.kinds[start:i], digit) {
 			for w := first; w < len(s.words); w++ {
 				s.words[w].Parts = uint8(min(parts, maxWordBytes))
 			}
