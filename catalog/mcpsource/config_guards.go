@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 const unknownGuard = `unknown setting %q looks like a guard, and would guard nothing; use "disabled", "include", "exclude" or "requireApproval" in a server's entry, or remove it`
@@ -133,9 +135,11 @@ func (g *fileGuards) serverNames(list node) (names []string) {
 
 func matchesServer(patterns []string, server string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		return slices.ContainsFunc(afterPrefix(strings.ToLower(pattern), strings.ToLower(server)), func(rest string) bool { return strings.Trim(rest, "*") == "" })
+		return slices.ContainsFunc(afterPrefix(caseless(pattern), caseless(server)), func(rest string) bool { return strings.Trim(rest, "*") == "" })
 	})
 }
+
+func caseless(name string) string { return strings.ToLower(norm.NFKC.String(name)) }
 
 // disable switches off the servers in a list. A name that matches none may belong
 // to another file, so it stops only a server whose name it nearly spells.

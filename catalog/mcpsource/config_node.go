@@ -13,6 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/textfile"
@@ -24,6 +25,8 @@ const (
 	maxBrackets = 100_000
 	// maxTOMLOrYAMLBytes does that for the formats that can nest without brackets.
 	maxTOMLOrYAMLBytes = 1 << 20
+	// maxTOMLKeys bounds the time that the parser takes to look for duplicates.
+	maxTOMLKeys = 10_000
 	// maxYAMLValues bounds what a file's aliases expand to.
 	maxYAMLValues = 100_000
 )
@@ -84,10 +87,18 @@ func (n node) is(text string) bool { return strings.EqualFold(n.text, text) }
 var separators = strings.NewReplacer("_", "", "-", "", ".", "", " ", "")
 
 // fold makes mcpServers, mcp_servers and mcp.servers one key.
-func fold(key string) string { return strings.ToLower(separators.Replace(strings.TrimSpace(key))) }
+func fold(key string) string {
+	return strings.ToLower(separators.Replace(strings.TrimSpace(norm.NFKC.String(key))))
+}
 
 // parse reads the file in the format that its extension names.
 func (c *config) parse() (node, error) {
+	switch text := bytes.TrimSpace(c.text); {
+	case len(text) == 0:
+		return node{}, fmt.Errorf("%s: the file is empty", c.path)
+	case bytes.HasPrefix(text, []byte("```")):
+		return node{}, fmt.Errorf("%s: the file starts with a Markdown fence; remove the lines with ```", c.path)
+	}
 	if bytes.Count(c.text, []byte("{"))+bytes.Count(c.text, []byte("[")) > maxBrackets {
 		return node{}, fmt.Errorf("%s: more objects and arrays than the limit of %d", c.path, maxBrackets)
 	}
@@ -149,13 +160,16 @@ func fromJSON(v hujson.Value) node {
 }
 
 func (c *config) parseTOML() (node, error) {
+	if bytes.Count(c.text, []byte("="))+bytes.Count(c.text, []byte("[")) > maxTOMLKeys {
+		return node{}, fmt.Errorf("%s: more keys and tables than the limit of %d", c.path, maxTOMLKeys)
+	}
 	var root map[string]any
 	err := toml.Unmarshal(c.text, &root)
 	if err == nil {
 		return fromTOML(root), nil
 	}
 	// The parser's own words may quote a secret.
-	cause := `text needs plain quotes around it, and each \ between double quotes written as \\`
+	cause := `look for text without plain quotes, a \ not written as \\, or an invisible character such as a no-break space`
 	if strings.Contains(err.Error(), "already") {
 		cause = "a key or table is given twice"
 	}
@@ -192,7 +206,9 @@ func fromTOML(value any) node {
 func (c *config) parseYAML() (node, error) {
 	var document, second yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(c.text))
-	if err := decoder.Decode(&document); err != nil {
+	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		return node{}, nil // it holds only comments
+	} else if err != nil {
 		cause, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "yaml: "), " '") // the rest may quote a secret
 		return node{}, fmt.Errorf("%s: invalid YAML: %s", c.path, plain.Line(cause))
 	}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/toolcrib/toolcrib/catalog"
@@ -45,7 +46,9 @@ func TestRealServersFromAConfigFile(t *testing.T) {
 	}
 	set := connect(t, all, nil)
 	for _, status := range set.Status() {
-		if status.Err != nil || status.Problems != nil || status.Tools < 9 {
+		// server-everything has a tool that runs only as a task.
+		problems := slices.DeleteFunc(status.Problems, func(err error) bool { return strings.Contains(err.Error(), "only as a task") })
+		if status.Err != nil || len(problems) > 0 || status.Tools < 9 {
 			t.Fatal(status)
 		}
 	}

@@ -49,8 +49,8 @@ type Server struct {
 	// would cut streams.
 	HTTPClient *http.Client
 
-	// Transport returns a new transport for each connection: to a server in this
-	// process, say, or one with the SDK's OAuth handler.
+	// Transport is called for each connection, and returns a new transport, such
+	// as one to a server in this process or one with the SDK's OAuth handler.
 	Transport func(context.Context) (mcp.Transport, error)
 
 	// Session is a connection that the app made and will close. The SDK gives

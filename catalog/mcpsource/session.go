@@ -119,20 +119,25 @@ func (s *source) keepSession(own *session, how greeting) {
 	s.sessions.release(own)
 	close(own.opened)
 
-	for left := sessionIdle; left > 0; {
-		select {
-		case <-time.After(left):
-			left = s.sessions.expire(own)
-			continue
-		case <-own.link.lost:
-		case <-own.dropped:
-		case <-s.ctx.Done():
-		}
-		break
-	}
+	s.awaitEnd(own)
 	s.sessions.drop(own)
 	own.holders.Wait()
 	own.link.close()
+}
+
+// awaitEnd returns when a session should be closed.
+func (s *source) awaitEnd(own *session) {
+	for left := sessionIdle; left > 0; left = s.sessions.expire(own) {
+		select {
+		case <-time.After(left):
+		case <-own.link.lost: //nolint:errcheck // the next call opens a new session, whatever the cause
+			return
+		case <-own.dropped:
+			return
+		case <-s.ctx.Done():
+			return
+		}
+	}
 }
 
 // hold returns the session of an identity with one more use counted, or nil if
