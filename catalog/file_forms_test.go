@@ -63,6 +63,14 @@ func TestParametersByNameAndOptionalArguments(t *testing.T) {
 	}
 }
 
+func TestASchemaWithoutPropertiesIsStillASchema(t *testing.T) {
+	const schema = `{"type":"object","examples":[{"a":1}],"dependentRequired":{"a":["b"]}}`
+	e := imported(t, `[{"name":"book","inputSchema":`+schema+`}]`).Lookup("book")
+	if e == nil || e.Validate(json.RawMessage(`{"a":1}`)) == nil {
+		t.Error("the schema was not read as one")
+	}
+}
+
 func TestUnknownFormsAreReported(t *testing.T) {
 	for members, want := range map[string]string{
 		`"inputs":{"city":{"type":"string"}}`:                     `"inputs" are in a form that is not known`,

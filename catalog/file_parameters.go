@@ -116,7 +116,10 @@ func isSchema(object gjson.Result) bool {
 		switch key.Str {
 		case "properties", "patternProperties", "$ref", "allOf", "anyOf", "oneOf":
 			return true
-		case "additionalProperties", "propertyNames", "$defs", "definitions":
+		case "additionalProperties", "unevaluatedProperties", "propertyNames", "$defs", "definitions",
+			"dependencies", "dependentRequired", "dependentSchemas", "not", "if", "then", "else":
+		case "default", "examples", "const", "enum": // These are also likely names for a parameter.
+			strays = true
 		case "type", "title", "description", "required", "$schema":
 			typed = typed || key.Str == "type" && !value.IsObject()
 			strayObjects = strayObjects || value.IsObject()

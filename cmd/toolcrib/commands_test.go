@@ -190,9 +190,9 @@ func TestMistakesGetAnErrorThatNamesTheCause(t *testing.T) {
 		line, want string
 	}{
 		{2, "search --tools tools.json --limit 0 x", "--limit is 1 or more"},
-		{2, "tune --tools tools.json --cases cases.jsonl --out t.yaml --ranker hybrid", "--embed-url"},
-		{2, "eval --tools tools.json --cases cases.jsonl --ranker hybrid", "--embed-url"},
-		{2, "chat --mcp mcp.json --wire chat --model m --ranker hybrid hi", "--embed-url"},
+		{2, "tune --tools tools.json --cases cases.jsonl --out t.yaml --ranker hybrid --embed-model m", "--embed-url"},
+		{2, "eval --tools tools.json --cases cases.jsonl --ranker hybrid --embed-model m", "--embed-url"},
+		{2, "chat --mcp mcp.json --wire chat --model m --ranker hybrid --embed-model m hi", "--embed-url"},
 		{1, "search --tools mcp.json x", "give it with --mcp"},
 		{1, "search --mcp tools.json x", "give it with --tools"},
 		{1, "tune --tools missing.json --cases cases.jsonl --out no/dir/x", "cannot write --out no/dir/x: "},
@@ -203,7 +203,7 @@ func TestMistakesGetAnErrorThatNamesTheCause(t *testing.T) {
 		{2, "search --tools tools.json", "give the operation"},
 		{1, "search --tools missing.json x", "missing.json"},
 		{1, "search --tools cases.jsonl x", "cases.jsonl:"},
-		{2, "search --tools tools.json --ranker hybrid x", "--embed-url"},
+		{2, "search --tools tools.json --ranker hybrid --embed-model m x", "--embed-url"},
 		{1, "check --tools none.json", "no usable tools in none.json"},
 		{1, "check --tools tools.json --tuning new.yaml", "new.yaml:1: version 2 is newer"},
 		{1, "eval --tools tools.json --cases typo.jsonl", `typo.jsonl:2: unknown tool "billing/isue_refund"; did you mean "billing/issue_refund"?`},
