@@ -58,19 +58,6 @@ func openTranscript(resume, save string, conv *binder.Conversation) (_ *transcri
 	return t, nil
 }
 
-// lockBeside locks a hidden file next to path. Each save replaces path itself, so it cannot hold the lock.
-func lockBeside(path string) (*flock.Flock, error) {
-	folder, name := filepath.Split(path)
-	lock := flock.New(filepath.Join(folder, "."+name+".lock"))
-	switch locked, err := lock.TryLock(); {
-	case err != nil:
-		return nil, fmt.Errorf("%w to %s: %w", errNotSaved, path, err)
-	case !locked:
-		return nil, fmt.Errorf("%s is in use by another chat; end that one, or --save to another file", path)
-	}
-	return lock, nil
-}
-
 func loadConversation(path string, conv *binder.Conversation) ([]byte, error) {
 	text, err := textfile.Read(path)
 	if err != nil {

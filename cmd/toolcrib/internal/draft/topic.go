@@ -1,0 +1,96 @@
+package draft
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/digest"
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/selector"
+)
+
+// These bound what one question shows of the catalog.
+const (
+	maxDescriptionBytes = 1000
+	maxParameters       = 12
+	maxNeighbours       = 3
+	maxSubjects         = 12
+	maxSummaryBytes     = 120
+)
+
+// requestsPerKind is how many requests of each kind that needs no tool are asked for.
+const requestsPerKind = 10
+
+// A topic is what one question asks requests for: a tool, or a kind of request that needs none.
+type topic struct {
+	tool *catalog.Entry
+	kind noToolKind // is used if tool is nil
+	// key names the topic in the file, and version changes when the topic has to be drafted again.
+	key, version string
+}
+
+func topicsOf(cat *catalog.Catalog) (topics []topic) {
+	for tool := range cat.All() {
+		d := tool.Definition()
+		topics = append(topics, topic{tool: tool, key: tool.ID(), version: digest.Of(d.Description, d.Schema)})
+	}
+	for _, kind := range noToolKinds {
+		topics = append(topics, topic{kind: kind, key: kind.name, version: kind.name})
+	}
+	return topics
+}
+
+// A question keeps our instructions apart from the catalog's text, which other people wrote.
+type question struct {
+	system, data string
+	count        int
+}
+
+// A shownTool is a tool as a question shows it.
+type shownTool struct {
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Parameters  []string `json:"parameters,omitempty"`
+}
+
+func summary(tool *catalog.Entry) shownTool {
+	return shownTool{Name: tool.ID(), Description: plain.Short(tool.Definition().Description, maxSummaryBytes)}
+}
+
+func (t topic) question(ctx context.Context, sel *selector.Selector, perTool int) (question, error) {
+	if t.tool == nil {
+		return question{textNoTool(t.kind, requestsPerKind), plain.JSON(subjects(sel.Catalog())), requestsPerKind}, nil
+	}
+	d := t.tool.Definition()
+	data := struct {
+		Similar []shownTool `json:"similar_tools,omitempty"`
+		Tool    shownTool   `json:"tool"`
+	}{Tool: shownTool{Name: t.tool.ID(), Description: plain.Short(d.Description, maxDescriptionBytes)}}
+	for name := range gjson.Get(d.Schema, "properties").ForEach {
+		if len(data.Tool.Parameters) < maxParameters {
+			data.Tool.Parameters = append(data.Tool.Parameters, plain.Short(name.Str, maxSummaryBytes))
+		}
+	}
+	neighbours, err := sel.Select(ctx, selector.Query{
+		Text:    t.tool.Name() + " " + data.Tool.Description,
+		Limit:   maxNeighbours,
+		Visible: func(e *catalog.Entry) bool { return e != t.tool },
+	})
+	for _, m := range neighbours.Matches {
+		data.Similar = append(data.Similar, summary(m.Tool))
+	}
+	return question{textForTool(perTool), plain.JSON(data), perTool}, err
+}
+
+// subjects returns a few tools from all over the catalog.
+func subjects(cat *catalog.Catalog) (shown []shownTool) {
+	all := slices.Collect(cat.All())
+	count := min(len(all), maxSubjects)
+	for i := range count {
+		shown = append(shown, summary(all[i*len(all)/count]))
+	}
+	return shown
+}
