@@ -1,0 +1,96 @@
+// Package otelbinder reports runs, requests, searches and calls to OpenTelemetry, as spans and metrics in its
+// conventions for generative AI. It records nothing that a user, model or tool wrote, unless [Options].Text is set.
+//
+// Start with [New], and give the result to a [binder.Loop], the transport or the MCP server as its Trace.
+package otelbinder
+
+import (
+	"context"
+	"fmt"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/requesttools"
+)
+
+const scope = "github.com/toolcrib/toolcrib/binder/otelbinder"
+
+// Options configure [New]. Nil and the zero value mean the defaults.
+type Options struct {
+	// TracerProvider and MeterProvider default to OpenTelemetry's global ones.
+	TracerProvider trace.TracerProvider
+	MeterProvider  metric.MeterProvider
+	// Text also records operations, arguments, results and the words of errors, which may be private.
+	Text bool
+}
+
+// New returns a [binder.Loop].Trace, which is safe for concurrent use.
+func New(opts *Options) func(ctx context.Context, start binder.Event) (_ context.Context, end func(binder.Event)) {
+	var o Options
+	if opts != nil {
+		o = *opts
+	}
+	if o.TracerProvider == nil {
+		o.TracerProvider = otel.GetTracerProvider()
+	}
+	if o.MeterProvider == nil {
+		o.MeterProvider = otel.GetMeterProvider()
+	}
+	r := &reporter{tracer: o.TracerProvider.Tracer(scope), metrics: newMetrics(o.MeterProvider.Meter(scope)), withText: o.Text}
+	return r.trace
+}
+
+type reporter struct {
+	tracer   trace.Tracer
+	metrics  metrics
+	withText bool
+}
+
+func (r *reporter) trace(ctx context.Context, start binder.Event) (context.Context, func(binder.Event)) {
+	switch e := start.(type) {
+	case binder.RunStartEvent:
+		return r.startRun(ctx, e)
+	case binder.RequestStartEvent:
+		return r.startRequest(ctx, e)
+	case binder.CallStartEvent:
+		return r.startCall(ctx, e)
+	case requesttools.SearchEvent:
+		r.search(ctx, e)
+	case binder.UsageEvent: // The request's span has the usage.
+	case binder.CacheBreakEvent:
+		r.metrics.cacheBreaks.Add(ctx, 1, metric.WithAttributes(keyBreakReason.String(string(e.Reason))))
+		r.annotate(ctx, e)
+	default:
+		r.annotate(ctx, e)
+	}
+	return ctx, func(binder.Event) {}
+}
+
+// annotate adds an event that has no span of its own to the span under way. The event says which of its
+// details are private.
+func (r *reporter) annotate(ctx context.Context, event binder.Event) {
+	span := trace.SpanFromContext(ctx)
+	if !span.IsRecording() {
+		return
+	}
+	_, name, details := event.Log(r.withText)
+	var attrs []attribute.KeyValue
+	for _, detail := range details {
+		key := attribute.Key(ownPrefix + detail.Key)
+		switch value := detail.Value.Resolve().Any().(type) {
+		case bool:
+			attrs = append(attrs, key.Bool(value))
+		case int64:
+			attrs = append(attrs, key.Int64(value))
+		case []string:
+			attrs = append(attrs, key.StringSlice(value))
+		default:
+			attrs = append(attrs, key.String(fmt.Sprint(value)))
+		}
+	}
+	span.AddEvent(name, trace.WithAttributes(attrs...))
+}
