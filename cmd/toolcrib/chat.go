@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -15,19 +16,30 @@ import (
 )
 
 type chatCommand struct {
-	Prompt []string `arg:"" optional:"" help:"One message, or - to read it from standard input. Without it, each line of standard input is a message."`
-	MCP    string   `required:"" name:"mcp" placeholder:"FILE" help:"An mcpServers file."`
-	System string   `placeholder:"TEXT" help:"The system prompt."`
-	Allow  []string `sep:"none" placeholder:"TOOL" help:"Approve calls to source/name, source/* or * without asking. May be repeated."`
-	Save   string   `placeholder:"FILE" help:"Save the conversation to this new file as it goes."`
-	Resume string   `placeholder:"FILE" help:"Continue the conversation in this file, and save to it unless --save is given."`
+	Prompt  []string `arg:"" optional:"" help:"One message, or - to read it from standard input. Without it, each line of standard input is a message."`
+	MCP     string   `group:"Catalog" name:"mcp" placeholder:"FILE" help:"An mcpServers file."`
+	System  string   `placeholder:"TEXT" help:"The system prompt."`
+	Allow   []string `sep:"none" placeholder:"TOOL" help:"Approve calls to source/name, source/* or * without asking. May be repeated."`
+	Save    string   `placeholder:"FILE" help:"Save the conversation to this new file as it goes."`
+	Resume  string   `placeholder:"FILE" help:"Continue the conversation in this file, and save to it unless --save is given."`
+	Preload bool     `group:"Ranking" help:"Bind confident matches for each message before the model sees it, which saves a search."`
+	openapiFlags
 	modelFlags
 	searchFlags
 }
 
+// Validate is called by kong.
+func (c *chatCommand) Validate() error {
+	if c.MCP == "" && len(c.OpenAPI) == 0 {
+		return errors.New("give the tools with --mcp FILE or --openapi NAME=FILE")
+	}
+	_, err := c.apis()
+	return cmp.Or(err, c.searchFlags.Validate())
+}
+
 // Help is called by kong.
 func (*chatCommand) Help() string {
-	return `The answer goes to standard output; tools, tokens and questions go to standard error. Ctrl-C cancels a turn, and Ctrl-D or /exit leaves. The key is read from OPENAI_API_KEY or ANTHROPIC_API_KEY.
+	return `The answer goes to standard output; tools, tokens and questions go to standard error. Ctrl-C cancels a turn, and Ctrl-D or /exit leaves. The key is read from OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY.
 
 Examples:
 
@@ -38,7 +50,7 @@ Examples:
 
 // Run is called by kong.
 func (c *chatCommand) Run(ctx context.Context, con *console) error {
-	model, err := c.model()
+	model, err := c.model(ctx)
 	if err != nil {
 		return err
 	}
@@ -80,19 +92,34 @@ func (c *chatCommand) Run(ctx context.Context, con *console) error {
 	stayAlive := context.AfterFunc(starting, quit)
 
 	ranker, indexed := c.ranker(ctx, con)
-	set, err := connect(ctx, con, c.MCP, tuning)
+	apis, err := c.callableAPIs(con, tuning)
 	if err != nil {
 		return err
 	}
-	defer set.Close()
-	defer quit() // first, so that closing waits for no embedding
-	cat := set.Catalog()
+	var provider catalog.Provider = apis
+	if c.MCP != "" {
+		set, err := connect(ctx, con, c.MCP, tuning)
+		if err != nil {
+			return err
+		}
+		defer set.Close()
+		defer quit() // This runs first, so that closing waits for no embedding.
+		if provider, err = withAPIs(con, set, apis); err != nil {
+			return err
+		}
+	}
+	cat := provider.Catalog()
 	warnGone(con, c.Tuning, cat, tune.Gone(cat, tuning))
 	c.warnAllow(con, cat)
-	tools := requesttools.New(set, &requesttools.Options{Ranker: ranker})
+	tools := requesttools.New(provider, &requesttools.Options{Ranker: ranker, Preload: c.Preload})
+	if c.EmbedURL == "" { // An endpoint may be slow or down, and searches use words until it has answered.
+		err = tools.Wait(ctx)
+	}
 	indexed()
 	if !stayAlive() {
 		return context.Canceled
+	} else if err != nil {
+		return err
 	}
 
 	s.loop = binder.Loop{Model: model, Tools: tools, System: c.System, Approve: s.approve, OnEvent: s.show, OnText: s.stream}

@@ -107,7 +107,9 @@ func (s *session) show(_ context.Context, event binder.Event) {
 	s.con.endLine() // what the model says next is another message
 	switch e := event.(type) {
 	case requesttools.SearchEvent:
-		s.con.notef("[search: %s]", plain.Short(e.Operation, 200))
+		if !e.Preload {
+			s.con.notef("[search: %s]", plain.Short(e.Operation, 200))
+		}
 		if e.Degraded != nil {
 			s.con.notef("[ranked by words alone: %s]", plain.Line(e.Degraded.Error()))
 		}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -20,10 +22,7 @@ func provider(t *testing.T, script bindertest.Script) *bindertest.Server {
 }
 
 func chatLine(server *bindertest.Server, wire string) string {
-	model := "gpt-5.6"
-	if wire == "anthropic" {
-		model = "claude-opus-5-5"
-	}
+	model := map[string]string{"responses": "gpt-5.6", "chat": "gpt-5.6", "anthropic": "claude-opus-5-5", "gemini": "gemini-3.5-flash"}[wire]
 	return fmt.Sprintf("chat --mcp mcp.json --wire %s --model %s --base-url %s", wire, model, server.URL)
 }
 
@@ -53,9 +52,9 @@ func recount(p bindertest.Prompt) bindertest.Reply {
 }
 
 func TestChatFindsAndCallsAToolOnEveryWire(t *testing.T) {
-	for wire, key := range map[string]string{"responses": "o-key", "chat": "o-key", "anthropic": "a-key"} {
+	for wire, key := range map[string]string{"responses": "o-key", "chat": "o-key", "anthropic": "a-key", "gemini": "g-key"} {
 		sh, server := newShell(t), provider(t, useTool("read", "{}"))
-		sh.env = append(sh.env, "OPENAI_API_KEY=o-key", "ANTHROPIC_API_KEY=a-key")
+		sh.env = append(sh.env, "OPENAI_API_KEY=o-key", "ANTHROPIC_API_KEY=a-key", "GEMINI_API_KEY=g-key")
 		out, log := sh.run(0, chatLine(server, wire), "--system", "Be brief.", "What does my note say?")
 		if out != "Result: buy milk\n" {
 			t.Errorf("%s: the answer is %q", wire, out)
@@ -66,8 +65,10 @@ func TestChatFindsAndCallsAToolOnEveryWire(t *testing.T) {
 		}
 		contains(t, log, "[search: notes__read]\n[bound notes/read]", "[call notes/read {} succeeded]", fmt.Sprintf("%d in, of which %d cached", in, cached))
 		first := server.Exchanges()[0]
-		contains(t, string(first.Body), `"stream":true`, "Be brief.")
-		if got := first.Header.Get("Authorization") + first.Header.Get("X-Api-Key"); !strings.HasSuffix(got, key) || len(first.Prompt.Tools) != 1 {
+		if contains(t, string(first.Body), "Be brief."); wire != "gemini" { // Gemini asks for a stream in the path.
+			contains(t, string(first.Body), `"stream":true`)
+		}
+		if got := first.Header.Get("Authorization") + first.Header.Get("X-Api-Key") + first.Header.Get("X-Goog-Api-Key"); !strings.HasSuffix(got, key) || len(first.Prompt.Tools) != 1 {
 			t.Errorf("%s: the first request had the key %q and the tools %v", wire, got, first.Prompt.ToolNames())
 		}
 	}
@@ -79,6 +80,24 @@ func TestChatTakesAModeAndRefusesOneThatTheWireLacks(t *testing.T) {
 	contains(t, fmt.Sprint(server.Exchanges()[0].Prompt.ToolNames()), "call_tool")
 	_, log := sh.run(1, chatLine(server, "chat")+" --mode positional hi")
 	contains(t, log, "positional")
+}
+
+func TestChatPreloadsAndCallsAnOperationOfAnAPI(t *testing.T) {
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, r.Method, " ", r.URL.Path)
+	}))
+	defer api.Close()
+	sh, server := newShell(t), provider(t, func(p bindertest.Prompt) bindertest.Reply {
+		if results := p.Messages[len(p.Messages)-1].Results; len(results) > 0 {
+			return bindertest.Say(results[0].Text)
+		}
+		return bindertest.Use(p.ToolNames()[1], "{}")
+	})
+	sh.write("shop.json", `{"openapi": "3.0.3", "info": {"title": "Shop", "version": "1"}, "paths": {
+		"/orders": {"get": {"operationId": "listOrders", "summary": "List the orders."}}}}`)
+	sh.env = append(sh.env, "TOOLCRIB_OPENAPI_SHOP_URL="+api.URL)
+	out, _ := sh.run(0, "chat --openapi shop=shop.json --preload --wire chat --model m --base-url "+server.URL, "List the orders")
+	contains(t, out, "GET /orders")
 }
 
 func TestWithNoTerminalChatRefusesAndSaysHowToAllow(t *testing.T) {

@@ -50,7 +50,7 @@ func (c *draftCommand) Validate() error {
 
 // Run is called by kong.
 func (c *draftCommand) Run(ctx context.Context, con *console) error {
-	model, err := c.model()
+	model, err := c.model(ctx)
 	if err != nil {
 		return err
 	}

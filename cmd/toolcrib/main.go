@@ -31,6 +31,7 @@ Examples:
 type commands struct {
 	Search searchCommand `cmd:"" help:"Show the tools that an operation finds."`
 	Eval   evalCommand   `cmd:"" help:"Measure selection on labelled cases, and explain the misses."`
+	Draft  draftCommand  `cmd:"" help:"Have a model write labelled cases for each tool."`
 	Tune   tuneCommand   `cmd:"" help:"Learn search data from labelled cases, and write a tuning file."`
 	Check  checkCommand  `cmd:"" help:"Find tools that are hard to select or dear to send."`
 	Chat   chatCommand   `cmd:"" help:"Talk to a model that has your MCP servers behind request_tools."`
