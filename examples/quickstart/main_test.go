@@ -8,10 +8,10 @@ import (
 	"github.com/toolcrib/toolcrib/examples/internal/demo"
 )
 
-func expect(t *testing.T, prompt string, wants ...string) {
+func expect(t *testing.T, prompt string, hybrid bool, wants ...string) {
 	t.Helper()
 	var out strings.Builder
-	if err := run(t.Context(), &out, prompt); err != nil {
+	if err := run(t.Context(), &out, prompt, hybrid); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
 	}
 	for _, want := range wants {
@@ -23,9 +23,17 @@ func expect(t *testing.T, prompt string, wants ...string) {
 
 func TestStandInFindsAndCallsATool(t *testing.T) {
 	demo.UseStandIn(t.Setenv)
-	expect(t, "Convert 26.2 miles to kilometers.", "stand-in", "advertised  request_tools\n", "units/convert_length", "answer:  42.16", "sending everything")
-	expect(t, defaultPrompt, "answer:  aGVsbG8=\n")
-	expect(t, "What is the square root of 1764?", "answer:  42\n")
+	expect(t, "Convert 26.2 miles to kilometers.", false, "stand-in", "advertised  request_tools\n", "units/convert_length", "answer:  42.16", "sending everything")
+	expect(t, defaultPrompt, false, "answer:  aGVsbG8=\n")
+	expect(t, "What is the square root of 1764?", false, "answer:  42\n")
+}
+
+func TestTheHybridNeedsNoSearch(t *testing.T) {
+	if os.Getenv("TOOLCRIB_MODEL") == "" {
+		t.Skip("set TOOLCRIB_MODEL to run the tests that use all-MiniLM-L6-v2")
+	}
+	demo.UseStandIn(t.Setenv)
+	expect(t, defaultPrompt, true, "preload: encoding/base64_encode", "answer:  aGVsbG8=\n", "in 2 requests")
 }
 
 func TestRealModelFindsAndCallsATool(t *testing.T) {
@@ -36,5 +44,5 @@ func TestRealModelFindsAndCallsATool(t *testing.T) {
 	demo.UseStandIn(t.Setenv)
 	t.Setenv("OPENAI_BASE_URL", url)
 	t.Setenv("OPENAI_MODEL", "local")
-	expect(t, defaultPrompt, "searched", "called      base64_encode", "-> aGVsbG8=")
+	expect(t, defaultPrompt, false, "searched", "called      base64_encode", "-> aGVsbG8=")
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strconv"
@@ -9,17 +10,16 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
-	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
-// standIn plays a model by rote: it searches for the prompt, calls the best
-// tool with values picked from the prompt, and repeats the result.
+// standIn plays a model by rote: unless tools were preloaded, it searches for the prompt.
+// It calls the best tool with values picked from the prompt, and repeats the result.
 func standIn(p bindertest.Prompt) bindertest.Reply {
 	prompt, last := p.Messages[0].Text, p.Messages[len(p.Messages)-1]
 	switch {
-	case len(last.Results) == 0:
-		return bindertest.Use("request_tools", plain.JSON(map[string]string{"operation": prompt}))
-	case last.Results[0].Name != "request_tools":
+	case len(last.Results) == 0 && len(p.Tools) == 1:
+		return bindertest.Use("request_tools", `{"operation":`+encode(prompt)+`}`)
+	case len(last.Results) > 0 && last.Results[0].Name != "request_tools":
 		return bindertest.Say(last.Results[0].Text)
 	case len(p.Tools) == 1:
 		return bindertest.Say("I found no tool for that.")
@@ -50,15 +50,20 @@ func arguments(schema, prompt string) string {
 		value := ""
 		switch kind := property.Get("type").Str; {
 		case kind == "string" && len(words) > 0:
-			value, words = plain.JSON(words[0]), words[1:]
+			value, words = encode(words[0]), words[1:]
 		case kind == "array" && len(numbers) > 0:
-			value, numbers = plain.JSON(numbers), nil
+			value, numbers = encode(numbers), nil
 		case (kind == "number" || kind == "integer") && len(numbers) > 0:
-			value, numbers = plain.JSON(numbers[0]), numbers[1:]
+			value, numbers = encode(numbers[0]), numbers[1:]
 		default:
 			continue
 		}
 		members = append(members, name.Raw+":"+value)
 	}
 	return "{" + strings.Join(members, ",") + "}"
+}
+
+func encode[T string | float64 | []float64](value T) string {
+	text, _ := json.Marshal(value) // Strings and finite numbers can always be encoded.
+	return string(text)
 }

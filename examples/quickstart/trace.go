@@ -1,14 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
@@ -41,6 +42,10 @@ func (t *tracer) Generate(ctx context.Context, req *binder.Request) (binder.Resp
 func (t *tracer) event(_ context.Context, event binder.Event) {
 	switch e := event.(type) {
 	case requesttools.SearchEvent:
+		if e.Preload {
+			fmt.Fprintf(t.out, "preload: %s\n", cmp.Or(strings.Join(e.Bound(), ", "), "nothing"))
+			return
+		}
 		var found []string
 		for _, m := range e.Matches {
 			found = append(found, m.Tool.ID())
@@ -56,7 +61,7 @@ func (t *tracer) event(_ context.Context, event binder.Event) {
 }
 
 func (t *tracer) line(label, text string) {
-	fmt.Fprintf(t.out, "  %-11s %s\n", label, plain.Line(text))
+	fmt.Fprintf(t.out, "  %-11s %s\n", label, printable(strings.Join(strings.Fields(text), " ")))
 }
 
 func (t *tracer) summary(reply binder.Reply, cat *catalog.Catalog) {
@@ -65,9 +70,19 @@ func (t *tracer) summary(reply binder.Reply, cat *catalog.Catalog) {
 		everything += size(e.Definition())
 	}
 	requests := max(t.steps-t.searches, 1) // with every tool at hand, nothing is searched for
-	fmt.Fprintf(t.out, "\nanswer:  %s\n", plain.Terminal(reply.Text))
+	fmt.Fprintf(t.out, "\nanswer:  %s\n", printable(reply.Text))
 	fmt.Fprintf(t.out, "size:    %d bytes of tool definitions in %d requests; sending everything takes %d in %d (%.0f times as much)\n",
 		t.bytes, t.steps, everything*requests, requests, float64(everything*requests)/float64(t.bytes))
+}
+
+// printable drops the characters with which a model's text could control the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) || r == '\n' || r == '\t' {
+			return r
+		}
+		return -1
+	}, text)
 }
 
 func size(d catalog.Definition) int { return len(d.Name) + len(d.Description) + len(d.Schema) }
