@@ -6,6 +6,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/requesttools"
+	"github.com/toolcrib/toolcrib/selector/localrank"
 )
 
 // An arm is one way to give a model its tools.
@@ -24,6 +25,8 @@ var (
 	defaults  = ours("defaults", requesttools.Options{})
 	preload   = ours("preload", requesttools.Options{Preload: true})
 	automatic = ours("automatic", requesttools.Options{Automatic: true})
+	// hybrid is the recommended set-up. It downloads its model when it is first run.
+	hybrid = ours("hybrid", requesttools.Options{Ranker: localrank.New(nil), Preload: true})
 )
 
 func ours(name string, opts requesttools.Options) arm {

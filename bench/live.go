@@ -42,7 +42,7 @@ func live(ctx context.Context, args []string, out, log io.Writer) error {
 	flags.IntVar(&d.prompts, "sample", 24, "how many prompts to draw from a labelled set")
 	flags.StringVar(&d.noToolFile, "no-tool", "", "a cases `file` of requests that need no tool; a third as many of them are added")
 	flags.Uint64Var(&d.seed, "seed", 1, "decides which tools and prompts are drawn")
-	names := flags.String("arms", "everything,defaults,preload", "any of everything, recipe, defaults, preload and automatic")
+	names := flags.String("arms", "everything,defaults,preload", "any of everything, recipe, defaults, preload, automatic and hybrid")
 	brief := flags.Bool("brief", false, "end a run once a tool has run, without the model's answer")
 	if err := parse(flags, args); err != nil {
 		return err
@@ -81,7 +81,7 @@ func live(ctx context.Context, args []string, out, log io.Writer) error {
 }
 
 func armsNamed(names string) (arms []arm, err error) {
-	all := []arm{everything, recipe, defaults, preload, automatic}
+	all := []arm{everything, recipe, defaults, preload, automatic, hybrid}
 	for name := range strings.SplitSeq(names, ",") {
 		i := slices.IndexFunc(all, func(a arm) bool { return a.name == name })
 		if i < 0 {

@@ -2,7 +2,7 @@
 // docs/benchmarks.md explains.
 //
 //	go -C bench run .                                   tokens and cache, simulated; needs no key or data
-//	go -C bench run . -data DIR                         the same, with real catalogs too
+//	go -C bench run . -data DIR -hybrid                 the same, with real catalogs and the hybrid ranker
 //	go -C bench run . selection -sets DIR               recall and time of each ranker
 //	go -C bench run . live -url URL -model NAME         tool choice with a real model
 //	go -C bench run . live-cache -url URL -model NAME   cached tokens, as a real server counts them
@@ -61,6 +61,7 @@ func parse(flags *flag.FlagSet, args []string) error {
 func offline(ctx context.Context, args []string, out, log io.Writer) error {
 	flags := newFlags("bench ("+otherCommands+")", log)
 	data := flags.String("data", "", "a `folder` with catalogs/github.json and data/azure-mcp/, to add those real catalogs")
+	withHybrid := flags.Bool("hybrid", false, "add the hybrid ranker with preload, which downloads its model once")
 	svg := flags.String("svg", "", "write the chart to this `file`")
 	if err := parse(flags, args); err != nil {
 		return err
@@ -69,8 +70,12 @@ func offline(ctx context.Context, args []string, out, log io.Writer) error {
 	if err != nil {
 		return err
 	}
+	var more []arm
+	if *withHybrid {
+		more = append(more, hybrid)
+	}
 	s := newSimulator()
-	all, err := s.compareAll(ctx, workloads)
+	all, err := s.compareAll(ctx, workloads, more...)
 	if err != nil {
 		return err
 	}
