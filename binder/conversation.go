@@ -15,14 +15,8 @@ type Conversation struct {
 	messages []Message
 }
 
-// Messages returns a copy of the history.
-func (c Conversation) Messages() []Message {
-	var messages []Message
-	for _, m := range c.messages {
-		messages = append(messages, m.clone())
-	}
-	return messages
-}
+// Messages returns a copy of the history. It includes what requests leave out after a [RecoveryEvent].
+func (c Conversation) Messages() []Message { return cloneMessages(c.messages) }
 
 // Pending returns the calls that await a [Decision].
 func (c Conversation) Pending() []PendingCall { return c.ledger.pending() }
@@ -73,11 +67,14 @@ func (c *Conversation) Compact(how Compaction) {
 		// Providers want the user to speak first.
 		kept = slices.Insert(kept, 0, userText(textTrimmed))
 	}
-	c.messages = kept
 
 	c.ledger = c.ledger.clone()
+	// The notes among the kept messages lose their places, and are said again.
+	c.ledger.Notes = slices.Concat(notesFrom(c.messages, from), c.ledger.Notes)
+	c.messages = kept
+	c.ledger.Omitted.Messages, c.ledger.Omitted.Summary = 0, ""
 	c.ledger.Sent.Edited, c.ledger.Tried = true, prefix{}
-	c.ledger.unsaved = true
+	c.ledger.unsaved, c.ledger.stored = true, storeExtent{}
 	for _, id := range c.Bound()[:excessTools] {
 		hasOpenCall := slices.ContainsFunc(c.ledger.Batch, func(call trackedCall) bool { return call.Tool == id })
 		if !hasOpenCall {
@@ -100,6 +97,22 @@ func firstKept(messages []Message, how Compaction, callsOpen bool) int {
 		from-- // Results need the reply that made their calls.
 	}
 	return from
+}
+
+// notesFrom returns the notes that follow the first n messages of history, tool changes aside.
+func notesFrom(history []Message, n int) []string {
+	var notes []string
+	for _, m := range history {
+		if m.Role != RoleChange {
+			n--
+		}
+		for _, c := range m.Changes {
+			if c.Kind == ChangeNote && n < 0 {
+				notes = append(notes, c.Notice)
+			}
+		}
+	}
+	return notes
 }
 
 // withoutChanges returns a copy of history without its messages of [RoleChange].

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // A run is one call of one of a [Loop]'s methods. The code that plans, executes
@@ -27,6 +29,11 @@ type run struct {
 	newlyPaused bool
 	// saveFailed says that the last checkpoint failed, so that the run ends without another.
 	saveFailed bool
+	// unsavedCalls have been executed since the last checkpoint.
+	unsavedCalls []finishedCall
+	// runner names the run once it has started a call, and lock shows that it is alive.
+	runner string
+	lock   *flock.Flock
 	// muted drops the events of the steps that [Loop.Replay] has reported before.
 	muted    bool
 	emitting sync.Mutex
@@ -37,6 +44,9 @@ type run struct {
 func (l Loop) newRun(ctx context.Context, ledger *ledger, holder savable) (context.Context, *run, error) {
 	if min(l.MaxSteps, l.MaxBound, l.MaxParallel, l.MaxResultBytes) < 0 || min(l.ToolTimeout, l.ModelTimeout) < 0 {
 		return nil, nil, errors.New("binder: a limit of the Loop is negative")
+	}
+	if l.Store != nil && l.Checkpoint != nil {
+		return nil, nil, errors.New("binder: Loop.Store and Loop.Checkpoint are both set; use one")
 	}
 	if l.Model != nil {
 		var err error
@@ -55,7 +65,13 @@ func (l Loop) newRun(ctx context.Context, ledger *ledger, holder savable) (conte
 	l.ToolTimeout = cmp.Or(l.ToolTimeout, 5*time.Minute)
 	l.ModelTimeout = cmp.Or(l.ModelTimeout, 10*time.Minute)
 
+	if err := ledger.checkNotRunning(); err != nil {
+		return nil, nil, err
+	}
 	*ledger = ledger.clone()
+	if ledger.Omitted.Model != modelDigest(l.Wire) {
+		ledger.Omitted, ledger.Trial = omissions{}, nil
+	}
 	r := &run{Loop: l, ledger: ledger, holder: holder}
 	return (&scope{run: r}).attach(ctx), r, nil
 }
@@ -82,17 +98,25 @@ func (r *run) offerForRequest(ctx context.Context, history []Message, told *decl
 	return r.offer(ctx, step)
 }
 
-// emit passes an event to [Loop.OnEvent]. With no listener, it logs the errors
-// that nobody would otherwise learn of.
+// emit passes an event to [Loop.OnEvent]. With no listener, it logs what
+// nobody would otherwise learn of.
 func (r *run) emit(ctx context.Context, event Event) {
 	if r.muted {
 		return
 	}
+	r.traceInstant(ctx, event)
 	if r.OnEvent != nil {
 		r.emitting.Lock()
 		defer r.emitting.Unlock()
 		r.OnEvent(ctx, event)
-	} else if call, ok := event.(CallEvent); ok && call.hasHiddenError() {
-		LogEvents(slog.Default(), nil)(ctx, call)
+		return
+	}
+	switch e := event.(type) {
+	case CallEvent:
+		if e.hasHiddenError() {
+			LogEvents(slog.Default(), nil)(ctx, event)
+		}
+	case RecoveryEvent, DiscardEvent:
+		LogEvents(slog.Default(), nil)(ctx, event)
 	}
 }

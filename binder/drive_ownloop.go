@@ -6,58 +6,24 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/toolcrib/toolcrib/catalog"
 )
-
-// A State is what an app that owns its messages keeps beside them, one for each
-// conversation. The zero value is ready, and a copy is independent of the
-// original. Save it with encoding/json together with the messages. It is not
-// safe for concurrent use.
-type State struct {
-	ledger ledger
-	marks  marks
-}
-
-// Pending returns the calls that await a [Decision].
-func (s State) Pending() []PendingCall { return s.ledger.pending() }
-
-// Revision is [Conversation.Revision] for a State.
-func (s State) Revision() int64 { return s.ledger.Revision }
-
-// Bound is [Conversation.Bound] for a State.
-func (s State) Bound() []string { return s.ledger.boundIDs() }
-
-// Declared returns the definitions that the model has, as of the last request that was prepared.
-func (s State) Declared() []catalog.Definition { return s.marks.told().definitions() }
-
-// Bind gives the model the tools with these IDs from the next request on,
-// whenever they exist and are visible.
-func (s *State) Bind(ids ...string) {
-	s.ledger = s.ledger.clone()
-	s.ledger.bind("", ids...)
-}
-
-// Unbind takes back tools that were bound.
-func (s *State) Unbind(ids ...string) {
-	s.ledger = s.ledger.clone()
-	s.ledger.unbind(ids...)
-}
 
 var errNilState = errors.New("binder: the state is nil")
 
 // Prepare plans the next request of an app that owns its messages. Apps call it
 // through their wire's package, which translates their messages to history:
 // one [Message] for each user message, reply and result, and a user's without
-// parts for each system message. l.Model only supplies the [Wire].
+// parts for each system message. It needs only a [Wire], from l.Model or l.Wire.
 //
 // The request has the tool changes at their places. Calls that the app moved on
-// from get a result there, and results whose call was trimmed are left out.
+// from get a result there, and results whose call was trimmed are left out. A
+// message that Prepare rewrites loses its Native. To retry, call Prepare again:
+// the same history gives the same request.
 func (l Loop) Prepare(ctx context.Context, state *State, history []Message) (*Request, error) {
 	if state == nil {
 		return nil, errNilState
 	}
-	if last, open := openCalls(history); len(open) > 0 && last {
+	if len(openCalls(history)) > 0 {
 		if len(state.Pending()) > 0 {
 			return nil, ErrPaused
 		}
@@ -69,38 +35,79 @@ func (l Loop) Prepare(ctx context.Context, state *State, history []Message) (*Re
 		return nil, err
 	}
 	r.refuseOpenCalls(ctx, false)
-	history = next.marks.pair(history, next.ledger.results())
+	history = next.overlay.pairResults(history, next.ledger.results())
+	// The batch is kept until a later reply shows that the app has moved on.
+	// Until then it may take back what it has appended, and execute the calls again.
 	if i := lastReply(history); i < 0 || !next.ledger.tracksAny(history[i].Calls) {
-		next.ledger.Batch = nil // until then, the app may take back what it has appended since
+		next.ledger.Batch = nil
 	}
-	*state = next // those results stand, whatever becomes of this request
+	refusal := next.refusal
+	next.refusal = nil
+	*state = next // Those results stand, whatever becomes of this request.
 	next.ledger = next.ledger.clone()
 
-	edited := next.marks.see(history)
-	woven := next.marks.weave(history)
-	told := declaredIn(woven)
-	offer, err := r.offerForRequest(ctx, woven, told)
+	req, err := r.prepare(ctx, &next.overlay, history, refusal)
 	if err != nil {
+		state.ledger.abandonTrial()
 		return nil, err
 	}
-	changes, err := r.reconcile(told, offer)
-	if err != nil {
-		return nil, err
-	}
-	woven = appendChanges(woven, changes)
-	if edited {
-		woven, next.ledger.Sent.Edited = withoutRemoved(woven), true
-	}
-	req, err := r.planRequest(woven, offer)
-	if err != nil {
-		return nil, err
-	}
-	r.announce(ctx, req, changes)
-	next.ledger.Nonce = rand.Text()
-	next.marks.record(woven)
-	next.ledger.recordAnswer(next.marks.told())
 	*state = next
 	return req, nil
+}
+
+// prepare plans the request for an app's paired messages, and records it in the
+// overlay. refusal is the provider's error for the request before, or nil.
+func (r *run) prepare(ctx context.Context, o *overlay, messages []Message, refusal error) (*Request, error) {
+	digests := o.digest(messages)
+	edited := o.wasEdited(digests)
+	if r.ledger.awaitsAnswer() {
+		answered := refusal == nil && o.hasNewReply(digests)
+		if edited || !answered && digests.whole != o.Digest {
+			// The app has changed its messages, so an answer would not show that leaving things out helped.
+			r.ledger.abandonTrial()
+		}
+		switch {
+		case answered:
+			r.recordOwnAnswer(ctx, o)
+		case refusal == nil:
+			o.rememberLastRequest()
+		case digests.whole != o.Digest:
+			refusal = nil // It was the refusal of other messages.
+		}
+	}
+	if !r.ledger.Began {
+		o.Changes = nil // An opening that got no answer is made afresh.
+	}
+
+	history := o.insertChanges(messages)
+	offer, err := r.offerForRequest(ctx, history, declaredIn(history))
+	if err != nil {
+		return nil, err
+	}
+	d, err := r.draftRequest(history, offer, edited)
+	if err == nil && refusal != nil {
+		if err = r.leaveOutMore(ctx, d, refusal); err == nil {
+			d, err = r.draftRequest(history, offer, edited)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if edited {
+		r.ledger.markEdited()
+	}
+	r.announce(ctx, d.request, d.changes)
+	r.ledger.Nonce = rand.Text()
+	r.ledger.stored.items = min(r.ledger.stored.items, o.recordChanges(d.history))
+	o.Length, o.Digest, o.Replied = len(messages), digests.whole, digests.throughReply
+	return d.request, nil
+}
+
+// recordOwnAnswer records that the app has got a reply to the last request.
+func (r *run) recordOwnAnswer(ctx context.Context, o *overlay) {
+	r.confirmTrial(ctx)
+	r.ledger.recordAnswer(o.declared())
+	o.Earlier = nil
 }
 
 // Execute runs the calls of the last reply in history that have no result yet,
@@ -115,8 +122,9 @@ func (l Loop) Execute(ctx context.Context, state *State, history []Message, deci
 	if err != nil {
 		return nil, err
 	}
-	last, open := openCalls(history)
-	if !last || len(open) == 0 {
+	defer r.releaseRunLock()
+	open := openCalls(history)
+	if len(open) == 0 {
 		if len(decisions) > 0 {
 			err = notPending(decisions[0])
 		}
@@ -125,10 +133,15 @@ func (l Loop) Execute(ctx context.Context, state *State, history []Message, deci
 	if len(open) > maxCalls {
 		return nil, fmt.Errorf("binder: %d calls are more than the limit of %d", len(open), maxCalls)
 	}
-	if i := lastReply(history[:lastReply(history)]); i >= 0 && state.ledger.batchPredatesRequest() && state.ledger.tracksAny(history[i].Calls) {
-		state.ledger.Batch = nil // it is the reply before's, even if this one repeats its IDs and arguments
+
+	last := lastReply(history)
+	// Some servers repeat IDs, so this reply can look just like the one before,
+	// whose batch is still here. Its calls are new all the same, and must run.
+	if before := lastReply(history[:last]); before >= 0 && state.ledger.batchPredatesRequest() && state.ledger.tracksAny(history[before].Calls) {
+		state.ledger.Batch = nil
 	}
-	told := state.marks.told()
+	told := r.acceptReply(ctx, &state.overlay, history[:last+1])
+	state.refusal = nil
 	state.ledger.openBatch(open, told)
 	if err := r.applyDecisions(ctx, decisions); err != nil {
 		return nil, err
@@ -139,20 +152,38 @@ func (l Loop) Execute(ctx context.Context, state *State, history []Message, deci
 	return Message{Results: state.ledger.results()}.clone().Results, nil
 }
 
-// openCalls returns the calls of the last reply that have no result, and
-// whether the user has yet to write since that reply.
-func openCalls(history []Message) (last bool, open []Call) {
+// acceptReply takes note of the reply that ends messages, and returns what the request for it declared.
+func (r *run) acceptReply(ctx context.Context, o *overlay, messages []Message) *declarations {
+	if !r.ledger.awaitsAnswer() {
+		return o.declared()
+	}
+	scratch := *o
+	messages = scratch.pairResults(messages, nil)
+	digests := o.digest(messages)
+	if !o.hasNewReply(digests) {
+		// The last request came after this reply, and the app has taken it back.
+		return declaredIn(o.insertChanges(messages))
+	}
+	told := o.declaredForReply(digests.beforeReply)
+	r.recordOwnAnswer(ctx, o)
+	return told
+}
+
+// openCalls returns the calls of the last reply that have no result. It returns
+// none if the user has written since that reply.
+func openCalls(history []Message) []Call {
 	i := lastReply(history)
 	if i < 0 {
-		return false, nil
+		return nil
 	}
 	answered := map[string]bool{}
-	last = true
 	for _, m := range history[i+1:] {
+		if len(m.Parts) > 0 {
+			return nil
+		}
 		for _, r := range m.Results {
 			answered[r.CallID] = true
 		}
-		last = last && len(m.Parts) == 0
 	}
-	return last, slices.DeleteFunc(slices.Clone(history[i].Calls), func(c Call) bool { return answered[c.ID] })
+	return slices.DeleteFunc(slices.Clone(history[i].Calls), func(c Call) bool { return answered[c.ID] })
 }

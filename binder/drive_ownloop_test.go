@@ -364,7 +364,7 @@ func TestAVersion1StateLoadsWholeAndResumes(t *testing.T) {
 	state := fixture(t, "state")
 	equal(t, json.Unmarshal(state, &a.State), nil)
 	equal(t, json.Unmarshal(fixture(t, "state-input"), &a.Input), nil)
-	sameJSON(t, marshal(t, a.State), state)
+	sameJSON(t, marshal(t, a.State), migrated(t, state, "marks.length", "marks.digest", "marks.replied"))
 	equal(t, a.execute(binder.Decision{CallID: "r", Approve: true}), nil)
 	equal(t, a.loop(), nil)
 	equal(t, a.ran, []string{`risky{"n":1}`})

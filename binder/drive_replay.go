@@ -86,6 +86,7 @@ func (p *replay) goThrough(ctx context.Context, messages []Message) error {
 			if _, err := p.reconcileHere(ctx); err != nil {
 				return err
 			}
+			p.ledger.recordRequest(prefix{})
 			p.ledger.recordAnswer(p.told)
 			p.lastRequest, p.open = len(p.history), p.open[:0]
 		}

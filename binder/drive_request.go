@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/toolcrib/toolcrib/catalog"
@@ -14,36 +13,38 @@ import (
 )
 
 // requestReply gets the model's next reply. The request's tool changes enter
-// the history together with the reply, and not at all if none comes.
+// the history together with the reply, and not at all if none comes. A request
+// that the provider refuses is sent again, for as long as there is more to leave out.
 func (s *session) requestReply(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	told := declaredIn(s.conv.messages)
-	offer, err := s.offerForRequest(ctx, s.conv.messages, told)
+	offer, err := s.offerForRequest(ctx, s.conv.messages, declaredIn(s.conv.messages))
 	if err != nil {
 		return err
 	}
-	changes, err := s.reconcile(told, offer)
-	if err != nil {
+	defer s.ledger.abandonTrial() // It is no longer open if a reply has come.
+	for {
+		d, err := s.draftRequest(s.conv.messages, offer, false)
+		if err != nil {
+			return err
+		}
+		s.announce(ctx, d.request, d.changes)
+		reply, err := s.generate(ctx, d.request)
+		s.reply.Text = reply.Text()
+		if hasFault(err, FaultTruncated) && len(reply.Calls) == 0 && len(reply.Parts) > 0 {
+			// The text stands, so that the user can ask for the rest.
+			reply.Native = Native{}
+		} else if err != nil {
+			if err := s.leaveOutMore(ctx, d, err); err != nil {
+				return err
+			}
+			continue
+		}
+		s.confirmTrial(ctx)
+		s.recordReply(d.history, reply)
 		return err
 	}
-	history := appendChanges(slices.Clip(s.conv.messages), changes)
-	req, err := s.planRequest(history, offer)
-	if err != nil {
-		return err
-	}
-	s.announce(ctx, req, changes)
-	reply, err := s.generate(ctx, req)
-	s.reply.Text = reply.Text()
-	if hasFault(err, FaultTruncated) && len(reply.Calls) == 0 && len(reply.Parts) > 0 {
-		// The text stands, so that the user can ask for the rest.
-		reply.Native = Native{}
-	} else if err != nil {
-		return err
-	}
-	s.recordReply(history, reply)
-	return err
 }
 
 // recordReply makes history, followed by the reply to it, the conversation's history.
@@ -66,6 +67,9 @@ func (s *session) recordReply(history []Message, reply Message) {
 	s.ledger.openBatch(reply.Calls, told)
 	for i, call := range reply.Calls {
 		reply.Calls[i].Name, reply.Calls[i].Arguments = calls.Replayable(call.Name, call.Arguments)
+	}
+	if !hasOpening(s.conv.messages) {
+		s.ledger.stored = storeExtent{} // The opening goes ahead of the messages that the store has.
 	}
 	s.conv.messages = append(history, reply) //nolint:gocritic // history is the new list of messages
 	s.reply.Steps++

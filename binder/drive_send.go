@@ -20,6 +20,7 @@ func (l Loop) Send(ctx context.Context, conv *Conversation, in Input) (Reply, er
 	if err != nil {
 		return Reply{}, err
 	}
+	defer r.releaseRunLock()
 	begun := time.Now()
 	ctx, end := r.traceAndEmit(ctx, RunStartEvent{Wire: r.Wire})
 

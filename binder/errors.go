@@ -11,10 +11,16 @@ var (
 	ErrNeedsApproval = errors.New("binder: the call needs approval")
 	// ErrNoApprover is in the [CallEvent] of a call that was refused only because [Loop.Approve] is nil.
 	ErrNoApprover = errors.New("binder: a tool needs approval, and Loop.Approve is not set")
-	// ErrStepLimit ends a run that has made [Loop.MaxSteps] requests.
+	// ErrStepLimit ends a run that has had [Loop.MaxSteps] replies.
 	ErrStepLimit = errors.New("binder: step limit reached")
 	// ErrNotInCall reports [Bind] or [Unbind] with a context that is not a running handler's.
 	ErrNotInCall = errors.New("binder: tools can be bound only from a call that a Loop is running")
+	// ErrCallRunning reports a conversation that was loaded while another run on
+	// this machine executes one of its calls. Nothing was changed; load it again later.
+	ErrCallRunning = errors.New("binder: another run is still executing a call of this conversation")
+	// ErrConflict is how a [Store] reports that someone else has saved the
+	// conversation since it was loaded. Load it again.
+	ErrConflict = errors.New("binder: the conversation has been saved by someone else since it was loaded")
 	// ErrContextFull reports a request that is too long for the model. A
 	// [ModelError] with [FaultRejected] wraps it.
 	ErrContextFull = errors.New("the context is full")

@@ -21,6 +21,16 @@ func (r *run) trace(ctx context.Context, start Event) (_ context.Context, end fu
 	return ctx, end
 }
 
+// traceInstant passes an event that neither starts nor ends anything to [Loop.Trace], as work that is already over.
+func (r *run) traceInstant(ctx context.Context, event Event) {
+	switch event.(type) {
+	case RunStartEvent, RunEndEvent, RequestStartEvent, RequestEndEvent, CallStartEvent, CallEvent:
+	default:
+		_, end := r.trace(ctx, event)
+		end(event)
+	}
+}
+
 // traceAndEmit is [run.trace] that also emits the events of the start and the end.
 func (r *run) traceAndEmit(ctx context.Context, start Event) (_ context.Context, end func(Event)) {
 	ctx, endTrace := r.trace(ctx, start)

@@ -23,7 +23,7 @@ func TestATracerCanNestSpansAndEndsEachOnce(t *testing.T) {
 		}
 		return next(ctx)
 	}}
-	var ended []string
+	var ended, instants []string
 	r.Trace = func(ctx context.Context, start binder.Event) (context.Context, func(binder.Event)) {
 		path := spanOf(ctx)
 		switch e := start.(type) {
@@ -42,6 +42,8 @@ func TestATracerCanNestSpansAndEndsEachOnce(t *testing.T) {
 				ended = append(ended, fmt.Sprint(path, " ", e.Usage.Input > 0, e.Err != nil))
 			case binder.CallEvent:
 				ended = append(ended, fmt.Sprint(path, " ", e.Outcome))
+			default:
+				instants = append(instants, fmt.Sprintf("%s %T", path, e))
 			}
 		}
 	}
@@ -49,6 +51,7 @@ func TestATracerCanNestSpansAndEndsEachOnce(t *testing.T) {
 		t.Error("no error")
 	}
 	equal(t, ended, []string{"run/script true false", "run/where awaiting", "run/where succeeded", "run/nothing rejected", "run/script false true", "run 1 true"})
+	equal(t, instants, []string{"run binder.ChangeEvent", "run binder.ChangeEvent", "run/script binder.UsageEvent"})
 	equal(t, r.results()[0], "run/where")
 	equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeSucceeded, binder.OutcomeRejected})
 	equal(t, fmt.Sprintf("%T %T", r.events[0], r.events[len(r.events)-1]), "binder.RunStartEvent binder.RunEndEvent")

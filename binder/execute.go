@@ -2,7 +2,6 @@ package binder
 
 import (
 	"context"
-	"errors"
 
 	"github.com/toolcrib/toolcrib/catalog"
 )
@@ -93,15 +92,6 @@ func (r *run) nextWork(ctx context.Context, offer Offer) work {
 
 func (r *run) mayOverlap(tool *catalog.Entry) bool { return r.ParallelAll || tool.ReadOnly() }
 
-// giveUpLostCalls gives an unknown outcome to the calls that were running when an earlier process ended.
-func (r *run) giveUpLostCalls(ctx context.Context) {
-	for i := range r.ledger.Batch {
-		if call := &r.ledger.Batch[i]; call.Status == statusStarted {
-			r.finishUnstarted(ctx, call, unknown(errors.New("the process ended during the call")))
-		}
-	}
-}
-
 // refuseOpenCalls refuses the calls that have not run, because the user has
 // written again. With spareApproved, the approved ones stay open.
 func (r *run) refuseOpenCalls(ctx context.Context, spareApproved bool) {
@@ -131,7 +121,7 @@ func (r *run) fit(call *trackedCall, result catalog.Result) Result {
 
 // recordResult gives a call its one result.
 func (r *run) recordResult(call *trackedCall, e ending) {
-	call.Status, call.Result = statusDone, e.fitted
+	call.Status, call.Result, call.Runner = statusDone, e.fitted, ""
 	r.ledger.unsaved = true
 }
 

@@ -28,7 +28,9 @@ type trackedCall struct {
 	// Key is what [CallKey] returns.
 	Key    string     `json:"key"`
 	Status callStatus `json:"status"`
-	Result Result     `json:"result,omitzero"`
+	// Runner names the run that has started the call, for as long as it has no result.
+	Runner string `json:"runner,omitempty"`
+	Result Result `json:"result,omitzero"`
 
 	// mustBeReadOnly is [CallOptions.ReadOnly].
 	mustBeReadOnly bool

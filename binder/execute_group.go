@@ -39,6 +39,8 @@ func (r *run) runGroup(ctx context.Context, group []job, step Step, offer Offer)
 			continue
 		}
 		r.recordResult(j.call, arrived.ending)
+		r.unsavedCalls = append(r.unsavedCalls, finishedCall{*j.call, arrived.ending})
+		// The effects of all that have finished are recorded afresh, in the model's order.
 		r.ledger.restoreUsage(before)
 		for i, e := range endings {
 			if group[i].call.Status == statusDone {
@@ -70,8 +72,9 @@ func (r *run) runGroup(ctx context.Context, group []job, step Step, offer Offer)
 
 // saveAsStarted marks calls as started and saves that. On an error they must not run.
 func (r *run) saveAsStarted(ctx context.Context, group []job) error {
+	r.takeRunLock()
 	for _, j := range group {
-		j.call.Status = statusStarted
+		j.call.Status, j.call.Runner = statusStarted, r.runner
 	}
 	err := cmp.Or(r.checkpoint(ctx), ctx.Err())
 	if err != nil {
@@ -85,7 +88,7 @@ func (r *run) saveAsStarted(ctx context.Context, group []job) error {
 
 // undoStart takes back the start of a call whose handler was never reached.
 func (j job) undoStart() {
-	j.call.Status = statusQueued
+	j.call.Status, j.call.Runner = statusQueued, ""
 	if j.approved {
 		j.call.Status = statusApproved
 	}
@@ -112,12 +115,13 @@ type toolUsage struct {
 	clock    int
 	bindings []binding
 	ran      []string
+	omitted  []omittedTool
 }
 
 func (l *ledger) usage() toolUsage {
-	return toolUsage{l.Clock, slices.Clone(l.Bindings), slices.Clip(l.Ran)}
+	return toolUsage{l.Clock, slices.Clone(l.Bindings), slices.Clip(l.Ran), l.Omitted.Tools}
 }
 
 func (l *ledger) restoreUsage(u toolUsage) {
-	l.Clock, l.Bindings, l.Ran = u.clock, slices.Clone(u.bindings), u.ran
+	l.Clock, l.Bindings, l.Ran, l.Omitted.Tools = u.clock, slices.Clone(u.bindings), u.ran, u.omitted
 }

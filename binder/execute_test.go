@@ -155,6 +155,7 @@ func TestResultsAreMadeFitForAnyProvider(t *testing.T) {
 
 func TestBadInputIsRefusedAndAMessageWithoutAReplyIsNotKept(t *testing.T) {
 	r := newRig(t, bindertest.Reply{Fault: bindertest.FaultRejected, Text: "too long"}, say("a cat"))
+	r.NoRecovery = true
 	contains(t, fmt.Sprint(r.try(" ")), "empty")
 	_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Image("image/png", []byte("no"))}})
 	contains(t, fmt.Sprint(err), "not a PNG")

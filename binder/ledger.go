@@ -27,9 +27,26 @@ type ledger struct {
 	Sent prefix `json:"sent,omitzero"`
 	// Tried is the prefix of a later request that has no answer, if there is one.
 	Tried prefix `json:"tried,omitzero"`
+	// Asked says how much of the ledger that later request took in.
+	Asked asked `json:"asked,omitzero"`
+	// Notes are for the model to read once, with the next request.
+	Notes []string `json:"notes,omitempty"`
+	// Lost holds the keys of the calls that were given up while they ran, and whose results may still come.
+	Lost []string `json:"lost,omitempty"`
+	// Omitted is what requests leave out. Trial is set while no reply has shown that the latest of it helps.
+	Omitted omissions `json:"omitted,omitzero"`
+	Trial   *trial    `json:"trial,omitempty"`
 
+	stored storeExtent
 	// unsaved says that something has changed since the last checkpoint.
 	unsaved bool
+}
+
+// Asked is a ledger's clock, and its number of notes, at the time of a request.
+// In an app's own loop, more may be added before the binder sees the reply.
+type asked struct {
+	Clock int `json:"clock,omitempty"`
+	Notes int `json:"notes,omitempty"`
 }
 
 // A binding is a tool that the conversation has bound. It is declared whenever it exists and is visible.
@@ -49,6 +66,9 @@ type binding struct {
 func (l ledger) clone() ledger {
 	l.Ran = slices.Clip(l.Ran)
 	l.Bindings, l.Batch = slices.Clone(l.Bindings), slices.Clone(l.Batch)
+	if l.Trial != nil {
+		l.Trial = new(*l.Trial)
+	}
 	return l
 }
 
@@ -69,6 +89,9 @@ func (l *ledger) binding(id string) *binding {
 
 // bind binds tools, or renews their bindings. cause is the ID of the call that does so, or "".
 func (l *ledger) bind(cause string, ids ...string) {
+	if len(ids) == 1 {
+		l.clearSuspect(ids[0])
+	}
 	for _, id := range ids {
 		renewed := binding{Tool: id, Used: l.tick(), Cause: cause, Fresh: true}
 		old := l.binding(id)
@@ -96,6 +119,22 @@ func (l *ledger) recordUse(id string, succeeded bool) {
 	}
 }
 
+// recordRequest records that a request with this prefix is on its way.
+func (l *ledger) recordRequest(p prefix) {
+	l.Tried, l.Asked = p, asked{Clock: l.Clock, Notes: len(l.Notes)}
+}
+
+// awaitsAnswer reports whether the last request has had no reply.
+func (l *ledger) awaitsAnswer() bool { return l.Tried != prefix{} }
+
+// markEdited records that the next request does not repeat the messages of the last one.
+func (l *ledger) markEdited() {
+	if !l.Sent.Edited {
+		l.Sent.Edited = true
+		l.Tried.Edited = l.awaitsAnswer() // It then differs from the next prefix, so that the break is reported.
+	}
+}
+
 // recordAnswer records that the model has answered the last request, which declared told.
 func (l *ledger) recordAnswer(told *declarations) {
 	l.Began = true
@@ -107,8 +146,11 @@ func (l *ledger) recordAnswer(told *declarations) {
 		}
 	}
 	for i := range l.Bindings {
-		l.Bindings[i].Fresh, l.Bindings[i].Cause = false, ""
+		if b := &l.Bindings[i]; b.Used <= l.Asked.Clock {
+			b.Fresh, b.Cause = false, ""
+		}
 	}
+	l.Notes, l.Asked = l.Notes[l.Asked.Notes:], asked{}
 }
 
 // boundIDs returns the IDs of the bound tools, the least recently used first.

@@ -26,19 +26,30 @@ type Loop struct {
 	// Checkpoint saves the conversation before a tool runs, after each step and
 	// at a pause. If it fails, the run stops and that tool does not run.
 	Checkpoint func(ctx context.Context, snapshot Snapshot) error
-	// OnEvent receives a run's events, one at a time. If it is nil, tool errors
-	// that the model is not shown go to slog's default logger.
+	// Store takes the place of Checkpoint, and is given only what has changed. It
+	// also lets a run store a result after another replica has taken over.
+	Store Store
+	// Summarize, if set, is given what is about to be set aside because the
+	// model's context is full: the oldest messages, or one call with its result.
+	// Its summary takes their place in requests, instead of a bare note.
+	Summarize func(ctx context.Context, messages []Message) (string, error)
+	// OnEvent receives a run's events, one at a time. If it is nil, slog's default
+	// logger gets the tool errors that the model is not shown, and what is left out or discarded.
 	OnEvent func(ctx context.Context, event Event)
 	// Trace is called as a run, a request or a call starts, with a [RunStartEvent],
 	// [RequestStartEvent] or [CallStartEvent]. That work then uses the context
 	// that Trace returns, which must derive from ctx. When it is over, end is
-	// called once with a [RunEndEvent], [RequestEndEvent] or [CallEvent]. Trace
-	// must be safe for concurrent use.
+	// called once with a [RunEndEvent], [RequestEndEvent] or [CallEvent]. Any
+	// other event is passed to Trace, and then at once to end. Trace must be safe
+	// for concurrent use.
 	Trace func(ctx context.Context, start Event) (_ context.Context, end func(Event))
 	// OnText turns on streaming, and receives the model's text as it arrives.
 	OnText func(ctx context.Context, text string)
 
-	// MaxSteps is the most requests in one run. The default is 30.
+	// NoRecovery returns a provider's refusal at once. By default the request is
+	// tried again without what may have caused it; see [RecoveryEvent].
+	NoRecovery bool
+	// MaxSteps is the most replies in one run. The default is 30.
 	MaxSteps int
 	// MaxBound, if set, evicts the least recently used of the bound tools above this number.
 	MaxBound int

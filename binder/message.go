@@ -54,9 +54,14 @@ type ChangeKind string
 
 // The kinds of change.
 const (
-	ChangeAdd    ChangeKind = "add" // also an update: it replaces a definition of the same name
+	// ChangeAdd declares a tool, or replaces the definition that has the same name.
+	ChangeAdd ChangeKind = "add"
+	// ChangeRemove takes a tool away.
 	ChangeRemove ChangeKind = "remove"
+	// ChangeNotice replaces the standing news of the tools' sources.
 	ChangeNotice ChangeKind = "notice"
+	// ChangeNote says something once: that the provider refused a tool, or that a result came late.
+	ChangeNote ChangeKind = "note"
 )
 
 // A Change is something that the model is told about its tools.
@@ -69,7 +74,7 @@ type Change struct {
 	Fixed bool `json:"fixed,omitempty"`
 	// Cause is the ID of the call whose handler bound the tool, if one did.
 	Cause string `json:"cause,omitempty"`
-	// Notice is the new [Offer.Notice].
+	// Notice is the new [Offer.Notice], or the text of a note.
 	Notice string `json:"notice,omitempty"`
 }
 
@@ -118,6 +123,14 @@ func (m Message) clone() Message {
 		m.Results[i].Parts = cloneParts(m.Results[i].Parts)
 	}
 	return m
+}
+
+func cloneMessages(messages []Message) []Message {
+	var clones []Message
+	for _, m := range messages {
+		clones = append(clones, m.clone())
+	}
+	return clones
 }
 
 func cloneParts(parts []catalog.Part) []catalog.Part {

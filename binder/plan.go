@@ -10,15 +10,42 @@ import (
 // maxGone bounds how many removed tools a reminder names.
 const maxGone = 20
 
+// A draft is a request that is ready to be sent, with what it was made from.
+type draft struct {
+	offer Offer
+	// changes are new in this request, and history has them at their place.
+	changes []Change
+	history []Message
+	request *Request
+}
+
+// draftRequest reconciles a history with an offer, and plans the request. With
+// prune, the request has no trace of the tools that have been removed.
+func (r *run) draftRequest(history []Message, offer Offer, prune bool) (d draft, err error) {
+	d.offer = offer
+	if d.changes, err = r.reconcile(declaredIn(history), offer); err != nil {
+		return draft{}, err
+	}
+	d.history = appendChanges(slices.Clip(history), d.changes)
+	if prune {
+		d.history = slices.Clone(d.history)
+		dropRemovedTools(d.history)
+	}
+	d.request, err = r.planRequest(d.history, offer)
+	return d, err
+}
+
 // planRequest turns a history that has been reconciled with offer into a request.
 func (r *run) planRequest(history []Message, offer Offer) (*Request, error) {
-	req := plan(history, r.Wire)
+	req := plan(r.ledger.Omitted.apply(history), r.Wire)
 	req.System = r.System
 	if r.Wire.Mode != ModeAllowed {
 		return req, nil
 	}
 	allowed := declaredIn(history)
-	return req, restrict(req, wholeCatalog(allowed, offer), allowed, r.Wire)
+	all := wholeCatalog(allowed, offer)
+	r.ledger.withholdRefusedTools(all)
+	return req, restrict(req, all, allowed, r.Wire)
 }
 
 // announce reports a request that is about to be sent: its changes, and whether it costs the cache.
@@ -31,7 +58,7 @@ func (r *run) announce(ctx context.Context, req *Request, changes []Change) {
 	if reason := r.ledger.Sent.brokenBy(next, req); reason != "" && !alreadyReported {
 		r.emit(ctx, CacheBreakEvent{reason})
 	}
-	r.ledger.Tried = next
+	r.ledger.recordRequest(next)
 }
 
 // plan decides, for a history that starts with its opening, which tools are
@@ -97,7 +124,7 @@ func (p *planner) planChanges(changes []Change) {
 	var news bulletin
 	for _, c := range changes {
 		switch {
-		case c.Kind == ChangeNotice:
+		case c.Kind == ChangeNotice || c.Kind == ChangeNote:
 			news.notices = append(news.notices, c.Notice)
 		case p.wire.Mode == ModeAppend || p.wire.Mode == ModeAllowed:
 			p.upFront.apply(c)

@@ -1,5 +1,8 @@
 package binder
 
+// An app that owns its messages has no place in them for tool changes. This
+// file keeps the changes beside the messages, and puts them back for each request.
+
 import (
 	"iter"
 	"slices"
@@ -7,11 +10,11 @@ import (
 	"github.com/toolcrib/toolcrib/internal/digest"
 )
 
-// marks are what the binder adds to a history that the app owns. Their slices
-// are replaced, never modified.
-type marks struct {
+// An overlay is what the binder adds to a history that the app owns. Its slices
+// are replaced, never modified, so that a copy of it is independent.
+type overlay struct {
 	// Changes are those of the last request, in order. The first are its opening.
-	Changes []anchored `json:"changes,omitempty"`
+	Changes []anchoredChanges `json:"changes,omitempty"`
 	// Results answer the calls that the app's messages leave unanswered.
 	Results []Result `json:"results,omitempty"`
 	// Length and Digest describe the messages of the last request, and Replied
@@ -19,9 +22,11 @@ type marks struct {
 	Length  int    `json:"length,omitempty"`
 	Digest  string `json:"digest,omitempty"`
 	Replied string `json:"replied,omitempty"`
+	// Earlier are the requests that were prepared before the last one, but since the last reply.
+	Earlier []earlierRequest `json:"earlier,omitempty"`
 }
 
-type anchored struct {
+type anchoredChanges struct {
 	At      anchor   `json:"at,omitzero"`
 	Changes []Change `json:"changes,omitempty"`
 }
@@ -41,153 +46,130 @@ func anchors(history []Message) iter.Seq2[anchor, Message] {
 		var at anchor
 		uses := map[string]int{}
 		for _, m := range history {
-			switch {
-			case !yield(at, m):
+			if !yield(at, m) {
 				return
-			case len(m.Calls) > 0:
+			}
+			if len(m.Calls) > 0 {
 				id := m.Calls[len(m.Calls)-1].ID
 				at = anchor{Call: id, Repeat: uses[id]}
 				uses[id]++
-			case m.Role == RoleAssistant || len(m.Parts) > 0:
+			} else if m.Role == RoleAssistant || len(m.Parts) > 0 {
 				at.Since = digest.Of(at.Since, string(m.Role), m.Text())
 			}
 		}
 	}
 }
 
-func (k *marks) told() *declarations {
-	r := new(declarations)
-	for _, a := range k.Changes {
-		r.apply(a.Changes...)
+// declared returns what the last request declared.
+func (o *overlay) declared() *declarations {
+	told := new(declarations)
+	for _, a := range o.Changes {
+		told.apply(a.Changes...)
 	}
-	return r
+	return told
 }
 
-// weave returns history with each change whose place is still there and was
-// answered. Reconciling then declares the others again.
-func (k *marks) weave(history []Message) []Message {
-	if len(k.Changes) == 0 {
-		return history
+// insertChanges returns history with each change whose place is still there and
+// was answered. Reconciling then declares the others again.
+func (o *overlay) insertChanges(history []Message) []Message {
+	if len(o.Changes) == 0 {
+		return slices.Clip(history)
 	}
 	places := map[anchor][]Change{}
-	for _, a := range k.Changes[1:] {
+	for _, a := range o.Changes[1:] {
 		places[a.At] = a.Changes
 	}
-	woven := make([]Message, 0, len(history)+len(k.Changes))
 	var told declarations
-	put := func(changes []Change) {
-		// The addition that a removal undoes may have been trimmed.
-		changes = slices.DeleteFunc(slices.Clone(changes), func(c Change) bool {
-			return c.Kind == ChangeRemove && !told.has(c.Definition.Name)
-		})
-		told.apply(changes...)
-		woven = append(woven, Message{Role: RoleChange, Changes: changes})
-	}
-	put(k.Changes[0].Changes)
+	whole := make([]Message, 0, len(history)+len(o.Changes)+1)
+	whole = append(whole, Message{Role: RoleChange, Changes: told.applyValid(o.Changes[0].Changes)})
 	for at, m := range anchors(history) {
 		if changes, ok := places[at]; ok && m.Role == RoleAssistant {
-			put(changes)
+			whole = append(whole, Message{Role: RoleChange, Changes: told.applyValid(changes)})
 		}
-		woven = append(woven, m)
+		whole = append(whole, m)
 	}
-	return woven
+	return whole
 }
 
-// record notes the changes of a request.
-func (k *marks) record(woven []Message) {
-	k.Changes = nil
-	for at, m := range anchors(woven) {
-		if opening := k.Changes == nil; opening || len(m.Changes) > 0 {
-			k.Changes = append(k.Changes, anchored{at, m.Changes})
+// recordChanges notes the changes in the history of a request. It returns how
+// many of the entries at the start of o.Changes are as they were.
+func (o *overlay) recordChanges(history []Message) (unchanged int) {
+	old := o.Changes
+	o.Changes = nil
+	for at, m := range anchors(history) {
+		if opening := o.Changes == nil; opening || len(m.Changes) > 0 {
+			o.Changes = append(o.Changes, anchoredChanges{at, m.Changes})
 		}
 	}
-}
-
-// see notes the messages of a request, and reports whether they are an edit of
-// those of the last one. Changing messages that got no reply is no edit.
-func (k *marks) see(history []Message) (edited bool) {
-	last := lastReply(history)
-	var sum digest.Sum
-	var repeated, replied string
-	for i, m := range history {
-		sum.Add(string(m.Role), m.Native.JSON, m.Text())
-		for _, c := range m.Calls {
-			sum.Add(c.ID, c.Name, c.Arguments)
+	for i := range min(len(old), len(o.Changes)) {
+		if old[i].At != o.Changes[i].At || !slices.Equal(old[i].Changes, o.Changes[i].Changes) {
+			break
 		}
-		for _, r := range m.Results {
-			sum.Add(r.CallID, r.Text())
-		}
-		if i+1 == k.Length {
-			repeated = sum.String()
-		}
-		if i == last {
-			replied = sum.String()
-		}
+		unchanged++
 	}
-	edited = k.Length > 0 && repeated != k.Digest && replied != k.Replied
-	k.Length, k.Digest, k.Replied = len(history), sum.String(), replied
-	return edited
+	return unchanged
 }
 
-// pair returns history with each call's result right after its reply, and
-// without results that have no call. A missing result comes from known or from
-// an earlier request; if there is no record of the call, its outcome is unknown.
-func (k *marks) pair(history []Message, known []Result) []Message {
+// pairResults returns history with each call's result right after its reply,
+// and without results that have no call. A missing result comes from known or
+// from an earlier request. If there is no record of the call, its outcome is unknown.
+func (o *overlay) pairResults(history []Message, known []Result) []Message {
 	records := map[string]Result{}
-	for _, r := range slices.Concat(k.Results, known) {
+	for _, r := range slices.Concat(o.Results, known) {
 		records[r.CallID] = r
 	}
-	k.Results = nil
+	o.Results = nil
 	paired := make([]Message, 0, len(history)+1)
 	var open []Call
-	var since []Message // what was said since the last reply
+	var heldBack []Message // The user's messages wait until the reply before them has all its results.
 	closeReply := func() {
 		var missing []Result
 		for _, call := range open {
 			r, ok := records[call.ID]
 			if !ok {
-				r = Result{call.ID, errorResult(textUnknown).Parts, true}
+				r = Result{CallID: call.ID, Parts: errorResult(textUnknown).Parts, IsError: true}
 			}
 			missing = append(missing, r)
 		}
 		if missing != nil {
-			k.Results = append(k.Results, missing...)
+			o.Results = append(o.Results, missing...)
 			paired = append(paired, Message{Role: RoleTool, Results: missing})
 		}
-		paired, since = append(paired, since...), since[:0]
+		paired = append(paired, heldBack...)
+		heldBack = heldBack[:0]
 	}
 	for _, m := range history {
 		switch m.Role {
 		case RoleAssistant:
 			closeReply()
-			paired, open = append(paired, m), append(open[:0], m.Calls...)
+			paired = append(paired, m)
+			open = append(open[:0], m.Calls...)
 		case RoleTool:
-			results := m.Results
-			m.Results = nil
-			for _, r := range results {
+			var answers []Result
+			for _, r := range m.Results {
 				if i := slices.IndexFunc(open, func(c Call) bool { return c.ID == r.CallID }); i >= 0 {
-					m.Results, open = append(m.Results, r), slices.Delete(open, i, i+1)
+					answers = append(answers, r)
+					open = slices.Delete(open, i, i+1)
 				}
 			}
-			if m.Results != nil {
+			if m.Results = answers; answers != nil {
 				paired = append(paired, m)
 			}
 		default:
-			since = append(since, m)
+			heldBack = append(heldBack, m)
 		}
 	}
 	closeReply()
 	return paired
 }
 
-// withoutRemoved drops every trace of the tools that a history ends without.
+// dropRemovedTools drops every trace of the tools that a history ends without.
 // It is for when the cache is lost anyway.
-func withoutRemoved(woven []Message) []Message {
-	live := declaredIn(woven)
-	for i, m := range woven {
-		woven[i].Changes = slices.DeleteFunc(slices.Clone(m.Changes), func(c Change) bool {
-			return c.Kind != ChangeNotice && !live.has(c.Definition.Name)
+func dropRemovedTools(history []Message) {
+	live := declaredIn(history)
+	for i, m := range history {
+		history[i].Changes = slices.DeleteFunc(slices.Clone(m.Changes), func(c Change) bool {
+			return c.ToolID != "" && !live.has(c.Definition.Name)
 		})
 	}
-	return woven
 }

@@ -28,6 +28,12 @@ func (r *run) reconcile(told *declarations, offer Offer) ([]Change, error) {
 		}
 	}
 
+	refused := r.ledger.withholdRefusedTools(due)
+	if len(r.ledger.Omitted.Tools) > 0 {
+		// A tool that is withheld takes no room, so none need be evicted for it.
+		bound = slices.DeleteFunc(bound, func(b binding) bool { return !due.has(offer.lookup(b.Tool).Definition().Name) })
+	}
+
 	// A source that is down, and has not listed its tools yet, keeps its declarations.
 	for c := range told.all() {
 		if due.has(c.Definition.Name) || due.count() >= room {
@@ -43,7 +49,15 @@ func (r *run) reconcile(told *declarations, offer Offer) ([]Change, error) {
 		due.apply(removal(addition(offer.lookup(id), "")))
 	}
 	due.notice = plain.Valid(offer.Notice)
-	return difference(told, due), nil
+
+	changes := difference(told, due)
+	if refused != nil {
+		changes = append(changes, Change{Kind: ChangeNote, Notice: textToolsRefused(refused)})
+	}
+	for _, note := range r.ledger.Notes {
+		changes = append(changes, Change{Kind: ChangeNote, Notice: note})
+	}
+	return changes, nil
 }
 
 // fixedAndPinned returns the tools that are due whatever the conversation has bound.

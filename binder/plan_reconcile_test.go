@@ -124,6 +124,7 @@ func TestAnInputThatCannotBeAppliedComesBack(t *testing.T) {
 
 	// So does one that the provider rejects, which would fail every later request.
 	r = newRig(t, say("first"), bindertest.Reply{Fault: bindertest.FaultRejected}, say("second"))
+	r.NoRecovery = true
 	sent.Bind = ids("a")
 	more <- sent
 	_, err = r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Text("go")}, More: more})

@@ -11,13 +11,45 @@ import (
 // checkpointTimeout bounds a checkpoint, which outlives the run's cancellation.
 const checkpointTimeout = time.Minute
 
-// A savable is a [Conversation] or a [State].
+// A savable is a [*Conversation] or a [*State].
 type savable interface {
 	json.Marshaler
+	json.Unmarshaler
+	Load(ctx context.Context, store Store) error
+
+	// fresh returns an empty value of the same type, and its ledger.
+	fresh() (savable, *ledger)
+	// storedValue returns what MarshalJSON encodes.
+	storedValue() any
+
+	// These serve a Store.
+	items() int
+	marshalUpdate() ([]byte, error)
+
+	// These serve keepSavable.
+	sizeBound() int
+	unshareContent() []content
 }
+
+func (c *Conversation) storedValue() any { return c.storedForm() }
+func (s *State) storedValue() any        { return s.storedForm() }
+
+func (*Conversation) fresh() (savable, *ledger) {
+	c := new(Conversation)
+	return c, &c.ledger
+}
+
+func (*State) fresh() (savable, *ledger) {
+	s := new(State)
+	return s, &s.ledger
+}
+
+// saves reports whether the run's checkpoints go anywhere.
+func (r *run) saves() bool { return r.holder != nil && (r.Store != nil || r.Checkpoint != nil) }
 
 // checkpoint moves to the next revision, provided that the app can save it.
 func (r *run) checkpoint(ctx context.Context) error {
+	r.keepSavable(ctx)
 	r.ledger.Revision++
 	err := r.write(ctx)
 	r.ledger.unsaved, r.saveFailed = err != nil, err != nil
@@ -25,21 +57,32 @@ func (r *run) checkpoint(ctx context.Context) error {
 		r.ledger.Revision--
 		return fmt.Errorf("binder: checkpoint: %w", err)
 	}
+	r.unsavedCalls = nil
 	return nil
 }
 
 // write hands the present revision to the app.
 func (r *run) write(ctx context.Context) error {
-	if r.holder == nil || r.Checkpoint == nil {
+	if r.Store == nil {
+		r.ledger.stored = storeExtent{} // A store that it was loaded from misses this revision.
+	}
+	if !r.saves() {
 		return nil
+	}
+	// A result must be saved even if the run was cancelled while its tool ran.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkpointTimeout)
+	defer cancel()
+	if r.Store != nil {
+		err := appendRecord(ctx, r.Store, r.holder, r.ledger)
+		if err != nil && len(r.unsavedCalls) > 0 {
+			err = errors.Join(err, r.saveLateResults(ctx))
+		}
+		return err
 	}
 	data, err := r.holder.MarshalJSON()
 	if err != nil {
 		return err
 	}
-	// A result must be saved even if the run was cancelled while its tool ran.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkpointTimeout)
-	defer cancel()
 	return r.Checkpoint(ctx, Snapshot{Revision: r.ledger.Revision, JSON: data})
 }
 

@@ -13,9 +13,42 @@ import (
 	"github.com/toolcrib/toolcrib/internal/schema"
 )
 
+func (s storedConversation) check() error {
+	if s.Trial != nil {
+		return errors.New("it holds a recovery that has not ended")
+	}
+	return errors.Join(checkLedger(s.ledger), checkHistory(s.Messages, &s.ledger), checkSkipped(s.Messages, s.Omitted.Messages))
+}
+
+func (s storedState) check() error {
+	errs := []error{checkLedger(s.ledger), checkSkipped(nil, s.Omitted.Messages)}
+	if s.Trial != nil {
+		errs = append(errs, checkSkipped(nil, s.Trial.Before.Messages))
+	}
+	var told declarations
+	for i, a := range s.Overlay.Changes {
+		errs = append(errs, checkChanges(a.Changes, &told, i == 0))
+	}
+	for _, r := range s.Overlay.Results {
+		errs = append(errs, checkParts(r.Parts))
+	}
+	return errors.Join(errs...)
+}
+
+// checkSkipped checks that requests can start after this many of the oldest messages.
+func checkSkipped(history []Message, skipped int) error {
+	if skipped == 0 {
+		return nil
+	}
+	if messages := withoutChanges(history); skipped < 0 || skipped >= len(messages) || messages[skipped].Role == RoleTool {
+		return errors.New("the messages that are set aside end in the wrong place")
+	}
+	return nil
+}
+
 func checkLedger(l ledger) error {
-	if l.Revision < 0 || l.Sent.NumDeferred < 0 {
-		return errors.New("a count is negative")
+	if min(l.Sent.NumDeferred, l.Tried.NumDeferred, l.Asked.Notes) < 0 || l.Revision < 0 || l.Asked.Notes > len(l.Notes) {
+		return errors.New("a count is out of range")
 	}
 	for _, s := range l.Batch {
 		switch {
@@ -102,7 +135,7 @@ func checkChanges(changes []Change, told *declarations, opening bool) error {
 			sound = err == nil && names.Legal(d.Name) && c.ToolID != ""
 		case ChangeRemove:
 			sound = !opening && told.has(d.Name)
-		case ChangeNotice:
+		case ChangeNotice, ChangeNote:
 			sound = !opening
 		}
 		if !sound {

@@ -37,7 +37,7 @@ func TestEveryResumeAfterAKillIsValid(t *testing.T) {
 		dir := t.TempDir()
 		for ; ; kills++ {
 			child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-			child.Env = append(os.Environ(), crashDirVar+"="+dir, crashPointVar+"="+strconv.Itoa(1+rng.IntN(20)), "GORACE=atexit_sleep_ms=0", "TOOLCRIB_SHARED=")
+			child.Env = append(os.Environ(), crashDirVar+"="+dir, crashPointVar+"="+strconv.Itoa(1+rng.IntN(20)), "TMPDIR="+dir, "GORACE=atexit_sleep_ms=0", "TOOLCRIB_SHARED=")
 			out, err := child.CombinedOutput()
 			if err == nil {
 				break

@@ -14,10 +14,15 @@ import (
 
 // The stored formats. Schemas, arguments and native replies are stored as
 // strings, so that a store which reorders keys cannot change a request's bytes.
+//
+// Version 2 added what recovery leaves out, notes, the runner of a started call,
+// and update records. It reads version 1, in which those are simply absent.
 const (
-	formatVersion      = 1
+	formatVersion      = 2
 	formatConversation = "toolcrib.conversation"
 	formatState        = "toolcrib.state"
+	// updateSuffix ends the format of a [Record] that is not whole.
+	updateSuffix = ".update"
 
 	// maxStoredValues, about 80,000 messages, bounds the memory that loading takes.
 	maxStoredValues = 1_000_000
@@ -37,57 +42,56 @@ type storedConversation struct {
 type storedState struct {
 	header
 	ledger
-	Marks marks `json:"marks"`
+	Overlay overlay `json:"marks"`
 }
 
-// MarshalJSON saves the conversation in a form that every later version loads.
-func (c Conversation) MarshalJSON() ([]byte, error) {
+func (c *Conversation) storedForm() storedConversation {
 	messages := c.messages
 	if messages == nil {
 		messages = []Message{}
 	}
-	return save(storedConversation{header{formatConversation, formatVersion}, c.ledger, messages}, formatConversation)
+	return storedConversation{header{formatConversation, formatVersion}, c.ledger, messages}
+}
+
+func (s *State) storedForm() storedState {
+	return storedState{header{formatState, formatVersion}, s.ledger, s.overlay}
+}
+
+// MarshalJSON saves the conversation in a form that every later version loads.
+func (c Conversation) MarshalJSON() ([]byte, error) {
+	return encode(c.storedForm(), formatConversation)
 }
 
 // UnmarshalJSON loads a saved conversation, whole or not at all.
 func (c *Conversation) UnmarshalJSON(data []byte) error {
 	var stored storedConversation
-	err := load(data, formatConversation, "messages", &stored, func() error {
-		return errors.Join(checkLedger(stored.ledger), checkHistory(stored.Messages, &stored.ledger))
-	})
-	if err == nil {
-		*c = Conversation{stored.ledger, stored.Messages}
+	if err := decode(data, formatConversation, "messages", &stored, func() error { return stored.check() }); err != nil {
+		return err
 	}
-	return err
+	*c = Conversation{stored.ledger, stored.Messages}
+	return nil
 }
 
 // MarshalJSON saves the state in a form that every later version loads.
-func (s State) MarshalJSON() ([]byte, error) {
-	return save(storedState{header{formatState, formatVersion}, s.ledger, s.marks}, formatState)
-}
+func (s State) MarshalJSON() ([]byte, error) { return encode(s.storedForm(), formatState) }
 
 // UnmarshalJSON loads a saved state, whole or not at all.
 func (s *State) UnmarshalJSON(data []byte) error {
 	var stored storedState
-	err := load(data, formatState, "marks", &stored, func() error {
-		errs := []error{checkLedger(stored.ledger)}
-		var told declarations
-		for i, a := range stored.Marks.Changes {
-			errs = append(errs, checkChanges(a.Changes, &told, i == 0))
-		}
-		for _, r := range stored.Marks.Results {
-			errs = append(errs, checkParts(r.Parts))
-		}
-		return errors.Join(errs...)
-	})
-	if err == nil {
-		*s = State{stored.ledger, stored.Marks}
+	if err := decode(data, formatState, "marks", &stored, func() error { return stored.check() }); err != nil {
+		return err
 	}
-	return err
+	if stored.Version == 1 {
+		// Version 1 took its digests of the app's messages in another form. Kept,
+		// they would make the next request look like an edit, which costs the cache.
+		stored.Overlay.Length, stored.Overlay.Digest, stored.Overlay.Replied = 0, "", ""
+	}
+	*s = State{ledger: stored.ledger, overlay: stored.Overlay}
+	return nil
 }
 
-// save encodes stored, unless that could not be loaded again.
-func save(stored any, format string) ([]byte, error) {
+// encode returns stored as JSON, unless that could not be loaded again.
+func encode(stored any, format string) ([]byte, error) {
 	data, err := json.Marshal(stored)
 	if err == nil {
 		err = checkSize(data, format)
@@ -110,15 +114,15 @@ func checkSize(data []byte, format string) error {
 	return nil
 }
 
-// load decodes data strictly, after checking that it is of this format and version and has its body.
-func load(data []byte, format, body string, into any, check func() error) error {
+// decode reads data strictly. It must be of this format, have the field named body, and pass check.
+func decode(data []byte, format, body string, into any, check func() error) error {
 	if err := checkSize(data, format); err != nil {
 		return err
 	}
-	head := gjson.GetManyBytes(data, "format", "version")
-	switch version := head[1].Int(); {
-	case head[0].Str != format:
-		return fmt.Errorf("binder: not a saved %s: its format is %.40q", format, head[0].Str)
+	found, version := gjson.GetBytes(data, "format").Str, gjson.GetBytes(data, "version").Int()
+	switch {
+	case found != format:
+		return fmt.Errorf("binder: not a saved %s: its format is %.40q", format, found)
 	case version > formatVersion:
 		return fmt.Errorf("binder: the saved %s has version %d, and this toolcrib reads up to %d; upgrade it", format, version, formatVersion)
 	}
@@ -129,7 +133,7 @@ func load(data []byte, format, body string, into any, check func() error) error 
 	case err != nil:
 	case len(bytes.TrimSpace(data[dec.InputOffset():])) > 0:
 		err = errors.New("text follows its end")
-	case head[1].Int() < 1:
+	case version < 1:
 		err = errors.New("it has no version")
 	case gjson.GetBytes(data, body).Type != gjson.JSON:
 		err = fmt.Errorf("it has no %s", body)
@@ -137,7 +141,11 @@ func load(data []byte, format, body string, into any, check func() error) error 
 		err = check()
 	}
 	if err != nil {
-		return fmt.Errorf("binder: the saved %s is damaged: %w", format, err)
+		return damaged(format, err)
 	}
 	return nil
+}
+
+func damaged(format string, err error) error {
+	return fmt.Errorf("binder: the saved %s is damaged: %w", format, err)
 }

@@ -28,6 +28,18 @@ func fixture(t testing.TB, name string) []byte {
 	return data
 }
 
+// migrated returns a fixture as it is saved again: with the new version, and without the named fields.
+func migrated(t *testing.T, fixture []byte, dropped ...string) []byte {
+	t.Helper()
+	data, err := sjson.SetBytes(fixture, "version", 2)
+	equal(t, err, nil)
+	for _, path := range dropped {
+		data, err = sjson.DeleteBytes(data, path)
+		equal(t, err, nil)
+	}
+	return data
+}
+
 func sameJSON(t *testing.T, got, want []byte) {
 	t.Helper()
 	var g, w any
@@ -42,7 +54,7 @@ func TestAVersion1ConversationLoadsWholeAndResumes(t *testing.T) {
 	server := r.serve(say("done"))
 	saved := fixture(t, "conversation")
 	equal(t, json.Unmarshal(saved, &r.conv), nil)
-	sameJSON(t, marshal(t, r.conv), saved)
+	sameJSON(t, marshal(t, r.conv), migrated(t, saved))
 	equal(t, r.resume(binder.Decision{CallID: "r", Approve: true}), nil)
 	equal(t, r.ran, []string{`risky{"n":1}`})
 	equal(t, server.Exchanges()[0].Prompt.Messages[0].Images, 1)
@@ -54,7 +66,7 @@ func TestADamagedOrNewerFileIsAnErrorAndLoadsNothing(t *testing.T) {
 	set := func(path string, value any) string { s, _ := sjson.Set(saved, path, value); return s }
 	drop := func(path string) string { s, _ := sjson.Delete(saved, path); return s }
 	for damaged, want := range map[string]string{
-		set("version", 2):                     "has version 2",
+		set("version", 3):                     "has version 3",
 		drop("version"):                       "no version",
 		string(fixture(t, "state")):           `its format is "toolcrib.state"`,
 		"null":                                "not a saved",
@@ -68,6 +80,8 @@ func TestADamagedOrNewerFileIsAnErrorAndLoadsNothing(t *testing.T) {
 		set("messages.1.prats", 1):            "unknown field",
 		set("messages.0.changes.0.definition.schema", "{"): "malformed",
 		set("messages.2.native.json", "["):                 "not JSON",
+		set("omitted.messages", 2):                         "set aside",
+		set("asked.notes", 1):                              "out of range",
 		set("batch.0.status", "maybe"):                     "unknown status",
 	} {
 		r := newRig(t, say("kept"))

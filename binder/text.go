@@ -37,6 +37,45 @@ const (
 	textTrimmed = "(Earlier messages were removed.)"
 )
 
+// What takes the place of content that is left out.
+const (
+	textImageSetAside   = "[An image is left out here, because the provider refused it or had no room for it.]"
+	textImageDiscarded  = "[An image was discarded here, because the conversation grew too large.]"
+	textResultDiscarded = "[This result was discarded, because the conversation grew too large.]"
+)
+
+func textResultSetAside(r omittedResult) string {
+	if r.Summary != "" {
+		return "[The context is full, so this result is summarised.]\n" + r.Summary
+	}
+	return fmt.Sprintf("[The context is full, so this result of %d bytes is set aside. The call did run. If you need its content, ask for less at a time.]", r.Bytes)
+}
+
+func textSkipped(summary string) string {
+	if summary == "" {
+		return textTrimmed
+	}
+	return textSummary + summary
+}
+
+func textToolsRefused(tools []string) string {
+	const most = 20
+	text := "The provider refused a request with these tools, so they are not loaded: " + plain.JSON(tools[:min(len(tools), most)])
+	if len(tools) > most {
+		text += fmt.Sprintf(" and %d more", len(tools)-most)
+	}
+	return text + ". Use another tool, or tell the user."
+}
+
+func textLateResult(call Call, result Result) string {
+	ended := "succeeded"
+	if result.IsError {
+		ended = "failed"
+	}
+	return fmt.Sprintf("Call %s to %s, whose outcome was unknown, has %s. Do not repeat it blindly. Its result: %s",
+		plain.JSON(call.ID), plain.JSON(call.Name), ended, plain.JSON(result.Text()))
+}
+
 func callToolDefinition() catalog.Definition {
 	return catalog.Definition{
 		Name:        names.CallTool,

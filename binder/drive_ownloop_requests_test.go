@@ -1,0 +1,97 @@
+package binder_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/requesttools"
+)
+
+func (r *rig) prepare(state *binder.State, history ...binder.Message) *binder.Request {
+	r.t.Helper()
+	req, err := r.Prepare(r.t.Context(), state, history)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	*state = roundTrip(r.t, *state)
+	return req
+}
+
+// execute returns history with the results of its last reply.
+func (r *rig) execute(state *binder.State, history ...binder.Message) []binder.Message {
+	r.t.Helper()
+	results, err := r.Execute(r.t.Context(), state, history)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return append(history, binder.Message{Role: binder.RoleTool, Results: results})
+}
+
+func TestPrepareRepeatedForARetryGivesTheSameRequest(t *testing.T) {
+	for _, mode := range modes {
+		for _, preload := range []bool{false, true} {
+			r := searchRig(t)
+			r.Tools = requesttools.New(r.live, &requesttools.Options{Preload: preload})
+			r.model.Mode, r.MaxBound = mode, 1
+			var state binder.State
+			history := []binder.Message{user("Refund an order.")}
+			for i, operation := range []string{"run a SQL query", "send an email", "run a SQL query"} {
+				first := r.prepare(&state, history...)
+				breaks := eventsOf[binder.CacheBreakEvent](r)
+				for range 2 {
+					equal(t, r.prepare(&state, history...), first)
+				}
+				equal(t, eventsOf[binder.CacheBreakEvent](r), breaks)
+				history = r.execute(&state, append(history, called(fmt.Sprint(i), "request_tools", `{"operation":"`+operation+`"}`))...)
+			}
+			trimmed := slices.Concat([]binder.Message{user("summary")}, history[3:])
+			equal(t, r.prepare(&state, trimmed...), r.prepare(&state, trimmed...))
+		}
+	}
+}
+
+func TestAReplyRunsOnlyWhatEveryRequestThatItMayAnswerDeclared(t *testing.T) {
+	first, second, reply := user("first"), user("second"), called("c", "a", "{}")
+	for name, c := range map[string]struct {
+		sent, later, executed []binder.Message
+		runs                  bool
+	}{
+		"the same messages":            {[]binder.Message{first}, []binder.Message{first}, []binder.Message{first, reply}, false},
+		"a reply to the earlier":       {[]binder.Message{first}, []binder.Message{first, second}, []binder.Message{first, reply}, false},
+		"a reply to the later":         {[]binder.Message{first}, []binder.Message{first, second}, []binder.Message{first, second, reply}, true},
+		"trimmed since":                {[]binder.Message{first}, []binder.Message{first, second}, []binder.Message{reply}, false},
+		"prepared after the reply too": {[]binder.Message{first}, []binder.Message{first, reply, second}, []binder.Message{first, reply}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			var state binder.State
+			r.prepare(&state, c.sent...)
+			state.Bind("app/a")
+			r.prepare(&state, c.later...)
+			history := r.execute(&state, c.executed...)
+			equal(t, len(r.ran) == 1, c.runs)
+
+			r.ran = nil
+			r.prepare(&state, history...)
+			r.execute(&state, append(history, called("d", "a", "{}"))...)
+			equal(t, r.ran, []string{"a"})
+		})
+	}
+}
+
+func TestManyUnansweredRequestsKeepAStateSmallAndSafe(t *testing.T) {
+	r := newRig(t)
+	var state binder.State
+	r.prepare(&state, user("sent"))
+	state.Bind("app/a")
+	for i := range 200 {
+		r.prepare(&state, user(fmt.Sprint(i)))
+	}
+	if size := len(marshal(t, state)); size > 5000 {
+		t.Errorf("the state has %d bytes", size)
+	}
+	r.execute(&state, user("sent"), called("c", "a", "{}"))
+	equal(t, r.ran, nil)
+}

@@ -1,0 +1,158 @@
+package binder
+
+// When a provider refuses a request, the binder tries it again with something
+// left out. That is a trial. What it leaves out stays out only if a reply comes.
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"slices"
+
+	"github.com/toolcrib/toolcrib/catalog"
+)
+
+// A RecoveryEvent reports that a request which the provider had refused was
+// answered once something was left out. Later requests to that model leave it
+// out too, but the conversation keeps it.
+type RecoveryEvent struct {
+	// Err is the provider's first refusal. It is nil if a [State] has been saved and loaded since.
+	Err error
+	// Tools holds the IDs of the tools that are not declared.
+	Tools []string
+	// Results holds the call IDs of the results that were set aside.
+	Results []string
+	// Images and Messages count the images, and the oldest messages, that were set aside.
+	Images, Messages int
+}
+
+// Log implements [Event].
+func (e RecoveryEvent) Log(withText bool) (slog.Level, string, []slog.Attr) {
+	attrs := []slog.Attr{slog.Any("tools", e.Tools), slog.Any("results", e.Results), slog.Int("images", e.Images), slog.Int("messages", e.Messages)}
+	if withText && e.Err != nil {
+		attrs = append(attrs, slog.String("error", e.Err.Error()))
+	}
+	return slog.LevelWarn, "left out of a refused request", attrs
+}
+
+// A trial is a recovery that has had no reply yet.
+type trial struct {
+	// Before and WasEdited are the ledger's Omitted and Sent.Edited to go back to.
+	Before    omissions `json:"before,omitzero"`
+	WasEdited bool      `json:"was_edited,omitempty"`
+	// Guessed says that tools have been suspected, and Guesses are the sets of them still to try without.
+	Guessed bool            `json:"guessed,omitempty"`
+	Guesses [][]omittedTool `json:"guesses,omitempty"`
+
+	refusal error
+}
+
+// isRefusal reports whether a provider refused what a request held, and not, say, its key or its URL.
+func isRefusal(err error) bool {
+	failed, ok := errors.AsType[*ModelError](err)
+	if !ok || failed.Fault != FaultRejected {
+		return false
+	}
+	// An error inside a stream has no status.
+	blamesContent := slices.Contains([]int{0, http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, failed.Status)
+	return blamesContent || errors.Is(err, ErrContextFull) || errors.Is(err, ErrImageRefused)
+}
+
+// leaveOutMore starts or continues a trial, after the provider has refused d.
+// It returns nil if the request is worth drafting and sending again, and
+// otherwise the error to give up with.
+func (r *run) leaveOutMore(ctx context.Context, d draft, refusal error) error {
+	if r.NoRecovery || !isRefusal(refusal) {
+		return refusal
+	}
+	l := r.ledger
+	if l.Trial == nil {
+		l.Trial = &trial{Before: l.Omitted, WasEdited: l.Sent.Edited, refusal: refusal}
+	}
+	l.Omitted.Model = modelDigest(r.Wire)
+
+	var changed bool
+	switch {
+	case errors.Is(refusal, ErrContextFull):
+		var err error
+		if changed, err = r.makeRoom(ctx, d.history); err != nil {
+			return errors.Join(refusal, err)
+		}
+		// With nothing else to set aside, it is the definitions that do not fit.
+		changed = changed || r.leaveOutTools(d, refusal)
+	case errors.Is(refusal, ErrImageRefused):
+		changed = r.leaveOutNewImages(d.history) || r.leaveOutOldImages(d.history)
+	default:
+		changed = r.leaveOutTools(d, refusal) || r.leaveOutNewImages(d.history)
+	}
+	if changed {
+		return nil
+	}
+	// If the provider's complaint is of the same kind, its first one describes the app's real request.
+	if first := l.Trial.refusal; first != nil && errors.Is(first, ErrContextFull) == errors.Is(refusal, ErrContextFull) {
+		return first
+	}
+	return refusal
+}
+
+// leaveOutNewImages leaves out the images that no answered request has had, and reports whether there were any.
+func (r *run) leaveOutNewImages(history []Message) bool {
+	return r.leaveOutImages(history[lastReply(history)+1:])
+}
+
+// leaveOutOldImages leaves out the other images. A model may take only so many, or none.
+func (r *run) leaveOutOldImages(history []Message) bool {
+	changed := r.leaveOutImages(history)
+	if changed {
+		r.ledger.markEdited()
+	}
+	return changed
+}
+
+func (r *run) leaveOutImages(messages []Message) (changed bool) {
+	o := &r.ledger.Omitted
+	leaveOut := func(parts []catalog.Part) {
+		for _, p := range parts {
+			if p.IsImage() && !o.hasImage(p) {
+				o.Images, changed = append(slices.Clip(o.Images), omitImage(p)), true
+			}
+		}
+	}
+	for _, m := range messages {
+		leaveOut(m.Parts)
+		for _, result := range m.Results {
+			leaveOut(result.Parts)
+		}
+	}
+	return changed
+}
+
+// abandonTrial takes back what a trial has left out, if one is open.
+func (l *ledger) abandonTrial() {
+	if t := l.Trial; t != nil {
+		l.Omitted, l.Sent.Edited, l.Trial = t.Before, t.WasEdited, nil
+	}
+}
+
+// confirmTrial keeps what a trial has left out, if one is open, and reports it.
+func (r *run) confirmTrial(ctx context.Context) {
+	t, now := r.ledger.Trial, r.ledger.Omitted
+	if t == nil {
+		return
+	}
+	r.ledger.Trial = nil
+	event := RecoveryEvent{Err: t.refusal, Images: len(now.Images) - len(t.Before.Images), Messages: now.Messages - t.Before.Messages}
+	for _, tool := range now.Tools {
+		if !slices.Contains(t.Before.Tools, tool) {
+			event.Tools = append(event.Tools, tool.ID)
+		}
+	}
+	earlier := t.Before.resultsByKey()
+	for _, result := range now.Results {
+		if _, old := earlier[resultKey{result.CallID, result.Bytes}]; !old {
+			event.Results = append(event.Results, result.CallID)
+		}
+	}
+	r.emit(ctx, event)
+}

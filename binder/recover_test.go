@@ -1,0 +1,339 @@
+package binder_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/catalog"
+)
+
+// A picky model refuses the requests that judge has an error for, and leaves the others to the rig's script.
+type picky struct {
+	r       *rig
+	name    string
+	judge   func(*binder.Request) error
+	refused int
+}
+
+func (r *rig) refuse(judge func(*binder.Request) error) *picky {
+	p := &picky{r: r, judge: judge}
+	r.Model = p
+	return p
+}
+
+func (p *picky) Wire() (binder.Wire, error) {
+	w, err := p.r.model.Wire()
+	w.Model += p.name
+	return w, err
+}
+
+func (p *picky) Generate(ctx context.Context, req *binder.Request) (binder.Response, error) {
+	if err := p.judge(req); err != nil {
+		p.refused++
+		return binder.Response{}, rejection(err)
+	}
+	return p.r.model.Generate(ctx, req)
+}
+
+func rejection(cause error) error {
+	return &binder.ModelError{Fault: binder.FaultRejected, Status: http.StatusBadRequest, Err: cause}
+}
+
+func noTool(name, complaint string) func(*binder.Request) error {
+	return func(req *binder.Request) error {
+		if slices.Contains(toolsIn(req), name) {
+			return errors.New(complaint)
+		}
+		return nil
+	}
+}
+
+func partsIn(req *binder.Request) (parts []catalog.Part) {
+	for _, turn := range req.Turns {
+		parts = append(parts, turn.Parts...)
+		for _, result := range turn.Results {
+			parts = append(parts, result.Parts...)
+		}
+	}
+	return parts
+}
+
+func textIn(req *binder.Request) string { return binder.Message{Parts: partsIn(req)}.Text() }
+
+func window(bytes int) func(*binder.Request) error {
+	return func(req *binder.Request) error {
+		if len(textIn(req)) > bytes {
+			return binder.ErrContextFull
+		}
+		return nil
+	}
+}
+
+// recoveries returns the recovery events, without their errors.
+func (r *rig) recoveries() []binder.RecoveryEvent {
+	events := eventsOf[binder.RecoveryEvent](r)
+	for i := range events {
+		events[i].Err = nil
+	}
+	return events
+}
+
+func TestARefusedToolIsFoundAndKeptOut(t *testing.T) {
+	for _, mode := range []binder.Mode{binder.ModePositional, binder.ModeDeferred, binder.ModeAppend, binder.ModeAllowed} {
+		for complaint, mostRefusals := range map[string]int{"Invalid schema for function 'c'": 1, "unsupported schema": 3} {
+			r := newRig(t, load("a", "b", "c"), useAll("b"), say("1"), load("c"), useAll("c"), say("2"))
+			r.model.Mode = mode
+			model := r.refuse(noTool("c", complaint))
+			r.run("go")
+			r.restart()
+			r.run("again")
+			equal(t, r.ran, []string{"b"})
+			equal(t, model.refused, mostRefusals)
+			equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("c")}})
+			equal(t, strings.Count(fmt.Sprint(r.lastPrompt().Messages), `not loaded: ["c"]`), 2)
+		}
+	}
+}
+
+func TestAPositionInTheErrorFindsOneOfManyPinnedTools(t *testing.T) {
+	r := newRig(t, say("1"))
+	var tools []catalog.Tool
+	for i := range 50 {
+		tools = append(tools, r.tool(fmt.Sprintf("t%02d", i)))
+	}
+	r.stock(tools...)
+	r.Tools = binder.Tools{Catalog: r.live, All: true}
+	model := r.refuse(noTool("t30", "tools.31.custom.input_schema: is not valid"))
+	r.run("go")
+	equal(t, model.refused, 1)
+	equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("t30")}})
+}
+
+func TestToolsLeftOutTogetherEachGetAnotherChance(t *testing.T) {
+	r := newRig(t, load("a", "b"), load("a", "b"), load("a"), load("b"), load("b"), useAll("a", "b"), say("done"))
+	model := r.refuse(noTool("b", "bad request"))
+	r.run("go")
+	equal(t, r.declared(), []string{"", "", "", "a", "a", "a", "a"})
+	equal(t, r.ran, []string{"a"})
+	equal(t, model.refused, 2)
+}
+
+func TestARefusedToolReturnsWithANewDefinitionOrModel(t *testing.T) {
+	r := newRig(t, say("1"), say("2"), say("3"), say("4"))
+	r.pin("a")
+	model := r.refuse(noTool("a", "bad request"))
+	r.run("go")
+	mended := r.tool("a")
+	mended.Description = "mended"
+	r.stock(mended)
+	model.judge = noTool("none", "")
+	r.run("with a new definition")
+
+	// This model refuses a tool that is already in the history.
+	model.name, model.judge = "other", noTool("a", "bad request")
+	r.run("on another model")
+	model.name, model.judge = "", noTool("none", "")
+	r.run("and back")
+	equal(t, r.declared(), []string{"", "a", "", "a"})
+}
+
+func TestNothingStaysOutIfThatDidNotHelp(t *testing.T) {
+	r := newRig(t, load("a", "b"), say("done"))
+	broken := errors.New("temperature is out of range")
+	model := r.refuse(func(req *binder.Request) error {
+		if len(req.Turns) > 1 {
+			return broken
+		}
+		return nil
+	})
+	equal(t, r.try("go"), broken)
+	equal(t, model.refused, 2)
+	r.restart()
+	broken = nil
+	equal(t, r.resume(), nil)
+	equal(t, r.declared(), []string{"", "a b"})
+	equal(t, r.recoveries(), nil)
+}
+
+// logsRig has a tool that returns 10,000 bytes, each time of another digit.
+func logsRig(t *testing.T, replies ...bindertest.Reply) *rig {
+	r := newRig(t, replies...)
+	calls := 0
+	r.stock(toolFunc("logs", func(context.Context) (string, error) { calls++; return strings.Repeat(fmt.Sprint(calls), 10_000), nil }))
+	r.pin("logs")
+	return r
+}
+
+func TestAFullContextSetsTheOldestLargeResultsAside(t *testing.T) {
+	for _, mode := range modes {
+		r := logsRig(t, useAll("logs"), useAll("logs"), useAll("logs"), say("1"), say("2"))
+		r.model.Mode = mode
+		model := r.refuse(window(25_000))
+		r.run("go")
+		r.restart()
+		r.run("again")
+		equal(t, model.refused, 1)
+		equal(t, r.recoveries(), []binder.RecoveryEvent{{Results: []string{"call_1", "call_2"}}})
+		equal(t, eventsOf[binder.RecoveryEvent](r)[0].Err, binder.ErrContextFull)
+		equal(t, eventsOf[binder.CacheBreakEvent](r), []binder.CacheBreakEvent{{Reason: binder.BreakHistory}})
+		sent := fmt.Sprint(r.lastPrompt().Messages)
+		contains(t, sent, "10000 bytes is set aside", "333")
+		lacks(t, sent, "111")
+		equal(t, r.results()[0], strings.Repeat("1", 10_000))
+	}
+}
+
+func TestResultsThatAreTooLargeToReadAtAllAreSetAside(t *testing.T) {
+	r := logsRig(t, say("earlier"), useAll("logs", "logs", "logs"), say("done"))
+	r.refuse(window(15_000))
+	r.run("remember this")
+	r.run("go")
+	equal(t, r.recoveries(), []binder.RecoveryEvent{{Results: []string{"call_1", "call_2"}}})
+	equal(t, r.lastPrompt().Messages[0].Text, "remember this")
+}
+
+func TestALongChatGoesOnWithoutItsOldestMessages(t *testing.T) {
+	for _, mode := range modes {
+		r := newRig(t, slices.Concat([]bindertest.Reply{load("a")}, slices.Repeat([]bindertest.Reply{useAll("a"), say("ok")}, 40))...)
+		r.model.Mode = mode
+		r.refuse(window(3000))
+		for i := range 40 {
+			r.run(fmt.Sprintf("message %d. %s", i, strings.Repeat("word ", 60)))
+			r.restart()
+		}
+		equal(t, len(r.ran), 40)
+		contains(t, r.lastPrompt().Messages[0].Text, "Earlier messages")
+		contains(t, r.conv.Messages()[1].Text(), "message 0.")
+	}
+}
+
+func TestALongTaskKeepsTheMessageThatSetIt(t *testing.T) {
+	r := newRig(t, append(slices.Repeat([]bindertest.Reply{useAll("a")}, 25), say("done"))...)
+	r.pin("a")
+	r.refuse(window(100))
+	r.run("the task")
+	contains(t, fmt.Sprint(r.lastPrompt().Messages), "Earlier messages", "the task")
+}
+
+func TestAMessageThatCanNeverFitIsReturnedAndCostsNothing(t *testing.T) {
+	r := logsRig(t, useAll("logs"), say("1"), say("2"))
+	r.refuse(window(15_000))
+	r.run("go")
+	equal(t, r.try(strings.Repeat("too long ", 2000)), binder.ErrContextFull)
+	r.run("shorter")
+	contains(t, fmt.Sprint(r.lastPrompt().Messages), "111")
+	equal(t, r.recoveries(), nil)
+
+	r.NoRecovery = true
+	equal(t, r.try(strings.Repeat("word ", 1200)), binder.ErrContextFull)
+}
+
+func TestTheAppCanSummariseInstead(t *testing.T) {
+	r := logsRig(t, useAll("logs"), say("1"), useAll("logs"), say("2"), useAll("logs"), say("3"), useAll("logs", "logs"), say("4"))
+	r.refuse(window(15_000))
+	var given []string
+	var failure error
+	r.Summarize = func(_ context.Context, messages []binder.Message) (string, error) {
+		given = append(given, fmt.Sprint(messages))
+		return fmt.Sprint("summary ", len(given)), failure
+	}
+	for range 4 {
+		r.run("go")
+	}
+	contains(t, given[0], "111")
+	contains(t, given[1], "summary 1", "222")
+	sent := fmt.Sprint(r.lastPrompt().Messages)
+	contains(t, sent, fmt.Sprint("summary ", len(given)))
+	lacks(t, sent, "set aside")
+
+	failure = errors.New("no summary today")
+	err := r.try(strings.Repeat("word ", 2900))
+	equal(t, errors.Is(err, failure) && errors.Is(err, binder.ErrContextFull), true)
+}
+
+func TestARefusedImageIsLeftOut(t *testing.T) {
+	bad := catalog.Image("image/png", slices.Concat(png.Data, []byte("broken")))
+	for _, complaint := range []error{binder.ErrImageRefused, errors.New("bad request")} {
+		r := newRig(t, say("a cat"), useAll("shoot"), say("1"), say("2"))
+		r.stock(catalog.Func("shoot", "", func(context.Context, struct{}) (catalog.Part, error) { return bad, nil }))
+		r.pin("shoot")
+		model := r.refuse(func(req *binder.Request) error {
+			if slices.ContainsFunc(partsIn(req), func(p catalog.Part) bool { return len(p.Data) == len(bad.Data) }) {
+				return complaint
+			}
+			return nil
+		})
+		_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{png}})
+		equal(t, err, nil)
+		r.run("go")
+		r.restart()
+		r.run("again")
+		equal(t, model.refused, 1)
+		equal(t, r.recoveries(), []binder.RecoveryEvent{{Images: 1}})
+		equal(t, r.lastPrompt().Messages[0].Images, 1)
+		contains(t, fmt.Sprint(r.lastPrompt().Messages), "An image is left out")
+		equal(t, r.conv.Messages()[5].Results[0].Parts, []catalog.Part{bad})
+	}
+}
+
+func TestAModelThatTakesNoImagesGetsNone(t *testing.T) {
+	r := newRig(t, say("a cat"), say("2"))
+	_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{png}})
+	equal(t, err, nil)
+	r.refuse(func(req *binder.Request) error {
+		if slices.ContainsFunc(partsIn(req), catalog.Part.IsImage) {
+			return binder.ErrImageRefused
+		}
+		return nil
+	})
+	r.run("go on")
+	equal(t, r.recoveries(), []binder.RecoveryEvent{{Images: 1}})
+}
+
+// request prepares requests until judge takes one, as an app's own loop does.
+func (r *rig) request(state *binder.State, history []binder.Message, judge func(*binder.Request) error) (*binder.Request, error) {
+	for {
+		req, err := r.Prepare(r.t.Context(), state, history)
+		if err != nil {
+			return nil, err
+		}
+		*state = roundTrip(r.t, *state)
+		if err = judge(req); err == nil || !state.Recover(rejection(err)) {
+			return req, err
+		}
+	}
+}
+
+func TestAnOwnLoopRecoversToo(t *testing.T) {
+	r := logsRig(t)
+	r.stock(r.tool("a"), r.tool("b"))
+	r.pin("a", "b")
+	var state binder.State
+	history := []binder.Message{user("go")}
+	req, err := r.request(&state, history, noTool("a", "unsupported schema"))
+	equal(t, err, nil)
+	equal(t, toolsIn(req), []string{"load", "b"})
+	equal(t, r.prepare(&state, history...), req)
+	history = r.execute(&state, append(history, called("1", "b", "{}"))...)
+	equal(t, r.ran, []string{"b"})
+
+	long := answered("2", strings.Repeat("x", 5000))
+	long.Native = binder.Native{Origin: "app", JSON: "{}"}
+	history = append(history, called("2", "b", "{}"), long)
+	req, err = r.request(&state, history, window(1000))
+	equal(t, err, nil)
+	equal(t, req.Turns[len(req.Turns)-1].Native, binder.Native{})
+
+	history = append(history, said("done"), user(strings.Repeat("too long ", 200)))
+	_, err = r.request(&state, history, window(1000))
+	equal(t, err, binder.ErrContextFull)
+	equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("a")}, {Results: []string{"2"}}})
+	equal(t, state.Recover(&binder.ModelError{Fault: binder.FaultRejected, Status: http.StatusUnauthorized}), false)
+}
