@@ -5,9 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"strings"
-	"unicode"
 
 	"golang.org/x/tools/go/packages"
 )
@@ -116,27 +114,4 @@ func usesArithmetic(expression ast.Expr) bool {
 		}
 	}
 	return false
-}
-
-// linkLine matches a line that only points to a web page, which a model cannot follow.
-var linkLine = regexp.MustCompile(`(?m)^([\w ]+: *|See )?https?://\S+$`)
-
-// description returns an object's comment as one line of text.
-func (c *comments) description(object types.Object) string {
-	return strings.Join(strings.Fields(linkLine.ReplaceAllString(c.doc(object).Text(), "")), " ")
-}
-
-// toolDescription is the function's comment without the Go name that it starts
-// with, which is not the tool's. With no comment, the name itself has to do.
-func (c *comments) toolDescription(function *types.Func) string {
-	text := c.description(function)
-	if text == "" {
-		return capitalize(strings.ToLower(strings.Join(words(function.Name()), " "))) + "."
-	}
-	rest, named := strings.CutPrefix(text, function.Name()+" ")
-	verb, _, _ := strings.Cut(rest, " ")
-	if named && verb != "is" && strings.HasSuffix(verb, "s") && unicode.IsLower(rune(verb[0])) {
-		return capitalize(rest)
-	}
-	return text
 }

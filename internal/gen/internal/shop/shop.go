@@ -147,7 +147,7 @@ func (s *Store) Cancel(_ context.Context, id int, reason *string, _ ...func(*Sto
 	return nil
 }
 
-// Numbers lists the first n order numbers.
+// Numbers is like [List], and gives only the first n numbers.
 //
 //toolcrib:tool readonly
 func (s *Store) Numbers(n int) iter.Seq[int] {

@@ -112,7 +112,7 @@ func storeNumbersTool(service *Store) catalog.Tool {
 	type arguments struct {
 		N int `json:"n"`
 	}
-	tool := catalog.Func("store_numbers", "Lists the first n order numbers.",
+	tool := catalog.Func("store_numbers", "Numbers is like [List], and gives only the first n numbers. List lists a customer's orders.",
 		func(_ context.Context, in arguments) (any, error) {
 			result := service.Numbers(in.N)
 			return firstItems(withoutErrors(result))
