@@ -7,6 +7,7 @@ import (
 
 func TestGenWritesAFileAndChecksIt(t *testing.T) {
 	sh := newShell(t)
+	sh.dir = t.TempDir()                     // without the example's Go files
 	sh.env = append(sh.env, os.Environ()...) // the go command needs its own settings
 	sh.write("go.mod", "module example.com/app\n\ngo 1.26\n")
 	sh.write("app.go", "package app\n\nfunc GetTotal(a, b int) int { return a + b }\n\nfunc Watch() chan int { return nil }\n")

@@ -1,15 +1,12 @@
 package schema
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/invopop/jsonschema"
-	"github.com/tidwall/gjson"
 )
 
 // keywordNames are the keys of a jsonschema tag that shape a property.
@@ -118,112 +115,6 @@ func addAlternatives(s *jsonschema.Schema, k keyword) {
 	} else {
 		s.AnyOf = slices.Concat(s.AnyOf, alternatives)
 	}
-}
-
-// element returns the schema of a list's items or a map's values, or nil.
-func element(s *jsonschema.Schema) *jsonschema.Schema {
-	for _, values := range s.PatternProperties {
-		return values
-	}
-	if s.AdditionalProperties != nil && s.AdditionalProperties != jsonschema.FalseSchema && s.AdditionalProperties != jsonschema.TrueSchema {
-		return s.AdditionalProperties
-	}
-	return s.Items
-}
-
-func innermost(s *jsonschema.Schema) *jsonschema.Schema {
-	for element(s) != nil {
-		s = element(s)
-	}
-	return s
-}
-
-// constrain applies a keyword that suits only some types. One that does not suit a list or map passes to its elements.
-func constrain(s *jsonschema.Schema, k keyword) (err error) {
-	numbers := map[string]*json.Number{
-		"minimum": &s.Minimum, "maximum": &s.Maximum, "multipleOf": &s.MultipleOf,
-		"exclusiveMinimum": &s.ExclusiveMinimum, "exclusiveMaximum": &s.ExclusiveMaximum,
-	}
-	counts := map[string]**uint64{
-		"string minLength": &s.MinLength, "string maxLength": &s.MaxLength,
-		"array minItems": &s.MinItems, "array maxItems": &s.MaxItems,
-		"object minProperties": &s.MinProperties, "object maxProperties": &s.MaxProperties,
-	}
-	switch count := counts[s.Type+" "+k.key]; {
-	case count != nil:
-		n, err := strconv.ParseUint(strings.TrimSpace(k.value), 10, 64)
-		if err != nil {
-			return errors.New("the value must be a count")
-		}
-		*count = &n
-	case numbers[k.key] != nil && (s.Type == "integer" || s.Type == "number"):
-		*numbers[k.key], err = parseNumber(k.value)
-	case k.key == "uniqueItems" && s.Type == "array":
-		s.UniqueItems, err = strconv.ParseBool(k.value)
-	case k.key == "default":
-		err = addDefault(s, k.value)
-	case element(s) != nil:
-		err = constrain(element(s), k)
-	case k.key == "pattern" && s.Type == "string":
-		s.Pattern = k.value
-		_, err = compilePattern(k.value)
-	case k.key == "format":
-		s.Format = k.value
-	case k.key == "enum":
-		s.Enum, err = appendValue(s.Enum, s, k.value)
-	case k.key == "example":
-		s.Examples, err = appendValue(s.Examples, s, k.value)
-	case s.Type == "":
-		err = errors.New("the field's JSON type is open; state it with type=")
-	default:
-		err = fmt.Errorf("it has no effect on a JSON %s", s.Type)
-	}
-	return err
-}
-
-// addDefault sets a default, or adds an item to the default of a list.
-func addDefault(s *jsonschema.Schema, text string) (err error) {
-	if s.Items == nil || text == "[]" {
-		s.Default, err = parseValue(s, text)
-		return err
-	}
-	items, _ := s.Default.([]any)
-	s.Default, err = appendValue(items, s.Items, text)
-	return err
-}
-
-func appendValue(values []any, s *jsonschema.Schema, text string) ([]any, error) {
-	value, err := parseValue(s, text)
-	return append(slices.Clip(values), value), err
-}
-
-// parseValue reads a tag's text as a value of s.
-func parseValue(s *jsonschema.Schema, text string) (any, error) {
-	switch {
-	case s.Type == "string":
-		return text, nil
-	case s.Type == "integer" || s.Type == "number":
-		return parseNumber(text)
-	case s.Type == "boolean":
-		value, err := strconv.ParseBool(strings.TrimSpace(text))
-		if err != nil {
-			return nil, errors.New("the value must be true or false")
-		}
-		return value, nil
-	case gjson.Valid(text):
-		return json.RawMessage(text), nil
-	case s.Type == "":
-		return text, nil
-	}
-	return nil, fmt.Errorf("the value must be a JSON %s", s.Type)
-}
-
-func parseNumber(text string) (json.Number, error) {
-	v := gjson.Parse(text)
-	if !gjson.Valid(text) || v.Type != gjson.Number || outlandish(v) {
-		return "", errors.New("the value must be a number")
-	}
-	return json.Number(v.Raw), nil
 }
 
 // addExtra adds a keyword of the app's own. One that is repeated becomes a list.

@@ -1,5 +1,6 @@
 // Package schema turns a tool's JSON Schema, as its author wrote it, into the
-// form that providers accept and a validator for its arguments.
+// form that providers accept and a validator for its arguments. It also gives a
+// Go type a schema that is true to it, and reads arguments into that type: see [Input].
 package schema
 
 import (

@@ -33,12 +33,14 @@ func (t *Tags) Has(key string) bool {
 }
 
 var (
-	ownTags = []string{"jsonschema", "jsonschema_description", "jsonschema_extras"}
+	ownTags = []string{"jsonschema_description", "jsonschema", "jsonschema_extras"}
 	// keywordTags are the keywords that go-openai and others write as tags of their own.
 	keywordTags = []string{
 		"description", "enum", "required", "nullable", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum",
 		"multipleOf", "minLength", "maxLength", "pattern", "minItems", "maxItems", "uniqueItems",
 	}
+	// schemaTags are all that shape a schema. Of two that disagree, the later one wins.
+	schemaTags = slices.Concat(keywordTags, ownTags)
 	// tagKey matches each key of a struct tag, also where Go's own parser has given up.
 	tagKey = regexp.MustCompile(`(\w+)\s*[:=]\s*(?:"(?:\\.|[^"\\])*"|\S*)`)
 )
@@ -56,8 +58,11 @@ func ParseTags(tag reflect.StructTag) (Tags, error) {
 		t.Quoted = t.Quoted || option == "string"
 		t.inline = t.inline || option == "inline"
 	}
-	for _, key := range slices.Concat(keywordTags, []string{"jsonschema_description", "jsonschema", "jsonschema_extras"}) {
-		if value := tag.Get(key); value != "" { // of two that disagree, the later one wins
+	for _, key := range schemaTags {
+		if !strings.Contains(string(tag), key) { // much quicker than parsing the tag again
+			continue
+		}
+		if value := tag.Get(key); value != "" {
 			t.Described = append(t.Described, key+":"+strconv.Quote(value))
 			if err := t.add(key, value); err != nil {
 				return t, err
@@ -71,7 +76,7 @@ func ParseTags(tag reflect.StructTag) (Tags, error) {
 func checkTagKeys(tag reflect.StructTag) error {
 	for _, match := range tagKey.FindAllStringSubmatch(string(tag), -1) {
 		key := match[1]
-		if key == "json" || slices.Contains(ownTags, key) || slices.Contains(keywordTags, key) {
+		if key == "json" || slices.Contains(schemaTags, key) {
 			if _, ok := tag.Lookup(key); !ok {
 				return fmt.Errorf(`the %s tag is malformed; write key:"value", with spaces between tags and each backslash doubled`, key)
 			}
