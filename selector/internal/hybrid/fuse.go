@@ -3,8 +3,10 @@ package hybrid
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/toolcrib/toolcrib/selector"
+	"github.com/toolcrib/toolcrib/selector/internal/confidence"
 )
 
 const (
@@ -14,8 +16,16 @@ const (
 	fairCloseness = 0.2
 	// sharedCloseness is enough to bind one that shares a word, which by itself brings some closeness.
 	sharedCloseness = 0.3
-	// strongCloseness is enough to act on unasked.
+	// strongCloseness shows that a clause of prose states a need.
 	strongCloseness = 0.4
+
+	// evenCloseness is enough by itself to preload a tool from a catalog of 100.
+	evenCloseness = 0.34
+	// closenessPerSize is how much more it takes as the logarithm of that size grows,
+	// since in a larger catalog some tool is close to any text.
+	closenessPerSize = 0.04
+	// wordsWeight is what the lexical ranker's evidence counts for beside that of meaning.
+	wordsWeight = 0.4
 )
 
 // yardsticks are made-up tools that fill a catalog up to eight. Closeness is measured from the average tool,
@@ -67,10 +77,15 @@ func fuse(req *selector.Request, lexical selector.Assessment, closeness [][]floa
 			}
 			return lexical.Strength(text, doc)
 		},
+		Confidence: func(text, doc int) float64 {
+			enough := evenCloseness + closenessPerSize*math.Log(float64(len(closeness[text]))/100)
+			byWords := confidence.Evidence(lexical.Confidence(text, doc))
+			return confidence.Of(float64(closeness[text][doc])/enough + wordsWeight*byWords)
+		},
 		Explain: func(doc int) []selector.Reason {
 			reasons := lexical.Explain(doc)
 			if c := closeness[0][doc]; c > 0 {
-				reasons = append(reasons, selector.Reason{Field: "meaning", Score: meaningWeight * float64(c)})
+				reasons = append(reasons, selector.Reason{Field: "meaning", Score: float64(meaningWeight * c)})
 			}
 			return reasons
 		},
@@ -80,11 +95,13 @@ func fuse(req *selector.Request, lexical selector.Assessment, closeness [][]floa
 // toCloseness rescales cosines in place, so that 0 is an average tool and 1 is the same meaning.
 // Models differ widely in the cosine that they give to unrelated texts.
 func toCloseness(cosines []float32) {
-	var mean float32
+	var sum float32
 	for _, c := range cosines {
-		mean += c / float32(len(cosines))
+		sum += c
 	}
+	mean := sum / float32(max(len(cosines), 1))
+	scale := 1 / max(1-mean, 0.01)
 	for i, c := range cosines {
-		cosines[i] = max(0, c-mean) / max(1-mean, 0.01)
+		cosines[i] = max(0, c-mean) * scale
 	}
 }

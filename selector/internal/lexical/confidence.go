@@ -2,6 +2,8 @@ package lexical
 
 import (
 	"math"
+
+	"github.com/toolcrib/toolcrib/selector/internal/confidence"
 )
 
 const (
@@ -15,27 +17,16 @@ const (
 )
 
 // Confidence says, from 0 to 1, how sure it is that a text calls for a document.
-func (s *Search) Confidence(text, doc int) float64 {
-	return ConfidenceOf(s.Evidence(text, doc))
-}
-
-// Evidence returns how strongly a text calls for a document, where 1 is just enough to bind it unasked.
 //
-// It is the document's score, counted in rare words so that it means the same in any catalog. A longer text has more
+// The evidence is the document's score, counted in rare words so that it means the same in any catalog. A longer text has more
 // chances to match, so the score is divided by the square root of the text's length.
-func (s *Search) Evidence(text, doc int) float64 {
+func (s *Search) Confidence(text, doc int) float64 {
 	o, rare := s.overlap(text, doc), float64(s.index.rarity(1))
 	evidence := float64(s.scoreOf(text, doc)) / rare / math.Sqrt(1+float64(o.asked)/rare)
 	if o.anywhere == 1 && !o.action && !o.isStrong() {
 		evidence *= loneWordShare
 	}
-	return evidence / evenEvidence / max(1, rare/smallRarity)
-}
-
-// ConfidenceOf maps evidence to a confidence: 0.5 for evidence of 1, and 0.94 for twice as much.
-func ConfidenceOf(evidence float64) float64 {
-	odds := evidence * evidence * evidence * evidence
-	return odds / (1 + odds)
+	return confidence.Of(evidence / evenEvidence / max(1, rare/smallRarity))
 }
 
 // scoreOf adds up one document's score for a text again, since a ranker that builds on this one changes the scores.
