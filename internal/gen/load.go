@@ -105,11 +105,12 @@ func load(ctx context.Context, request Request, h *home) (*source, error) {
 		config.Overlay = map[string][]byte{h.file: []byte("package " + h.name + "\n")}
 	}
 	loaded, err := packages.Load(config, request.Package)
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("loading %s: %w", request.Package, err)
-	} else if len(loaded) != 1 {
+	case len(loaded) != 1:
 		return nil, fmt.Errorf("%s matches %d packages; name exactly one", request.Package, len(loaded))
 	}
 	pkg := loaded[0]

@@ -53,7 +53,7 @@ func (g *generator) addTool(c *candidate) error {
 		return g.undefined(broken.field)
 	} else if err != nil {
 		g.skipped = append(g.skipped, Note{c.String(), err.Error()})
-		return nil
+		return nil //nolint:nilerr // the other tools are still generated
 	}
 	t := &tool{from: c, Name: c.toolName(), Description: g.source.toolDescription(c.function), Tags: c.tags, ReadOnly: c.readOnly, Approval: c.approval}
 	if i := slices.IndexFunc(g.tools, func(other *tool) bool { return other.Name == t.Name }); i >= 0 {

@@ -47,7 +47,7 @@ func InputOf(t reflect.Type) (input *Input, err error) {
 	text := string(guide)
 	return &Input{
 		Schema:      shown,
-		guide:       sync.OnceValues(func() (*Schema, error) { return Prepare(text) }),
+		guide:       sync.OnceValues(func() (*Schema, error) { return PrepareHidden(text) }),
 		hasDefaults: strings.Contains(text, `"default":`),
 		holdsAny:    r.holdsAny,
 	}, nil

@@ -33,7 +33,7 @@ func TestATagThatWouldMisleadIsRefused(t *testing.T) {
 		{"", `jsonschema:"pattern=^\d+$"`, "backslash doubled"},
 		{"", `json:"f",jsonschema:"enum=a"`, "malformed"},
 		{"", `json: "f"`, "malformed"},
-		{"", `jsonschema_descripton:"x"`, "did you mean jsonschema_description"},
+		{"", `jsonschema_descriptio:"x"`, "did you mean jsonschema_description"},
 		{"", `jsonSchema:"enum=a"`, "did you mean jsonschema"},
 		{"", `json:"it's"`, "ignores the name"},
 		{"", `json:",string"`, "quote a string twice"},

@@ -38,24 +38,12 @@ type Schema struct {
 // Prepare repairs raw where its meaning is plain, and refuses it otherwise.
 // An empty schema takes any object.
 func Prepare(raw string) (*Schema, error) {
-	if len(raw) > MaxBytes {
-		return nil, fmt.Errorf("schema is larger than the limit of %d KiB", MaxBytes>>10)
-	}
-	if raw = strings.TrimSpace(raw); raw == "" || raw == "null" || raw == "true" {
-		raw = "{}"
-	}
-	root, err := ParseObject(raw)
+	full, intricate, err := normalize(raw)
 	if err != nil {
-		return nil, fmt.Errorf("schema %w", err)
+		return nil, err
 	}
-	var n normalizer
-	n.out.Grow(len(raw))
-	if err := n.schema(root, true); err != nil {
-		return nil, fmt.Errorf("schema: %w", err)
-	}
-	s := &Schema{full: n.out.String()}
-	s.Wire = s.full
-	if n.intricate { // otherwise the normalizer has checked it all, and compiling can wait for a call
+	s := &Schema{full: full, Wire: full}
+	if intricate { // otherwise the normalizer has checked it all, and compiling can wait for a call
 		if _, err := s.validator(); err != nil {
 			return nil, fmt.Errorf("schema: %w", err)
 		}
@@ -69,6 +57,37 @@ func Prepare(raw string) (*Schema, error) {
 		return nil, fmt.Errorf("schema %w", err)
 	}
 	return s, nil
+}
+
+// PrepareHidden is [Prepare] for a schema that no model is shown, so Wire is
+// empty. It compiles nothing, which is slow for a large schema; a flaw that
+// only compiling finds is reported by each Validate.
+func PrepareHidden(raw string) (*Schema, error) {
+	full, _, err := normalize(raw)
+	if err != nil {
+		return nil, err
+	}
+	return &Schema{full: full}, nil
+}
+
+// normalize returns raw as compact 2020-12, and whether it has keywords that only compiling can check.
+func normalize(raw string) (full string, intricate bool, err error) {
+	if len(raw) > MaxBytes {
+		return "", false, fmt.Errorf("schema is larger than the limit of %d KiB", MaxBytes>>10)
+	}
+	if raw = strings.TrimSpace(raw); raw == "" || raw == "null" || raw == "true" {
+		raw = "{}"
+	}
+	root, err := ParseObject(raw)
+	if err != nil {
+		return "", false, fmt.Errorf("schema %w", err)
+	}
+	var n normalizer
+	n.out.Grow(len(raw))
+	if err := n.schema(root, true); err != nil {
+		return "", false, fmt.Errorf("schema: %w", err)
+	}
+	return n.out.String(), n.intricate, nil
 }
 
 func (s *Schema) validator() (*jsonschema.Schema, error) {
