@@ -88,12 +88,12 @@ type exchange struct {
 
 // send delivers a request, with retries, and returns the body of a successful response.
 func (x *exchange) send(ctx context.Context, body string, stream bool) (io.ReadCloser, error) {
-	address := *x.model
-	if address.RawPath, address.RawQuery = "", ""; stream {
-		address.Path, address.RawQuery = address.Path+":streamGenerateContent", "alt=sse"
-	} else {
-		address.Path += ":generateContent"
+	method, query := ":generateContent", ""
+	if stream {
+		method, query = ":streamGenerateContent", "alt=sse"
 	}
+	address := *x.model
+	address.Path, address.RawQuery = address.Path+method, query
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), strings.NewReader(body))
 	if err != nil {
 		return nil, x.watch.Failure(err)

@@ -41,11 +41,6 @@ func inMemory(send roundTripper) genai.ClientConfig {
 	}
 }
 
-func cannedModel(t *testing.T, c *canned.Client, opts *geminiwire.Options) binder.Model {
-	t.Helper()
-	return geminiwire.New(newClient(t, inMemory(c.Do)), flash, opts)
-}
-
 // localModel returns a model on the local provider at url.
 func localModel(t *testing.T, url string, backend genai.Backend, name string) binder.Model {
 	t.Helper()

@@ -3,7 +3,6 @@ package gemini
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -60,7 +59,7 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 	for _, name := range allowedNames.in(callingConfig.in(toolConfig.in(settings))).Array() {
 		app.Chosen = append(app.Chosen, name.Str)
 	}
-	h := historyReader{ids: calls.IDs{}}
+	h := historyReader{ids: calls.IDs{}, answered: map[string]bool{}}
 	for _, content := range contents.ForEach {
 		if !content.IsObject() {
 			return nil, errors.New("one of the request's contents is not an object")
@@ -76,17 +75,14 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 type historyReader struct {
 	messages []binder.Message
 	ids      calls.IDs
-	// waiting holds the calls of the model's latest turn that have no result yet.
-	waiting []waitingCall
+	// waiting has the IDs that we gave the calls of the model's latest turn, in order.
+	// Each is listed under its call's name and ID, and under the name alone.
+	waiting  map[sentCall][]string
+	answered map[string]bool
 	// turn is the model's turn so far, and turnJSON has its contents. An app that
 	// streams may keep each event as a content of its own.
 	turn     binder.Message
 	turnJSON []string
-}
-
-type waitingCall struct {
-	sentCall
-	historyID string
 }
 
 func (h *historyReader) add(content gjson.Result) {
@@ -110,7 +106,7 @@ func (h *historyReader) add(content gjson.Result) {
 
 func (h *historyReader) addModelParts(parts []gjson.Result) {
 	if h.turnJSON == nil {
-		h.waiting = nil
+		h.waiting = map[sentCall][]string{}
 	}
 	for _, part := range parts {
 		function := functionCall.in(part)
@@ -120,7 +116,10 @@ func (h *historyReader) addModelParts(parts []gjson.Result) {
 		}
 		sent := sentCall{id: function.Get("id").Str, name: function.Get("name").Str}
 		call := binder.Call{ID: h.ids.Claim(sent.id), Name: sent.name, Arguments: calls.Arguments(function.Get("args").Raw)}
-		h.turn.Calls, h.waiting = append(h.turn.Calls, call), append(h.waiting, waitingCall{sent, call.ID})
+		h.turn.Calls = append(h.turn.Calls, call)
+		for _, key := range sent.keys() {
+			h.waiting[key] = append(h.waiting[key], call.ID)
+		}
 	}
 }
 
@@ -134,23 +133,33 @@ func (h *historyReader) endModelTurn() {
 	h.turn, h.turnJSON = binder.Message{}, nil
 }
 
-// result pairs a result with the waiting call of its ID, or else with the first of its name.
 func (h *historyReader) result(function gjson.Result) binder.Result {
 	response := function.Get("response")
-	r := binder.Result{Parts: []catalog.Part{catalog.Text(response.Raw)}, IsError: response.Get("error").Exists()}
-	answered := sentCall{id: function.Get("id").Str, name: function.Get("name").Str}
-	i := slices.IndexFunc(h.waiting, func(c waitingCall) bool { return c.sentCall == answered })
-	if i < 0 {
-		i = slices.IndexFunc(h.waiting, func(c waitingCall) bool { return c.name == answered.name })
+	return binder.Result{
+		CallID:  h.pair(sentCall{id: function.Get("id").Str, name: function.Get("name").Str}),
+		Parts:   []catalog.Part{catalog.Text(response.Raw)},
+		IsError: response.Get("error").Exists(),
 	}
-	if i < 0 {
-		r.CallID = h.ids.Claim("") // it answers no call
-		return r
-	}
-	r.CallID = h.waiting[i].historyID
-	h.waiting = slices.Delete(h.waiting, i, i+1)
-	return r
 }
+
+// pair returns our ID for the call that a result answers: the first waiting call of
+// its name and ID, or else the first of its name. A result without a call gets a new ID.
+func (h *historyReader) pair(result sentCall) string {
+	for _, key := range result.keys() {
+		for len(h.waiting[key]) > 0 {
+			id := h.waiting[key][0]
+			h.waiting[key] = h.waiting[key][1:]
+			if !h.answered[id] {
+				h.answered[id] = true
+				return id
+			}
+		}
+	}
+	return h.ids.Claim("")
+}
+
+// keys returns where to look for a call in [historyReader.waiting], the closest match first.
+func (c sentCall) keys() []sentCall { return []sentCall{c, {name: c.name}} }
 
 func appendText(parts []catalog.Part, part gjson.Result) []catalog.Part {
 	if text := part.Get("text").Str; text != "" && !part.Get("thought").Bool() {

@@ -61,6 +61,23 @@ func TestAnAppsRequestIsReadInEitherSpelling(t *testing.T) {
 	})
 }
 
+func TestResultsFindTheirCallsByIDAndThenInOrder(t *testing.T) {
+	parts := func(kind string, ids ...string) string {
+		for i, id := range ids {
+			ids[i] = `{"` + kind + `":{"name":"f","id":"` + id + `"}}`
+		}
+		return protocol.Array(ids)
+	}
+	app, err := gemini.ReadRequest(`{"contents":[{"role":"model","parts":` + parts("functionCall", "x", "y", "y") + `},` +
+		`{"parts":` + parts("functionResponse", "y", "other", "", "x") + `}]}`)
+	check(t, err)
+	var ids []string
+	for _, r := range app.History[1].Results {
+		ids = append(ids, r.CallID)
+	}
+	equal(t, "calls answered", ids, []string{"y", "x", "call_3", "call_4"})
+}
+
 func TestRewriteChangesOnlyTheToolsAndTheReplacedResult(t *testing.T) {
 	var rewriter protocol.Rewriter = codec
 	app, err := gemini.ReadRequest(appRequest)
