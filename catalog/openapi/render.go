@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -122,7 +123,7 @@ func (r *renderer) writeType(s *schema) {
 		types = union(types, []string{"null"})
 	}
 	if len(types) == 1 {
-		r.member("type", plain.JSON(types[0]))
+		r.member("type", quote(types[0]))
 	} else if len(types) > 1 {
 		r.member("type", plain.JSON(types))
 	}
@@ -197,6 +198,15 @@ func (r *renderer) key(name string) {
 	if !bytes.HasSuffix(r.out.Bytes(), []byte("{")) {
 		r.out.WriteByte(',')
 	}
-	r.out.WriteString(plain.JSON(name))
+	r.out.WriteString(quote(name))
 	r.out.WriteByte(':')
+}
+
+// quote returns a name as a JSON string. Most names need no escaping, and a large
+// document has millions to write.
+func quote(name string) string {
+	if names.LegalID(name) {
+		return `"` + name + `"`
+	}
+	return plain.JSON(name)
 }
