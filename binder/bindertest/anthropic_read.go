@@ -58,6 +58,7 @@ func readAnthropic(req *request) {
 	r.push(segment{key: hash(compact(r.body.Get("[tool_choice,thinking,output_config.effort]"))), joined: true})
 	r.readMessages(r.body.Get("messages").Array())
 	r.readChoice(r.body.Get("tool_choice"))
+	r.checkImageSizes()
 
 	// The provider's own preamble changes with the first tool, and with the first deferred one.
 	preamble := hash(fmt.Sprint(r.eager > 0 || r.inline, deferring))
@@ -250,6 +251,9 @@ func (r *anthropicReader) readResult(at string, block gjson.Result) segment {
 	c, isError := readContent(others...), block.Get("is_error").Bool()
 	if isError && (len(parts) == 0 || parts[0].Raw == `""`) {
 		r.reject("%s: content cannot be empty if is_error is true", at)
+	}
+	if isError && slices.ContainsFunc(parts, func(part gjson.Result) bool { _, text := textOf(part); return !text }) {
+		r.reject("%s: all content must be type `text` if `is_error` is true", at)
 	}
 	s := r.result(at, block.Get("tool_use_id").Str, c, isError)
 	s.key, s.text, s.breakpoint = s.key.then(references.key), s.text+string(references.text), breakpoint

@@ -55,6 +55,7 @@ func (r *anthropicReader) define(at string, def gjson.Result) definition {
 	if kind := def.Get("type").Str; kind == "" || kind == "custom" {
 		d.Tool, d.hosted = r.readTool(at, def, "input_schema", longName), false
 		d.expanded.text = d.billed()
+		r.checkPropertyKeys(at, def.Get("input_schema"))
 	}
 	r.known[d.Name] = d
 	return d

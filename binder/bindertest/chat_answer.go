@@ -4,10 +4,15 @@ package bindertest
 type chatWriter struct {
 	response
 	envelope object
+	// everyDelta holds the fields that the host repeats in each delta.
+	everyDelta object
 }
 
 func answerChat(r *request, reply Reply, u usage) response {
 	w := chatWriter{envelope: object{"id": r.id("chatcmpl-"), "object": "chat.completion.chunk", "created": createdAt, "model": r.model}}
+	if r.host == HostGroq {
+		w.everyDelta = object{"channel": "final"}
+	}
 	message := object{"role": "assistant", "content": nil, "refusal": nil}
 	w.chunk(with(message, object{"content": ""}), nil)
 
@@ -58,7 +63,7 @@ func answerChat(r *request, reply Reply, u usage) response {
 
 // chunk streams a delta. The finish reason is a string or nil.
 func (w *chatWriter) chunk(delta object, finish any) {
-	choices := []object{{"index": 0, "delta": delta, "logprobs": nil, "finish_reason": finish}}
+	choices := []object{{"index": 0, "delta": with(delta, w.everyDelta), "logprobs": nil, "finish_reason": finish}}
 	w.events = append(w.events, event{data: encode(with(w.envelope, object{"choices": choices}))})
 }
 

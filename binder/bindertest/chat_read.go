@@ -29,6 +29,7 @@ func readChat(req *request) {
 		r.readMessage(fmt.Sprintf("messages[%d]", i), m)
 	}
 	r.settled("the end of messages")
+	r.checkHostRules(tools, messages)
 	if len(tools) == 0 && r.body.Get("tool_choice").IsObject() {
 		r.reject("Invalid value for 'tool_choice': 'tool_choice' is only allowed when 'tools' are specified.")
 	}
@@ -49,9 +50,12 @@ func (r chatReader) readTools(tools []gjson.Result) {
 	if len(tools) > maxChatTools {
 		r.rejectAs("array_above_max_length", "Invalid 'tools': array too long. Expected at most %d tools, but got %d.", maxChatTools, len(tools))
 	}
-	// Reasoning is on by default from gpt-6.
 	effort, gpt := r.body.Get("reasoning_effort").Str, version(r.model, "gpt-")
-	if len(tools) > 0 && effort != "none" && (gpt >= 600 || gpt >= 506 && effort != "") {
+	switch {
+	case len(tools) == 0:
+	case gpt >= 601 || gpt == 600 && strings.Contains(r.model, "astra"):
+		r.reject("Function tools are not supported for %s in /v1/chat/completions. Use /v1/responses.", r.model)
+	case effort != "none" && (gpt == 600 || gpt >= 506 && effort != ""): // reasoning is on by default from gpt-6
 		r.reject("Function tools with reasoning are not supported for %s in /v1/chat/completions. Use /v1/responses, or set reasoning_effort to 'none'.", r.model)
 	}
 	var block toolBlock

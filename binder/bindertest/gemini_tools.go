@@ -54,6 +54,7 @@ func (r *geminiReader) readDeclaration(at string, declaration gjson.Result) Tool
 	}
 	if schema.IsObject() {
 		t.Schema = json.RawMessage(compact(schema))
+		r.checkEnums(at, schema)
 	}
 	r.definitions = append(r.definitions, placedTool{t, at})
 	return t

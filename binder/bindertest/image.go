@@ -3,9 +3,14 @@ package bindertest
 import (
 	"cmp"
 	"encoding/base64"
+	"image"
+	_ "image/gif" // these register their formats for longerSide
+	_ "image/jpeg"
+	_ "image/png"
 	"strings"
 
 	"github.com/tidwall/gjson"
+	_ "golang.org/x/image/webp"
 )
 
 // A picture is an image in a request, in base64. It is empty if the request only points to the image.
@@ -25,6 +30,12 @@ func pictureIn(part gjson.Result) picture {
 func (p picture) bytes() []byte {
 	data, _ := decodeBase64(string(p))
 	return data
+}
+
+// longerSide returns the image's width or height in pixels, or 0 if it cannot be read.
+func (p picture) longerSide() int {
+	config, _, _ := image.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(string(p))))
+	return max(config.Width, config.Height)
 }
 
 var toStandardAlphabet = strings.NewReplacer("-", "+", "_", "/", "=", "")

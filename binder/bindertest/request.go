@@ -102,6 +102,7 @@ func (r *request) readTool(at string, def gjson.Result, schemaKey string, maxNam
 	}
 	t.Schema = json.RawMessage(compact(schema))
 	r.definitions = append(r.definitions, placedTool{t, at})
+	r.checkKeywords(at, t.Name, schema)
 	if schema.Get("type").Str != "object" {
 		r.reject("%s: the schema of %q must have type 'object'", at, t.Name)
 	}

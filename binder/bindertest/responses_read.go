@@ -16,6 +16,7 @@ type responsesReader struct {
 
 func readResponses(req *request) {
 	r := responsesReader{req, map[string]bool{}}
+	r.checkAzureVersion()
 	r.readTools()
 	if text := r.body.Get("instructions").Str; text != "" {
 		r.add(Message{Role: RoleSystem, Text: text})
