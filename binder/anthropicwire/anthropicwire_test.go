@@ -76,7 +76,7 @@ func TestDefaultModeFollowsTheModel(t *testing.T) {
 		},
 		binder.ModeDeferred: {
 			"claude-sonnet-5", "claude-sonnet-5-20260601", "claude-sonnet-4-6", "claude-haiku-4-5-20251001", "claude-opus-4-7",
-			"claude-opus-5-10", "claude-opus-6", "claude-opus-5-5@20261001",
+			"claude-mythos-5-2", "claude-opus-5-10", "claude-opus-6", "claude-opus-5-5@20261001",
 		},
 		binder.ModeAppend: {
 			"claude-sonnet-4-20250514", "claude-opus-4-1", "claude-3-5-haiku-latest", "us.anthropic.claude-opus-5-5-v1:0",
@@ -157,6 +157,7 @@ func TestSettingsThatCannotWorkAreRefusedBeforeAnyRequest(t *testing.T) {
 		"sets stream":             {Request: extra("stream", true)},
 		`tool "f"`:                {Request: tool(anthropic.BetaToolUnionParam{OfTool: &anthropic.BetaToolParam{Name: "f"}})},
 		`tool "bash"`:             {Request: tool(anthropic.BetaToolUnionParam{OfBashTool20250124: &anthropic.BetaToolBash20250124Param{}})},
+		`tool "wait"`:             {Request: extra("tools", []any{map[string]any{"type": "wait_20261101", "name": "wait"}})},
 		`tool "web_search"`:       {Request: tool(anthropic.BetaToolUnionParam{OfWebSearchTool20250305: &anthropic.BetaWebSearchTool20250305Param{DeferLoading: anthropic.Bool(true)}})},
 	} {
 		client := canned.New("{}")
@@ -230,7 +231,7 @@ func TestReplyThatMayBeVeryLongIsStreamed(t *testing.T) {
 func TestStopReasonsBecomeFaults(t *testing.T) {
 	for stop, want := range map[string]binder.Fault{
 		"refusal": binder.FaultRefused, "max_tokens": binder.FaultTruncated, "model_context_window_exceeded": binder.FaultTruncated,
-		"stop_sequence": binder.FaultTruncated, "": binder.FaultMalformed,
+		"stop_sequence": binder.FaultTruncated, "": binder.FaultMalformed, "end_turn": binder.FaultMalformed,
 	} {
 		_, err := connect(canned.New(whole(stop, `{"type":"tool_use","id":"c","name":"f","input":{}}`)), opus, nil).Generate(t.Context(), new(binder.Request))
 		if e, ok := errors.AsType[*binder.ModelError](err); !ok || e.Fault != want {

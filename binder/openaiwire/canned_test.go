@@ -52,7 +52,7 @@ func newProbe(t *testing.T, model binder.Model, stream bool) *probe {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p.loop = binder.Loop{Model: model, Tools: binder.Tools{Catalog: cat, All: true}}
+	p.loop = binder.Loop{Model: model, Tools: binder.Tools{Catalog: cat, All: true}, NoRecovery: true}
 	if stream {
 		p.loop.OnText = func(_ context.Context, text string) { p.streamed += text }
 	}

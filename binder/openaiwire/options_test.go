@@ -160,6 +160,22 @@ func TestAzureConfigSetsThePathAndKey(t *testing.T) {
 	}
 }
 
+func TestResponsesOnAzureUsesAVersionThatHasIt(t *testing.T) {
+	for given, want := range map[string]string{openai.DefaultAzureConfig("", "").APIVersion: "2025-03-01-preview", "2026-01-01": "2026-01-01", "preview": "preview"} {
+		client := canned.New(responsesDone)
+		config := openai.DefaultAzureConfig("key", canned.URL)
+		config.APIVersion, config.HTTPClient = given, client
+		newProbe(t, openaiwire.Responses(config, "m", nil), false).run(t)
+		if got := client.Requests[0].URL.Query().Get("api-version"); got != want {
+			t.Errorf("%s is sent as %s, want %s", given, got, want)
+		}
+	}
+	wantRefused(t, "2025-03-01-preview", func(c openai.ClientConfig) binder.Model {
+		c.APIType, c.APIVersion = openai.APITypeAzure, "2024-10-21"
+		return openaiwire.Responses(c, "m", nil)
+	})
+}
+
 func TestOwnHTTPClientDecidesOnRedirects(t *testing.T) {
 	server := testserver.Start(t, bindertest.Replies(bindertest.Say("Hi.")), nil)
 	moved := httptest.NewServer(http.RedirectHandler(server.URL+"/chat/completions", http.StatusPermanentRedirect))

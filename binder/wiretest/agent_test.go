@@ -25,6 +25,8 @@ import (
 	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
 )
 
+const apiKey = "sk-local-only-key"
+
 // A target is one wire in one mode.
 type target struct {
 	api, model string
@@ -44,11 +46,15 @@ var (
 		claude, deferred, claude.in(binder.ModeAppend), claude.in(binder.ModeDispatch),
 		gemini, gemini.in(binder.ModeDispatch),
 	}
+	// allowing targets declare the whole catalog, and switch tools with allowed_tools.
+	allowing = []target{responses.in(binder.ModeAllowed), chat.in(binder.ModeAllowed)}
 	// demanding models have rules of their own for what is replayed.
 	demanding = []target{
 		{"responses", "gpt-5.5", binder.ModePositional},
 		{"chat", "deepseek-v4", binder.ModeAppend},
 		{"chat", "gemini-3-pro", binder.ModeDispatch},
+		{"chat", "mistral-large-latest", binder.ModeAppend},
+		{"chat", "openai/gpt-oss-120b", binder.ModeAppend},
 		claude.in(binder.ModeDeferred),
 		vertex,
 	}
@@ -59,7 +65,7 @@ func (w target) String() string             { return w.api + "-" + string(w.mode
 
 // connect returns the model at url, which retries this many times.
 func (w target) connect(url string, client openai.HTTPDoer, retries int) binder.Model {
-	config := openai.DefaultConfig("test")
+	config := openai.DefaultConfig(apiKey)
 	config.BaseURL, config.HTTPClient = url+"/v1", client
 	switch w.api {
 	case "gemini":
@@ -69,7 +75,7 @@ func (w target) connect(url string, client openai.HTTPDoer, retries int) binder.
 	case "chat":
 		return openaiwire.Chat(config, w.model, &openaiwire.ChatOptions{Mode: w.mode, MaxRetries: cmp.Or(retries, -1)})
 	}
-	sdk := anthropic.NewClient(option.WithoutEnvironmentDefaults(), option.WithAPIKey("test"),
+	sdk := anthropic.NewClient(option.WithoutEnvironmentDefaults(), option.WithAPIKey(apiKey),
 		option.WithBaseURL(url), option.WithHTTPClient(client), option.WithMaxRetries(retries))
 	return anthropicwire.New(sdk, w.model, &anthropicwire.Options{Mode: w.mode})
 }
@@ -117,7 +123,7 @@ func newAgent(t *testing.T, w target) *agent {
 		defer a.mu.Unlock()
 		return a.script(p)
 	}, nil)
-	a.loop = binder.Loop{System: "Be brief.", OnEvent: func(_ context.Context, e binder.Event) {
+	a.loop = binder.Loop{System: "Be brief.", NoRecovery: true, OnEvent: func(_ context.Context, e binder.Event) {
 		if e, ok := e.(binder.CacheBreakEvent); ok {
 			a.breaks = append(a.breaks, e.Reason)
 		}

@@ -22,7 +22,7 @@ var (
 
 func (w target) connectGemini(url string, client openai.HTTPDoer, retries int) binder.Model {
 	config := genai.ClientConfig{
-		Backend: genai.BackendGeminiAPI, APIKey: "test",
+		Backend: genai.BackendGeminiAPI, APIKey: apiKey,
 		HTTPClient: &http.Client{Transport: transport{client}}, HTTPOptions: genai.HTTPOptions{BaseURL: url},
 	}
 	if w.model == vertex.model {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -99,7 +100,7 @@ func part(out *strings.Builder, name string, previous, lines []string) {
 }
 
 func TestGoldenRequests(t *testing.T) {
-	for _, w := range targets {
+	for _, w := range slices.Concat(targets, allowing) {
 		t.Run(w.String(), func(t *testing.T) {
 			t.Parallel()
 			got := transcriptHead

@@ -2,13 +2,13 @@ package protocol
 
 import (
 	"encoding/json"
-	"reflect"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/schema"
 )
 
@@ -26,6 +26,9 @@ type Arguments struct {
 func (a *Arguments) Add(fragment string) {
 	if fragment == "" {
 		return
+	}
+	if len(a.fragments) == 1 && a.fragments[0] == "null" { // a placeholder that nothing would set off from the rest
+		a.fragments = nil
 	}
 	a.fragments = append(a.fragments, fragment)
 	for i := range len(fragment) {
@@ -161,6 +164,7 @@ func isObject(text string) bool {
 	return err == nil
 }
 
+// isPlaceholder reports whether v is what servers send while they have no arguments.
 func isPlaceholder(v string) bool {
 	v = compact(v)
 	return v == "" || v == "{}" || v == "null"
@@ -169,22 +173,22 @@ func isPlaceholder(v string) bool {
 // compact drops the white space between the tokens of JSON, which may be unfinished.
 func compact(text string) string { return string(pretty.Ugly([]byte(text))) }
 
-// SameArguments reports whether two calls' arguments say the same, whatever
-// their spacing, escapes and order of keys.
-func SameArguments(a, b string) bool {
-	if a == b || isPlaceholder(a) && isPlaceholder(b) {
-		return true
-	}
-	x, okX := decodeObject(a)
-	y, okY := decodeObject(b)
-	return okX && okY && reflect.DeepEqual(x, y)
-}
+// SameArguments reports whether two calls' arguments say the same.
+func SameArguments(a, b string) bool { return a == b || Canonical(a) == Canonical(b) }
 
-func decodeObject(text string) (v map[string]any, ok bool) {
-	decoder := json.NewDecoder(strings.NewReader(text))
+// Canonical returns arguments in a form that does not depend on their spacing,
+// escapes and order of keys. It returns "" for none, or for a placeholder.
+func Canonical(arguments string) string {
+	if isPlaceholder(arguments) {
+		return ""
+	}
+	decoder := json.NewDecoder(strings.NewReader(arguments))
 	decoder.UseNumber() // so that long IDs are not rounded to the same number
-	ok = isObject(text) && decoder.Decode(&v) == nil
-	return v, ok
+	var object map[string]any
+	if !isObject(arguments) || decoder.Decode(&object) != nil {
+		return arguments
+	}
+	return plain.JSON(object)
 }
 
 // A nesting follows JSON text byte by byte, and knows whether it is inside a value.

@@ -1,8 +1,6 @@
 package protocol
 
 import (
-	"slices"
-
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/calls"
 	"github.com/toolcrib/toolcrib/internal/protocol/fit"
@@ -60,17 +58,17 @@ func Replayable(tools *fit.Tools, call binder.Call) binder.Call {
 // ID, name and arguments. Nobody can tell whether the model asked twice or the
 // server sent one call twice.
 func CheckDistinct(reply []binder.Call) error {
-	for i, call := range reply {
-		if call.ID != "" && slices.ContainsFunc(reply[:i], func(other binder.Call) bool { return SameCall(call, other) }) {
+	if len(reply) < 2 {
+		return nil
+	}
+	seen := map[binder.Call]bool{}
+	for _, call := range reply {
+		if call.Arguments = Canonical(call.Arguments); call.ID != "" && seen[call] {
 			return Fail(binder.FaultMalformed, "the stream has the same call in two places")
 		}
+		seen[call] = true
 	}
 	return nil
-}
-
-// SameCall reports whether two calls have the same ID, name and arguments.
-func SameCall(a, b binder.Call) bool {
-	return a.ID == b.ID && a.Name == b.Name && SameArguments(a.Arguments, b.Arguments)
 }
 
 // PassText gives req.OnText the text of a reply that came whole, although a stream was asked for.

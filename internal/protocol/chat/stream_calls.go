@@ -25,11 +25,14 @@ type streamedCalls struct {
 	latest []*streamedCall
 	// guessed says that a delta named no call while there were several.
 	guessed bool
+	chunks  int // how many have had deltas of calls
 }
 
 type streamedCall struct {
 	index, id, name string // index is JSON, and "" if absent
+	chunk           int    // the one that started it
 	arguments       protocol.Arguments
+	canonical       string // the form of the finished arguments by which calls are compared
 	extra           fields
 }
 
@@ -60,6 +63,8 @@ func readDelta(v gjson.Result) callDelta {
 // nameless reports whether nothing in d tells which call it belongs to.
 func (d callDelta) nameless() bool { return d.index == "" && d.id == "" && d.name == "" }
 
+func (d callDelta) opensObject() bool { return strings.HasPrefix(strings.TrimSpace(d.arguments), "{") }
+
 func ambiguous(why string) error { return protocol.Fail(binder.FaultMalformed, "the stream "+why) }
 
 // take adds the deltas of one chunk.
@@ -70,6 +75,7 @@ func (s *streamedCalls) take(list gjson.Result) error {
 			deltas = append(deltas, readDelta(v))
 		}
 	}
+	s.chunks++
 	var touched []*streamedCall
 	for place, d := range deltas {
 		if d.nameless() && d.arguments == "" && d.extra == nil {
@@ -83,7 +89,7 @@ func (s *streamedCalls) take(list gjson.Result) error {
 			if len(s.list) == protocol.MaxStreamedParts {
 				return protocol.Fail(binder.FaultMalformed, "the reply has too many calls")
 			}
-			call = &streamedCall{index: d.index}
+			call = &streamedCall{index: d.index, chunk: s.chunks}
 			s.list = append(s.list, call)
 		}
 		if err := call.add(d); err != nil {
@@ -125,7 +131,7 @@ func (s *streamedCalls) owner(d callDelta, placed *streamedCall, touched []*stre
 		return nil, nil
 	}
 	if d.name != "" {
-		return s.ownerByName(d, placed, touched)
+		return s.ownerByName(d, placed, touched), nil
 	}
 	s.guessed = s.guessed || len(s.list) > 1
 	if placed != nil {
@@ -149,6 +155,8 @@ func (s *streamedCalls) ownerByIndex(d callDelta) *streamedCall {
 		return s.last(func(c *streamedCall) bool { return d.id != "" && c.id == d.id })
 	case call == nil || d.name == "" || call.name == "":
 		return call
+	case call.continuedBy(d): // some servers make up an ID for each delta
+		return call
 	case d.id != "" && call.id != "":
 		return nil // every call has this index
 	case call.id == "" && call.followedBy(d):
@@ -158,19 +166,16 @@ func (s *streamedCalls) ownerByIndex(d callDelta) *streamedCall {
 }
 
 // ownerByName is owner for a delta with a name, but with no index and no ID that we know.
-func (s *streamedCalls) ownerByName(d callDelta, placed *streamedCall, touched []*streamedCall) (*streamedCall, error) {
+func (s *streamedCalls) ownerByName(d callDelta, placed *streamedCall, touched []*streamedCall) *streamedCall {
 	call := cmp.Or(placed, s.list[len(s.list)-1])
-	if d.id != "" || slices.Contains(touched, call) || call.name != d.name && call.name != "" {
-		return nil, nil
+	if call.name != d.name && call.name != "" { // it may go back to an earlier call
+		call = s.last(func(c *streamedCall) bool { return c.name == d.name })
 	}
-	if call.id == "" && call.followedBy(d) {
-		return nil, nil
-	}
-	if call.id == "" && call.arguments.Closed() {
-		return nil, ambiguous("has a call with neither index nor ID twice, which may be one call or two")
+	if call == nil || d.id != "" || slices.Contains(touched, call) || call.id == "" && call.arguments.Closed() {
+		return nil
 	}
 	s.guessed = s.guessed || len(s.list) > 1
-	return call, nil
+	return call
 }
 
 func (s *streamedCalls) last(match func(*streamedCall) bool) *streamedCall {
@@ -187,11 +192,16 @@ func (c *streamedCall) followedBy(d callDelta) bool {
 	if d.name != c.name {
 		return true
 	}
-	if !c.arguments.Closed() || !strings.HasPrefix(strings.TrimSpace(d.arguments), "{") {
+	if !c.arguments.Closed() || !d.opensObject() {
 		return false
 	}
 	sofar, err := c.arguments.Text()
-	return err != nil || sofar != "" && !protocol.SameArguments(sofar, d.arguments)
+	return err != nil || protocol.Canonical(sofar) != "" && !protocol.SameArguments(sofar, d.arguments)
+}
+
+// continuedBy reports whether d can only be more of c's unfinished arguments.
+func (c *streamedCall) continuedBy(d callDelta) bool {
+	return d.name == c.name && c.arguments.Begun() && !c.arguments.Closed() && d.arguments != "" && !d.opensObject()
 }
 
 func (c *streamedCall) add(d callDelta) error {
@@ -214,9 +224,14 @@ func (c *streamedCall) add(d callDelta) error {
 
 // finish returns the JSON of each call, and a fault if the stream leaves one in doubt.
 func (s *streamedCalls) finish() (calls []string, doubt error) {
-	for _, c := range s.list {
+	for i, c := range s.list {
 		arguments, err := c.arguments.Text()
+		if len(s.list) > 1 {
+			c.canonical = protocol.Canonical(arguments)
+		}
 		switch {
+		case slices.ContainsFunc(s.list[:i], c.mayRepeat):
+			err = ambiguous("has two calls that may be one call sent twice")
 		case c.name == "":
 			err = ambiguous("has a call without a name")
 		case s.guessed && !c.arguments.Closed() && c.arguments.Begun():
@@ -227,4 +242,16 @@ func (s *streamedCalls) finish() (calls []string, doubt error) {
 			plain.JSON(c.name)+`,"arguments":`+plain.JSON(arguments)+`}`))
 	}
 	return calls, doubt
+}
+
+// mayRepeat reports whether c could be an earlier call, or the rest of it, sent again.
+func (c *streamedCall) mayRepeat(earlier *streamedCall) bool {
+	differ := func(a, b string) bool { return a != "" && b != "" && a != b }
+	switch {
+	case c.name != earlier.name || c.chunk == earlier.chunk || differ(c.index, earlier.index):
+		return false
+	case differ(c.id, earlier.id):
+		return c.index != "" && c.arguments.Begun() && !earlier.arguments.Begun()
+	}
+	return c.canonical == earlier.canonical || c.canonical == "" || earlier.canonical == ""
 }

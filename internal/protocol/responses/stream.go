@@ -72,13 +72,16 @@ func (s *stream) takeItem(next placedItem) error {
 		return nil
 	}
 	i := slices.IndexFunc(s.done, next.repeats)
-	switch {
-	case i < 0:
+	if i < 0 {
 		s.done = append(s.done, next)
-	case protocol.SameArguments(s.done[i].call.Arguments, "") && s.done[i].call.Name == next.call.Name:
-		s.done[i] = next // the first had only a placeholder
-	case !protocol.SameCall(s.done[i].call, next.call):
+		return nil
+	}
+	first, again := protocol.Canonical(s.done[i].call.Arguments), protocol.Canonical(next.call.Arguments)
+	if s.done[i].call.Name != next.call.Name || first != again && first != "" && again != "" {
 		return protocol.Fail(binder.FaultMalformed, "the stream repeats a call, and the repeats differ")
+	}
+	if first == "" { // it had only a placeholder
+		s.done[i] = next
 	}
 	return nil
 }
@@ -88,22 +91,21 @@ func (it placedItem) repeats(other placedItem) bool {
 	if it.index != other.index && it.index != "" && other.index != "" {
 		return false
 	}
-	if it.kind != "function_call" || it.call.ID == "" {
-		return it.raw == other.raw && (it.index != "" || it.kind != "function_call")
+	if it.kind != "function_call" || it.call.ID == "" && it.index == "" {
+		return it.raw == other.raw
 	}
 	return other.kind == it.kind && other.call.ID == it.call.ID
 }
 
 // items returns the response's items, and a fault if the stream leaves a call in doubt.
 func (s *stream) items() (items []item, doubt error) {
-	placed := s.done
-	if listed := readItems(s.final.Get("output")); len(listed) > len(placed) {
-		placed = nil
+	if listed := readItems(s.final.Get("output")); len(listed) > len(s.done) {
+		s.done = nil
 		for i, it := range listed {
-			placed = append(placed, placedItem{it, strconv.Itoa(i)})
+			s.done = append(s.done, placedItem{it, strconv.Itoa(i)})
 		}
 	}
-	for _, it := range placed {
+	for _, it := range s.done {
 		if it.kind == "function_call" {
 			var err error
 			it.call.Arguments, err = s.argumentsOf(it)
@@ -117,7 +119,7 @@ func (s *stream) items() (items []item, doubt error) {
 // argumentsOf returns a call's arguments. Gateways that translate another
 // protocol's stream may leave them out of the item, or have them there twice.
 func (s *stream) argumentsOf(it placedItem) (string, error) {
-	if streamed := s.arguments[it.index]; streamed != nil && protocol.SameArguments(it.call.Arguments, "") {
+	if streamed := s.arguments[it.index]; streamed != nil && protocol.Canonical(it.call.Arguments) == "" {
 		return streamed.Text()
 	}
 	var given protocol.Arguments

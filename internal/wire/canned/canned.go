@@ -1,4 +1,4 @@
-// Package canned is an in-memory HTTP client for the adapters' tests. It gives
+// Package canned is an in-memory HTTP client for the wires' tests. It gives
 // responses that were written beforehand, however odd, and opens no socket.
 package canned
 
@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -29,6 +30,7 @@ type Response struct {
 
 // A Request is what a [Client] was sent.
 type Request struct {
+	URL    *url.URL
 	Header http.Header
 	Body   gjson.Result
 }
@@ -49,7 +51,7 @@ func (c *Client) Do(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	r := c.Responses[min(len(c.Requests), len(c.Responses)-1)]
-	c.Requests = append(c.Requests, Request{req.Header, gjson.ParseBytes(body)})
+	c.Requests = append(c.Requests, Request{req.URL, req.Header, gjson.ParseBytes(body)})
 	header := http.Header{"Content-Type": {"application/json"}}
 	if r.RetryAfter != "" {
 		header.Set("Retry-After", r.RetryAfter)

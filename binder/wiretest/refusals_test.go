@@ -1,0 +1,199 @@
+package wiretest_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"image"
+	"image/png"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/wire/canned"
+)
+
+// awkward has something that each provider refuses.
+const awkward = `{"type":"object","properties":{"$top":{"type":"integer","enum":[1,2]},"email":{"type":"string","pattern":"^(?!\\.)\\p{L}+$"}},"required":["$top"]}`
+
+// publishAwkward adds the tool app/odd, which records its arguments.
+func (a *agent) publishAwkward() {
+	a.publish(catalog.Tool{Name: "odd", Schema: json.RawMessage(awkward), Handler: func(_ context.Context, arguments json.RawMessage) (catalog.Result, error) {
+		a.ran = append(a.ran, string(arguments))
+		return catalog.TextResult("done"), nil
+	}})
+}
+
+// useAwkward calls app/odd as a model would, with the key that it was shown for $top.
+func (w target) useAwkward(rest string) bindertest.Reply {
+	key := "$top"
+	if strings.Contains(w.model, "claude") {
+		key = "top"
+	}
+	return thinking(bindertest.Use("odd", `{"`+key+`":`+rest+`}`))
+}
+
+var claudeOnChat = target{"chat", "anthropic/claude-sonnet-4.5", binder.ModeAppend}
+
+func TestSchemaIsFittedToTheProviderAndStillEnforced(t *testing.T) {
+	fitted := []target{responses, chat, claude, deferred, claude.in(binder.ModeAppend), claudeOnChat, gemini, {"chat", "gemini-3-pro", binder.ModeAppend}}
+	each(t, fitted, func(t *testing.T, a *agent) {
+		a.publishAwkward()
+		a.reloads = true
+		a.send(message(), load("odd"), a.useAwkward("1"), a.useAwkward("3"), a.useAwkward(`2,"email":".x"`))
+		a.send(message())
+		equal(t, "calls", a.ran, []string{`{"$top":1}`})
+		equal(t, "misses once the tool is bound", a.misses(2), 0)
+		replayed := a.last().Prompt.Messages
+		first := slices.IndexFunc(replayed, func(m bindertest.Message) bool { return len(m.Calls) > 0 && m.Calls[0].Name == "odd" })
+		equal(t, "the replayed call", replayed[first].Calls[0].Arguments, a.useAwkward("1").Calls[0].Arguments)
+	})
+}
+
+func picture(t *testing.T, width int) catalog.Part {
+	t.Helper()
+	var data bytes.Buffer
+	if err := png.Encode(&data, image.NewGray(image.Rect(0, 0, width, 1))); err != nil {
+		t.Fatal(err)
+	}
+	return catalog.Image("image/png", data.Bytes())
+}
+
+// generate sends one user's message straight to a wire, so that no loop recovers from its fault.
+func generate(ctx context.Context, model binder.Model, stream bool, parts ...catalog.Part) error {
+	req := &binder.Request{Turns: []binder.Turn{{Message: binder.Message{Role: binder.RoleUser, Parts: parts}}}}
+	if stream {
+		req.OnText = func(string) {}
+	}
+	_, err := model.Generate(ctx, req)
+	return err
+}
+
+func TestFullContextAndRefusedImageAreKnownOnEveryServer(t *testing.T) {
+	servers := map[bindertest.Host][]target{"": slices.Concat(apis, demanding)}
+	for _, host := range []bindertest.Host{bindertest.HostLlamaCpp, bindertest.HostVLLM, bindertest.HostOllama} {
+		servers[host] = []target{chat}
+	}
+	for host, targets := range servers {
+		server := testserver.Start(t, nil, &bindertest.ServerOptions{Host: host, ContextWindow: 500, RefuseImage: func([]byte) bool { return true }})
+		for _, w := range targets {
+			for want, part := range map[error]catalog.Part{binder.ErrContextFull: catalog.Text(strings.Repeat("word ", 999)), binder.ErrImageRefused: picture(t, 1)} {
+				for _, stream := range []bool{false, true} {
+					err := generate(t.Context(), w.connect(server.URL, http.DefaultClient, 0), stream, part)
+					if wantFault(t, err, binder.FaultRejected); !errors.Is(err, want) {
+						t.Errorf("%s %s: %v, want %v", host, w.model, err, want)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestStopThatIsNoSuccessRunsNoCall(t *testing.T) {
+	for _, c := range []struct {
+		w     target
+		fault bindertest.Fault
+		want  binder.Fault
+	}{
+		{claude, bindertest.FaultSchemaFailed, binder.FaultMalformed},
+		{claude, bindertest.FaultServerTimeout, binder.FaultUnavailable},
+		{claude, bindertest.FaultUnknownStop, binder.FaultMalformed},
+		{responses, bindertest.FaultPolicy, binder.FaultRefused},
+	} {
+		each(t, []target{c.w}, func(t *testing.T, a *agent) {
+			_, err := a.try(message("+a"), failing(a.use("a", 1), c.fault))
+			wantFault(t, err, c.want)
+			equal(t, "calls", a.ran, nil)
+		})
+	}
+}
+
+func TestImagesOfAFailedCallFollowItsResultOnAnthropic(t *testing.T) {
+	each(t, []target{claude}, func(t *testing.T, a *agent) {
+		a.publish(catalog.Tool{Name: "shot", Handler: func(context.Context, json.RawMessage) (catalog.Result, error) {
+			return catalog.Result{Parts: []catalog.Part{picture(t, 1)}, IsError: true}, nil
+		}})
+		a.send(message("+shot", "+a"), calling(bindertest.Call{Name: "shot"}, a.call("a", 1)))
+		equal(t, "blocks", gjson.GetBytes(a.last().Body, "messages.2.content.#.type").Raw, `["tool_result","tool_result","text","image"]`)
+	})
+}
+
+func TestImagesThatAnthropicWouldRefuseBecomeNotes(t *testing.T) {
+	small, large, huge := []catalog.Part{picture(t, 2000)}, []catalog.Part{picture(t, 2001)}, []catalog.Part{picture(t, 8001)}
+	for _, c := range []struct {
+		images []catalog.Part
+		want   string // i for an image, and t for a note
+	}{
+		{slices.Concat(huge, large), "ti"},
+		{slices.Repeat(large, 20), strings.Repeat("i", 20)},
+		{slices.Repeat(small, 25), strings.Repeat("i", 25)},
+		{slices.Concat(large, slices.Repeat(small, 20)), "t" + strings.Repeat("i", 20)},
+		{slices.Repeat(large, 21), strings.Repeat("t", 10) + strings.Repeat("i", 11)},
+	} {
+		server := testserver.Start(t, bindertest.Replies(bindertest.Say("OK.")), nil)
+		if err := generate(t.Context(), claude.connect(server.URL, http.DefaultClient, 0), false, c.images...); err != nil {
+			t.Fatal(err)
+		}
+		var got strings.Builder
+		for _, kind := range gjson.GetBytes(server.Exchanges()[0].Body, "messages.0.content.#.type").Array() {
+			got.WriteByte(kind.Str[0])
+		}
+		equal(t, "blocks", got.String(), c.want)
+	}
+}
+
+// keyed is a user's transport, which puts its own key on each request.
+type keyed string
+
+func (key keyed) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.Header.Set("X-Gateway-Token", string(key))
+	return http.DefaultTransport.RoundTrip(req)
+}
+
+func TestEchoedKeyIsNowhereInAnError(t *testing.T) {
+	const gatewayKey = "gateway/0123456789"
+	failure := func(said string) string {
+		return `{"type":"error","error":{"type":"authentication_error","code":401,"message":` + strings.ReplaceAll(plain.JSON(said), "/", `\/`) + `}}`
+	}
+	for name, answer := range map[string]func(said string) (int, string){
+		"an error response": func(said string) (int, string) { return 401, failure(said) },
+		"plain text":        func(said string) (int, string) { return 403, said },
+		"a 200":             func(said string) (int, string) { return 200, failure(said) },
+		"a stream":          func(said string) (int, string) { return 200, canned.Stream(failure(said)) },
+		"across the cut":    func(said string) (int, string) { return 200, failure(strings.Repeat("x", 970) + said) },
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			h := r.Header
+			status, body := answer("Wrong key " + h.Get("Authorization") + h.Get("X-Api-Key") + h.Get("X-Goog-Api-Key") + " " + h.Get("X-Gateway-Token"))
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(status)
+			_, _ = w.Write([]byte(body))
+		}))
+		defer server.Close()
+		for _, w := range apis {
+			for _, stream := range []bool{false, true} {
+				err := generate(t.Context(), w.connect(server.URL, &http.Client{Transport: keyed(gatewayKey)}, 0), stream, catalog.Text("Hi."))
+				if err == nil {
+					t.Fatalf("%s on %s: no error", name, w.api)
+				}
+				for link := err; link != nil; link = errors.Unwrap(link) {
+					if text := fmt.Sprintf("%v %+v", link, link); strings.Contains(text, apiKey[:8]) || strings.Contains(text, "0123456789") {
+						t.Errorf("%s on %s: %s", name, w.api, text)
+					}
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package protocol_test
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/protocol"
+)
+
+// kindOf returns the fault of err, and its known cause if it has one.
+func kindOf(err error) string {
+	failed, ok := errors.AsType[*binder.ModelError](err)
+	if !ok {
+		return "no fault"
+	}
+	for _, cause := range []error{binder.ErrContextFull, binder.ErrImageRefused} {
+		if errors.Is(err, cause) {
+			return string(failed.Fault) + ": " + cause.Error()
+		}
+	}
+	return string(failed.Fault)
+}
+
+func TestServersWordsForAFullContextAndARefusedImage(t *testing.T) {
+	const rejected = string(binder.FaultRejected)
+	for want, messages := range map[string][]string{
+		rejected + ": " + binder.ErrContextFull.Error(): {
+			"This model's maximum context length is 8192 tokens. However, your messages resulted in 9000 tokens.",
+			"Your input exceeds the context window of this model.",
+			"Input tokens exceed the configured limit of 272000 tokens.",
+			"prompt is too long: 213462 tokens > 200000 maximum",
+			"input length and `max_tokens` exceed context limit: 199000 + 8192 > 200000",
+			"Input is too long for requested model.",
+			"the request exceeds the available context size, try increasing it",
+			"Context size has been exceeded.",
+			"the input length exceeds the context length",
+			"prompt too long; exceeded max context length by 100 tokens",
+			"The decoder prompt (length 5000) is longer than the maximum model length of 4096.",
+			"The input (9000 tokens) is longer than the model's context length (8192 tokens).",
+			"The number of tokens to keep from the initial prompt is greater than the context length",
+			"Trying to keep the first 9000 tokens when context the overflows. However, the model is loaded with context length of only 4096 tokens",
+			"The input token count (1196265) exceeds the maximum number of tokens allowed (1048575)",
+			"the input token count is 135538 but model only supports up to 131072",
+			"Prompt contains 40000 tokens, too large for model with 32768 maximum context length",
+			"Please reduce the length of the messages or completion.",
+			"This model's maximum prompt length is 131072 but the request contains 537812 tokens.",
+			"Your request exceeded model token limit: 262144",
+			"Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096.",
+			"prompt token count of 130000 exceeds the limit of 128000",
+		},
+		rejected + ": " + binder.ErrImageRefused.Error(): {
+			"You uploaded an unsupported image.",
+			"The image data you provided does not represent a valid image.",
+			"Invalid content type. image_url is only supported by certain models.",
+			"messages.0.content.1.image.source.base64: image exceeds 5 MB maximum",
+			"Could not process image",
+			"Unable to process input image.",
+			"Unsupported MIME type: image/gif",
+			"image input is not supported - hint: you may need to provide the mmproj",
+			"Failed to load image or audio file",
+			"cannot identify image file",
+			"At most 1 image(s) may be provided in one request.",
+			"qwen3 is not a multimodal model",
+			"this model is missing data required for image input",
+			"No endpoints found that support image input",
+			"messages[0]: unknown variant `image_url`, expected `text`",
+		},
+		rejected: {
+			"Invalid schema for function 'resize_image': 'x' is not valid under any of the given schemas.",
+			"Invalid schema for function 'resize': In context=('properties', 'image'), invalid regex.",
+			"max_tokens is too large: 99999. This model supports at most 16384 completion tokens.",
+			"Invalid 'tools[0].function.description': string too long.",
+		},
+	} {
+		for _, message := range messages {
+			failure := `{"type":"invalid_request_error","message":` + plain.JSON(message) + `}`
+			equal(t, message, kindOf(protocol.Rejection(400, `{"error":`+failure+`}`, errors.New(message))), want)
+			equal(t, "in a stream: "+message, kindOf(protocol.Reported(gjson.Parse(failure))), want)
+		}
+	}
+}
+
+func TestStatusAndCodeDecideTheFault(t *testing.T) {
+	full, unavailable := string(binder.FaultRejected)+": "+binder.ErrContextFull.Error(), string(binder.FaultUnavailable)
+	for _, c := range []struct {
+		status     int
+		body, want string
+	}{
+		{413, "<html>Request Entity Too Large</html>", full},
+		{500, "Context size has been exceeded.", full},
+		{500, "Oops.", unavailable},
+		{409, "", unavailable},
+		{429, "Too many tokens this minute. Please reduce the length of the messages.", unavailable},
+	} {
+		equal(t, c.body, kindOf(protocol.Rejection(c.status, c.body, io.EOF)), c.want)
+	}
+	for code, want := range map[string]string{
+		"bio_policy": string(binder.FaultRefused), "misalignment_policy_violation": string(binder.FaultRefused),
+		"image_too_large": string(binder.FaultRejected) + ": " + binder.ErrImageRefused.Error(),
+		"server_error":    unavailable, "rate_limit_exceeded": unavailable,
+	} {
+		equal(t, code, kindOf(protocol.Reported(gjson.Parse(`{"code":"`+code+`","message":"No."}`))), want)
+	}
+	limited := `{"code":"rate_limit_exceeded","message":"Input tokens exceed your limit for this minute."}`
+	equal(t, "a rate limit in a stream", kindOf(protocol.Reported(gjson.Parse(limited))), unavailable)
+}
+
+func TestEventsAreReadAsServersWriteThem(t *testing.T) {
+	const first = "data: {\"n\":1}\n\n"
+	for body, want := range map[string]string{
+		"\uFEFF" + first + "data: {\"n\":\ndata: 2}\n\n":                    "1 2 no fault",
+		"data: {\"n\":1}\ndata: {\"n\":2}":                                  "1 2 no fault",
+		"id: 7\nretry: 9\nevent: ping\ndata: hello\n\n" + first:             "1 no fault",
+		first + "data: [DONE]\n\ndata: {\"n\":2}\n\n":                       "1 no fault",
+		first + "data: {\"n\":\n\n":                                         "1 " + string(binder.FaultMalformed),
+		first + "error: {\"code\":400,\"message\":\"No.\"}\n\n":             "1 " + string(binder.FaultRejected),
+		first + "event: error\ndata: out of memory\n\n":                     "1 " + string(binder.FaultUnavailable),
+		first + "data: {\"object\":\"error\",\"type\":\"BadRequestError\"}": "1 " + string(binder.FaultRejected),
+		first + "{\n  \"error\": {\n    \"code\": 503\n  }\n}\n":            "1 " + string(binder.FaultUnavailable),
+		first + "data: {\"error\":\"input length exceeds context length\"}": "1 " + string(binder.FaultRejected) + ": " + binder.ErrContextFull.Error(),
+	} {
+		var got []string
+		_, err := protocol.ReadBody(io.NopCloser(strings.NewReader(body)), func(event gjson.Result) error {
+			got = append(got, event.Get("n").Raw)
+			return nil
+		})
+		equal(t, body, strings.Join(append(got, kindOf(err)), " "), want)
+	}
+}
+
+func TestAnEditThatFailsIsReported(t *testing.T) {
+	for object, path := range map[string]string{`"text"`: "a", `{"list":[1]}`: "list.key"} {
+		var e protocol.Editor
+		if got := e.Set(object, path, "1"); got != object || e.Err() == nil {
+			t.Errorf("setting %s in %s gave %s and the error %v", path, object, got, e.Err())
+		}
+	}
+}
