@@ -90,6 +90,24 @@ type mislabelled int
 
 func (*mislabelled) JSONSchema() *jsonschema.Schema { return &jsonschema.Schema{Type: "string"} }
 
+// labels gives the same schema to every field of its type.
+type labels []string
+
+var labelsSchema = &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "string"}}
+
+func (labels) JSONSchema() *jsonschema.Schema { return labelsSchema }
+
+func TestOneFieldsTagsDoNotChangeAnotherOfItsType(t *testing.T) {
+	type input struct {
+		Short labels `jsonschema:"maxLength=1"`
+		Any   labels
+	}
+	const arguments = `{"Short":["a"],"Any":["long"]}`
+	if diff := cmp.Diff(arguments, outcome(t, entryFor[input](t), arguments)); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestWhatTheSchemaShowsReachesTheHandler(t *testing.T) {
 	type refund struct {
 		Amount int `json:"amount" jsonschema:"maximum=100"`

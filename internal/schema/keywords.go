@@ -3,7 +3,6 @@ package schema
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/invopop/jsonschema"
@@ -50,7 +49,7 @@ func (t *Tags) apply(s, parent *jsonschema.Schema, name string) error {
 
 // applyGeneral applies a keyword that suits every type, and reports whether k is one.
 func applyGeneral(s, parent *jsonschema.Schema, name string, k keyword) bool {
-	on, _ := strconv.ParseBool(k.value)
+	on := k.value == "true"
 	switch k.key {
 	case "required", "optional", "omitempty", "nullable": // these shape the parent
 	case "title":

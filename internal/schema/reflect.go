@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/big"
 	"net/url"
 	"reflect"
@@ -99,7 +100,7 @@ func (r *reflector) inPlace(t reflect.Type) (s *jsonschema.Schema, err error) {
 	case schemaAliaser:
 		s, err = r.describe(reflect.TypeOf(methods.JSONSchemaAlias()))
 	case schemaGiver:
-		s = new(*methods.JSONSchema()) // a copy, since tags will change it
+		s = editable(methods.JSONSchema())
 		r.holdsAny = true
 	default:
 		s, err = r.byType(t)
@@ -115,6 +116,19 @@ func (r *reflector) inPlace(t reflect.Type) (s *jsonschema.Schema, err error) {
 	u.schema = s
 	r.uses = append(r.uses, u)
 	return s, nil
+}
+
+// editable copies the parts of a type's own schema that a field's tags may change. The type may share them among its uses.
+func editable(s *jsonschema.Schema) *jsonschema.Schema {
+	s = new(*s)
+	s.Extras = maps.Clone(s.Extras)
+	if s.Items != nil {
+		s.Items = editable(s.Items)
+	}
+	if s.AdditionalProperties != nil && s.AdditionalProperties == element(s) {
+		s.AdditionalProperties = editable(s.AdditionalProperties)
+	}
+	return s
 }
 
 var (

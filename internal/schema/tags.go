@@ -141,16 +141,20 @@ func (t *Tags) addPart(tagName, part string) error {
 }
 
 func (t *Tags) set(key, value string) error {
-	on, err := strconv.ParseBool(value)
+	if slices.Contains(flags, key) {
+		on, err := strconv.ParseBool(value)
+		if err != nil {
+			return fmt.Errorf("%s must be true or false, not %q", key, value)
+		}
+		value = strconv.FormatBool(on)
+	}
 	switch {
-	case slices.Contains(flags, key) && err != nil:
-		return fmt.Errorf("%s must be true or false, not %q", key, value)
 	case key == "required":
-		t.Optional = !on
+		t.Optional = value == "false"
 	case key == "optional" || key == "omitempty":
-		t.Optional = on
+		t.Optional = value == "true"
 	case key == "nullable":
-		t.nullable = on
+		t.nullable = value == "true"
 	case !slices.Contains(keywordNames, key):
 		return unknownKeyword(key)
 	}

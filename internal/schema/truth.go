@@ -28,13 +28,13 @@ func (r *reflector) check(u use) error {
 		return fmt.Errorf("a time.Time reads only the format date-time, not %s; use a string", s.Format)
 	case t.Kind() == reflect.Array && u.jsonType == "array" && (!isCount(s.MinItems, t.Len()) || !isCount(s.MaxItems, t.Len())):
 		return fmt.Errorf("%s holds exactly %d items; use a slice", t, t.Len())
-	case u.jsonType == "integer" && t != bigIntType:
-		if err := showRange(s, t); err != nil {
-			return err
-		}
 	case u.guessed && !r.readsItsShape(u):
 		return fmt.Errorf(`%s has its own UnmarshalJSON, which does not read what its Go type suggests; `+
 			`say what it reads with a tag such as jsonschema:"type=string", or give it a JSONSchemaAlias or JSONSchema method`, t)
+	case kindType(t) == "integer" && (u.jsonType == "integer" || u.guessed && s.Type == "integer"):
+		if err := showRange(s, t); err != nil {
+			return err
+		}
 	}
 	for _, choice := range s.Enum {
 		if err := u.read(choice); err != nil {
