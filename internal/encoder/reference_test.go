@@ -3,14 +3,12 @@ package encoder_test
 import (
 	"bytes"
 	"encoding/json"
-	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
 
-	"github.com/toolcrib/toolcrib/internal/encoder"
 	"github.com/toolcrib/toolcrib/internal/encoder/encodertest"
 	"github.com/toolcrib/toolcrib/internal/testenv"
 )
@@ -69,34 +67,4 @@ func TestVectorsAreCloseToTheReferences(t *testing.T) {
 		}
 	}
 	t.Logf("over %d texts, the least cosine is %.4f and the mean is %.4f", len(wanted), least, mean)
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
-func load(tb testing.TB, dir string) *encoder.Model {
-	tb.Helper()
-	model, err := encoder.Load(dir)
-	must(tb, err)
-	return model
-}
-
-func embed(tb testing.TB, model *encoder.Model, texts ...string) [][]float32 {
-	tb.Helper()
-	vectors, err := model.Embed(tb.Context(), texts)
-	must(tb, err)
-	return vectors
-}
-
-func cosine(a, b []float32) float64 {
-	var ab, aa, bb float64
-	for i := range a {
-		x, y := float64(a[i]), float64(b[i])
-		ab, aa, bb = ab+x*y, aa+x*x, bb+y*y
-	}
-	return ab / math.Sqrt(aa*bb)
 }

@@ -31,11 +31,11 @@ type Rows struct {
 
 // Resize sets the number of rows and their width. What they hold is then undefined, unless rows were only dropped.
 func (r *Rows) Resize(count, width int) {
-	if width != r.width {
-		clear(r.data[:cap(r.data)]) // the spare columns must be zero
-	}
 	r.count, r.width, r.stride = count, width, roundUp(width, blockColumns)
 	r.data = resized(r.data, roundUp(count, tileRows)*r.stride)
+	for i := range count {
+		clear(r.data[i*r.stride+width : (i+1)*r.stride]) // spare columns take part in sums
+	}
 }
 
 // Row returns row i, which the caller may change.

@@ -16,7 +16,9 @@ func isDropped(r rune) bool {
 func isAccent(r rune) bool { return r >= utf8.RuneSelf && unicode.Is(unicode.Mn, r) }
 
 // isPunctuation counts the symbols of ASCII as punctuation too.
-func isPunctuation(r rune) bool { return unicode.IsPunct(r) || r < utf8.RuneSelf && unicode.IsSymbol(r) }
+func isPunctuation(r rune) bool {
+	return unicode.IsPunct(r) || r < utf8.RuneSelf && unicode.IsSymbol(r)
+}
 
 // chinese is the blocks of ideographs that BERT takes one at a time.
 var chinese = &unicode.RangeTable{

@@ -44,11 +44,14 @@ func (r *ranker) cachedVectors(ctx context.Context, texts []string) (map[string]
 	disk, model := vectorcache.Dir(r.CacheDir), r.embedder.Model()
 	byText := make(map[string][]float32, len(texts))
 	var missing []string
+	var inUse, added []vectorcache.Key
+	defer func() { disk.Prune(r.CacheBytes, added, inUse) }()
 	for _, text := range texts {
 		if _, ok := byText[text]; ok {
 			continue
 		}
 		key := vectorcache.KeyOf(model, text)
+		inUse = append(inUse, key)
 		vector, ok := r.memory.Get(key)
 		if !ok {
 			vector = disk.Get(key)
@@ -73,7 +76,7 @@ func (r *ranker) cachedVectors(ctx context.Context, texts []string) (map[string]
 		}
 		for i, text := range batch {
 			key := vectorcache.KeyOf(model, text)
-			byText[text] = vectors[i]
+			byText[text], added = vectors[i], append(added, key)
 			r.memory.Add(key, vectors[i])
 			_ = disk.Put(key, vectors[i]) // a full disk only means embedding again after a restart
 		}

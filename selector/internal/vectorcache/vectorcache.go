@@ -25,6 +25,9 @@ func KeyOf(model, text string) Key {
 // goroutines and processes may share a Dir without locks. The empty Dir keeps nothing.
 type Dir string
 
+// partialPrefix starts the name of a file that is still being written.
+const partialPrefix = "partial-"
+
 func (d Dir) path(key Key) string {
 	name := hex.EncodeToString(key[:])
 	return filepath.Join(string(d), "v1", name[:2], name[2:])
@@ -35,10 +38,12 @@ func (d Dir) Get(key Key) []float32 {
 	if d == "" {
 		return nil
 	}
-	data, err := os.ReadFile(d.path(key))
+	path := d.path(key)
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil
 	}
+	noteUse(path)
 	return Decode(data)
 }
 
@@ -68,7 +73,7 @@ func (d Dir) Put(key Key, vector []float32) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "partial-*")
+	file, err := os.CreateTemp(filepath.Dir(path), partialPrefix+"*")
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/internal/encoder/encodertest"
+)
+
+const umbrellaSearch = "search --tools weather.json --ranker hybrid umbrella"
+
+func shellWithWeatherTools(t *testing.T) *shell {
+	t.Helper()
+	sh := newShell(t)
+	sh.env = append(sh.env, "HF_HUB_OFFLINE=1", "LocalAppData="+sh.dir)
+	sh.write("weather.json", `{"tools": [{"name": "forecast", "description": "Weather."}, {"name": "mail", "description": "Send mail."}]}`)
+	return sh
+}
+
+func TestHybridRunsAModelsFolderInProcess(t *testing.T) {
+	sh, model := shellWithWeatherTools(t), encodertest.NewTiny().Write(t)
+	for cache, kept := range map[string]bool{"vectors": true, "off": false} {
+		out, _ := sh.run(0, umbrellaSearch, "--embed-model", model, "--embed-cache", cache)
+		contains(t, out, "forecast")
+		if _, err := os.Stat(filepath.Join(sh.dir, cache)); (err == nil) != kept {
+			t.Errorf("looking for the cache %q gave %v", cache, err)
+		}
+	}
+}
+
+func TestHybridSaysWhyItHasNoModel(t *testing.T) {
+	sh := shellWithWeatherTools(t)
+	_, log := sh.run(1, umbrellaSearch)
+	contains(t, log, "HF_HUB_OFFLINE")
+	_, log = sh.run(2, umbrellaSearch+" --embed-model nowhere")
+	contains(t, log, "not a folder")
+
+	hub := httptest.NewServer(http.NotFoundHandler())
+	defer hub.Close()
+	_, log = sh.run(2, umbrellaSearch+" --embed-url "+hub.URL)
+	contains(t, log, "--embed-model")
+	sh.env = append(sh.env, "HF_HUB_OFFLINE=0", "HF_ENDPOINT="+hub.URL)
+	_, log = sh.run(1, umbrellaSearch)
+	contains(t, log, "downloading the search model, once (91 MB)")
+	contains(t, log, "404 Not Found")
+}

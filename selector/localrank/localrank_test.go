@@ -1,0 +1,192 @@
+package localrank_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/encoder/encodertest"
+	"github.com/toolcrib/toolcrib/selector"
+	"github.com/toolcrib/toolcrib/selector/localrank"
+	"github.com/toolcrib/toolcrib/selector/rankertest"
+)
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// newUser gives the test an empty cache folder and no way to download, and returns the folder.
+func newUser(t *testing.T) string {
+	t.Helper()
+	home := t.TempDir()
+	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData"} {
+		t.Setenv(name, home)
+	}
+	t.Setenv("HF_HUB_OFFLINE", "1")
+	dir, err := os.UserCacheDir()
+	must(t, err)
+	return dir
+}
+
+func index(t *testing.T, ranker selector.Ranker) (*selector.Selector, error) {
+	t.Helper()
+	cat, err := catalog.NewBuilder().Import("",
+		catalog.Tool{Name: "forecast", Description: "Weather."},
+		catalog.Tool{Name: "mail", Description: "Send mail."},
+		catalog.Tool{Name: "zip", Description: "Compress files."}).Build()
+	must(t, err)
+	return selector.New(t.Context(), cat, &selector.Options{Ranker: ranker})
+}
+
+func wantBest(t *testing.T, ranker selector.Ranker, text, want string) {
+	t.Helper()
+	s, err := index(t, ranker)
+	must(t, err)
+	wantBestIn(t, s, text, want)
+}
+
+func wantBestIn(t *testing.T, s *selector.Selector, text, want string) {
+	t.Helper()
+	result, err := s.Select(t.Context(), selector.Query{Text: text})
+	must(t, err)
+	if result.Degraded != nil || len(result.Matches) == 0 || result.Matches[0].Tool.Name() != want {
+		t.Errorf("%q found %+v; want %s", text, result, want)
+	}
+}
+
+func TestTheRealModelKeepsTheRankerContractAndKnowsSlang(t *testing.T) {
+	ranker := localrank.New(&localrank.Options{ModelDir: encodertest.RealModel(t), NoCache: true})
+	rankertest.Run(t, ranker)
+	wantBest(t, ranker, "is it gonna pour", "forecast")
+}
+
+func TestVectorsAreEmbeddedOnceAndKeptWhereAsked(t *testing.T) {
+	model := encodertest.NewTiny().Write(t)
+	for name, test := range map[string]struct {
+		opts                    localrank.Options
+		embeddings, inUserCache int
+	}{
+		"by default":  {localrank.Options{}, 1, 8},
+		"in a folder": {localrank.Options{CacheDir: t.TempDir()}, 1, 0},
+		"nowhere":     {localrank.Options{NoCache: true}, 2, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cache := newUser(t)
+			var got, want []localrank.Progress
+			test.opts.ModelDir, test.opts.Progress = model, func(p localrank.Progress) { got = append(got, p) }
+			for range 2 {
+				wantBest(t, localrank.New(&test.opts), "umbrella", "forecast")
+			}
+			for range test.embeddings {
+				want = append(want, localrank.Progress{Stage: localrank.Embedding, Done: 8, Total: 8}) // with those that fill a catalog up
+			}
+			files, err := filepath.Glob(filepath.Join(cache, "toolcrib", "embeddings", "*", "*", "*"))
+			if diff := cmp.Diff(want, got); diff != "" || len(files) != test.inUserCache || err != nil {
+				t.Errorf("%d files in the user's cache (error %v), and progress (-want +got):\n%s", len(files), err, diff)
+			}
+		})
+	}
+}
+
+func TestTheCacheIsPrunedAsCatalogsChange(t *testing.T) {
+	opts := &localrank.Options{ModelDir: encodertest.NewTiny().Write(t), CacheDir: t.TempDir(), CacheBytes: 256 * 4096}
+	const tools, versions = 60, 10
+	for version := range versions {
+		builder := catalog.NewBuilder()
+		for i := range tools {
+			builder.Import("", catalog.Tool{Name: fmt.Sprint("t", version, "_", i), Description: "Send mail."})
+		}
+		cat, err := builder.Build()
+		must(t, err)
+		_, err = selector.New(t.Context(), cat, &selector.Options{Ranker: localrank.New(opts)})
+		must(t, err)
+	}
+	// Vectors that were in use together may all stay, so the limit is not exact.
+	if files, err := filepath.Glob(filepath.Join(opts.CacheDir, "*", "*", "*")); len(files) < tools || len(files) > 256+tools {
+		t.Errorf("%d of %d vectors are left (error %v); want about 256", len(files), tools*versions, err)
+	}
+}
+
+func TestAUserWithoutACacheFolderCanStillNameAModel(t *testing.T) {
+	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData"} {
+		t.Setenv(name, "")
+	}
+	wantBest(t, localrank.New(&localrank.Options{ModelDir: encodertest.NewTiny().Write(t)}), "umbrella", "forecast")
+}
+
+func TestIndexingInTheBackgroundIsReportedUntilItEnds(t *testing.T) {
+	gate := make(chan struct{})
+	s, err := index(t, localrank.New(&localrank.Options{
+		ModelDir: encodertest.NewTiny().Write(t), NoCache: true,
+		IndexTimeout: time.Nanosecond, Progress: func(localrank.Progress) { <-gate },
+	}))
+	must(t, err)
+	if result, err := s.Select(t.Context(), selector.Query{Text: "umbrella"}); err != nil || result.Degraded == nil {
+		t.Errorf("got %+v and %v; want a degraded result", result, err)
+	}
+	close(gate)
+	must(t, s.Wait(t.Context()))
+	wantBestIn(t, s, "umbrella", "forecast")
+}
+
+func wantFailure(t *testing.T, ranker selector.Ranker, want string) {
+	t.Helper()
+	if _, err := index(t, ranker); err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v; want an error that says %q", err, want)
+	}
+}
+
+func TestWithoutAModelIndexingFails(t *testing.T) {
+	newUser(t)
+	wantFailure(t, localrank.New(nil), "HF_HUB_OFFLINE")
+	wantFailure(t, localrank.New(&localrank.Options{IndexTimeout: time.Nanosecond}), "HF_HUB_OFFLINE")
+	wantFailure(t, localrank.New(&localrank.Options{CacheBytes: -1}), "negative")
+
+	impostor := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") }))
+	defer impostor.Close()
+	t.Setenv("HF_ENDPOINT", impostor.URL)
+	t.Setenv("HF_HUB_OFFLINE", "")
+	wantFailure(t, localrank.New(nil), "SHA-256")
+}
+
+func TestAFailedStartIsTriedAgain(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "late")
+	ranker := localrank.New(&localrank.Options{ModelDir: dir, NoCache: true})
+	wantFailure(t, ranker, dir)
+	must(t, os.Rename(encodertest.NewTiny().Write(t), dir))
+	wantBest(t, ranker, "umbrella", "forecast")
+}
+
+func TestTheDefaultModelIsDownloadedOnce(t *testing.T) {
+	const prefix = "/sentence-transformers/all-MiniLM-L6-v2/resolve/1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+	hub := httptest.NewServer(http.StripPrefix(prefix, http.FileServer(http.Dir(encodertest.RealModel(t)))))
+	defer hub.Close()
+	newUser(t)
+	t.Setenv("HF_ENDPOINT", hub.URL)
+	for _, offline := range []string{"", "1"} {
+		t.Setenv("HF_HUB_OFFLINE", offline)
+		wantBest(t, localrank.New(nil), "is it gonna pour", "forecast")
+	}
+}
+
+func TestNoProviderSDKIsLinked(t *testing.T) {
+	deps, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
+	must(t, err)
+	for _, sdk := range []string{"openai", "anthropic", "genai", "modelcontextprotocol"} {
+		if strings.Contains(string(deps), sdk) {
+			t.Errorf("localrank links %s", sdk)
+		}
+	}
+}

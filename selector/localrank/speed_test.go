@@ -1,0 +1,50 @@
+package localrank_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/encoder/encodertest"
+	"github.com/toolcrib/toolcrib/internal/testenv"
+	"github.com/toolcrib/toolcrib/selector"
+	"github.com/toolcrib/toolcrib/selector/localrank"
+)
+
+// BenchmarkIndex indexes 1,000 real MCP tools, with the model already loaded.
+func BenchmarkIndex(b *testing.B) {
+	model := encodertest.RealModel(b)
+	all, err := catalog.NewBuilder().ImportFile(filepath.Join(testenv.Shared(b), "data", "mcp-large", "tools.json"), nil).Build()
+	must(b, err)
+	entries, builder := slices.Collect(all.All()), catalog.NewBuilder()
+	for i := range 1000 {
+		entry := entries[i*len(entries)/1000]
+		builder.ImportJSON(fmt.Appendf(nil, `{"tools": [%s]}`, entry.MCP()), nil)
+	}
+	cat, err := builder.Build()
+	must(b, err)
+
+	index := func(b *testing.B, cache string) {
+		b.StopTimer()
+		ranker := localrank.New(&localrank.Options{ModelDir: model, CacheDir: cache})
+		_, err := ranker.Index(b.Context(), nil)
+		must(b, err)
+		b.StartTimer()
+		_, err = selector.New(b.Context(), cat, &selector.Options{Ranker: ranker})
+		must(b, err)
+	}
+	b.Run("cold", func(b *testing.B) {
+		for b.Loop() {
+			index(b, b.TempDir())
+		}
+	})
+	b.Run("cached", func(b *testing.B) {
+		cache := b.TempDir()
+		index(b, cache)
+		for b.Loop() {
+			index(b, cache)
+		}
+	})
+}
