@@ -30,6 +30,7 @@ func readChat(req *request) {
 	}
 	r.settled("the end of messages")
 	r.checkHostRules(tools, messages)
+	r.checkSigned()
 	if len(tools) == 0 && r.body.Get("tool_choice").IsObject() {
 		r.reject("Invalid value for 'tool_choice': 'tool_choice' is only allowed when 'tools' are specified.")
 	}
@@ -91,6 +92,9 @@ func (r chatReader) readMessage(at string, m gjson.Result) {
 	}
 	r.settled(at)
 	r.openAIMessage(at, m)
+	if role == "user" {
+		r.unsigned = ""
+	}
 	if role != "assistant" {
 		return
 	}
@@ -116,7 +120,7 @@ func (r chatReader) readCall(at string, call gjson.Result, first bool) {
 		switch call.Get("extra_content.google.thought_signature").Str {
 		case sign(c.Name), skipSignature:
 		case "":
-			r.reject("%s: Function call %q is missing a thought_signature.", at, c.Name)
+			r.noteUnsigned(at, c.Name)
 		default:
 			r.reject("%s: Corrupted thought signature.", at)
 		}

@@ -15,8 +15,6 @@ type geminiReader struct {
 	*request
 	// step holds the calls of the model's latest turn that still await their results.
 	step []Call
-	// unsigned is the first call since the user last spoke that should have had a signature.
-	unsigned string
 }
 
 func geminiPolicy(*request) cachePolicy { return automatic }
@@ -68,6 +66,16 @@ func (r *geminiReader) readContents(contents []gjson.Result) {
 		}
 	}
 	r.settled("the end of contents")
+	r.checkSigned()
+}
+
+// noteUnsigned records that the first call of a model's turn has no signature.
+func (r *request) noteUnsigned(at, name string) {
+	r.unsigned = cmp.Or(r.unsigned, fmt.Sprintf("%q at %s", name, at))
+}
+
+// checkSigned rejects a request to Gemini that lacks a signature since the user last spoke.
+func (r *request) checkSigned() {
 	if r.unsigned != "" && r.signsCalls() {
 		r.reject("Function call is missing a thought_signature in functionCall parts. Additional data, function call %s.", r.unsigned)
 	}
@@ -118,7 +126,7 @@ func (r *geminiReader) readCall(at string, call gjson.Result, signed bool) {
 		c.ID = at
 	}
 	if len(r.step) == 0 && !signed {
-		r.unsigned = cmp.Or(r.unsigned, fmt.Sprintf("%q at %s", c.Name, at))
+		r.noteUnsigned(at, c.Name)
 	}
 	r.push(r.call(at, c))
 	r.step = append(r.step, c)

@@ -33,6 +33,8 @@ type request struct {
 	called  map[string]bool   // every call id so far
 	pending map[string]string // id to tool name, for calls that still lack a result
 
+	// unsigned is the first call since the user last spoke that lacks the signature which Gemini wants.
+	unsigned string
 	// binding digests what an Anthropic thinking block at this point is bound to.
 	binding digest
 	// loaded holds the tools that Responses items have declared so far.

@@ -98,6 +98,7 @@ func chatRules() []rule {
 		edit("DeepSeek without reasoning", deepSeek, `"reasoning_content":"",`, "", "reasoning_content"),
 		edit("Gemini 3 with an altered signature", gemini, "skip_", "", "Corrupted"),
 		rule{"Gemini 3 without a signature", loop.model("gemini-2.5-pro"), loop.model("gemini-3-pro"), "thought_signature"},
+		edit("Gemini 3 without a signature since the user spoke", loop.model("gemini-3-pro").set(chatResult("c2"), list(chatResult("c2"), user)), ","+user, "", "thought_signature"),
 		rule{"129 tools", chat(repeat(128, chatTool), user), chat(repeat(129, chatTool), user), "at most 128"},
 		rule{"tools with default reasoning", loop.model("gpt-6-sol").plus(noEffort), loop.model("gpt-6-sol"), "reasoning_effort"},
 		rule{"tools with reasoning", loop.model("gpt-5.6"), loop.model("gpt-5.6").plus(`"reasoning_effort":"low"`), "reasoning_effort"},
