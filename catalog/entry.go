@@ -60,7 +60,12 @@ func newEntry(r registration) (*Entry, error) {
 	e := &Entry{id: toolID(r.source, t.Name), source: r.source, imported: r.imported, tool: t}
 	var nameErr, schemaErr error
 	e.definition.Name, nameErr = wireName(r.source, t.Name, r.imported)
-	e.schema, schemaErr = schema.Prepare(string(t.Schema))
+	prepare := schema.Prepare
+	if r.imported && len(t.ShownSchema) > 0 {
+		// Such schemas are large and come by the hundred, so each is compiled at its first call.
+		prepare = schema.PrepareHidden
+	}
+	e.schema, schemaErr = prepare(string(t.Schema))
 	shown := e.schema
 	if schemaErr == nil && len(t.ShownSchema) > 0 {
 		shown, schemaErr = schema.Prepare(string(t.ShownSchema))

@@ -196,7 +196,7 @@ func TestMistakesGetAnErrorThatNamesTheCause(t *testing.T) {
 		{1, "search --tools mcp.json x", "give it with --mcp"},
 		{1, "search --mcp tools.json x", "give it with --tools"},
 		{1, "tune --tools missing.json --cases cases.jsonl --out no/dir/x", "cannot write --out no/dir/x: "},
-		{2, "search refund", "--tools FILE or --mcp FILE"},
+		{2, "search refund", "--tools FILE, --mcp FILE or --openapi NAME=FILE"},
 		{2, "search --tools tools.json --ranker magic x", "lexical"},
 		{2, "eval --tools tools.json --cases cases.jsonl --min-recall 90", "from 0 to 1"},
 		{2, "chat --wire chat --model m hi", "--mcp"},
