@@ -1,7 +1,6 @@
 package localrank_test
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -21,7 +20,8 @@ func BenchmarkIndex(b *testing.B) {
 	entries, builder := slices.Collect(all.All()), catalog.NewBuilder()
 	for i := range 1000 {
 		entry := entries[i*len(entries)/1000]
-		builder.ImportJSON(fmt.Appendf(nil, `{"tools": [%s]}`, entry.MCP()), nil)
+		shown := entry.Definition()
+		builder.Import(entry.Source(), catalog.Tool{Name: entry.Name(), Description: shown.Description, Schema: []byte(shown.Schema)})
 	}
 	cat, err := builder.Build()
 	must(b, err)
