@@ -37,8 +37,14 @@ func (s *Search) Preload(ctx context.Context) (Found, error) {
 // unless none of the new ones among them is sure enough to risk the cache for.
 func (s *Search) keepPreloaded(matches []selector.Match) {
 	isNew := func(m selector.Match) bool { return !s.loaded(m.Tool) && !s.pinned(m.Tool) }
-	least := s.confidenceToChange()
-	changing := slices.ContainsFunc(matches, func(m selector.Match) bool { return m.Confident && isNew(m) && m.Confidence >= least })
+	var surest float64 // of the new tools
+	for _, m := range matches {
+		if m.Confident && isNew(m) {
+			surest = max(surest, m.Confidence)
+		}
+	}
+	// Measuring the prompt takes a pass over the history, so we do it only when the answer depends on it.
+	changing := surest >= maxCaution || surest > 0 && surest >= s.confidenceToChange()
 	for i, m := range matches {
 		matches[i].Bound = m.Confident && (changing || !isNew(m))
 	}

@@ -20,6 +20,9 @@ type Search struct {
 	// CallThrough names the function through which the model calls a tool in dispatch mode.
 	// If it is nil, that is call_tool.
 	CallThrough func(*catalog.Entry) string
+	// Select, if it is set, is called in place of sel.Select, so that a door which replays old searches can
+	// remember their results. The search changes the matches that it is given back.
+	Select func(ctx context.Context, sel *selector.Selector, q selector.Query) (selector.Result, error)
 
 	opts  *Options
 	index *index
@@ -75,10 +78,17 @@ func (s *Search) query(text string, tags []string) selector.Query {
 	return q
 }
 
+func (s *Search) selectTools(ctx context.Context, q selector.Query) (selector.Result, error) {
+	if s.Select != nil {
+		return s.Select(ctx, s.index.selector, q)
+	}
+	return s.index.selector.Select(ctx, q)
+}
+
 // find runs a query. A tool whose source is down is not bound.
 func (s *Search) find(ctx context.Context, q selector.Query, preload bool) (selector.Result, Found, error) {
 	begun := time.Now()
-	result, err := s.index.selector.Select(ctx, q)
+	result, err := s.selectTools(ctx, q)
 	if err != nil {
 		return selector.Result{}, Found{}, err
 	}

@@ -32,7 +32,8 @@ const textSchema = `{"type":"object","properties":{` +
 
 const (
 	// Told to "call it now", small models announce the call and stop, or call a tool that does not fit.
-	textGoOn = "Continue with a function call, unless none fits."
+	// Without the first sentence, they answer as if the search had done the task.
+	textGoOn = "Nothing has been done yet. Continue with a function call, unless none fits."
 	// Without a way out, they refuse even what needs no tool.
 	textNoMatch = "No tool matches. Try other words, or do the task without a tool."
 
