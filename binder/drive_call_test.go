@@ -64,3 +64,17 @@ func TestCallCanBeApprovedInALaterRequest(t *testing.T) {
 	r.call("refund", "{}", nil)
 	equal(t, r.ran, []string{"refund"})
 }
+
+func TestTheMCPFormOfAResultIsForCallersAndAModelReadsText(t *testing.T) {
+	const form = `{"content":[{"type":"audio","mimeType":"audio/wav","data":"UklGRg=="}],"structuredContent":{"seconds":3}}`
+	giving := func(name string, result catalog.Result) catalog.Tool {
+		return catalog.Func(name, "", func(context.Context, struct{}) (catalog.Result, error) { return result.WithMCP([]byte(form)), nil })
+	}
+	r := newRig(t, useAll("worded", "bare"), say("done"))
+	r.stock(giving("worded", catalog.TextResult("A recording.")), giving("bare", catalog.Result{}))
+	r.pin("worded", "bare")
+	equal(t, string(r.call("worded", "{}", nil).Result.MCP()), form)
+	r.run("go")
+	equal(t, r.results(), []string{"A recording.", `{"seconds":3}`})
+	lacks(t, string(marshal(t, r.conv)), "UklGRg")
+}

@@ -1,11 +1,14 @@
 package binder_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
+
+	"github.com/natefinch/atomic"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
@@ -102,4 +105,72 @@ func ExampleConversation_Compact() {
 	// user: "Summary of the conversation so far:\nThe user is Ada."
 	// user: "I like tea."
 	// assistant: "Noted."
+}
+
+// A checkpoint hook that saves the whole conversation each time.
+func ExampleSnapshot() {
+	path := "chat.json"
+	var loop binder.Loop
+	loop.Checkpoint = func(_ context.Context, s binder.Snapshot) error {
+		return atomic.WriteFile(path, bytes.NewReader(s.JSON))
+	}
+}
+
+// A second loop, with no tools, writes the summaries.
+func ExampleLoop_summarize() {
+	model := bindertest.NewModel(bindertest.Replies(
+		bindertest.Say("Hello, Ada."),
+		bindertest.Reply{Fault: bindertest.FaultContextFull},
+		bindertest.Say("The user is Ada."),
+		bindertest.Say("You are Ada."),
+	))
+	loop := binder.Loop{Model: model}
+	loop.Summarize = func(ctx context.Context, messages []binder.Message) (string, error) {
+		transcript := ""
+		for _, m := range messages {
+			transcript += fmt.Sprintf("%s: %q\n", m.Role, m.Text())
+			for _, result := range m.Results {
+				transcript += fmt.Sprintf("result: %q\n", result.Text())
+			}
+		}
+		writer := binder.Loop{Model: model, System: "Summarise this transcript in a few sentences."}
+		reply, err := writer.Run(ctx, new(binder.Conversation), transcript)
+		return reply.Text, err
+	}
+	loop.OnEvent = func(_ context.Context, event binder.Event) {
+		if e, ok := event.(binder.RecoveryEvent); ok {
+			fmt.Println("messages set aside:", e.Messages)
+		}
+	}
+
+	var conv binder.Conversation
+	for _, text := range []string{"I am Ada.", "Who am I?"} {
+		reply, err := loop.Run(context.Background(), &conv, text)
+		fmt.Println(reply.Text, err)
+	}
+	// Output:
+	// Hello, Ada. <nil>
+	// messages set aside: 2
+	// You are Ada. <nil>
+}
+
+// A condition can be tested without a loop.
+func ExampleStep_WithRan() {
+	ctx := context.Background()
+	signedIn := func(_ context.Context, step binder.Step) (bool, error) { return step.Ran("bank/sign_in"), nil }
+
+	before, _ := signedIn(ctx, binder.Step{})
+	after, _ := signedIn(ctx, binder.Step{}.WithRan("bank/sign_in"))
+	fmt.Println(before, after)
+	// Output: false true
+}
+
+// A server runs a client's call with no model and no conversation.
+func ExampleLoop_Call() {
+	loop := binder.Loop{Tools: binder.Tools{Catalog: bank()}}
+	result, err := loop.Call(context.Background(), binder.Call{Name: "transfer", Arguments: `{"Amount": 5}`}, nil)
+	fmt.Println(result.Outcome, result.Result.Parts[0].Text, err)
+	// Output:
+	// sent 5
+	// succeeded Sent. <nil>
 }

@@ -3,6 +3,8 @@ package binder
 import (
 	"context"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/toolcrib/toolcrib/catalog"
 )
 
@@ -116,7 +118,12 @@ func (r *run) finishUnstarted(ctx context.Context, call *trackedCall, e ending) 
 
 // fit returns what the model reads of a result.
 func (r *run) fit(call *trackedCall, result catalog.Result) Result {
-	return Result{CallID: call.Call.ID, Parts: fitResult(result.Parts, r.MaxResultBytes), IsError: result.IsError}
+	parts := result.Parts
+	if len(parts) == 0 {
+		// Structured content is for programs, but it is better than nothing to read.
+		parts = []catalog.Part{catalog.Text(gjson.GetBytes(result.MCP(), "structuredContent").Raw)}
+	}
+	return Result{CallID: call.Call.ID, Parts: fitResult(parts, r.MaxResultBytes), IsError: result.IsError}
 }
 
 // recordResult gives a call its one result.

@@ -51,12 +51,13 @@ type trial struct {
 // isRefusal reports whether a provider refused what a request held, and not, say, its key or its URL.
 func isRefusal(err error) bool {
 	failed, ok := errors.AsType[*ModelError](err)
-	if !ok || failed.Fault != FaultRejected {
+	if !ok {
 		return false
 	}
 	// An error inside a stream has no status.
 	blamesContent := slices.Contains([]int{0, http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, failed.Status)
-	return blamesContent || errors.Is(err, ErrContextFull) || errors.Is(err, ErrImageRefused)
+	// A context can also fill up in the middle of a reply, which is another fault.
+	return failed.Fault == FaultRejected && blamesContent || errors.Is(err, ErrContextFull) || errors.Is(err, ErrImageRefused)
 }
 
 // leaveOutMore starts or continues a trial, after the provider has refused d.

@@ -43,6 +43,9 @@ func (p *picky) Generate(ctx context.Context, req *binder.Request) (binder.Respo
 }
 
 func rejection(cause error) error {
+	if _, ok := errors.AsType[*binder.ModelError](cause); ok {
+		return cause
+	}
 	return &binder.ModelError{Fault: binder.FaultRejected, Status: http.StatusBadRequest, Err: cause}
 }
 
@@ -336,4 +339,17 @@ func TestAnOwnLoopRecoversToo(t *testing.T) {
 	equal(t, err, binder.ErrContextFull)
 	equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("a")}, {Results: []string{"2"}}})
 	equal(t, state.Recover(&binder.ModelError{Fault: binder.FaultRejected, Status: http.StatusUnauthorized}), false)
+}
+
+func TestAContextThatFillsUpDuringACallIsRecoveredFrom(t *testing.T) {
+	r := logsRig(t, useAll("logs"), say("1"), say("2"))
+	r.run("go")
+	r.refuse(func(req *binder.Request) error {
+		if err := window(5000)(req); err != nil {
+			return &binder.ModelError{Fault: binder.FaultTruncated, Err: err}
+		}
+		return nil
+	})
+	r.run("again")
+	equal(t, r.recoveries(), []binder.RecoveryEvent{{Results: []string{"call_1"}}})
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/examples/internal/demo"
 )
 
 type ticket struct {
@@ -59,12 +58,10 @@ func run(ctx context.Context, in io.Reader, out io.Writer) error {
 		},
 	}
 
-	endpoint := demo.Open(standIn)
-	defer endpoint.Close()
-	fmt.Fprintln(out, "model:", endpoint)
+	fmt.Fprintln(out, "model: a scripted stand-in, not a real model")
 	answers := bufio.NewScanner(in)
 	loop := binder.Loop{
-		Model: endpoint.Model(),
+		Model: bindertest.NewModel(standIn),
 		Tools: binder.Tools{Catalog: cat, Policy: policy},
 		Approve: func(_ context.Context, call binder.Invocation) (bool, error) {
 			fmt.Fprintf(out, "run %s %q? [y/N] ", call.Tool.ID(), call.Arguments)
@@ -82,7 +79,8 @@ func run(ctx context.Context, in io.Reader, out io.Writer) error {
 	return err
 }
 
-// standIn plays the model when there is no key.
+// standIn plays the model, so that the example needs no key. For a real one, set
+// Loop.Model to openaiwire.Responses(openai.DefaultConfig(key), "gpt-5.6", nil).
 func standIn(p bindertest.Prompt) bindertest.Reply {
 	switch last := p.Messages[len(p.Messages)-1]; {
 	case len(last.Results) == 0:

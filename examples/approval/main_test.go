@@ -3,12 +3,9 @@ package main
 import (
 	"strings"
 	"testing"
-
-	"github.com/toolcrib/toolcrib/examples/internal/demo"
 )
 
 func TestPublishesOnlyOnYes(t *testing.T) {
-	demo.UseStandIn(t.Setenv)
 	for answer, want := range map[string]bool{"y\n": true, "n\n": false, "": false} {
 		var out strings.Builder
 		if err := run(t.Context(), strings.NewReader(answer), &out); err != nil {

@@ -13,12 +13,12 @@ import (
 	"github.com/sashabaranov/go-openai"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/binder/openaiwire"
-	"github.com/toolcrib/toolcrib/examples/internal/demo"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
-const maxSteps = 10
+const maxSteps = 30
 
 var errNoAnswer = errors.New("no answer within the step limit")
 
@@ -29,11 +29,15 @@ func main() {
 }
 
 func run(ctx context.Context, out io.Writer) error {
-	endpoint := demo.Open(standIn)
-	defer endpoint.Close()
-	fmt.Fprintln(out, "model:", endpoint)
+	// For a real model, give the config your key and leave its BaseURL as it is.
+	server := bindertest.NewServer(standIn, nil)
+	defer server.Close()
+	config := openai.DefaultConfig("")
+	config.BaseURL = server.URL
+	fmt.Fprintln(out, "model: a scripted stand-in, not a real model")
+
 	for _, ask := range []func(context.Context, openai.ClientConfig, string, string) (string, error){askChat, askResponses} {
-		answer, err := ask(ctx, endpoint.Config, endpoint.Name, "Where is order 1042?")
+		answer, err := ask(ctx, config, "gpt-5.6", "Where is order 1042?")
 		if err != nil {
 			return err
 		}
@@ -58,6 +62,9 @@ func askChat(ctx context.Context, config openai.ClientConfig, model, question st
 			return "", err
 		}
 		resp, err := client.CreateChatCompletion(ctx, req)
+		if state.Recover(openaiwire.Failure(err)) { // new
+			continue
+		}
 		if err != nil {
 			return "", err
 		}
@@ -88,6 +95,9 @@ func askResponses(ctx context.Context, config openai.ClientConfig, model, questi
 			return "", err
 		}
 		resp, err := client.CreateResponse(ctx, req)
+		if state.Recover(openaiwire.Failure(err)) { // new
+			continue
+		}
 		if err != nil {
 			return "", err
 		}

@@ -3,12 +3,9 @@ package main
 import (
 	"strings"
 	"testing"
-
-	"github.com/toolcrib/toolcrib/examples/internal/demo"
 )
 
 func TestBothLoopsDiscoverAndCallTheTool(t *testing.T) {
-	demo.UseStandIn(t.Setenv)
 	var out strings.Builder
 	if err := run(t.Context(), &out); err != nil {
 		t.Fatal(err)

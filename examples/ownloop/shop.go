@@ -42,7 +42,7 @@ func dispatch(_ context.Context, name, arguments string) (string, error) {
 	return fmt.Sprintf("There is no record %d.", in.ID), nil
 }
 
-// standIn plays the model when there is no key.
+// standIn plays the model, so that the example needs no key.
 func standIn(p bindertest.Prompt) bindertest.Reply {
 	switch last := p.Messages[len(p.Messages)-1]; {
 	case len(last.Results) == 0:

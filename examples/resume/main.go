@@ -7,7 +7,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,8 +15,8 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/binder/filestore"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/examples/internal/demo"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
@@ -45,33 +44,22 @@ func run(ctx context.Context, out io.Writer, args ...string) error {
 	if err != nil {
 		return err
 	}
-	endpoint := demo.Open(standIn)
-	defer endpoint.Close()
-	fmt.Fprintln(out, "model:", endpoint)
+	fmt.Fprintln(out, "model: a scripted stand-in, not a real model")
 
 	loop := binder.Loop{
-		Model:   endpoint.Model(),
+		Model:   bindertest.NewModel(standIn),
 		Tools:   requesttools.New(cat, nil),
 		Approve: binder.Pause,
-		Checkpoint: func(_ context.Context, s binder.Snapshot) error {
-			if err := os.WriteFile(path+".new", s.JSON, 0o600); err != nil {
-				return err
-			}
-			return os.Rename(path+".new", path) // a crash leaves the old file or the new
-		},
+		Store:   filestore.New(path),
+	}
+	var conv binder.Conversation
+	if err := conv.Load(ctx, loop.Store); err != nil {
+		return err
 	}
 
-	var conv binder.Conversation
 	var in binder.Input
-	switch saved, err := os.ReadFile(path); {
-	case errors.Is(err, os.ErrNotExist):
+	if len(conv.Messages()) == 0 {
 		in.Parts = []catalog.Part{catalog.Text("Refund order 1042.")}
-	case err != nil:
-		return err
-	default:
-		if err := json.Unmarshal(saved, &conv); err != nil {
-			return err
-		}
 	}
 	if len(args) > 1 {
 		for _, call := range conv.Pending() {
@@ -90,7 +78,8 @@ func run(ctx context.Context, out io.Writer, args ...string) error {
 	return err
 }
 
-// standIn plays the model when there is no key.
+// standIn plays the model, so that the example needs no key. For a real one, set
+// Loop.Model to openaiwire.Responses(openai.DefaultConfig(key), "gpt-5.6", nil).
 func standIn(p bindertest.Prompt) bindertest.Reply {
 	switch last := p.Messages[len(p.Messages)-1]; {
 	case len(last.Results) == 0:

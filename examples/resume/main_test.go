@@ -4,12 +4,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/toolcrib/toolcrib/examples/internal/demo"
 )
 
 func TestApprovalSurvivesARestartAndRunsOnce(t *testing.T) {
-	demo.UseStandIn(t.Setenv)
 	path := filepath.Join(t.TempDir(), "refund.json")
 	for i, step := range []struct {
 		args              []string
