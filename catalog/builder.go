@@ -30,6 +30,7 @@ type registration struct {
 	source   string
 	tool     Tool
 	imported bool
+	wireName *string // nil unless the app chose it
 }
 
 // A Problem says why a tool is not in a catalog.
@@ -70,6 +71,13 @@ func (b *Builder) Import(source string, tools ...Tool) *Builder {
 		b.register(registration{source: source, tool: tool, imported: true})
 	}
 	return b
+}
+
+// ImportNamed is [Builder.Import] for a tool that a provider already knows as
+// wireName. That name is kept, though not every provider may take it. It has 1 to
+// 128 ASCII letters, digits and characters of "_-.:/", and is not reserved.
+func (b *Builder) ImportNamed(source, wireName string, tool Tool) *Builder {
+	return b.register(registration{source: source, tool: tool, imported: true, wireName: &wireName})
 }
 
 // Skip records that a tool could not be imported, for [Catalog.Skipped] to

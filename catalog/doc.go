@@ -16,6 +16,8 @@
 //     and then the name are cut to fit, and '_' and six hex digits of the
 //     SHA-256 of the ID are appended.
 //
+// [Builder.ImportNamed] is the exception: it keeps the name that it is given.
+//
 // A clash is reported and never renames another tool. The names request_tools,
 // call_tool and call_read_tool, and names that start with toolcrib_, are
 // reserved. No tool can be imported into the source toolcrib.

@@ -59,7 +59,7 @@ func newEntry(r registration) (*Entry, error) {
 	t := r.tool
 	e := &Entry{id: toolID(r.source, t.Name), source: r.source, imported: r.imported, tool: t}
 	var nameErr, schemaErr error
-	e.definition.Name, nameErr = wireName(r.source, t.Name, r.imported)
+	e.definition.Name, nameErr = wireName(r)
 	prepare := schema.Prepare
 	if r.imported && len(t.ShownSchema) > 0 {
 		// Such schemas are large and come by the hundred, so each is compiled at its first call.

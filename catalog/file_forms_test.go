@@ -154,6 +154,17 @@ func TestAFileCannotClaimOurNames(t *testing.T) {
 	}
 }
 
+func TestImportNamedKeepsTheWireName(t *testing.T) {
+	b := catalog.NewBuilder()
+	for i, wireName := range []string{"mcp__gh.search:v1", "", "a b", "request_tools", strings.Repeat("a", 129)} {
+		b.ImportNamed("gh", wireName, catalog.Tool{Name: fmt.Sprint("tool", i)})
+	}
+	c := mustBuild(t, b)
+	if e := c.Named("mcp__gh.search:v1"); e == nil || e.ID() != "gh/tool0" || len(c.Skipped()) != 4 {
+		t.Errorf("%d tools, and skipped %v", c.Len(), c.Skipped())
+	}
+}
+
 func TestAZeroLiveIsEmpty(t *testing.T) {
 	var live catalog.Live
 	calls := 0

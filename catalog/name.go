@@ -4,14 +4,19 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/toolcrib/toolcrib/internal/names"
 )
 
+// chosenName matches the wire names that at least one provider takes.
+var chosenName = regexp.MustCompile(`^[A-Za-z0-9_.:/-]{1,128}$`)
+
 // wireName applies the rule in the package comment.
-func wireName(source, name string, imported bool) (string, error) {
+func wireName(r registration) (string, error) {
+	source, name, imported := r.source, r.tool.Name, r.imported
 	wire := name
 	switch {
 	case strings.TrimSpace(name) == "":
@@ -20,6 +25,10 @@ func wireName(source, name string, imported bool) (string, error) {
 		return "", fmt.Errorf("source and name are longer than the limit of %d bytes", maxNameBytes)
 	case !utf8.ValidString(source) || !utf8.ValidString(name):
 		return "", errors.New("source and name must be UTF-8")
+	case r.wireName != nil:
+		if wire = *r.wireName; !chosenName.MatchString(wire) {
+			return "", errors.New(`a wire name must be 1 to 128 letters, digits or characters of "_-.:/"`)
+		}
 	case imported:
 		wire = importedName(source, name)
 	case !names.Legal(name):
