@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/webp" // so does this one
 )
 
 // A picture is an image in a request, in base64. It is empty if the request only points to the image.
