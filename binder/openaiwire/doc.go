@@ -7,5 +7,6 @@
 //
 // An app that has its own loop and message slice keeps them. It imports its
 // functions with [FromFunctions], and calls [PrepareChat] and [ExecuteChat], or
-// [PrepareResponses] and [ExecuteResponses], around each request.
+// [PrepareResponses] and [ExecuteResponses], around each request. [Failure]
+// tells why its own client failed.
 package openaiwire

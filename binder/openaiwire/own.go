@@ -13,17 +13,23 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
+	"github.com/toolcrib/toolcrib/internal/wire"
 )
 
 // Failure returns the [*binder.ModelError] for an error of an app's own go-openai
 // client, as [Chat] and [Responses] would report it. So [errors.Is] finds
 // [binder.ErrContextFull] and [binder.ErrImageRefused] in it, and the SDK's error
 // is still there for [errors.As]. It returns nil for nil, and the error of a
-// cancelled or expired context as it is.
+// cancelled or expired context as it is. It does not know the client's key, so
+// it cannot hide one that the server has repeated.
 func Failure(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
+	return new(wire.Watch).Printable(classify(err))
+}
+
+func classify(err error) error {
 	if e, ok := errors.AsType[*openai.RequestError](err); ok {
 		return protocol.Rejection(e.HTTPStatusCode, string(e.Body), err)
 	}

@@ -51,8 +51,8 @@ type AppRequest struct {
 	// Tools is the JSON of the list of tools, or "". It has not been read or
 	// checked, so that a caller can keep what ReadTools makes of it under this key.
 	Tools string
-	// Chosen names the functions that the app's choice of tool forces or allows.
-	// The provider refuses the request unless they are declared.
+	// Chosen names the functions that the app's choice of tool forces or allows,
+	// or that its own tool changes name. The provider refuses the request unless they are declared.
 	Chosen []string
 	// History has the app's messages in order, each with [AppOrigin]. A system
 	// message, or an item of an unknown kind, is a user's message without parts.

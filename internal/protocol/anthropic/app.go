@@ -33,10 +33,16 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 		if !message.IsObject() {
 			return nil, errors.New("a message is not an object")
 		}
-		app.History = append(app.History, readMessage(message))
+		m := readMessage(message)
+		app.History = append(app.History, m)
+		if m.Role == binder.RoleUser && len(m.Parts) == 0 { // a system message may change tools by name
+			for _, name := range message.Get("content.#.tool.name").Array() {
+				app.Chosen = append(app.Chosen, name.Str)
+			}
+		}
 	}
 	if name := gjson.Get(app.Settings, "tool_choice.name").Str; name != "" {
-		app.Chosen = []string{name}
+		app.Chosen = append(app.Chosen, name)
 	}
 	return app, nil
 }
