@@ -42,7 +42,7 @@ func ExampleChat() {
 
 	model := openaiwire.Chat(config, "my-model", &openaiwire.ChatOptions{
 		Mode:      binder.ModeDispatch, // keeps the cache on any server
-		ExtraBody: map[string]any{"top_k": 20, "store": nil},
+		ExtraBody: map[string]any{"top_k": 20},
 	})
 
 	loop := binder.Loop{Model: model, OnText: func(_ context.Context, text string) { fmt.Print(text) }}

@@ -71,7 +71,7 @@ func (o *ownLoop) responsesStep(client *openai.Client) error {
 
 func TestOwnLoopGetsEveryProviderFix(t *testing.T) {
 	for _, w := range slices.Concat([]target{responses, chat, claudeOnChat, {"responses", claudeOnChat.model, binder.ModeAppend}}, allowing, demanding) {
-		if w.api != "chat" && w.api != "responses" || w.model == "gemini-3-pro" {
+		if w.api != "chat" && w.api != "responses" {
 			continue
 		}
 		if w.mode == binder.ModeDispatch {

@@ -52,8 +52,15 @@ type AppRequest struct {
 	// checked, so that a caller can keep what ReadTools makes of it under this key.
 	Tools string
 	// Chosen names the functions that the app's choice of tool forces or allows,
-	// or that its own tool changes name. The provider refuses the request unless they are declared.
+	// or that its own tool changes name. The provider refuses the request unless
+	// they are declared.
 	Chosen []string
+	// System is the JSON of the system text that lies outside History, or "".
+	System string
+	// NeedsAppend says that every tool must be in the request's own list, so that
+	// it has to be planned in [binder.ModeAppend]. Its choice of tool would not see
+	// one that was added later, or the server may cut the history that adds it.
+	NeedsAppend bool
 	// History has the app's messages in order, each with [AppOrigin]. A system
 	// message, or an item of an unknown kind, is a user's message without parts.
 	// The parts are for reading and planning, and may lack what is not text.

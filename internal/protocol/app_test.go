@@ -221,6 +221,30 @@ func TestReadRequestNamesTheChosenTools(t *testing.T) {
 	}
 }
 
+func TestReadRequestTellsWhenToolsCannotTravelInTheHistory(t *testing.T) {
+	for name, bodies := range map[string]map[string]bool{
+		"responses": {
+			`{"instructions":"Hi.","input":"compaction","tool_choice":"required"}`: false,
+			`{"instructions":"Hi.","input":[{"type":"compaction"}]}`:               true,
+			`{"instructions":"Hi.","truncation":"auto"}`:                           true,
+			`{"instructions":"Hi.","context_management":[{"type":"compaction"}]}`:  true,
+			`{"instructions":"Hi.","tool_choice":{"type":"function","name":"f"}}`:  true,
+		},
+		"anthropic": {
+			`{"system":"Hi.","messages":[{"role":"user","content":"compaction"}]}`:                                false,
+			`{"system":"Hi.","messages":[{"role":"assistant","content":[{"type":"compaction"}]}]}`:                true,
+			`{"system":"Hi.","messages":[],"context_management":{"edits":[{"type":"clear_thinking_20251015"}]}}`:  false,
+			`{"system":"Hi.","messages":[],"context_management":{"edits":[{"type":"clear_tool_uses_20250919"}]}}`: true,
+		},
+	} {
+		for body, want := range bodies {
+			app := must(dialects[name].readRequest(body))(t)
+			equal(t, body, app.NeedsAppend, want)
+			equal(t, "system text", app.System, `"Hi."`)
+		}
+	}
+}
+
 func TestReadRequestRefusesWhatItCannotRewrite(t *testing.T) {
 	for name, d := range dialects {
 		whole := d.request(d.tools(), d.search())

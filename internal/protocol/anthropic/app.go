@@ -35,16 +35,33 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 		}
 		m := readMessage(message)
 		app.History = append(app.History, m)
+		app.NeedsAppend = app.NeedsAppend || hasBlock(message.Raw, "compaction")
 		if m.Role == binder.RoleUser && len(m.Parts) == 0 { // a system message may change tools by name
 			for _, name := range message.Get("content.#.tool.name").Array() {
 				app.Chosen = append(app.Chosen, name.Str)
 			}
 		}
 	}
-	if name := gjson.Get(app.Settings, "tool_choice.name").Str; name != "" {
+	settings := gjson.Parse(app.Settings)
+	app.System = settings.Get("system").Raw
+	if name := settings.Get("tool_choice.name").Str; name != "" {
 		app.Chosen = append(app.Chosen, name)
 	}
+	app.NeedsAppend = app.NeedsAppend || serverCutsHistory(settings)
 	return app, nil
+}
+
+// serverCutsHistory reports whether settings let the server clear results or compact the history.
+func serverCutsHistory(settings gjson.Result) bool {
+	return protocol.IsSet(settings.Get("compaction")) || slices.ContainsFunc(settings.Get("context_management.edits.#.type").Array(), func(edit gjson.Result) bool {
+		return strings.HasPrefix(edit.Str, "clear_tool_uses") || strings.HasPrefix(edit.Str, "compact")
+	})
+}
+
+// hasBlock reports whether an app's message has a block of this type.
+func hasBlock(message, kind string) bool {
+	// Most messages lack the very word, which is much quicker to find out.
+	return strings.Contains(message, kind) && gjson.Get(message, `content.#(type=="`+kind+`")`).Exists()
 }
 
 func readMessage(message gjson.Result) binder.Message {
@@ -204,8 +221,5 @@ func (w *writer) withStaleThinkingDropped(settings string) string {
 }
 
 func (m message) hasThinking() bool {
-	if m.role != "assistant" || !strings.Contains(m.written, `thinking"`) {
-		return false
-	}
-	return slices.ContainsFunc(gjson.Get(m.written, "content.#.type").Array(), func(kind gjson.Result) bool { return isThinking(kind.Str) })
+	return m.role == "assistant" && (hasBlock(m.written, "thinking") || hasBlock(m.written, "redacted_thinking"))
 }

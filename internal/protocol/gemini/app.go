@@ -22,6 +22,7 @@ var (
 	toolConfig           = spellings{"toolConfig", "tool_config"}
 	callingConfig        = spellings{"functionCallingConfig", "function_calling_config"}
 	allowedNames         = spellings{"allowedFunctionNames", "allowed_function_names"}
+	systemInstruction    = spellings{"systemInstruction", "system_instruction"}
 	cachedContent        = spellings{"cachedContent", "cached_content"}
 )
 
@@ -56,6 +57,7 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 	case protocol.IsSet(settings.Get("tools")):
 		return nil, errors.New("the request's tools are not a list")
 	}
+	app.System = systemInstruction.in(settings).Raw
 	for _, name := range allowedNames.in(callingConfig.in(toolConfig.in(settings))).Array() {
 		app.Chosen = append(app.Chosen, name.Str)
 	}

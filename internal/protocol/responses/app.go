@@ -44,14 +44,19 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 			return nil, fmt.Errorf("%w: the input refers to a stored item", protocol.ErrServerHistory)
 		}
 		items = append(items, it)
+		app.NeedsAppend = app.NeedsAppend || it.kind == "compaction"
 	}
 	app.History = historyOf(items)
-	choice := gjson.Get(app.Settings, "tool_choice")
+	settings := gjson.Parse(app.Settings)
+	app.System = settings.Get("instructions").Raw
+	choice := settings.Get("tool_choice")
 	for _, tool := range append(choice.Get("tools").Array(), choice) {
 		if tool.Get("type").Str == "function" {
 			app.Chosen = append(app.Chosen, tool.Get("name").Str)
 		}
 	}
+	serverCuts := settings.Get("truncation").Str == "auto" || protocol.IsSet(settings.Get("context_management"))
+	app.NeedsAppend = app.NeedsAppend || serverCuts || app.Chosen != nil
 	return app, nil
 }
 
