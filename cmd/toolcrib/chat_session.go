@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -121,7 +122,27 @@ func (s *session) show(_ context.Context, event binder.Event) {
 		s.showCall(e)
 	case binder.CacheBreakEvent:
 		s.con.notef("[cache miss: %s]", e.Reason)
+	case binder.RecoveryEvent:
+		s.showRecovery(e)
+	case binder.DiscardEvent:
+		s.con.notef("[the conversation grew too large to save, so its oldest %d images and %d results were dropped]", e.Images, e.Results)
 	}
+}
+
+func (s *session) showRecovery(e binder.RecoveryEvent) {
+	leftOut := slices.Clone(e.Tools)
+	for _, kind := range []struct {
+		name  string
+		count int
+	}{{"large results", len(e.Results)}, {"images", e.Images}, {"oldest messages", e.Messages}} {
+		if kind.count > 0 {
+			leftOut = append(leftOut, fmt.Sprintf("%s (%d)", kind.name, kind.count))
+		}
+	}
+	if e.Err != nil {
+		s.con.notef("[%s]", plain.Short(e.Err.Error(), 300))
+	}
+	s.con.notef("[going on without %s]", plain.Short(strings.Join(leftOut, ", "), 300))
 }
 
 func (s *session) showCall(e binder.CallEvent) {

@@ -163,6 +163,17 @@ func TestChatStopsRatherThanOverwriteAnotherProgramsSave(t *testing.T) {
 	}
 }
 
+func TestChatGoesOnWhenTheContextIsFullAndSavesEverything(t *testing.T) {
+	server := bindertest.NewServer(bindertest.Replies(bindertest.Say("Noted."), bindertest.Say("Still here.")), &bindertest.ServerOptions{ContextWindow: 3000})
+	defer server.Close()
+	sh, first, second := newShell(t), strings.Repeat("alpha ", 1200), strings.Repeat("omega ", 1200)
+	sh.stdin = first + "\n" + second + "\n"
+	out, log := sh.run(0, chatLine(server, "chat")+" --save talk.json")
+	contains(t, out, "Still here.")
+	contains(t, log, "[going on without oldest messages")
+	contains(t, sh.read("talk.json"), strings.TrimSpace(first), strings.TrimSpace(second))
+}
+
 func TestAProvidersErrorFailsTheCommand(t *testing.T) {
 	server := provider(t, bindertest.Replies(bindertest.Reply{Fault: bindertest.FaultRejected, Text: "no such model\x1b[2J"}))
 	_, log := newShell(t).run(1, chatLine(server, "responses")+" hi")
