@@ -1,0 +1,122 @@
+package transport
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/toolcrib/toolcrib/binder"
+)
+
+// A RewriteEvent is the [binder.Event] of a request that is about to be sent with its tools held back.
+type RewriteEvent struct {
+	Wire binder.Wire
+	// Counting says that the request only asks how many tokens it has. It has no other events.
+	Counting bool
+	// ToolsBefore and ToolsAfter count the functions that the request defines, request_tools included.
+	// Hosted tools, and those that the app has deferred, are not counted.
+	ToolsBefore, ToolsAfter int
+	// BytesBefore and BytesAfter are the sizes of the body, without compression.
+	BytesBefore, BytesAfter int
+	// Duration is how long the request was held up, any wait for an index included.
+	Duration time.Duration
+}
+
+// Log implements [binder.Event].
+func (e RewriteEvent) Log(bool) (slog.Level, string, []slog.Attr) {
+	return slog.LevelInfo, "request rewritten", []slog.Attr{
+		slog.String("api", e.Wire.API), slog.String("model", e.Wire.Model), slog.String("mode", string(e.Wire.Mode)),
+		slog.Int("tools_before", e.ToolsBefore), slog.Int("tools_after", e.ToolsAfter),
+		slog.Int("bytes_before", e.BytesBefore), slog.Int("bytes_after", e.BytesAfter), slog.Duration("duration", e.Duration),
+	}
+}
+
+// A PassReason says why a request was not rewritten.
+type PassReason string
+
+// The reasons.
+const (
+	PassFewTools      PassReason = "it has too few tools for discovery to pay"
+	PassHasDiscovery  PassReason = "it already has a working request_tools"
+	PassServerHistory PassReason = "the server keeps its history"
+	PassSigned        PassReason = "it is signed or adapted for Bedrock; give Transport.Middleware to the SDK before that option"
+	PassTooLarge      PassReason = "it is too large"
+	PassUnreadable    PassReason = "its body cannot be read"
+	PassUnplannable   PassReason = "its tools do not fit the mode or the API's limit"
+)
+
+// A PassEvent is the [binder.Event] of a request to a model that is about to be sent as the app wrote it.
+type PassEvent struct {
+	Reason PassReason
+	// Err has the details, which may quote the request. It may be nil.
+	Err error
+}
+
+// Log implements [binder.Event].
+func (e PassEvent) Log(withText bool) (slog.Level, string, []slog.Attr) {
+	attrs := []slog.Attr{slog.String("reason", string(e.Reason))}
+	if withText && e.Err != nil {
+		attrs = append(attrs, slog.String("error", e.Err.Error()))
+	}
+	return e.level(), "request passed through", attrs
+}
+
+// level is a warning if the app loses a saving that it could have had.
+func (e PassEvent) level() slog.Level {
+	if e.Reason == PassFewTools || e.Reason == PassHasDiscovery {
+		return slog.LevelInfo
+	}
+	return slog.LevelWarn
+}
+
+// emit reports an event that neither starts nor ends anything.
+func (t *Transport) emit(ctx context.Context, event binder.Event) {
+	_, end := t.trace(ctx, event)
+	end(event)
+	t.tell(ctx, event)
+}
+
+func (t *Transport) emitPass(ctx context.Context, event PassEvent) {
+	t.emit(ctx, event)
+	if t.opts.OnEvent != nil || event.level() < slog.LevelWarn {
+		return
+	}
+	if _, again := t.warned.LoadOrStore(event.Reason, nil); !again {
+		binder.LogEvents(slog.Default(), nil)(ctx, event)
+	}
+}
+
+func (t *Transport) tell(ctx context.Context, event binder.Event) {
+	if t.opts.OnEvent != nil {
+		t.opts.OnEvent(ctx, event)
+	}
+}
+
+func (t *Transport) trace(ctx context.Context, start binder.Event) (_ context.Context, end func(binder.Event)) {
+	if t.opts.Trace != nil {
+		ctx, end = t.opts.Trace(ctx, start)
+	}
+	if end == nil {
+		end = func(binder.Event) {}
+	}
+	return ctx, end
+}
+
+// startRequest reports the start of the exchange's request, and returns what reports its end.
+func (x *exchange) startRequest(ctx context.Context) (_ context.Context, end func(binder.Response, error)) {
+	t, wire, begun := x.Transport, x.wire, x.begun // The end must not keep the request in memory.
+	start := binder.RequestStartEvent{Wire: wire}
+	ctx, endTrace := t.trace(ctx, start)
+	t.tell(ctx, start)
+	return ctx, func(reply binder.Response, err error) {
+		if reply.Usage != (binder.Usage{}) {
+			t.emit(ctx, binder.UsageEvent{Usage: reply.Usage})
+		}
+		event := binder.RequestEndEvent{
+			Wire: wire, ResponseID: reply.ID, ResponseModel: reply.Model, Finish: reply.Finish,
+			Usage: reply.Usage, Err: err, Duration: time.Since(begun),
+		}
+		t.tell(ctx, event)
+		endTrace(event)
+	}
+}

@@ -1,0 +1,70 @@
+package transport
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/protocol"
+)
+
+// plan goes through app's history again, and returns it with the searches answered and the tools declared.
+func (ix *index) plan(ctx context.Context, loop binder.Loop, app *protocol.AppRequest) (*binder.Request, error) {
+	if err := ix.checkWorthwhile(ctx, app); err != nil {
+		return nil, err
+	}
+	if loop.Wire.MaxTools > 0 {
+		loop.Wire.MaxTools = max(loop.Wire.MaxTools-len(ix.unlisted)-len(ix.tools.Others), 1)
+	}
+	var chosen []string
+	for _, name := range app.Chosen {
+		if tool := ix.catalog.Named(name); tool != nil {
+			chosen = append(chosen, tool.ID())
+		}
+	}
+
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	loop.Tools, loop.System = toolset{ix, stop}, app.System
+	plan, err := loop.Replay(ctx, app.History, chosen...)
+	switch {
+	case ctx.Err() != nil:
+		return nil, fmt.Errorf("transport: %w", context.Cause(ctx))
+	case err != nil:
+		return nil, pass{PassUnplannable, err}
+	}
+	plan.System = "" // The app's own stays where it is. The loop only weighed it.
+	plan.Tools = slices.Concat(ix.unlisted, plan.Tools)
+	if plan.Allowed != nil {
+		for _, d := range ix.unlisted {
+			plan.Allowed = append(plan.Allowed, d.Name)
+		}
+	}
+	return plan, nil
+}
+
+// checkWorthwhile returns a [pass] if app's tools are better sent as they are. It looks at the history only as far
+// as the first reply, so that the answer holds for a whole conversation, unless the model has already searched.
+func (ix *index) checkWorthwhile(ctx context.Context, app *protocol.AppRequest) error {
+	if ix.hasDiscovery {
+		return pass{reason: PassHasDiscovery}
+	}
+	opening := app.History
+	if i := slices.IndexFunc(opening, func(m binder.Message) bool { return m.Role == binder.RoleAssistant }); i >= 0 {
+		opening = opening[:i]
+	}
+	search, err := ix.finder.Open(ctx, binder.Step{History: opening, System: app.System, First: true})
+	if err != nil {
+		return fmt.Errorf("transport: %w", err)
+	}
+	if _, few := search.Direct(); few && !slices.ContainsFunc(app.History, hasSearch) {
+		return pass{reason: PassFewTools}
+	}
+	return nil
+}
+
+func hasSearch(m binder.Message) bool {
+	return slices.ContainsFunc(m.Calls, func(call binder.Call) bool { return call.Name == names.RequestTools })
+}

@@ -1,0 +1,99 @@
+package transport
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/protocol"
+	"github.com/toolcrib/toolcrib/internal/protocol/anthropic"
+	"github.com/toolcrib/toolcrib/internal/protocol/chat"
+	"github.com/toolcrib/toolcrib/internal/protocol/gemini"
+	"github.com/toolcrib/toolcrib/internal/protocol/responses"
+)
+
+// A codec writes one model's requests, and reads its replies.
+type codec interface {
+	protocol.Rewriter
+	Generate(settings string, req *binder.Request, send protocol.Send) (binder.Response, error)
+}
+
+// An api is one protocol.
+type api struct {
+	readRequest func(body string) (*protocol.AppRequest, error)
+	readTools   func(list string) (*protocol.AppTools, error)
+	newCodec    func(protocol.Target) codec
+}
+
+var (
+	chatAPI      = &api{chat.ReadRequest, chat.ReadTools, func(t protocol.Target) codec { return chat.New(t) }}
+	responsesAPI = &api{responses.ReadRequest, responses.ReadTools, func(t protocol.Target) codec { return responses.New(t) }}
+	anthropicAPI = &api{anthropic.ReadRequest, anthropic.ReadTools, func(t protocol.Target) codec { return anthropic.New(t) }}
+	geminiAPI    = &api{gemini.ReadRequest, gemini.ReadTools, func(t protocol.Target) codec { return gemini.New(t) }}
+)
+
+// A route is what a request's URL says.
+type route struct {
+	*api
+	host string
+	// model is the model or Azure deployment that the path names, if it names one.
+	model string
+	// counting says that the request only asks how many tokens it has.
+	counting bool
+	// envelope is the member of the body in which the request may be wrapped, or "".
+	envelope string
+	// bedrock says that an SDK has already adapted the request for Amazon Bedrock.
+	bedrock bool
+}
+
+// endpoints are matched against the end of a path, since each host and gateway puts its own prefix before it.
+// The group in a pattern is the model.
+var endpoints = []struct {
+	path *regexp.Regexp
+	route
+}{
+	{regexp.MustCompile(`(?:/deployments/([^/]+))?/chat/completions$`), route{api: chatAPI}},
+	{regexp.MustCompile(`(?:/deployments/([^/]+))?/responses$`), route{api: responsesAPI}},
+	{regexp.MustCompile(`/responses/input_tokens$`), route{api: responsesAPI, counting: true}},
+	{regexp.MustCompile(`/messages$`), route{api: anthropicAPI}},
+	{regexp.MustCompile(`/messages/count_tokens$`), route{api: anthropicAPI, counting: true}},
+	{regexp.MustCompile(`/anthropic/models/count-tokens:rawPredict$`), route{api: anthropicAPI, counting: true}},
+	{regexp.MustCompile(`/anthropic/models/([^/]+):(?:raw|streamRaw)Predict$`), route{api: anthropicAPI}},
+	{regexp.MustCompile(`/model/(.+)/(?:invoke|invoke-with-response-stream|converse|converse-stream)$`), route{api: anthropicAPI, bedrock: true}},
+	{regexp.MustCompile(`/([^/]+):(?:generate|streamGenerate)Content$`), route{api: geminiAPI}},
+	{regexp.MustCompile(`/([^/]+):countTokens$`), route{api: geminiAPI, counting: true, envelope: "generateContentRequest"}},
+}
+
+// routeOf returns the route of a request to a model. ok is false for any other request.
+func routeOf(req *http.Request) (_ route, ok bool) {
+	if req.Method != http.MethodPost || req.Body == nil || req.Body == http.NoBody {
+		return route{}, false
+	}
+	path := strings.TrimRight(req.URL.Path, "/")
+	for _, endpoint := range endpoints {
+		match := endpoint.path.FindStringSubmatch(path)
+		if match == nil {
+			continue
+		}
+		r := endpoint.route
+		r.host = req.URL.Hostname()
+		if len(match) > 1 {
+			r.model = match[1]
+		}
+		return r, true
+	}
+	return route{}, false
+}
+
+// codecFor returns the codec for app, and how to plan for it. mode is empty for the default.
+func (r route) codecFor(app *protocol.AppRequest, mode binder.Mode) (codec, binder.Wire, error) {
+	target := protocol.Target{Host: r.host, Model: cmp.Or(app.Model, r.model), Mode: mode}
+	c := r.newCodec(target)
+	wire, err := c.Wire()
+	if err != nil || !app.NeedsAppend || wire.Mode == binder.ModeAppend || wire.Mode == binder.ModeAllowed {
+		return c, wire, err
+	}
+	return r.codecFor(app, binder.ModeAppend)
+}

@@ -1,0 +1,8 @@
+package transport
+
+// Everything that this package writes for a model to read is in this file.
+
+const (
+	textStandIn       = "Not needed: every tool is already loaded."
+	textStandInResult = "Every tool is already loaded. Call one, or answer without."
+)
