@@ -26,7 +26,8 @@ Examples:
   toolcrib eval --tools tools.json --cases cases.jsonl --min-recall 0.9
   toolcrib tune --tools tools.json --cases cases.jsonl --out tuning.yaml
   toolcrib check --mcp mcp.json
-  toolcrib chat --mcp mcp.json --wire responses --model gpt-5.6`
+  toolcrib chat --mcp mcp.json --wire responses --model gpt-5.6
+  toolcrib proxy --upstream https://api.openai.com/v1`
 
 type commands struct {
 	Search searchCommand `cmd:"" help:"Show the tools that an operation finds."`
@@ -35,6 +36,7 @@ type commands struct {
 	Tune   tuneCommand   `cmd:"" help:"Learn search data from labelled cases, and write a tuning file."`
 	Check  checkCommand  `cmd:"" help:"Find tools that are hard to select or dear to send."`
 	Chat   chatCommand   `cmd:"" help:"Talk to a model that has your MCP servers behind request_tools."`
+	Proxy  proxyCommand  `cmd:"" help:"Add tool discovery to any client of a model's API, through its base URL."`
 	Export exportCommand `cmd:"" help:"Print the catalog as a tools file."`
 	Gen    genCommand    `cmd:"" help:"Write Go code that makes tools of a package's functions and methods."`
 

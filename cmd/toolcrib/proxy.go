@@ -1,0 +1,152 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/requesttools"
+	"github.com/toolcrib/toolcrib/requesttools/transport"
+	"github.com/toolcrib/toolcrib/selector"
+)
+
+const (
+	// drainTimeout is how long the replies that are under way have to finish once the proxy is told to stop.
+	drainTimeout = 30 * time.Second
+	// headerTimeout and idleTimeout free the connections of clients that send nothing.
+	headerTimeout = 30 * time.Second
+	idleTimeout   = 5 * time.Minute
+)
+
+type proxyCommand struct {
+	Upstream string      `required:"" placeholder:"URL" help:"The base URL that the client uses today, such as https://api.openai.com/v1."`
+	Listen   string      `default:"127.0.0.1:0" placeholder:"ADDR" help:"The host and port to listen on. The default is a free port on the loopback interface."`
+	Mode     binder.Mode `placeholder:"MODE" help:"How added tools travel: positional, deferred, append or allowed. The default suits the API and model."`
+	Pin      []string    `placeholder:"NAME" help:"A tool to send with every request: its name, its ID, or a pattern with * and ?. May be repeated."`
+
+	searchFlags
+	Preload          bool    `group:"Ranking" default:"true" negatable:"" help:"Bind confident matches for each message before the model sees it. This is the default."`
+	PreloadThreshold float64 `group:"Ranking" placeholder:"X" help:"How confident such a match must be, above 0 and at most 1. The default is 0.5."`
+}
+
+// Help is shown by kong.
+func (*proxyCommand) Help() string {
+	return `The first line on standard output is the base URL to give the client in place of the upstream's. The client keeps its key and its tools. Standard error says what each request saved.`
+}
+
+// Validate is called by kong.
+func (c *proxyCommand) Validate() error {
+	if _, err := c.upstream(); err != nil && c.Upstream != "" {
+		return err
+	}
+	if _, _, err := net.SplitHostPort(c.Listen); err != nil {
+		return fmt.Errorf("--listen needs a host and a port, such as 127.0.0.1:8787: %w", err)
+	}
+	return errors.Join(c.options().Check(), c.searchFlags.Validate())
+}
+
+// upstream reads --upstream. Its errors do not repeat the flag, which may hold a key.
+func (c *proxyCommand) upstream() (*url.URL, error) {
+	u, err := url.Parse(strings.TrimRight(strings.TrimSpace(c.Upstream), "/"))
+	switch {
+	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
+		return nil, errors.New("--upstream must be an http or https URL, such as https://api.openai.com/v1")
+	case u.User != nil || u.RawQuery != "":
+		return nil, errors.New("--upstream may have no password or query, since the proxy holds no key; let the client send them")
+	}
+	return u, nil
+}
+
+func (c *proxyCommand) options() *transport.Options {
+	return &transport.Options{Mode: c.Mode, Pinned: c.Pin, NoPreload: !c.Preload, PreloadThreshold: c.PreloadThreshold}
+}
+
+func (c *proxyCommand) Run(ctx context.Context, con *console) error {
+	upstream, err := c.upstream()
+	if err != nil {
+		return err
+	}
+	opts := c.options()
+	opts.OnEvent = func(_ context.Context, event binder.Event) { showProxyEvent(con, event) }
+	if opts.Tuning, err = c.readTuning(); err != nil {
+		return err
+	}
+	ranker, finish := c.ranker(ctx, con)
+	opts.Ranker = ranker
+	// Indexing nothing loads the ranker's model, so that a failure comes now and not with the first request.
+	_, err = selector.New(ctx, nil, &selector.Options{Ranker: ranker})
+	if finish(); err != nil {
+		return err
+	}
+
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	address := *listener.Addr().(*net.TCPAddr)
+	local := address.IP.IsLoopback()
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	signalled, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(signalled, stop) // A second signal ends the process at once.
+
+	con.printf("%s", &url.URL{Scheme: "http", Host: address.String(), Path: upstream.Path})
+	if !local {
+		con.notef("warning: other machines can reach %s through this proxy, and their keys travel to it unencrypted", upstream.Host)
+	}
+	return serveUntil(signalled, listener, refuseOtherSites(newProxy(upstream, opts, con), local))
+}
+
+// serveUntil serves until ctx ends, and then lets the replies that are under way finish.
+func serveUntil(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if server.Shutdown(draining) != nil {
+		return errors.Join(fmt.Errorf("replies were cut off after a wait of %v", drainTimeout), server.Close())
+	}
+	return nil
+}
+
+// showProxyEvent prints names and sizes, and nothing that a user or model wrote.
+func showProxyEvent(con *console, event binder.Event) {
+	switch e := event.(type) {
+	case transport.RewriteEvent:
+		saved := e.BytesBefore - e.BytesAfter
+		con.notef("%s on %s, %s mode: %d of %d tools, %d of %d bytes, saved %d%%",
+			plain.Short(e.Wire.Model, 100), e.Wire.API, e.Wire.Mode, e.ToolsAfter, e.ToolsBefore, e.BytesAfter, e.BytesBefore, 100*saved/e.BytesBefore)
+	case transport.PassEvent:
+		if e.Reason == transport.PassSigned {
+			con.notef("passed through: it is signed, or for Bedrock")
+		} else {
+			con.notef("passed through: %s", e.Reason)
+		}
+	case requesttools.SearchEvent:
+		if bound := strings.Join(e.Bound(), ", "); !e.Preload {
+			con.notef("search found: %s", cmp.Or(bound, "nothing"))
+		} else if bound != "" {
+			con.notef("preloaded: %s", bound)
+		}
+	}
+}
