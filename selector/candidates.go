@@ -3,6 +3,8 @@ package selector
 import (
 	"cmp"
 	"slices"
+
+	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
 
 // spareCandidates is how many more tools than there are slots each text puts forward.
@@ -23,8 +25,10 @@ type candidate struct {
 	named  bool // The text has its exact name.
 	// fits says how well it fits each text, as a share of the best candidate's score for that text.
 	fits []float32
-	// removes says that it deletes things and was not named, and unwanted that the text asks for something else.
-	removes, unwanted bool
+	// intent is what the tool does, and is left unknown if it is named.
+	intent words.Intent
+	// unwanted says that it deletes, where the text asks for something else.
+	unwanted bool
 
 	// The remaining fields are filled in when the candidates are ranked.
 	clause  int     // the clause that it fits best, or 0 if it fits none
@@ -51,7 +55,10 @@ func (s *search) gather() {
 	for i, doc := range s.docs {
 		c := &s.candidates[i]
 		traits, named := s.traits(doc), inSet(s.named, doc)
-		c.doc, c.source, c.named, c.removes = doc, traits.source, named, traits.removes && !named
+		c.doc, c.source, c.named = doc, traits.source, named
+		if !named {
+			c.intent = traits.intent
+		}
 		c.fits = s.fits[i*texts : (i+1)*texts]
 		for t, row := range s.request.Scores {
 			if row[doc] > 0 { // This also keeps out a NaN.

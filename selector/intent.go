@@ -7,41 +7,69 @@ import (
 	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
 
-// A tool that deletes a thing shares nearly every word with the tools that read or add it, and is close to them in
-// meaning too. So whichever ranker scored it, it keeps only a share of its score unless the text asks to remove.
+// The tools that read, change and delete one thing share nearly every word, and are close in meaning too. So whichever
+// ranker scored them, a tool that does more than the text asks for keeps only a share of its score.
 const (
-	// unwantedShare applies when the text asks for something else. It is a share of the best other tool's score,
-	// if that is lower than the tool's own, so such a tool never comes first while there is another.
-	unwantedShare = 0.5
-	// unaskedShare applies when the text has no verb that we know. It may be slang for deleting,
+	// writerShare is for a tool that writes, when the text asks to read.
+	writerShare = 0.8
+	// removerShare is for a tool that deletes, when the text asks to read or write. It is a share of the best other
+	// tool's score if that is lower than its own, so such a tool never comes first while there is another.
+	removerShare = 0.5
+	// unaskedShare is for a tool that deletes, when the text has no verb that we know. That may be slang for deleting,
 	// so this does little more than break a tie.
 	unaskedShare = 0.9
+
+	// qualifierShare is the most that a tool named only for a qualifier keeps, against the best named for the subject.
+	qualifierShare = 0.9
 )
 
-// weighIntents lowers the scores of the candidates that delete, for each text that does not ask for that.
+// weighIntents lowers the scores of the candidates that do more than a text asks for.
 func (s *search) weighIntents() {
-	if !slices.ContainsFunc(s.ranked, func(c *candidate) bool { return c.removes }) {
-		return // Most searches have no such candidate, and need not read the texts again.
+	if !slices.ContainsFunc(s.ranked, func(c *candidate) bool { return c.intent > words.Read }) {
+		return // There is no need to read the texts again.
 	}
 	var buf [maxTexts]words.Intent
 	intents := buf[:len(s.request.Texts)]
 	s.readIntents(intents)
-	for t, intent := range intents {
-		var bestOther float32
+	for t, asked := range intents {
+		var bestKeeper float32 // the best score of a tool that does not delete
 		for _, c := range s.ranked {
-			if !c.removes {
-				bestOther = max(bestOther, c.fits[t])
+			if c.intent == words.Write && asked == words.Read {
+				c.fits[t] *= writerShare
+			}
+			if c.intent != words.Remove && c.fits[t] > bestKeeper {
+				bestKeeper = c.fits[t]
 			}
 		}
 		for _, c := range s.ranked {
 			switch {
-			case !c.removes:
-			case intent == words.Keep:
-				c.fits[t] = unwantedShare * min(c.fits[t], cmp.Or(bestOther, c.fits[t]))
-				c.unwanted = intents[0] == words.Keep
+			case c.intent != words.Remove, asked == words.Remove:
+			case asked != words.Unknown:
+				c.fits[t] = removerShare * min(c.fits[t], cmp.Or(bestKeeper, c.fits[t]))
+				c.unwanted = intents[0] != words.Remove
 			case intents[0] != words.Remove: // A clause with no verb shares that of the others: "delete a, b and c".
 				c.fits[t] *= unaskedShare
 			}
+		}
+	}
+}
+
+// weighQualifiers keeps a tool for email from coming first in "find a user by email". The lexical ranker sees to that
+// in its own scores, but one that builds on it, as the hybrid does, can put the tool back on top.
+func (s *search) weighQualifiers() {
+	if s.request.lexical == nil || len(s.request.Texts) > 1 || !s.request.lexical.search.HasFilter() {
+		return
+	}
+	var bestSubject float32
+	for _, c := range s.ranked {
+		if subject, _ := s.request.lexical.search.NamedFor(c.doc); subject && !c.unwanted {
+			bestSubject = max(bestSubject, c.fits[0])
+		}
+	}
+	for _, c := range s.ranked {
+		// A tool that is far ahead of all those for the subject is more likely to show that we misread the text.
+		if subject, qualifier := s.request.lexical.search.NamedFor(c.doc); qualifier && !subject && bestSubject >= cutOff*c.fits[0] {
+			c.fits[0] = min(c.fits[0], qualifierShare*bestSubject)
 		}
 	}
 }

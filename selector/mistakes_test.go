@@ -1,6 +1,7 @@
 package selector_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -45,6 +46,42 @@ func TestAQualifierDoesNotOutweighTheThingAskedFor(t *testing.T) {
 	}
 	wantFirst(t, s, "find a warehouse by order", "get_warehouse")
 	wantFirst(t, s, "get the details for a warehouse", "get_warehouse")
+}
+
+// byMeaning stands in for a hybrid ranker. It adds fixed scores to the lexical ones.
+type byMeaning struct {
+	selector.Index
+	added []float32
+}
+
+type byMeaningRanker []float32
+
+func (r byMeaningRanker) Index(ctx context.Context, docs []selector.Document) (selector.Index, error) {
+	index, err := selector.Lexical().Index(ctx, docs)
+	return byMeaning{index, r}, err
+}
+
+func (x byMeaning) Score(ctx context.Context, req *selector.Request) (selector.Assessment, error) {
+	assessment, err := x.Index.Score(ctx, req)
+	for doc, score := range x.added {
+		req.Scores[0][doc] += score
+	}
+	return assessment, err
+}
+
+func TestMeaningDoesNotPutAQualifiersToolBackOnTop(t *testing.T) {
+	s := index(t, catalogOf(t, "get_order: Get an order.", "phone_settings: Get the phone on an order."), byMeaningRanker{6, 9})
+	wantFirst(t, s, "get an order by phone", "get_order")
+	wantFirst(t, s, "get the phone on an order", "phone_settings")
+}
+
+func TestARequestToReadPrefersAToolThatReads(t *testing.T) {
+	s := index(t, catalogOf(t, "get_branch: Get a branch.", "update_branch: Update a branch."), scripted{scores: []float32{9, 10}})
+	for text, want := range map[string]string{
+		"show the branch": "get_branch", "which branch is it?": "get_branch", "find the branch and rename it": "update_branch", "branch": "update_branch",
+	} {
+		wantFirst(t, s, text, want)
+	}
 }
 
 func TestAQualifierTellsApartToolsForTheSameThing(t *testing.T) {

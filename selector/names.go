@@ -26,8 +26,8 @@ type layer struct {
 
 // traits are what the selector's own rules need to know about a tool.
 type traits struct {
-	source  int  // the document number of the layer's first tool from the same source
-	removes bool // It deletes things.
+	source int // the document number of the layer's first tool from the same source
+	intent words.Intent
 }
 
 // directory maps the key of a name to its documents, in rising order.
@@ -46,7 +46,7 @@ func newLayer(first int, tools []*catalog.Entry) *layer {
 		if _, ok := sources[tool.Source()]; !ok {
 			sources[tool.Source()] = first + i
 		}
-		l.traits[i] = traits{source: sources[tool.Source()], removes: splitter.Removes(tool.Name(), tool.Definition().Description)}
+		l.traits[i] = traits{source: sources[tool.Source()], intent: splitter.ToolIntent(tool.Name(), tool.Definition().Description)}
 		hints := tool.Hints()
 		l.names.add(first+i, tool.ID(), tool.Name(), tool.Definition().Name)
 		l.names.add(first+i, hints.Aliases...)

@@ -14,15 +14,15 @@ const (
 	// clauseWeight is what the best fit for one clause adds, where the best fit for the whole text gets 1.
 	clauseWeight = 0.6
 	// sourceWeight is the share of a tool's score that depends on how well its source serves the text as a whole.
-	sourceWeight = 0.5
+	sourceWeight = 0.4
 	// servedShare is what each better tool for the same clause takes off a tool's score.
-	servedShare = 0.15
+	servedShare = 0.1
 
 	// tiedFit is the fit for a clause that is as good as the best.
 	tiedFit = 0.9
 
 	// proseBonus goes to the best tool for a need that is stated in prose. It wins most such tools a slot.
-	proseBonus = 0.2
+	proseBonus = 0.25
 	// listBonus goes to the best tool for an item of a list. It is more than any other tool can score.
 	listBonus = 2
 	// exactBonus goes to a tool that the text names, and is more than any other can score.
@@ -41,6 +41,7 @@ type need struct {
 // rank orders the candidates, and keeps those that get a slot.
 func (s *search) rank() {
 	s.weighIntents()
+	s.weighQualifiers()
 	s.findLeaders()
 	s.findMerits()
 	several := len(s.needs) > 1

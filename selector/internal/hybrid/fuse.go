@@ -11,13 +11,13 @@ import (
 
 const (
 	// meaningWeight is what a closeness of 1 is worth in the lexical ranker's points.
-	meaningWeight = 25
+	meaningWeight = 20
 	// fairCloseness is enough to bind a tool that shares no word with the text.
 	fairCloseness = 0.2
 	// sharedCloseness is enough to bind one that shares a word, which by itself brings some closeness.
 	sharedCloseness = 0.3
 	// strongCloseness shows that a clause of prose states a need.
-	strongCloseness = 0.4
+	strongCloseness = 0.5
 
 	// evenCloseness is enough by itself to preload a tool from a catalog of 100.
 	evenCloseness = 0.34

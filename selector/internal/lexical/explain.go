@@ -15,11 +15,14 @@ func (s *Search) Explain(doc int) []Reason {
 	}
 	var reasons []Reason
 	var sum, name float32
-	qualifierShare := s.qualifierShareIn(doc)
+	qualifierShare := s.qualifierShare(wholeText)
+	if subject, _ := s.NamedFor(doc); subject {
+		qualifierShare = 1
+	}
 	for i := range s.terms {
 		q := &s.terms[i]
 		weight, fields, share := s.lookUp(q, doc)
-		if q.qualifies&1 != 0 && fields&namingFields != 0 {
+		if q.qualifies&wholeText != 0 && fields&namingFields != 0 {
 			weight *= qualifierShare
 		}
 		sum, name = sum+q.weight*weight, name+share

@@ -1,7 +1,10 @@
 package lexical
 
-// qualifierLimit is the most that a word of a qualifier counts for, against the words that it qualifies.
-const qualifierLimit = 0.5
+// The most that a word of a qualifier counts for, against the words that it qualifies.
+const (
+	qualifierLimit = 1   // as in "the files in a folder"
+	filterLimit    = 0.5 // as in "a user by email"
+)
 
 // qualifierShare returns the share of their weight that the words of a text's qualifiers keep, in a tool that is
 // named for them and not for the thing asked for.
@@ -9,6 +12,9 @@ const qualifierLimit = 0.5
 // In "find a user by email" the rarest word may well be "email", but a tool named for email is about something else.
 // Nothing changes unless some tool is named for the thing asked for, which may otherwise be a mere "details".
 func (s *Search) qualifierShare(text textSet) float32 {
+	if s.qualified&text == 0 {
+		return 1
+	}
 	var subject, qualifier float32
 	for i := range s.terms {
 		switch q := &s.terms[i]; {
@@ -19,10 +25,14 @@ func (s *Search) qualifierShare(text textSet) float32 {
 			subject += q.weight
 		}
 	}
-	if qualifier <= qualifierLimit*subject || !s.hasNamedSubject(text) {
+	limit := qualifierLimit * subject
+	if s.filtered&text != 0 {
+		limit = filterLimit * subject
+	}
+	if qualifier <= limit || !s.hasNamedSubject(text) {
 		return 1
 	}
-	return qualifierLimit * subject / qualifier
+	return limit / qualifier
 }
 
 // isSubject reports whether the term is part of what a text asks for.
@@ -77,12 +87,16 @@ func (s *Search) markSubjects(segment int, text textSet, mark float32) {
 	}
 }
 
-// qualifierShareIn returns the share of their weight that the whole text's qualifiers keep in one tool's name.
-func (s *Search) qualifierShareIn(doc int) float32 {
+// HasFilter reports whether the whole text picks out the thing that it asks for, as "by email" does.
+func (s *Search) HasFilter() bool { return s.filtered&wholeText != 0 }
+
+// NamedFor reports whether a document's name has a word of what the whole text asks for, and one of its qualifiers.
+func (s *Search) NamedFor(doc int) (subject, qualifier bool) {
 	for i := range s.terms {
-		if _, _, share := s.lookUp(&s.terms[i], doc); share > 0 && s.terms[i].isSubject(1) {
-			return 1
+		if _, _, share := s.lookUp(&s.terms[i], doc); share > 0 {
+			subject = subject || s.terms[i].isSubject(wholeText)
+			qualifier = qualifier || s.terms[i].qualifies&wholeText != 0
 		}
 	}
-	return s.qualifierShare(1)
+	return subject, qualifier
 }

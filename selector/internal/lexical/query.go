@@ -16,6 +16,9 @@ type queryTerm struct {
 // A textSet has one bit for each text of a request.
 type textSet uint32
 
+// wholeText is the set of the first text alone.
+const wholeText textSet = 1
+
 // A place says where a word stands in a request, and how much it counts for there.
 type place struct {
 	texts, qualifies textSet
@@ -25,6 +28,7 @@ type place struct {
 // readTexts finds the terms of a request's texts.
 func (s *Search) readTexts() {
 	s.terms, s.labels = s.terms[:0], s.labels[:0]
+	s.qualified, s.filtered = 0, 0
 	s.seen.reset()
 	// The clauses hold every word of the whole text, so that is read only if it has none.
 	for t := min(1, len(s.texts)-1); t < len(s.texts); t++ {
@@ -34,7 +38,7 @@ func (s *Search) readTexts() {
 
 // read adds the terms of one text of the request. They belong to the whole text too.
 func (s *Search) read(text int) {
-	at := place{texts: 1 | 1<<text}
+	at := place{texts: wholeText | 1<<text}
 	var previous requestWord // the last word that is neither a filler nor a second reading
 	var expectNoun, hasSubject bool
 	for i, w := range s.splitter.Split(s.texts[text]) {
@@ -48,8 +52,12 @@ func (s *Search) read(text int) {
 		if word.own.role == bonusRole {
 			expectNoun, previous.adjacent = words.IsDeterminer(w.Text), false
 		}
-		if hasSubject && words.OpensQualifier(w.Text) {
+		if hasSubject && at.qualifies == 0 && words.OpensQualifier(w.Text) {
 			at.qualifies = 1 << text
+			s.qualified |= at.qualifies
+			if words.OpensFilter(w.Text) {
+				s.filtered |= at.qualifies
+			}
 		}
 		hasSubject = hasSubject || word.own.role == subjectRole && word.own.known
 		at.share = shareOf(w)

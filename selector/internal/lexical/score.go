@@ -17,6 +17,8 @@ type Search struct {
 	texts      []string
 	terms      []queryTerm
 	seen       termSet // gives each term its index in terms
+	qualified  textSet // the texts that have a qualifier
+	filtered   textSet // those of them whose qualifier is a filter
 	explaining bool
 	labels     []string // how the request wrote each term, which is recorded only while explaining
 

@@ -96,7 +96,17 @@ func IsDeterminer(word []byte) bool {
 // as in "a user by email" and "the files in a folder".
 func OpensQualifier(word []byte) bool {
 	switch string(word) {
-	case "by", "with", "whose", "where", "via", "using", "named", "called", "from", "in", "on", "at", "for", "to":
+	case "from", "in", "on", "at", "for", "to":
+		return true
+	}
+	return OpensFilter(word)
+}
+
+// OpensFilter reports whether a word opens the kind of qualifier that only picks out which one is meant.
+// The other kind says where a thing is, and a tool is often named for that: "the items in the queue".
+func OpensFilter(word []byte) bool {
+	switch string(word) {
+	case "by", "with", "whose", "where", "via", "using", "named", "called":
 		return true
 	}
 	return false

@@ -78,6 +78,7 @@ func trimConjunction(text string) string {
 
 // IsProse reports whether text is written in sentences, as people write, and is not a list of needs.
 func IsProse(text string) bool {
+	text = strings.TrimRight(text, `"'`)
 	return !strings.Contains(text, ";") &&
 		(strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") || strings.HasSuffix(text, "!") ||
 			strings.Contains(text, ". ") || strings.Contains(text, "? "))

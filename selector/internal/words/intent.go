@@ -5,14 +5,15 @@ import (
 	"slices"
 )
 
-// Intent says whether a request is to take something away.
+// Intent is what a request asks to do to something, or what a tool does to it.
 type Intent uint8
 
-// The intents. A request with several clauses has the greatest of theirs.
+// The intents. A request with several verbs has the greatest of theirs.
 const (
-	Unknown Intent = iota // It has no verb that we know.
-	Keep                  // It asks a question, or asks to read, add or change something.
-	Remove                // It may ask to delete, stop or undo something.
+	Unknown Intent = iota // There is no verb that we know.
+	Read                  // It reads, lists or searches.
+	Write                 // It adds or changes.
+	Remove                // It deletes. A request may also stop or undo.
 )
 
 // RequestIntent returns the intent of a request. It leans towards [Remove], since any hint of that is reason
@@ -21,48 +22,69 @@ func (s *Splitter) RequestIntent(text string) Intent {
 	intent := Unknown
 	expectVerb := true // After a determiner, as in "nuke the search index", a word is a noun whatever else it can be.
 	for i, w := range s.Split(text) {
-		switch class := verbClass(w.Text); {
-		case class == remove, class == stop, hintsAtRemoval(w.Text):
-			return Remove
-		case expectVerb && (readsOrWrites(class, w.Text) || i == 0 && opensQuestion(w.Text)):
-			intent = Keep
-		case class == Content && IsFiller(w.Text):
+		switch class := ClassOf(w.Text); {
+		case class == Filler && i == 0 && opensQuestion(w.Text):
+			intent = Read
+		case class == Filler:
 			expectVerb = !IsDeterminer(w.Text)
+		case class == stop, hintsAtRemoval(w.Text):
+			return Remove
+		default:
+			if verb := intentOf(w.Text); expectVerb || verb == Remove {
+				intent = max(intent, verb)
+			}
 		}
 	}
 	return intent
 }
 
-// readsOrWrites reports whether a verb asks to read, add or change something.
-func readsOrWrites(class Class, word []byte) bool {
-	switch string(word) {
-	case "see", "check", "describe", "inspect", "count", "browse", "tell", "give", "download", "export", "open", "many",
-		"append", "assign", "attach", "invite", "post", "put", "register", "save", "upload", "write", "rename", "restore":
-		return true
+// ToolIntent returns what a tool does. Its name says so, with the verb first as in "delete_list" or last as in
+// "list_delete". If the name has no verb, the first word of the description decides.
+func (s *Splitter) ToolIntent(name, description string) Intent {
+	parts := slices.DeleteFunc(s.Split(name), func(w Word) bool { return w.Extra })
+	if verb := slices.IndexFunc(parts, func(w Word) bool { return intentOfClass(ClassOf(w.Text)) != Unknown }); verb >= 0 {
+		first, last := ClassOf(parts[verb].Text), ClassOf(parts[len(parts)-1].Text)
+		if first == get || last == get || last == list && verb > 0 { // "get_price_drop" and "data_set_list" only read.
+			return Read
+		}
+		return max(intentOfClass(first), intentOfClass(last))
 	}
-	return class.IsAction() && class != run // What is run may be anything.
+	if opening := s.Split(description[:min(len(description), maxWordBytes)]); len(opening) > 0 {
+		return intentOfClass(verbClass(opening[0].Text))
+	}
+	return Unknown
 }
 
-// Removes reports whether a tool deletes things. Its name says so, with the verb first as in "delete_list" or
-// last as in "list_delete". If the name has no verb, the first word of the description decides.
-func (s *Splitter) Removes(name, description string) bool {
-	parts := slices.DeleteFunc(s.Split(name), func(w Word) bool { return w.Extra })
-	verb := slices.IndexFunc(parts, func(w Word) bool { return ClassOf(w.Text).IsAction() })
-	if verb >= 0 {
-		first, last := ClassOf(parts[verb].Text), ClassOf(parts[len(parts)-1].Text)
-		return first == remove || last == remove && first != get // "get_price_drop" only reads.
+// intentOf returns the intent of a word that stands where a verb may.
+func intentOf(word []byte) Intent {
+	switch string(word) {
+	case "see", "check", "describe", "inspect", "count", "browse", "download", "many":
+		return Read
+	case "append", "assign", "attach", "invite", "post", "put", "register", "save", "upload", "write", "rename", "restore":
+		return Write
 	}
-	opening := s.Split(description[:min(len(description), maxWordBytes)])
-	return len(opening) > 0 && verbClass(opening[0].Text) == remove
+	return intentOfClass(verbClass(word))
+}
+
+func intentOfClass(class Class) Intent {
+	switch class {
+	case get, list, search:
+		return Read
+	case create, update, send:
+		return Write
+	case remove:
+		return Remove
+	}
+	return Unknown
 }
 
 // verbClass is [ClassOf] that also knows a verb that ends in "s" or "ing".
 func verbClass(word []byte) Class {
-	if class := ClassOf(bytes.TrimSuffix(word, []byte("s"))); class.IsAction() {
+	if class := ClassOf(bytes.TrimSuffix(word, []byte("s"))); class.IsAction() && string(word) != "news" {
 		return class
 	}
 	root, ok := bytes.CutSuffix(word, []byte("ing"))
-	if !ok || len(root) < 3 {
+	if !ok || len(root) < 3 || string(word) == "setting" {
 		return Content
 	}
 	var buf [maxWordBytes]byte
@@ -78,7 +100,7 @@ func verbClass(word []byte) Class {
 func hintsAtRemoval(word []byte) bool {
 	switch string(word) {
 	case "deletion", "removal", "rid", "away", "clear", "clean", "cleanup", "wipe", "discard", "trash", "scrap", "prune",
-		"revoke", "detach", "disable", "dismiss", "forget", "gone", "disappear", "anymore",
+		"stopping", "cancelling", "canceling", "revoke", "detach", "disable", "dismiss", "forget", "gone", "disappear", "anymore",
 		"undo", "unassign", "unblock", "unfollow", "uninstall", "unlink", "unregister", "unsave", "unset", "unsubscribe":
 		return true
 	}
