@@ -33,23 +33,37 @@ type Case struct {
 	Tags []string `json:"tags,omitempty"`
 	// Origin says where the case came from, for messages. [ReadCases] sets it to "file:line".
 	Origin string `json:"-"`
+	// WrittenByModel names the model that made the case up, as "toolcrib draft" does. It is empty for a real request.
+	WrittenByModel string `json:"written_by_model,omitempty"`
 }
 
 // ReadCases reads a file that has one [Case] on each line, or a JSON array of them.
 // Keys that a Case lacks are ignored. An error gives the file and line.
+//
+// The file may also be a table in CSV or TSV, whose header has the columns "query", "tools" and optionally "tags".
+// Commas separate several IDs or tags in a cell. A request that needs no tool has "none" as its tools, and an empty
+// tools cell is an error.
 func ReadCases(path string) ([]Case, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, fmt.Errorf("tune: %w", err)
 	}
-	cases, err := parseCases(path, text)
+	parse := parseTable
+	if isJSON(text) {
+		parse = parseJSON
+	}
+	cases, err := parse(path, text)
 	if err != nil {
 		return nil, fmt.Errorf("tune: %w", err)
 	}
 	return cases, nil
 }
 
-func parseCases(name string, text []byte) ([]Case, error) {
+func tooManyCases(name string) error {
+	return fmt.Errorf("%s: more cases than the limit of %d", name, maxCases)
+}
+
+func parseJSON(name string, text []byte) ([]Case, error) {
 	start, end := 0, len(text)
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) {
 		if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
@@ -71,7 +85,7 @@ func parseCases(name string, text []byte) ([]Case, error) {
 		}
 		start += int(dec.InputOffset())
 		if cases = append(cases, c); len(cases) > maxCases {
-			return nil, fmt.Errorf("%s: more cases than the limit of %d", name, maxCases)
+			return nil, tooManyCases(name)
 		}
 	}
 	if len(cases) == 0 {
@@ -156,6 +170,9 @@ func unknownTool(cat *catalog.Catalog, id string) error {
 		if p.ToolID == id {
 			return fmt.Errorf("tool %q was left out of the catalog: %w", plain.Cut(id, 200), p.Err)
 		}
+	}
+	if first, _, several := strings.Cut(strings.NewReplacer(";", " ", "|", " ").Replace(id), " "); several && cat.Lookup(first) != nil {
+		return fmt.Errorf("unknown tool %q; separate several IDs with commas", plain.Cut(id, 200))
 	}
 	if near := cat.Nearest(id, nil); near != nil {
 		return fmt.Errorf("unknown tool %q; did you mean %q?", plain.Cut(id, 200), near.ID())

@@ -72,6 +72,7 @@ func TestABadCaseIsReportedWithItsFileAndLine(t *testing.T) {
 func FuzzCasesFile(f *testing.F) {
 	f.Add(firstCase + "\r\n" + secondCase)
 	f.Add("[" + firstCase + "," + secondCase + "]")
+	f.Add("Title\nquery;tools;tags\r\n\"a;b\";x, y;t\nhi;none\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		cases, err := readCases(t, text)
 		if err != nil {
