@@ -46,11 +46,16 @@ type Outcome string
 
 // The outcomes.
 const (
+	// OutcomeSucceeded says that the call returned a result that is not an error.
 	OutcomeSucceeded Outcome = "succeeded"
-	OutcomeFailed    Outcome = "failed"   // with an error or a panic
-	OutcomeRejected  Outcome = "rejected" // by the gate: no such tool, or invalid arguments
-	OutcomeRefused   Outcome = "refused"  // not approved, or denied by middleware
-	OutcomeUnknown   Outcome = "unknown"  // timed out or lost while running
+	// OutcomeFailed says that it returned an error or panicked.
+	OutcomeFailed Outcome = "failed"
+	// OutcomeRejected says that it did not pass the gate, for example because its arguments were invalid.
+	OutcomeRejected Outcome = "rejected"
+	// OutcomeRefused says that it was not approved, or that middleware denied it.
+	OutcomeRefused Outcome = "refused"
+	// OutcomeUnknown says that it timed out or was lost while it ran, and may have taken effect.
+	OutcomeUnknown Outcome = "unknown"
 	// OutcomeAwaiting says that middleware asked for approval, so that the call
 	// will start again or be refused. Only [Loop.Trace] is given it.
 	OutcomeAwaiting Outcome = "awaiting"

@@ -23,8 +23,9 @@ type Loop struct {
 	Approve func(ctx context.Context, call Invocation) (bool, error)
 	// Middleware wraps each call; the first is outermost.
 	Middleware []Middleware
-	// Checkpoint saves the conversation before a tool runs, after each step and
-	// at a pause. If it fails, the run stops and that tool does not run.
+	// Checkpoint saves the conversation before a tool runs, before Approve is
+	// asked, after each step and at a pause. If it fails, the run stops and that
+	// tool does not run.
 	Checkpoint func(ctx context.Context, snapshot Snapshot) error
 	// Store takes the place of Checkpoint, and is given only what has changed. It
 	// also lets a run store a result after another replica has taken over.

@@ -12,10 +12,14 @@ type Role string
 
 // The roles.
 const (
-	RoleUser      Role = "user"      // Parts
-	RoleAssistant Role = "assistant" // Parts, Calls and Native
-	RoleTool      Role = "tool"      // Results, one for each call of the message before
-	RoleChange    Role = "change"    // Changes; at the head of a history, the tools that it opens with
+	// RoleUser is for a message from the user, which has Parts.
+	RoleUser Role = "user"
+	// RoleAssistant is for the model's reply, which has Parts, Calls and Native.
+	RoleAssistant Role = "assistant"
+	// RoleTool is for Results, one for each call of the message before.
+	RoleTool Role = "tool"
+	// RoleChange is for Changes. At the head of a history, they are the tools that it opens with.
+	RoleChange Role = "change"
 )
 
 // A Message is one entry of a history. It is data, and never holds code.

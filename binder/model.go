@@ -122,13 +122,20 @@ type Fault string
 
 // The faults.
 const (
-	FaultUnavailable Fault = "provider unavailable" // no connection, 429 or 5xx, after retries
-	FaultRejected    Fault = "request rejected"     // any other error status
-	FaultMalformed   Fault = "malformed reply"      // not the protocol, or cut off in transit
-	FaultStalled     Fault = "no reply in time"     // see Loop.ModelTimeout
-	FaultEmpty       Fault = "empty reply"
-	FaultRefused     Fault = "model refused"
-	FaultTruncated   Fault = "reply hit the token limit"
+	// FaultUnavailable says that there was no connection, or a status of 429 or 5xx, even after retries.
+	FaultUnavailable Fault = "provider unavailable"
+	// FaultRejected stands for any other error status.
+	FaultRejected Fault = "request rejected"
+	// FaultMalformed says that the reply broke the protocol, or was cut off in transit.
+	FaultMalformed Fault = "malformed reply"
+	// FaultStalled says that no reply came within [Loop.ModelTimeout].
+	FaultStalled Fault = "no reply in time"
+	// FaultEmpty says that the reply had neither text nor calls.
+	FaultEmpty Fault = "empty reply"
+	// FaultRefused says that the model, or a content filter, declined to answer.
+	FaultRefused Fault = "model refused"
+	// FaultTruncated says that the reply was cut short by a limit on tokens.
+	FaultTruncated Fault = "reply hit the token limit"
 )
 
 // A ModelError reports a request that failed. No call of its reply has run,

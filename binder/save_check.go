@@ -13,14 +13,14 @@ import (
 	"github.com/toolcrib/toolcrib/internal/schema"
 )
 
-func (s storedConversation) check() error {
+func (s *storedConversation) check() error {
 	if s.Trial != nil {
 		return errors.New("it holds a recovery that has not ended")
 	}
 	return errors.Join(checkLedger(s.ledger), checkHistory(s.Messages, &s.ledger), checkSkipped(s.Messages, s.Omitted.Messages))
 }
 
-func (s storedState) check() error {
+func (s *storedState) check() error {
 	errs := []error{checkLedger(s.ledger), checkSkipped(nil, s.Omitted.Messages)}
 	if s.Trial != nil {
 		errs = append(errs, checkSkipped(nil, s.Trial.Before.Messages))

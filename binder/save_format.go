@@ -15,8 +15,8 @@ import (
 // The stored formats. Schemas, arguments and native replies are stored as
 // strings, so that a store which reorders keys cannot change a request's bytes.
 //
-// Version 2 added what recovery leaves out, notes, the runner of a started call,
-// and update records. It reads version 1, in which those are simply absent.
+// Version 1 lacks what recovery leaves out, notes, the runner of a started call
+// and update records. It loads as version 2 with none of those.
 const (
 	formatVersion      = 2
 	formatConversation = "toolcrib.conversation"
@@ -65,7 +65,7 @@ func (c Conversation) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON loads a saved conversation, whole or not at all.
 func (c *Conversation) UnmarshalJSON(data []byte) error {
 	var stored storedConversation
-	if err := decode(data, formatConversation, "messages", &stored, func() error { return stored.check() }); err != nil {
+	if err := decode(data, formatConversation, "messages", &stored, stored.check); err != nil {
 		return err
 	}
 	*c = Conversation{stored.ledger, stored.Messages}
@@ -78,7 +78,7 @@ func (s State) MarshalJSON() ([]byte, error) { return encode(s.storedForm(), for
 // UnmarshalJSON loads a saved state, whole or not at all.
 func (s *State) UnmarshalJSON(data []byte) error {
 	var stored storedState
-	if err := decode(data, formatState, "marks", &stored, func() error { return stored.check() }); err != nil {
+	if err := decode(data, formatState, "marks", &stored, stored.check); err != nil {
 		return err
 	}
 	if stored.Version == 1 {

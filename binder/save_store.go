@@ -125,7 +125,7 @@ func (c *Conversation) Load(ctx context.Context, store Store) error {
 	if err != nil {
 		return err
 	}
-	if err := loaded.storedForm().check(); err != nil {
+	if err := new(loaded.storedForm()).check(); err != nil {
 		return damaged(formatConversation, err)
 	}
 	loaded.ledger.stored = extent
@@ -147,7 +147,7 @@ func (s *State) Load(ctx context.Context, store Store) error {
 	if err != nil {
 		return err
 	}
-	if err := loaded.storedForm().check(); err != nil {
+	if err := new(loaded.storedForm()).check(); err != nil {
 		return damaged(formatState, err)
 	}
 	loaded.ledger.stored = extent
