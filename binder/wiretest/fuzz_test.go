@@ -32,6 +32,7 @@ func FuzzAnthropicStream(f *testing.F) { fuzz(f, claude, true) }
 func fuzz(f *testing.F, w target, stream bool) {
 	seed(f, w, stream)
 	f.Add(`{"choices":[{"message":{"content":"Hi.","tool_calls":null,"tool_calls":[{"id":"unanswered"}]}}]}`)
+	f.Add(`{"output":[{"type":null,"type":"function_call","call_id":"c","name":"a"}]}`)
 	cat, err := catalog.NewBuilder().Add("app", catalog.Func("a", "", func(context.Context, map[string]any) (string, error) { return "done", nil })).Build()
 	if err != nil {
 		f.Fatal(err)

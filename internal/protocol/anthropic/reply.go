@@ -25,10 +25,13 @@ type block struct {
 
 func readBlock(v gjson.Result) block {
 	b := block{raw: v.Raw}
+	typed := false // of two types the first counts, as it does for the writer
 	for key, member := range v.ForEach {
 		switch key.Str {
 		case "type":
-			b.kind = cmp.Or(b.kind, member.Str)
+			if !typed {
+				b.kind, typed = member.Str, true
+			}
 		case "text":
 			b.text = member.Str
 		case "id":

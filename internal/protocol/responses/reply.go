@@ -25,10 +25,13 @@ func readItem(v gjson.Result) item {
 		return item{}
 	}
 	it := item{raw: v.Raw}
+	typed := false // of two types the first counts, as it does for the writer
 	for key, member := range v.ForEach {
 		switch key.Str {
 		case "type":
-			it.kind = cmp.Or(it.kind, member.Str)
+			if !typed {
+				it.kind, typed = member.Str, true
+			}
 		case "role":
 			it.role = member.Str
 		case "status":
