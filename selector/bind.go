@@ -119,12 +119,13 @@ func (s *search) outside() []Match {
 		return nil
 	}
 	inside := s.needs[0].best
-	hits := s.bestOf(s.request.Scores[0], maxOutside, outsideRatio*inside, func(doc int) bool {
-		return !s.inTags(doc) && !inSet(s.named, doc) && s.visible(doc)
+	hits := s.bestOf(s.request.Scores[0], shortlist{
+		size: maxOutside, floor: outsideRatio * inside, share: cutOff,
+		allows: func(doc int) bool { return !s.inTags(doc) && !inSet(s.named, doc) && s.visible(doc) },
 	})
 	var matches []Match
 	for _, h := range hits {
-		if h.score < cutOff*hits[0].score || s.judge(0, h.doc) < Fair {
+		if s.judge(0, h.doc) < Fair {
 			continue
 		}
 		if inside == 0 {

@@ -1,11 +1,6 @@
 package selector
 
-import (
-	"cmp"
-	"slices"
-
-	"github.com/toolcrib/toolcrib/selector/internal/words"
-)
+import "github.com/toolcrib/toolcrib/selector/internal/words"
 
 // spareCandidates is how many more tools than there are slots each text puts forward.
 // The later steps reorder the candidates, so a tool that starts just outside the slots can still win one.
@@ -21,7 +16,7 @@ type hit struct {
 // A candidate is a tool that is among the best for the whole text or for one of its clauses.
 type candidate struct {
 	doc    int
-	source int  // Tools of one source have the same number.
+	source int  // the document number of its source's first tool
 	named  bool // The text has its exact name.
 	// fits says how well it fits each text, as a share of the best candidate's score for that text.
 	fits []float32
@@ -38,28 +33,38 @@ type candidate struct {
 	bonuses float32 // the part of score that comes from leading or from being named
 }
 
-// gather collects the named tools, and the best eligible tools for each text. Those of one source are adjacent.
+// gather collects the named tools, and the best eligible tools for each text.
 func (s *search) gather() {
 	s.docs = append(s.docs[:0], s.named...)
+	if len(s.marks) < s.size {
+		s.marks = make([]int32, s.size)
+	}
+	for _, doc := range s.named {
+		s.marks[doc] = 1
+	}
 	depth := min(s.query.Limit, s.size) + spareCandidates
-	for _, row := range s.request.Scores {
-		for _, h := range s.bestOf(row, depth, 0, s.eligible) {
-			s.docs = append(s.docs, h.doc)
+	for t, row := range s.request.Scores {
+		wanted := shortlist{size: depth, allows: s.eligible}
+		if t > 0 {
+			wanted.share = cutOff // A tool that is far behind the best for a clause gains too little from it.
+		}
+		for _, h := range s.bestOf(row, wanted) {
+			if s.marks[h.doc] == 0 {
+				s.marks[h.doc], s.docs = 1, append(s.docs, h.doc)
+			}
 		}
 	}
-	s.docs = sortedSet(s.docs)
 
 	texts := len(s.request.Scores)
 	s.fits, s.candidates = zeroed(s.fits, len(s.docs)*texts), zeroed(s.candidates, len(s.docs))
 	s.ranked = s.ranked[:0]
 	for i, doc := range s.docs {
-		c := &s.candidates[i]
-		traits, named := s.traits(doc), inSet(s.named, doc)
-		c.doc, c.source, c.named = doc, traits.source, named
-		if !named {
+		s.marks[doc] = 0
+		c, traits := &s.candidates[i], s.traits(doc)
+		c.doc, c.source, c.named, c.fits = doc, traits.source, i < len(s.named), s.fits[i*texts:(i+1)*texts]
+		if !c.named {
 			c.intent = traits.intent
 		}
-		c.fits = s.fits[i*texts : (i+1)*texts]
 		for t, row := range s.request.Scores {
 			if row[doc] > 0 { // This also keeps out a NaN.
 				c.fits[t] = row[doc]
@@ -67,55 +72,57 @@ func (s *search) gather() {
 		}
 		s.ranked = append(s.ranked, c)
 	}
-	slices.SortStableFunc(s.ranked, func(a, b *candidate) int { return a.source - b.source })
 }
 
-// bestOf returns the allowed documents with the highest scores above floor, best first: n of them, and any free
-// ones among those. The result is valid until the next call.
-func (s *search) bestOf(row []float32, n int, floor float32, allowed func(doc int) bool) []hit {
-	best, slots := s.hits[:0], 0
+// A shortlist says which documents to take from a row of scores.
+type shortlist struct {
+	size   int     // how many to take, not counting free ones
+	floor  float32 // the score that each must beat
+	share  float32 // the share of the best score that each must beat
+	allows func(doc int) bool
+}
+
+// bestOf returns the documents of a shortlist, best first. Ties keep the order of the catalog.
+// The result is valid until the next call.
+func (s *search) bestOf(row []float32, wanted shortlist) []hit {
+	best, slots, floor := s.hits[:0], 0, wanted.floor
 	for doc := nextAbove(row, 0, floor); doc < len(row); doc = nextAbove(row, doc+1, floor) {
-		if !allowed(doc) {
+		if !wanted.allows(doc) {
 			continue
 		}
 		h := hit{doc: doc, score: row[doc], free: s.free(doc)}
-		if best = append(best, h); !h.free {
+		best = insert(best, h)
+		if !h.free {
 			slots++
 		}
-		if slots < n {
-			continue // Until the list is full, there is no score to beat and no need to keep it in order.
-		}
-		if slots == n && !h.free {
-			sortHits(best)
-		} else {
-			sinkLast(best)
-		}
-		for ; slots > n || best[len(best)-1].free; best = best[:len(best)-1] {
-			if !best[len(best)-1].free {
+		floor = max(floor, wanted.share*best[0].score)
+
+		// Drop from the end whatever has lost its place.
+		for {
+			last := best[len(best)-1]
+			if slots < wanted.size && last.score >= floor || slots == wanted.size && last.score >= floor && !last.free {
+				break
+			}
+			if best = best[:len(best)-1]; !last.free {
 				slots--
 			}
 		}
-		floor = best[len(best)-1].score
-	}
-	if slots < n {
-		sortHits(best)
+		if slots == wanted.size {
+			floor = best[len(best)-1].score
+		}
 	}
 	s.hits = best
 	return best
 }
 
-// sortHits puts the best first. Ties keep the order of the catalog.
-func sortHits(hits []hit) {
-	slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(cmp.Compare(b.score, a.score), a.doc-b.doc) })
-}
-
-// sinkLast moves the last hit to its place among the others, which are in order.
-func sinkLast(hits []hit) {
-	i, last := len(hits)-1, hits[len(hits)-1]
-	for ; i > 0 && hits[i-1].score < last.score; i-- {
+// insert adds h to hits, which are in order, after any that score as much.
+func insert(hits []hit, h hit) []hit {
+	i := len(hits)
+	for hits = append(hits, h); i > 0 && hits[i-1].score < h.score; i-- {
 		hits[i] = hits[i-1]
 	}
-	hits[i] = last
+	hits[i] = h
+	return hits
 }
 
 // nextAbove returns the first index, from start on, of a score above floor, or else len(row).

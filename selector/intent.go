@@ -2,7 +2,6 @@ package selector
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
@@ -25,9 +24,6 @@ const (
 
 // weighIntents lowers the scores of the candidates that do more than a text asks for.
 func (s *search) weighIntents() {
-	if !slices.ContainsFunc(s.ranked, func(c *candidate) bool { return c.intent > words.Read }) {
-		return // There is no need to read the texts again.
-	}
 	var buf [maxTexts]words.Intent
 	intents := buf[:len(s.request.Texts)]
 	s.readIntents(intents)
@@ -74,13 +70,14 @@ func (s *search) weighQualifiers() {
 	}
 }
 
-// readIntents finds the intent of each text.
+// readIntents finds the intent of each text. That of the whole is the greatest of its clauses'.
 func (s *search) readIntents(intents []words.Intent) {
-	if len(intents) == 1 {
-		intents[0] = s.splitter.RequestIntent(s.request.Texts[0])
-	}
-	for t := 1; t < len(intents); t++ {
-		intents[t] = s.splitter.RequestIntent(s.request.Texts[t])
+	for t := min(1, len(intents)-1); t < len(intents); t++ {
+		if s.request.lexical != nil { // The ranker builds on the lexical one, which has just read the text.
+			intents[t] = s.request.lexical.search.Intent(t)
+		} else {
+			intents[t] = s.splitter.RequestIntent(s.request.Texts[t])
+		}
 		intents[0] = max(intents[0], intents[t])
 	}
 }

@@ -1,7 +1,6 @@
 package selector
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/toolcrib/toolcrib/selector/internal/words"
@@ -82,15 +81,17 @@ func (s *search) findLeaders() {
 			continue
 		}
 		for t, score := range c.fits {
-			if n := &s.needs[t]; score > n.best {
+			if n := &s.needs[t]; score > n.best || score == n.best && n.leader != nil && c.doc < n.leader.doc {
 				n.leader, n.best = c, score
 			}
 		}
 	}
-	for _, c := range s.ranked {
-		for t, score := range c.fits {
-			if score > 0 {
-				c.fits[t] = score / max(score, s.needs[t].best)
+	for t, n := range s.needs {
+		for _, c := range s.ranked {
+			if c.fits[t] < n.best {
+				c.fits[t] /= n.best
+			} else if c.fits[t] > 0 {
+				c.fits[t] = 1
 			}
 		}
 	}
@@ -117,31 +118,48 @@ func (s *search) findMerits() {
 	}
 }
 
+// A source is what is known about the candidates from one source.
+type source struct {
+	fits    [maxTexts]float32 // its best for each text
+	support float32           // how well it serves the clauses between them
+}
+
 // weighSources favours the sources that serve most of the clauses. The steps of one task tend to use one service,
 // and a clause such as "then list its members" does not say which.
 func (s *search) weighSources() {
-	s.supports = zeroed(s.supports, len(s.ranked))
-	var most float32
-	for start, end := 0, 0; start < len(s.ranked); start = end {
-		var fits [maxTexts]float32 // the source's best for each text
-		for ; end < len(s.ranked) && s.ranked[end].source == s.ranked[start].source; end++ {
-			for t, fit := range s.ranked[end].fits {
-				if fit > fits[t] {
-					fits[t] = fit
-				}
+	if !slices.ContainsFunc(s.ranked, func(c *candidate) bool { return c.source != s.ranked[0].source }) {
+		return
+	}
+	// We mark the first tool of each source with the source's place in the list, counted from 1.
+	s.sources = s.sources[:0]
+	for _, c := range s.ranked {
+		if s.marks[c.source] == 0 {
+			s.sources = append(s.sources, source{})
+			s.marks[c.source] = int32(len(s.sources))
+		}
+		best := &s.sources[s.marks[c.source]-1].fits
+		for t, fit := range c.fits {
+			if fit > best[t] {
+				best[t] = fit
 			}
 		}
-		var support float32
-		for t, n := range s.needs {
-			support += float32(n.weight * fits[t] * fits[t]) // Squaring keeps many poor fits from adding up to a good one.
-		}
-		for i := start; i < end; i++ {
-			s.supports[i] = support
-		}
-		most = max(most, support)
 	}
-	for i := 0; i < len(s.ranked) && most > 0; i++ {
-		s.ranked[i].merit *= 1 - float32(sourceWeight*(1-s.supports[i]/most))
+	var most float32
+	for i := range s.sources {
+		src := &s.sources[i]
+		for t, n := range s.needs {
+			// Squaring keeps many poor fits from adding up to a good one.
+			src.support += float32(n.weight * src.fits[t] * src.fits[t])
+		}
+		most = max(most, src.support)
+	}
+	for _, c := range s.ranked {
+		if most > 0 {
+			c.merit *= 1 - float32(sourceWeight*(1-s.sources[s.marks[c.source]-1].support/most))
+		}
+	}
+	for _, c := range s.ranked {
+		s.marks[c.source] = 0
 	}
 }
 
@@ -198,9 +216,12 @@ func (s *search) settleLeader(clause int) *candidate {
 // sortRanked puts the best first. Ties keep the order of the catalog.
 func (s *search) sortRanked() {
 	slices.SortFunc(s.ranked, func(a, b *candidate) int {
-		if a.score == b.score {
-			return a.doc - b.doc
+		switch {
+		case a.score > b.score:
+			return -1
+		case a.score < b.score:
+			return 1
 		}
-		return cmp.Compare(b.score, a.score)
+		return a.doc - b.doc
 	})
 }

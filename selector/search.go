@@ -30,8 +30,9 @@ type search struct {
 	candidates []candidate // in the order of docs
 	fits       []float32   // behind each candidate's fits
 	ranked     []*candidate
-	needs      []need    // one for each text of the request
-	supports   []float32 // for each of ranked, how well its source serves the request
+	needs      []need   // one for each text of the request
+	sources    []source // those of the candidates
+	marks      []int32  // a number for each document, for a step to use as it likes and then set back to zero
 }
 
 func (s *search) run(ctx context.Context) (Result, error) {

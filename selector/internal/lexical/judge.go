@@ -88,7 +88,29 @@ func (o *overlap) isFair(rare float32) bool {
 	return o.found >= o.asked/2 || o.purpose >= 2 || o.naming > 0 && o.name > 0.3 || o.asked > longText*rare
 }
 
-func (s *Search) overlap(text, doc int) (o overlap) {
+// judged is the overlap of one text and one document.
+type judged struct {
+	text, doc int
+	overlap
+}
+
+// maxJudged keeps the search among them short, however many matches a query asks for.
+const maxJudged = 32
+
+func (s *Search) overlap(text, doc int) overlap {
+	for i := range s.judged {
+		if j := &s.judged[i]; j.doc == doc && j.text == text {
+			return j.overlap
+		}
+	}
+	o := s.measureOverlap(text, doc)
+	if len(s.judged) < maxJudged {
+		s.judged = append(s.judged, judged{text, doc, o})
+	}
+	return o
+}
+
+func (s *Search) measureOverlap(text, doc int) (o overlap) {
 	for i := range s.terms {
 		word := &s.terms[i]
 		if word.texts&(1<<text) == 0 || word.role <= guessRole {

@@ -40,22 +40,24 @@ func (s *Search) readTexts() {
 func (s *Search) read(text int) {
 	at := place{texts: wholeText | 1<<text}
 	var previous requestWord // the last word that is neither a filler nor a second reading
-	var expectNoun, hasSubject bool
+	var grammar words.Grammar
+	hasSubject := false
 	for i, w := range s.splitter.Split(s.texts[text]) {
 		word := requestWord{Word: w, literal: literalTerm(w.Text), adjacent: true}
 		readings := s.readingsOf(w.Text, word.literal)
 		word.own = inContext(readings[0], w, i == 0)
-		if word.own.role == actionRole && expectNoun && string(w.Text) != "new" {
+		grammar.Next(word.own.cue)
+		if word.own.role == actionRole && grammar.InNoun && string(w.Text) != "new" {
 			// In "run a select query" the last word is the subject, and no synonym of "search" will do for it.
 			word.own.role, word.own.weight, readings = subjectRole, word.own.weight/actionWeight, readings[:1]
 		}
 		if word.own.role == bonusRole {
-			expectNoun, previous.adjacent = words.IsDeterminer(w.Text), false
+			previous.adjacent = false
 		}
-		if hasSubject && at.qualifies == 0 && words.OpensQualifier(w.Text) {
+		if hasSubject && at.qualifies == 0 && word.own.cue.OpensQualifier() {
 			at.qualifies = 1 << text
 			s.qualified |= at.qualifies
-			if words.OpensFilter(w.Text) {
+			if word.own.cue.OpensFilter() {
 				s.filtered |= at.qualifies
 			}
 		}
@@ -68,13 +70,17 @@ func (s *Search) read(text int) {
 			}
 			continue
 		}
-		s.addWord(word, readings, at)
+		s.addWord(&word, readings, at)
 		if previous.Text != nil {
-			s.addPair(previous, word, at)
+			s.addPair(&previous, &word, at)
 		}
 		previous = word
 	}
+	s.intents[text] = grammar.Intent
 }
+
+// Intent returns the intent of a clause, or of a text that has no clauses.
+func (s *Search) Intent(text int) words.Intent { return s.intents[text] }
 
 // A requestWord is a word as it stands in a request.
 type requestWord struct {
@@ -123,7 +129,7 @@ func (s *Search) readingsOf(word []byte, literal term) []reading {
 
 // addWord adds a word and its other readings. It does so even if no tool has the word, since that counts against
 // the strength of a match.
-func (s *Search) addWord(word requestWord, readings []reading, at place) {
+func (s *Search) addWord(word *requestWord, readings []reading, at place) {
 	for i, r := range readings {
 		if i == 0 {
 			r = word.own
@@ -135,7 +141,7 @@ func (s *Search) addWord(word requestWord, readings []reading, at place) {
 }
 
 // addPair adds the terms that two successive words make together: the pair, and a compound such as "screen shot".
-func (s *Search) addPair(first, second requestWord, at place) {
+func (s *Search) addPair(first, second *requestWord, at place) {
 	add := func(t term, r role, weight float32) {
 		if found := s.index.read(t, r, weight); found.known && s.add(found, at) && s.explaining {
 			s.label(t, string(first.Text)+" "+string(second.Text), "")

@@ -29,7 +29,8 @@ type reading struct {
 	list   list    // where its postings are in the first segment
 	weight float32 // what it counts for, times its rarity
 	role   role
-	known  bool // Some tool has the term.
+	cue    words.Cue // Only a word's own reading has one.
+	known  bool      // Some tool has the term.
 }
 
 // A role says how a reading bears on the strength of a match. The roles up to guessRole belong to a word's other
@@ -66,13 +67,13 @@ func (in *interpreter) interpret(word []byte) []reading {
 	in.readings, in.taken = in.readings[:0], in.taken[:0]
 	class := words.ClassOf(word)
 	if class == words.Filler {
-		in.readings, in.taken = append(in.readings, in.index.read(literalTerm(word), bonusRole, fillerWeight)), append(in.taken, "")
+		in.addOwn(in.index.read(literalTerm(word), bonusRole, fillerWeight), words.CueOf(word, class))
 		return in.readings
 	}
 	stem := in.stemOf(word)
 	role, weight := roleOf(word, class)
 	own := in.index.read(stemTerm(stem), role, weight)
-	in.readings, in.taken = append(in.readings, own), append(in.taken, "")
+	in.addOwn(own, words.CueOf(word, class))
 	if own.known {
 		in.add(literalTerm(word), bonusRole, weight*literalWeight, "same form")
 	}
@@ -107,6 +108,12 @@ func roleOf(word []byte, class words.Class) (role, float32) {
 		return argumentRole, 1
 	}
 	return subjectRole, 1
+}
+
+// addOwn keeps a word's own reading, whether or not any tool has its term.
+func (in *interpreter) addOwn(own reading, cue words.Cue) {
+	own.cue = cue
+	in.readings, in.taken = append(in.readings, own), append(in.taken, "")
 }
 
 // add keeps a reading if any tool has its term, and reports whether it did.

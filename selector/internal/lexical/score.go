@@ -19,9 +19,12 @@ type Search struct {
 	seen       termSet // gives each term its index in terms
 	qualified  textSet // the texts that have a qualifier
 	filtered   textSet // those of them whose qualifier is a filter
+	intents    [words.MaxClauses + 1]words.Intent
 	explaining bool
 	labels     []string // how the request wrote each term, which is recorded only while explaining
 
+	// judged holds the overlaps that have been worked out for this request, since most are asked for again.
+	judged []judged
 	// covered holds a number for each document, such as how much of its name a text has. It is zero between uses.
 	covered []float32
 	named   []list // the lists that covered was filled from
@@ -34,6 +37,7 @@ func (s *Search) Score(x *Index, texts []string, scores [][]float32) {
 	if len(s.covered) < x.size {
 		s.covered = make([]float32, x.size)
 	}
+	s.judged = s.judged[:0]
 	s.readTexts()
 	for i, seg := range x.segments {
 		for j := range s.terms {

@@ -83,35 +83,6 @@ func ClassOf(word []byte) Class {
 // IsFiller reports whether a word from [Splitter.Split] says nothing about a task.
 func IsFiller(word []byte) bool { return ClassOf(word) == Filler }
 
-// IsDeterminer reports whether a word announces a noun, as "the" does in "cancel the run".
-func IsDeterminer(word []byte) bool {
-	switch string(word) {
-	case "a", "an", "the", "my", "our", "your", "his", "its", "their":
-		return true
-	}
-	return false
-}
-
-// OpensQualifier reports whether the words after this one narrow down the thing before it,
-// as in "a user by email" and "the files in a folder".
-func OpensQualifier(word []byte) bool {
-	switch string(word) {
-	case "from", "in", "on", "at", "for", "to":
-		return true
-	}
-	return OpensFilter(word)
-}
-
-// OpensFilter reports whether a word opens the kind of qualifier that only picks out which one is meant.
-// The other kind says where a thing is, and a tool is often named for that: "the items in the queue".
-func OpensFilter(word []byte) bool {
-	switch string(word) {
-	case "by", "with", "whose", "where", "via", "using", "named", "called":
-		return true
-	}
-	return false
-}
-
 // IsSubject reports whether a word of a tool's name says what the tool is about. A name such as "R2" does so
 // as a whole. Verbs, numbers, scraps and the words that any tool might be called do not.
 func IsSubject(w Word) bool {

@@ -18,7 +18,7 @@ func (s *Splitter) IsFollowUp(text string) bool {
 		case class.IsAction():
 			// A second verb is a noun, as in "run the query".
 			asks, hasValue = true, hasValue || asks
-		case i == 0 && opensQuestion(w.Text):
+		case i == 0 && flagsOf(w.Text)&questionCue != 0:
 			asks = len(all) > 1 && string(all[1].Text) != "about"
 		case class != Content, w.Text[0] <= '9', w.Extra, isReply(w.Text):
 		case isTime(w.Text), w.Capital && i > 0 && (hasValue || introducesValue(all[i-1].Text)):
@@ -31,7 +31,7 @@ func (s *Splitter) IsFollowUp(text string) bool {
 }
 
 func introducesValue(word []byte) bool {
-	return OpensQualifier(word) || string(word) == "about" || string(word) == "and"
+	return flagsOf(word)&qualifierCue != 0 || string(word) == "about" || string(word) == "and"
 }
 
 // isReply reports whether a word belongs to the stock phrases with which people answer: "sounds fine, go ahead".

@@ -16,26 +16,13 @@ const (
 	Remove                // It deletes. A request may also stop or undo.
 )
 
-// RequestIntent returns the intent of a request. It leans towards [Remove], since any hint of that is reason
-// enough to leave the tools that delete where the ranker put them.
+// RequestIntent returns the intent of one clause of a request.
 func (s *Splitter) RequestIntent(text string) Intent {
-	intent := Unknown
-	expectVerb := true // After a determiner, as in "nuke the search index", a word is a noun whatever else it can be.
-	for i, w := range s.Split(text) {
-		switch class := ClassOf(w.Text); {
-		case class == Filler && i == 0 && opensQuestion(w.Text):
-			intent = Read
-		case class == Filler:
-			expectVerb = !IsDeterminer(w.Text)
-		case class == stop, hintsAtRemoval(w.Text):
-			return Remove
-		default:
-			if verb := intentOf(w.Text); expectVerb || verb == Remove {
-				intent = max(intent, verb)
-			}
-		}
+	var grammar Grammar
+	for _, w := range s.Split(text) {
+		grammar.Next(CueOf(w.Text, ClassOf(w.Text)))
 	}
-	return intent
+	return grammar.Intent
 }
 
 // ToolIntent returns what a tool does. Its name says so, with the verb first as in "delete_list" or last as in
@@ -50,20 +37,30 @@ func (s *Splitter) ToolIntent(name, description string) Intent {
 		return max(intentOfClass(first), intentOfClass(last))
 	}
 	if opening := s.Split(description[:min(len(description), maxWordBytes)]); len(opening) > 0 {
-		return intentOfClass(verbClass(opening[0].Text))
+		return max(intentOfClass(ClassOf(opening[0].Text)), intentOfClass(inflectedClass(opening[0].Text)))
 	}
 	return Unknown
 }
 
 // intentOf returns the intent of a word that stands where a verb may.
-func intentOf(word []byte) Intent {
+func intentOf(word []byte, class Class) Intent {
 	switch string(word) {
 	case "see", "check", "describe", "inspect", "count", "browse", "download", "many":
 		return Read
 	case "append", "assign", "attach", "invite", "post", "put", "register", "save", "upload", "write", "rename", "restore":
 		return Write
+	case "deletion", "removal", "rid", "away", "clear", "clean", "cleanup", "wipe", "discard", "trash", "scrap", "prune",
+		"revoke", "detach", "disable", "dismiss", "forget", "gone", "disappear", "anymore", "undo",
+		"unassign", "unblock", "unfollow", "uninstall", "unlink", "unregister", "unsave", "unset", "unsubscribe":
+		return Remove // Tools are seldom named for these words, but they speak of taking something away.
 	}
-	return intentOfClass(verbClass(word))
+	if class == Content {
+		class = inflectedClass(word)
+	}
+	if class == stop {
+		return Remove
+	}
+	return intentOfClass(class)
 }
 
 func intentOfClass(class Class) Intent {
@@ -78,13 +75,16 @@ func intentOfClass(class Class) Intent {
 	return Unknown
 }
 
-// verbClass is [ClassOf] that also knows a verb that ends in "s" or "ing".
-func verbClass(word []byte) Class {
-	if class := ClassOf(bytes.TrimSuffix(word, []byte("s"))); class.IsAction() && string(word) != "news" {
-		return class
+// inflectedClass returns the class of a verb that ends in "s" or "ing". Any other word is [Content].
+func inflectedClass(word []byte) Class {
+	if string(word) == "news" || string(word) == "setting" {
+		return Content
+	}
+	if root, ok := bytes.CutSuffix(word, []byte("s")); ok && ClassOf(root).IsAction() {
+		return ClassOf(root)
 	}
 	root, ok := bytes.CutSuffix(word, []byte("ing"))
-	if !ok || len(root) < 3 || string(word) == "setting" {
+	if !ok || len(root) < 3 {
 		return Content
 	}
 	var buf [maxWordBytes]byte
@@ -94,23 +94,4 @@ func verbClass(word []byte) Class {
 		}
 	}
 	return Content
-}
-
-// hintsAtRemoval reports whether a word speaks of taking something away, though tools are seldom named for it.
-func hintsAtRemoval(word []byte) bool {
-	switch string(word) {
-	case "deletion", "removal", "rid", "away", "clear", "clean", "cleanup", "wipe", "discard", "trash", "scrap", "prune",
-		"stopping", "cancelling", "canceling", "revoke", "detach", "disable", "dismiss", "forget", "gone", "disappear", "anymore",
-		"undo", "unassign", "unblock", "unfollow", "uninstall", "unlink", "unregister", "unsave", "unset", "unsubscribe":
-		return true
-	}
-	return false
-}
-
-func opensQuestion(word []byte) bool {
-	switch string(word) {
-	case "what", "which", "who", "whose", "when", "where", "why", "is", "are", "does", "did":
-		return true
-	}
-	return false
 }
