@@ -15,7 +15,7 @@ const umbrellaSearch = "search --tools weather.json --ranker hybrid umbrella"
 func shellWithWeatherTools(t *testing.T) *shell {
 	t.Helper()
 	sh := newShell(t)
-	sh.env = append(sh.env, "HF_HUB_OFFLINE=1", "LocalAppData="+sh.dir)
+	sh.env = append(sh.env, "LocalAppData="+sh.dir)
 	sh.write("weather.json", `{"tools": [{"name": "forecast", "description": "Weather."}, {"name": "mail", "description": "Send mail."}]}`)
 	return sh
 }

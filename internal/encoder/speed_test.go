@@ -29,6 +29,7 @@ func BenchmarkLoad(b *testing.B) {
 	}
 	model := load(b, dir)
 	runtime.GC()
+	runtime.GC() // a pool keeps the earlier models alive through one collection
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	b.ReportMetric(float64(memory.HeapAlloc)/1e6, "MB-held")
