@@ -91,6 +91,11 @@ type Turn struct {
 	Removed []string
 	// References holds, by call ID, the deferred tools that a result loads. Such a result has no parts.
 	References map[string][]string
+	// Skippable marks a reply that did nothing but load tools, as a successful
+	// search does, and the turns with its results. It is set only in [ModeAppend],
+	// where those tools are now declared up front. A wire may leave all of these
+	// turns out, so that the model sees the tools as if it had always had them.
+	Skippable bool
 }
 
 // A Response is a model's answer to one [Request].

@@ -3,6 +3,7 @@ package binder
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/toolcrib/toolcrib/catalog"
 )
@@ -142,6 +143,9 @@ func (p *planner) planChanges(changes []Change) {
 		// set of tools, unless they are told otherwise.
 		news.stillGone = p.gone[max(0, len(p.gone)-maxGone):]
 	}
+	if p.wire.Mode == ModeAppend {
+		p.markSkippable(changes)
+	}
 	turn.Parts = news.parts()
 	p.appendChangeTurn(turn)
 }
@@ -192,6 +196,30 @@ func (p *planner) referFromResult(c Change, news *bulletin) bool {
 		return true
 	}
 	return false
+}
+
+// markSkippable marks the latest reply and its results, if all that it did was
+// to cause some of these changes. They edit the tools array, so the first
+// request that has the mark has lost the cache anyway.
+func (p *planner) markSkippable(changes []Change) {
+	if p.afterReply == 0 {
+		return
+	}
+	reply := &p.turns[p.afterReply-1]
+	if len(reply.Calls) == 0 || strings.TrimSpace(reply.Text()) != "" {
+		return
+	}
+	for _, call := range reply.Calls {
+		tool, _ := p.upFront.get(call.Name)
+		causedAddition := slices.ContainsFunc(changes, func(c Change) bool { return c.Kind == ChangeAdd && c.Cause == call.ID })
+		if !tool.Fixed || call.ID == "" || !causedAddition {
+			return
+		}
+	}
+	reply.Skippable = true
+	for i := p.afterReply; i < len(p.turns); i++ {
+		p.turns[i].Skippable = p.turns[i].Role == RoleTool
+	}
 }
 
 // appendChangeTurn appends a turn of [RoleChange], unless it would be empty.
