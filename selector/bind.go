@@ -36,15 +36,6 @@ func (s *search) matches(onlyNamed bool) []Match {
 	return matches
 }
 
-// share returns a candidate's merit as a share of the best.
-func (s *search) share(c *candidate) float32 {
-	var best float32
-	for _, other := range s.ranked {
-		best = max(best, other.merit)
-	}
-	return c.merit / best
-}
-
 // applyCutOff binds the best tool for each need, and the tools that come near the best and are not weak.
 func (s *search) applyCutOff(matches []Match) {
 	// A weak match sets no cut-off, or a tool that shares only a verb could keep out the one good match.

@@ -1,10 +1,21 @@
 package selector
 
-import "github.com/toolcrib/toolcrib/selector/internal/words"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/toolcrib/toolcrib/selector/internal/words"
+)
 
 // spareCandidates is how many more tools than there are slots each text puts forward.
 // The later steps reorder the candidates, so a tool that starts just outside the slots can still win one.
-const spareCandidates = 5
+const spareCandidates = 3
+
+// minClauseCandidates is how many tools a clause may put forward, however few slots there are.
+const minClauseCandidates = 10
+
+// maxInserted is the longest shortlist that is kept in order as it grows.
+const maxInserted = 64
 
 // A hit is a document with its score for one text.
 type hit struct {
@@ -46,7 +57,8 @@ func (s *search) gather() {
 	for t, row := range s.request.Scores {
 		wanted := shortlist{size: depth, allows: s.eligible}
 		if t > 0 {
-			wanted.share = cutOff // A tool that is far behind the best for a clause gains too little from it.
+			// A clause is short, so many tools tie for it. One that is far behind the best gains too little from it.
+			wanted.size, wanted.share = max(depth, minClauseCandidates), cutOff
 		}
 		for _, h := range s.bestOf(row, wanted) {
 			if s.marks[h.doc] == 0 {
@@ -85,6 +97,9 @@ type shortlist struct {
 // bestOf returns the documents of a shortlist, best first. Ties keep the order of the catalog.
 // The result is valid until the next call.
 func (s *search) bestOf(row []float32, wanted shortlist) []hit {
+	if wanted.size > maxInserted {
+		return s.sortedOf(row, wanted)
+	}
 	best, slots, floor := s.hits[:0], 0, wanted.floor
 	for doc := nextAbove(row, 0, floor); doc < len(row); doc = nextAbove(row, doc+1, floor) {
 		if !wanted.allows(doc) {
@@ -95,7 +110,9 @@ func (s *search) bestOf(row []float32, wanted shortlist) []hit {
 		if !h.free {
 			slots++
 		}
-		floor = max(floor, wanted.share*best[0].score)
+		if least := wanted.share * best[0].score; least > floor {
+			floor = least
+		}
 
 		// Drop from the end whatever has lost its place.
 		for {
@@ -113,6 +130,27 @@ func (s *search) bestOf(row []float32, wanted shortlist) []hit {
 	}
 	s.hits = best
 	return best
+}
+
+// sortedOf is bestOf for a long list. It sorts once, where inserting each document would take quadratic time.
+func (s *search) sortedOf(row []float32, wanted shortlist) []hit {
+	s.hits = s.hits[:0]
+	for doc, score := range row {
+		if score > wanted.floor && wanted.allows(doc) {
+			s.hits = append(s.hits, hit{doc: doc, score: score, free: s.free(doc)})
+		}
+	}
+	slices.SortStableFunc(s.hits, func(a, b hit) int { return cmp.Compare(b.score, a.score) })
+	slots := 0
+	for i, h := range s.hits {
+		if slots == wanted.size || h.score < wanted.share*s.hits[0].score {
+			return s.hits[:i]
+		}
+		if !h.free {
+			slots++
+		}
+	}
+	return s.hits
 }
 
 // insert adds h to hits, which are in order, after any that score as much.

@@ -5,10 +5,8 @@ import (
 	"slices"
 )
 
-const (
-	// strongConfidence is that of a strong match from a ranker that gives no confidence of its own.
-	strongConfidence = 0.9
-)
+// strongConfidence is that of a strong match from a ranker that gives no confidence of its own.
+const strongConfidence = 0.9
 
 // addConfidence says which of the bound matches are fit to be preloaded.
 //
@@ -17,6 +15,10 @@ const (
 // near the best is worth its definition.
 func (s *search) addConfidence(matches []Match) {
 	sure := s.confidenceOfRequest(matches)
+	var bestMerit float32
+	for _, c := range s.ranked {
+		bestMerit = max(bestMerit, c.merit)
+	}
 	for i, c := range s.ranked {
 		m := &matches[i]
 		switch {
@@ -26,7 +28,7 @@ func (s *search) addConfidence(matches []Match) {
 		case c.leads:
 			m.Confidence = sure
 		default:
-			m.Confidence = min(sure, float64(s.share(c)))
+			m.Confidence = min(sure, float64(c.merit/bestMerit))
 		}
 		m.Confident = m.Confidence >= s.preloadThreshold
 	}

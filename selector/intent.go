@@ -2,6 +2,7 @@ package selector
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
@@ -27,6 +28,9 @@ func (s *search) weighIntents() {
 	var buf [maxTexts]words.Intent
 	intents := buf[:len(s.request.Texts)]
 	s.readIntents(intents)
+	if !slices.ContainsFunc(s.ranked, func(c *candidate) bool { return c.intent > words.Read }) {
+		return
+	}
 	for t, asked := range intents {
 		var bestKeeper float32 // the best score of a tool that does not delete
 		for _, c := range s.ranked {

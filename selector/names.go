@@ -123,6 +123,9 @@ func (s *search) findNames(text string) (only bool) {
 		return true
 	}
 	s.named, only = s.named[:0], true
+	if !words.IsIdentifier(text) && !strings.Contains(text, "`") {
+		return false // No word of it can be an identifier, which one pass shows sooner than cutting it into words.
+	}
 	for text != "" {
 		length, separator := nameEnd(text)
 		word := text[:length]

@@ -14,5 +14,5 @@ func TestRecall(t *testing.T) {
 // The figures leave room for one case to go wrong.
 func TestRecallOnTheWorkplaceSet(t *testing.T) {
 	labelled.Read(t, "testdata/workplace").Measure(t, nil).
-		Require(t, labelled.Quality{Recall: 88.5, BoundRecall: 86.5, Bound: 2.5, PreloadAll: 53, FalsePreload: 17})
+		Require(t, labelled.Quality{Recall: 91, BoundRecall: 86.5, Bound: 2.5, PreloadAll: 51, FalsePreload: 17})
 }

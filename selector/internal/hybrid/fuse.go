@@ -20,7 +20,7 @@ const (
 	strongCloseness = 0.5
 
 	// evenCloseness is enough by itself to preload a tool from a catalog of 100.
-	evenCloseness = 0.34
+	evenCloseness = 0.35
 	// closenessPerSize is how much more it takes as the logarithm of that size grows,
 	// since in a larger catalog some tool is close to any text.
 	closenessPerSize = 0.04

@@ -8,7 +8,7 @@ import (
 
 const (
 	// evenEvidence is the evidence at which a match has a confidence of one half.
-	evenEvidence = 0.32
+	evenEvidence = 0.29
 	// loneWordShare is what is left of the evidence when it rests on one word, as most chance matches do.
 	loneWordShare = 0.6
 	// smallRarity is the rarity of a word that one tool in about 200 has. In a larger catalog more requests find a match
@@ -18,25 +18,13 @@ const (
 
 // Confidence says, from 0 to 1, how sure it is that a text calls for a document.
 //
-// The evidence is the document's score, counted in rare words so that it means the same in any catalog. A longer text has more
+// The evidence is the document's score for the text's words, counted in rare words so that it means the same in any catalog. A longer text has more
 // chances to match, so the score is divided by the square root of the text's length.
 func (s *Search) Confidence(text, doc int) float64 {
 	o, rare := s.overlap(text, doc), float64(s.index.rarity(1))
-	evidence := float64(s.scoreOf(text, doc)) / rare / math.Sqrt(1+float64(o.asked)/rare)
+	evidence := float64(o.score*(1+float32(nameBoost*o.name))) / rare / math.Sqrt(1+float64(o.asked)/rare)
 	if o.anywhere == 1 && !o.action && !o.isStrong() {
 		evidence *= loneWordShare
 	}
 	return confidence.Of(evidence / evenEvidence / max(1, rare/smallRarity))
-}
-
-// scoreOf adds up one document's score for a text again, since a ranker that builds on this one changes the scores.
-func (s *Search) scoreOf(text, doc int) float32 {
-	var sum, name float32
-	for i := range s.terms {
-		if q := &s.terms[i]; q.texts&(1<<text) != 0 {
-			weight, _, share := s.lookUp(q, doc)
-			sum, name = sum+float32(q.weight*weight), name+share
-		}
-	}
-	return sum * (1 + float32(nameBoost*name))
 }

@@ -36,6 +36,7 @@ func (s *Search) lookUp(q *queryTerm, doc int) (weight float32, fields fieldSet,
 
 // An overlap says how well a text and a tool account for each other.
 type overlap struct {
+	score   float32 // what the text's words add to the tool's score, without the bonuses for pairs and exact forms
 	asked   float32 // the weight of the text's words
 	found   float32 // the weight of those that the tool has
 	rarest  float32 // the weight of the rarest of those, actions aside
@@ -116,10 +117,11 @@ func (s *Search) measureOverlap(text, doc int) (o overlap) {
 		if word.texts&(1<<text) == 0 || word.role <= guessRole {
 			continue
 		}
-		fields, share := s.lookUpWord(i, doc)
+		score, fields, share := s.lookUpWord(i, doc)
 		if fields == 0 && word.role == argumentRole {
 			continue
 		}
+		o.score += score
 		o.asked += word.weight
 		o.name += share
 		if fields != 0 {
@@ -146,20 +148,22 @@ func (s *Search) measureOverlap(text, doc int) (o overlap) {
 	return o
 }
 
-// lookUpWord returns where a document has the word at terms[i] or another reading of it, and its share of the
-// name. A word that some tool has as it stands was probably meant so: its relatives count as mere description.
-func (s *Search) lookUpWord(i, doc int) (fields fieldSet, share float32) {
+// lookUpWord looks for the word at terms[i] and its other readings in a document. It returns what they add to the
+// score, the fields that have them, and their share of the name. A word that some tool has as it stands was probably
+// meant so, and its relatives count as mere description.
+func (s *Search) lookUpWord(i, doc int) (score float32, fields fieldSet, share float32) {
 	word := &s.terms[i]
-	_, fields, share = s.lookUp(word, doc)
+	weight, fields, share := s.lookUp(word, doc)
+	score = word.weight * weight
 	for i++; i < len(s.terms) && s.terms[i].role <= guessRole && fields&namingFields == 0; i++ {
 		if s.terms[i].role == bonusRole {
 			continue
 		}
-		_, more, moreShare := s.lookUp(&s.terms[i], doc)
+		weight, more, moreShare := s.lookUp(&s.terms[i], doc)
 		if more&namingFields != 0 && s.terms[i].role == relativeRole && word.known {
 			more, moreShare = 1<<FieldDescription, 0
 		}
-		fields, share = fields|more, share+moreShare
+		score, fields, share = score+float32(s.terms[i].weight*weight), fields|more, share+moreShare
 	}
-	return fields, share
+	return score, fields, share
 }

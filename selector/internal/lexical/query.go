@@ -116,7 +116,8 @@ func shareOf(w words.Word) float32 {
 	return (1 - wholeNameShare) / float32(w.Parts)
 }
 
-// readingsOf prefers the readings that were worked out with the index.
+// readingsOf returns the readings of a word, which are valid until the next call. It prefers those that were worked
+// out with the index, and then those from an earlier request: people use the same few words that no tool has.
 func (s *Search) readingsOf(word []byte, literal term) []reading {
 	if s.index.readings != nil && !s.explaining {
 		seg := s.index.segments[0]
@@ -124,7 +125,25 @@ func (s *Search) readingsOf(word []byte, literal term) []reading {
 			return s.index.readings[seg.forms[i].start:seg.forms[i].end]
 		}
 	}
-	return s.interpret(word)
+	if s.explaining {
+		return s.interpret(word)
+	}
+	recent := &s.interpreted[literal%term(len(s.interpreted))]
+	if recent.literal != literal || recent.generation != s.generation {
+		readings := s.interpret(word)
+		if len(readings) > len(recent.readings) {
+			return readings
+		}
+		recent.literal, recent.generation, recent.count = literal, s.generation, copy(recent.readings[:], readings)
+	}
+	return recent.readings[:recent.count]
+}
+
+// interpreted holds the readings of a word that has few. They are good for one generation of the [Search].
+type interpreted struct {
+	literal           term
+	generation, count int
+	readings          [2]reading
 }
 
 // addWord adds a word and its other readings. It does so even if no tool has the word, since that counts against

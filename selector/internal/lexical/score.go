@@ -23,6 +23,9 @@ type Search struct {
 	explaining bool
 	labels     []string // how the request wrote each term, which is recorded only while explaining
 
+	// interpreted is a cache, indexed by hash. The generation changes with the index, which empties it.
+	interpreted [1021]interpreted
+	generation  int
 	// judged holds the overlaps that have been worked out for this request, since most are asked for again.
 	judged []judged
 	// covered holds a number for each document, such as how much of its name a text has. It is zero between uses.
@@ -33,6 +36,9 @@ type Search struct {
 // Score adds to scores[t][d] the score of document d for texts[t]. The first text is the whole request.
 // Any others are its clauses, which between them hold all of its words.
 func (s *Search) Score(x *Index, texts []string, scores [][]float32) {
+	if s.index != x {
+		s.generation++
+	}
 	s.index, s.texts, s.explaining = x, texts, false
 	if len(s.covered) < x.size {
 		s.covered = make([]float32, x.size)

@@ -31,7 +31,7 @@ func (s *Splitter) Spaced(text string) string {
 func IsIdentifier(word string) bool {
 	for i := 1; i < len(word); i++ {
 		switch c, before := word[i], word[i-1]; {
-		case c == '_', (c == '-' || c == '.' || c == '/') && i < len(word)-1:
+		case c == '_', (c == '-' || c == '.' || c == '/') && i < len(word)-1 && word[i+1] != ' ':
 			return true
 		case 'A' <= c && c <= 'Z' && 'a' <= before && before <= 'z':
 			return true
