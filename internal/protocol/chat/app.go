@@ -112,7 +112,7 @@ func (c *Codec) ReplaceResult(m binder.Message, r binder.Result) (binder.Message
 // Rewrite implements [protocol.Rewriter].
 func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan *binder.Request) (protocol.Rewritten, error) {
 	w := c.newWriter(tools)
-	body := w.withMessages(w.withTools(app.Settings, plan), plan)
+	body := w.withMessages(w.withTools(app.Settings, plan), plan.System, plan.Turns)
 	return protocol.Rewritten{Body: body}, w.Err()
 }
 
@@ -121,7 +121,7 @@ func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan
 func (c *Codec) WriteOwnLoop(app *protocol.AppRequest, plan *binder.Request) (string, error) {
 	w := c.newWriter(nil)
 	w.ownLoop = true
-	body := w.withMessages(w.withTools(app.Settings, plan), plan)
+	body := w.withMessages(w.withTools(app.Settings, plan), plan.System, c.withoutSearches(plan.Turns))
 	return body, w.Err()
 }
 

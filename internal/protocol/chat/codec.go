@@ -47,6 +47,11 @@ func (c *Codec) Wire() (binder.Wire, error) {
 	return c.wire, protocol.CheckMode("Chat Completions", c.wire.Mode, binder.ModeAppend, binder.ModeDispatch, binder.ModeAllowed)
 }
 
+// takesBack reports whether a reply goes to this server as it was written.
+func (c *Codec) takesBack(native binder.Native) bool {
+	return native.Origin == c.origin || native.Origin == protocol.AppOrigin
+}
+
 // Settings checks a user's options, which are a request body without messages or tools.
 func (c *Codec) Settings(body string) (string, error) {
 	errs := []error{protocol.CheckFields(body, "messages", "tools", "functions", "function_call", "stream")}
@@ -66,7 +71,7 @@ func (c *Codec) Generate(settings string, req *binder.Request, send protocol.Sen
 	} else {
 		body = w.Delete(body, "stream_options")
 	}
-	if body = w.withMessages(body, req); w.Err() != nil {
+	if body = w.withMessages(body, req.System, c.withoutSearches(req.Turns)); w.Err() != nil {
 		return binder.Response{}, w.Err()
 	}
 	reply, err := send(body, req.OnText != nil)

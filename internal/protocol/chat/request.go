@@ -79,12 +79,12 @@ func (w *writer) withAllowed(body string, allowed []string) string {
 	return w.Set(body, "tool_choice", `{"type":"allowed_tools","allowed_tools":{"mode":`+mode+`,"tools":`+protocol.Array(tools)+`}}`)
 }
 
-func (w *writer) withMessages(body string, req *binder.Request) string {
-	w.messages = make([]string, 0, len(req.Turns)+1)
-	if req.System != "" {
-		w.add(`{"role":"system","content":` + plain.JSON(req.System) + `}`)
+func (w *writer) withMessages(body, system string, turns []binder.Turn) string {
+	w.messages = make([]string, 0, len(turns)+1)
+	if system != "" {
+		w.add(`{"role":"system","content":` + plain.JSON(system) + `}`)
 	}
-	for _, t := range req.Turns {
+	for _, t := range turns {
 		switch {
 		case t.Native.Origin == protocol.AppOrigin && !w.ownLoop:
 			w.add(t.Native.JSON)
@@ -142,7 +142,7 @@ func (w *writer) addMended(m binder.Message) {
 func (w *writer) addReply(m binder.Message) {
 	w.endUnsignedStep()
 	message := m.Native.JSON
-	if w.ownReply = m.Native.Origin == w.origin || m.Native.Origin == protocol.AppOrigin; !w.ownReply {
+	if w.ownReply = w.takesBack(m.Native); !w.ownReply {
 		message = openai.AssistantText(m.Text())
 	}
 	if strings.Contains(message, `"channel"`) {
