@@ -18,8 +18,7 @@ import (
 	"strings"
 
 	"github.com/toolcrib/toolcrib/binder"
-	"github.com/toolcrib/toolcrib/examples/internal/demo"
-	"github.com/toolcrib/toolcrib/examples/internal/stdtools"
+	"github.com/toolcrib/toolcrib/examples/stdtools"
 	"github.com/toolcrib/toolcrib/requesttools"
 	"github.com/toolcrib/toolcrib/selector/localrank"
 )
@@ -52,11 +51,11 @@ func run(ctx context.Context, out io.Writer, prompt string, hybrid bool) error {
 	if err := tools.Wait(ctx); err != nil {
 		return err
 	}
-	endpoint := demo.Open(standIn)
-	defer endpoint.Close()
+	endpoint := openEndpoint()
+	defer endpoint.stop()
 	fmt.Fprintf(out, "model:   %s\ncatalog: %d tools\nprompt:  %s\n", endpoint, cat.Len(), prompt)
 
-	trace := &tracer{Model: endpoint.Model(), out: out}
+	trace := &tracer{Model: endpoint.model(), out: out}
 	loop := binder.Loop{Model: trace, Tools: tools, System: system, OnEvent: trace.event}
 	var conv binder.Conversation
 	reply, err := loop.Run(ctx, &conv, prompt)

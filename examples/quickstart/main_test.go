@@ -4,9 +4,13 @@ import (
 	"os"
 	"strings"
 	"testing"
-
-	"github.com/toolcrib/toolcrib/examples/internal/demo"
 )
+
+func useStandIn(t *testing.T) {
+	for _, name := range []string{"OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_MODEL"} {
+		t.Setenv(name, "")
+	}
+}
 
 func expect(t *testing.T, prompt string, hybrid bool, wants ...string) {
 	t.Helper()
@@ -22,7 +26,7 @@ func expect(t *testing.T, prompt string, hybrid bool, wants ...string) {
 }
 
 func TestStandInFindsAndCallsATool(t *testing.T) {
-	demo.UseStandIn(t.Setenv)
+	useStandIn(t)
 	expect(t, "Convert 26.2 miles to kilometers.", false, "stand-in", "advertised  request_tools\n", "units/convert_length", "answer:  42.16", "sending everything")
 	expect(t, defaultPrompt, false, "answer:  aGVsbG8=\n")
 	expect(t, "What is the square root of 1764?", false, "answer:  42\n")
@@ -32,7 +36,7 @@ func TestTheHybridNeedsNoSearch(t *testing.T) {
 	if os.Getenv("TOOLCRIB_MODEL") == "" {
 		t.Skip("set TOOLCRIB_MODEL to run the tests that use all-MiniLM-L6-v2")
 	}
-	demo.UseStandIn(t.Setenv)
+	useStandIn(t)
 	expect(t, defaultPrompt, true, "preload: encoding/base64_encode", "answer:  aGVsbG8=\n", "in 2 requests")
 }
 
@@ -41,7 +45,7 @@ func TestRealModelFindsAndCallsATool(t *testing.T) {
 	if url == "" {
 		t.Skip("set TOOLCRIB_MODEL_URL to a local model's base URL")
 	}
-	demo.UseStandIn(t.Setenv)
+	useStandIn(t)
 	t.Setenv("OPENAI_BASE_URL", url)
 	t.Setenv("OPENAI_MODEL", "local")
 	expect(t, defaultPrompt, false, "searched", "called      base64_encode", "-> aGVsbG8=")

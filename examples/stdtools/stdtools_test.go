@@ -17,7 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/examples/internal/stdtools"
+	"github.com/toolcrib/toolcrib/examples/stdtools"
 )
 
 func ExampleCatalog() {

@@ -2,7 +2,8 @@
 // really work, made from the standard library. Start with [Catalog].
 //
 // Every tool is read-only and touches neither files nor the network. Arguments
-// that are out of range get an error that the model can read.
+// that are out of range get an error that the model can read. The package belongs
+// to the examples, and may change in any release.
 package stdtools
 
 import (
