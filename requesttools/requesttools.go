@@ -62,9 +62,9 @@ func New(tools catalog.Provider, opts *Options) *Toolset {
 func (t *Toolset) With(own catalog.Provider) *Toolset { return (*Toolset)(t.finder().With(own)) }
 
 // Wait returns once the current catalog is fully indexed, or says why it cannot
-// be, as when the ranker's model does not load. A hybrid ranker finishes a large
-// catalog in the background and searches by words alone until then, so call Wait
-// at start-up if the first searches must be as good as the later ones.
+// be, as when the ranker's model does not load. After such a failure each call
+// tries again. A hybrid ranker may finish a large catalog in the background and
+// search by words alone until then, so call Wait at start-up.
 func (t *Toolset) Wait(ctx context.Context) error { return t.finder().Wait(ctx) }
 
 // Offer implements [binder.Toolset].

@@ -168,6 +168,25 @@ func TestWaitSaysWhyTheIndexIsNotReady(t *testing.T) {
 	reads(t, fmt.Sprint(requesttools.New(nil, nil).With(cat).Wait(t.Context())), "no catalog")
 }
 
+// offline is a ranker that cannot index until it is switched on.
+type offline struct{ online *atomic.Bool }
+
+func (o offline) Index(ctx context.Context, docs []selector.Document) (selector.Index, error) {
+	if !o.online.Load() {
+		return nil, errors.New("no network")
+	}
+	return selector.Lexical().Index(ctx, docs)
+}
+
+func TestWaitTriesAgainAfterIndexingFailed(t *testing.T) {
+	var online atomic.Bool
+	tools := requesttools.New(build(t, office()), &requesttools.Options{Ranker: offline{&online}})
+	reads(t, fmt.Sprint(tools.Wait(t.Context())), "no network")
+	online.Store(true)
+	equal(t, tools.Wait(t.Context()), nil)
+	equal(t, chatWith(t, tools).run("go", search("run_query")).loaded(), []string{"run_query"})
+}
+
 func TestIdleTenantsKeepNoReplacedCatalog(t *testing.T) {
 	live := catalog.NewLive(build(t, office()))
 	old := weak.Make(live.Catalog())

@@ -8,11 +8,14 @@ import (
 // strongConfidence is that of a strong match from a ranker that gives no confidence of its own.
 const strongConfidence = 0.9
 
+// usualTokens is the size of a definition that is cheap beside a request.
+const usualTokens = 160
+
 // addConfidence says which of the bound matches are fit to be preloaded.
 //
 // A tool that is not needed costs one definition, and one that is missed costs a whole request. So the question is
 // not whether each match is right, but whether the text calls for a tool at all. If it does, every match that comes
-// near the best is worth its definition.
+// near enough to the best is worth its definition.
 func (s *search) addConfidence(matches []Match) {
 	sure := s.confidenceOfRequest(matches)
 	var bestMerit float32
@@ -28,10 +31,20 @@ func (s *search) addConfidence(matches []Match) {
 		case c.leads:
 			m.Confidence = sure
 		default:
-			m.Confidence = min(sure, float64(c.merit/bestMerit))
+			m.Confidence = min(sure, s.worthOfRunnerUp(c, bestMerit))
 		}
 		m.Confident = m.Confidence >= s.preloadThreshold
 	}
+}
+
+// worthOfRunnerUp returns a candidate's share of the best merit, lowered if its definition is dear.
+// A tool of four times the usual size needs 84% of the best merit, where a usual one needs half.
+func (s *search) worthOfRunnerUp(c *candidate, bestMerit float32) float64 {
+	share, size := float64(c.merit/bestMerit), float64(s.cost(c.doc))/usualTokens
+	if size <= 1 {
+		return share
+	}
+	return math.Pow(share, size)
 }
 
 // confidenceOfRequest returns how sure it is that the text calls for a tool. The first bound match decides.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/selector"
 )
 
@@ -56,4 +57,12 @@ func TestARequestAtTheEndOfALongMessageIsConfident(t *testing.T) {
 	const message = "Our quarterly planning ran long because finance questioned every estimate. Marketing wants brighter colours. " +
 		"Legal worries about trademarks abroad. Nobody agreed on lunch. Anyway, please merge the pull request."
 	wantSet(t, "confident", confident(search(t, index(t, build(t, office()), nil), message)), "merge_pull_request")
+}
+
+func TestADearRunnerUpMustComeNearerToBePreloaded(t *testing.T) {
+	cat := build(t, catalog.NewBuilder().Add("s", costing(900, "best", "")).Add("s", costing(10, "cheap", "")).Add("s", costing(900, "dear", "")))
+	ranker := scripted{scores: []float32{10, 7, 7}, strengths: []selector.Strength{selector.Strong, selector.Strong, selector.Strong}}
+	got := search(t, index(t, cat, ranker), "widgets")
+	wantSet(t, "bound", bound(got), "best", "cheap", "dear")
+	wantSet(t, "confident", confident(got), "best", "cheap")
 }

@@ -126,21 +126,18 @@ func TestTheOnlyGoodMatchIsBound(t *testing.T) {
 	}
 }
 
-// deleteFirst is a ranker that always prefers the tools that delete, as a model of meaning may.
-func deleteFirst() scripted { return scripted{scores: []float32{8, 10, 8}} }
-
 func TestAToolThatDeletesComesFirstOnlyWhenAskedFor(t *testing.T) {
 	for _, remover := range []string{
 		"b_delete_webhook: Delete a webhook.", "b_webhook_remove: For good.", "bList.purge: Empty it.", "b_webhook_gone: Deletes a webhook.",
 	} {
 		name, _, _ := strings.Cut(remover, ":")
-		s := index(t, catalogOf(t, "a_webhook: Add one.", remover, "c_webhook: Read one."), deleteFirst())
+		s := index(t, catalogOf(t, "a_webhook: Add one.", remover, "c_webhook: Read one."), scripted{scores: []float32{8, 10, 8}})
 		for _, text := range []string{"show the webhook", "add a webhook", "adding a webhook", "which webhook is it?", "list deleted webhooks"} {
 			if got := search(t, s, text); got[0].Tool.Name() == name || slices.Contains(bound(got), name) {
 				t.Errorf("%q found %v and bound %v; want %s neither first nor bound", text, names(got), bound(got), name)
 			}
 		}
-		for _, text := range []string{"remove the webhook", "get rid of the webhook", "find and delete it", "nuke the webhook", "show " + "`" + name + "`"} {
+		for _, text := range []string{"remove the webhook", "get rid of the webhook", "find and delete it", "nuke the webhook", "show `" + name + "`"} {
 			wantFirst(t, s, text, name)
 		}
 	}

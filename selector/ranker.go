@@ -63,5 +63,5 @@ type Strength uint8
 const (
 	Weak   = Strength(lexical.Weak)   // named, but never bound
 	Fair   = Strength(lexical.Fair)   // bound if it scores near the best
-	Strong = Strength(lexical.Strong) // also fit to be bound unasked, from a user's own message
+	Strong = Strength(lexical.Strong) // also shows that a clause of prose states a need
 )

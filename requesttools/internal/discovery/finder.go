@@ -58,8 +58,7 @@ func New(tools catalog.Provider, opts Options) *Finder {
 		// The watcher must not refer to f, or an abandoned finder would go on indexing for ever.
 		indexing := &selector.Options{Ranker: opts.Ranker, PreloadThreshold: opts.PreloadThreshold}
 		stop := tools.Watch(func(c *catalog.Catalog) {
-			sel, err := selector.New(context.Background(), c, indexing)
-			current.replace(newIndex(sel, err, isStatic(tools)))
+			current.replace(buildIndex(context.Background(), c, indexing, isStatic(tools)))
 		})
 		runtime.AddCleanup(f, func(stop func()) { stop() }, stop)
 	}
@@ -78,7 +77,9 @@ func (f *Finder) With(own catalog.Provider) *Finder {
 func (f *Finder) Options() Options { return f.opts }
 
 // Wait returns once the current catalog is fully indexed, or says why it cannot be.
+// If indexing has failed, as when a model could not be downloaded, it tries once more.
 func (f *Finder) Wait(ctx context.Context) error {
+	f.retry(ctx)
 	ix := f.index(ctx)
 	err := ix.err
 	if err == nil {

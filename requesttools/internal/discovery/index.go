@@ -18,6 +18,8 @@ type index struct {
 	overview overview         // for a caller who sees everything
 	tool     *catalog.Entry   // request_tools with that overview
 	err      error
+	// rebuild tries again. It is set if err may pass.
+	rebuild func(context.Context) *index
 
 	// A tenant's index records what it was made from.
 	shared *index
@@ -42,6 +44,25 @@ func newIndex(sel *selector.Selector, err error, static bool) *index {
 	}
 	ix.tool, ix.err = newTool(ix.overview)
 	return ix
+}
+
+// buildIndex indexes a shared catalog.
+func buildIndex(ctx context.Context, cat *catalog.Catalog, opts *selector.Options, static bool) *index {
+	sel, err := selector.New(ctx, cat, opts)
+	ix := newIndex(sel, err, static)
+	if err != nil {
+		ix.rebuild = func(ctx context.Context) *index { return buildIndex(ctx, cat, opts, static) }
+	}
+	return ix
+}
+
+// retry indexes the shared catalog again if that has failed. A newer catalog that arrives meanwhile wins.
+func (f *Finder) retry(ctx context.Context) {
+	if f.shared != nil {
+		f.shared.retry(ctx)
+	} else if failed := f.slot.current.Load(); failed.rebuild != nil {
+		f.slot.current.CompareAndSwap(failed, failed.rebuild(ctx))
+	}
 }
 
 // A slot holds the current index of a finder, and knows the slots of the finder's tenants.
