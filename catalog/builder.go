@@ -175,9 +175,7 @@ func (b *Builder) Build() (*Catalog, error) {
 			continue
 		}
 		for _, tuning := range b.tunings {
-			if t, ok := tuning[e.id]; ok {
-				e = e.tuned(t)
-			}
+			e = e.tuned(tuning)
 		}
 		c.byID[e.id], c.byName[e.definition.Name] = e, e
 		c.entries = append(c.entries, e)

@@ -40,6 +40,7 @@ type Entry struct {
 	schema     *schema.Schema
 	hints      Hints
 	generated  Hints
+	preload    map[string]float64 // thresholds from tuning, by ranker
 }
 
 // A Filter picks entries. A nil Filter picks all.

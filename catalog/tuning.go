@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -13,6 +14,7 @@ type Hints struct {
 }
 
 // A Tuning lays search data over a catalog, by tool ID. See [Builder.Tune].
+// One that sets preload's threshold also has the key [WholeCatalog].
 type Tuning map[string]ToolTuning
 
 // A ToolTuning is one tool's part of a [Tuning].
@@ -21,6 +23,9 @@ type ToolTuning struct {
 	Hints `yaml:",inline"`
 	// Generated was written by tuning. It affects scores, and never filters.
 	Generated Hints `yaml:"generated,omitempty"`
+	// PreloadThresholds is read only under the key [WholeCatalog]. It has preload's threshold, above 0 and at most 1,
+	// by the name of the ranker that it was set for. A selector uses its ranker's unless its options give one.
+	PreloadThresholds map[string]float64 `yaml:"preload,omitempty" json:",omitempty"`
 }
 
 func (h Hints) clone() Hints {
@@ -40,8 +45,15 @@ func (h Hints) plus(more Hints) Hints {
 	return Hints{union(h.Tags, more.Tags), union(h.Aliases, more.Aliases), union(h.Examples, more.Examples)}
 }
 
-// tuned returns e with t laid over it.
-func (e *Entry) tuned(t ToolTuning) *Entry {
+// tuned returns e with a tuning laid over it.
+func (e *Entry) tuned(tuning Tuning) *Entry {
+	if thresholds := tuning[WholeCatalog].PreloadThresholds; len(thresholds) > 0 {
+		e = e.withPreload(maps.Clone(thresholds))
+	}
+	t, ok := tuning[e.id]
+	if !ok {
+		return e
+	}
 	tuned := *e
 	tuned.hints, tuned.generated = e.hints.plus(t.Hints), e.generated.plus(t.Generated)
 	return &tuned

@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	tuningVersion = 1
+	// A file has firstVersion unless it sets preload's threshold, which came with preloadVersion.
+	firstVersion, preloadVersion = 1, 2
 	// A YAML tree takes up to a hundred times the memory of its text.
 	maxTuningBytes = 16 << 20
 	// maxTuningHints bounds what YAML aliases can multiply a file into.
@@ -35,6 +36,11 @@ const (
 //	    generated:
 //	      examples:
 //	        - any tickets about the crash
+//
+// A file of version 2 may also set preload's threshold for each ranker:
+//
+//	preload:
+//	  lexical: 0.35
 //
 // An unknown key or a newer version is an error that gives the file and line.
 func ReadTuning(path string) (Tuning, error) {
@@ -106,10 +112,10 @@ func (f *tuningFile) readRoot(root *yaml.Node) error {
 	// The version comes first, wherever it stands: a newer file may have keys that we do not know.
 	if _, value := find(root, "version"); value != nil {
 		switch v, err := strconv.ParseFloat(value.Value, 64); {
-		case err == nil && v > tuningVersion:
-			return f.errorf(value, "version %v is newer than this toolcrib, which reads version %d; upgrade it", v, tuningVersion)
-		case v != tuningVersion:
-			return f.errorf(value, "%q is not a version; write \"version: %d\"", plain.Cut(value.Value, 40), tuningVersion)
+		case err == nil && v > preloadVersion:
+			return f.errorf(value, "version %v is newer than this toolcrib, which reads version %d; upgrade it", v, preloadVersion)
+		case v != firstVersion && v != preloadVersion:
+			return f.errorf(value, "%q is not a version; write \"version: %d\"", plain.Cut(value.Value, 40), firstVersion)
 		}
 	}
 	return f.eachKey(root, `"version" and "tools"`, func(key, value *yaml.Node) error {
@@ -118,13 +124,18 @@ func (f *tuningFile) readRoot(root *yaml.Node) error {
 			return nil
 		case "tools":
 			return f.eachKey(value, `tool IDs, each followed by ":"`, f.readTool)
+		case "preload":
+			return f.eachKey(value, `a ranker and its threshold, such as "lexical: 0.5"`, f.readThreshold)
 		}
-		return f.unknown(key, "version or tools")
+		return f.unknown(key, "version, preload or tools")
 	})
 }
 
 func (f *tuningFile) readTool(id, body *yaml.Node) error {
 	const keys, generatedKeys = "tags, aliases, examples or generated", "tags, aliases or examples"
+	if id.Value == WholeCatalog {
+		return f.errorf(id, "no tool can have the ID %q", WholeCatalog)
+	}
 	var t ToolTuning
 	err := f.eachKey(body, keys, func(key, value *yaml.Node) error {
 		if key.Value != "generated" {

@@ -70,7 +70,7 @@ func TestVersion1TuningReadsTheSameHoweverItWasSaved(t *testing.T) {
 
 func TestBadTuningNamesFileLineAndCauseAndIsNotOverwritten(t *testing.T) {
 	for text, want := range map[string]string{
-		"rules: {}\nversion: 2\n":                      "tuning.yaml:2: version 2 is newer",
+		"rules: {}\nversion: 3\n":                      "tuning.yaml:2: version 3 is newer",
 		"version: one\n":                               `tuning.yaml:1: "one" is not a version`,
 		"version: 1\ntool: {}\n":                       `tuning.yaml:2: unknown key "tool"`,
 		"tools:\n  a:\n    tag: [x]\n":                 `tuning.yaml:3: unknown key "tag"`,
@@ -173,6 +173,7 @@ func TestRewritingTuningKeepsLinksAndPermissions(t *testing.T) {
 }
 
 func FuzzTuningFile(f *testing.F) {
+	f.Add("version: 2\npreload:\n  lexical: 0.35 # low\n", "x")
 	f.Add(tuningFixture(f), "a: b\n\x1b[2J")
 	for _, text := range commentedTunings {
 		f.Add(text, "null")

@@ -33,7 +33,8 @@ var bracketComment = regexp.MustCompile(`(?m)^[^'"#\n]*[\[{][ \t]+(#.*)`)
 //
 // If the file exists, what it has under "generated" is replaced by t's. All
 // else stays, comments and order included, and gains any of t's other hints
-// that it lacks. A file that [ReadTuning] would refuse is left as it is.
+// that it lacks. A threshold in t replaces the file's for the same ranker.
+// A file that [ReadTuning] would refuse is left as it is.
 func WriteTuning(path string, t Tuning) error {
 	if err := writeTuning(path, t); err != nil {
 		return fmt.Errorf("catalog: %w", err)
@@ -68,6 +69,11 @@ func rewriteTuning(name string, old []byte, t Tuning) ([]byte, error) {
 	f, err := parseTuningFile(name, old)
 	if err != nil {
 		return nil, err
+	}
+	for ranker, threshold := range t[WholeCatalog].PreloadThresholds {
+		if !isThreshold(threshold) {
+			return nil, fmt.Errorf("%s: the threshold for %q must be above 0 and at most 1, and is %v", name, ranker, threshold)
+		}
 	}
 	var out bytes.Buffer
 	if f.doc.IsZero() {
@@ -110,11 +116,12 @@ func rewriteTuning(name string, old []byte, t Tuning) ([]byte, error) {
 func (f *tuningFile) merge(t Tuning) {
 	root := asBlock(nil, f.doc.Content[0])
 	if key, _ := find(root, "version"); key == nil {
-		root.Content = slices.Insert(root.Content, 0, textNode("version"), &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.Itoa(tuningVersion)})
+		root.Content = slices.Insert(root.Content, 0, textNode("version"), &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.Itoa(firstVersion)})
 	}
+	f.mergeThresholds(root, t[WholeCatalog].PreloadThresholds)
 	tools := asBlock(ensure(root, "tools"))
 	for _, id := range slices.Sorted(maps.Keys(t)) {
-		if _, ok := f.tuning[id]; !ok {
+		if _, ok := f.tuning[id]; !ok && id != WholeCatalog {
 			tools.Content = append(tools.Content, textNode(id), &yaml.Node{Kind: yaml.MappingNode})
 		}
 	}

@@ -33,7 +33,7 @@ func (s *search) addConfidence(matches []Match) {
 		default:
 			m.Confidence = min(sure, s.worthOfRunnerUp(c, bestMerit))
 		}
-		m.Confident = m.Confidence >= s.preloadThreshold
+		m.Confident = m.Confidence >= s.threshold()
 	}
 }
 

@@ -20,6 +20,9 @@ func (lexicalRanker) Index(ctx context.Context, docs []Document) (Index, error) 
 // lexicalIndex makes an [Index] of the one in package lexical, which knows nothing of this package.
 type lexicalIndex struct{ index *lexical.Index }
 
+// Name is called by [Selector.RankerName].
+func (lexicalIndex) Name() string { return "lexical" }
+
 func (x lexicalIndex) Extend(ctx context.Context, docs []Document) (Index, error) {
 	texts := make([]*lexical.Document, len(docs))
 	for i := range docs {

@@ -18,6 +18,9 @@ type Ranker interface {
 // It must be safe for concurrent use, and never changes once it is complete. One that is completed in the
 // background reports [Assessment].Degraded until then, and has a method Wait(context.Context) error for
 // [Selector.Wait] to call.
+//
+// One that has a method Name() string can be given a preload threshold by tuning, which keeps it under that name.
+// Rankers whose confidences differ must not share a name.
 type Index interface {
 	// Score fills in req.Scores. The same request must get the same scores.
 	Score(ctx context.Context, req *Request) (Assessment, error)

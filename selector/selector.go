@@ -17,19 +17,19 @@ type Options struct {
 	Ranker Ranker
 	// PreloadThreshold is the [Match].Confidence from which a match is confident, and so is preloaded. It is above 0
 	// and at most 1. Raise it if small talk gets tools, and lower it if too many requests still need a search.
-	// Zero means [DefaultPreloadThreshold].
+	// Zero means the one that the catalog's tuning has for this ranker, or else [DefaultPreloadThreshold].
 	PreloadThreshold float64
 }
 
 // Selector finds the tools of one catalog that suit an operation. It never changes and is safe for
 // concurrent use; searches share no lock.
 type Selector struct {
-	catalog          *catalog.Catalog
-	index            Index
-	layers           []*layer
-	size             int
-	preloadThreshold float64
-	searches         *sync.Pool // of *search, shared with every selector made by With
+	catalog                        *catalog.Catalog
+	index                          Index
+	layers                         []*layer
+	size                           int
+	givenThreshold, tunedThreshold float64    // for preload; 0 if there is none
+	searches                       *sync.Pool // of *search, shared with every selector made by With
 }
 
 // New indexes a catalog.
@@ -46,8 +46,8 @@ func New(ctx context.Context, cat *catalog.Catalog, opts *Options) (*Selector, e
 		ranker = Lexical()
 	}
 	empty := &Selector{
-		preloadThreshold: cmp.Or(opts.PreloadThreshold, DefaultPreloadThreshold),
-		searches:         &sync.Pool{New: func() any { return new(search) }},
+		givenThreshold: opts.PreloadThreshold,
+		searches:       &sync.Pool{New: func() any { return new(search) }},
 	}
 	return empty.grow(ctx, cat, ranker.Index)
 }
@@ -82,14 +82,19 @@ func (s *Selector) grow(
 	if err != nil {
 		return nil, fmt.Errorf("selector: indexing %d tools: %w", len(docs), err)
 	}
-	return &Selector{
-		catalog:          cat,
-		index:            idx,
-		layers:           append(slices.Clip(s.layers), <-named),
-		size:             s.size + len(tools),
-		searches:         s.searches,
-		preloadThreshold: s.preloadThreshold,
-	}, nil
+	grown := &Selector{
+		catalog:        cat,
+		index:          idx,
+		layers:         append(slices.Clip(s.layers), <-named),
+		size:           s.size + len(tools),
+		searches:       s.searches,
+		givenThreshold: s.givenThreshold,
+		tunedThreshold: s.tunedThreshold,
+	}
+	if err := grown.readTunedThreshold(); err != nil {
+		return nil, err
+	}
+	return grown, nil
 }
 
 // Wait returns once the index is complete, or says why it cannot be completed. Only the hybrid ranker of ours

@@ -90,6 +90,9 @@ type index struct {
 	lexical    selector.Index // judges how strong a match is
 }
 
+// Name is called by [selector.Selector.RankerName].
+func (*index) Name() string { return "bleve" }
+
 type segment struct {
 	reader bleveindex.IndexReader
 	docs   map[string]int // by bleve's internal ID

@@ -50,7 +50,7 @@ func (x *index) Score(ctx context.Context, req *selector.Request) (selector.Asse
 		return selector.Assessment{}, ctx.Err()
 	}
 	if err != nil {
-		lexical.Degraded = fmt.Errorf("%s: searched by words alone: %w", x.Name, err)
+		lexical.Degraded = fmt.Errorf("%s: searched by words alone: %w", x.Config.Name, err)
 		return lexical, nil
 	}
 	return fuse(req, lexical, cosines), nil

@@ -60,6 +60,9 @@ func (x *index) Extend(ctx context.Context, docs []selector.Document) (selector.
 	return &index{ranker: x.ranker, lexical: lexical, layers: append(slices.Clip(x.layers), l), size: size}, nil
 }
 
+// Name is called by [selector.Selector.RankerName]. Each model has confidences of its own.
+func (x *index) Name() string { return "hybrid " + x.embedder.Model() }
+
 // Wait is called by [selector.Selector.Wait].
 func (x *index) Wait(ctx context.Context) error {
 	for _, l := range x.layers {
@@ -77,5 +80,5 @@ func (x *index) Wait(ctx context.Context) error {
 }
 
 func (x *index) notEmbedded(why error) error {
-	return fmt.Errorf("%s: embedding the tools: %w", x.Name, why)
+	return fmt.Errorf("%s: embedding the tools: %w", x.Config.Name, why)
 }
