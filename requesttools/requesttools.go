@@ -37,7 +37,7 @@ type Options struct {
 	// sees it, which saves the round trip of a search.
 	Preload bool
 	// PreloadThreshold is how confident such a match must be, above 0 and at most 1.
-	// The default is 0.5. See [selector.Options].
+	// The default is the tuning's, or else 0.5. See [selector.Options].
 	PreloadThreshold float64
 	// Automatic sends the whole catalog, without request_tools, if it is too
 	// small for discovery to pay. A conversation's first request decides.
@@ -90,6 +90,9 @@ func (t *Toolset) Offer(ctx context.Context, step binder.Step) (binder.Offer, er
 	}
 	offer.Fixed = []*catalog.Entry{tool.WithHandler(handler(search))}
 	offer.Notice, offer.Advise = notice, search.Advise
+	for _, use := range search.Uses() {
+		binder.Emit(ctx, UseEvent(use))
+	}
 	if step.Preparing && opts.Preload {
 		found, err := search.Preload(ctx)
 		if err != nil {

@@ -23,6 +23,7 @@ type chatCommand struct {
 	Save    string   `placeholder:"FILE" help:"Save the conversation to this new file as it goes."`
 	Resume  string   `placeholder:"FILE" help:"Continue the conversation in this file, and save to it unless --save is given."`
 	Preload bool     `group:"Ranking" help:"Bind confident matches for each message before the model sees it, which saves a search."`
+	recordFlags
 	openapiFlags
 	modelFlags
 	searchFlags
@@ -77,6 +78,11 @@ func (c *chatCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	onEvent, stopRecording, err := c.recording(con, s.show)
+	if err != nil {
+		return err
+	}
+	defer stopRecording()
 
 	// From here on there are servers to stop, so no signal may end the process by itself.
 	held := make(chan os.Signal, 1)
@@ -110,7 +116,7 @@ func (c *chatCommand) Run(ctx context.Context, con *console) error {
 	}
 	cat := provider.Catalog()
 	warnGone(con, c.Tuning, cat, tune.Gone(cat, tuning))
-	c.warnAllow(con, cat)
+	warnAllow(con, c.Allow, cat)
 	tools := requesttools.New(provider, &requesttools.Options{Ranker: ranker, Preload: c.Preload})
 	if c.EmbedURL == "" { // An endpoint may be slow or down, and searches use words until it has answered.
 		err = tools.Wait(ctx)
@@ -122,7 +128,7 @@ func (c *chatCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 
-	s.loop = binder.Loop{Model: model, Tools: tools, System: c.System, Approve: s.approve, OnEvent: s.show, OnText: s.stream}
+	s.loop = binder.Loop{Model: model, Tools: tools, System: c.System, Approve: s.approve, OnEvent: onEvent, OnText: s.stream}
 	if saved != nil {
 		s.loop.Checkpoint = saved.checkpoint
 	}
@@ -147,8 +153,9 @@ func (c *chatCommand) prompt() (prompt string, err error) {
 	return prompt, nil
 }
 
-func (c *chatCommand) warnAllow(con *console, cat *catalog.Catalog) {
-	for _, pattern := range c.Allow {
+// warnAllow flags the patterns of --allow that match no tool.
+func warnAllow(con *console, patterns []string, cat *catalog.Catalog) {
+	for _, pattern := range patterns {
 		matched := false
 		for tool := range cat.All() {
 			matched = matched || allows(pattern, tool)

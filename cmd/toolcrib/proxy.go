@@ -35,9 +35,10 @@ type proxyCommand struct {
 	Mode     binder.Mode `placeholder:"MODE" help:"How added tools travel: positional, deferred, append or allowed. The default suits the API and model."`
 	Pin      []string    `placeholder:"NAME" help:"A tool to send with every request: its name, its ID, or a pattern with * and ?. May be repeated."`
 
+	recordFlags
 	searchFlags
 	Preload          bool    `group:"Ranking" default:"true" negatable:"" help:"Bind confident matches for each message before the model sees it. This is the default."`
-	PreloadThreshold float64 `group:"Ranking" placeholder:"X" help:"How confident such a match must be, above 0 and at most 1. The default is 0.5."`
+	PreloadThreshold float64 `group:"Ranking" placeholder:"X" help:"How confident such a match must be, above 0 and at most 1. The default is the tuning file's, or else 0.5."`
 }
 
 // Help is shown by kong.
@@ -78,7 +79,12 @@ func (c *proxyCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	opts := c.options()
-	opts.OnEvent = func(_ context.Context, event binder.Event) { showProxyEvent(con, event) }
+	onEvent, stopRecording, err := c.recording(con, func(_ context.Context, event binder.Event) { showProxyEvent(con, event) })
+	if err != nil {
+		return err
+	}
+	defer stopRecording()
+	opts.OnEvent = onEvent
 	if opts.Tuning, err = c.readTuning(); err != nil {
 		return err
 	}

@@ -42,6 +42,10 @@ func (t toolset) Offer(ctx context.Context, step binder.Step) (binder.Offer, err
 		return catalog.TextResult(found.Text), err
 	})}
 
+	for _, use := range search.Uses() {
+		binder.Emit(ctx, requesttools.UseEvent(use))
+	}
+
 	// In the deferred mode, only the result of a search can add a tool and keep the cache.
 	if step.Preparing && t.finder.Options().Preload && (step.First || step.Mode != binder.ModeDeferred) {
 		found, err := search.Preload(ctx)

@@ -1,45 +1,23 @@
-// Record turns a conversation's events into labelled cases: an operation, and the tool that the
-// model then called successfully. A scripted model stands in for a real one, so it needs no key.
+// Record saves a conversation's searches as labelled cases: an operation, and the tool that the model then called
+// successfully. A scripted model stands in for a real one, so it needs no key.
 package main
 
 import (
 	"context"
-	"encoding/json"
-	"io"
+	"errors"
+	"fmt"
 	"log"
 	"os"
-	"slices"
+	"path/filepath"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/requesttools"
-	"github.com/toolcrib/toolcrib/selector/tune"
+	"github.com/toolcrib/toolcrib/requesttools/record"
 )
 
-// A recorder collects the cases of one run.
-type recorder struct {
-	searches []requesttools.SearchEvent
-	cases    []tune.Case
-}
-
-func (r *recorder) onEvent(_ context.Context, event binder.Event) {
-	switch e := event.(type) {
-	case requesttools.SearchEvent:
-		r.searches = append(r.searches, e)
-	case binder.CallEvent:
-		// Credit the last search that bound the tool, once.
-		for i, s := range slices.Backward(r.searches) {
-			if e.Outcome == binder.OutcomeSucceeded && !s.Preload && slices.Contains(s.Bound(), e.ToolID) {
-				r.cases = append(r.cases, tune.Case{Query: s.Operation, Tags: s.Tags, Tools: []string{e.ToolID}})
-				r.searches = slices.Delete(r.searches, i, i+1)
-				break
-			}
-		}
-	}
-}
-
-func run(ctx context.Context, w io.Writer) error {
+func converse(ctx context.Context, path string) error {
 	refund := func(context.Context, struct{}) (string, error) { return "refunded", nil }
 	cat, err := catalog.NewBuilder().Add("billing", catalog.Func("issue_refund", "Refund a captured payment.", refund)).Build()
 	if err != nil {
@@ -51,21 +29,33 @@ func run(ctx context.Context, w io.Writer) error {
 		bindertest.Say("Done."),
 	))
 
-	var rec recorder
-	loop := binder.Loop{Model: model, Tools: requesttools.New(cat, nil), OnEvent: rec.onEvent}
-	if _, err := loop.Run(ctx, new(binder.Conversation), "The kettle leaks, and I want my money back."); err != nil {
+	recorder, err := record.Open(path)
+	if err != nil {
 		return err
 	}
-	for _, c := range rec.cases {
-		if err := json.NewEncoder(w).Encode(c); err != nil {
-			return err
-		}
+	loop := binder.Loop{Model: model, Tools: requesttools.New(cat, nil), OnEvent: recorder.OnEvent}
+	_, err = loop.Run(ctx, new(binder.Conversation), "The kettle leaks, and I want my money back.")
+	return errors.Join(err, recorder.Close())
+}
+
+// run records into a folder that it then removes, and prints what was recorded.
+func run(ctx context.Context) error {
+	dir, err := os.MkdirTemp("", "record")
+	if err != nil {
+		return err
 	}
-	return nil
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "recorded.jsonl")
+	if err := converse(ctx, path); err != nil {
+		return err
+	}
+	cases, err := os.ReadFile(path)
+	fmt.Print(string(cases))
+	return err
 }
 
 func main() {
-	if err := run(context.Background(), os.Stdout); err != nil {
+	if err := run(context.Background()); err != nil {
 		log.Fatal(err)
 	}
 }
