@@ -13,9 +13,10 @@ import (
 )
 
 type evalCommand struct {
-	Cases     string  `required:"" placeholder:"FILE" help:"The labelled cases."`
+	Cases     string  `required:"" placeholder:"FILE" help:"The labelled cases, in JSON Lines, CSV or TSV."`
 	MinRecall float64 `placeholder:"X" help:"Fail if recall is below X, which is from 0 to 1, or reaches it only thanks to cases that are among the tools' examples."`
 	Explain   bool    `help:"Explain every tool that outranked a missed one, not only the first."`
+	Compare   bool    `help:"Put the rankers side by side, without and with --tuning. The hybrid takes part if --ranker chooses it."`
 	listFlags
 	catalogFlags
 }
@@ -24,11 +25,13 @@ type evalCommand struct {
 func (*evalCommand) Help() string {
 	return `Each line of the cases file is {"query": "...", "tools": ["source/name"]}.
 A case with "tools": [] needs no tool, and counts only towards false preloads.
+A CSV or TSV file has the columns query and tools, and "none" where no tool is needed.
 
 Examples:
 
   toolcrib eval --tools tools.json --cases cases.jsonl
-  toolcrib eval --tools tools.json --tuning tuning.yaml --cases holdout.jsonl --min-recall 0.9`
+  toolcrib eval --tools tools.json --tuning tuning.yaml --cases holdout.jsonl --min-recall 0.9
+  toolcrib eval --tools tools.json --tuning tuning.yaml --cases holdout.csv --compare --ranker hybrid`
 }
 
 // Validate is called by kong.
@@ -45,6 +48,9 @@ func (c *evalCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	if c.Compare {
+		return c.compare(ctx, con, cases)
+	}
 	sel, err := c.index(ctx, con)
 	if err != nil {
 		return err
@@ -55,9 +61,7 @@ func (c *evalCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	if report.Seen > 0 {
-		con.notef("warning: %d of these cases are among their tools' examples, so new requests will fare worse", report.Seen)
-	}
+	warnOfFlattery(con, report)
 	if c.JSON {
 		err = con.json(reportJSON(report, sel.took))
 	} else {
@@ -72,12 +76,40 @@ func (c *evalCommand) Run(ctx context.Context, con *console) error {
 	return err
 }
 
-type evalJSON struct {
+func warnOfFlattery(con *console, report *tune.Report) {
+	if report.Seen > 0 {
+		con.notef("warning: %d of these cases are among their tools' examples, so new requests will fare worse", report.Seen)
+	}
+	warnModelWritten(con, report.ModelWritten)
+}
+
+func warnModelWritten(con *console, cases int) {
+	if cases > 0 {
+		con.notef("warning: %d of these cases are model-written, so the figures flatter; judge by real requests, which --record collects", cases)
+	}
+}
+
+type figuresJSON struct {
 	tune.Metrics
 	tune.PreloadMetrics
-	P50        float64          `json:"p50_us"`
-	Build      float64          `json:"build_ms"`
-	Seen       int              `json:"seen"`
+	PreloadThreshold float64 `json:"preload_threshold"`
+	BoundTokens      float64 `json:"bound_tokens"`
+	P50              float64 `json:"p50_us"`
+	Build            float64 `json:"build_ms"`
+	Seen             int     `json:"seen"`
+	ModelWritten     int     `json:"model_written"`
+}
+
+func figuresOf(r *tune.Report, build time.Duration) figuresJSON {
+	return figuresJSON{
+		Metrics: r.Metrics, PreloadMetrics: r.PreloadMetrics, PreloadThreshold: r.PreloadThreshold, BoundTokens: r.BoundTokens,
+		P50: float64(r.P50) / float64(time.Microsecond), Build: float64(build) / float64(time.Millisecond),
+		Seen: r.Seen, ModelWritten: r.ModelWritten,
+	}
+}
+
+type evalJSON struct {
+	figuresJSON
 	Misses     []missJSON       `json:"misses"`
 	Confusions []tune.Confusion `json:"confusions"`
 }
@@ -95,27 +127,11 @@ func reportJSON(r *tune.Report, build time.Duration) evalJSON {
 	for i, m := range r.Misses {
 		misses[i] = missJSON{m.Case.Origin, m.Case.Query, matchesJSON(m.Want)[0], m.Rank, matchesJSON(m.Ahead...)}
 	}
-	return evalJSON{
-		r.Metrics, r.PreloadMetrics, float64(r.P50) / float64(time.Microsecond), float64(build) / float64(time.Millisecond),
-		r.Seen, misses, orEmpty(r.Confusions),
-	}
+	return evalJSON{figuresOf(r, build), misses, orEmpty(r.Confusions)}
 }
 
 func (c *evalCommand) print(con *console, r *tune.Report, build time.Duration) {
-	rows := append(metricRows(r.Metrics),
-		[]string{"all tools preloaded", fmt.Sprintf("%.3f", r.PreloadAll)},
-		[]string{"tools preloaded, mean", fmt.Sprintf("%.3f", r.PreloadMean)},
-	)
-	if r.NoToolCases > 0 {
-		rows = append(rows,
-			[]string{"cases that need no tool", strconv.Itoa(r.NoToolCases)},
-			[]string{"false preloads", fmt.Sprintf("%.3f", r.FalsePreload)},
-		)
-	}
-	con.table("", append(rows,
-		[]string{"search, median", r.P50.Round(100 * time.Nanosecond).String()},
-		[]string{"index build", build.Round(10 * time.Microsecond).String()},
-	))
+	con.table("", reportRows(r, build))
 	list(con, c.listFlags, "Misses", r.Misses, func(m tune.Miss) [][]string {
 		rows := row(fmt.Sprintf("%s: %s", m.Case.Origin, plain.Short(m.Case.Query, 100)))
 		place := "not in the first twenty"
@@ -147,13 +163,38 @@ func summary(m selector.Match) string {
 	return strings.TrimSuffix(fmt.Sprintf("%.2f from %s", m.Score, strings.Join(reasons, ", ")), " from ")
 }
 
-// metricRows has a row for each metric, and a column for each measurement.
-func metricRows(columns ...tune.Metrics) [][]string {
-	rows := [][]string{{"cases"}, {"recall@5"}, {"hit@5"}, {"MRR@5"}, {"nDCG@5"}, {"recall of bound tools"}, {"tools bound, mean"}}
-	for _, m := range columns {
-		rows[0] = append(rows[0], strconv.Itoa(m.Cases))
-		for i, v := range []float64{m.Recall, m.Hit, m.MRR, m.NDCG, m.BoundRecall, m.BoundMean} {
-			rows[i+1] = append(rows[i+1], fmt.Sprintf("%.3f", v))
+func figureRow(name string, value float64) []string {
+	return []string{name, fmt.Sprintf("%.3f", value)}
+}
+
+// metricRows has a row for each figure, with its name and its value.
+func metricRows(m tune.Metrics, p tune.PreloadMetrics, threshold float64) [][]string {
+	rows := [][]string{
+		{"cases", strconv.Itoa(m.Cases)},
+		figureRow("recall@5", m.Recall), figureRow("hit@5", m.Hit), figureRow("MRR@5", m.MRR), figureRow("nDCG@5", m.NDCG),
+		figureRow("recall of bound tools", m.BoundRecall), figureRow("tools bound, mean", m.BoundMean),
+		figureRow("preload threshold", threshold), figureRow("all tools preloaded", p.PreloadAll), figureRow("tools preloaded, mean", p.PreloadMean),
+	}
+	if p.NoToolCases > 0 {
+		rows = append(rows, []string{"cases that need no tool", strconv.Itoa(p.NoToolCases)}, figureRow("false preloads", p.FalsePreload))
+	}
+	return rows
+}
+
+func reportRows(r *tune.Report, build time.Duration) [][]string {
+	return append(metricRows(r.Metrics, r.PreloadMetrics, r.PreloadThreshold),
+		[]string{"tokens bound, mean", fmt.Sprintf("%.0f", r.BoundTokens)},
+		[]string{"search, median", r.P50.Round(100 * time.Nanosecond).String()},
+		[]string{"index build", build.Round(10 * time.Microsecond).String()},
+	)
+}
+
+// sideBySide joins tables that have the same names into one, with a column for the values of each.
+func sideBySide(tables ...[][]string) [][]string {
+	rows := tables[0]
+	for _, table := range tables[1:] {
+		for i := range rows {
+			rows[i] = append(rows[i], table[i][1])
 		}
 	}
 	return rows

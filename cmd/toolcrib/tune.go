@@ -10,11 +10,12 @@ import (
 	"slices"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/tune"
 )
 
 type tuneCommand struct {
-	Cases string `required:"" placeholder:"FILE" help:"The labelled cases."`
+	Cases string `required:"" placeholder:"FILE" help:"The labelled cases, in JSON Lines, CSV or TSV."`
 	Out   string `required:"" placeholder:"FILE" help:"The tuning file to write. If it exists, only its generated parts are replaced."`
 	listFlags
 	catalogFlags
@@ -23,6 +24,7 @@ type tuneCommand struct {
 // Help is called by kong.
 func (*tuneCommand) Help() string {
 	return `The file is made from all the cases. The figures are not: each case is searched under a tuning that was made without it.
+If some cases need no tool, the file also gets preload's threshold for --ranker.
 
 Example:
 
@@ -64,22 +66,60 @@ func (c *tuneCommand) Run(ctx context.Context, con *console) error {
 	}
 
 	warnGone(con, c.Out, cat, result.Gone)
-	if result.After.Recall < result.Before.Recall {
+	warnModelWritten(con, result.ModelWritten)
+	if result.Withheld {
+		con.notef("warning: these cases clearly lowered held-out recall, so nothing was generated; check their labels, and add cases for every tool")
+	} else if result.After.Recall < result.Before.Recall {
 		con.notef("warning: this tuning lowered held-out recall; add cases, for every tool, before you use it")
 	}
 	if c.JSON {
-		return con.json(struct {
-			Before    tune.Metrics `json:"before"`
-			After     tune.Metrics `json:"after"`
-			Gone      []string     `json:"gone"`
-			Uncovered []string     `json:"uncovered"`
-		}{result.Before, result.After, orEmpty(result.Gone), orEmpty(result.Uncovered)})
+		return con.json(tuneJSON{
+			Before: measuredJSON{result.Before, result.PreloadBefore}, After: measuredJSON{result.After, result.PreloadAfter},
+			Recall: differenceOf(result.Change.Recall), Preload: differenceOf(result.Change.Preload),
+			Ranker: result.Ranker, PreloadThreshold: result.PreloadThreshold, Withheld: result.Withheld, ModelWritten: result.ModelWritten,
+			Tagged: orEmpty(result.Tagged), Gone: orEmpty(result.Gone), Uncovered: orEmpty(result.Uncovered),
+		})
 	}
-	con.printf("Wrote %s, with search data for %d of %d tools.\n", c.Out, cat.Len()-len(result.Uncovered), cat.Len())
-	con.table("", append(row("On held-out cases", "before", "after"), metricRows(result.Before, result.After)...))
-	list(con, c.listFlags, "Tools without a case", result.Uncovered, idRow)
-	list(con, c.listFlags, "Entries for tools that are gone", result.Gone, idRow)
+	c.print(con, result, cat.Len())
 	return nil
+}
+
+type tuneJSON struct {
+	Before           measuredJSON   `json:"before"`
+	After            measuredJSON   `json:"after"`
+	Recall           differenceJSON `json:"recall_difference"`
+	Preload          differenceJSON `json:"preload_difference"`
+	Ranker           string         `json:"ranker"`
+	PreloadThreshold float64        `json:"preload_threshold"`
+	Withheld         bool           `json:"withheld"`
+	ModelWritten     int            `json:"model_written"`
+	Tagged           []string       `json:"tagged"`
+	Gone             []string       `json:"gone"`
+	Uncovered        []string       `json:"uncovered"`
+}
+
+type measuredJSON struct {
+	tune.Metrics
+	tune.PreloadMetrics
+}
+
+func (c *tuneCommand) print(con *console, r *tune.Result, tools int) {
+	covered := tools - len(r.Uncovered)
+	if r.Withheld {
+		covered = 0
+	}
+	con.printf("Wrote %s, with search data for %d of %d tools. Tags helped %d of them.", c.Out, covered, tools, len(r.Tagged))
+	con.table("", append(row("On held-out cases", "before", "after"), sideBySide(
+		metricRows(r.Before, r.PreloadBefore, selector.DefaultPreloadThreshold),
+		metricRows(r.After, r.PreloadAfter, r.PreloadThreshold),
+	)...))
+	recall := r.Change.Recall
+	con.printf("\nRecall rose in %d cases and fell in %d: %s.", len(recall.Won), len(recall.Lost), verdict(recall))
+	if r.PreloadAfter.NoToolCases == 0 {
+		con.printf("No case is marked as needing no tool, so preload's threshold was left as it was.")
+	}
+	list(con, c.listFlags, "Tools without a case", r.Uncovered, idRow)
+	list(con, c.listFlags, "Entries for tools that are gone", r.Gone, idRow)
 }
 
 // checkOut finds out before the work whether the folder of --out takes a new file.
@@ -107,6 +147,9 @@ func (c *tuneCommand) existing() (catalog.Tuning, error) {
 	}
 	more, err := c.readTuning()
 	for id, add := range more {
+		if id == catalog.WholeCatalog { // A threshold suits only the examples that it was set with.
+			continue
+		}
 		t := existing[id]
 		t.Tags, t.Aliases, t.Examples = slices.Concat(t.Tags, add.Tags), slices.Concat(t.Aliases, add.Aliases), slices.Concat(t.Examples, add.Examples)
 		existing[id] = t

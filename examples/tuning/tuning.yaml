@@ -6,7 +6,6 @@ tools:
     # The warehouse calls this an RMA.
     aliases: [rma]
     generated:
-      tags: [back]
       examples:
         - arrange free postage back to us
         - he wants to exchange it for a larger size

@@ -2,9 +2,10 @@
 //
 // Start with [ReadCases] and [Evaluate]; [Report.Require] turns the result into a test failure that
 // lists the misses. [Tune] makes a [catalog.Tuning] from cases, and says what it gains on cases that
-// it did not see. [Check] needs no cases: it finds the tools that will be hard to select.
+// it did not see. [Compare] says whether two reports differ by more than noise.
+// [Check] needs no cases: it finds the tools that will be hard to select.
 //
-// All three wait for a ranker that indexes in the background. They fail if it does, or if a source of the catalog
+// Evaluate, Tune and Check wait for a ranker that indexes in the background. They fail if it does, or if a source of the catalog
 // is unavailable, because their figures would be those of another ranker or catalog.
 package tune
 

@@ -12,6 +12,7 @@ import (
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/selector"
+	"github.com/toolcrib/toolcrib/selector/internal/tokens"
 )
 
 // depth is how far down a missed tool is looked for.
@@ -21,17 +22,25 @@ const depth = 20
 type Report struct {
 	Metrics
 	PreloadMetrics
+	// PreloadThreshold is the selector's, at which those were measured.
+	PreloadThreshold float64
+	// BoundTokens is the mean size of the definitions that a search binds, at four bytes to a token.
+	BoundTokens float64
 	// P50 is the median time of a search.
 	P50 time.Duration
 	// Seen counts the cases that are among their own tool's example requests. Those are easy, so
 	// unless it is zero the metrics flatter the selector.
 	Seen int
+	// ModelWritten counts the cases that a model made up. Those tend to echo the tools' descriptions and each
+	// other, so they flatter the selector too.
+	ModelWritten int
 	// Misses is in the order of the cases.
 	Misses []Miss
 	// Confusions has the commonest first.
 	Confusions []Confusion
 
 	seenRecall float64 // the sum over the seen cases
+	outcomes   []outcome
 }
 
 // A Miss is a tool that a case needs and the first five matches lack. It is a plain value.
@@ -64,32 +73,28 @@ func Evaluate(ctx context.Context, sel *selector.Selector, cases []Case, opts *O
 	if err := sel.Wait(ctx); err != nil {
 		return nil, err
 	}
-	report, step := new(Report), opts.counter(len(all))
+	report := &Report{PreloadThreshold: sel.PreloadThreshold(), ModelWritten: countModelWritten(all)}
+	step := opts.counter(len(all))
+	var sums tally
 	var times []time.Duration
 	confused := map[Confusion]int{}
 	known, public := exampleSet{}, vocabularyOf(sel.Catalog())
 	for _, c := range all {
-		start := time.Now()
-		matches, err := c.ask(ctx, sel, top, false)
+		t, took, err := c.try(ctx, sel)
 		if err != nil {
 			return nil, err
 		}
-		took := time.Since(start)
-		unasked, err := c.preload(ctx, sel, matches)
-		if err != nil {
-			return nil, err
-		}
-		report.PreloadMetrics.add(c, unasked)
+		sums.add(t, report.PreloadThreshold)
 		if c.needsNoTool() {
 			step()
 			continue
 		}
 		times = append(times, took)
-		report.Metrics.add(c, matches)
-		for _, pair := range c.confusions(matches) {
+		report.BoundTokens += float64(boundTokens(t.matches))
+		for _, pair := range c.confusions(t.matches) {
 			confused[pair]++
 		}
-		misses, err := c.misses(ctx, sel, matches)
+		misses, err := c.misses(ctx, sel, t.matches)
 		if err != nil {
 			return nil, err
 		}
@@ -100,8 +105,9 @@ func Evaluate(ctx context.Context, sel *selector.Selector, cases []Case, opts *O
 		}
 		step()
 	}
-	report.Metrics.average()
-	report.PreloadMetrics.average(report.Cases)
+	report.Metrics, report.PreloadMetrics = sums.means()
+	report.BoundTokens /= float64(max(report.Cases, 1))
+	report.outcomes = sums.outcomes
 	if slices.Sort(times); len(times) > 0 {
 		report.P50 = times[len(times)/2]
 	}
@@ -161,14 +167,13 @@ func (c labelled) ask(ctx context.Context, sel *selector.Selector, limit int, ex
 	return result.Matches, nil
 }
 
-// preload returns the matches for the case's query as a user's message, given those for the whole case.
-// They differ only if the case has tags, which a user's message lacks.
-func (c labelled) preload(ctx context.Context, sel *selector.Selector, matches []selector.Match) ([]selector.Match, error) {
-	if len(c.Tags) == 0 {
-		return matches, nil
+func boundTokens(matches []selector.Match) (sum int) {
+	for _, m := range matches {
+		if m.Bound {
+			sum += tokens.Estimate(m.Tool.Definition())
+		}
 	}
-	c.Tags = nil
-	return c.ask(ctx, sel, top, false)
+	return sum
 }
 
 func (c labelled) needsNoTool() bool { return len(c.Tools) == 0 }

@@ -24,8 +24,8 @@ type Metrics struct {
 	BoundMean float64 `json:"bound_mean"`
 }
 
-// add adds one case to the sums, which average then turns into means.
-func (m *Metrics) add(c labelled, matches []selector.Match) {
+// add adds one case to the sums, which average then turns into means. It returns the case's recall.
+func (m *Metrics) add(c labelled, matches []selector.Match) (recall float64) {
 	gain := func(i int) float64 { return 1 / math.Log2(float64(i+2)) }
 	ideal := 0.0
 	for i := range min(len(c.Tools), top) {
@@ -49,8 +49,10 @@ func (m *Metrics) add(c labelled, matches []selector.Match) {
 		}
 	}
 	m.Cases++
-	m.Recall += found / float64(len(c.Tools))
+	recall = found / float64(len(c.Tools))
+	m.Recall += recall
 	m.BoundRecall += bound / float64(len(c.Tools))
+	return recall
 }
 
 func (m *Metrics) average() {
@@ -75,16 +77,7 @@ type PreloadMetrics struct {
 }
 
 // add adds one case to the sums, which average then turns into means.
-func (p *PreloadMetrics) add(c labelled, matches []selector.Match) {
-	preloaded, needed := 0, 0
-	for _, m := range matches {
-		if m.Confident {
-			preloaded++
-			if c.needs(m) {
-				needed++
-			}
-		}
-	}
+func (p *PreloadMetrics) add(c labelled, preloaded, needed int) {
 	if c.needsNoTool() {
 		p.NoToolCases++
 		p.FalsePreload += float64(min(preloaded, 1))

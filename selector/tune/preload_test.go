@@ -38,7 +38,7 @@ func TestCasesThatAllNeedNoToolHaveNoRecallAndTeachNothing(t *testing.T) {
 	if _, err := tune.Tune(t.Context(), cat, []tune.Case{joke}, nil); err == nil {
 		t.Error("Tune had nothing to learn from, and did not say so")
 	}
-	if diff := cmp.Diff(tuned(t, cat, moneyBack, nil), tuned(t, cat, append([]tune.Case{joke}, moneyBack...), nil)); diff != "" {
+	if diff := cmp.Diff(tuned(t, cat, moneyBack, nil).Tuning, tuned(t, cat, append([]tune.Case{joke}, moneyBack...), nil).Tuning); diff != "" {
 		t.Errorf("a case with no tool changed the tuning:\n%s", diff)
 	}
 }

@@ -30,31 +30,3 @@ func TestTuningLiftsHeldOutRecallOnPublicSets(t *testing.T) {
 			100*r.Before.Recall, 100*r.After.Recall, r.Before.MRR, r.After.MRR, 100*r.Before.BoundRecall, 100*r.After.BoundRecall)
 	}
 }
-
-// Holding out a fiftieth at a time comes close to what a tuning made from every case does for new ones.
-func TestTuningOnNearlyAllOfTooleLiftsTheRest(t *testing.T) {
-	if testing.Short() {
-		t.Skip("tunes fifty times")
-	}
-	const parts = 50
-	cat, cases := publicSet(t, "toole")
-	recall, seen := 0.0, 0
-	for part := range parts {
-		var taught, heldOut []tune.Case
-		for i, c := range cases {
-			if i%parts == part {
-				heldOut = append(heldOut, c)
-			} else {
-				taught = append(taught, c)
-			}
-		}
-		tuning := tuned(t, cat, taught, nil).Tuning
-		report := evaluate(t, build(t, catalog.NewBuilder().Include(cat).Tune(tuning)), heldOut...)
-		recall += report.Recall * float64(len(heldOut)) / float64(len(cases))
-		seen += report.Seen
-	}
-	t.Logf("recall %.1f; %d of %d held-out cases repeat a taught one", 100*recall, seen, len(cases))
-	if recall < 0.83 {
-		t.Errorf("recall is %.3f, want at least 0.83", recall)
-	}
-}

@@ -151,13 +151,13 @@ func TestTuningFindsToolsForRequestsThatItNeverSaw(t *testing.T) {
 	if result.Before.Recall != 0 || result.After.Recall != 1 || result.After.Cases != len(moneyBack) {
 		t.Errorf("before %+v, after %+v", result.Before, result.After)
 	}
-	if got := result.Tuning["billing/refund"].Generated; !slices.Contains(got.Tags, "money") || !slices.Contains(got.Aliases, "money back") {
+	if got := result.Tuning["billing/refund"].Generated; len(got.Examples) != len(moneyBack) || len(got.Tags) > 0 {
 		t.Errorf("generated %+v", got)
 	}
 	if diff := cmp.Diff([]string{"calendar/book", "mail/send"}, result.Uncovered); diff != "" {
 		t.Errorf("uncovered (-want +got):\n%s", diff)
 	}
-	after := build(t, office().Tune(result.Tuning))
+	after := build(t, office().Tune(result.Tuning).Tune(catalog.Tuning{"billing/refund": {Generated: catalog.Hints{Tags: []string{"money"}}}}))
 	if before := cat.Lookup("billing/refund").Definition(); before != after.Lookup("billing/refund").Definition() {
 		t.Error("tuning changed a definition")
 	}
@@ -198,7 +198,7 @@ func TestTuningDoesNotDependOnTheOrderOfCases(t *testing.T) {
 	cases := append(slices.Clone(moneyBack), ask("drop her a line", "mail/send"), ask("drop me a note", "mail/send"))
 	forward := tuned(t, build(t, office()), cases, nil)
 	slices.Reverse(cases)
-	if diff := cmp.Diff(forward, tuned(t, build(t, office()), cases, nil)); diff != "" {
+	if diff := cmp.Diff(forward, tuned(t, build(t, office()), cases, nil), sameCases); diff != "" {
 		t.Error(diff)
 	}
 }
