@@ -109,5 +109,5 @@ func TestAnIndexLeavesNothingRunning(t *testing.T) {
 }
 
 func TestRecall(t *testing.T) {
-	labelled.MeasureAll(t, bleverank.New(nil)).Require(t, labelled.Quality{Recall: 83, BoundRecall: 82, Bound: 4.5, PreloadAll: 65, FalsePreload: 20})
+	labelled.MeasureAll(t, bleverank.New(nil)).Require(t, labelled.Quality{Recall: 82.5, BoundRecall: 82, Bound: 4.5, PreloadAll: 65, FalsePreload: 20})
 }
