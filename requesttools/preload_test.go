@@ -16,7 +16,7 @@ func TestAFollowUpPreloadsNothing(t *testing.T) {
 }
 
 func TestPreloadIsStricterWhereAChangeCostsALongPromptItsCache(t *testing.T) {
-	const doubtful, clear = "Were the documents similar in tone?", "Merge the pull request."
+	const doubtful, certain = "Were the documents similar in tone?", "Merge the pull request."
 	long := strings.Repeat("Lorem ipsum. ", 5000)
 	for name, tc := range map[string]struct {
 		mode           binder.Mode
@@ -25,7 +25,7 @@ func TestPreloadIsStricterWhereAChangeCostsALongPromptItsCache(t *testing.T) {
 	}{
 		"early in a conversation":  {binder.ModeAppend, "Hello.", doubtful, []string{"vectorSearch"}},
 		"late":                     {binder.ModeAppend, long, doubtful, nil},
-		"late, but beyond doubt":   {binder.ModeAppend, long, clear, []string{"merge_pull_request"}},
+		"late, but beyond doubt":   {binder.ModeAppend, long, certain, []string{"merge_pull_request"}},
 		"late, and the cache kept": {binder.ModePositional, long, doubtful, []string{"vectorSearch"}},
 	} {
 		t.Run(name, func(t *testing.T) {

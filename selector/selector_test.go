@@ -67,12 +67,13 @@ func TestOnlyGivenHintsFilterOrCountAsNames(t *testing.T) {
 func TestEachNeedGetsATool(t *testing.T) {
 	s := index(t, build(t, jobs()), nil)
 	for text, want := range map[string][]string{
-		"creating issues; send message":                           {"create_issue", "send_message"},
-		"create an issue and send a message":                      {"create_issue", "send_message"},
-		"- create issue\n- create issue\n- weather":               {"create_issue", "get_weather"},
-		"run a job and report on running jobs; capture":           {"take_screenshot"},
-		"First report on running jobs. Then reset the password.":  {"reset_password"},
-		"get_issue; report on running jobs; weather; screenshots": {"get_issue", "get_weather", "take_screenshot"},
+		"creating issues; send message":                            {"create_issue", "send_message"},
+		"create an issue and send a message":                       {"create_issue", "send_message"},
+		"- create issue\n- create issue\n- weather":                {"create_issue", "get_weather"},
+		"run a job and report on running jobs; capture":            {"take_screenshot"},
+		"First report on running jobs. Then reset the password.":   {"reset_password"},
+		"Hi, report on running jobs. Finally, reset the password.": {"reset_password"},
+		"get_issue; report on running jobs; weather; screenshots":  {"get_issue", "get_weather", "take_screenshot"},
 	} {
 		got := bound(search(t, s, text))
 		for _, name := range want {

@@ -24,7 +24,8 @@ func AppendClauses(clauses []string, text string) []string {
 			continue
 		}
 		clause := strings.TrimSpace(text[start:i])
-		if !firm && !(hasTwoWords(clause) && goesOn(text[i+size:], text[i] != ',' && text[i] != ' ')) {
+		newSentence := text[i] != ',' && text[i] != ' '
+		if !firm && (!hasTwoWords(clause) || !goesOn(text[i+size:], newSentence)) {
 			continue
 		}
 		if clause != "" {
