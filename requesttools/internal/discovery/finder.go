@@ -102,5 +102,14 @@ func (f *Finder) Open(ctx context.Context, step binder.Step) (*Search, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Search{Offer: offer, opts: &f.opts, index: ix, step: step}, nil
+	callThrough, _ := ctx.Value(callThroughKey{}).(func(*catalog.Entry) string)
+	return &Search{Offer: offer, CallThrough: callThrough, opts: &f.opts, index: ix, step: step}, nil
+}
+
+type callThroughKey struct{}
+
+// WithCallThrough returns a context in which [Finder.Open] sets [Search.CallThrough]. It is for a door
+// that reaches the finder only through a toolset.
+func WithCallThrough(ctx context.Context, name func(*catalog.Entry) string) context.Context {
+	return context.WithValue(ctx, callThroughKey{}, name)
 }

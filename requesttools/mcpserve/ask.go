@@ -1,0 +1,134 @@
+package mcpserve
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/plain"
+)
+
+// ErrCannotAsk is in the error of [Ask] if the client does not support elicitation.
+var ErrCannotAsk = errors.New("this client cannot ask its user")
+
+// questionName is the key of our question among a result's input requests.
+const questionName = "approval"
+
+// emptyForm has no fields, so that the user only accepts or declines.
+const emptyForm = `{"type":"object","properties":{}}`
+
+// Ask puts a call to the client's user through elicitation, with the tool's ID and its arguments.
+// It is the default [Options.Approve]. An Approve of your own may call it with the context that it was
+// given, and must return any error but [ErrCannotAsk] as it is.
+//
+// From the 2026-07-28 revision on, the question ends the request, and the client repeats the call with
+// the answer. Approve is then called a second time. The answer is good once, for the same caller, tool,
+// schema and arguments, and until [Options.ApprovalTimeout] has passed.
+func Ask(ctx context.Context, call binder.Invocation) (bool, error) {
+	r, ok := ctx.Value(requestKey{}).(*request)
+	if !ok {
+		return false, errors.New("mcpserve: Ask needs the context that Options.Approve is given")
+	}
+	arguments, err := readable(call.Arguments)
+	if err != nil {
+		return false, err
+	}
+	question := &mcp.ElicitParams{Mode: "form", Message: textQuestion(call.Tool.ID(), arguments), RequestedSchema: json.RawMessage(emptyForm)}
+
+	if exchange := exchangeOf(ctx); exchange != nil && exchange.canAsk() {
+		return r.askAndWait(ctx, exchange.elicit, question)
+	}
+	switch {
+	case !showsForms(r.ClientCapabilities()):
+		return false, catalog.Errorf(textCannotAsk, plain.JSON(call.Tool.ID()), ErrCannotAsk)
+	case isOldRevision(r.ProtocolVersion()):
+		return r.askAndWait(ctx, r.Session.Elicit, question)
+	}
+	return r.askInResult(ctx, question, []string{r.caller(ctx), call.Tool.ID(), call.Tool.Definition().Schema, arguments})
+}
+
+// readable writes arguments with sorted keys and no needless escapes, behind which a model could hide what it asks for.
+func readable(arguments json.RawMessage) (string, error) {
+	decoder := json.NewDecoder(strings.NewReader(string(arguments)))
+	decoder.UseNumber()
+	var value any
+	if err := decoder.Decode(&value); err != nil {
+		return "", err
+	}
+	return plain.Marshal(value)
+}
+
+// showsForms reports whether a client can be asked. One that names no mode of elicitation has forms.
+func showsForms(client *mcp.ClientCapabilities) bool {
+	return client != nil && client.Elicitation != nil && (client.Elicitation.Form != nil || client.Elicitation.URL == nil)
+}
+
+func accepts(answer *mcp.ElicitResult) bool { return answer.Action == "accept" }
+
+// askAndWait asks as the older revisions do, with a request to the client while the call stays open.
+func (r *request) askAndWait(ctx context.Context, elicit func(context.Context, *mcp.ElicitParams) (*mcp.ElicitResult, error), question *mcp.ElicitParams) (bool, error) {
+	waiting, cancel := context.WithTimeout(ctx, r.server.opts.ApprovalTimeout)
+	defer cancel()
+	answer, err := elicit(waiting, question)
+	switch {
+	case ctx.Err() != nil:
+		return false, ctx.Err()
+	case err != nil:
+		return false, catalog.Errorf(textNoAnswer)
+	}
+	return accepts(answer), nil
+}
+
+// askInResult pauses the call with a question, or reads the answer if the client has brought one.
+// The subject is everything that the answer is bound to.
+func (r *request) askInResult(ctx context.Context, question *mcp.ElicitParams, subject []string) (bool, error) {
+	answer := r.answer()
+	if answer == nil || r.Params.RequestState == "" {
+		r.question = &mcp.CallToolResult{
+			Content:       []mcp.Content{},
+			InputRequests: mcp.InputRequestMap{questionName: question},
+			RequestState:  r.server.approvals.issue(subject, time.Now().Add(r.server.opts.ApprovalTimeout)),
+		}
+		return false, binder.ErrPaused
+	}
+	// A refusal uses the ticket up too, so that it cannot be sent again as an acceptance.
+	switch good, err := r.server.approvals.redeem(ctx, r.Params.RequestState, subject); {
+	case err != nil:
+		return false, err
+	case !good:
+		return false, catalog.Errorf(textStaleApproval)
+	}
+	return accepts(answer), nil
+}
+
+// answer returns the answer that came with the call, or nil. It is outside the arguments, where a model cannot write.
+func (r *request) answer() *mcp.ElicitResult {
+	answer, _ := r.Params.InputResponses[questionName].(*mcp.ElicitResult)
+	return answer
+}
+
+// caller names whoever made the request.
+func (r *request) caller(ctx context.Context) string {
+	switch {
+	case r.server.opts.Caller != nil:
+		return r.server.opts.Caller(ctx)
+	case r.Extra == nil || r.Extra.Header == nil:
+		return fmt.Sprintf("connection %p", r.Session)
+	}
+	return callerOf(r.Extra)
+}
+
+// callerOf names the caller of an HTTP request. A user stays the same when their token is renewed.
+func callerOf(extra *mcp.RequestExtra) string {
+	if extra.TokenInfo != nil && extra.TokenInfo.UserID != "" {
+		return "user " + extra.TokenInfo.UserID
+	}
+	return "credentials " + extra.Header.Get("Authorization")
+}

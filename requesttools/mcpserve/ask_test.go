@@ -1,0 +1,180 @@
+package mcpserve_test
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
+)
+
+const (
+	refundOne = `{"name":"refund","arguments":{"order":"1"}}`
+	stale     = "error: Not run: the approval has expired, has been used"
+)
+
+func TestTheUserIsAskedEachTime(t *testing.T) {
+	eachWay(t, func(t *testing.T, w way) {
+		s, questions := newShop(), make(chan string, 2)
+		server := serve(s, binder.Policy{}, nil)
+		client := w.connect(t, server, answering("accept", func(question string) { questions <- question }))
+		equal(t, "through call_tool", "refunded", call(t, client, "call_tool", refundOne))
+		equal(t, "question", "Run shop/refund with these arguments?\n{\"order\":\"1\"}", <-questions)
+		equal(t, "by name", "refunded", call(t, client, "refund", `{"order": "\u0061ll\n\u202e"}`))
+		equal(t, "question", "Run shop/refund with these arguments?\n{\"order\":\"all\\n\ufffd\"}", <-questions)
+
+		for _, action := range []string{"decline", "cancel"} {
+			equal(t, action, "error: Not run: approval was refused.", call(t, w.connect(t, server, answering(action, nil)), "call_tool", refundOne))
+		}
+		call(t, w.connect(t, server, answering("", nil)), "call_tool", refundOne)
+		contains(t, call(t, w.connect(t, server, nil), "call_tool", refundOne), `error: Not run: "shop/refund" needs approval`, "Options.Approve")
+		equal(t, "refunds", 2, s.refunds.Load())
+	})
+}
+
+func TestMiddlewareCanAskForApproval(t *testing.T) {
+	guard := func(ctx context.Context, call binder.Invocation, next func(context.Context) (catalog.Result, error)) (catalog.Result, error) {
+		if !call.Approved {
+			return catalog.Result{}, binder.ErrNeedsApproval
+		}
+		return next(ctx)
+	}
+	eachWay(t, func(t *testing.T, w way) {
+		server := serve(newShop(), binder.Policy{}, &mcpserve.Options{Middleware: []binder.Middleware{guard}})
+		equal(t, "accepted", "{}", call(t, w.connect(t, server, answering("accept", nil)), "echo", "{}"))
+		contains(t, call(t, w.connect(t, server, answering("decline", nil)), "echo", "{}"), "refused")
+	})
+}
+
+func TestAToolThatChangesWhileTheUserThinksDoesNotRun(t *testing.T) {
+	eachWay(t, func(t *testing.T, w way) {
+		for action, change := range map[string]func(*catalog.Tool){
+			"accept":  func(tool *catalog.Tool) { tool.Schema = json.RawMessage(`{"type":"object"}`) },
+			"decline": func(tool *catalog.Tool) { tool.NeedsApproval = false },
+		} {
+			s := newShop()
+			client := w.connect(t, serve(s, binder.Policy{}, nil), answering(action, func(string) {
+				refund := s.refund()
+				change(&refund)
+				s.stock(refund)
+			}))
+			contains(t, call(t, client, "call_tool", refundOne), "error: Not run")
+			equal(t, "refunds", 0, s.refunds.Load())
+		}
+	})
+}
+
+// byHand are the options of a client that can be asked, and leaves the second round to the test.
+func byHand() *mcp.ClientOptions {
+	opts := answering("decline", nil)
+	opts.MultiRoundTrip = &mcp.MultiRoundTripOptions{Disabled: true}
+	return opts
+}
+
+func ticketFor(tb testing.TB, client *mcp.ClientSession) string {
+	result := must(client.CallTool(tb.Context(), params("call_tool", refundOne)))
+	equal(tb, "needs input", true, result.NeedsInput())
+	return result.RequestState
+}
+
+func answer(tb testing.TB, client *mcp.ClientSession, arguments, ticket, action string) string {
+	again := params("call_tool", arguments)
+	again.RequestState, again.InputResponses = ticket, mcp.InputResponseMap{"approval": &mcp.ElicitResult{Action: action}}
+	return textOf(client.CallTool(tb.Context(), again))
+}
+
+func TestAnApprovalIsForOneCallOfOneCaller(t *testing.T) {
+	s, w := newShop(), way{revision: newRevision}
+	twin := s.refund()
+	twin.Name = "twin"
+	s.stock(s.refund(), twin)
+	server := serve(s, binder.Policy{}, nil)
+	url := listen(t, withUsers(server.Handler(nil)))
+	for _, clients := range [][2]*mcp.ClientSession{
+		{w.dial(t, bearer("ann").at(url), byHand()), w.dial(t, bearer("bob").at(url), byHand())},
+		{w.connect(t, server, byHand()), w.connect(t, server, byHand())},
+	} {
+		s.refunds.Store(0)
+		ann, bob := clients[0], clients[1]
+		ticket := ticketFor(t, ann)
+		equal(t, "an answer to no question", "", answer(t, ann, refundOne, "", "accept"))
+		contains(t, answer(t, bob, refundOne, ticket, "accept"), stale)
+		contains(t, answer(t, ann, strings.Replace(refundOne, "1", "2", 1), ticket, "accept"), stale)
+		contains(t, answer(t, ann, strings.Replace(refundOne, "refund", "twin", 1), ticket, "accept"), stale)
+		for _, altered := range []string{"yes", "A" + ticket, strings.Replace(ticket, ".", ".9", 1), strings.Replace(ticket, ".", ".0", 1), ticket + "="} {
+			contains(t, answer(t, ann, refundOne, altered, "accept"), stale)
+		}
+		declined := ticketFor(t, ann)
+		contains(t, answer(t, ann, refundOne, declined, "decline"), "refused")
+		contains(t, answer(t, ann, refundOne, declined, "accept"), stale)
+		equal(t, "refunds", 0, s.refunds.Load())
+
+		var replays sync.WaitGroup
+		for range 10 {
+			replays.Go(func() { answer(t, ann, refundOne, ticket, "accept") })
+		}
+		replays.Wait()
+		equal(t, "refunds", 1, s.refunds.Load())
+	}
+}
+
+func TestAQuestionExpires(t *testing.T) {
+	for _, revision := range []string{newRevision, oldRevision} {
+		synctest.Test(t, func(t *testing.T) {
+			s := newShop()
+			client := way{revision: revision}.connect(t, serve(s, binder.Policy{}, nil), answering("accept", func(string) { time.Sleep(11 * time.Minute) }))
+			contains(t, call(t, client, "call_tool", refundOne), "error: Not run")
+			time.Sleep(time.Hour)
+			equal(t, "refunds", 0, s.refunds.Load())
+		})
+	}
+}
+
+func TestReplicas(t *testing.T) {
+	s, w := newShop(), way{http: true, revision: newRevision}
+	var spent sync.Map
+	shared := &mcpserve.Options{Replicas: &mcpserve.Replicas{Key: []byte(strings.Repeat("k", 32)), Spend: func(_ context.Context, id string, _ time.Time) (bool, error) {
+		_, before := spent.LoadOrStore(id, nil)
+		return !before, nil
+	}}}
+	replica := func(opts *mcpserve.Options) *mcp.ClientSession {
+		return w.connect(t, serve(s, binder.Policy{}, opts), byHand())
+	}
+
+	contains(t, answer(t, replica(nil), refundOne, ticketFor(t, replica(nil)), "accept"), stale)
+	first := replica(shared)
+	ticket := ticketFor(t, first)
+	equal(t, "at another replica", "refunded", answer(t, replica(shared), refundOne, ticket, "accept"))
+	contains(t, answer(t, first, refundOne, ticket, "accept"), stale)
+
+	// Each request of a client goes to the next replica.
+	var turn atomic.Int64
+	handlers := []http.Handler{serve(s, binder.Policy{}, shared).Handler(nil), serve(s, binder.Policy{}, shared).Handler(nil)}
+	url := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handlers[turn.Add(1)%2].ServeHTTP(w, r) }))
+	equal(t, "approval", "refunded", call(t, w.dial(t, bearer("ann").at(url), answering("accept", nil)), "call_tool", refundOne))
+	old := way{revision: oldRevision}.dial(t, bearer("ann").at(url), nil)
+	for range handlers {
+		equal(t, "old revision", "{}", call(t, old, "echo", "{}"))
+	}
+}
+
+func FuzzTicket(f *testing.F) {
+	s := newShop()
+	client := way{revision: newRevision}.connect(f, serve(s, binder.Policy{}, nil), byHand())
+	f.Add("AAAAAAAAAAAAAAAAAAAAAAAAAA.99999999999999.AAAA")
+	f.Add("..")
+	f.Fuzz(func(t *testing.T, ticket string) {
+		answer(t, client, refundOne, ticket, "accept")
+		equal(t, "refunds", 0, s.refunds.Load())
+	})
+}

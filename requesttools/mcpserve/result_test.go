@@ -1,0 +1,118 @@
+package mcpserve_test
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
+)
+
+const (
+	richTool = `{"name":"report","title":"Report","description":"Make a report.","inputSchema":{"type":"object"},
+		"outputSchema":{"type":"object","properties":{"n":{"type":"integer"}}},"icons":[{"src":"data:image/png;base64,AAAA"}],
+		"annotations":{"readOnlyHint":true,"idempotentHint":true,"openWorldHint":false},"_meta":{"app/kind":"chart"}}`
+	richResult = `{"_meta":{"app/cost":3},"isError":true,"structuredContent":{"n":9007199254740993},"content":[
+		{"type":"text","text":"a <b>","annotations":{"audience":["user"],"priority":0.5}},
+		{"type":"image","mimeType":"image/svg+xml","data":"AAAA"},{"type":"audio","mimeType":"audio/wav","data":"AAAA"},
+		{"type":"resource_link","uri":"file:///a","name":"a"},{"type":"resource","resource":{"uri":"file:///b","blob":"AAAA"}}]}`
+)
+
+func decode[T any](text string) *T {
+	value := new(T)
+	must(0, json.Unmarshal([]byte(text), value))
+	return value
+}
+
+func jsonOf(value any) string { return string(must(json.Marshal(value))) }
+
+// behind returns a catalog of a server's tools, as the source "up".
+func behind(tb testing.TB, upstream *mcp.Server) catalog.Provider {
+	set := must(mcpsource.Connect(tb.Context(), map[string]mcpsource.Server{"up": {Transport: func(ctx context.Context) (mcp.Transport, error) {
+		near, far := mcp.NewInMemoryTransports()
+		_, err := upstream.Connect(ctx, far, nil)
+		return near, err
+	}}}, nil))
+	tb.Cleanup(func() { _ = set.Close() })
+	return set
+}
+
+func TestNothingOfAServersIsLost(t *testing.T) {
+	upstream := mcp.NewServer(&mcp.Implementation{Name: "upstream"}, nil)
+	upstream.AddTool(decode[mcp.Tool](richTool), func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return decode[mcp.CallToolResult](richResult), nil
+	})
+	tools := behind(t, upstream)
+	eachWay(t, func(t *testing.T, w way) {
+		client := w.connect(t, serve(tools, binder.Policy{Pinned: []string{"up/report"}}, nil), nil)
+		want := decode[mcp.Tool](richTool)
+		want.Name, want.InputSchema = "up__report", *decode[any](tools.Catalog().Lookup("up/report").Definition().Schema)
+		equal(t, "listed", want, must(client.ListTools(t.Context(), nil)).Tools[1])
+
+		const members = `[content,structuredContent,isError,_meta.app/cost]`
+		got := jsonOf(must(client.CallTool(t.Context(), params("call_read_tool", `{"name":"up__report","arguments":{}}`))))
+		equal(t, "result", gjson.Get(jsonOf(decode[mcp.CallToolResult](richResult)), members).Raw, gjson.Get(got, members).Raw)
+		equal(t, "names the upstream server", false, strings.Contains(got, "upstream"))
+
+		unpinned := w.connect(t, serve(tools, binder.Policy{}, nil), nil)
+		contains(t, call(t, unpinned, "request_tools", `{"operation":"report"}`), `"title":"Report"`, `"outputSchema":{`, `"idempotentHint":true`)
+	})
+}
+
+func TestResultsInAFormThatTheClientCanRead(t *testing.T) {
+	withForm := func(form string) catalog.Result { return catalog.TextResult("parts").WithMCP(json.RawMessage(form)) }
+	long := strings.Repeat("x", 200<<10)
+	const parts = `[{"type":"text","text":"parts"}]`
+	for name, c := range map[string]struct {
+		result                        catalog.Result
+		revision, content, structured string
+	}{
+		"empty":         {catalog.Result{}, newRevision, `[]`, ""},
+		"uncut":         {catalog.TextResult(long), newRevision, `[{"type":"text","text":"` + long + `"}]`, ""},
+		"image":         {catalog.Result{Parts: []catalog.Part{catalog.Image("image/png", []byte{0, 0, 0})}}, newRevision, `[{"type":"image","mimeType":"image/png","data":"AAAA"}]`, ""},
+		"JSON as text":  {catalog.TextResult(`{"n":1}`), oldRevision, `[{"type":"text","text":"{\"n\":1}"}]`, `{"n":1}`},
+		"sloppy":        {withForm(`{"content":["bare"],"structuredContent":{"n":1}}`), newRevision, parts, `{"n":1}`},
+		"broken":        {withForm(`{"content":[`), newRevision, parts, ""},
+		"array":         {withForm(`{"content":[],"structuredContent":[1]}`), newRevision, `[]`, `[1]`},
+		"array for old": {withForm(`{"content":[],"structuredContent":[1]}`), oldRevision, parts, ""},
+	} {
+		tool := returning("get", c.result, nil)
+		tool.MCP = json.RawMessage(`{"outputSchema":{"type":"object"},"icons":[7]}`)
+		client := way{revision: c.revision}.connect(t, serve(newShop(tool), binder.Policy{Pinned: []string{"shop/get"}}, nil), nil)
+		equal(t, "read-only in the list", true, must(client.ListTools(t.Context(), nil)).Tools[1].Annotations.ReadOnlyHint)
+		got := gjson.Parse(jsonOf(must(client.CallTool(t.Context(), params("get", "{}")))))
+		equal(t, name, []string{c.content, c.structured}, []string{got.Get("content").Raw, got.Get("structuredContent").Raw})
+	}
+}
+
+func TestWhatMiddlewareTakesOutStaysOut(t *testing.T) {
+	secret := catalog.TextResult("hunter2").WithMCP(json.RawMessage(`{"content":[],"structuredContent":{"password":"hunter2"}}`))
+	redact := func(ctx context.Context, _ binder.Invocation, next func(context.Context) (catalog.Result, error)) (catalog.Result, error) {
+		result, err := next(ctx)
+		result.Parts = []catalog.Part{catalog.Text("***")}
+		return result, err
+	}
+	server := serve(newShop(returning("get", secret, nil)), binder.Policy{}, &mcpserve.Options{Middleware: []binder.Middleware{redact}})
+	got := must(way{revision: oldRevision}.connect(t, server, nil).CallTool(t.Context(), params("get", "{}")))
+	equal(t, "result", `{"content":[{"type":"text","text":"***"}]}`, jsonOf(got))
+}
+
+func FuzzResult(f *testing.F) {
+	f.Add(richResult)
+	f.Add(`{"_meta":[1],"content":{"type":"text","text":""}}`)
+	f.Fuzz(func(t *testing.T, form string) {
+		tool := returning("get", catalog.TextResult("parts").WithMCP(json.RawMessage(form)), nil)
+		response := post(serve(newShop(tool), binder.Policy{}, nil).Handler(nil), "127.0.0.1:1", nil, callBody(1, "get"))
+		_, event, _ := strings.Cut(response.Body.String(), "data: ")
+		if !gjson.Valid(event) || !gjson.Get(event, "result.content").IsArray() {
+			t.Errorf("the client was sent %q", event)
+		}
+	})
+}

@@ -1,0 +1,186 @@
+// Package mcpserve serves a toolset to MCP clients, such as Claude Code and Cursor.
+//
+// A client's list of tools may not change with its calls, so it holds request_tools, the pinned
+// tools, call_read_tool and call_tool. A search returns definitions, and the model calls what it
+// found through the last two. Each call is run by [binder.Loop.Call], with the gate, validation,
+// middleware, time limits and events of a loop.
+//
+// Start with [New]. Then use [Server.Run] for standard input and output, or [Server.Handler] for HTTP.
+package mcpserve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+)
+
+const (
+	defaultMaxCalls        = 512
+	defaultApprovalTimeout = 10 * time.Minute
+)
+
+// Options configure a [Server]. Nil and the zero value mean the defaults.
+// The functions in it must be safe for concurrent use, since requests are served at the same time.
+type Options struct {
+	// Implementation is how the server names itself. The default name is "toolcrib".
+	Implementation *mcp.Implementation
+	// Instructions are for the client's model. The default tells it to search with request_tools.
+	Instructions string
+
+	// Approve decides the calls that need approval. The default is [Ask], which puts the question to
+	// the client's user. A function of your own can decide some calls, and leave the rest to Ask.
+	Approve func(ctx context.Context, call binder.Invocation) (bool, error)
+	// ApprovalTimeout is how long the user has to answer. The default is 10 minutes.
+	ApprovalTimeout time.Duration
+	// Caller names the caller in ctx, so that nobody else can use their approval. By default a caller
+	// is known by the connection or, over HTTP, by the UserID of the SDK's auth.TokenInfo or else the
+	// Authorization header. Set it if you tell callers apart in another way.
+	Caller func(ctx context.Context) string
+	// Replicas lets an approval be answered at another replica than the one that asked for it.
+	// If it is nil, such an answer is refused.
+	Replicas *Replicas
+
+	// Middleware, OnEvent, Trace and ToolTimeout are those of [binder.Loop].
+	// OnEvent is also given each [ErrorEvent].
+	Middleware  []binder.Middleware
+	OnEvent     func(ctx context.Context, event binder.Event)
+	Trace       func(ctx context.Context, start binder.Event) (_ context.Context, end func(binder.Event))
+	ToolTimeout time.Duration
+
+	// MaxCalls is the most calls that are under way at once, for all clients together.
+	// One more is refused at once. The default is 512.
+	MaxCalls int
+}
+
+// A Server serves one toolset to any number of clients. It keeps no conversation, and is safe for
+// concurrent use.
+type Server struct {
+	tools     binder.Toolset
+	opts      Options
+	sdk       *mcp.Server
+	approvals *approvals
+	calls     *semaphore.Weighted
+}
+
+// New returns a server of tools, which is usually a *requesttools.Toolset. The toolset is asked
+// afresh for every request, with that request's context, so [binder.Policy.Visible] decides what each
+// caller can list, find and run.
+func New(tools binder.Toolset, opts *Options) (*Server, error) {
+	o := *cmp.Or(opts, &Options{})
+	switch {
+	case tools == nil:
+		return nil, errors.New("mcpserve: no toolset")
+	case o.MaxCalls < 0 || o.ToolTimeout < 0 || o.ApprovalTimeout < 0:
+		return nil, errors.New("mcpserve: a limit in the options is negative")
+	}
+	o.Middleware = slices.Clone(o.Middleware)
+	o.ApprovalTimeout = cmp.Or(o.ApprovalTimeout, defaultApprovalTimeout)
+	if o.Approve == nil {
+		o.Approve = Ask
+	}
+	if o.OnEvent == nil {
+		o.OnEvent = logFailures
+	}
+	approvals, err := newApprovals(o.Replicas)
+	if err != nil {
+		return nil, fmt.Errorf("mcpserve: %w", err)
+	}
+
+	s := &Server{tools: tools, opts: o, approvals: approvals, calls: semaphore.NewWeighted(int64(cmp.Or(o.MaxCalls, defaultMaxCalls)))}
+	s.sdk = mcp.NewServer(cmp.Or(o.Implementation, &mcp.Implementation{Name: "toolcrib", Version: "1"}), &mcp.ServerOptions{
+		Instructions: cmp.Or(o.Instructions, textInstructions),
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
+	})
+	s.sdk.AddReceivingMiddleware(s.serveTools)
+	return s, nil
+}
+
+// Run serves one client, such as the one on an [mcp.StdioTransport], until it leaves or ctx ends.
+// The context of each request has the values of ctx.
+func (s *Server) Run(ctx context.Context, transport mcp.Transport) error {
+	// The SDK waits for the calls that are under way, and does not cancel them itself.
+	return s.sdk.Run(context.WithValue(ctx, lifeKey{}, ctx), transport)
+}
+
+// lifeKey holds a context whose end cancels the calls of a connection or an HTTP request.
+type lifeKey struct{}
+
+// SDK returns the official SDK's server, to which an app can add prompts, resources and middleware.
+// Tools that are added to it are not served, since they would not pass the gate.
+func (s *Server) SDK() *mcp.Server { return s.sdk }
+
+// ToolsChanged tells the clients that listen to list the tools again. Call it once a live catalog has
+// been replaced. Searches and calls always use the current catalog, so this matters only for the
+// pinned tools and for the groups that request_tools names.
+func (s *Server) ToolsChanged() {
+	// The SDK sends the notification only when a tool is added to its own list, which serveTools hides.
+	s.sdk.AddTool(callTool(), nil)
+}
+
+// serveTools answers the requests about tools in the SDK's place, because its list is the same for every caller.
+func (s *Server) serveTools(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
+		switch req := req.(type) {
+		case *mcp.ListToolsRequest:
+			result, err = s.list(ctx, req)
+		case *mcp.CallToolRequest:
+			result, err = s.call(ctx, req)
+		default:
+			return next(ctx, method, req)
+		}
+		if err != nil {
+			return nil, s.errorForClient(ctx, method, err)
+		}
+		return result, nil
+	}
+}
+
+// An unknownToolError is what the gate says of a name that the caller has no tool for.
+type unknownToolError string
+
+func (e unknownToolError) Error() string { return string(e) }
+
+// errorForClient keeps the words of an app's errors from the client, as a loop keeps them from the model.
+func (s *Server) errorForClient(ctx context.Context, method string, err error) error {
+	if unknown, ok := errors.AsType[unknownToolError](err); ok {
+		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: unknown.Error()}
+	}
+	if words, ok := errors.AsType[*catalog.ToolError](err); ok {
+		return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: words.Error()}
+	}
+	if !errors.Is(err, context.Canceled) {
+		s.opts.OnEvent(ctx, ErrorEvent{Method: method, Err: err})
+	}
+	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: textInternalError}
+}
+
+// An ErrorEvent reports a request that failed before any tool ran, because the toolset or
+// [Options.Approve] returned an error. The client is told only that there was an internal error.
+type ErrorEvent struct {
+	// Method is "tools/list" or "tools/call".
+	Method string
+	Err    error
+}
+
+// Log implements [binder.Event].
+func (e ErrorEvent) Log(bool) (slog.Level, string, []slog.Attr) {
+	return slog.LevelError, "request failed", []slog.Attr{slog.String("method", e.Method), slog.String("error", e.Err.Error())}
+}
+
+// logFailures gives slog's default logger the errors that nobody would otherwise learn of.
+func logFailures(ctx context.Context, event binder.Event) {
+	if level, message, attrs := event.Log(false); level >= slog.LevelError {
+		slog.LogAttrs(ctx, level, message, attrs...)
+	}
+}

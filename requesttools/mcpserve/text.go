@@ -1,0 +1,58 @@
+package mcpserve
+
+// Everything that this package writes for a model or its user to read is in this file.
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/plain"
+)
+
+// The list of tools.
+const (
+	textInstructions = "This server has many more tools than it lists. Find them with " + names.RequestTools + "."
+	textCallReadTool = "Call a read-only tool that " + names.RequestTools + " returned."
+	textCallTool     = "Call any other tool that " + names.RequestTools + " returned."
+	textCallSchema   = `{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object","additionalProperties":true}},"required":["name","arguments"]}`
+)
+
+// Results and errors.
+const (
+	textBusy          = "Not run: the server is at its limit of calls at once. Try again shortly."
+	textInternalError = "The server failed with an internal error."
+	textCannotAsk     = "Not run: %s needs approval, and %w. The server's owner can allow it with mcpserve.Options.Approve."
+	textDeclined      = "Not run: approval was refused."
+	textNoAnswer      = "Not run: the request for approval got no answer."
+	textStaleApproval = "Not run: the approval has expired, has been used, or was given for another call or by way of another replica. Call again to ask anew."
+)
+
+// textQuestion is what the user is asked. The arguments are shown whole: what is cut off could be what matters.
+func textQuestion(toolID, arguments string) string {
+	return "Run " + plain.Line(toolID) + " with these arguments?\n" + plain.Terminal(arguments)
+}
+
+// textDefinitions defines tools as JSON, one on each line. Icons and _meta are for programs, and so are left out.
+func textDefinitions(tools []*catalog.Entry) string {
+	var lines []string
+	for _, e := range tools {
+		d, details := e.Definition(), gjson.ParseBytes(e.MCP())
+		lines = append(lines, plain.JSON(struct {
+			Name         string          `json:"name"`
+			CallThrough  string          `json:"callThrough"`
+			Title        string          `json:"title,omitempty"`
+			Description  string          `json:"description,omitempty"`
+			InputSchema  json.RawMessage `json:"inputSchema"`
+			OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
+			Annotations  json.RawMessage `json:"annotations,omitempty"`
+		}{
+			d.Name, callThrough(e), details.Get("title").Str, d.Description, json.RawMessage(d.Schema),
+			json.RawMessage(details.Get("outputSchema").Raw), json.RawMessage(details.Get("annotations").Raw),
+		}))
+	}
+	return strings.Join(lines, "\n")
+}
