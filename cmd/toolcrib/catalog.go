@@ -96,18 +96,30 @@ func warnSkipped(con *console, cat *catalog.Catalog) {
 
 // connect starts the servers of an mcpServers file, and warns of those that have trouble.
 func connect(ctx context.Context, con *console, path string, tuning catalog.Tuning) (*mcpsource.Set, error) {
+	servers, err := readServers(path)
+	if err != nil {
+		return nil, err
+	}
+	return mcpsource.Connect(ctx, servers, &mcpsource.Options{Tuning: tuning, Report: warnStatus(con)})
+}
+
+func readServers(path string) (map[string]mcpsource.Server, error) {
 	servers, err := mcpsource.ReadConfig(path)
 	if err != nil {
 		if cat, notTools := catalog.NewBuilder().ImportFile(path, nil).Build(); notTools == nil && cat.Len() > 0 {
-			return nil, fmt.Errorf("%w\n%s is a tools file; give it with --tools, which every command but chat takes", err, path)
+			return nil, fmt.Errorf("%w\n%s is a tools file; give it with --tools, which every command but chat and serve takes", err, path)
 		}
-		return nil, err
 	}
-	return mcpsource.Connect(ctx, servers, &mcpsource.Options{Tuning: tuning, Report: func(s mcpsource.Status) {
+	return servers, err
+}
+
+// warnStatus returns a function that warns of a server that has trouble.
+func warnStatus(con *console) func(mcpsource.Status) {
+	return func(s mcpsource.Status) {
 		if s.Err != nil || len(s.Problems) > 0 {
 			con.notef("warning: %s", s)
 		}
-	}})
+	}
 }
 
 // An index is a selector, and the time that it took to make from its catalog.

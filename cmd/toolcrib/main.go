@@ -26,6 +26,7 @@ Examples:
   toolcrib eval --tools tools.json --cases cases.jsonl --min-recall 0.9
   toolcrib tune --tools tools.json --cases cases.jsonl --out tuning.yaml
   toolcrib check --mcp mcp.json
+  toolcrib serve --mcp mcp.json
   toolcrib chat --mcp mcp.json --wire responses --model gpt-5.6
   toolcrib proxy --upstream https://api.openai.com/v1`
 
@@ -37,6 +38,7 @@ type commands struct {
 	Check  checkCommand  `cmd:"" help:"Find tools that are hard to select or dear to send."`
 	Chat   chatCommand   `cmd:"" help:"Talk to a model that has your MCP servers behind request_tools."`
 	Proxy  proxyCommand  `cmd:"" help:"Add tool discovery to any client of a model's API, through its base URL."`
+	Serve  serveCommand  `cmd:"" help:"Serve the catalog to MCP clients, behind request_tools."`
 	Export exportCommand `cmd:"" help:"Print the catalog as a tools file."`
 	Gen    genCommand    `cmd:"" help:"Write Go code that makes tools of a package's functions and methods."`
 

@@ -115,10 +115,14 @@ func (f *openapiFlags) callableAPIs(con *console, tuning catalog.Tuning) (*catal
 func distinctSources(others, apis *catalog.Catalog) error {
 	for _, source := range apis.Sources(nil) {
 		if slices.ContainsFunc(others.Sources(nil), func(other catalog.Source) bool { return other.Name == source.Name }) {
-			return fmt.Errorf("%q names both an API and an MCP server; give --openapi another name", source.Name)
+			return sharedNameError(source.Name)
 		}
 	}
 	return nil
+}
+
+func sharedNameError(name string) error {
+	return fmt.Errorf("%q names both an API and an MCP server; give --openapi another name", name)
 }
 
 // withAPIs returns a provider of the servers' tools together with the APIs'. It

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
+)
+
+// textNeedsAllow is read by the model, which can pass it on to its user.
+const textNeedsAllow = "Not run: %s needs approval, and %w. To let it run, the user can add --allow %s to the arguments of toolcrib serve."
+
+type serveCommand struct {
+	MCP   string   `group:"Catalog" name:"mcp" placeholder:"FILE" help:"An mcpServers file."`
+	Pin   []string `sep:"none" placeholder:"TOOL" help:"A tool to list beside request_tools: its ID, or a pattern with * and ?. May be repeated."`
+	Allow []string `sep:"none" placeholder:"TOOL" help:"Approve calls to source/name, source/* or * without asking. May be repeated."`
+	openapiFlags
+	httpFlags
+	searchFlags
+}
+
+// Help is called by kong.
+func (*serveCommand) Help() string {
+	return `It speaks MCP on standard input and output, unless --http is given. Notes go to standard error. Changes to the files take effect while it runs.
+
+Examples:
+
+  toolcrib serve --mcp servers.json
+  toolcrib serve --mcp servers.json --tuning tuning.yaml --ranker hybrid --pin files/read_text_file
+  toolcrib serve --openapi shop=openapi.yaml --http 127.0.0.1:8765`
+}
+
+// Validate is called by kong.
+func (c *serveCommand) Validate() error {
+	if c.MCP == "" && len(c.OpenAPI) == 0 {
+		return errors.New("give the tools with --mcp FILE or --openapi NAME=FILE")
+	}
+	_, err := c.apis()
+	return cmp.Or(err, c.httpFlags.Validate(), c.searchFlags.Validate())
+}
+
+// Run is called by kong.
+func (c *serveCommand) Run(ctx context.Context, con *console) error {
+	// There will be servers to stop, so a client that has left must not end the process with SIGPIPE.
+	held := make(chan os.Signal, 1)
+	signal.Notify(held, syscall.SIGPIPE)
+	defer signal.Stop(held)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+
+	replicas, err := c.replicas()
+	if err != nil {
+		return err
+	}
+	tools := newServedTools(con, c.Pin)
+	server, err := mcpserve.New(tools, &mcpserve.Options{
+		Implementation: &mcp.Implementation{Name: "toolcrib", Version: version()},
+		Approve:        c.approver(con),
+		Replicas:       replicas,
+	})
+	if err != nil {
+		return err
+	}
+	tools.changed = server.ToolsChanged
+	server.SDK().AddReceivingMiddleware(tools.awaitStart)
+
+	files, err := c.openFiles(ctx, con, tools)
+	if err != nil {
+		return err
+	}
+	defer files.close()
+	if c.Ranker != "lexical" {
+		ranker, indexed := c.ranker(ctx, con)
+		tools.rankWith(ctx, ranker, indexed)
+	}
+	if c.HTTP != "" {
+		return c.serveHTTP(ctx, con, server)
+	}
+	if con.out.terminal {
+		con.notef("waiting for an MCP client on standard input; docs/serve.md has the entry to give one")
+	}
+	if err := server.Run(ctx, &mcp.StdioTransport{}); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// approver approves what --allow names, and asks the client's user about the rest.
+func (c *serveCommand) approver(con *console) func(context.Context, binder.Invocation) (bool, error) {
+	return func(ctx context.Context, call binder.Invocation) (bool, error) {
+		if slices.ContainsFunc(c.Allow, func(pattern string) bool { return allows(pattern, call.Tool) }) {
+			return true, nil
+		}
+		approved, err := mcpserve.Ask(ctx, call)
+		if errors.Is(err, mcpserve.ErrCannotAsk) {
+			id := plain.Line(call.Tool.ID())
+			con.notef("%s needs approval, and the client cannot be asked; to let it run, add --allow %s", id, shellWord(id))
+			return false, catalog.Errorf(textNeedsAllow, plain.JSON(id), mcpserve.ErrCannotAsk, shellWord(id))
+		}
+		return approved, err
+	}
+}

@@ -1,0 +1,142 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolcrib/toolcrib/internal/loopback"
+	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
+)
+
+// Secrets come from the environment, since any user can read a command line.
+const (
+	tokenVariable       = "TOOLCRIB_SERVE_TOKEN"
+	approvalKeyVariable = "TOOLCRIB_APPROVAL_KEY"
+)
+
+// spentMargin is how long past its expiry a used approval stays on record, for replicas whose clocks differ.
+const spentMargin = time.Hour
+
+// httpFlags say how "toolcrib serve" speaks HTTP.
+type httpFlags struct {
+	HTTP      string   `group:"HTTP" name:"http" placeholder:"ADDR" help:"Serve streamable HTTP at this host and port. A port alone is on 127.0.0.1. Any address but a loopback one needs a bearer token in TOOLCRIB_SERVE_TOKEN."`
+	Host      []string `group:"HTTP" placeholder:"NAME" help:"A name that the Host header may have, as behind a reverse proxy. May be repeated."`
+	Origin    []string `group:"HTTP" placeholder:"URL" help:"A site whose pages may make requests. May be repeated."`
+	Approvals string   `group:"HTTP" placeholder:"DIR" help:"For replicas: a folder that they share, which records the approvals that have been used. They also need the same secret in TOOLCRIB_APPROVAL_KEY."`
+}
+
+// Validate is called by kong.
+func (f *httpFlags) Validate() error {
+	if f.HTTP == "" {
+		if len(f.Host)+len(f.Origin) > 0 || f.Approvals != "" {
+			return errors.New("--host, --origin and --approvals need --http")
+		}
+		return nil
+	}
+	_, port, _ := net.SplitHostPort(f.address())
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return fmt.Errorf("--http takes a host and a port, such as 127.0.0.1:8765, and not %q", f.HTTP)
+	}
+	switch {
+	case bearerToken() != "":
+	case !loopback.Host(f.address()):
+		return fmt.Errorf("other machines could reach %s, so it needs a bearer token; set %s", f.HTTP, tokenVariable)
+	case len(f.Host) > 0:
+		return fmt.Errorf("--host lets other machines in, so it needs a bearer token; set %s", tokenVariable)
+	}
+	return nil
+}
+
+// address returns --http with its host filled in.
+func (f *httpFlags) address() string {
+	if port := strings.TrimPrefix(f.HTTP, ":"); !strings.Contains(port, ":") {
+		return net.JoinHostPort("127.0.0.1", port)
+	}
+	return f.HTTP
+}
+
+func bearerToken() string {
+	return strings.TrimPrefix(strings.TrimSpace(os.Getenv(tokenVariable)), "Bearer ")
+}
+
+// serveHTTP serves until ctx ends, and then lets the calls that are under way finish.
+func (f *httpFlags) serveHTTP(ctx context.Context, con *console, server *mcpserve.Server) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.address())
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	server.SDK().AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(request context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			if method == "subscriptions/listen" { // It would never finish by itself.
+				var release func()
+				request, release = endingWith(request, ctx)
+				defer release()
+			}
+			return next(request, method, req)
+		}
+	})
+	endpoint := server.Handler(&mcpserve.HTTPOptions{Token: bearerToken(), Hosts: f.Host, Origins: f.Origin})
+	mux := http.NewServeMux()
+	mux.Handle("/mcp", endpoint)
+	mux.Handle("/mcp/{$}", endpoint)
+	mux.Handle("/{$}", endpoint)
+
+	con.notef("serving MCP at http://%s/mcp", listener.Addr())
+	if !loopback.Host(f.address()) {
+		con.notef("warning: the token and the calls travel unencrypted; put TLS in front of this address")
+	}
+	return serveUntil(ctx, listener, mux)
+}
+
+// replicas returns what --approvals shares, or nil.
+func (f *httpFlags) replicas() (*mcpserve.Replicas, error) {
+	if f.Approvals == "" {
+		return nil, nil
+	}
+	const minKeyLength = 32
+	key := strings.TrimSpace(os.Getenv(approvalKeyVariable))
+	if len(key) < minKeyLength {
+		return nil, fmt.Errorf("--approvals needs a secret of at least %d characters in %s", minKeyLength, approvalKeyVariable)
+	}
+	if err := os.MkdirAll(f.Approvals, 0o700); err != nil {
+		return nil, fmt.Errorf("--approvals: %w", err)
+	}
+	return &mcpserve.Replicas{Key: []byte(key), Spend: spentFolder(f.Approvals).spend}, nil
+}
+
+// A spentFolder has an empty file for each approval that has been used, named "spent-EXPIRY-ID".
+type spentFolder string
+
+func (dir spentFolder) spend(_ context.Context, id string, expires time.Time) (first bool, err error) {
+	dir.sweep()
+	file, err := os.OpenFile(filepath.Join(string(dir), fmt.Sprintf("spent-%d-%s", expires.Unix(), id)), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return true, file.Close()
+}
+
+// sweep removes the records that are no longer needed. What it fails to remove is tried again next time.
+func (dir spentFolder) sweep() {
+	files, _ := os.ReadDir(string(dir))
+	for _, file := range files {
+		var expiry int64
+		if _, err := fmt.Sscanf(file.Name(), "spent-%d-", &expiry); err == nil && time.Since(time.Unix(expiry, 0)) > spentMargin {
+			_ = os.Remove(filepath.Join(string(dir), file.Name()))
+		}
+	}
+}

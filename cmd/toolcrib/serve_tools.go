@@ -1,0 +1,171 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/requesttools"
+	"github.com/toolcrib/toolcrib/selector"
+)
+
+// startWait is for how long after a start or an edit a request may wait for servers and the ranker.
+// After that it is answered from what there is.
+const startWait = 5 * time.Second
+
+// servedTools is the toolset of "toolcrib serve". Each new catalog is served at once with the lexical
+// ranker, and with a slower ranker when that has indexed it. So no model holds up a change to a guard.
+type servedTools struct {
+	con     *console
+	policy  binder.Policy
+	changed func() // It is called after each change of catalog.
+
+	current atomic.Pointer[edition]
+	start   atomic.Pointer[start]
+	// slowRanker says that editions are indexed a second time.
+	slowRanker atomic.Bool
+}
+
+// An edition is one catalog, and the best toolset of it so far.
+type edition struct {
+	catalog *catalog.Catalog
+	toolset atomic.Pointer[requesttools.Toolset]
+	// ranked is closed once the slower ranker has indexed the catalog or failed, and replaced once there is a newer edition.
+	ranked, replaced chan struct{}
+}
+
+// A start is the time after the files have been read.
+type start struct {
+	deadline time.Time
+	// listed is closed once each server has listed its tools or failed.
+	listed chan struct{}
+}
+
+func newServedTools(con *console, pins []string) *servedTools {
+	// A pinned tool may come and go with its server.
+	return &servedTools{con: con, policy: binder.Policy{Pinned: pins, Optional: pins}}
+}
+
+// Offer implements [binder.Toolset].
+func (t *servedTools) Offer(ctx context.Context, step binder.Step) (binder.Offer, error) {
+	return t.current.Load().toolset.Load().Offer(ctx, step)
+}
+
+// publish makes cat the catalog that is served.
+func (t *servedTools) publish(cat *catalog.Catalog) {
+	next := &edition{catalog: cat, ranked: make(chan struct{}), replaced: make(chan struct{})}
+	next.toolset.Store(requesttools.New(cat, &requesttools.Options{Policy: t.policy}))
+	if old := t.current.Swap(next); old != nil {
+		close(old.replaced)
+		t.changed()
+	}
+}
+
+// rankWith has ranker index each latest edition in the background, until ctx ends. It calls indexed after the first.
+func (t *servedTools) rankWith(ctx context.Context, ranker selector.Ranker, indexed func()) {
+	t.slowRanker.Store(true)
+	indexed = sync.OnceFunc(indexed)
+	go func() {
+		for ctx.Err() == nil {
+			e := t.current.Load()
+			toolset := requesttools.New(e.catalog, &requesttools.Options{Policy: t.policy, Ranker: ranker})
+			indexed()
+			// An offer fails only if there is no index at all. An endpoint that is down is tried again by the toolset.
+			if _, err := toolset.Offer(ctx, binder.Step{Mode: binder.ModeDispatch}); err == nil {
+				e.toolset.Store(toolset)
+			} else if ctx.Err() == nil {
+				t.con.notef("warning: searching by words alone: %v", err)
+			}
+			close(e.ranked)
+			select {
+			case <-e.replaced:
+			case <-ctx.Done():
+			}
+		}
+	}()
+}
+
+// starting says that servers are being started, and returns what to call when they all have.
+func (t *servedTools) starting() (listed func()) {
+	s := &start{deadline: time.Now().Add(startWait), listed: make(chan struct{})}
+	t.start.Store(s)
+	return func() { close(s.listed) }
+}
+
+// awaitStart holds a request back for a moment if it needs something that is still starting.
+func (t *servedTools) awaitStart(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if s := t.start.Load(); time.Now().Before(s.deadline) {
+			switch req := req.(type) {
+			case *mcp.ListToolsRequest:
+				// Some clients list the tools only once, and would never see a pinned tool that came later.
+				t.await(ctx, s, t.hasPins)
+			case *mcp.CallToolRequest:
+				t.awaitTool(ctx, s, req.Params)
+			}
+		}
+		return next(ctx, method, req)
+	}
+}
+
+func (t *servedTools) awaitTool(ctx context.Context, s *start, call *mcp.CallToolParamsRaw) {
+	name := call.Name
+	if name == names.CallTool || name == names.CallReadTool {
+		name = gjson.GetBytes(call.Arguments, "name").Str
+	}
+	// A search needs every server, and no catalog has a tool of its name.
+	t.await(ctx, s, func(cat *catalog.Catalog) bool { return cat.Named(name) != nil })
+	if name == names.RequestTools && t.slowRanker.Load() {
+		e := t.current.Load()
+		select {
+		case <-e.ranked:
+		case <-e.replaced:
+		case <-time.After(time.Until(s.deadline)):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// await returns once the catalog is enough, or no more is to be expected in time.
+func (t *servedTools) await(ctx context.Context, s *start, enough func(*catalog.Catalog) bool) {
+	for e := t.current.Load(); !enough(e.catalog); e = t.current.Load() {
+		select {
+		case <-e.replaced:
+			continue
+		case <-s.listed:
+		case <-time.After(time.Until(s.deadline)):
+		case <-ctx.Done():
+		}
+		return
+	}
+}
+
+// hasPins reports whether no pinned tool can come from a server that is not there yet.
+func (t *servedTools) hasPins(cat *catalog.Catalog) bool {
+	for _, pin := range t.policy.Pinned {
+		source, _, _ := strings.Cut(pin, "/")
+		if strings.ContainsAny(source, "*?") || slices.Contains(cat.Unavailable(nil), source) {
+			return false
+		}
+	}
+	return true
+}
+
+// warnPins flags the pins that match no tool.
+func (t *servedTools) warnPins(ctx context.Context, cat *catalog.Catalog) {
+	for _, pin := range t.policy.Pinned {
+		alone := binder.Tools{Catalog: cat, Policy: binder.Policy{Pinned: []string{pin}}}
+		if _, err := alone.Offer(ctx, binder.Step{First: true}); err != nil {
+			t.con.notef("warning: --pin names %s", unknown(cat, pin))
+		}
+	}
+}
