@@ -68,7 +68,7 @@ func (c *tuneCommand) Run(ctx context.Context, con *console) error {
 	warnGone(con, c.Out, cat, result.Gone)
 	warnModelWritten(con, result.ModelWritten)
 	if result.Withheld {
-		con.notef("warning: these cases clearly lowered held-out recall, so nothing was generated; check their labels, and add cases for every tool")
+		con.notef("warning: examples from these cases clearly made held-out searches worse, so none was written; check the labels, and give every tool several cases")
 	} else if result.After.Recall < result.Before.Recall {
 		con.notef("warning: this tuning lowered held-out recall; add cases, for every tool, before you use it")
 	}

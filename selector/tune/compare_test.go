@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/tune"
 )
@@ -91,4 +92,38 @@ func TestExamplesThatClearlyDoHarmAreWithheld(t *testing.T) {
 	if !result.Withheld || len(result.Tuning) > 0 || result.After != result.Before {
 		t.Errorf("got %+v", result)
 	}
+}
+
+func TestExamplesThatOnlyLowerTheRightToolsRanksAreWithheld(t *testing.T) {
+	b := catalog.NewBuilder()
+	var cases []tune.Case
+	for thing := range strings.FieldsSeq("kettle toaster lamp chair table mirror rug clock vase fan") {
+		b.Import("", catalog.Tool{Name: "a" + thing, Description: "Polish."}, catalog.Tool{Name: "b" + thing, Description: "Paint."})
+		cases = append(cases, ask("first "+thing, "a"+thing), ask("second "+thing, "b"+thing))
+	}
+	result := tuned(t, build(t, b), cases, &tune.Options{Ranker: swayed{}})
+	if !result.Withheld || result.After.MRR != 1 {
+		t.Errorf("got %+v", result)
+	}
+}
+
+// swayed is a ranker that finds the two tools for a thing. It puts the right one first unless the other has an example.
+type swayed struct{ byField }
+
+func (r swayed) Index(_ context.Context, docs []selector.Document) (selector.Index, error) {
+	r.docs = docs
+	return r, nil
+}
+
+func (r swayed) Score(_ context.Context, req *selector.Request) (selector.Assessment, error) {
+	which, thing, _ := strings.Cut(req.Texts[0], " ")
+	for d, doc := range r.docs {
+		if name := doc.Tool.Name(); name[1:] == thing {
+			req.Scores[0][d] = float32(1 + 2*len(doc.Text[selector.FieldExample]))
+			if (name[0] == 'a') == (which == "first") {
+				req.Scores[0][d]++
+			}
+		}
+	}
+	return selector.Assessment{}, nil
 }

@@ -52,6 +52,8 @@ type outcome struct {
 	// recall is the share of its tools that were found. preload is 1 if they were all preloaded or, for a case
 	// that needs no tool, if none was.
 	recall, preload float64
+	// rankWorth is the sum of the worth of its tools' places.
+	rankWorth int
 }
 
 // A tally adds up trials.
@@ -69,6 +71,9 @@ func (s *tally) add(t trial, threshold float64) {
 		o.preload = float64(1 - min(all, 1))
 	} else {
 		o.recall = s.metrics.add(t.labelled, t.matches)
+		for _, id := range t.Tools {
+			o.rankWorth += worth(place(t.matches, id))
+		}
 		if needed == len(t.Tools) {
 			o.preload = 1
 		}

@@ -27,7 +27,8 @@ type Result struct {
 	PreloadThreshold float64
 	// Tagged lists the tools that were given tags or aliases, because those helped on held-out cases.
 	Tagged []string
-	// Withheld says that nothing was generated, because it lowered held-out recall by more than noise.
+	// Withheld says that nothing was generated, because on held-out cases it lowered recall by more than noise,
+	// or did that to the right tools' ranks and gained no recall.
 	Withheld bool
 	// ModelWritten counts the cases that a model made up. Unless it is zero, the figures flatter.
 	ModelWritten int
@@ -77,8 +78,7 @@ func Tune(ctx context.Context, cat *catalog.Catalog, cases []Case, opts *Options
 	if err != nil {
 		return nil, err
 	}
-	gain := compare(outcomesOf(before), outcomesOf(after)).Recall
-	if result.Withheld = gain.Change < 0 && !gain.WithinNoise(); result.Withheld {
+	if result.Withheld = doesHarm(outcomesOf(before), outcomesOf(after)); result.Withheld {
 		after = before
 	}
 	result.adopt(cat, generate(base, slices.Concat(x.lessons...)), tagged)
@@ -86,6 +86,19 @@ func Tune(ctx context.Context, cat *catalog.Catalog, cases []Case, opts *Options
 	result.measure(before, after)
 	result.setThreshold(slices.Concat(after...))
 	return result, nil
+}
+
+// doesHarm reports whether tuning clearly finds fewer tools, or clearly ranks them lower and finds no more.
+func doesHarm(before, after []outcome) bool {
+	var rank Difference
+	for i, o := range after {
+		repeat := i > 0 && o.key() == after[i-1].key() // Dealing sorts the cases, so repeats are next to each other.
+		rank.add(o.labelled, float64(o.rankWorth-before[i].rankWorth), repeat)
+	}
+	rank.finish(len(after))
+	clearlyFell := func(d Difference) bool { return len(d.Lost) > len(d.Won) && !d.WithinNoise() }
+	recall := compare(before, after).Recall
+	return clearlyFell(recall) || clearlyFell(rank) && len(recall.Won) <= len(recall.Lost)
 }
 
 // adopt adds what was learnt to the tuning. Only the tagged tools keep their tags and aliases.
