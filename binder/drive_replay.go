@@ -39,7 +39,6 @@ func (l Loop) Replay(ctx context.Context, history []Message, bind ...string) (*R
 	}
 
 	r.ledger.bind("", bind...)
-	p.rebound = true
 	changes, err := p.reconcileHere(ctx)
 	if err != nil {
 		return nil, err
@@ -72,8 +71,9 @@ type replay struct {
 	lastRequest int
 	// open holds the calls of the latest reply that have no result yet.
 	open []Call
-	// rebound says that tools may have been bound or unbound since the latest request.
-	rebound bool
+	// numBound is how many bindings the latest request took in, and lastBound is the last of them.
+	numBound  int
+	lastBound string
 }
 
 // goThrough appends the app's messages to the history, and the changes that are due before each reply.
@@ -108,27 +108,49 @@ func (p *replay) reconcileHere(ctx context.Context) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Most steps change nothing. Skipping them keeps the time from growing with steps times tools.
-	settled := hasOpening(p.history) && !p.rebound && p.MaxBound == 0 && sameTools(p.latest, offer)
-	p.latest, p.rebound = offer, false
-	if settled {
-		return nil, nil
+	changes, ok := p.onlyAdditions(offer)
+	if !ok {
+		if changes, err = p.reconcile(p.told, offer); err != nil {
+			return nil, err
+		}
 	}
-	changes, err := p.reconcile(p.told, offer)
-	if err != nil {
-		return nil, err
+	p.latest, p.numBound = offer, len(p.ledger.Bindings)
+	if p.numBound > 0 {
+		p.lastBound = p.ledger.Bindings[p.numBound-1].Tool
 	}
 	p.told.apply(changes...)
 	p.history = appendChanges(p.history, changes)
 	return changes, nil
 }
 
-// sameTools reports whether the next offer is certain to make the same tools due as the one before.
+// onlyAdditions returns what reconcile would, provided that nothing can have
+// changed except that more tools were bound. That holds for most steps, and
+// looking only at those tools keeps the time from growing with steps times tools.
+func (p *replay) onlyAdditions(offer Offer) (changes []Change, ok bool) {
+	if !hasOpening(p.history) || !sameTools(p.latest, offer) {
+		return nil, false
+	}
+	p.ledger.bind("", offer.Bind...)
+	// New bindings go at the end, so any other change moves the one that was last.
+	bindings := p.ledger.Bindings
+	if len(bindings) < p.numBound || p.numBound > 0 && bindings[p.numBound-1].Tool != p.lastBound {
+		return nil, false
+	}
+	for _, b := range bindings[p.numBound:] {
+		if tool := offer.lookup(b.Tool); tool != nil && !p.told.has(tool.Definition().Name) {
+			changes = append(changes, addition(tool, b.Cause))
+		}
+	}
+	fitsApp := p.MaxBound == 0 || len(bindings) <= p.MaxBound
+	return changes, fitsApp && p.told.count()+len(changes) <= p.Wire.room()
+}
+
+// sameTools reports whether two offers are certain to have the same tools, apart from those that they bind.
 func sameTools(before, next Offer) bool {
 	sameDefinition := func(a, b *catalog.Entry) bool { return a.Definition() == b.Definition() }
 	return before.Catalog == next.Catalog && before.Visible == nil && next.Visible == nil &&
-		len(next.Bind) == 0 && before.Notice == next.Notice &&
-		slices.Equal(before.Pinned, next.Pinned) && slices.EqualFunc(before.Fixed, next.Fixed, sameDefinition)
+		before.Notice == next.Notice && slices.Equal(before.Pinned, next.Pinned) &&
+		slices.EqualFunc(before.Fixed, next.Fixed, sameDefinition)
 }
 
 // takeResult records the call that one of m's results answers. If that is a
@@ -146,14 +168,13 @@ func (p *replay) takeResult(ctx context.Context, m *Message, at int) error {
 		if tool := p.latest.named(call.Name); tool != nil {
 			if p.ledger.binding(tool.ID()) == nil {
 				p.ledger.bind("", tool.ID())
-				p.rebound = true
 			}
 			p.ledger.recordUse(tool.ID(), !result.IsError)
 		}
 		return nil
 	}
 
-	p.ledger.Batch, p.rebound = nil, true
+	p.ledger.Batch = nil
 	p.ledger.openBatch([]Call{call}, p.told)
 	if err := p.executeBatch(ctx, p.history, p.told); err != nil {
 		return err

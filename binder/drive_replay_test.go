@@ -115,16 +115,16 @@ func TestReplayDeclaresCalledAndForcedTools(t *testing.T) {
 	contains(t, fmt.Sprint(err), "Loop.Wire")
 }
 
-// BenchmarkReplay plans a history over 500 tools in which every fifth call is a search.
+// BenchmarkReplay plans a history over 2,000 tools in which every fifth call is a search.
 func BenchmarkReplay(b *testing.B) {
 	r := newRig(b)
 	builder := catalog.NewBuilder()
-	for i := range 500 {
+	for i := range 2000 {
 		builder.Add("app", r.tool(fmt.Sprint("tool", i)))
 	}
 	r.replace(builder)
 	r.Tools, r.OnEvent = requesttools.New(r.live, nil), nil
-	for _, n := range []int{100, 1000} {
+	for _, n := range []int{100, 1000, 10_000} {
 		history := []binder.Message{user("go")}
 		for i := range n / 2 {
 			id, name := fmt.Sprint("c", i), fmt.Sprint("tool", i/5)
