@@ -73,6 +73,8 @@ func (c *Conversation) Compact(how Compaction) {
 	c.ledger.Notes = slices.Concat(notesFrom(c.messages, from), c.ledger.Notes)
 	c.messages = kept
 	c.ledger.Omitted.Messages, c.ledger.Omitted.Summary = 0, ""
+	c.ledger.Omitted.forgetOthers(kept)
+	c.ledger.KeepsSearches = false
 	c.ledger.Sent.Edited, c.ledger.Tried = true, prefix{}
 	c.ledger.unsaved, c.ledger.stored = true, storeExtent{}
 	for _, id := range c.Bound()[:excessTools] {

@@ -50,6 +50,12 @@ func (s *session) drive(ctx context.Context, in Input) error {
 	if err := s.applyDecisions(ctx, in.Decisions); err != nil {
 		return err
 	}
+	s.giveUpLostCalls(ctx)
+	if len(in.Parts)+len(in.Bind)+len(in.Unbind) > 0 {
+		if err := s.saveTakeover(ctx); err != nil {
+			return err
+		}
+	}
 	if len(in.Parts) == 0 {
 		s.applyInput(in)
 	} else if err := s.sendMessage(ctx, in); err != nil {
@@ -100,6 +106,9 @@ func (s *session) finishStep(ctx context.Context) error {
 		}
 		s.conv.messages = append(s.conv.messages, Message{Role: RoleTool, Results: s.ledger.results()})
 		s.ledger.Batch, s.ledger.unsaved = nil, true
+	}
+	if s.inTakeover() && s.reply.Steps == 0 {
+		return nil // The unknown outcome is saved in one revision with the model's answer to it.
 	}
 	return s.saveChanges(ctx, nil)
 }
@@ -163,6 +172,9 @@ func (s *session) applyWaitingInputs(ctx context.Context, more <-chan Input) (ap
 				err = ErrNotPending // No call is open between steps.
 			}
 			if err != nil {
+				return applied, &InputError{[]Input{sent}, err}
+			}
+			if err := s.saveTakeover(ctx); err != nil {
 				return applied, &InputError{[]Input{sent}, err}
 			}
 			s.applyInput(in)

@@ -72,6 +72,9 @@ func (r *run) runGroup(ctx context.Context, group []job, step Step, offer Offer)
 
 // saveAsStarted marks calls as started and saves that. On an error they must not run.
 func (r *run) saveAsStarted(ctx context.Context, group []job) error {
+	if err := r.saveTakeover(ctx); err != nil {
+		return err
+	}
 	r.takeRunLock()
 	for _, j := range group {
 		j.call.Status, j.call.Runner = statusStarted, r.runner
@@ -115,13 +118,13 @@ type toolUsage struct {
 	clock    int
 	bindings []binding
 	ran      []string
-	omitted  []omittedTool
+	omitted  omissions
 }
 
 func (l *ledger) usage() toolUsage {
-	return toolUsage{l.Clock, slices.Clone(l.Bindings), slices.Clip(l.Ran), l.Omitted.Tools}
+	return toolUsage{l.Clock, slices.Clone(l.Bindings), slices.Clip(l.Ran), l.Omitted}
 }
 
 func (l *ledger) restoreUsage(u toolUsage) {
-	l.Clock, l.Bindings, l.Ran, l.Omitted.Tools = u.clock, slices.Clone(u.bindings), u.ran, u.omitted
+	l.Clock, l.Bindings, l.Ran, l.Omitted = u.clock, slices.Clone(u.bindings), u.ran, u.omitted
 }

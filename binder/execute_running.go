@@ -69,6 +69,7 @@ func (r *run) giveUpLostCalls(ctx context.Context) {
 	for i := range r.ledger.Batch {
 		if call := &r.ledger.Batch[i]; call.Status == statusStarted {
 			r.ledger.Lost = append(slices.Clip(r.ledger.Lost), call.Key)
+			r.ledger.tookOver = true
 			r.finishUnstarted(ctx, call, unknown(errors.New("the process ended during the call")))
 		}
 	}

@@ -37,7 +37,12 @@ type ledger struct {
 	Omitted omissions `json:"omitted,omitzero"`
 	Trial   *trial    `json:"trial,omitempty"`
 
+	// KeepsSearches says that no turn is [Turn.Skippable], because the requests so far were sent with all of them.
+	KeepsSearches bool `json:"keeps_searches,omitempty"`
+
 	stored storeExtent
+	// tookOver says that a running call has been given up since the last checkpoint.
+	tookOver bool
 	// unsaved says that something has changed since the last checkpoint.
 	unsaved bool
 }
@@ -89,9 +94,7 @@ func (l *ledger) binding(id string) *binding {
 
 // bind binds tools, or renews their bindings. cause is the ID of the call that does so, or "".
 func (l *ledger) bind(cause string, ids ...string) {
-	if len(ids) == 1 {
-		l.clearSuspect(ids[0])
-	}
+	l.retryBound(ids)
 	for _, id := range ids {
 		renewed := binding{Tool: id, Used: l.tick(), Cause: cause, Fresh: true}
 		old := l.binding(id)
@@ -151,6 +154,10 @@ func (l *ledger) recordAnswer(told *declarations) {
 		}
 	}
 	l.Notes, l.Asked = l.Notes[l.Asked.Notes:], asked{}
+	l.Omitted.Retried = slices.DeleteFunc(slices.Clone(l.Omitted.Retried), func(t omittedTool) bool {
+		b := l.binding(t.ID)
+		return b == nil || !b.Fresh // One that was bound after the request has yet to be sent.
+	})
 }
 
 // boundIDs returns the IDs of the bound tools, the least recently used first.

@@ -24,6 +24,9 @@ type draft struct {
 // prune, the request has no trace of the tools that have been removed.
 func (r *run) draftRequest(history []Message, offer Offer, prune bool) (d draft, err error) {
 	d.offer = offer
+	if len(history) > 0 && history[len(history)-1].Role == RoleUser {
+		r.ledger.retryPinned(offer.Pinned)
+	}
 	if d.changes, err = r.reconcile(declaredIn(history), offer); err != nil {
 		return draft{}, err
 	}
@@ -40,6 +43,11 @@ func (r *run) draftRequest(history []Message, offer Offer, prune bool) (d draft,
 func (r *run) planRequest(history []Message, offer Offer) (*Request, error) {
 	req := plan(r.ledger.Omitted.apply(history), r.Wire)
 	req.System = r.System
+	if r.ledger.KeepsSearches {
+		for i := range req.Turns {
+			req.Turns[i].Skippable = false
+		}
+	}
 	if r.Wire.Mode != ModeAllowed {
 		return req, nil
 	}

@@ -13,8 +13,10 @@ import (
 // never modified, so that a copy is independent.
 type omissions struct {
 	// Model is a digest of the API and the model. Another model is sent everything again.
-	Model   string          `json:"model,omitempty"`
-	Tools   []omittedTool   `json:"tools,omitempty"`
+	Model string        `json:"model,omitempty"`
+	Tools []omittedTool `json:"tools,omitempty"`
+	// Retried are the tools that have been let back, until a request with them is answered.
+	Retried []omittedTool   `json:"retried,omitempty"`
 	Results []omittedResult `json:"results,omitempty"`
 	Images  []omittedImage  `json:"images,omitempty"`
 	// Messages counts the oldest messages, tool changes aside, and Summary is the app's summary of them.
@@ -22,13 +24,21 @@ type omissions struct {
 	Summary  string `json:"summary,omitempty"`
 }
 
-// An omittedTool stays out for as long as its definition is the same.
+// An omittedTool stays out until its definition changes, or it gets another chance.
 type omittedTool struct {
 	ID string `json:"id"`
 	// Definition is a digest of the definition.
 	Definition string `json:"definition"`
-	// Suspect says that it was left out together with others, and may be blameless.
-	Suspect bool `json:"suspect,omitempty"`
+	// Among is how many tools were left out together, and Named says that the provider's error pointed at them.
+	Among int  `json:"among,omitempty"`
+	Named bool `json:"named,omitempty"`
+	// Final says that it has had another chance, and was refused again.
+	Final bool `json:"final,omitempty"`
+}
+
+// is reports whether two records are of the same tool with the same definition.
+func (t omittedTool) is(other omittedTool) bool {
+	return t.ID == other.ID && t.Definition == other.Definition
 }
 
 // An omittedResult is known by its size as well as its call, since some servers repeat IDs.
@@ -42,7 +52,12 @@ type omittedResult struct {
 type omittedImage struct {
 	Bytes  int    `json:"bytes"`
 	Digest string `json:"digest"`
+	// Message is the [messageKey] of the one message that loses it to make room.
+	// If it is empty, the image was refused, and is left out wherever it occurs.
+	Message string `json:"message,omitempty"`
 }
+
+func messageKey(m Message) string { return digest.Of(m.Text()) }
 
 func modelDigest(w Wire) string { return digest.Of(w.API, w.Model) }
 
@@ -50,8 +65,15 @@ func omitTool(addition Change) omittedTool {
 	return omittedTool{ID: addition.ToolID, Definition: definitionsDigest([]catalog.Definition{addition.Definition})}
 }
 
-func omitImage(p catalog.Part) omittedImage {
-	return omittedImage{Bytes: len(p.Data), Digest: digest.Of(string(p.Data))}
+// addImages leaves out the images among parts, and reports whether any was not left out before.
+func (o *omissions) addImages(parts []catalog.Part, message string) (added bool) {
+	for _, p := range parts {
+		if p.IsImage() && !o.hasImage(p, message) {
+			o.Images = append(slices.Clip(o.Images), omittedImage{len(p.Data), digest.Of(string(p.Data)), message})
+			added = true
+		}
+	}
+	return added
 }
 
 // hasTool reports whether a change adds a tool that is left out. Like
@@ -62,9 +84,12 @@ func (o *omissions) hasTool(c Change) bool {
 	})
 }
 
-func (o *omissions) hasImage(p catalog.Part) bool {
-	sameSize := func(image omittedImage) bool { return image.Bytes == len(p.Data) }
-	return p.IsImage() && slices.ContainsFunc(o.Images, sameSize) && slices.Contains(o.Images, omitImage(p))
+// hasImage reports whether p is an image that is left out of the message with this key.
+func (o *omissions) hasImage(p catalog.Part, message string) bool {
+	return p.IsImage() && slices.ContainsFunc(o.Images, func(image omittedImage) bool {
+		inScope := image.Message == "" || image.Message == message
+		return inScope && image.Bytes == len(p.Data) && image.Digest == digest.Of(string(p.Data))
+	})
 }
 
 // resultKey is what tells one omitted result from another.
@@ -81,6 +106,17 @@ func (o *omissions) resultsByKey() map[resultKey]omittedResult {
 		results[resultKey{r.CallID, r.Bytes}] = r
 	}
 	return results
+}
+
+// forgetOthers forgets the results that are not among messages, whose IDs later calls may get.
+func (o *omissions) forgetOthers(messages []Message) {
+	kept := map[resultKey]bool{}
+	for _, m := range messages {
+		for _, r := range m.Results {
+			kept[keyOfResult(r)] = true
+		}
+	}
+	o.Results = slices.DeleteFunc(slices.Clone(o.Results), func(r omittedResult) bool { return !kept[resultKey{r.CallID, r.Bytes}] })
 }
 
 // apply returns a history, which starts with its opening, as it is to be sent.
@@ -104,24 +140,26 @@ func (o *omissions) apply(history []Message) []Message {
 // replaceContent returns a copy of messages with notes in the place of the omitted results and images.
 func (o *omissions) replaceContent(messages []Message) []Message {
 	results := o.resultsByKey()
+	isRefused := func(p catalog.Part) bool { return o.hasImage(p, "") }
 	resultIsAffected := func(r Result) bool {
 		_, omitted := results[keyOfResult(r)]
-		return omitted || slices.ContainsFunc(r.Parts, o.hasImage)
+		return omitted || slices.ContainsFunc(r.Parts, isRefused)
 	}
 	messages = slices.Clone(messages)
 	for i := range messages {
 		m := &messages[i]
-		if !slices.ContainsFunc(m.Parts, o.hasImage) && !slices.ContainsFunc(m.Results, resultIsAffected) {
+		isLeftOut := func(p catalog.Part) bool { return p.IsImage() && o.hasImage(p, messageKey(*m)) }
+		if !slices.ContainsFunc(m.Parts, isLeftOut) && !slices.ContainsFunc(m.Results, resultIsAffected) {
 			continue
 		}
 		m.Native = Native{}
-		m.Parts = replaceParts(m.Parts, o.hasImage, textImageSetAside)
+		m.Parts = replaceParts(m.Parts, isLeftOut, textImageSetAside)
 		m.Results = slices.Clone(m.Results)
 		for j, r := range m.Results {
 			if omitted, ok := results[keyOfResult(r)]; ok {
 				m.Results[j].Parts = []catalog.Part{catalog.Text(textResultSetAside(omitted))}
 			} else {
-				m.Results[j].Parts = replaceParts(r.Parts, o.hasImage, textImageSetAside)
+				m.Results[j].Parts = replaceParts(r.Parts, isRefused, textImageSetAside)
 			}
 		}
 	}

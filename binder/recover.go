@@ -9,8 +9,6 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
-
-	"github.com/toolcrib/toolcrib/catalog"
 )
 
 // A RecoveryEvent reports that a request which the provider had refused was
@@ -39,11 +37,9 @@ func (e RecoveryEvent) Log(withText bool) (slog.Level, string, []slog.Attr) {
 // A trial is a recovery that has had no reply yet.
 type trial struct {
 	// Before and WasEdited are the ledger's Omitted and Sent.Edited to go back to.
-	Before    omissions `json:"before,omitzero"`
-	WasEdited bool      `json:"was_edited,omitempty"`
-	// Guessed says that tools have been suspected, and Guesses are the sets of them still to try without.
-	Guessed bool            `json:"guessed,omitempty"`
-	Guesses [][]omittedTool `json:"guesses,omitempty"`
+	Before    omissions  `json:"before,omitzero"`
+	WasEdited bool       `json:"was_edited,omitempty"`
+	Tools     toolSearch `json:"tools,omitzero"`
 
 	refusal error
 }
@@ -54,10 +50,13 @@ func isRefusal(err error) bool {
 	if !ok {
 		return false
 	}
+	// A context can also fill up in the middle of a reply, which is another fault.
+	if errors.Is(err, ErrContextFull) || errors.Is(err, ErrImageRefused) {
+		return true
+	}
 	// An error inside a stream has no status.
 	blamesContent := slices.Contains([]int{0, http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, failed.Status)
-	// A context can also fill up in the middle of a reply, which is another fault.
-	return failed.Fault == FaultRejected && blamesContent || errors.Is(err, ErrContextFull) || errors.Is(err, ErrImageRefused)
+	return failed.Fault == FaultRejected && blamesContent && !blamesSomethingElse(failed.Error())
 }
 
 // leaveOutMore starts or continues a trial, after the provider has refused d.
@@ -113,17 +112,11 @@ func (r *run) leaveOutOldImages(history []Message) bool {
 
 func (r *run) leaveOutImages(messages []Message) (changed bool) {
 	o := &r.ledger.Omitted
-	leaveOut := func(parts []catalog.Part) {
-		for _, p := range parts {
-			if p.IsImage() && !o.hasImage(p) {
-				o.Images, changed = append(slices.Clip(o.Images), omitImage(p)), true
-			}
-		}
-	}
-	for _, m := range messages {
-		leaveOut(m.Parts)
+	// An image that is already left out was not sent, and so is not the one that was refused.
+	for _, m := range o.replaceContent(messages) {
+		changed = o.addImages(m.Parts, "") || changed
 		for _, result := range m.Results {
-			leaveOut(result.Parts)
+			changed = o.addImages(result.Parts, "") || changed
 		}
 	}
 	return changed

@@ -1,7 +1,9 @@
 package binder
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,7 +23,7 @@ func (r *run) makeRoom(ctx context.Context, history []Message) (bool, error) {
 	unread := lastReply(c.sent) + 1
 	steps := []func() (bool, error){
 		func() (bool, error) { return r.setAsideLarge(ctx, c, 0, unread) },
-		func() (bool, error) { return r.setAsideOldest(ctx, c) },
+		func() (bool, error) { return r.setAsideOldest(ctx, c, c.cut()) },
 		func() (bool, error) { return r.setAsideLarge(ctx, c, unread, len(c.sent)) },
 	}
 	if r.Summarize != nil {
@@ -32,6 +34,7 @@ func (r *run) makeRoom(ctx context.Context, history []Message) (bool, error) {
 		// The newest messages are the trouble, and no older ones should go for them.
 		steps = []func() (bool, error){steps[2], steps[0], steps[1]}
 	}
+	steps = append(steps, func() (bool, error) { return r.setAsideOldest(ctx, c, c.cutAtNewMessage()) })
 	for _, step := range steps {
 		if changed, err := step(); changed || err != nil {
 			r.ledger.markEdited()
@@ -78,7 +81,7 @@ func (r *run) setAsideLarge(ctx context.Context, c crowding, from, to int) (chan
 	already := o.resultsByKey()
 	freed := 0
 	for i := from; i < to && freed < c.target; i++ {
-		if m := c.sent[i]; m.Role == RoleUser && r.leaveOutImages([]Message{m}) {
+		if m := c.sent[i]; m.Role == RoleUser && o.addImages(m.Parts, messageKey(c.whole[i])) {
 			freed, changed = freed+partsSize(m.Parts)-len(m.Text()), true
 		}
 		for j, result := range c.sent[i].Results {
@@ -109,13 +112,9 @@ func withItsCall(before []Message, result Result) []Message {
 	return []Message{reply, {Role: RoleTool, Results: []Result{result}}}
 }
 
-// setAsideOldest skips the oldest messages of a [Conversation]. An app's own loop trims its own.
-func (r *run) setAsideOldest(ctx context.Context, c crowding) (bool, error) {
-	if _, ours := r.holder.(*Conversation); !ours {
-		return false, nil
-	}
-	cut := c.cut()
-	if cut == 0 {
+// setAsideOldest skips the messages of a [Conversation] before cut. An app's own loop trims its own.
+func (r *run) setAsideOldest(ctx context.Context, c crowding, cut int) (bool, error) {
+	if _, ours := r.holder.(*Conversation); !ours || cut == 0 {
 		return false, nil
 	}
 	o := &r.ledger.Omitted
@@ -127,7 +126,7 @@ func (r *run) setAsideOldest(ctx context.Context, c crowding) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	o.Messages, o.Summary = o.Messages+cut, summary
+	o.Messages, o.Summary = o.Messages+cut, cmp.Or(summary, o.Summary)
 	return true, nil
 }
 
@@ -152,13 +151,31 @@ func (c crowding) cut() int {
 	return cut
 }
 
-// summarize returns the app's summary of messages, or "" if it has no [Loop.Summarize].
+// cutAtNewMessage is the last resort. It returns how many messages come before
+// what the user has written since the last reply, or 0 if that is nothing.
+// They include the results that the model has not read.
+func (c crowding) cutAtNewMessage() int {
+	last := lastReply(c.sent)
+	if last < 0 {
+		return 0
+	}
+	for i := last + 1; i < len(c.sent); i++ {
+		if c.sent[i].Role == RoleUser {
+			return i
+		}
+	}
+	return 0
+}
+
+// summarize returns the app's summary of messages, or "" if it has none.
 func (r *run) summarize(ctx context.Context, messages []Message) (string, error) {
 	if r.Summarize == nil {
 		return "", nil
 	}
 	summary, err := r.Summarize(ctx, cloneMessages(messages))
-	if err != nil {
+	if errors.Is(err, ErrContextFull) {
+		return "", nil // They would be too long for it at every later attempt too.
+	} else if err != nil {
 		return "", fmt.Errorf("binder: summarizing: %w", err)
 	}
 	return strings.TrimSpace(plain.Valid(summary)), nil

@@ -90,8 +90,8 @@ func (r *rig) recoveries() []binder.RecoveryEvent {
 
 func TestARefusedToolIsFoundAndKeptOut(t *testing.T) {
 	for _, mode := range []binder.Mode{binder.ModePositional, binder.ModeDeferred, binder.ModeAppend, binder.ModeAllowed} {
-		for complaint, mostRefusals := range map[string]int{"Invalid schema for function 'c'": 1, "unsupported schema": 3} {
-			r := newRig(t, load("a", "b", "c"), useAll("b"), say("1"), load("c"), useAll("c"), say("2"))
+		for complaint, mostRefusals := range map[string]int{"Invalid schema for function 'c'": 2, "unsupported schema": 4} {
+			r := newRig(t, load("a", "b", "c"), useAll("b"), say("1"), load("c"), load("c"), useAll("c"), say("2"))
 			r.model.Mode = mode
 			model := r.refuse(noTool("c", complaint))
 			r.run("go")
@@ -99,8 +99,8 @@ func TestARefusedToolIsFoundAndKeptOut(t *testing.T) {
 			r.run("again")
 			equal(t, r.ran, []string{"b"})
 			equal(t, model.refused, mostRefusals)
-			equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("c")}})
-			equal(t, strings.Count(fmt.Sprint(r.lastPrompt().Messages), `not loaded: ["c"]`), 2)
+			equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("c")}, {Tools: ids("c")}})
+			equal(t, strings.Count(fmt.Sprint(r.lastPrompt().Messages), `not loaded: ["c"]`), 3)
 		}
 	}
 }
@@ -120,12 +120,12 @@ func TestAPositionInTheErrorFindsOneOfManyPinnedTools(t *testing.T) {
 }
 
 func TestToolsLeftOutTogetherEachGetAnotherChance(t *testing.T) {
-	r := newRig(t, load("a", "b"), load("a", "b"), load("a"), load("b"), load("b"), useAll("a", "b"), say("done"))
+	r := newRig(t, load("a", "b"), load("a", "b"), load("a", "b"), load("b"), useAll("a", "b"), say("done"))
 	model := r.refuse(noTool("b", "bad request"))
 	r.run("go")
-	equal(t, r.declared(), []string{"", "", "", "a", "a", "a", "a"})
+	equal(t, r.declared(), []string{"", "", "a", "a", "a", "a"})
 	equal(t, r.ran, []string{"a"})
-	equal(t, model.refused, 2)
+	equal(t, model.refused, 3)
 }
 
 func TestARefusedToolReturnsWithANewDefinitionOrModel(t *testing.T) {
@@ -149,7 +149,7 @@ func TestARefusedToolReturnsWithANewDefinitionOrModel(t *testing.T) {
 
 func TestNothingStaysOutIfThatDidNotHelp(t *testing.T) {
 	r := newRig(t, load("a", "b"), say("done"))
-	broken := errors.New("temperature is out of range")
+	broken := errors.New("something is out of range")
 	model := r.refuse(func(req *binder.Request) error {
 		if len(req.Turns) > 1 {
 			return broken
@@ -352,4 +352,47 @@ func TestAContextThatFillsUpDuringACallIsRecoveredFrom(t *testing.T) {
 	})
 	r.run("again")
 	equal(t, r.recoveries(), []binder.RecoveryEvent{{Results: []string{"call_1"}}})
+}
+
+func TestANewMessageGetsPastATaskThatFillsTheContext(t *testing.T) {
+	r := newRig(t, useAll("a"), say("hello"))
+	r.pin("a")
+	r.refuse(window(5003))
+	equal(t, r.try(strings.Repeat("word ", 1000)), binder.ErrContextFull)
+	r.restart()
+	r.run("never mind")
+	r.restart()
+	equal(t, r.recoveries(), []binder.RecoveryEvent{{Messages: 3}})
+}
+
+func TestWhatIsTooLongToSummariseIsSetAside(t *testing.T) {
+	r := logsRig(t, useAll("logs"), say("done"))
+	r.refuse(window(5000))
+	r.Summarize = func(context.Context, []binder.Message) (string, error) { return "", rejection(binder.ErrContextFull) }
+	r.run("go")
+	contains(t, fmt.Sprint(r.lastPrompt().Messages), "is set aside")
+}
+
+func TestAnImageThatMadeRoomIsSeenWhenItIsSentAgain(t *testing.T) {
+	r := newRig(t, say(strings.Repeat("a cat ", 50)), say("2"), say("3"))
+	show := func(text string) {
+		_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Text(text), png}})
+		equal(t, err, nil)
+	}
+	show("what is this?")
+	r.refuse(once(window(0)))
+	r.run("go on")
+	show("look again")
+	sent := r.lastPrompt().Messages
+	equal(t, []int{sent[0].Images, sent[len(sent)-1].Images}, []int{0, 1})
+}
+
+func TestAfterCompactionANewResultIsNotTakenForOneThatWasSetAside(t *testing.T) {
+	r := logsRig(t, useAll("logs"), say("1"))
+	r.refuse(window(5000))
+	r.run("go")
+	r.conv.Compact(binder.Compaction{Summary: "nothing"})
+	r.script(useAll("logs"), say("2")) // Its call gets the same ID.
+	r.run("again")
+	contains(t, fmt.Sprint(r.lastPrompt().Messages), "222")
 }

@@ -1,39 +1,59 @@
 package binder
 
+// A provider may refuse one tool's definition. This file finds that tool by
+// leaving out one guess after another, and lets back a tool that may be blameless.
+
 import (
 	"errors"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/toolcrib/toolcrib/internal/names"
 )
 
-// maxToolGroups bounds the requests that are spent on finding which tool a provider refuses.
-const maxToolGroups = 8
-
-var (
-	// toolPosition finds a tool's place in an error, as in "tools[3]" or "tools.3.input_schema".
-	toolPosition = regexp.MustCompile(`(?i)(?:tools|declarations)[.\[](\d+)`)
-	aboutTools   = regexp.MustCompile(`(?i)tool|function|schema`)
+const (
+	// maxToolGuesses bounds the requests that are spent on finding which tools a provider refuses.
+	maxToolGuesses = 12
+	// maxToolGroups is into how many groups the tools are split when the error points at none.
+	maxToolGroups = 8
 )
 
-// leaveOutTools leaves out the next guess at which of a request's new tools the
+// A toolSearch is the part of a trial that looks for the tools at fault.
+type toolSearch struct {
+	// Tried counts the guesses so far, and Guesses are the sets of tools still to try without.
+	Tried   int             `json:"tried,omitempty"`
+	Guesses [][]omittedTool `json:"guesses,omitempty"`
+	// Settled are the tools that stay out whatever the guess.
+	Settled []omittedTool `json:"settled,omitempty"`
+	// Clue is that of the complaint from which the guesses were made.
+	Clue string `json:"clue,omitempty"`
+}
+
+// leaveOutTools leaves out the next guess at which of a request's tools the
 // provider refuses, in place of the guess before. It reports whether there was one.
 func (r *run) leaveOutTools(d draft, refusal error) bool {
-	l := r.ledger
-	if !l.Trial.Guessed {
-		l.Trial.Guessed, l.Trial.Guesses = true, guessRefusedTools(r.newTools(d), d.request, refusal)
+	l, search := r.ledger, &r.ledger.Trial.Tools
+	suspects := r.newTools(d)
+	var c complaint
+	if !errors.Is(refusal, ErrContextFull) {
+		c = readComplaint(refusal.Error(), d.request, declaredIn(d.history), suspects)
 	}
-	l.Omitted.Tools = l.Trial.Before.Tools
-	if len(l.Trial.Guesses) == 0 {
+	// If the provider pointed at the last guess, and now points at another tool, that guess was right.
+	movedOn := search.Tried > 0 && c.clue != "" && c.clue != search.Clue && lastIsNamed(l.Omitted.Tools)
+	if search.Tried == 0 || movedOn && search.Tried < maxToolGuesses {
+		search.Settled, search.Clue = l.Omitted.Tools, c.clue
+		search.Guesses = l.Omitted.guessRefusedTools(suspects, c)
+	}
+	if len(search.Guesses) == 0 {
+		l.Omitted.Tools = l.Trial.Before.Tools
 		return false
 	}
-	l.Omitted.Tools = slices.Concat(l.Omitted.Tools, l.Trial.Guesses[0])
-	l.Trial.Guesses = l.Trial.Guesses[1:]
+	if search.Tried++; search.Tried == maxToolGuesses {
+		search.Guesses = search.Guesses[len(search.Guesses)-1:]
+	}
+	l.Omitted.Tools = slices.Concat(search.Settled, search.Guesses[0])
+	search.Guesses = search.Guesses[1:]
 	return true
 }
+
+func lastIsNamed(tools []omittedTool) bool { return len(tools) > 0 && tools[len(tools)-1].Named }
 
 // newTools returns the additions that the provider is given for the first time
 // in d. The toolset's fixed tools are never among them.
@@ -73,59 +93,49 @@ func (r *run) newTools(d draft) []Change {
 }
 
 // guessRefusedTools returns the sets of tools to try without, the likeliest and
-// smallest first. The last set has them all. A wrong guess costs only another refusal.
-func guessRefusedTools(tools []Change, req *Request, refusal error) [][]omittedTool {
+// smallest first. The last set has all the suspects. A wrong guess costs only another refusal.
+func (o *omissions) guessRefusedTools(suspects []Change, c complaint) [][]omittedTool {
 	var guesses [][]omittedTool
-	tooLong := errors.Is(refusal, ErrContextFull)
-	guess := func(set []Change) {
+	guess := func(set []Change, named bool) {
 		var omitted []omittedTool
-		for _, c := range set {
-			t := omitTool(c)
-			t.Suspect = len(set) > 1 || tooLong
-			omitted = append(omitted, t)
+		for _, addition := range set {
+			omitted = append(omitted, o.blame(addition, len(set), named))
 		}
-		repeated := slices.ContainsFunc(guesses, func(g []omittedTool) bool { return slices.Equal(g, omitted) })
+		repeated := slices.ContainsFunc(guesses, func(g []omittedTool) bool { return slices.EqualFunc(g, omitted, omittedTool.is) })
 		if omitted != nil && !repeated {
 			guesses = append(guesses, omitted)
 		}
 	}
-	named := func(wireNames ...string) []Change {
-		return slices.DeleteFunc(slices.Clone(tools), func(c Change) bool { return !slices.Contains(wireNames, c.Definition.Name) })
+	guessInGroups := func(tools []Change) {
+		for group := range slices.Chunk(tools, max((len(tools)+maxToolGroups-1)/maxToolGroups, 1)) {
+			guess(group, false)
+		}
 	}
 
-	if text := refusal.Error(); len(tools) > 1 && !tooLong && aboutTools.MatchString(text) {
-		guess(named(strings.FieldsFunc(text, func(r rune) bool { return !names.LegalID(string(r)) })...))
-		for _, name := range namesAtPosition(text, req) {
-			guess(named(name))
-		}
-		groupSize := (len(tools) + maxToolGroups - 1) / maxToolGroups
-		for group := range slices.Chunk(tools, groupSize) {
-			guess(group)
-		}
+	for _, set := range c.pointsAt {
+		guess(set, true)
 	}
-	guess(tools)
+	retried := slices.DeleteFunc(slices.Clone(suspects), func(c Change) bool { return !slices.ContainsFunc(o.Retried, omitTool(c).is) })
+	if len(retried) > 0 {
+		// They are refused for the second time, so the fault is among them whatever the error says.
+		guessInGroups(retried)
+		guess(retried, false)
+	} else if c.aboutDefinitions {
+		guessInGroups(suspects)
+	}
+	guess(suspects, false)
 	return guesses
 }
 
-// namesAtPosition returns the tool at the place that an error's text gives, and
-// the one before it, because a wire may put a placeholder in front.
-func namesAtPosition(text string, req *Request) []string {
-	positions := toolPosition.FindAllStringSubmatch(text, -1)
-	if positions == nil {
-		return nil
+// blame returns the record of a tool that is left out in a set of this size.
+func (o *omissions) blame(addition Change, among int, named bool) omittedTool {
+	t := omitTool(addition)
+	t.Among, t.Named = among, named
+	if i := slices.IndexFunc(o.Retried, t.is); i >= 0 {
+		// It gets yet another chance only while the set that it is in keeps shrinking.
+		t.Final = among == 1 || among >= o.Retried[i].Among
 	}
-	at, err := strconv.Atoi(positions[len(positions)-1][1])
-	if err != nil {
-		return nil
-	}
-	var found []string
-	declared := slices.Concat(req.Tools, req.Deferred)
-	for _, i := range []int{at, at - 1} {
-		if i >= 0 && i < len(declared) {
-			found = append(found, declared[i].Name)
-		}
-	}
-	return found
+	return t
 }
 
 // withholdRefusedTools takes the tools that are left out from due. It returns
@@ -147,11 +157,34 @@ func (l *ledger) withholdRefusedTools(due *declarations) (expected []string) {
 	return expected
 }
 
-// clearSuspect gives another chance to a tool that was left out together with
-// others. If the provider refuses it alone, it stays out.
-func (l *ledger) clearSuspect(id string) {
-	isIt := func(t omittedTool) bool { return t.Suspect && t.ID == id }
-	if l.Trial == nil && slices.ContainsFunc(l.Omitted.Tools, isIt) {
-		l.Omitted.Tools = slices.DeleteFunc(slices.Clone(l.Omitted.Tools), isIt)
+// retryBound gives another chance to tools that are asked for again. A single
+// refusal may have been a passing fault, and a tool in a set may be blameless.
+func (l *ledger) retryBound(ids []string) {
+	l.retryTools(func(t omittedTool) bool {
+		singledOut := len(ids) == 1 && t.Among > 1
+		return slices.Contains(ids, t.ID) && (!t.Final || singledOut)
+	})
+}
+
+// retryPinned does the same for pinned tools, which nobody asks for, when the
+// user writes again. One that the provider has named stays out.
+func (l *ledger) retryPinned(ids []string) {
+	l.retryTools(func(t omittedTool) bool { return !t.Final && !t.Named && slices.Contains(ids, t.ID) })
+}
+
+// retryTools lets the next request declare the omitted tools that picks reports true for.
+func (l *ledger) retryTools(picks func(omittedTool) bool) {
+	o := &l.Omitted
+	if l.Trial != nil || !slices.ContainsFunc(o.Tools, picks) {
+		return
 	}
+	var staying []omittedTool
+	for _, t := range o.Tools {
+		if picks(t) {
+			o.Retried = append(slices.DeleteFunc(slices.Clone(o.Retried), t.is), t)
+		} else {
+			staying = append(staying, t)
+		}
+	}
+	o.Tools = staying
 }

@@ -75,7 +75,7 @@ func TestAConversationNeverGetsStuckOnAStrictProvider(t *testing.T) {
 				r.conv = db.load(t)
 			}
 			sum := r.leftOut()
-			equal(t, sum.Tools, ids("bad"))
+			equal(t, sum.Tools, ids("bad", "bad"))
 			equal(t, []bool{sum.Images == 1, len(sum.Results) > 0, sum.Messages > 0}, []bool{true, true, true})
 		})
 	}
@@ -96,6 +96,6 @@ func TestAnOwnLoopOnAStrictProviderRecovers(t *testing.T) {
 		a.saved = roundTrip(t, a.saved)
 	}
 	sum := a.leftOut()
-	equal(t, sum.Tools, ids("bad"))
+	equal(t, sum.Tools, ids("bad", "bad"))
 	equal(t, []bool{sum.Images == 1, len(sum.Results) > 0}, []bool{true, true})
 }

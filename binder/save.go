@@ -52,13 +52,17 @@ func (r *run) checkpoint(ctx context.Context) error {
 	r.keepSavable(ctx)
 	r.ledger.Revision++
 	err := r.write(ctx)
-	r.ledger.unsaved, r.saveFailed = err != nil, err != nil
-	if err != nil {
+	saved := err == nil
+	if !saved {
 		r.ledger.Revision--
-		return fmt.Errorf("binder: checkpoint: %w", err)
+		saved = r.replaceTakeover(ctx)
+		err = fmt.Errorf("binder: checkpoint: %w", err)
 	}
-	r.unsavedCalls = nil
-	return nil
+	r.ledger.unsaved, r.saveFailed = !saved, !saved
+	if saved {
+		r.unsavedCalls, r.ledger.tookOver = nil, false
+	}
+	return err
 }
 
 // write hands the present revision to the app.

@@ -68,6 +68,7 @@ func (c *Conversation) UnmarshalJSON(data []byte) error {
 	if err := decode(data, formatConversation, "messages", &stored, stored.check); err != nil {
 		return err
 	}
+	stored.migrate(stored.Version)
 	*c = Conversation{stored.ledger, stored.Messages}
 	return nil
 }
@@ -81,6 +82,7 @@ func (s *State) UnmarshalJSON(data []byte) error {
 	if err := decode(data, formatState, "marks", &stored, stored.check); err != nil {
 		return err
 	}
+	stored.migrate(stored.Version)
 	if stored.Version == 1 {
 		// Version 1 took its digests of the app's messages in another form. Kept,
 		// they would make the next request look like an edit, which costs the cache.
@@ -88,6 +90,14 @@ func (s *State) UnmarshalJSON(data []byte) error {
 	}
 	*s = State{ledger: stored.ledger, overlay: stored.Overlay}
 	return nil
+}
+
+// migrate brings a ledger of this version up to date.
+func (l *ledger) migrate(version int) {
+	// Version 1 sent every search again. To leave them out now would cost the cache.
+	if version == 1 && len(l.Fixed) > 0 {
+		l.KeepsSearches = true
+	}
 }
 
 // encode returns stored as JSON, unless that could not be loaded again.

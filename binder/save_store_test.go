@@ -139,65 +139,6 @@ func TestAStoreKeepsAState(t *testing.T) {
 	}, load("a"), load("b"), useAll("a"), useAll("b"))
 }
 
-// slowRefund starts a run whose approved refund goes on until finish is called.
-func slowRefund(t *testing.T, r *rig, load func(testing.TB) binder.Conversation) (finish func() error) {
-	started, release, done := make(chan bool), make(chan bool), make(chan error)
-	r.stock(toolFunc("refund", func(context.Context) (string, error) {
-		close(started)
-		<-release
-		return "issued re_123", nil
-	}).WithApproval())
-	r.pin("refund")
-	r.play(useThenEcho("refund"))
-	r.Approve, r.OnEvent = binder.Pause, func(context.Context, binder.Event) {}
-	equal(t, r.try("go"), binder.ErrPaused)
-	winner, loser := load(t), load(t)
-	yes := binder.Input{Decisions: []binder.Decision{{CallID: winner.Pending()[0].CallID, Approve: true}}}
-	go func() {
-		_, err := r.Send(t.Context(), &winner, yes)
-		done <- err
-	}()
-	<-started
-	_, err := r.Send(t.Context(), &loser, yes)
-	contains(t, fmt.Sprint(err), "checkpoint")
-	r.conv = load(t)
-	return func() error { close(release); return <-done }
-}
-
-func TestAReplicaOnThisMachineLeavesARunningCallAlone(t *testing.T) {
-	var db store
-	r := newRig(t)
-	r.Checkpoint = db.save
-	finish := slowRefund(t, r, db.load)
-	equal(t, r.resume(), binder.ErrCallRunning)
-	equal(t, r.try("a new message"), binder.ErrCallRunning)
-	equal(t, finish(), nil)
-	r.conv = db.load(t)
-	equal(t, r.results(), []string{"issued re_123"})
-}
-
-func TestAResultReachesTheStoreAfterAnotherMachineTookOver(t *testing.T) {
-	var db journal
-	r := newRig(t)
-	r.Store = &db
-	finish := slowRefund(t, r, db.load)
-	elsewhere := t.TempDir() // Another machine does not see this one's locks.
-	t.Setenv("TMPDIR", elsewhere)
-	t.Setenv("TMP", elsewhere)
-	equal(t, r.resume(), nil)
-	contains(t, r.results()[0], "Outcome unknown")
-
-	equal(t, finish(), binder.ErrConflict)
-	r.conv = db.load(t)
-	r.script(say("1"), say("2"), say("3"))
-	r.run("did it work?")
-	r.run("sure?")
-	equal(t, strings.Count(fmt.Sprint(r.lastPrompt().Messages), "issued re_123"), 1)
-	r.conv.Compact(binder.Compaction{Keep: 4})
-	r.run("still?")
-	equal(t, strings.Count(fmt.Sprint(r.lastPrompt().Messages), "issued re_123"), 1)
-}
-
 func TestAFinishedResultIsSavedBeforeTheApproverIsAsked(t *testing.T) {
 	var db store
 	r := newRig(t, useAll("a", "risky"), say("done"))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -300,4 +301,20 @@ func FuzzConversationFile(f *testing.F) {
 		r.run("whatever loads can go on")
 		r.restart()
 	})
+}
+
+func TestAVersion1ConversationGoesOnSendingItsSearches(t *testing.T) {
+	for version, wantSkippable := range map[int]bool{1: false, 2: true} {
+		r := searchRig(t)
+		r.script(use("request_tools", `{"operation":"run a SQL query"}`), say("1"), say("2"))
+		r.model.Mode = binder.ModeAppend
+		r.run("count")
+		saved, err := sjson.SetBytes(marshal(t, r.conv), "version", version)
+		equal(t, errors.Join(err, json.Unmarshal(saved, &r.conv)), nil)
+		r.restart()
+		var sent []binder.Request
+		r.Model = recording{r.model, &sent}
+		r.run("again")
+		equal(t, slices.ContainsFunc(sent[0].Turns, func(turn binder.Turn) bool { return turn.Skippable }), wantSkippable)
+	}
 }

@@ -60,7 +60,7 @@ func textSkipped(summary string) string {
 
 func textToolsRefused(tools []string) string {
 	const most = 20
-	text := "The provider refused a request with these tools, so they are not loaded: " + plain.JSON(tools[:min(len(tools), most)])
+	text := "The provider refused a request with these tools, so for now they are not loaded: " + plain.JSON(tools[:min(len(tools), most)])
 	if len(tools) > most {
 		text += fmt.Sprintf(" and %d more", len(tools)-most)
 	}

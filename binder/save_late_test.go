@@ -1,0 +1,137 @@
+package binder_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/catalog"
+)
+
+// moveToAnotherMachine hides the locks that runs have taken so far.
+func moveToAnotherMachine(t *testing.T) {
+	elsewhere := t.TempDir()
+	t.Setenv("TMPDIR", elsewhere)
+	t.Setenv("TMP", elsewhere)
+}
+
+// slowRefund starts a run whose approved refund goes on until finish is called.
+func slowRefund(t *testing.T, r *rig, load func(testing.TB) binder.Conversation) (finish func() error) {
+	started, release, done := make(chan bool), make(chan bool), make(chan error)
+	r.stock(toolFunc("refund", func(context.Context) (string, error) {
+		close(started)
+		<-release
+		return "issued re_123", nil
+	}).WithApproval())
+	r.pin("refund")
+	r.play(useThenEcho("refund"))
+	r.Approve, r.OnEvent = binder.Pause, func(context.Context, binder.Event) {}
+	equal(t, r.try("go"), binder.ErrPaused)
+	winner, loser := load(t), load(t)
+	yes := binder.Input{Decisions: []binder.Decision{{CallID: winner.Pending()[0].CallID, Approve: true}}}
+	go func() {
+		_, err := r.Send(t.Context(), &winner, yes)
+		done <- err
+	}()
+	<-started
+	_, err := r.Send(t.Context(), &loser, yes)
+	contains(t, fmt.Sprint(err), "checkpoint")
+	r.conv = load(t)
+	return func() error { close(release); return <-done }
+}
+
+func TestAReplicaOnThisMachineLeavesARunningCallAlone(t *testing.T) {
+	var db store
+	r := newRig(t)
+	r.Checkpoint = db.save
+	finish := slowRefund(t, r, db.load)
+	equal(t, r.resume(), binder.ErrCallRunning)
+	equal(t, r.try("a new message"), binder.ErrCallRunning)
+	equal(t, finish(), nil)
+	r.conv = db.load(t)
+	equal(t, r.results(), []string{"issued re_123"})
+}
+
+func TestAResultReachesTheStoreAfterAnotherMachineTookOver(t *testing.T) {
+	var db journal
+	r := newRig(t)
+	r.Store = &db
+	finish := slowRefund(t, r, db.load)
+	moveToAnotherMachine(t)
+	equal(t, r.resume(), nil)
+	contains(t, r.results()[0], "Outcome unknown")
+
+	equal(t, finish(), binder.ErrConflict)
+	r.conv = db.load(t)
+	r.script(say("1"), say("2"), say("3"))
+	r.run("did it work?")
+	r.run("sure?")
+	equal(t, strings.Count(fmt.Sprint(r.lastPrompt().Messages), "issued re_123"), 1)
+	r.conv.Compact(binder.Compaction{Keep: 4})
+	r.run("still?")
+	equal(t, strings.Count(fmt.Sprint(r.lastPrompt().Messages), "issued re_123"), 1)
+}
+
+func TestAResultReachesACheckpointHookAfterAnotherMachineResumed(t *testing.T) {
+	var db store
+	r := newRig(t)
+	r.Checkpoint = db.save
+	finish := slowRefund(t, r, db.load)
+	moveToAnotherMachine(t)
+	equal(t, r.resume(), nil)
+	equal(t, db.load(t).Messages(), r.conv.Messages()) // Had the call been lost, nothing would be missing.
+
+	contains(t, fmt.Sprint(finish()), "checkpoint")
+	contains(t, fmt.Sprint(r.resume(), r.try("from a stale copy")), "checkpoint")
+	r.conv = db.load(t)
+	equal(t, r.results(), []string{"issued re_123"})
+}
+
+func TestALateResultNeverReplacesWhatAnotherMachineHasAdded(t *testing.T) {
+	message := binder.Input{Parts: []catalog.Part{catalog.Text("hello?")}}
+	waiting := make(chan binder.Input, 1)
+	waiting <- message
+	for name, c := range map[string]struct {
+		in    binder.Input
+		reply bindertest.Reply
+	}{
+		"a message":      {message, say("yes")},
+		"a later input":  {binder.Input{More: waiting}, say("yes")},
+		"a bound tool":   {binder.Input{Bind: ids("refund")}, say("yes")},
+		"a call of ours": {binder.Input{}, load("refund")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var db store
+			r := newRig(t)
+			r.Checkpoint = db.save
+			finish := slowRefund(t, r, db.load)
+			moveToAnotherMachine(t)
+			r.script(c.reply, say("done"))
+			_, err := r.Send(t.Context(), &r.conv, c.in)
+			equal(t, err, nil)
+			contains(t, fmt.Sprint(finish()), "checkpoint")
+			equal(t, marshal(t, db.load(t)), marshal(t, r.conv))
+		})
+	}
+}
+
+func TestALateResultDoesNotCostTheOtherReplicaItsOwn(t *testing.T) {
+	var db journal
+	r := newRig(t)
+	r.Store = &db
+	finish := slowRefund(t, r, db.load)
+	moveToAnotherMachine(t)
+	r.stock(toolFunc("mail", func(context.Context) (string, error) {
+		equal(t, finish(), binder.ErrConflict)
+		return "mailed m_7", nil
+	}))
+	r.pin("mail")
+	r.script(useAll("mail"), say("done"))
+	equal(t, r.resume(), binder.ErrConflict)
+	r.conv = db.load(t)
+	equal(t, r.resume(), nil)
+	contains(t, fmt.Sprint(r.lastPrompt().Messages), "issued re_123", "mailed m_7")
+}
