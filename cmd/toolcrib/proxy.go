@@ -18,7 +18,6 @@ import (
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/requesttools"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
-	"github.com/toolcrib/toolcrib/selector"
 )
 
 const (
@@ -91,7 +90,7 @@ func (c *proxyCommand) Run(ctx context.Context, con *console) error {
 	ranker, finish := c.ranker(ctx, con)
 	opts.Ranker = ranker
 	// Indexing nothing loads the ranker's model, so that a failure comes now and not with the first request.
-	_, err = selector.New(ctx, nil, &selector.Options{Ranker: ranker})
+	_, err = ranker.Index(ctx, nil)
 	if finish(); err != nil {
 		return err
 	}

@@ -4,11 +4,11 @@ import (
 	"log"
 	"net/http"
 	"net/http/httputil"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/toolcrib/toolcrib/internal/loopback"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
 )
@@ -53,25 +53,15 @@ func newProxy(upstream *url.URL, opts *transport.Options, con *console) http.Han
 // local says that the listener is on the loopback interface, so that no other Host is right.
 func refuseOtherSites(next http.Handler, local bool) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		origin := r.Header.Get("Origin")
 		switch {
-		case local && !isLoopbackURL("http://"+r.Host):
+		case local && !loopback.Host(r.Host):
 			refuse(w, http.StatusForbidden, "the Host header must name the loopback interface")
-		case origin != "" && !isLoopbackURL(origin), origin == "" && r.Header.Get("Sec-Fetch-Site") == "cross-site":
+		case loopback.FromOtherSite(r):
 			refuse(w, http.StatusForbidden, "requests from other sites' pages are refused")
 		default:
 			next.ServeHTTP(w, r)
 		}
 	})
-}
-
-func isLoopbackURL(address string) bool {
-	u, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	ip, err := netip.ParseAddr(u.Hostname())
-	return err == nil && ip.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
 }
 
 // refuse answers in a shape that every provider's SDK shows as an error.
