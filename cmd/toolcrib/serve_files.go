@@ -96,7 +96,7 @@ func (f *servedFiles) announce(ctx context.Context, listed func()) {
 		}
 		cat := f.tools.current.Load().catalog
 		warnGone(f.con, f.flags.Tuning, cat, tune.Gone(cat, tuning))
-		(&chatCommand{Allow: f.flags.Allow}).warnAllow(f.con, cat)
+		warnAllow(f.con, f.flags.Allow, cat)
 		f.tools.warnPins(ctx, cat)
 		f.con.notef("%d tools behind request_tools", cat.Len())
 	})
