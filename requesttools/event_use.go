@@ -6,7 +6,7 @@ import "log/slog"
 // That makes a labelled case, which package record can save.
 //
 // A search gets one at most, for the first reply that uses it, and a search for a tool by its name gets none.
-// The event comes again if the request that follows the call has to be sent again.
+// A loop and the transport emit it with the request that follows the call, and again if that is sent again.
 type UseEvent struct {
 	// Operation and Tags are those of the search.
 	Operation string

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"log/slog"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/requesttools/record"
@@ -15,7 +16,7 @@ type recordFlags struct {
 type eventHandler = func(context.Context, binder.Event)
 
 // recording returns a handler that records events, if --record is given, and passes them on to next.
-// Call stop after the last event.
+// A nil next stands for a door's default, which logs the errors. Call stop after the last event.
 func (f *recordFlags) recording(con *console, next eventHandler) (_ eventHandler, stop func(), _ error) {
 	if f.Record == "" {
 		return next, func() {}, nil
@@ -23,6 +24,9 @@ func (f *recordFlags) recording(con *console, next eventHandler) (_ eventHandler
 	recorder, err := record.Open(f.Record)
 	if err != nil {
 		return nil, nil, err
+	}
+	if next == nil {
+		next = logErrors
 	}
 	stop = func() {
 		if err := recorder.Close(); err != nil {
@@ -33,4 +37,10 @@ func (f *recordFlags) recording(con *console, next eventHandler) (_ eventHandler
 		recorder.OnEvent(ctx, event)
 		next(ctx, event)
 	}, stop, nil
+}
+
+func logErrors(ctx context.Context, event binder.Event) {
+	if level, _, _ := event.Log(false); level >= slog.LevelError {
+		binder.LogEvents(slog.Default(), nil)(ctx, event)
+	}
 }

@@ -26,6 +26,7 @@ type serveCommand struct {
 	Allow []string `sep:"none" placeholder:"TOOL" help:"Approve calls to source/name, source/* or * without asking. May be repeated."`
 	openapiFlags
 	httpFlags
+	recordFlags
 	searchFlags
 }
 
@@ -63,10 +64,16 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	onEvent, stopRecording, err := c.recording(con, nil)
+	if err != nil {
+		return err
+	}
+	defer stopRecording()
 	tools := newServedTools(con, c.Pin)
 	server, err := mcpserve.New(tools, &mcpserve.Options{
 		Implementation: &mcp.Implementation{Name: "toolcrib", Version: version()},
 		Approve:        c.approver(con),
+		OnEvent:        onEvent,
 		Replicas:       replicas,
 	})
 	if err != nil {

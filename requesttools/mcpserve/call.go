@@ -71,7 +71,7 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 // loop returns the loop that runs this one call.
 func (r *request) loop() binder.Loop {
 	opts := &r.server.opts
-	loop := binder.Loop{Tools: r, Middleware: opts.Middleware, OnEvent: opts.OnEvent, Trace: opts.Trace, ToolTimeout: opts.ToolTimeout}
+	loop := binder.Loop{Tools: r, Middleware: opts.Middleware, OnEvent: r.onEvent, Trace: opts.Trace, ToolTimeout: opts.ToolTimeout}
 	loop.Approve = func(ctx context.Context, call binder.Invocation) (bool, error) {
 		return opts.Approve(context.WithValue(ctx, requestKey{}, r), call)
 	}

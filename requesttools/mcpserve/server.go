@@ -71,6 +71,8 @@ type Server struct {
 	sdk       *mcp.Server
 	approvals *approvals
 	calls     *semaphore.Weighted
+	// recent is nil unless the app listens to events, so that no search is kept for nothing.
+	recent *recentSearches
 }
 
 // New returns a server of tools, which is usually a *requesttools.Toolset. The toolset is asked
@@ -89,6 +91,7 @@ func New(tools binder.Toolset, opts *Options) (*Server, error) {
 	if o.Approve == nil {
 		o.Approve = Ask
 	}
+	listening := o.OnEvent != nil || o.Trace != nil
 	if o.OnEvent == nil {
 		o.OnEvent = logFailures
 	}
@@ -98,6 +101,9 @@ func New(tools binder.Toolset, opts *Options) (*Server, error) {
 	}
 
 	s := &Server{tools: tools, opts: o, approvals: approvals, calls: semaphore.NewWeighted(int64(cmp.Or(o.MaxCalls, defaultMaxCalls)))}
+	if listening {
+		s.recent = new(recentSearches)
+	}
 	s.sdk = mcp.NewServer(cmp.Or(o.Implementation, &mcp.Implementation{Name: "toolcrib", Version: "1"}), &mcp.ServerOptions{
 		Instructions: cmp.Or(o.Instructions, textInstructions),
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},

@@ -105,13 +105,13 @@ func (t *turn) credit(wireName string) {
 	for _, tag := range arguments.Get("tags").Array() {
 		use.Tags = append(use.Tags, tag.Str)
 	}
-	if describes(use.Operation, wireName) {
+	if Describes(use.Operation, wireName) {
 		t.uses, t.causes = append(t.uses, use), append(t.causes, tool.Cause)
 	}
 }
 
-// describes reports whether an operation says what is needed, and is not just the name of a tool.
-func describes(operation, wireName string) bool {
+// Describes reports whether an operation says what is needed, and is not just the name of a tool.
+func Describes(operation, wireName string) bool {
 	operation = strings.TrimSpace(operation)
 	return operation != "" && operation != wireName
 }
