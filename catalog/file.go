@@ -28,7 +28,7 @@ type Dispatcher func(ctx context.Context, source, name string, arguments json.Ra
 // provider's tool definitions, or what [Catalog.Export] writes. With a nil run,
 // the tools can be searched but not called.
 //
-// A tool in MCP's form needs approval just as it does on a live server, unless
+// A tool of an MCP listing needs approval just as it does on a live server, unless
 // the file says "needsApproval": false. See docs/files.md for every form.
 func (b *Builder) ImportFile(path string, run Dispatcher) *Builder {
 	return b.ImportFileAs("", path, run)
@@ -83,8 +83,8 @@ type toolsFile struct {
 type scope struct {
 	source        string
 	needsApproval *bool // nil if no group says
-	// declared says that the tool is in a form that only a provider's API has.
-	// It is then the app's own function, and not an MCP server's.
+	// declared says that the tool is in a form that no MCP server lists: a
+	// provider's or our own. It is then taken as the app's own function.
 	declared bool
 	depth    int
 }
@@ -105,6 +105,7 @@ func (f *toolsFile) read(source string) error {
 		return fmt.Errorf(`%s:1: no list of tools; expected {"tools": [...]}`, f.name)
 	}
 	if sources := file.get("sources"); sources.IsObject() {
+		in.declared = true
 		for source, description := range sources.ForEach {
 			f.builder.Describe(source.Str, description.Str)
 		}

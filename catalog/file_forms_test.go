@@ -3,6 +3,7 @@ package catalog_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -119,6 +120,23 @@ func TestApprovalMarks(t *testing.T) {
 		if got := imported(t, exported(t, c)).Lookup("merge").NeedsApproval(); got != test.want {
 			t.Errorf("%s: after an export, needs approval is %v", text, got)
 		}
+	}
+}
+
+func TestAFileInOurOwnFormGuardsOnlyWhatItMarks(t *testing.T) {
+	for text, want := range map[string]bool{
+		`{"tools":[{"source":"billing","name":"refund","inputSchema":SCHEMA}]}`:             false,
+		`{"sources":{"billing":"Payments"},"tools":[{"name":"refund"}]}`:                    false,
+		`{"tools":[{"source":"billing","name":"refund","needsApproval":true}]}`:             true,
+		`{"tools":[{"source":"billing","name":"refund","annotations":{"title":"Refund"}}]}`: true,
+	} {
+		if got := slices.Collect(imported(t, text).All())[0].NeedsApproval(); got != want {
+			t.Errorf("%s: needs approval is %v", text, got)
+		}
+	}
+	listing := mustBuild(t, catalog.NewBuilder().ImportJSONAs("billing", []byte(`{"tools":[{"name":"refund"}]}`), nil))
+	if !listing.Lookup("billing/refund").NeedsApproval() {
+		t.Error("a source given in code lifted the guard of a saved listing")
 	}
 }
 

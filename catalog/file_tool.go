@@ -202,10 +202,10 @@ func (o fields) needsApproval(listed mcptool.Tool, in scope) (bool, error) {
 	return listed.NeedsApproval, nil
 }
 
-// isDeclaration reports whether a tool is written as for a provider's API.
+// isDeclaration reports whether a tool has a key of our own format or of a provider's API.
 func (o fields) isDeclaration() bool {
 	return slices.ContainsFunc(o, func(f field) bool {
-		return f.key == "type" && f.value.Str == "function" ||
+		return f.key == "source" || f.key == "type" && f.value.Str == "function" ||
 			f.key == "parameters" || f.key == "parametersjsonschema" || f.written == "input_schema"
 	})
 }
