@@ -15,6 +15,12 @@ import (
 // in any text.
 const minBytes = 6
 
+// schemes are the words that stand before a credential in a header, and are no secret.
+var schemes = []string{"bearer", "apikey", "api-key", "digest", "negotiate"}
+
+// htmlEscapes are those that Go's and Ruby's JSON encoders add by default.
+var htmlEscapes = strings.NewReplacer("&", `\u0026`, "<", `\u003c`, ">", `\u003e`)
+
 // A Set holds the values to hide. It is immutable, and so safe for concurrent
 // use. The zero value hides nothing.
 type Set struct {
@@ -32,12 +38,13 @@ func (s Set) With(values ...string) Set {
 	forms := slices.Clone(s.forms)
 	for _, value := range values {
 		for _, piece := range appendPieces(nil, value) {
-			if len(piece) < minBytes || strings.EqualFold(piece, "Bearer") {
+			if len(piece) < minBytes || slices.Contains(schemes, strings.ToLower(piece)) {
 				continue
 			}
 			quoted := plain.JSON(piece)
 			inJSON := quoted[1 : len(quoted)-1]
-			forms = append(forms, piece, inJSON, strings.ReplaceAll(inJSON, "/", `\/`), url.QueryEscape(piece), url.PathEscape(piece))
+			forms = append(forms, piece, inJSON, strings.ReplaceAll(inJSON, "/", `\/`), htmlEscapes.Replace(inJSON),
+				url.QueryEscape(piece), url.PathEscape(piece))
 		}
 	}
 	slices.Sort(forms)

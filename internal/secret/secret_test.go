@@ -23,6 +23,8 @@ func TestHide(t *testing.T) {
 		{"each echo", []string{"sk-12345"}, "sk-12345 is not sk-12345", "[hidden] is not [hidden]"},
 		{"short values", []string{"", "true"}, "true", "true"},
 		{"without its scheme", []string{"Bearer sk-12345"}, "Bearer token sk-12345", "Bearer token [hidden]"},
+		{"another scheme", []string{"ApiKey sk-12345"}, `{"ApiKey":"sk-12345"}`, `{"ApiKey":"[hidden]"}`},
+		{"escaped for HTML", []string{"a&b<cdef"}, `"a\u0026b\u003ccdef"`, `"[hidden]"`},
 		{"inside JSON", []string{`{"a":["sk-12345"]}`}, "bad sk-12345", "bad [hidden]"},
 		{"escaped", []string{`a/b+c"def`}, `a%2Fb%2Bc%22def, a\/b+c\"def`, "[hidden], [hidden]"},
 		{"overlapping", []string{"abcdef12", "ef123456"}, "<abcdef123456>", "<[hidden]>"},
