@@ -32,6 +32,9 @@ func isWide(t reflect.Type) bool {
 func showRange(s *jsonschema.Schema, t reflect.Type) error {
 	least, greatest := integerRange(t)
 	for i, bound := range []json.Number{s.Minimum, s.Maximum, s.ExclusiveMinimum, s.ExclusiveMaximum} {
+		if bound == "" {
+			continue
+		}
 		value, ok := new(big.Rat).SetString(bound.String())
 		if !ok {
 			continue

@@ -3,10 +3,10 @@ package schema
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -41,8 +41,6 @@ var (
 	}
 	// schemaTags are all that shape a schema. Of two that disagree, the later one wins.
 	schemaTags = slices.Concat(keywordTags, ownTags)
-	// tagKey matches each key of a struct tag, also where Go's own parser has given up.
-	tagKey = regexp.MustCompile(`(\w+)\s*[:=]\s*(?:"(?:\\.|[^"\\])*"|\S*)`)
 )
 
 // ParseTags reads a field's tags. It refuses whatever would be dropped silently.
@@ -74,8 +72,7 @@ func ParseTags(tag reflect.StructTag) (Tags, error) {
 
 // checkTagKeys refuses a tag of ours that is misspelt, or that Go cannot parse.
 func checkTagKeys(tag reflect.StructTag) error {
-	for _, match := range tagKey.FindAllStringSubmatch(string(tag), -1) {
-		key := match[1]
+	for _, key := range keysOf(string(tag)) {
 		if key == "json" || slices.Contains(schemaTags, key) {
 			if _, ok := tag.Lookup(key); !ok {
 				return fmt.Errorf(`the %s tag is malformed; write key:"value", with spaces between tags and each backslash doubled`, key)
@@ -87,6 +84,26 @@ func checkTagKeys(tag reflect.StructTag) error {
 		}
 	}
 	return nil
+}
+
+// keysOf returns the keys of a struct tag, also those after a place where Go's own parser gives up.
+func keysOf(tag string) (keys []string) {
+	for {
+		end := strings.IndexAny(tag, ":=")
+		if end < 0 {
+			return keys
+		}
+		words := strings.FieldsFunc(tag[:end], func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		if len(words) > 0 {
+			keys = append(keys, words[len(words)-1])
+		}
+		tag = strings.TrimSpace(tag[end+1:])
+		if value, err := strconv.QuotedPrefix(tag); err == nil {
+			tag = tag[len(value):]
+		} else {
+			_, tag, _ = strings.Cut(tag, " ")
+		}
+	}
 }
 
 // nearest returns the name that word is probably a slip for, or "".

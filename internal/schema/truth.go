@@ -48,6 +48,9 @@ func isCount(count *uint64, want int) bool { return count != nil && *count == ui
 
 // read tries to read a value that the schema shows into the Go type.
 func (u use) read(value any) error {
+	if _, isText := value.(string); isText && u.goType == reflect.TypeFor[string]() {
+		return nil // the most common case, and it cannot fail
+	}
 	text, err := plain.Marshal(value)
 	if err != nil {
 		return err
