@@ -72,6 +72,34 @@ func TestCredentialsAreNotArguments(t *testing.T) {
 	equal(t, "schema", `{"type":"object","properties":{"q":{},"page_token":{}},"additionalProperties":false}`, tool.Definition().Schema)
 }
 
+func TestCredentialsThatNoSchemeNamesAreNotArguments(t *testing.T) {
+	for parameter, offered := range map[string]bool{
+		"in: header, name: X-Vault-Token":                                      false,
+		"in: header, name: X-Goog-Key":                                         false,
+		"in: header, name: DD-APPLICATION-KEY":                                 false,
+		"in: header, name: X-Hub-Signature":                                    false,
+		"in: header, name: X-GitHub-OTP":                                       false,
+		"in: cookie, name: connect.sid":                                        false,
+		"in: header, name: X-Shop, description: Your API key.":                 false,
+		"in: header, name: X-Shop, schema: {format: password}":                 false,
+		"in: query, name: token, description: Authentication token. See above": false,
+		"in: query, name: key, description: The Maps API key for your project": false,
+		"in: query, name: subscription-key":                                    false,
+
+		"in: header, name: Idempotency-Key":                                true,
+		"in: header, name: x-ms-continuation-token":                        true,
+		"in: header, name: X-Format":                                       true,
+		"in: query, name: key, description: The key of the entry.":         true,
+		"in: query, name: token, description: The token of the next page.": true,
+		"in: query, name: key_id, description: The API key to revoke.":     true,
+		"in: query, name: owner, description: Who made the API key.":       true,
+		"in: query, name: label, description: API key label to filter by.": true,
+	} {
+		c := parse(t, oneOperation(v3, "get /p", "parameters: [{"+parameter+"}]"), &openapi.Options{SearchOnly: true})
+		equal(t, parameter+" is offered", offered, !strings.Contains(lookup(t, c, "op").Definition().Schema, `"properties":{}`))
+	}
+}
+
 func TestCredentialsAreSentAndNeverShown(t *testing.T) {
 	type userKey struct{}
 	for _, status := range []int{http.StatusOK, http.StatusUnauthorized} {

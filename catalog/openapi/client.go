@@ -8,14 +8,10 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"golang.org/x/net/http/httpguts"
-
-	"github.com/toolcrib/toolcrib/internal/secret"
 )
 
 const maxRedirects = 10
@@ -104,80 +100,4 @@ func setHeaders(header http.Header, values map[string]string) error {
 		}
 	}
 	return nil
-}
-
-var (
-	// protocolHeader matches the headers that steer a request or say whom it is from.
-	protocolHeader = regexp.MustCompile(`^(host|accept|accept-encoding|content-(type|length|encoding)|transfer-encoding|connection|upgrade|te|trailer|expect|` +
-		`forwarded|x-forwarded-.*|x-real-ip|x-(original|rewrite)-url|x-(http-)?method(-override)?|proxy-.*)$`)
-	// credentialHeader matches the names of headers and cookies that carry credentials by custom.
-	credentialHeader = regexp.MustCompile(`(auth|authorization|authentication|cookie|secret|password|session([-_]?id)?|` +
-		`(api|app|access|auth|secret|subscription)[-_]?key|(access|api|auth|bearer|private|refresh|security|session|[cx]srf)[-_]?token)$|^(x-)?token$`)
-	// credentialQuery is narrower, since a "token" or "key" in a query is often only a cursor.
-	credentialQuery = regexp.MustCompile(`^(api[-_]?key|(access|api|auth|oauth|private)[-_]?token|client[-_]?secret)$`)
-)
-
-func (c *client) isCredential(s slot) bool {
-	switch s.in {
-	case openapi3.ParameterInPath:
-		return false
-	case openapi3.ParameterInQuery:
-		return c.keys[s] || credentialQuery.MatchString(s.name)
-	}
-	return c.keys[s] || credentialHeader.MatchString(s.name)
-}
-
-// withholds reports whether a parameter is not the model's to fill in.
-func (c *client) withholds(in, name string) bool {
-	s := slotOf(in, name)
-	return c.given[s] || c.isCredential(s) ||
-		s.in == openapi3.ParameterInHeader && protocolHeader.MatchString(s.name) ||
-		s.in == openapi3.ParameterInQuery && s.name == "_method"
-}
-
-// credentialsIn returns the credentials in a request, as far as their names give them away.
-func (c *client) credentialsIn(req *http.Request) (found []string) {
-	for name, values := range req.Header {
-		if name != "Cookie" && c.isCredential(slotOf(openapi3.ParameterInHeader, name)) {
-			found = append(found, values...)
-		}
-	}
-	for name, values := range req.URL.Query() {
-		if c.isCredential(slotOf(openapi3.ParameterInQuery, name)) {
-			found = append(found, values...)
-		}
-	}
-	for _, cookie := range req.Cookies() {
-		if c.isCredential(slotOf(openapi3.ParameterInCookie, cookie.Name)) {
-			found = append(found, cookie.Value)
-		}
-	}
-	if _, password, ok := req.BasicAuth(); ok {
-		found = append(found, password)
-	}
-	return found
-}
-
-// suppliedByApp returns every value that may be a credential of a request: those
-// that the app gave us, and those that its transport added on the way to sent.
-func (c *client) suppliedByApp(perCall map[string]string, built, sent *http.Request) []string {
-	found := slices.Concat(slices.Collect(maps.Values(c.headers)), slices.Collect(maps.Values(perCall)), c.credentialsIn(sent))
-	for _, cookie := range sent.Cookies() {
-		found = append(found, cookie.Value)
-	}
-	if c.base != nil {
-		found = append(found, secret.InURL(c.base.String())...)
-	}
-	for name, values := range sent.Header {
-		if built.Header[name] == nil && name != "Referer" {
-			found = append(found, values...)
-		}
-	}
-	builtQuery := built.URL.Query()
-	for name, values := range sent.URL.Query() {
-		if !builtQuery.Has(name) {
-			found = append(found, values...)
-		}
-	}
-	return found
 }

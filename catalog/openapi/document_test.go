@@ -197,3 +197,10 @@ func FuzzDocumentAndArguments(f *testing.F) {
 		}
 	})
 }
+
+func TestABadPatternInAPartThatIsCutIsReportedAtOnce(t *testing.T) {
+	body := "requestBody: {content: {application/json: {schema: {properties: {a: {properties: {b: {pattern: '(['}}}}}}}}"
+	c := parse(t, oneOperation(v3, "post /p", body), &openapi.Options{SearchOnly: true, SchemaBudget: 1})
+	equal(t, "tools", 0, c.Len())
+	contains(t, fmt.Sprint(c.Skipped()), `the pattern "([" is not a regular expression`)
+}

@@ -61,7 +61,7 @@ func (op *operation) endpoint(api *client) (*endpoint, *schema, error) {
 			swaggerBody = append(swaggerBody, o)
 			continue
 		}
-		if api.withholds(in, name) {
+		if api.withholds(in, name) || describedAsCredential(o) {
 			continue
 		}
 		p, s, err := op.doc.parameter(o)

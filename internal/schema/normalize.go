@@ -20,7 +20,8 @@ type normalizer struct {
 	out strings.Builder
 	// intricate is set by keywords that only compiling can check.
 	intricate bool
-	schemas   int // written so far
+	schemas   int      // written so far
+	patterns  []string // met so far
 }
 
 // typeNames maps the type names that authors use to JSON's. "" is any type.
@@ -254,6 +255,9 @@ func (n *normalizer) keyword(m member) error {
 		return n.schemaMap(v)
 	case "patternProperties":
 		n.intricate = true
+		for _, property := range members(v) {
+			n.patterns = append(n.patterns, property.key)
+		}
 		return n.schemaMap(v)
 	case "allOf", "anyOf", "oneOf":
 		n.intricate = true
@@ -281,7 +285,12 @@ func (n *normalizer) keyword(m member) error {
 		if !v.IsArray() {
 			return errors.New("must be a list")
 		}
-	case "pattern", "uniqueItems", "dependencies", "dependentRequired":
+	case "pattern":
+		if v.Type != gjson.String {
+			return errors.New("must be a string")
+		}
+		n.intricate, n.patterns = true, append(n.patterns, v.Str)
+	case "uniqueItems", "dependencies", "dependentRequired":
 		n.intricate = true
 	default:
 		n.intricate = n.intricate || strings.HasPrefix(m.key, "$")

@@ -38,12 +38,12 @@ type Schema struct {
 // Prepare repairs raw where its meaning is plain, and refuses it otherwise.
 // An empty schema takes any object.
 func Prepare(raw string) (*Schema, error) {
-	full, intricate, err := normalize(raw)
+	n, err := normalize(raw)
 	if err != nil {
 		return nil, err
 	}
-	s := &Schema{full: full, Wire: full}
-	if intricate { // otherwise the normalizer has checked it all, and compiling can wait for a call
+	s := &Schema{full: n.out.String(), Wire: n.out.String()}
+	if n.intricate { // otherwise the normalizer has checked it all, and compiling can wait for a call
 		if _, err := s.validator(); err != nil {
 			return nil, fmt.Errorf("schema: %w", err)
 		}
@@ -60,34 +60,39 @@ func Prepare(raw string) (*Schema, error) {
 }
 
 // PrepareHidden is [Prepare] for a schema that no model is shown, so Wire is
-// empty. It compiles nothing, which is slow for a large schema; a flaw that
-// only compiling finds is reported by each Validate.
+// empty. It checks the patterns, but leaves compiling the whole, which is slow for
+// a large schema, to the first call. A broken reference is reported by each Validate.
 func PrepareHidden(raw string) (*Schema, error) {
-	full, _, err := normalize(raw)
+	n, err := normalize(raw)
 	if err != nil {
 		return nil, err
 	}
-	return &Schema{full: full}, nil
+	for _, pattern := range distinct(n.patterns) {
+		if _, err := compilePattern(pattern); err != nil {
+			return nil, fmt.Errorf("schema: the pattern %q is not a regular expression", plain.Short(pattern, 100))
+		}
+	}
+	return &Schema{full: n.out.String()}, nil
 }
 
-// normalize returns raw as compact 2020-12, and whether it has keywords that only compiling can check.
-func normalize(raw string) (full string, intricate bool, err error) {
+// normalize rewrites raw as compact 2020-12. The normalizer that it returns holds the result.
+func normalize(raw string) (*normalizer, error) {
 	if len(raw) > MaxBytes {
-		return "", false, fmt.Errorf("schema is larger than the limit of %d KiB", MaxBytes>>10)
+		return nil, fmt.Errorf("schema is larger than the limit of %d KiB", MaxBytes>>10)
 	}
 	if raw = strings.TrimSpace(raw); raw == "" || raw == "null" || raw == "true" {
 		raw = "{}"
 	}
 	root, err := ParseObject(raw)
 	if err != nil {
-		return "", false, fmt.Errorf("schema %w", err)
+		return nil, fmt.Errorf("schema %w", err)
 	}
 	var n normalizer
 	n.out.Grow(len(raw))
 	if err := n.schema(root, true); err != nil {
-		return "", false, fmt.Errorf("schema: %w", err)
+		return nil, fmt.Errorf("schema: %w", err)
 	}
-	return n.out.String(), n.intricate, nil
+	return &n, nil
 }
 
 func (s *Schema) validator() (*jsonschema.Schema, error) {

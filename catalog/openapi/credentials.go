@@ -1,0 +1,109 @@
+package openapi
+
+import (
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/toolcrib/toolcrib/internal/secret"
+)
+
+// Many documents declare a credential as an ordinary parameter, and not as a
+// security scheme. These patterns recognise one. Names are matched in lower case.
+var (
+	// credentialName matches the endings of the names that may carry a credential.
+	credentialName = regexp.MustCompile(`(auth|authorization|authentication|cookie|session([-_]?id)?|secret|pass(word|wd|phrase|code)|` +
+		`credentials?|signature|hmac|jwt|bearer|key|token|(^|[-_.])(otp|pat|sid|sig))$`)
+	// dataName matches the names of keys and tokens that only say which data is meant.
+	dataName = regexp.MustCompile(`(idempotency|partition|row|range|routing|sort|cache|object|public|project|` +
+		`page|paging|pagination|next|continuation|cursor|sync|delta|resume|lock|request)[-_]?(key|token)$`)
+	// credentialQuery is narrower than credentialName, since a "token" or "key" in a query is often only data.
+	credentialQuery = regexp.MustCompile(`^(x[-_])?((api|app|access|auth|secret|subscription)[-_]?key|` +
+		`(access|api|auth|bearer|oauth|private|refresh|session)[-_]?token|(api|app|client)[-_]?secret)$`)
+	// credentialText matches a description that opens by calling its parameter a credential.
+	credentialText = regexp.MustCompile(`(?i)^\W*((the|an?|your|valid|personal|secret|required|optional|\w+['’]s)\W+)*` +
+		`(([\w-]+ )?(api[ -]?(key|token|secret)|(access|auth|authentication|authorization|bearer|oauth2?) (key|token)|secret key|client secret))(?:$|[.,;:)]| (\(|for|to|used|that|from|with|required|obtained|issued|provided))`)
+	// protocolHeader matches the headers that steer a request or say whom it is from.
+	protocolHeader = regexp.MustCompile(`^(host|accept|accept-encoding|content-(type|length|encoding)|transfer-encoding|connection|upgrade|te|trailer|expect|` +
+		`forwarded|x-forwarded-.*|x-real-ip|x-(original|rewrite)-url|x-(http-)?method(-override)?|proxy-.*)$`)
+)
+
+func (c *client) isCredential(s slot) bool {
+	switch s.in {
+	case openapi3.ParameterInPath:
+		return false
+	case openapi3.ParameterInQuery:
+		return c.keys[s] || credentialQuery.MatchString(s.name)
+	}
+	return c.keys[s] || credentialName.MatchString(s.name) && !dataName.MatchString(s.name)
+}
+
+// describedAsCredential reports whether a parameter's own words call it a credential.
+// An ID, or any value in the path, is the thing that an operation acts on.
+func describedAsCredential(parameter object) bool {
+	s := slotOf(parameter["in"].Str, parameter["name"].Str)
+	if s.in == openapi3.ParameterInPath || strings.HasSuffix(s.name, "id") && s.name != "appid" {
+		return false
+	}
+	isPassword := parameter["format"].Str == "password" || parameter["schema"].Get("format").Str == "password"
+	return isPassword && s.in != openapi3.ParameterInQuery || credentialText.MatchString(parameter["description"].Str)
+}
+
+// withholds reports whether a parameter is not the model's to fill in.
+func (c *client) withholds(in, name string) bool {
+	s := slotOf(in, name)
+	return c.given[s] || c.isCredential(s) ||
+		s.in == openapi3.ParameterInHeader && protocolHeader.MatchString(s.name) ||
+		s.in == openapi3.ParameterInQuery && s.name == "_method"
+}
+
+// credentialsIn returns the credentials in a request, as far as their names give them away.
+func (c *client) credentialsIn(req *http.Request) (found []string) {
+	for name, values := range req.Header {
+		if name != "Cookie" && c.isCredential(slotOf(openapi3.ParameterInHeader, name)) {
+			found = append(found, values...)
+		}
+	}
+	for name, values := range req.URL.Query() {
+		if c.isCredential(slotOf(openapi3.ParameterInQuery, name)) {
+			found = append(found, values...)
+		}
+	}
+	for _, cookie := range req.Cookies() {
+		if c.isCredential(slotOf(openapi3.ParameterInCookie, cookie.Name)) {
+			found = append(found, cookie.Value)
+		}
+	}
+	if _, password, ok := req.BasicAuth(); ok {
+		found = append(found, password)
+	}
+	return found
+}
+
+// suppliedByApp returns every value that may be a credential of a request: those
+// that the app gave us, and those that its transport added on the way to sent.
+func (c *client) suppliedByApp(perCall map[string]string, built, sent *http.Request) []string {
+	found := slices.Concat(slices.Collect(maps.Values(c.headers)), slices.Collect(maps.Values(perCall)), c.credentialsIn(sent))
+	for _, cookie := range sent.Cookies() {
+		found = append(found, cookie.Value)
+	}
+	if c.base != nil {
+		found = append(found, secret.InURL(c.base.String())...)
+	}
+	for name, values := range sent.Header {
+		if built.Header[name] == nil && name != "Referer" {
+			found = append(found, values...)
+		}
+	}
+	builtQuery := built.URL.Query()
+	for name, values := range sent.URL.Query() {
+		if !builtQuery.Has(name) {
+			found = append(found, values...)
+		}
+	}
+	return found
+}
