@@ -2,8 +2,8 @@
 // methods. It is the work behind "toolcrib gen"; docs/gen.md is the manual.
 //
 // The steps are: load the package with its comments (load.go), pick what to
-// expose (pick.go), make a tool of each (tool.go, with results.go for what it
-// returns and input.go for what it takes), and write the file (render.go).
+// expose (pick.go), make a tool of each (tool.go, with results.go and reply.go for
+// what it returns and input.go for what it takes), and write the file (render.go).
 package gen
 
 import (

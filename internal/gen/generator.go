@@ -19,6 +19,7 @@ type generator struct {
 
 	tools   []*tool
 	inputs  []*inputStruct
+	pagers  []*pager
 	skipped []Note
 	omitted []Note
 }

@@ -34,7 +34,7 @@ func formOf(t types.Type) form {
 		return formPointer
 	case wrapsTime(t):
 		return formTime
-	case isMachinery(t):
+	case isMachinery(t) || isContext(t):
 		return formNone
 	case is(t, "encoding/json.RawMessage"), !types.IsInterface(t) && (hasMethod(t, "UnmarshalText") || describesItself(t)):
 		return formAsIs
@@ -68,6 +68,11 @@ func isMachinery(t types.Type) bool {
 	_, isStruct := t.Underlying().(*types.Struct)
 	name := nameOf(t)
 	return isStruct && name != nil && slices.Contains([]string{"net/http", "crypto/tls", "os", "os/exec", "sync"}, name.Pkg().Path())
+}
+
+// isContext reports whether t has the methods of a context, as those of web frameworks do.
+func isContext(t types.Type) bool {
+	return hasMethod(t, "Deadline") && hasMethod(t, "Done") && hasMethod(t, "Err") && hasMethod(t, "Value")
 }
 
 // wrapsTime reports whether t only embeds a time.Time. Which format its own UnmarshalJSON reads is unknown.

@@ -72,7 +72,7 @@ func fileScope(h *home) scope {
 	for name := range h.declared {
 		s[name] = true
 	}
-	for _, name := range append(types.Universe.Names(), "ctx", "in", "out", "err", "tool", "result", "v") {
+	for _, name := range append(types.Universe.Names(), "ctx", "in", "out", "err", "tool", "result", "response", "v") {
 		s[name] = true
 	}
 	return s

@@ -33,7 +33,8 @@ func (g *generator) render() ([]byte, error) {
 	}
 	var body bytes.Buffer
 	err := template.Must(template.New("file").Funcs(functions).Parse(fileTemplate)).Execute(&body, map[string]any{
-		"Groups": g.groups(), "Tools": g.tools, "Inputs": g.inputs, "Skipped": g.skipped, "MaxItems": maxItems, "TextMore": textMore,
+		"Groups": g.groups(), "Tools": g.tools, "Inputs": g.inputs, "Pagers": g.pagers, "Skipped": g.skipped,
+		"MaxItems": maxItems, "MaxBodyBytes": maxBodyBytes, "TextMore": textMore, "TextDone": textDone, "TextBodyCut": textBodyCut,
 	})
 	if err != nil {
 		return nil, err

@@ -1,15 +1,18 @@
 package gen
 
 import (
+	"errors"
 	"fmt"
 	"go/types"
 	"slices"
-	"strconv"
 	"strings"
 )
 
 // maxItems is how many of an iterator's items a tool returns. An iterator may page through a whole database.
 const maxItems = 100
+
+// maxBodyBytes is how much of an HTTP response's body a tool returns.
+const maxBodyBytes = 1 << 20
 
 var errorType = types.Universe.Lookup("error").Type()
 
@@ -18,6 +21,8 @@ type outcome struct {
 	results *types.Tuple
 	shown   []*types.Var // to the model
 	failure *types.Var   // the error, if there is one
+	// transport is the result that tells how the answer came, if there is one. See isTransport.
+	transport *types.Var
 }
 
 func outcomeOf(signature *types.Signature) (*outcome, error) {
@@ -29,9 +34,15 @@ func outcomeOf(signature *types.Signature) (*outcome, error) {
 		case i == o.results.Len()-1 && (types.IsInterface(t) || isPointer(t)) && types.AssignableTo(t, errorType):
 			o.failure = result
 		case isTransport(t, len(o.shown) > 0):
+			o.transport = result
 		default:
 			o.shown = append(o.shown, result)
 		}
+	}
+	if len(o.shown) == 0 && o.transport != nil && isRawResponse(o.transport.Type()) {
+		// Only its status says whether the call worked, and only its body holds the answer.
+		o.shown, o.transport = []*types.Var{o.transport}, nil
+		return o, nil
 	}
 	for _, result := range o.shown {
 		t := result.Type()
@@ -62,6 +73,8 @@ func isTransport(t types.Type, followsAnswer bool) bool {
 		})
 }
 
+func isRawResponse(t types.Type) bool { return isPointer(t) && is(pointee(t), "net/http.Response") }
+
 // iteratorItem returns the item type of an iter.Seq[T] or an iter.Seq2[T, error], or nil.
 func iteratorItem(t types.Type) (item types.Type, canFail bool) {
 	if !is(t, "iter.Seq") && !is(t, "iter.Seq2") {
@@ -80,6 +93,9 @@ func unencodable(t types.Type, whole bool, seen map[types.Type]bool) error {
 		return nil
 	}
 	seen[t] = true
+	if isRawResponse(t) {
+		return fmt.Errorf("an %s may hold credentials", display(pointee(t)))
+	}
 	switch u := t.Underlying().(type) {
 	case *types.Chan, *types.Signature:
 		return fmt.Errorf("JSON has no form for %s", display(t))
@@ -90,6 +106,9 @@ func unencodable(t types.Type, whole bool, seen map[types.Type]bool) error {
 	case *types.Interface:
 		if whole && hasMethod(t, "Read", "Write", "Close") {
 			return fmt.Errorf("%s is a stream", display(t))
+		}
+		if whole && types.Identical(t, errorType) { // JSON would show {}, or fields that are not for the model
+			return errors.New("an error must be the last result, and there may be only one")
 		}
 	case *types.Pointer:
 		if whole { // any other may well be nil
@@ -112,100 +131,4 @@ func unencodable(t types.Type, whole bool, seen map[types.Type]bool) error {
 		}
 	}
 	return nil
-}
-
-// A reply is how a handler turns the variables that hold a function's results into its own.
-type reply struct {
-	// success is what it returns, and zero what it returns beside an error.
-	success, zero string
-}
-
-// writeResults gives t its result type, and the body that makes the call.
-func (g *generator) writeResults(t *tool, o *outcome, call string) {
-	r := g.replyFor(t, o.shown)
-	var variables []string
-	for result := range o.results.Variables() {
-		switch i := slices.Index(o.shown, result); {
-		case result == o.failure:
-			variables = append(variables, "err")
-		case i < 0:
-			variables = append(variables, "_")
-		default:
-			variables = append(variables, resultVariable(i))
-		}
-	}
-	assignment := strings.Join(variables, ", ") + " := " + call + "\n"
-	// An error of any other type is tested first, or a nil pointer would become an error that is not nil.
-	passesOn := o.failure != nil && types.Identical(o.failure.Type(), errorType) && r.success == "result, nil"
-	switch {
-	case passesOn && len(variables) == 2:
-		t.Body = "return " + call
-	case passesOn:
-		t.Body = assignment + "return result, err"
-	case o.failure != nil:
-		t.Body = assignment + "if err != nil {\nreturn " + r.zero + ", err\n}\nreturn " + r.success
-	case len(o.shown) > 0:
-		t.Body = assignment + "return " + r.success
-	default:
-		t.Body = call + "\nreturn " + r.success
-	}
-}
-
-func (g *generator) replyFor(t *tool, shown []*types.Var) reply {
-	switch len(shown) {
-	case 0:
-		t.Out = "string"
-		return reply{strconv.Quote(textDone) + ", nil", `""`}
-	case 1:
-		return g.soleReply(t, shown[0].Type())
-	}
-	t.Out = g.own("results")
-	var values []string
-	properties, fields := scope{}, scope{}
-	for i, result := range shown {
-		name := properties.claim(resultName(result))
-		t.Results = append(t.Results, structField{fields.claim(exportedName(name)), g.spellOrAny(result.Type()), "`json:" + strconv.Quote(name) + "`"})
-		values = append(values, resultVariable(i))
-	}
-	return reply{t.Out + "{" + strings.Join(values, ", ") + "}, nil", t.Out + "{}"}
-}
-
-func (g *generator) soleReply(t *tool, result types.Type) reply {
-	switch item, canFail := iteratorItem(result); {
-	case item != nil && canFail:
-		t.Out = "any"
-		return reply{g.own("firstItems") + "(result)", "nil"}
-	case item != nil:
-		t.Out = "any"
-		return reply{g.own("firstItems") + "(" + g.own("withoutErrors") + "(result))", "nil"}
-	case is(result, "net/url.URL") || is(result, "time.Duration"): // their JSON would be a struct, and nanoseconds
-		t.Out = "string"
-		return reply{"result.String(), nil", `""`}
-	case is(pointee(result), "net/url.URL"): // it may be nil
-		t.Out = "string"
-		return reply{g.use("fmt", "fmt") + ".Sprint(result), nil", `""`}
-	}
-	t.Out = g.spellOrAny(result)
-	return reply{"result, nil", "result"}
-}
-
-func resultVariable(index int) string {
-	if index == 0 {
-		return "result"
-	}
-	return "result" + strconv.Itoa(index+1)
-}
-
-func (g *generator) spellOrAny(t types.Type) string {
-	if !g.canSpell(t) {
-		return "any"
-	}
-	return g.spell(t)
-}
-
-func resultName(result *types.Var) string {
-	if result.Name() == "" && types.Identical(result.Type(), types.Typ[types.Bool]) {
-		return "ok"
-	}
-	return propertyName(result)
 }

@@ -88,12 +88,12 @@ func (g *generator) fields(t types.Type, options bool, through []*types.Var) []p
 // readField reads a field's tags. The property has no name if they give none.
 func readField(field *types.Var, tag reflect.StructTag, options bool) (p property, hidden bool) {
 	p.Var = field
-	// The MCP SDK writes a description as the whole of the jsonschema tag.
-	if text := tag.Get("jsonschema"); strings.Contains(text, " ") && !strings.Contains(text, "=") && !strings.HasPrefix(text, "required,") {
-		p.note = text
-		tag = reflect.StructTag(strings.Replace(string(tag), "jsonschema:", "mcp:", 1))
-	}
 	p.tags, p.fault = schema.ParseTags(tag)
+	// The MCP SDK writes a description as the whole of the jsonschema tag.
+	if text := tag.Get("jsonschema"); p.fault != nil && strings.Contains(text, " ") && !strings.Contains(text, "=") && !strings.HasPrefix(text, "required,") {
+		p.note = text
+		p.tags, p.fault = schema.ParseTags(reflect.StructTag(strings.Replace(string(tag), "jsonschema:", "mcp:", 1)))
+	}
 	stated := p.tags.Has("required")
 	p.optional = p.tags.Optional || !stated && isPointer(field.Type())
 	for _, key := range nameTags {

@@ -83,6 +83,9 @@ func (g *generator) choices(t types.Type) []*types.Const {
 		basic.Info()&types.IsInteger != 0 && hasMethod(t, "UnmarshalText") { // only running it would tell its words
 		return nil
 	}
+	if strings.HasSuffix("_"+snakeCase(name.Name()), "_id") { // its constants are a few well-known ones among many
+		return nil
+	}
 	var constants []*types.Const
 	for _, id := range name.Pkg().Scope().Names() {
 		if c, ok := name.Pkg().Scope().Lookup(id).(*types.Const); ok && types.Identical(c.Type(), t) {

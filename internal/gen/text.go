@@ -5,5 +5,6 @@ const (
 	textDone     = "Done."
 	textDuration = "A duration, such as 90s or 1h30m."
 	textChoices  = "One of: %s."
+	textBodyCut  = "[The rest of the body is missing.]"
 	textMore     = "There are more items than these. Narrow the request to see them."
 )

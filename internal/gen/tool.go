@@ -29,9 +29,9 @@ type tool struct {
 	// In is the handler's input type. Arguments are its fields if it is declared on the spot.
 	In        string
 	Arguments []structField
-	// Out is the handler's result type. Results are its fields if it is declared on the spot.
-	Out     string
-	Results []structField
+	// Out is the handler's result type. Results are the fields of ResultsType, which is declared on the spot.
+	Out, ResultsType string
+	Results          []structField
 
 	UsesContext bool
 	Body        string

@@ -75,12 +75,27 @@ func TestGeneratedToolsCallTheirFunctions(t *testing.T) {
 		{"echo", fmt.Sprintf(everything, `"1s"`, ""), fmt.Sprintf(everything, "1000000000", `,"Client":null`), ""},
 		{"get_clashes", `{"in":"a","err":"b","service":"c","catalog":12345678901234567890}`, `{"value":"a b c 12345678901234567890","ok":true}`, ""},
 		{"list_ids", `{}`, `[{"Number":1}]`, ""},
+		{"latency", `{}`, `{"slowest":"1s","calls":2}`, ""},
+		{"logins", `{"user":"ann"}`, `{"next_page":2,"result":["ann"]}`, ""},
+		{"logins", `{"user":"ann","page":2}`, `["root"]`, ""},
 		{"uptime", `{}`, "1m30s", ""},
 	} {
 		store := new(shop.Store)
 		got := call(t, generatedCatalog(t, store).Lookup(c.tool), c.arguments)
 		if diff := cmp.Diff([]string{c.want, c.recorded}, []string{got, strings.Join(store.Calls, " ")}); diff != "" {
 			t.Errorf("%s %s: %s", c.tool, c.arguments, diff)
+		}
+	}
+}
+
+func TestARawResponseShowsItsStatusAndBody(t *testing.T) {
+	fetch := generatedCatalog(t, nil).Lookup("fetch")
+	for status, failed := range map[int]bool{200: false, 404: true} {
+		got, err := fetch.Call(t.Context(), fmt.Appendf(nil, `{"status":%d}`, status))
+		must(t, err)
+		want := catalog.Result{Parts: []catalog.Part{catalog.Text(fmt.Sprint("HTTP ", status)), catalog.Text("the body")}, IsError: failed}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Error(diff)
 		}
 	}
 }
@@ -101,7 +116,7 @@ func TestWhichToolsExistAndWhichNeedApproval(t *testing.T) {
 	}
 	want := map[string]string{
 		"readonly=true approval=false":  "get_clashes list_ids store_get_order store_list store_numbers tracking_url",
-		"readonly=false approval=true":  "echo place_order uptime",
+		"readonly=false approval=true":  "echo fetch latency logins place_order uptime",
 		"readonly=false approval=false": "store_cancel store_tag",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

@@ -5,6 +5,7 @@ package awkward
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"math/big"
 	"net/http"
 	"strings"
@@ -86,3 +87,58 @@ func First[T any](items []T) T { return items[0] }
 
 // Uptime returns a duration.
 func Uptime() time.Duration { return 90 * time.Second }
+
+// Latency returns a duration among several values.
+func Latency() (slowest time.Duration, calls int) { return time.Second, 2 }
+
+// A UserID has constants, and is no enum.
+type UserID string
+
+// The users that always exist.
+const (
+	Root   UserID = "root"
+	Nobody UserID = "nobody"
+)
+
+// Search has flags with a space between them, which are no description.
+type Search struct {
+	User UserID `json:"user"`
+	Page int    `json:"page" jsonschema:"optional, nullable"`
+}
+
+// A PageResponse has the only sign that there are more pages.
+type PageResponse struct {
+	NextPage int
+	NextLink string
+}
+
+// Logins returns one of two pages.
+func Logins(search Search) ([]UserID, *PageResponse, error) {
+	if search.Page == 2 {
+		return []UserID{Root}, new(PageResponse), nil
+	}
+	return []UserID{search.User}, &PageResponse{NextPage: 2, NextLink: "/?key=secret"}, nil
+}
+
+// Fetch leaves it to its caller to look at the status.
+func Fetch(status int) (*http.Response, error) {
+	return &http.Response{StatusCode: status, Header: http.Header{"Set-Cookie": {"secret"}}, Body: io.NopCloser(strings.NewReader("the body"))}, nil
+}
+
+// A Fetched holds a whole response beside its answer.
+type Fetched struct{ HTTPResponse *http.Response }
+
+// FetchParsed returns a value that may hold credentials.
+func FetchParsed() *Fetched { return nil }
+
+// Check returns errors as its answer.
+func Check() []error { return nil }
+
+// A WebContext is a framework's context, which is no data.
+type WebContext struct {
+	context.Context //nolint:containedctx // as frameworks do
+	Keys            map[string]any
+}
+
+// Handle takes a framework's context.
+func Handle(*WebContext) {}

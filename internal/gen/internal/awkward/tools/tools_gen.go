@@ -5,7 +5,10 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"io"
 	"math/big"
+	"net/http"
 	"time"
 
 	catalog2 "github.com/toolcrib/toolcrib/catalog"
@@ -26,19 +29,29 @@ func ClientTools(service *awkward.Client) []catalog2.Tool {
 // Register them with [catalog2.Builder.AddAll].
 func AwkwardTools() []catalog2.Tool {
 	return []catalog2.Tool{
+		fetchTool(),
+		latencyTool(),
+		loginsTool(),
 		uptimeTool(),
 	}
 }
 
 // These are not tools:
 //   - Cents.UnmarshalJSON: it serves one of Go's own interfaces; name it or mark it to expose it.
+//   - Check: its result: an error must be the last result, and there may be only one.
 //   - Client.File: parameter 1: the generated file cannot name the type awkward.receipt.
 //   - Client.Lock: it comes from a field that is embedded from package sync; name it to expose it.
 //   - Client.String: it serves one of Go's own interfaces; name it or mark it to expose it.
 //   - Client.TryLock: it comes from a field that is embedded from package sync; name it to expose it.
 //   - Client.Unlock: it comes from a field that is embedded from package sync; name it to expose it.
 //   - Client.Watch: its result: JSON has no form for <-chan int.
+//   - FetchParsed: its result: field HTTPResponse: an http.Response may hold credentials.
 //   - First: it has type parameters.
+//   - Handle: parameter 1: a model cannot give a value of type awkward.WebContext.
+//   - WebContext.Deadline: it comes from a field that is embedded from package context; name it to expose it.
+//   - WebContext.Done: it comes from a field that is embedded from package context; name it to expose it.
+//   - WebContext.Err: it comes from a field that is embedded from package context; name it to expose it.
+//   - WebContext.Value: it comes from a field that is embedded from package context; name it to expose it.
 
 func clientEchoTool(service *awkward.Client) catalog2.Tool {
 	tool := catalog2.Func("echo", "Returns what it is given.",
@@ -77,6 +90,49 @@ func clientListIDsTool(service *awkward.Client) catalog2.Tool {
 			return result, nil
 		})
 	tool.ReadOnly = true
+	return tool
+}
+
+func fetchTool() catalog2.Tool {
+	type arguments2 struct {
+		Status int `json:"status"`
+	}
+	tool := catalog2.Func("fetch", "Leaves it to its caller to look at the status.",
+		func(_ context.Context, in arguments2) (any, error) {
+			result, err := awkward.Fetch(in.Status)
+			if err != nil {
+				return nil, err
+			}
+			return statusAndBody(result), nil
+		})
+	tool.NeedsApproval = true
+	return tool
+}
+
+func latencyTool() catalog2.Tool {
+	type results struct {
+		Slowest string `json:"slowest"`
+		Calls   int    `json:"calls"`
+	}
+	tool := catalog2.Func("latency", "Returns a duration among several values.",
+		func(_ context.Context, _ struct{}) (results, error) {
+			result, result2 := awkward.Latency()
+			return results{result.String(), result2}, nil
+		})
+	tool.NeedsApproval = true
+	return tool
+}
+
+func loginsTool() catalog2.Tool {
+	tool := catalog2.Func("logins", "Returns one of two pages.",
+		func(_ context.Context, in searchInput) (any, error) {
+			result, response, err := awkward.Logins(in.value())
+			if err != nil {
+				return nil, err
+			}
+			return withNextPage(result, response), nil
+		})
+	tool.NeedsApproval = true
 	return tool
 }
 
@@ -132,6 +188,57 @@ type structInput struct {
 func (in structInput) value() (out struct{ Waits []time.Duration }) {
 	out.Waits = convertSlice(in.Waits, durationInput.value)
 	return out
+}
+
+// searchInput is awkward.Search as a model gives it.
+type searchInput struct {
+	User awkward.UserID `json:"user"`
+	Page int            `json:"page,omitempty" jsonschema:"optional, nullable"`
+}
+
+func (in searchInput) value() (out awkward.Search) {
+	out.User = in.User
+	out.Page = in.Page
+	return out
+}
+
+// withNextPage adds to a result the way to its next page, if there is one.
+func withNextPage(result any, response *awkward.PageResponse) any {
+	if response == nil {
+		return result
+	}
+	type cursors struct {
+		NextPage int `json:"next_page,omitempty"`
+	}
+	next := cursors{response.NextPage}
+	if next == (cursors{}) {
+		return result
+	}
+	return struct {
+		cursors
+		Result any `json:"result"`
+	}{next, result}
+}
+
+// statusAndBody reads and closes a response. Its headers are left out, since they may hold credentials.
+func statusAndBody(response *http.Response) catalog2.Result {
+	if response == nil {
+		return catalog2.TextResult("Done.")
+	}
+	result := catalog2.TextResult(fmt.Sprint("HTTP ", response.StatusCode))
+	result.IsError = response.StatusCode >= 400
+	if response.Body == nil {
+		return result
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, 1048576))
+	if len(body) > 0 {
+		result.Parts = append(result.Parts, catalog2.Text(string(body)))
+	}
+	if len(body) > 0 && err != nil {
+		result.Parts = append(result.Parts, catalog2.Text("[The rest of the body is missing.]"))
+	}
+	return result
 }
 
 // durationInput is a duration that is given as text, such as "90s".
