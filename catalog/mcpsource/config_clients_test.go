@@ -81,8 +81,9 @@ func TestDollarIsAVariableOnlyWhereItPlainlyIs(t *testing.T) {
 	}
 }
 
-// guarded connects the servers of a file to stand-ins, and says which tools there
-// are. One that needs approval ends in "?". Statuses with a fault follow.
+// guarded connects the servers of a file to stand-ins, whose tools are their arguments
+// or else drop and list. It says which tools there are. One that needs approval ends
+// in "?". Statuses with a fault follow.
 func guarded(t *testing.T, text string) string {
 	t.Helper()
 	all, err := readConfig(t, text)
@@ -90,7 +91,11 @@ func guarded(t *testing.T, text string) string {
 		return err.Error()
 	}
 	for name, server := range all {
-		server.Command, server.Transport = "", newServer("drop", "list").plug().server().Transport
+		tools := []string{"drop", "list"}
+		if server.Args != nil {
+			tools = server.Args
+		}
+		server.Command, server.Transport = "", newServer(tools...).plug().server().Transport
 		all[name] = server
 	}
 	set := connect(t, all, nil)
@@ -137,6 +142,7 @@ var fileGuards = map[string]string{
 	`"amp.tools.disable": ["mcp_prod_d*"]`:                                noProdDrop,
 	`"permission": {"prod_drop": "deny"}`:                                 noProdDrop,
 	`"requireApproval": true`:                                             "files/drop? files/list? prod/drop? prod/list?",
+	`"GOOSE_MODE": "approve"`:                                             "files/drop? files/list? prod/drop? prod/list?",
 	`"requireApproval": ["prod/drop"]`:                                    askProdDrop,
 	`"permissions": {"ask": ["mcp__prod__drop"], "allow": ["mcp__prod"]}`: askProdDrop,
 	`"autoApprove": true, "allowedTools": []`:                             everything,
@@ -160,21 +166,35 @@ func TestGuardsAtTheTopOfAFileAreObeyed(t *testing.T) {
 
 func TestGuardThatCannotBeObeyedFailsClosedAndSaysWhy(t *testing.T) {
 	for guard, want := range map[string][2]string{
-		`"exlude": ["drop"]`:                 {"", `"exlude" looks like a guard`},
-		`"toolFilter": {"deny": ["a"]}`:      {"", `"toolFilter" looks like a guard`},
-		`"mcp": {"blocked": ["prod"]}`:       {"", `"mcp.blocked" looks like a guard`},
-		`"myDisabledThings": ["prod"]`:       {"", `"myDisabledThings" looks like a guard`},
-		`"includeTools": ["list"]`:           {"", "move it into each entry"},
-		`"mcp": {"allowed": []}`:             {"", "allows no server"},
-		`"exclude": {"drop": true}`:          {"", `"exclude" needs text`},
-		`"mcp": {"excluded": ["prdo"]}`:      {onlyFiles, `did you mean "prod"?`},
-		`"mcp": {"excluded": ["staging"]}`:   {everything, `"staging" in "mcp.excluded" matches no server`},
-		`"excludeTools": ["dorp"]`:           {"files/drop? files/list? prod/drop? prod/list?", `"dorp" in exclude matches no tool`},
-		`"requireApproval": ["prod/remove"]`: {"files/drop files/list prod/drop? prod/list?", `"remove" in requireApproval matches no tool`},
+		`"exlude": ["drop"]`:                           {"", `"exlude" looks like a guard`},
+		`"toolFilter": {"deny": ["a"]}`:                {"", `"toolFilter" looks like a guard`},
+		`"mcp": {"blocked": ["prod"]}`:                 {"", `"mcp.blocked" looks like a guard`},
+		`"myDisabledThings": ["prod"]`:                 {"", `"myDisabledThings" looks like a guard`},
+		`"includeTools": ["list"]`:                     {"", "move it into each entry"},
+		`"mcp": {"allowed": []}`:                       {"", "allows no server"},
+		`"exclude": {"drop": true}`:                    {"", `"exclude" needs text`},
+		`"mcp": {"excluded": ["prdo"]}`:                {onlyFiles, `did you mean "prod"?`},
+		`"mcp": {"excluded": ["staging"]}`:             {everything, `"staging" in "mcp.excluded" matches no server`},
+		`"excludeTools": ["dorp"]`:                     {"files/drop? files/list? prod/drop? prod/list?", `"dorp" in excludeTools matches no tool`},
+		`"exclude": ["remove"]`:                        {"files/drop? files/list? prod/drop? prod/list?", `"remove" in exclude matches no tool of any server`},
+		`"excludeTools": ["remove_*"]`:                 {everything, `"remove_*" in excludeTools matches no tool of any server`},
+		`"tools": {"prod_remove": false}`:              {"files/drop files/list prod/drop? prod/list?", `"prod_remove" in tools matches no tool`},
+		`"permissions": {"deny": ["mcp__prdo__drop"]}`: {onlyFiles, `did you mean "prod"?`},
+		`"permissions": {"ask": ["mcp__staging"]}`:     {everything, `"staging" in "permissions.ask" matches no server`},
+		`"requireApproval": ["prod/remove"]`:           {"files/drop files/list prod/drop? prod/list?", `"remove" in requireApproval matches no tool`},
 	} {
 		tools, faults, _ := strings.Cut(guarded(t, "{"+guard+twoServers), "|")
 		equal(t, guard, want[0], strings.TrimSpace(tools))
 		contains(t, faults, want[1])
+	}
+}
+
+func TestAGuardAtTheTopNeedsToMatchOnlyOneServer(t *testing.T) {
+	const a = `"a": {"command": "x", "args": ["drop", "list"]}`
+	equal(t, "a like name on another server", "a/list b/drops", guarded(t, `{"exclude": ["drop"], "servers": {`+a+`, "b": {"command": "x", "args": ["drops"]}}}`))
+	for name, want := range map[string]string{"remove": "a/drop a/list", "dorp": "a/drop? a/list?"} {
+		tools, _, _ := strings.Cut(guarded(t, `{"exclude": ["`+name+`"], "servers": {`+a+`, "flawed": {}}}`), " |")
+		equal(t, name+" while a server is down", want, tools)
 	}
 }
 

@@ -141,8 +141,7 @@ func matchesServer(patterns []string, server string) bool {
 
 func caseless(name string) string { return strings.ToLower(norm.NFKC.String(name)) }
 
-// disable switches off the servers in a list. A name that matches none may belong
-// to another file, so it stops only a server whose name it nearly spells.
+// disable switches off the servers in a list.
 func (g *fileGuards) disable(list node, report bool) {
 	for _, pattern := range g.serverNames(list) {
 		matched := false
@@ -151,16 +150,21 @@ func (g *fileGuards) disable(list node, report bool) {
 				server.Disabled, matched = true, true
 			}
 		}
-		if matched || !report {
-			continue
+		if !matched && report {
+			g.noSuchServer(list, pattern)
 		}
-		problem := g.errorAt(list, "%q in %q matches no server", pattern, g.key)
-		for name, server := range g.servers {
-			if nearly(pattern, name) && server.Err == nil {
-				server.Err = g.errorAt(list, "%q in %q matches no server; did you mean %q?", pattern, g.key, name)
-			} else if len(server.problems) < maxProblems {
-				server.problems = append(server.problems, problem)
-			}
+	}
+}
+
+// noSuchServer reports a guard's name for a server that the file lacks. That may be
+// in another file, so only a server whose name it nearly spells is stopped.
+func (g *fileGuards) noSuchServer(at node, written string) {
+	problem := g.errorAt(at, "%q in %q matches no server", written, g.key)
+	for name, server := range g.servers {
+		if nearly(written, name) && server.Err == nil {
+			server.Err = g.errorAt(at, "%q in %q matches no server; did you mean %q?", written, g.key, name)
+		} else if len(server.problems) < maxProblems {
+			server.problems = append(server.problems, problem)
 		}
 	}
 }
@@ -186,6 +190,10 @@ func (g *fileGuards) applyToTools(key string, n node) bool {
 		}
 	case name == "requireapproval":
 		g.holdBack(requireApproval, g.tools(n), serversTools)
+	case key == "goosemode":
+		if n.is("approve") || n.is("chat") {
+			g.holdBack(requireApproval, []string{"*"}, serversTools)
+		}
 	case key == "permissionsdeny":
 		g.holdBack(exclude, g.tools(n), fullNames)
 	case key == "permissionsask":

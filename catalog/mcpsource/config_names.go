@@ -31,25 +31,46 @@ func (g *fileGuards) holdBack(list func(*Server) *[]string, patterns []string, n
 			return
 		}
 		pattern, _, _ = strings.Cut(pattern, "(") // a rule about some arguments holds for the whole tool
+		origin := fileName{setting: g.key, text: pattern, optional: names == anyTools && clientsOwnTool.MatchString(pattern)}
 		claimed := false
 		for name, server := range g.servers {
 			tools, sure := toolsOf(name, pattern, names == fullNames)
 			*list(server) = append(*list(server), tools...)
 			if claimed = claimed || sure; !sure {
-				server.shared = append(server.shared, tools...)
+				server.share(origin, tools...)
 			}
 		}
-		if claimed || names == fullNames {
+		if claimed {
 			continue
 		}
-		for _, server := range g.servers {
-			*list(server) = append(*list(server), pattern)
-			if names == anyTools || len(g.servers) > 1 {
-				server.shared = append(server.shared, pattern)
+		if named := serverInName.FindStringSubmatch(pattern); named != nil {
+			g.noSuchServer(node{}, named[1])
+		} else if names != fullNames {
+			for _, server := range g.servers {
+				*list(server) = append(*list(server), pattern)
+				server.share(origin, pattern)
 			}
 		}
 	}
 }
+
+// share notes the patterns in a server's lists that come from one name at the top of the file.
+func (s *Server) share(origin fileName, patterns ...string) {
+	for _, pattern := range patterns {
+		if s.shared == nil {
+			s.shared = map[string][]fileName{}
+		}
+		s.shared[pattern] = append(s.shared[pattern], origin)
+	}
+}
+
+var (
+	// serverInName captures the server in a name that can only be an MCP tool's.
+	serverInName = regexp.MustCompile(`^mcp(?:__|:)([^*:]+?)(?:__|:|$)`)
+	// clientsOwnTool matches the names of Gemini CLI's and Amp's built-in tools.
+	clientsOwnTool = regexp.MustCompile(`^(builtin:.*|[A-Z]\w+Tool|run_shell_command|read_file|read_many_files|write_file|replace|list_directory|` +
+		`glob|grep_search|search_file_content|web_fetch|google_web_search|save_memory|write_todos|ask_user)$`)
+)
 
 var notInToolNames = regexp.MustCompile(`[^\w-]`)
 

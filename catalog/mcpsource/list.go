@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -71,7 +72,10 @@ func (s *source) list(l *link) (state, error) {
 	if more := len(skipped) - maxProblems; more > 0 {
 		problems = append(problems, fmt.Errorf("skipped %d more tools", more))
 	}
-	return state{tools: now.prepared, problems: problems}, nil
+	guarded := sync.OnceValues(func() (*catalog.Catalog, error) {
+		return s.prepare(listing{description: now.description, tools: now.tools, guardAll: true})
+	})
+	return state{tools: now.prepared, problems: problems, fits: s.rules.fits(names), guarded: guarded}, nil
 }
 
 // asBefore gives t the JSON that it had, if only the order of keys or the spacing

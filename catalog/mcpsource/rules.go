@@ -22,7 +22,8 @@ type patterns []pattern
 // A pattern is one name in a list of tools, where * matches any text.
 type pattern struct {
 	list, text string
-	shared     bool // it stands at the top of a file, and may be meant for another server
+	// origins are the names at the top of a file that it comes from, if any.
+	origins []fileName
 	*regexp.Regexp
 }
 
@@ -36,7 +37,7 @@ func rulesOf(source string, s *Server) rules {
 					forms = append(forms, strings.ReplaceAll(regexp.QuoteMeta(plain.Valid(name)), `\*`, ".*"))
 				}
 			}
-			ps = append(ps, pattern{list, text, slices.Contains(s.shared, text), regexp.MustCompile("(?s)^(?:" + strings.Join(forms, "|") + ")$")})
+			ps = append(ps, pattern{list, text, s.shared[text], regexp.MustCompile("(?s)^(?:" + strings.Join(forms, "|") + ")$")})
 		}
 		return ps
 	}
@@ -61,16 +62,13 @@ func (r *rules) needsApproval(name string, byItsHints bool) bool {
 
 // unused reports the patterns that match none of names. If one is a plain name
 // that was to hold a tool back, any tool may be the one meant, so all are guarded.
-// A shared name is reported only by a server that has a tool which it nearly spells.
+// Names at the top of a file are left to [census.strays].
 func (r *rules) unused(names []string) (problems []error, guardAll bool) {
 	for i, p := range slices.Concat(r.exclude, r.requireApproval, r.include, r.autoApprove) {
-		if p.text == "*" || slices.ContainsFunc(names, p.MatchString) {
+		if p.text == "*" || p.origins != nil || slices.ContainsFunc(names, p.MatchString) {
 			continue
 		}
 		wildcard := strings.Contains(p.text, "*")
-		if p.shared && (wildcard || !slices.ContainsFunc(names, func(name string) bool { return nearly(p.text, name) })) {
-			continue
-		}
 		problem := fmt.Errorf("%q in %s matches no tool", p.text, p.list)
 		if restricts := i < len(r.exclude)+len(r.requireApproval); restricts && !wildcard {
 			problem, guardAll = fmt.Errorf("%w, so all of this server's tools need approval", problem), true

@@ -81,9 +81,9 @@ type Server struct {
 	Err error
 
 	// ReadConfig sets these.
-	expanded []string // the values of the variables that the entry used
-	shared   []string // the names in its lists that may be meant for other servers' tools
-	problems []error  // faults of the file that leave the server usable
+	expanded []string              // the values of the variables that the entry used
+	shared   map[string][]fileName // the names in its lists that may be meant for other servers' tools
+	problems []error               // faults of the file that leave the server usable
 }
 
 func (s Server) clone() Server {

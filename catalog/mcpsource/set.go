@@ -202,11 +202,11 @@ func (s *Set) publish(src *source, st state) error {
 	}
 	before := s.status(src).String()
 	old := src.state.Load()
-	changed := st.tools != old.tools || (st.err == nil) != (old.err == nil)
+	changed := st.tools != old.tools || (st.err == nil) != (old.err == nil) || !maps.Equal(st.fits, old.fits)
 	if changed {
 		if err := s.rebuild(map[*source]*state{src: &st}); err != nil {
 			// All servers together have too many tools, so this one keeps its old ones.
-			st = state{tools: old.tools, err: err}
+			st = state{tools: old.tools, err: err, fits: old.fits, guarded: old.guarded}
 			if changed = old.err == nil; changed {
 				_ = s.rebuild(map[*source]*state{src: &st}) // these tools fitted before
 			}
@@ -222,12 +222,17 @@ func (s *Set) publish(src *source, st state) error {
 // rebuild joins the catalogs that are already prepared, taking some states from next.
 func (s *Set) rebuild(next map[*source]*state) error {
 	b := catalog.NewBuilder().Include(s.opts.Catalog)
+	census := s.census(next)
 	for _, src := range s.current() {
 		if s.checkName(src.name) != nil {
 			continue
 		}
 		st := cmp.Or(next[src], src.state.Load())
-		b.Include(st.tools).Describe(src.name, cmp.Or(src.server.Description, st.description()))
+		tools, err := census.toolsOf(st)
+		if err != nil {
+			return err
+		}
+		b.Include(tools).Describe(src.name, cmp.Or(src.server.Description, st.description()))
 		if st.err != nil {
 			b.MarkUnavailable(src.name)
 		}

@@ -62,6 +62,10 @@ type state struct {
 	tools    *catalog.Catalog // replaced only when it differs
 	problems []error
 	err      error
+	// fits is nil until the server has listed its tools. guarded returns them as
+	// they are when all need approval. Both are for the guards at the top of a file.
+	fits    map[fileName]closeness
+	guarded func() (*catalog.Catalog, error)
 }
 
 func (st *state) description() string {

@@ -44,7 +44,8 @@ func logFailure(s Status) {
 
 func (s *Set) status(src *source) Status {
 	st := src.state.Load()
-	status := Status{Name: src.name, Tools: st.tools.Len(), Err: st.err, Problems: slices.Clone(st.problems)}
+	strays, _ := s.census(nil).strays(st)
+	status := Status{Name: src.name, Tools: st.tools.Len(), Err: st.err, Problems: slices.Concat(st.problems, strays)}
 	for _, p := range s.Catalog().Skipped() {
 		// A tool that was fine alone may have lost its name to another source's.
 		if e := st.tools.Lookup(p.ToolID); e != nil && s.Catalog().Lookup(p.ToolID) != e {
