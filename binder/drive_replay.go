@@ -71,6 +71,8 @@ type replay struct {
 	lastRequest int
 	// open holds the calls of the latest reply that have no result yet.
 	open []Call
+	// fresh lists the tools that have been bound since the latest reply.
+	fresh []string
 	// numBound is how many bindings the latest request took in, and lastBound is the last of them.
 	numBound  int
 	lastBound string
@@ -86,8 +88,7 @@ func (p *replay) goThrough(ctx context.Context, messages []Message) error {
 			if _, err := p.reconcileHere(ctx); err != nil {
 				return err
 			}
-			p.ledger.recordRequest(prefix{})
-			p.ledger.recordAnswer(p.told)
+			p.recordAnswer()
 			p.lastRequest, p.open = len(p.history), p.open[:0]
 		}
 		p.open = append(p.open, m.Calls...)
@@ -102,12 +103,24 @@ func (p *replay) goThrough(ctx context.Context, messages []Message) error {
 	return nil
 }
 
+// recordAnswer is [ledger.recordAnswer] without a pass over all the tools.
+func (p *replay) recordAnswer() {
+	p.ledger.Began = true
+	for _, id := range p.fresh {
+		if b := p.ledger.binding(id); b != nil {
+			b.settle()
+		}
+	}
+	p.fresh = p.fresh[:0]
+}
+
 // reconcileHere appends the changes that a request at this point carries, and returns them.
 func (p *replay) reconcileHere(ctx context.Context) ([]Change, error) {
 	offer, err := p.offerForRequest(ctx, p.history, p.told)
 	if err != nil {
 		return nil, err
 	}
+	p.fresh = append(p.fresh, offer.Bind...)
 	changes, ok := p.onlyAdditions(offer)
 	if !ok {
 		if changes, err = p.reconcile(p.told, offer); err != nil {
@@ -119,6 +132,9 @@ func (p *replay) reconcileHere(ctx context.Context) ([]Change, error) {
 		p.lastBound = p.ledger.Bindings[p.numBound-1].Tool
 	}
 	p.told.apply(changes...)
+	if !ok {
+		p.ledger.Fixed = p.told.fixedIDs()
+	}
 	p.history = appendChanges(p.history, changes)
 	return changes, nil
 }
@@ -168,6 +184,7 @@ func (p *replay) takeResult(ctx context.Context, m *Message, at int) error {
 		if tool := p.latest.named(call.Name); tool != nil {
 			if p.ledger.binding(tool.ID()) == nil {
 				p.ledger.bind("", tool.ID())
+				p.fresh = append(p.fresh, tool.ID())
 			}
 			p.ledger.recordUse(tool.ID(), !result.IsError)
 		}
@@ -178,6 +195,9 @@ func (p *replay) takeResult(ctx context.Context, m *Message, at int) error {
 	p.ledger.openBatch([]Call{call}, p.told)
 	if err := p.executeBatch(ctx, p.history, p.told); err != nil {
 		return err
+	}
+	for _, edit := range p.lastEnding.edits {
+		p.fresh = append(p.fresh, edit.tools...)
 	}
 	m.Results = slices.Clone(m.Results)
 	m.Results[at], m.Native = p.ledger.Batch[0].Result, Native{}

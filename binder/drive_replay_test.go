@@ -3,6 +3,7 @@ package binder_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -96,6 +97,39 @@ func TestReplayPlansWhatTheLoopSent(t *testing.T) {
 		equal(t, eventsOf[binder.CacheBreakEvent](r), breaks)
 		equal(t, len(eventsOf[requesttools.SearchEvent](r)), 2)
 		equal(t, history[2].Results[0].Text(), "unknown tool")
+	}
+}
+
+// A toolset with a filter makes Replay reconcile in full at every step, which its short cut must match.
+func TestReplayIsTheSameWithAndWithoutItsShortCut(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	r := newRig(t)
+	builder := catalog.NewBuilder()
+	for i := range 12 {
+		builder.Add("app", r.tool(fmt.Sprint("tool", i)))
+	}
+	r.replace(builder)
+	r.Model = nil
+	seeAll := binder.Policy{Visible: hide(new([]string))}
+	quick := requesttools.New(r.live, &requesttools.Options{Preload: true})
+	full := requesttools.New(r.live, &requesttools.Options{Preload: true, Policy: seeAll})
+	for range 60 {
+		history := []binder.Message{user("go")}
+		for i := range 20 {
+			id, name := fmt.Sprint("c", i), fmt.Sprint("tool", rng.IntN(12))
+			history = append(history, [][]binder.Message{
+				{called(id, "request_tools", `{"operation":"`+name+`"}`), answered(id, "?")},
+				{called(id, name, "{}"), answered(id, "ok")},
+				{said("ok"), user(name)},
+			}[rng.IntN(3)]...)
+		}
+		r.Wire = binder.Wire{Mode: modes[rng.IntN(3)], MaxTools: 6 * rng.IntN(2)}
+		r.Tools, r.MaxBound = full, 3*rng.IntN(2)
+		want, wantErr := r.Replay(t.Context(), history)
+		r.Tools = quick
+		got, err := r.Replay(t.Context(), history)
+		equal(t, err, wantErr)
+		equal(t, got, want)
 	}
 }
 

@@ -29,7 +29,10 @@ func (r *run) runGroup(ctx context.Context, group []job, step Step, offer Offer)
 	}
 
 	endings := make([]ending, len(group))
-	before := r.ledger.usage()
+	var before toolUsage
+	if len(group) > 1 {
+		before = r.ledger.usage()
+	}
 	for running := len(group) - 1; running >= 0; running-- {
 		arrived := <-arrivals
 		j := group[arrived.index]
@@ -41,7 +44,9 @@ func (r *run) runGroup(ctx context.Context, group []job, step Step, offer Offer)
 		r.recordResult(j.call, arrived.ending)
 		r.unsavedCalls = append(r.unsavedCalls, finishedCall{*j.call, arrived.ending})
 		// The effects of all that have finished are recorded afresh, in the model's order.
-		r.ledger.restoreUsage(before)
+		if len(group) > 1 {
+			r.ledger.restoreUsage(before)
+		}
 		for i, e := range endings {
 			if group[i].call.Status == statusDone {
 				r.ledger.recordEffects(group[i].call, e)
@@ -127,4 +132,5 @@ func (l *ledger) usage() toolUsage {
 
 func (l *ledger) restoreUsage(u toolUsage) {
 	l.Clock, l.Bindings, l.Ran, l.Omitted = u.clock, slices.Clone(u.bindings), u.ran, u.omitted
+	l.places = nil
 }

@@ -40,6 +40,8 @@ type ledger struct {
 	// KeepsSearches says that no turn is [Turn.Skippable], because the requests so far were sent with all of them.
 	KeepsSearches bool `json:"keeps_searches,omitempty"`
 
+	// places has the index in Bindings of each tool. It is filled when it is needed.
+	places map[string]int
 	stored storeExtent
 	// tookOver says that a running call has been given up since the last checkpoint.
 	tookOver bool
@@ -65,12 +67,16 @@ type binding struct {
 	Fresh bool `json:"fresh,omitempty"`
 }
 
+// settle records that the model has replied since the tool was bound.
+func (b *binding) settle() { b.Fresh, b.Cause = false, "" }
+
 // clone returns a ledger that can be changed without changing l, so that a copy
 // of a conversation is independent of the original. A slice that is only ever
 // appended to or replaced needs no copy, as long as it has no spare capacity.
 func (l ledger) clone() ledger {
 	l.Ran = slices.Clip(l.Ran)
 	l.Bindings, l.Batch = slices.Clone(l.Bindings), slices.Clone(l.Batch)
+	l.places = nil
 	if l.Trial != nil {
 		l.Trial = new(*l.Trial)
 	}
@@ -84,10 +90,14 @@ func (l *ledger) tick() int {
 
 // binding returns the binding of the tool with this ID, or nil.
 func (l *ledger) binding(id string) *binding {
-	for i := range l.Bindings {
-		if l.Bindings[i].Tool == id {
-			return &l.Bindings[i]
+	if l.places == nil {
+		l.places = make(map[string]int, len(l.Bindings))
+		for i, b := range l.Bindings {
+			l.places[b.Tool] = i
 		}
+	}
+	if i, ok := l.places[id]; ok {
+		return &l.Bindings[i]
 	}
 	return nil
 }
@@ -99,6 +109,7 @@ func (l *ledger) bind(cause string, ids ...string) {
 		renewed := binding{Tool: id, Used: l.tick(), Cause: cause, Fresh: true}
 		old := l.binding(id)
 		if old == nil {
+			l.places[id] = len(l.Bindings)
 			l.Bindings = append(l.Bindings, renewed)
 			continue
 		}
@@ -110,6 +121,7 @@ func (l *ledger) bind(cause string, ids ...string) {
 
 func (l *ledger) unbind(ids ...string) {
 	l.Bindings = slices.DeleteFunc(l.Bindings, func(b binding) bool { return slices.Contains(ids, b.Tool) })
+	l.places = nil
 }
 
 // recordUse records a call to the tool with this ID.
@@ -142,15 +154,10 @@ func (l *ledger) markEdited() {
 func (l *ledger) recordAnswer(told *declarations) {
 	l.Began = true
 	l.Sent, l.Tried = l.Tried, prefix{}
-	l.Fixed = nil
-	for c := range told.all() {
-		if c.Fixed {
-			l.Fixed = append(l.Fixed, c.ToolID)
-		}
-	}
+	l.Fixed = told.fixedIDs()
 	for i := range l.Bindings {
 		if b := &l.Bindings[i]; b.Used <= l.Asked.Clock {
-			b.Fresh, b.Cause = false, ""
+			b.settle()
 		}
 	}
 	l.Notes, l.Asked = l.Notes[l.Asked.Notes:], asked{}

@@ -85,6 +85,17 @@ func (d *declarations) all() iter.Seq[Change] {
 	}
 }
 
+// fixedIDs returns the IDs of the declared tools that came from [Offer.Fixed].
+func (d *declarations) fixedIDs() []string {
+	var ids []string
+	for c := range d.all() {
+		if c.Fixed {
+			ids = append(ids, c.ToolID)
+		}
+	}
+	return ids
+}
+
 func (d *declarations) definitions() []catalog.Definition {
 	var all []catalog.Definition
 	for c := range d.all() {
