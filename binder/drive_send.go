@@ -121,6 +121,7 @@ func (s *session) copyConversation() Conversation {
 // one of them is what the provider refuses, it would otherwise fail every later request.
 func (s *session) takeBackInputs(before Conversation) {
 	before.ledger.Tried = s.conv.ledger.Tried // A cache break that was reported is not reported again.
+	before.ledger.Revision, before.ledger.tookOver = s.ledger.Revision, s.ledger.tookOver
 	*s.conv = before
 }
 

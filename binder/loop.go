@@ -70,6 +70,8 @@ type Loop struct {
 type Snapshot struct {
 	// Revision counts checkpoints from 1. A store that replicas share must save
 	// only over Revision-1, and fail otherwise: then just one of them runs a call.
+	// If a snapshot with a call's result fails, it is offered once more with the
+	// next revision, to replace another replica's guess that the call was lost.
 	Revision int64
 	JSON     []byte
 }

@@ -13,9 +13,9 @@ import (
 
 // A RecoveryEvent reports that a request which the provider had refused was
 // answered once something was left out. Later requests to that model leave it
-// out too, but the conversation keeps it.
+// out too, but the conversation keeps it. A tool gets another chance when it is bound again.
 type RecoveryEvent struct {
-	// Err is the provider's first refusal. It is nil if a [State] has been saved and loaded since.
+	// Err is the provider's first refusal. A [State] that is saved and loaded in between loses it, or its words.
 	Err error
 	// Tools holds the IDs of the tools that are not declared.
 	Tools []string

@@ -341,6 +341,17 @@ func TestAnOwnLoopRecoversToo(t *testing.T) {
 	equal(t, state.Recover(&binder.ModelError{Fault: binder.FaultRejected, Status: http.StatusUnauthorized}), false)
 }
 
+func TestAStateRemembersARefusalWhenItIsSaved(t *testing.T) {
+	r := newRig(t)
+	var state binder.State
+	history := []binder.Message{user("go"), called("1", "a", "{}"), answered("1", strings.Repeat("x", 5000))}
+	r.prepare(&state, history...)
+	equal(t, state.Recover(rejection(fmt.Errorf("%w for the key sk-123", binder.ErrContextFull))), true)
+	lacks(t, string(marshal(t, state)), "sk-123")
+	state = roundTrip(t, state)
+	contains(t, textIn(r.prepare(&state, history...)), "is set aside")
+}
+
 func TestAContextThatFillsUpDuringACallIsRecoveredFrom(t *testing.T) {
 	r := logsRig(t, useAll("logs"), say("1"), say("2"))
 	r.run("go")

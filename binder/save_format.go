@@ -42,7 +42,43 @@ type storedConversation struct {
 type storedState struct {
 	header
 	ledger
-	Overlay overlay `json:"marks"`
+	Overlay overlay       `json:"marks"`
+	Refusal storedRefusal `json:"refusal,omitempty"`
+}
+
+// A storedRefusal is the kind of an error that [State.Recover] was given. The
+// error's words are not stored, because a provider may repeat a key in them.
+type storedRefusal string
+
+const (
+	refusedContext storedRefusal = "context"
+	refusedImage   storedRefusal = "image"
+	refusedOther   storedRefusal = "other"
+)
+
+func storeRefusal(err error) storedRefusal {
+	switch {
+	case err == nil:
+		return ""
+	case errors.Is(err, ErrContextFull):
+		return refusedContext
+	case errors.Is(err, ErrImageRefused):
+		return refusedImage
+	}
+	return refusedOther
+}
+
+func (s storedRefusal) load() error {
+	failed := &ModelError{Fault: FaultRejected}
+	switch s {
+	case "":
+		return nil
+	case refusedContext:
+		failed.Err = ErrContextFull
+	case refusedImage:
+		failed.Err = ErrImageRefused
+	}
+	return failed
 }
 
 func (c *Conversation) storedForm() storedConversation {
@@ -54,7 +90,7 @@ func (c *Conversation) storedForm() storedConversation {
 }
 
 func (s *State) storedForm() storedState {
-	return storedState{header{formatState, formatVersion}, s.ledger, s.overlay}
+	return storedState{header{formatState, formatVersion}, s.ledger, s.overlay, storeRefusal(s.refusal)}
 }
 
 // MarshalJSON saves the conversation in a form that every later version loads.
@@ -88,7 +124,7 @@ func (s *State) UnmarshalJSON(data []byte) error {
 		// they would make the next request look like an edit, which costs the cache.
 		stored.Overlay.Length, stored.Overlay.Digest, stored.Overlay.Replied = 0, "", ""
 	}
-	*s = State{ledger: stored.ledger, overlay: stored.Overlay}
+	*s = State{ledger: stored.ledger, overlay: stored.Overlay, refusal: stored.Refusal.load()}
 	return nil
 }
 

@@ -118,6 +118,21 @@ func TestALateResultNeverReplacesWhatAnotherMachineHasAdded(t *testing.T) {
 	}
 }
 
+func TestAnInputThatIsTakenBackAfterATakeoverKeepsTheRevision(t *testing.T) {
+	var db store
+	r := newRig(t)
+	r.Checkpoint = db.save
+	finish := slowRefund(t, r, db.load)
+	moveToAnotherMachine(t)
+	r.script(bindertest.Reply{Fault: bindertest.FaultRejected}, say("yes"))
+	waiting := make(chan binder.Input, 1)
+	waiting <- binder.Input{Parts: []catalog.Part{catalog.Text("hello?")}}
+	_, err := r.Send(t.Context(), &r.conv, binder.Input{More: waiting})
+	lacks(t, fmt.Sprint(err), "checkpoint")
+	r.run("hello again")
+	contains(t, fmt.Sprint(finish()), "checkpoint")
+}
+
 func TestALateResultDoesNotCostTheOtherReplicaItsOwn(t *testing.T) {
 	var db journal
 	r := newRig(t)

@@ -140,7 +140,7 @@ func (s *State) Load(ctx context.Context, store Store) error {
 		var u stateUpdate
 		return decode(data, formatState+updateSuffix, "marks", &u, func() (err error) {
 			u.Overlay.Changes, err = applyUpdate(&loaded.ledger, loaded.overlay.Changes, u.ledger, u.Keep, u.Overlay.Changes)
-			loaded.overlay = u.Overlay
+			loaded.overlay, loaded.refusal = u.Overlay, u.Refusal.load()
 			return err
 		})
 	})
