@@ -197,7 +197,10 @@ func TestAnthropicIsAskedToDropThinkingThatARewriteMayHaveMadeStale(t *testing.T
 	}{
 		{"claude-opus-5-5", `{"type":"adaptive"}`, []string{user}, `{"type":"adaptive",` + binding + `}`},
 		{"claude-opus-5-5", `null`, []string{user, thought, user}, `{"type":"adaptive",` + binding + `}`},
-		{"claude-opus-5-5", `null`, []string{user}, `null`},
+		{"claude-opus-5-5", `null`, []string{user}, `{"type":"adaptive",` + binding + `}`},
+		{"claude-latest", `null`, []string{user}, `null`},
+		{"claude-latest", `null`, []string{user, thought, user}, `{"type":"adaptive",` + binding + `}`},
+		{"claude-opus-5-5", `{"type":"between_tools"}`, []string{user}, `{"type":"between_tools"}`},
 		{"claude-opus-5-5", `{"type":"disabled"}`, []string{user}, `{"type":"disabled"}`},
 		{"claude-sonnet-4-5", `{"type":"adaptive"}`, []string{user, thought, user}, `{"type":"adaptive"}`},
 	} {

@@ -210,11 +210,15 @@ func (w *writer) withStaleThinkingDropped(settings string) string {
 	const dropBlock = `{"prefix_mismatch_behavior":"drop_block"}`
 	thinking := gjson.Get(settings, "thinking")
 	switch {
-	case thinking.Get("block_binding").IsObject() || thinking.Get("type").Str == "disabled":
+	case thinking.Get("block_binding").IsObject():
 		return settings
 	case thinking.IsObject():
+		if kind := thinking.Get("type").Str; kind != "adaptive" && kind != "enabled" {
+			return settings // The other types take no more fields.
+		}
 		return w.Set(settings, "thinking.block_binding", dropBlock)
-	case slices.ContainsFunc(w.messages, message.hasThinking): // so the model thinks by default
+	case w.thinksByDefault || slices.ContainsFunc(w.messages, message.hasThinking):
+		// Where it can be, this is set from the first request, since a change of the setting costs the cache.
 		return w.Set(settings, "thinking", `{"type":"adaptive","block_binding":`+dropBlock+`}`)
 	}
 	return settings

@@ -33,6 +33,8 @@ type traits struct {
 	origin string
 	// bound says that its thinking blocks are bound to what came before them.
 	bound bool
+	// thinksByDefault says that it is known to think adaptively when a request has no setting for that.
+	thinksByDefault bool
 }
 
 func traitsOf(name string) traits {
@@ -46,7 +48,7 @@ func traitsOf(name string) traits {
 	major, _ := strconv.Atoi(m[2])
 	minor, _ := strconv.Atoi(m[3])
 	version := 100*major + minor
-	t := traits{mode: binder.ModeDeferred, origin: API, bound: version >= 501}
+	t := traits{mode: binder.ModeDeferred, origin: API, bound: version >= 501, thinksByDefault: version >= 500}
 	switch {
 	case !strings.HasPrefix(name, "claude-") || version < 405: // a prefix means a cloud or gateway
 		t.mode = binder.ModeAppend
