@@ -38,7 +38,7 @@ type PassReason string
 const (
 	PassFewTools      PassReason = "it has too few tools for discovery to pay"
 	PassHasDiscovery  PassReason = "it already has a working request_tools"
-	PassServerHistory PassReason = "the server keeps its history"
+	PassServerHistory PassReason = "the server keeps its history; turn off threads or previous_response_id in the client"
 	PassSigned        PassReason = "it is signed or adapted for Bedrock; give Transport.Middleware to the SDK before that option"
 	PassTooLarge      PassReason = "it is too large"
 	PassUnreadable    PassReason = "its body cannot be read"

@@ -121,9 +121,9 @@ func (x *exchange) rewrite(ctx context.Context) (out protocol.Rewritten, _ Rewri
 	if err != nil {
 		return out, RewriteEvent{}, err
 	}
-	loop := binder.Loop{Wire: x.wire}
+	loop := binder.Loop{Wire: x.wire, OnEvent: func(context.Context, binder.Event) {}}
 	if !x.counting { // The request that is being counted will report the same searches when it is sent.
-		loop.OnEvent, loop.Trace = x.opts.OnEvent, x.opts.Trace
+		loop.OnEvent, loop.Trace = x.tell, x.opts.Trace
 	}
 	plan, err := ix.plan(ctx, loop, x.app)
 	if err != nil {

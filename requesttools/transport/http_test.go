@@ -1,0 +1,128 @@
+package transport_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/requesttools/transport"
+)
+
+func zipped(tb testing.TB, text string) string {
+	var b bytes.Buffer
+	w := must(gzip.NewWriterLevel(&b, gzip.BestSpeed))(tb)
+	must(io.WriteString(w, text))(tb)
+	must(0, w.Close())(tb)
+	return b.String()
+}
+
+func TestWhatCannotBeHelpedPassesThroughWithItsReason(t *testing.T) {
+	tools, hello := manyTools(200), []string{chat.says("Hello.")}
+	whole := chat.request(tools, hello, "")
+	rewritten := must(outgoing(transport.New(nil), post(t, nowhere+chat.path, whole)))(t)
+	huge := strings.Repeat(" ", 64<<20) + whole
+	for name, c := range map[string]struct {
+		path, body, header, value string
+		mode                      binder.Mode
+		want                      transport.PassReason
+	}{
+		"another endpoint":  {path: "/v1/embeddings", body: whole},
+		"another API":       {path: "/v1/threads/t/messages", body: `{"role":"user"}`, want: transport.PassFewTools},
+		"no tools":          {path: chat.path, body: `{"messages":[]}`, want: transport.PassFewTools},
+		"few tools":         {path: chat.path, body: chat.request(tools[:8], hello, ""), want: transport.PassFewTools},
+		"rewritten before":  {path: chat.path, body: rewritten, want: transport.PassHasDiscovery},
+		"previous response": {path: responses.path, body: responses.request(tools, hello, `,"previous_response_id":"r"`), want: transport.PassServerHistory},
+		"thread":            {path: anthropic.path, body: anthropic.request(tools, hello, `,"thread":{"type":"create"}`), want: transport.PassServerHistory},
+		"cached content":    {path: gemini.path, body: gemini.request(tools, nil, `,"cachedContent":"c"`), want: transport.PassServerHistory},
+		"cut off":           {path: chat.path, body: whole[:len(whole)-1], want: transport.PassUnreadable},
+		"two of one name":   {path: chat.path, body: chat.request(append(tools, weather), hello, ""), want: transport.PassUnreadable},
+		"unknown encoding":  {path: chat.path, body: whole, header: "Content-Encoding", value: "zstd", want: transport.PassUnreadable},
+		"not gzip":          {path: chat.path, body: whole, header: "Content-Encoding", value: "gzip", want: transport.PassUnreadable},
+		"signed":            {path: chat.path, body: whole, header: "Authorization", value: "AWS4-HMAC-SHA256 Credential=x", want: transport.PassSigned},
+		"digest":            {path: chat.path, body: whole, header: "Content-Digest", value: "sha-256=:x:", want: transport.PassSigned},
+		"bedrock":           {path: "/model/anthropic.claude-opus-5-5/invoke", body: whole, want: transport.PassSigned},
+		"too large":         {path: chat.path, body: huge, want: transport.PassTooLarge},
+		"too large inside":  {path: chat.path, body: zipped(t, huge), header: "Content-Encoding", value: "gzip", want: transport.PassTooLarge},
+		"too many to allow": {path: chat.path, body: whole, mode: binder.ModeAllowed, want: transport.PassUnplannable},
+	} {
+		events := new(eventLog)
+		req := post(t, nowhere+c.path, c.body)
+		req.ContentLength = -1
+		if c.header != "" {
+			req.Header.Set(c.header, c.value)
+		}
+		if must(outgoing(transport.New(&transport.Options{Mode: c.mode, OnEvent: events.add}), req))(t) != c.body {
+			t.Errorf("%s: the body has changed", name)
+		}
+		var got transport.PassReason
+		for _, e := range eventsOf[transport.PassEvent](events) {
+			got += e.Reason
+		}
+		equal(t, name, got, c.want)
+	}
+}
+
+func TestWithoutAListenerEachReasonIsLoggedOnceWithoutText(t *testing.T) {
+	var log strings.Builder
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+	through := transport.New(nil)
+	for range 3 {
+		must(outgoing(through, post(t, nowhere+chat.path, `{"tools":[],"private":1,"private":2}`)))(t)
+		must(outgoing(through, post(t, nowhere+chat.path, `{"messages":[]}`)))(t)
+	}
+	if got := log.String(); strings.Count(got, "\n") != 1 || !strings.Contains(got, "cannot be read") || strings.Contains(got, "private") {
+		t.Errorf("the log is %q", got)
+	}
+}
+
+func TestTheRewrittenRequestIsSoundHTTP(t *testing.T) {
+	body := anthropic.request(manyTools(200), []string{anthropic.says("Hello.")}, "")
+	want := must(outgoing(transport.New(nil), post(t, nowhere+anthropic.path, body)))(t)
+
+	req := post(t, nowhere+anthropic.path, zipped(t, body))
+	req.ContentLength, req.TransferEncoding = -1, []string{"chunked"}
+	req.Header = http.Header{"Content-Encoding": {"gzip"}, "Content-Length": {"7"}, "X-Api-Key": {"key"}, "Anthropic-Beta": {"a, b", "c"}}
+	header := req.Header.Clone()
+	resp, err := transport.New(nil).Middleware(req, func(out *http.Request) (*http.Response, error) {
+		equal(t, "body", string(must(io.ReadAll(out.Body))(t)), want)
+		equal(t, "body for a retry", string(must(io.ReadAll(must(out.GetBody())(t)))(t)), want)
+		equal(t, "length", out.ContentLength, int64(len(want)))
+		equal(t, "header", out.Header, http.Header{
+			"Content-Length": {strconv.Itoa(len(want))}, "X-Api-Key": {"key"}, "Anthropic-Beta": {"a,b,c,inline-tools-2026-09-15,thinking-binding-controls-2026-08-01"},
+		})
+		return &http.Response{Body: http.NoBody}, nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer resp.Body.Close()
+	equal(t, "the app's header", req.Header, header)
+	equal(t, "the app's body for a retry", string(must(io.ReadAll(must(req.GetBody())(t)))(t)), zipped(t, body))
+}
+
+func TestARedirectedRequestIsRewrittenAgain(t *testing.T) {
+	a := newApp(t, chat, transport.Options{}, alwaysOK)
+	moved := httptest.NewServer(http.RedirectHandler(a.server.URL+chat.path, http.StatusTemporaryRedirect))
+	defer moved.Close()
+	a.server.URL = moved.URL
+	a.ask("Hello.")
+	equal(t, "tools", a.callable(0), []string{"request_tools"})
+}
+
+func TestABodyThatCannotBeReadFailsTheRequest(t *testing.T) {
+	req := post(t, nowhere+chat.path, "{")
+	req.Body = io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))
+	if _, err := outgoing(transport.New(nil), req); !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("error = %v", err)
+	}
+}
