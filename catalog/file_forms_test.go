@@ -26,6 +26,8 @@ var forms = map[string]bool{
 	`{"jsonrpc":"2.0","id":1,"result":{"tools":[{"name":"book","inputSchema":SCHEMA}]}}`:                      true,
 	`[{"Name":"book","InputSchema":SCHEMA}]`:                                                                  true,
 	`[{"name":"book","input_schema":SCHEMA,"annotations":null}]`:                                              true,
+	`[{"name":"book","input_schema":SCHEMA},{"name":"list","annotations":{"read_only_hint":true}}]`:           true,
+	`[{"type":"mcp_list_tools","tools":[{"name":"book","input_schema":SCHEMA}]}]`:                             true,
 	`[{"name":"book","arguments":[{"name":"city","type":"string","desc":"Where."}]}]`:                         true,
 	`[{"name":"book","input_schema":SCHEMA,"cache_control":{"type":"ephemeral"}}]`:                            false,
 	`[{"type":"function","function":{"name":"book","parameters":SCHEMA}}]`:                                    false,
@@ -72,6 +74,13 @@ func TestASchemaWithoutPropertiesIsStillASchema(t *testing.T) {
 	}
 }
 
+func TestGeminisQuotedNumbersInAnEnumAreNumbers(t *testing.T) {
+	e := imported(t, `[{"name":"book","parameters":{"type":"OBJECT","properties":{"room":{"type":"INTEGER","enum":["101","201"]}}}}]`).Lookup("book")
+	if diff := cmp.Diff(`{"type":"object","properties":{"room":{"type":"integer","enum":[101,201]}}}`, e.Definition().Schema); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestUnknownFormsAreReported(t *testing.T) {
 	for members, want := range map[string]string{
 		`"inputs":{"city":{"type":"string"}}`:                     `"inputs" are in a form that is not known`,
@@ -84,6 +93,7 @@ func TestUnknownFormsAreReported(t *testing.T) {
 		`"parameters":{"type":"object","city":{"type":"string"}}`: `"parameters"`,
 		`"type":"custom","format":{"type":"grammar"}`:             `type "custom" is not a function`,
 		`"type":"bash_20250124"`:                                  `type "bash_20250124" is not a function`,
+		`"enabled":false`:                                         `switches it off`,
 		`"needsApproval":"yes"`:                                   `"needsApproval" cannot be a JSON string`,
 	} {
 		c := imported(t, `[{"name":"book",`+members+`},{"name":"ping","keywords":["a"],"metadata":{"v":1}}]`)
@@ -107,6 +117,8 @@ func TestApprovalMarks(t *testing.T) {
 		{``, `,"needsApproval":false,"annotations":{"destructiveHint":true}`, false},
 		{``, `,"needs_approval":true,"annotations":{"readOnlyHint":true}`, true},
 		{``, `,"type":"function","requireApproval":true`, true},
+		{``, `,"type":"function","needsAproval":true`, true},
+		{``, `,"source":"","requires_confirmation":true`, true},
 		{`"needsApproval":false,`, ``, false},
 		{`"needsApproval":false,`, `,"needsApproval":true`, true},
 		{`"needsApproval":false,`, `,"annotations":{"destructiveHint":true}`, true},

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -61,6 +62,9 @@ func (f field) decode(target any) error {
 	return err
 }
 
+// soundsLikeApproval matches a misspelt mark, or another library's, such as requires_confirmation.
+var soundsLikeApproval = regexp.MustCompile(`^(needs?|requires?|ask)?(user|human)?(ap+roval|confirm(ation)?)(required|needed)?$`)
+
 // approvalMark returns what an object says about approval, or nil. It knows the
 // spellings of other libraries, so that no guard is passed over.
 func (o fields) approvalMark() (mark *bool, _ error) {
@@ -73,6 +77,10 @@ func (o fields) approvalMark() (mark *bool, _ error) {
 			}
 			if mark == nil || needed {
 				mark = &needed
+			}
+		default:
+			if f.value.Type == gjson.True && soundsLikeApproval.MatchString(f.key) {
+				mark = new(true)
 			}
 		}
 	}
@@ -106,6 +114,9 @@ func decodeTool(item fields, in scope) (Tool, error) {
 	}
 	if tool.Name == "" {
 		return tool, errors.New("no name")
+	}
+	if item.get("disabled").Type == gjson.True || item.get("enabled").Type == gjson.False {
+		return tool, errors.New("the file switches it off")
 	}
 	schema, err := item.parameters()
 	if err != nil {
@@ -196,16 +207,17 @@ func (o fields) needsApproval(listed mcptool.Tool, in scope) (bool, error) {
 	case in.needsApproval != nil:
 		// A waiver for a whole group does not reach a tool that calls itself destructive.
 		return listed.NeedsApproval && fieldsOf(annotations).get("destructivehint").Bool(), nil
-	case !annotations.Exists() && (in.declared || o.isDeclaration()):
+	case !annotations.Exists() && (in.declared || o.isDeclaration(in)):
 		return false, nil
 	}
 	return listed.NeedsApproval, nil
 }
 
 // isDeclaration reports whether a tool has a key of our own format or of a provider's API.
-func (o fields) isDeclaration() bool {
+// Anthropic's input_schema is no such sign among a server's tools, since MCP's Python SDK writes it too.
+func (o fields) isDeclaration(in scope) bool {
 	return slices.ContainsFunc(o, func(f field) bool {
 		return f.key == "source" || f.key == "type" && f.value.Str == "function" ||
-			f.key == "parameters" || f.key == "parametersjsonschema" || f.written == "input_schema"
+			f.key == "parameters" || f.key == "parametersjsonschema" || f.written == "input_schema" && !in.listed
 	})
 }
