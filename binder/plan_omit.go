@@ -29,6 +29,8 @@ type omittedTool struct {
 	ID string `json:"id"`
 	// Definition is a digest of the definition.
 	Definition string `json:"definition"`
+	// Idle says that it was not refused, but made room. It returns whenever it is bound again.
+	Idle bool `json:"idle,omitempty"`
 	// Among is how many tools were left out together, and Named says that the provider's error pointed at them.
 	Among int  `json:"among,omitempty"`
 	Named bool `json:"named,omitempty"`

@@ -28,7 +28,7 @@ func (r *run) reconcile(told *declarations, offer Offer) ([]Change, error) {
 		}
 	}
 
-	refused := r.ledger.withholdRefusedTools(due)
+	withheld := r.ledger.withholdRefusedTools(due)
 	if len(r.ledger.Omitted.Tools) > 0 {
 		// A tool that is withheld takes no room, so none need be evicted for it.
 		bound = slices.DeleteFunc(bound, func(b binding) bool { return !due.has(offer.lookup(b.Tool).Definition().Name) })
@@ -51,10 +51,7 @@ func (r *run) reconcile(told *declarations, offer Offer) ([]Change, error) {
 	due.notice = plain.Valid(offer.Notice)
 
 	changes := difference(told, due)
-	if refused != nil {
-		changes = append(changes, Change{Kind: ChangeNote, Notice: textToolsRefused(refused)})
-	}
-	for _, note := range r.ledger.Notes {
+	for _, note := range slices.Concat(withheld, r.ledger.Notes) {
 		changes = append(changes, Change{Kind: ChangeNote, Notice: note})
 	}
 	return changes, nil

@@ -76,10 +76,10 @@ func (r *run) leaveOutMore(ctx context.Context, d draft, refusal error) error {
 	switch {
 	case errors.Is(refusal, ErrContextFull):
 		var err error
-		if changed, err = r.makeRoom(ctx, d.history); err != nil {
+		if changed, err = r.makeRoom(ctx, d); err != nil {
 			return errors.Join(refusal, err)
 		}
-		// With nothing else to set aside, it is the definitions that do not fit.
+		// With nothing else to set aside, it is the new definitions that do not fit.
 		changed = changed || r.leaveOutTools(d, refusal)
 	case errors.Is(refusal, ErrImageRefused):
 		changed = r.leaveOutNewImages(d.history) || r.leaveOutOldImages(d.history)

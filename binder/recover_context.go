@@ -18,30 +18,77 @@ const largeBytes = 1024
 // and reports whether it found anything. Providers do not say in one way by how
 // much a request is too long, so it frees about a third, and is called again if
 // that was too little. What the model needs least goes first.
-func (r *run) makeRoom(ctx context.Context, history []Message) (bool, error) {
-	c := newCrowding(history, &r.ledger.Omitted)
+func (r *run) makeRoom(ctx context.Context, d draft) (bool, error) {
+	c := newCrowding(d.history, &r.ledger.Omitted)
 	unread := lastReply(c.sent) + 1
-	steps := []func() (bool, error){
-		func() (bool, error) { return r.setAsideLarge(ctx, c, 0, unread) },
-		func() (bool, error) { return r.setAsideOldest(ctx, c, c.cut()) },
-		func() (bool, error) { return r.setAsideLarge(ctx, c, unread, len(c.sent)) },
-	}
+	idle := r.idleTools(d)
+
+	type step func() (bool, error)
+	var (
+		oldResults  step = func() (bool, error) { return r.setAsideLarge(ctx, c, 0, unread) }
+		oldMessages step = func() (bool, error) { return r.setAsideOldest(ctx, c, c.cut()) }
+		oldTools    step = func() (bool, error) { return r.setAsideTools(idle), nil }
+		newResults  step = func() (bool, error) { return r.setAsideLarge(ctx, c, unread, len(c.sent)) }
+		allButNew   step = func() (bool, error) { return r.setAsideOldest(ctx, c, c.cutAtNewMessage()) }
+	)
+	old := []step{oldResults, oldMessages}
 	if r.Summarize != nil {
 		// One summary of the oldest messages serves better than one for each result.
-		steps[0], steps[1] = steps[1], steps[0]
+		old = []step{oldMessages, oldResults}
 	}
-	if messagesSize(c.sent[unread:]) > c.size/2 {
+	var steps []step
+	switch {
+	case definitionsSize(idle) > c.size:
+		steps = []step{oldTools} // The next attempt weighs what is left afresh.
+	case messagesSize(c.sent[unread:]) > c.size/2:
 		// The newest messages are the trouble, and no older ones should go for them.
-		steps = []func() (bool, error){steps[2], steps[0], steps[1]}
+		steps = slices.Concat([]step{newResults}, old, []step{oldTools, allButNew})
+	default:
+		steps = slices.Concat(old, []step{oldTools, newResults, allButNew})
 	}
-	steps = append(steps, func() (bool, error) { return r.setAsideOldest(ctx, c, c.cutAtNewMessage()) })
-	for _, step := range steps {
-		if changed, err := step(); changed || err != nil {
+	for _, try := range steps {
+		if changed, err := try(); changed || err != nil {
 			r.ledger.markEdited()
 			return changed, err
 		}
 	}
 	return false, nil
+}
+
+// idleTools returns the additions of the tools that were bound before the last
+// reply and are not pinned, the least recently used first.
+func (r *run) idleTools(d draft) []Change {
+	told := declaredIn(d.history)
+	var idle []Change
+	for _, id := range r.ledger.boundIDs() {
+		tool := d.offer.lookup(id)
+		if tool == nil || r.ledger.binding(id).Fresh || slices.Contains(d.offer.Pinned, id) {
+			continue
+		}
+		if c, ok := told.get(tool.Definition().Name); ok && !c.Fixed && !r.ledger.Omitted.hasTool(c) {
+			idle = append(idle, c)
+		}
+	}
+	return idle
+}
+
+// setAsideTools leaves out the first half of idle, and reports whether there were any.
+func (r *run) setAsideTools(idle []Change) bool {
+	o := &r.ledger.Omitted
+	for _, c := range idle[:(len(idle)+1)/2] {
+		t := omitTool(c)
+		t.Idle = true
+		o.Tools = append(slices.Clip(o.Tools), t)
+	}
+	return len(idle) > 0
+}
+
+func definitionsSize(additions []Change) int {
+	size := 0
+	for _, c := range additions {
+		size += len(c.Definition.Description) + len(c.Definition.Schema)
+	}
+	return size
 }
 
 // A crowding is a history that does not fit, without its tool changes and the messages that are already skipped.

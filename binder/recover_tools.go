@@ -139,22 +139,33 @@ func (o *omissions) blame(addition Change, among int, named bool) omittedTool {
 }
 
 // withholdRefusedTools takes the tools that are left out from due. It returns
-// the names of those that the model expects, and must be told about.
-func (l *ledger) withholdRefusedTools(due *declarations) (expected []string) {
+// the notes that tell the model about those that it expects.
+func (l *ledger) withholdRefusedTools(due *declarations) (notes []string) {
 	if len(l.Omitted.Tools) == 0 {
 		return nil
 	}
+	var refused, idle []string
 	for c := range due.all() {
 		if !l.Omitted.hasTool(c) {
 			continue
 		}
 		due.apply(removal(c))
-		justRefused := l.Trial != nil && !l.Trial.Before.hasTool(c)
-		if b := l.binding(c.ToolID); justRefused || b != nil && b.Fresh {
-			expected = append(expected, c.Definition.Name)
+		justLeftOut := l.Trial != nil && !l.Trial.Before.hasTool(c)
+		madeRoom := slices.ContainsFunc(l.Omitted.Tools, func(t omittedTool) bool { return t.Idle && t.ID == c.ToolID })
+		switch b := l.binding(c.ToolID); {
+		case justLeftOut && madeRoom:
+			idle = append(idle, c.Definition.Name)
+		case justLeftOut || b != nil && b.Fresh:
+			refused = append(refused, c.Definition.Name)
 		}
 	}
-	return expected
+	if idle != nil {
+		notes = append(notes, textToolsSetAside(idle))
+	}
+	if refused != nil {
+		notes = append(notes, textToolsRefused(refused))
+	}
+	return notes
 }
 
 // retryBound gives another chance to tools that are asked for again. A single
@@ -180,10 +191,10 @@ func (l *ledger) retryTools(picks func(omittedTool) bool) {
 	}
 	var staying []omittedTool
 	for _, t := range o.Tools {
-		if picks(t) {
-			o.Retried = append(slices.DeleteFunc(slices.Clone(o.Retried), t.is), t)
-		} else {
+		if !picks(t) {
 			staying = append(staying, t)
+		} else if !t.Idle {
+			o.Retried = append(slices.DeleteFunc(slices.Clone(o.Retried), t.is), t)
 		}
 	}
 	o.Tools = staying

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/toolcrib/toolcrib/binder"
@@ -23,12 +24,13 @@ func (r *rig) pinMany() {
 
 // once applies judge until it has refused a request.
 func once(judge func(*binder.Request) error) func(*binder.Request) error {
-	var err error
+	refused := false
 	return func(req *binder.Request) error {
-		if err != nil {
+		if refused {
 			return nil
 		}
-		err = judge(req)
+		err := judge(req)
+		refused = err != nil
 		return err
 	}
 }
@@ -144,5 +146,30 @@ func TestAToolThatAProviderOnceTookCanBeLeftOutLater(t *testing.T) {
 		r.run("again")
 		r.restart()
 		equal(t, r.ran, []string{"b"})
+	}
+}
+
+func TestDefinitionsThatFillTheContextMakeRoomForNewOnes(t *testing.T) {
+	for _, mode := range modes {
+		r := newRig(t, load("a"), load("b"), load("c"), useAll("c"), say("1"), load("a"), useAll("a"), say("2"))
+		r.model.Mode = mode
+		var tools []catalog.Tool
+		for _, name := range []string{"a", "b", "c"} {
+			tool := r.tool(name)
+			tool.Description = "Long" + strings.Repeat(" word", 1000)
+			tools = append(tools, tool)
+		}
+		r.stock(tools...)
+		r.refuse(func(req *binder.Request) error {
+			if strings.Count(fmt.Sprint(*req), "Long") > 2 {
+				return binder.ErrContextFull
+			}
+			return nil
+		})
+		r.run("remember this")
+		r.restart()
+		r.run("again")
+		equal(t, r.ran, []string{"c", "a"})
+		contains(t, fmt.Sprint(r.lastPrompt().Messages), "remember this", `no longer loaded: ["a"]`)
 	}
 }

@@ -59,12 +59,20 @@ func textSkipped(summary string) string {
 }
 
 func textToolsRefused(tools []string) string {
+	return "The provider refused a request with these tools, so for now they are not loaded: " + textSomeOf(tools) + ". Use another tool, or tell the user."
+}
+
+func textToolsSetAside(tools []string) string {
+	return "The context is full, so these tools are no longer loaded: " + textSomeOf(tools) + ". Load one again if you need it."
+}
+
+func textSomeOf(tools []string) string {
 	const most = 20
-	text := "The provider refused a request with these tools, so for now they are not loaded: " + plain.JSON(tools[:min(len(tools), most)])
+	text := plain.JSON(tools[:min(len(tools), most)])
 	if len(tools) > most {
 		text += fmt.Sprintf(" and %d more", len(tools)-most)
 	}
-	return text + ". Use another tool, or tell the user."
+	return text
 }
 
 func textLateResult(call Call, result Result) string {
