@@ -109,6 +109,7 @@ func New(tools binder.Toolset, opts *Options) (*Server, error) {
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
 	})
 	s.sdk.AddReceivingMiddleware(s.serveTools)
+	s.sdk.AddSendingMiddleware(notBeforeGreeting)
 	return s, nil
 }
 
@@ -132,6 +133,18 @@ func (s *Server) SDK() *mcp.Server { return s.sdk }
 func (s *Server) ToolsChanged() {
 	// The SDK sends the notification only when a tool is added to its own list, which serveTools hides.
 	s.sdk.AddTool(callTool(), nil)
+}
+
+// notBeforeGreeting drops the news of a change for a client that has not spoken yet. The SDK would
+// send it, although the client has no list, and expects the answer to its greeting first.
+func notBeforeGreeting(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		session, ok := req.GetSession().(*mcp.ServerSession)
+		if ok && method == "notifications/tools/list_changed" && session.InitializeParams() == nil {
+			return nil, nil
+		}
+		return next(ctx, method, req)
+	}
 }
 
 // serveTools answers the requests about tools in the SDK's place, because its list is the same for every caller.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -193,6 +194,23 @@ func TestToolsChangedTellsTheClient(t *testing.T) {
 		}
 		equal(t, "list", []string{"request_tools", "late", "call_read_tool", "call_tool"}, listedNames(t, client))
 	}
+}
+
+func TestAClientHearsNothingBeforeItSpeaks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := serve(newShop(), binder.Policy{}, nil)
+		near, far := mcp.NewInMemoryTransports()
+		go func() { _ = server.Run(t.Context(), far) }()
+		client := must(near.Connect(t.Context()))
+		defer client.Close()
+		synctest.Wait()
+		server.ToolsChanged()
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		if message, err := client.Read(ctx); err == nil {
+			t.Errorf("the client was sent %+v", message)
+		}
+	})
 }
 
 func TestNewRefusesFlawedOptions(t *testing.T) {
