@@ -34,7 +34,7 @@ var (
 	geminiAPI    = &api{gemini.ReadRequest, gemini.ReadTools, func(t protocol.Target) codec { return gemini.New(t) }}
 )
 
-// A route is what a request's URL says.
+// A route is what a request's URL and header say.
 type route struct {
 	*api
 	host string
@@ -46,6 +46,9 @@ type route struct {
 	envelope string
 	// bedrock says that an SDK has already adapted the request for Amazon Bedrock.
 	bedrock bool
+	// refusesNamespaces says that the client is OpenAI's Agents SDK on Responses. It looks a call up by its namespace
+	// and name, and so finds no tool for a call to one that was added at a position, which may get a namespace.
+	refusesNamespaces bool
 }
 
 // endpoints are matched against the end of a path, since each host and gateway puts its own prefix before it.
@@ -79,6 +82,7 @@ func routeOf(req *http.Request) (_ route, ok bool) {
 		}
 		r := endpoint.route
 		r.host = req.URL.Hostname()
+		r.refusesNamespaces = r.api == responsesAPI && strings.HasPrefix(req.UserAgent(), "Agents/")
 		if len(match) > 1 {
 			r.model = match[1]
 		}
@@ -92,7 +96,8 @@ func (r route) codecFor(app *protocol.AppRequest, mode binder.Mode) (codec, bind
 	target := protocol.Target{Host: r.host, Model: cmp.Or(app.Model, r.model), Mode: mode}
 	c := r.newCodec(target)
 	wire, err := c.Wire()
-	if err != nil || !app.NeedsAppend || wire.Mode == binder.ModeAppend || wire.Mode == binder.ModeAllowed {
+	needsAppend := app.NeedsAppend || r.refusesNamespaces
+	if err != nil || !needsAppend || wire.Mode == binder.ModeAppend || wire.Mode == binder.ModeAllowed {
 		return c, wire, err
 	}
 	return r.codecFor(app, binder.ModeAppend)

@@ -111,6 +111,14 @@ func TestTheModeSuitsTheHostAndModel(t *testing.T) {
 	}
 }
 
+func TestTheAgentsSDKGetsNoToolInANamespace(t *testing.T) {
+	events := new(eventLog)
+	req := post(t, "https://api.openai.com/v1/responses", responses.request(manyTools(200), nil, ""))
+	req.Header.Set("User-Agent", "Agents/Python 0.30.0")
+	must(outgoing(transport.New(&transport.Options{OnEvent: events.add}), req))(t) // It sends nothing.
+	equal(t, "mode", eventsOf[transport.RewriteEvent](events)[0].Wire.Mode, binder.ModeAppend)
+}
+
 func TestTokensAreCountedForTheRequestThatWouldBeSent(t *testing.T) {
 	for _, c := range []struct {
 		dialect
