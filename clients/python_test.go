@@ -11,7 +11,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
-// pythonVariable names an interpreter that has the packages in python/requirements.txt.
+// pythonVariable names an interpreter that has the packages in .ci/requirements.txt.
 const pythonVariable = "TOOLCRIB_PYTHON"
 
 func TestPythonThroughTheProxy(t *testing.T) {
