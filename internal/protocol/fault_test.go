@@ -53,6 +53,17 @@ func TestServersWordsForAFullContextAndARefusedImage(t *testing.T) {
 			"Your request exceeded model token limit: 262144",
 			"Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096.",
 			"prompt token count of 130000 exceeds the limit of 128000",
+			"too many total text bytes: 17000000 > 16000000",
+			"prompt tokens exceed customer model maximum",
+			"Input length 140000 exceeds the maximum allowed input length of 131040 tokens.",
+			"Prompt has 140000 tokens, but the configured context size is 131072 tokens",
+			"You passed 9000 input tokens and requested 100 output tokens. However, the model's context length is only 8192 tokens",
+			"'max_tokens' or 'max_completion_tokens' is too large: 4096. This model's maximum context length is 32768 tokens and your request has 30000 input tokens",
+			"Input prompt (2700 tokens) is too long and exceeds limit of 2560",
+			"max_tokens must be at least 1, got -530.",
+			"Cannot truncate prompt with n_keep (9000) >= n_ctx (4096)",
+			"Invalid 'messages': array too long. Expected an array with maximum length 2048",
+			`{"error":{"message":"prompt is too long: 9 tokens \u003e 8 maximum"}}`,
 		},
 		rejected + ": " + binder.ErrImageRefused.Error(): {
 			"You uploaded an unsupported image.",
@@ -70,16 +81,30 @@ func TestServersWordsForAFullContextAndARefusedImage(t *testing.T) {
 			"this model is missing data required for image input",
 			"No endpoints found that support image input",
 			"messages[0]: unknown variant `image_url`, expected `text`",
+			"messages[3].content must be a string",
+			"Too much media: 0 document pages + 101 images > 100",
+			"Model does not support images. Please use a model that does.",
+			"This model doesn't support the image content block that you provided.",
+			"Image input is not enabled for this model",
 		},
 		rejected: {
 			"Invalid schema for function 'resize_image': 'x' is not valid under any of the given schemas.",
 			"Invalid schema for function 'resize': In context=('properties', 'image'), invalid regex.",
 			"max_tokens is too large: 99999. This model supports at most 16384 completion tokens.",
 			"Invalid 'tools[0].function.description': string too long.",
+			"max_tokens=9000 cannot be greater than max_model_len=max_total_tokens=8192. Please request fewer output tokens.",
+			"max_tokens must be <= 8192",
+			"max_tokens must be at least 1, got -1.",
+			"`max_tokens` must be less than or equal to `8192`, the maximum value for `max_tokens` is less than the `context_window` for this model",
+			"This model's maximum context length is 8192 tokens. However, you requested 8204 tokens (12 in the messages, 8192 in the completion).",
+			"'max_tokens' or 'max_completion_tokens' is too large: 9000. This model's maximum context length is 8192 tokens and your request has 12 input tokens",
+			"ThrottlingException: input tokens exceed your allowance",
+			"The model gpt-image-2 does not exist",
+			"[{'type': 'missing', 'msg': 'Field required', 'input': 'Why is my prompt too long?'}]",
 		},
 	} {
 		for _, message := range messages {
-			failure := `{"type":"invalid_request_error","message":` + plain.JSON(message) + `}`
+			failure := `{"message":` + plain.JSON(message) + `,"type":"invalid_request_error"}`
 			equal(t, message, kindOf(protocol.Rejection(400, `{"error":`+failure+`}`, errors.New(message))), want)
 			equal(t, "in a stream: "+message, kindOf(protocol.Reported(gjson.Parse(failure))), want)
 		}
@@ -87,7 +112,8 @@ func TestServersWordsForAFullContextAndARefusedImage(t *testing.T) {
 }
 
 func TestStatusAndCodeDecideTheFault(t *testing.T) {
-	full, unavailable := string(binder.FaultRejected)+": "+binder.ErrContextFull.Error(), string(binder.FaultUnavailable)
+	const rejected, unavailable = string(binder.FaultRejected), string(binder.FaultUnavailable)
+	full := rejected + ": " + binder.ErrContextFull.Error()
 	for _, c := range []struct {
 		status     int
 		body, want string
@@ -95,6 +121,11 @@ func TestStatusAndCodeDecideTheFault(t *testing.T) {
 		{413, "<html>Request Entity Too Large</html>", full},
 		{500, "Context size has been exceeded.", full},
 		{500, "Oops.", unavailable},
+		{413, `{"error":{"message":"Request too large on tokens per minute (TPM): Limit 6000, Requested 9000","code":"rate_limit_exceeded"}}`, full},
+		{413, `{"error":{"message":"Request too large on output tokens per minute (OTPM): Limit 6000, Requested 9000"}}`, rejected},
+		{400, `{"error":{"code":"tool_use_failed","failed_generation":"I will read the image, unless the input is too long."}}`, rejected},
+		{422, `{"detail":[{"msg":"Extra inputs are not permitted","input":"invalid image"}]}`, rejected},
+		{400, `{"error":{"message":"Input is too long.","request":"` + strings.Repeat("x", 9999) + `"}}`, full},
 		{409, "", unavailable},
 		{429, "Too many tokens this minute. Please reduce the length of the messages.", unavailable},
 	} {
@@ -109,6 +140,17 @@ func TestStatusAndCodeDecideTheFault(t *testing.T) {
 	}
 	limited := `{"code":"rate_limit_exceeded","message":"Input tokens exceed your limit for this minute."}`
 	equal(t, "a rate limit in a stream", kindOf(protocol.Reported(gjson.Parse(limited))), unavailable)
+}
+
+// FuzzRejection checks that any error response is a fault that keeps its status.
+func FuzzRejection(f *testing.F) {
+	f.Add(`[{"error":{"message":"{\"input\":1,\"a\":\"context length is 8, 9 output tokens\"}"}}]`)
+	f.Fuzz(func(t *testing.T, body string) {
+		failed, ok := errors.AsType[*binder.ModelError](protocol.Rejection(400, body, io.EOF))
+		if !ok || failed.Fault != binder.FaultRejected || failed.Status != 400 {
+			t.Errorf("%q became %v", body, failed)
+		}
+	})
 }
 
 func TestEventsAreReadAsServersWriteThem(t *testing.T) {
