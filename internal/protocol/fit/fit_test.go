@@ -36,6 +36,8 @@ func TestRefusedKeywordsAreLeftOutAtAnyDepth(t *testing.T) {
 		`{"patternProperties":{"\\P{L}":{}},"additionalProperties":false}`: `{}`,
 		`{"enum":["a","",null],"description":"Kind."}`:                     `{"enum":["a"],"description":"Kind. One of: \"a\", \"\", null."}`,
 		`{"type":"integer","enum":[1,2]}`:                                  `{"type":"integer","description":"One of: 1, 2."}`,
+		`{"dependencies":{"a":["b"],"b":{"pattern":"(?=a)"}}}`:             `{"dependencies":{"a":["b"],"b":{}}}`,
+		`{"components":{"schemas":{"enum":{"pattern":"(?=a)"}}}}`:          `{"components":{"schemas":{"enum":{}}}}`,
 		`{"enum":["auto",0]}`:                                              `{"description":"One of: \"auto\", 0."}`,
 	} {
 		_, got := declare(everyRule, `{"properties":{"p":`+given+`}}`)

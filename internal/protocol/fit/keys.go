@@ -77,7 +77,7 @@ func (r renaming) schema(root string) string {
 		}))
 	}
 	// These may speak of the old names.
-	return o.without("dependentRequired", "dependentSchemas", "propertyNames", "if", "then", "else", "not", "examples", "default").String()
+	return o.without("dependentRequired", "dependentSchemas", "dependencies", "propertyNames", "if", "then", "else", "not", "examples", "default").String()
 }
 
 // withSelfReferencesMoved points the references to root, or to its properties, at

@@ -61,11 +61,12 @@ func (o object) String() string {
 	return "{" + strings.Join(members, ",") + "}"
 }
 
-// The keywords whose value is a schema, a list of schemas, and an object of schemas.
+// The keywords whose value is a list of schemas, an object of schemas, and data.
+// Any other object is taken for a schema, since a $ref can point to it.
 var (
-	holdsOne   = []string{"items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else", "unevaluatedItems", "unevaluatedProperties", "contentSchema"}
 	holdsList  = []string{"anyOf", "oneOf", "allOf", "prefixItems"}
-	holdsNamed = []string{"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
+	holdsNamed = []string{"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
+	holdsData  = []string{"const", "default", "example", "dependentRequired"}
 )
 
 // rewrite applies change to schema and to every schema inside it, innermost
@@ -75,9 +76,7 @@ func rewrite(schema string, change func(o, before object) object) string {
 	o := slices.Clone(before)
 	for i, m := range o {
 		switch {
-		case slices.Contains(holdsOne, m.key):
-			o[i].raw = rewrite(m.raw, change)
-		case slices.Contains(holdsList, m.key):
+		case slices.Contains(holdsList, m.key) && strings.HasPrefix(m.raw, "["):
 			o[i].raw = mapList(m.raw, func(v gjson.Result) string { return rewrite(v.Raw, change) })
 		case slices.Contains(holdsNamed, m.key):
 			named, changed := objectOf(m.raw), false
@@ -88,6 +87,8 @@ func rewrite(schema string, change func(o, before object) object) string {
 			if changed {
 				o[i].raw = named.String()
 			}
+		case strings.HasPrefix(m.raw, "{") && !slices.Contains(holdsData, m.key):
+			o[i].raw = rewrite(m.raw, change)
 		}
 	}
 	if o = change(o, before); slices.Equal(o, before) {

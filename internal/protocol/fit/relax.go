@@ -65,9 +65,13 @@ func isPlain(pattern string) bool {
 // withStringEnum moves an enum that has a refused value to the description. If
 // its only such values are "" and null, the others stay an enum as well.
 func withStringEnum(o object) object {
+	enum := gjson.Parse(o.get("enum"))
+	if !enum.IsArray() {
+		return o
+	}
 	var all, kept []string
 	hasOtherType := false
-	for _, v := range gjson.Parse(o.get("enum")).Array() {
+	for _, v := range enum.Array() {
 		all = append(all, v.Raw)
 		if v.Str != "" {
 			kept = append(kept, v.Raw)
