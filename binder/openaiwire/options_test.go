@@ -161,7 +161,10 @@ func TestAzureConfigSetsThePathAndKey(t *testing.T) {
 }
 
 func TestResponsesOnAzureUsesAVersionThatHasIt(t *testing.T) {
-	for given, want := range map[string]string{openai.DefaultAzureConfig("", "").APIVersion: "2025-03-01-preview", "2026-01-01": "2026-01-01", "preview": "preview"} {
+	for given, want := range map[string]string{
+		openai.DefaultAzureConfig("", "").APIVersion: "2025-03-01-preview", "2024-10-21": "2025-03-01-preview",
+		"2026-01-01": "2026-01-01", "preview": "preview",
+	} {
 		client := canned.New(responsesDone)
 		config := openai.DefaultAzureConfig("key", canned.URL)
 		config.APIVersion, config.HTTPClient = given, client
@@ -170,10 +173,6 @@ func TestResponsesOnAzureUsesAVersionThatHasIt(t *testing.T) {
 			t.Errorf("%s is sent as %s, want %s", given, got, want)
 		}
 	}
-	wantRefused(t, "2025-03-01-preview", func(c openai.ClientConfig) binder.Model {
-		c.APIType, c.APIVersion = openai.APITypeAzure, "2024-10-21"
-		return openaiwire.Responses(c, "m", nil)
-	})
 }
 
 func TestOwnHTTPClientDecidesOnRedirects(t *testing.T) {

@@ -197,3 +197,15 @@ func TestEchoedKeyIsNowhereInAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestAnErrorStillShowsTheResourceThatItNames(t *testing.T) {
+	client := &canned.Client{Responses: []canned.Response{{Status: http.StatusNotFound, Body: `{"error":{"message":"No my-gpt-4o in us-east5."}}`}}}
+	err := generate(t.Context(), chat.connect(canned.URL+"/locations/us-east5/deployments/my-gpt-4o", client, 0), false)
+	if err == nil || !strings.Contains(err.Error(), "No my-gpt-4o in us-east5.") {
+		t.Errorf("got %v", err)
+	}
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	equal(t, "the end of the chain", fmt.Sprintf("%T", err), "*openai.APIError")
+}

@@ -62,21 +62,15 @@ func (w *Watch) Printable(err error) error {
 	if !ok || failed.Err == nil {
 		return err
 	}
-	text := failed.Err.Error()
+	cause := failed.Err
 	if w.req != nil {
-		text = echo.Secrets(w.req, w.resp).Hide(text)
+		cause = echo.Secrets(w.req, w.resp).HideError(cause)
 	}
-	return &binder.ModelError{Fault: failed.Fault, Status: failed.Status, Err: &printable{plain.Short(text, maxErrorText), failed.Err}}
+	return &binder.ModelError{Fault: failed.Fault, Status: failed.Status, Err: shortened{cause}}
 }
 
-// A printable stands in for an error that a server had a hand in. It answers
-// [errors.Is] and [errors.As] as that error does. It has no Unwrap, so a logger
-// that prints a whole chain of errors stops here.
-type printable struct {
-	text     string
-	original error
-}
+// A shortened error has the text of another on one line of bounded length.
+type shortened struct{ whole error }
 
-func (p *printable) Error() string        { return p.text }
-func (p *printable) Is(target error) bool { return errors.Is(p.original, target) }
-func (p *printable) As(target any) bool   { return errors.As(p.original, target) }
+func (s shortened) Error() string { return plain.Short(s.whole.Error(), maxErrorText) }
+func (s shortened) Unwrap() error { return s.whole }

@@ -16,6 +16,9 @@ const maxErrorBytes = 1 << 20
 
 var credentialHeader = regexp.MustCompile(`(?i)auth|key|token|secret|cookie`)
 
+// namedResource matches the parts of Azure's and Google's paths that look like keys, but that errors need to show.
+var namedResource = regexp.MustCompile(`/(deployments|projects|locations|models)/[^/]+`)
+
 // Secrets returns the credentials in the headers and URL of req. If resp is not
 // nil, it adds those that the user's own transport put on the request.
 func Secrets(req *http.Request, resp *http.Response) secret.Set {
@@ -28,6 +31,7 @@ func Secrets(req *http.Request, resp *http.Response) secret.Set {
 
 func credentials(req *http.Request) []string {
 	address := *req.URL
+	address.Path, address.RawPath = namedResource.ReplaceAllString(address.Path, ""), ""
 	query := address.Query()
 	query.Del("api-version") // errors about it need to show it
 	address.RawQuery = query.Encode()
