@@ -60,9 +60,11 @@ func common(a, b []string) (n int) {
 }
 
 // repeats reports whether next has all of previous byte for byte, and adds
-// only messages and deferred tools.
+// only messages and deferred tools. Which tools are allowed may differ.
 func repeats(previous, next bindertest.Exchange) bool {
 	p, n := split(previous.Body), split(next.Body)
+	isChoice := func(setting string) bool { return strings.HasPrefix(setting, `"tool_choice"`) }
+	p.settings, n.settings = slices.DeleteFunc(p.settings, isChoice), slices.DeleteFunc(n.settings, isChoice)
 	eager := func(tool string) bool { return !gjson.Get(tool, "defer_loading").Bool() }
 	return slices.Equal(p.settings, n.settings) && common(p.messages, n.messages) == len(p.messages) &&
 		common(p.tools, n.tools) == len(p.tools) && !slices.ContainsFunc(n.tools[len(p.tools):], eager)

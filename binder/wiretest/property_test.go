@@ -22,7 +22,7 @@ var seeds = flag.Int("seeds", 4, "how many random conversations to run on each w
 // time, tools are registered in reverse and the conversation is saved and
 // loaded before every message, and the requests must be the same bytes.
 func TestRandomConversationsKeepTheInvariants(t *testing.T) {
-	for i, w := range slices.Concat(targets, demanding) {
+	for i, w := range slices.Concat(targets, demanding, allowing) {
 		for seed := range *seeds {
 			t.Run(fmt.Sprintf("%v/%s/seed %d", w, w.model, seed), func(t *testing.T) {
 				t.Parallel()
@@ -112,7 +112,7 @@ func (w *world) run(turns int, moves bool) {
 			w.reload()
 		case 6:
 			if moves {
-				w.moveTo(pick(w, slices.Concat(targets, demanding)))
+				w.moveTo(pick(w, slices.Concat(targets, demanding, allowing)))
 			}
 		}
 		w.stream(w.chance(50))
@@ -157,6 +157,11 @@ func (w *world) reply(bindertest.Prompt) bindertest.Reply {
 		}
 	}
 	request.shown = maps.Clone(w.shown)
+	for _, name := range toolNames {
+		if w.mode == binder.ModeAllowed && w.available(name) { // it is declared, though it may not be allowed
+			request.shown[description(name, w.versions[name])] = true
+		}
+	}
 	w.requests = append(w.requests, request)
 
 	if request.failed {
@@ -232,7 +237,7 @@ func (r asked) check(x bindertest.Exchange) string {
 			return fmt.Sprintf("lacks the tool that %q", d)
 		}
 	}
-	removes := r.mode == binder.ModeAppend || r.mode == binder.ModePositional && r.api == "anthropic"
+	removes := r.mode == binder.ModeAppend || r.mode == binder.ModeAllowed || r.mode == binder.ModePositional && r.api == "anthropic"
 	if removes && len(callable) != len(r.due) {
 		return fmt.Sprintf("declares %q, and should declare %q", callable, r.due)
 	}
