@@ -7,7 +7,6 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
 
-	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/schema"
 )
@@ -27,7 +26,7 @@ func (a *Arguments) Add(fragment string) {
 	if fragment == "" {
 		return
 	}
-	if len(a.fragments) == 1 && a.fragments[0] == "null" { // a placeholder that nothing would set off from the rest
+	if len(a.fragments) == 1 && (a.fragments[0] == "null" || a.fragments[0] == "[]") { // placeholders that are no object
 		a.fragments = nil
 	}
 	a.fragments = append(a.fragments, fragment)
@@ -61,7 +60,7 @@ func (a *Arguments) Text() (string, error) {
 	if !restarted && !a.showsRepeat(values) {
 		return joined, nil
 	}
-	return "", Fail(binder.FaultMalformed, "the stream repeats a call's arguments, and the repeats differ")
+	return "", RepeatsDiffer()
 }
 
 // showsRepeat reports whether a whole object came beside other arguments.
@@ -173,23 +172,38 @@ func isPlaceholder(v string) bool {
 // compact drops the white space between the tokens of JSON, which may be unfinished.
 func compact(text string) string { return string(pretty.Ugly([]byte(text))) }
 
-// SameArguments reports whether two calls' arguments say the same.
-func SameArguments(a, b string) bool { return a == b || Canonical(a) == Canonical(b) }
+// RepeatsDiffer returns the fault for a stream that gives one call twice, and not the same each time.
+func RepeatsDiffer() error { return Ambiguous("repeats a call, and the repeats differ") }
 
-// Canonical returns arguments in a form that does not depend on their spacing,
-// escapes and order of keys. It returns "" for none, or for a placeholder.
-func Canonical(arguments string) string {
+// SameArguments reports whether two calls' arguments say the same.
+func SameArguments(a, b string) bool { return a == b || FormOf(a) == FormOf(b) }
+
+// A Form is a call's arguments, without regard to their spacing, escapes and order of keys.
+type Form struct {
+	text string // "" for none, or for a placeholder
+	// Whole says that they are an object with something in it, and so neither a placeholder nor a piece.
+	Whole bool
+}
+
+// FormOf returns the form of arguments.
+func FormOf(arguments string) Form {
 	if isPlaceholder(arguments) {
-		return ""
+		return Form{}
 	}
 	decoder := json.NewDecoder(strings.NewReader(arguments))
 	decoder.UseNumber() // so that long IDs are not rounded to the same number
 	var object map[string]any
 	if !isObject(arguments) || decoder.Decode(&object) != nil {
-		return arguments
+		return Form{text: arguments}
 	}
-	return plain.JSON(object)
+	return Form{text: plain.JSON(object), Whole: true}
 }
+
+// Empty reports whether there are no arguments, or only a placeholder.
+func (f Form) Empty() bool { return f.text == "" }
+
+// MayBe reports whether f and other could be of one call: they are the same, or one is not whole.
+func (f Form) MayBe(other Form) bool { return f == other || !f.Whole || !other.Whole }
 
 // A nesting follows JSON text byte by byte, and knows whether it is inside a value.
 type nesting struct {

@@ -1,6 +1,8 @@
 package protocol
 
 import (
+	"slices"
+
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/calls"
 	"github.com/toolcrib/toolcrib/internal/protocol/fit"
@@ -8,6 +10,9 @@ import (
 
 // MaxStreamedParts bounds the calls or blocks of a streamed reply, and the fields of each.
 const MaxStreamedParts = 1024
+
+// TooMany returns the fault for a reply that has more than [MaxStreamedParts] of something.
+func TooMany(parts string) error { return Fail(binder.FaultMalformed, "the reply has too many "+parts) }
 
 // RepairLastReply does for the reply at the end of an app's history what the Loop
 // and its wire do for their own. It gives an ID to each call that has none or a
@@ -54,19 +59,27 @@ func Replayable(tools *fit.Tools, call binder.Call) binder.Call {
 	return call
 }
 
-// CheckDistinct returns a fault if two calls of a streamed reply have the same
-// ID, name and arguments. Nobody can tell whether the model asked twice or the
-// server sent one call twice.
+// Ambiguous returns the fault for a stream that leaves a call in doubt. how ends a sentence about the stream.
+func Ambiguous(how string) error { return Fail(binder.FaultMalformed, "the stream "+how) }
+
+// CheckDistinct returns a fault if two calls of a streamed reply have the same ID
+// and name, and their arguments do not tell them apart. Nobody knows whether the
+// model asked twice, or the server sent one call twice or in two pieces.
 func CheckDistinct(reply []binder.Call) error {
 	if len(reply) < 2 {
 		return nil
 	}
-	seen := map[binder.Call]bool{}
+	type identity struct{ id, name string }
+	earlier := map[identity][]Form{}
 	for _, call := range reply {
-		if call.Arguments = Canonical(call.Arguments); call.ID != "" && seen[call] {
-			return Fail(binder.FaultMalformed, "the stream has the same call in two places")
+		if call.ID == "" {
+			continue
 		}
-		seen[call] = true
+		key, form := identity{call.ID, call.Name}, FormOf(call.Arguments)
+		if slices.ContainsFunc(earlier[key], form.MayBe) {
+			return Ambiguous("has the same call in two places")
+		}
+		earlier[key] = append(earlier[key], form)
 	}
 	return nil
 }

@@ -170,7 +170,7 @@ func (r *reply) stopFault(t traits) error {
 	switch r.Finish {
 	case "tool_use", "pause_turn":
 		return nil
-	case "end_turn":
+	case "end_turn", "": // some gateways give no reason
 		if hasCalls && t.isClaude() { // other makers' servers do end their calls so
 			return protocol.Fail(binder.FaultMalformed, "the reply has calls, but did not stop to have them run")
 		}
@@ -185,7 +185,7 @@ func (r *reply) stopFault(t traits) error {
 	case "max_tokens":
 		return protocol.Fail(binder.FaultTruncated, r.Finish)
 	case "model_context_window_exceeded":
-		return &binder.ModelError{Fault: binder.FaultTruncated, Err: binder.ErrContextFull}
+		return protocol.FilledUp()
 	case "server_timeout":
 		return protocol.Fail(binder.FaultUnavailable, "the server ran out of time")
 	}

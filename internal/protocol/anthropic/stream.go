@@ -3,6 +3,7 @@ package anthropic
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -27,6 +28,7 @@ type growingBlock struct {
 	input                     protocol.Arguments
 	citations                 []string
 	compaction                gjson.Result // the last delta of that kind
+	stopped                   bool
 }
 
 func (s *stream) takeEvent(event gjson.Result) error {
@@ -49,12 +51,17 @@ func (s *stream) takeEvent(event gjson.Result) error {
 		if err != nil {
 			return err
 		}
-		s.growing[i].add(event.Get("delta"), s.req)
+		delta := event.Get("delta")
+		if !event.Get("index").Exists() && delta.Get("partial_json").Str != "" && slices.ContainsFunc(s.growing[:i], (*growingBlock).awaitsInput) {
+			return protocol.Ambiguous("has arguments that could belong to more than one call")
+		}
+		s.growing[i].add(delta, s.req)
 	case "content_block_stop":
 		i, err := s.indexOf(event)
 		if err != nil {
 			return err
 		}
+		s.growing[i].stopped = true
 		if event.Get("incomplete").Bool() { // it was cut off, and the next block takes its index
 			s.growing = s.growing[:i]
 		}
@@ -68,23 +75,35 @@ func (s *stream) startBlock(index, start gjson.Result) error {
 	if index.Exists() {
 		i = int(index.Int())
 	}
-	if id := start.Get("id").Str; id != "" && next > 0 {
-		// A call that starts again at its index is the same call.
-		if b := s.growing[max(0, min(i, next-1))]; (i < next || !index.Exists()) && b.start.Get("id").Str == id && b.start.Get("name").Str == start.Get("name").Str {
-			b.input.Add(startingInput(start))
-			return nil
-		}
+	again := i // where the block would be if it had started before
+	if !index.Exists() {
+		again = next - 1
+	}
+	if again >= 0 && again < next && s.growing[again].isRestartedBy(start) {
+		s.growing[again].input.Add(startingInput(start))
+		return nil
 	}
 	switch {
 	case i != next || !start.IsObject():
 		return protocol.Fail(binder.FaultMalformed, fmt.Sprintf("the stream starts block %d where block %d is due", i, next))
 	case next == protocol.MaxStreamedParts:
-		return protocol.Fail(binder.FaultMalformed, "the reply has too many blocks")
+		return protocol.TooMany("blocks")
 	}
 	b := &growingBlock{start: start}
 	b.input.Add(startingInput(start))
 	s.growing = append(s.growing, b)
 	return nil
+}
+
+// isRestartedBy reports whether start has the ID and name of b, and so is the same call.
+func (b *growingBlock) isRestartedBy(start gjson.Result) bool {
+	id := start.Get("id").Str
+	return id != "" && id == b.start.Get("id").Str && start.Get("name").Str == b.start.Get("name").Str
+}
+
+// awaitsInput reports whether b is a call whose arguments may be still to come.
+func (b *growingBlock) awaitsInput() bool {
+	return !b.stopped && !b.input.Closed() && b.start.Get("type").Str == "tool_use"
 }
 
 // startingInput returns the arguments that a block starts with, which are usually an empty stand-in.

@@ -48,10 +48,9 @@ func (c *Codec) readReply(req *binder.Request, body io.ReadCloser) (binder.Respo
 	case s.finish == "":
 		return binder.Response{}, protocol.Broken(protocol.ErrCut)
 	}
-	calls, ambiguous := s.calls.finish()
-	s.message = gjson.Parse(s.fields.object(`"role":"assistant","tool_calls":` + protocol.Array(calls)))
+	doubt := s.finishMessage()
 	resp, err := c.response(s.completion)
-	return resp, cmp.Or(err, ambiguous, protocol.CheckDistinct(resp.Message.Calls))
+	return resp, cmp.Or(err, doubt, protocol.CheckDistinct(resp.Message.Calls))
 }
 
 func (c *Codec) response(done completion) (binder.Response, error) {
@@ -100,8 +99,10 @@ func finishFault(finish, refusal string) error {
 	switch {
 	case refusal != "" || finish == "content_filter":
 		return protocol.Fail(binder.FaultRefused, refusal)
-	case finish == "length" || finish == "model_length":
+	case finish == "length":
 		return protocol.Fail(binder.FaultTruncated, "")
+	case finish == "model_length" || finish == "model_context_window_exceeded": // Mistral, Z.ai
+		return protocol.FilledUp()
 	case finish == "error" || finish == "abort" || finish == "insufficient_system_resource":
 		return protocol.Fail(binder.FaultUnavailable, "the reply ended with "+finish)
 	case strings.Contains(strings.ToLower(finish), "malformed"):

@@ -18,12 +18,17 @@ type stream struct {
 	req    *binder.Request
 	fields fields
 	calls  streamedCalls
+	// summary is the list of calls in the whole message that some servers put in a last chunk.
+	summary gjson.Result
 }
 
 func (s *stream) takeChunk(chunk gjson.Result) error {
 	choice := chunk.Get("choices.0")
 	if err := s.take(chunk, choice); err != nil {
 		return err
+	}
+	if choice.Get("finish_reason").Str != "" {
+		s.summary = choice.Get("message.tool_calls")
 	}
 	delta := choice.Get("delta")
 	if !delta.IsObject() {
@@ -44,6 +49,16 @@ func (s *stream) takeChunk(chunk gjson.Result) error {
 		}
 	}
 	return nil
+}
+
+// finishMessage sets the completion's message. It returns a fault if the stream leaves a call in doubt.
+func (s *stream) finishMessage() error {
+	calls, doubt := s.calls.finish()
+	if len(calls) == 0 {
+		calls = protocol.Elements(s.summary)
+	}
+	s.message = gjson.Parse(s.fields.object(`"role":"assistant","tool_calls":` + protocol.Array(calls)))
+	return doubt
 }
 
 // fields gathers an object's members from deltas, known to us or not. Strings

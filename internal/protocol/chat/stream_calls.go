@@ -7,7 +7,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
@@ -32,7 +31,7 @@ type streamedCall struct {
 	index, id, name string // index is JSON, and "" if absent
 	chunk           int    // the one that started it
 	arguments       protocol.Arguments
-	canonical       string // the form of the finished arguments by which calls are compared
+	form            protocol.Form // of the finished arguments
 	extra           fields
 }
 
@@ -65,8 +64,6 @@ func (d callDelta) nameless() bool { return d.index == "" && d.id == "" && d.nam
 
 func (d callDelta) opensObject() bool { return strings.HasPrefix(strings.TrimSpace(d.arguments), "{") }
 
-func ambiguous(why string) error { return protocol.Fail(binder.FaultMalformed, "the stream "+why) }
-
 // take adds the deltas of one chunk.
 func (s *streamedCalls) take(list gjson.Result) error {
 	var deltas []callDelta
@@ -87,7 +84,7 @@ func (s *streamedCalls) take(list gjson.Result) error {
 		}
 		if call == nil {
 			if len(s.list) == protocol.MaxStreamedParts {
-				return protocol.Fail(binder.FaultMalformed, "the reply has too many calls")
+				return protocol.TooMany("calls")
 			}
 			call = &streamedCall{index: d.index, chunk: s.chunks}
 			s.list = append(s.list, call)
@@ -144,16 +141,18 @@ func (s *streamedCalls) owner(d callDelta, placed *streamedCall, touched []*stre
 	case len(s.latest) == 1:
 		return s.latest[0], nil
 	}
-	return nil, ambiguous("has arguments that could belong to more than one call")
+	return nil, protocol.Ambiguous("has arguments that could belong to more than one call")
 }
 
 // ownerByIndex is owner for a delta with an index, whose ID no call at that index has.
 func (s *streamedCalls) ownerByIndex(d callDelta) *streamedCall {
-	call := s.last(func(c *streamedCall) bool { return c.index == d.index })
+	atIndex := func(c *streamedCall) bool { return c.index == d.index }
+	call := s.last(atIndex)
 	switch {
-	case call == nil && d.name == "": // some servers count deltas, not calls
-		return s.last(func(c *streamedCall) bool { return d.id != "" && c.id == d.id })
-	case call == nil || d.name == "" || call.name == "":
+	case call == nil: // some servers count deltas, not calls
+		return s.last(func(c *streamedCall) bool { return d.id != "" && c.id == d.id && (d.name == "" || c.continuedBy(d)) })
+	case d.name == "" || call.name == "":
+		s.guessed = s.guessed || call != s.list[slices.IndexFunc(s.list, atIndex)] // several calls have this index
 		return call
 	case call.continuedBy(d): // some servers make up an ID for each delta
 		return call
@@ -196,7 +195,7 @@ func (c *streamedCall) followedBy(d callDelta) bool {
 		return false
 	}
 	sofar, err := c.arguments.Text()
-	return err != nil || protocol.Canonical(sofar) != "" && !protocol.SameArguments(sofar, d.arguments)
+	return err != nil || !protocol.FormOf(sofar).Empty() && !protocol.SameArguments(sofar, d.arguments)
 }
 
 // continuedBy reports whether d can only be more of c's unfinished arguments.
@@ -209,7 +208,7 @@ func (c *streamedCall) add(d callDelta) error {
 	switch {
 	case d.name == "" || d.name == c.name:
 	case c.name != "" && c.arguments.Begun() || len(c.name) > names.MaxLen:
-		return ambiguous("gives one call two names")
+		return protocol.Ambiguous("gives one call two names")
 	case strings.HasPrefix(d.name, c.name): // the name so far, and more
 		c.name = d.name
 	default:
@@ -222,20 +221,22 @@ func (c *streamedCall) add(d callDelta) error {
 	return nil
 }
 
-// finish returns the JSON of each call, and a fault if the stream leaves one in doubt.
+// finish returns the JSON of each call, and a fault if the stream leaves one in
+// doubt. An index at which nothing was said is no call.
 func (s *streamedCalls) finish() (calls []string, doubt error) {
+	s.list = slices.DeleteFunc(s.list, func(c *streamedCall) bool { return c.id == "" && c.name == "" && !c.arguments.Begun() })
 	for i, c := range s.list {
 		arguments, err := c.arguments.Text()
 		if len(s.list) > 1 {
-			c.canonical = protocol.Canonical(arguments)
+			c.form = protocol.FormOf(arguments)
 		}
 		switch {
 		case slices.ContainsFunc(s.list[:i], c.mayRepeat):
-			err = ambiguous("has two calls that may be one call sent twice")
+			err = protocol.Ambiguous("has two calls that may be one call sent twice")
 		case c.name == "":
-			err = ambiguous("has a call without a name")
+			err = protocol.Ambiguous("has a call without a name")
 		case s.guessed && !c.arguments.Closed() && c.arguments.Begun():
-			err = ambiguous("does not say which call its arguments belong to")
+			err = protocol.Ambiguous("does not say which call its arguments belong to")
 		}
 		doubt = cmp.Or(doubt, err)
 		calls = append(calls, c.extra.object(`"id":`+plain.JSON(c.id)+`,"type":"function","function":{"name":`+
@@ -246,12 +247,14 @@ func (s *streamedCalls) finish() (calls []string, doubt error) {
 
 // mayRepeat reports whether c could be an earlier call, or the rest of it, sent again.
 func (c *streamedCall) mayRepeat(earlier *streamedCall) bool {
-	differ := func(a, b string) bool { return a != "" && b != "" && a != b }
+	labelledAlike := (c.index == "") == (earlier.index == "") && (c.id == "") == (earlier.id == "")
 	switch {
-	case c.name != earlier.name || c.chunk == earlier.chunk || differ(c.index, earlier.index):
+	case c.name != earlier.name || c.chunk == earlier.chunk:
 		return false
-	case differ(c.id, earlier.id):
-		return c.index != "" && c.arguments.Begun() && !earlier.arguments.Begun()
+	case labelledAlike && c.index != earlier.index:
+		return false
+	case labelledAlike && c.id != earlier.id: // a server that makes up an ID for each delta leaves the earlier one unfinished
+		return c.index != "" && c.arguments.Begun() && !earlier.arguments.Closed()
 	}
-	return c.canonical == earlier.canonical || c.canonical == "" || earlier.canonical == ""
+	return c.form.MayBe(earlier.form)
 }

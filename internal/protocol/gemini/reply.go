@@ -26,7 +26,8 @@ type reply struct {
 	parts     partList
 	text      strings.Builder
 	calls     []binder.Call
-	streamed  map[string]binder.Call // the calls of earlier events, by ID
+	earlier   int  // how many of them came before the event that is being read
+	signed    bool // one of them has a signature
 	id, model string
 	usage     binder.Usage // of the requests that have ended
 
@@ -45,6 +46,9 @@ func (r *reply) read(body io.ReadCloser) error {
 	whole, err := protocol.ReadBody(body, r.take)
 	if err == nil && whole.Exists() {
 		err = r.take(whole)
+	}
+	if err == nil && !whole.Exists() {
+		err = protocol.CheckDistinct(r.calls)
 	}
 	switch {
 	case err != nil || r.finish != "" || r.continues():
@@ -70,17 +74,11 @@ func (r *reply) take(response gjson.Result) error {
 	}
 	r.continuation = cmp.Or(candidate.Get("continuationToken").Str, r.continuation)
 
-	known := len(r.calls)
+	r.earlier = len(r.calls)
 	for _, part := range candidate.Get("content.parts").Array() {
 		if err := r.takePart(part); err != nil {
 			return err
 		}
-	}
-	for _, call := range r.calls[known:] {
-		if r.streamed == nil {
-			r.streamed = map[string]binder.Call{}
-		}
-		r.streamed[call.ID] = call
 	}
 	return nil
 }
@@ -102,22 +100,46 @@ func (r *reply) takePart(part gjson.Result) error {
 	return nil
 }
 
-// takeCall adds a call, unless it repeats one of an earlier event. Calls that have
-// no ID are never repeats, since a model may make the same call twice.
+// takeCall adds a call, unless it repeats one of an earlier event.
 func (r *reply) takeCall(part, function gjson.Result) error {
 	if !function.IsObject() || function.Get("willContinue").Bool() || protocol.IsSet(function.Get("partialArgs")) {
 		return protocol.Fail(binder.FaultMalformed, "the response has a call that is not whole")
 	}
 	call := binder.Call{ID: function.Get("id").Str, Name: function.Get("name").Str, Arguments: cmp.Or(protocol.Text(function.Get("args")), "{}")}
-	if earlier, repeats := r.streamed[call.ID]; repeats && call.ID != "" {
-		if earlier.Name != call.Name || !protocol.SameArguments(earlier.Arguments, call.Arguments) {
-			return protocol.Fail(binder.FaultMalformed, "the stream repeats a call, and the repeats differ")
-		}
-		return nil
+	signed := part.Get("thoughtSignature").Str != ""
+	if repeats, err := r.isRepeat(call, signed); repeats || err != nil {
+		return err
 	}
+	if len(r.calls) == protocol.MaxStreamedParts {
+		return protocol.TooMany("calls")
+	}
+	r.signed = r.signed || signed
 	r.calls = append(r.calls, call)
 	r.parts.add(part)
 	return nil
+}
+
+// isRepeat reports whether an earlier event had call. It returns a fault if that is in doubt.
+func (r *reply) isRepeat(call binder.Call, signed bool) (bool, error) {
+	// Without IDs, only signatures tell. The first call of a reply has one, so a server
+	// that repeats the calls repeats that too. A model that calls twice does not.
+	if call.ID == "" && r.signed && !signed {
+		return false, nil
+	}
+	for _, earlier := range r.calls[:r.earlier] {
+		if earlier.ID != call.ID {
+			continue
+		}
+		switch same := earlier.Name == call.Name && protocol.SameArguments(earlier.Arguments, call.Arguments); {
+		case call.ID != "" && same:
+			return true, nil
+		case call.ID != "":
+			return false, protocol.RepeatsDiffer()
+		case same:
+			return false, protocol.Ambiguous("has two calls that may be one call sent twice")
+		}
+	}
+	return false, nil
 }
 
 func usageOf(usage gjson.Result) binder.Usage {

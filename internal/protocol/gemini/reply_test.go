@@ -101,13 +101,6 @@ func TestStreamedTextIsJoinedButSignedPartsAreNot(t *testing.T) {
 		`[{"text":"Let me see.","thought":true},{"text":"It is <4>."},{"executableCode":{"code":"2+2"}},{"text":"","thoughtSignature":"c2ln"}]`)
 }
 
-func TestACallIsARepeatOnlyIfItsIDIs(t *testing.T) {
-	const unnumbered = `{"functionCall":{"name":"g"}}`
-	resp, _, err := generate(new(binder.Request), canned.Stream(event("", call, unnumbered), event("STOP", call, unnumbered)))
-	check(t, err)
-	equal(t, "calls", resp.Message.Calls, []binder.Call{{ID: "c1", Name: "f", Arguments: `{"n":1}`}, {Name: "g", Arguments: "{}"}, {Name: "g", Arguments: "{}"}})
-}
-
 func TestABrokenOffReplyIsContinued(t *testing.T) {
 	const first = `{"responseId":"r1","modelVersion":"m-001",
 		"candidates":[{"content":{"parts":[{"text":"One, "}]},"finishReason":"CONTINUATION","continuationToken":"dG9r"}],

@@ -14,11 +14,13 @@ import (
 
 // An item is what we read of one item of input or output.
 type item struct {
-	raw                string // "" if it is not an object
-	kind, role, status string
-	content            gjson.Result // or the output of a result
-	call               binder.Call  // of a call, and the ID alone of a result
+	raw                    string // "" if it is not an object
+	id, kind, role, status string
+	content                gjson.Result // or the output of a result
+	call                   binder.Call  // of a call, and the ID alone of a result
 }
+
+func (it item) isCall() bool { return it.kind == "function_call" }
 
 func readItem(v gjson.Result) item {
 	if !v.IsObject() {
@@ -32,6 +34,8 @@ func readItem(v gjson.Result) item {
 			if !typed {
 				it.kind, typed = member.Str, true
 			}
+		case "id":
+			it.id = member.Str
 		case "role":
 			it.role = member.Str
 		case "status":
@@ -77,7 +81,7 @@ func listOf(items []item) string {
 }
 
 func (c *Codec) readReply(req *binder.Request, body io.ReadCloser) (binder.Response, error) {
-	s := stream{req: req, arguments: map[string]*protocol.Arguments{}}
+	s := stream{req: req}
 	whole, err := protocol.ReadBody(body, s.take)
 	switch {
 	case err != nil && !whole.Exists():
@@ -122,7 +126,7 @@ func (c *Codec) response(body gjson.Result, status string, items []item) (binder
 			resp.Message = protocol.Reply(refusal.Str)
 			return resp, protocol.Fail(binder.FaultRefused, refusal.Str)
 		}
-		if it.kind == "function_call" && it.status == "incomplete" {
+		if it.isCall() && it.status == "incomplete" {
 			status = "incomplete"
 		}
 		items[i].raw = e.Delete(it.raw, "created_by") // it is refused as input
