@@ -104,7 +104,7 @@ func TestOfficialClientsWithRealServers(t *testing.T) {
 func runPythonClient(sh *shell, job clientJob) string {
 	python := os.Getenv("TOOLCRIB_PYTHON")
 	if python == "" {
-		sh.Skip("set TOOLCRIB_PYTHON to a Python that has testdata/clients/requirements.txt installed")
+		sh.Skip("set TOOLCRIB_PYTHON to a Python that has .ci/requirements.txt installed")
 	}
 	return runScript(sh, python, "client.py", job)
 }
@@ -116,7 +116,8 @@ func runTypeScriptClient(sh *shell, job clientJob) string {
 func runScript(sh *shell, interpreter, script string, job clientJob) string {
 	var log bytes.Buffer
 	cmd := exec.CommandContext(sh.Context(), interpreter, filepath.Join("testdata", "clients", script), plain.JSON(job))
-	cmd.Env, cmd.Stderr = append(sh.env, "NODE_PATH="+filepath.Join(os.Getenv("TOOLCRIB_NPM"), "node_modules")), &log
+	cmd.Env, cmd.Stderr = sh.env, &log
+	cmd.Env = append(cmd.Env, "NODE_PATH="+filepath.Join(os.Getenv("TOOLCRIB_NPM"), "node_modules"))
 	out, err := cmd.Output()
 	if err != nil {
 		sh.Fatal(err, log.String())

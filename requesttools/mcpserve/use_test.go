@@ -33,7 +33,9 @@ func TestACallIsJoinedOnlyToTheOneSearchOfItsCallerThatFoundTheTool(t *testing.T
 	search := func(user bearer, operation string) {
 		call(t, clients[user], "request_tools", `{"operation":"`+operation+`"}`)
 	}
-	run := func(user bearer, tool string) { call(t, clients[user], "call_tool", `{"name":"`+tool+`","arguments":{}}`) }
+	run := func(user bearer, tool string) {
+		call(t, clients[user], "call_tool", `{"name":"`+tool+`","arguments":{}}`)
+	}
 
 	search("ann", "repeat this")
 	search("bob", "repeat that")
