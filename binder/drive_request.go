@@ -90,6 +90,9 @@ func (s *session) generate(ctx context.Context, req *Request) (Message, error) {
 		s.reply.Usage = s.reply.Usage.Plus(resp.Usage)
 		s.emit(ctx, UsageEvent{resp.Usage})
 	}
+	if resp.CacheBreak != "" {
+		s.emit(ctx, CacheBreakEvent{resp.CacheBreak})
+	}
 
 	reply := storableReply(resp.Message)
 	switch {

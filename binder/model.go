@@ -106,6 +106,9 @@ type Response struct {
 	// ID, Model and Finish are the provider's own words for the response, the
 	// model that wrote it and why it ended. They are optional, and only reach events.
 	ID, Model, Finish string
+	// CacheBreak is set by a Model that had to change what its earlier requests held,
+	// such as to keep within a limit on images. The Loop reports it as a [CacheBreakEvent].
+	CacheBreak BreakReason
 }
 
 // Usage counts tokens, in the same way for every provider.

@@ -9,6 +9,8 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+
+	"github.com/toolcrib/toolcrib/catalog"
 )
 
 // A RecoveryEvent reports that a request which the provider had refused was
@@ -81,6 +83,8 @@ func (r *run) leaveOutMore(ctx context.Context, d draft, refusal error) error {
 		}
 		// With nothing else to set aside, it is the new definitions that do not fit.
 		changed = changed || r.leaveOutTools(d, refusal)
+	case errors.Is(refusal, ErrImageRefused) && aboutImageCount.MatchString(refusal.Error()):
+		changed = r.leaveOutOldestImages(d.history)
 	case errors.Is(refusal, ErrImageRefused):
 		changed = r.leaveOutNewImages(d.history) || r.leaveOutOldImages(d.history)
 	default:
@@ -101,7 +105,7 @@ func (r *run) leaveOutNewImages(history []Message) bool {
 	return r.leaveOutImages(history[lastReply(history)+1:])
 }
 
-// leaveOutOldImages leaves out the other images. A model may take only so many, or none.
+// leaveOutOldImages leaves out the other images. A model may take none.
 func (r *run) leaveOutOldImages(history []Message) bool {
 	changed := r.leaveOutImages(history)
 	if changed {
@@ -110,16 +114,27 @@ func (r *run) leaveOutOldImages(history []Message) bool {
 	return changed
 }
 
-func (r *run) leaveOutImages(messages []Message) (changed bool) {
-	o := &r.ledger.Omitted
-	// An image that is already left out was not sent, and so is not the one that was refused.
-	for _, m := range o.replaceContent(messages) {
-		changed = o.addImages(m.Parts, "") || changed
+// leaveOutOldestImages leaves out the older half of the images, for a model that takes only so many.
+func (r *run) leaveOutOldestImages(history []Message) bool {
+	images := r.imagesSent(history)
+	r.ledger.markEdited()
+	return r.ledger.Omitted.addImages(images[:(len(images)+1)/2], "")
+}
+
+func (r *run) leaveOutImages(messages []Message) bool {
+	return r.ledger.Omitted.addImages(r.imagesSent(messages), "")
+}
+
+// imagesSent returns the images of messages that are not left out yet, oldest first.
+func (r *run) imagesSent(messages []Message) []catalog.Part {
+	var parts []catalog.Part
+	for _, m := range r.ledger.Omitted.replaceContent(messages) {
+		parts = append(parts, m.Parts...)
 		for _, result := range m.Results {
-			changed = o.addImages(result.Parts, "") || changed
+			parts = append(parts, result.Parts...)
 		}
 	}
-	return changed
+	return slices.DeleteFunc(parts, func(p catalog.Part) bool { return !p.IsImage() })
 }
 
 // abandonTrial takes back what a trial has left out, if one is open.

@@ -21,6 +21,9 @@ var (
 	// aboutCalls finds the words that speak of calls in the history, and not of definitions.
 	aboutCalls = anyOf(`(tool|function)[ _]?(call|use|result|response)`, `role\W+tool`)
 
+	// aboutImageCount tells, of an error about images, that it is their number which is wrong.
+	aboutImageCount = anyOf(`too (many|much) (images|media)`, `(at most|up to|maximum of|more than) \d+ image`, `number of (allowed )?images`)
+
 	// aboutSettings finds what is wrong with the app's account, model or parameters.
 	aboutSettings = anyOf(
 		`api[ _-]?key`, `credit balance`, `billing`, `quota`,

@@ -300,6 +300,22 @@ func TestAModelThatTakesNoImagesGetsNone(t *testing.T) {
 	equal(t, r.recoveries(), []binder.RecoveryEvent{{Images: 1}})
 }
 
+func TestAModelThatTakesOnlySoManyImagesGetsTheNewest(t *testing.T) {
+	r := newRig(t, say("1"), say("2"), say("3"))
+	r.refuse(func(req *binder.Request) error {
+		if len(slices.DeleteFunc(partsIn(req), func(p catalog.Part) bool { return !p.IsImage() })) > 1 {
+			return fmt.Errorf("%w: At most 1 image(s) may be provided in one request", binder.ErrImageRefused)
+		}
+		return nil
+	})
+	for i := range byte(3) {
+		image := catalog.Image("image/png", append(slices.Clone(png.Data), i))
+		_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{image}})
+		equal(t, err, nil)
+		equal(t, r.lastPrompt().Messages[2*i].Images, 1)
+	}
+}
+
 // request prepares requests until judge takes one, as an app's own loop does.
 func (r *rig) request(state *binder.State, history []binder.Message, judge func(*binder.Request) error) (*binder.Request, error) {
 	for {
