@@ -6,6 +6,7 @@
 //	go -C bench run . selection -sets DIR               recall and time of each ranker
 //	go -C bench run . live -url URL -model NAME         tool choice with a real model
 //	go -C bench run . live-cache -url URL -model NAME   cached tokens, as a real server counts them
+//	go -C bench run . serve-list -mcp FILE              tokens of MCP servers' tool lists, alone and behind ours
 //
 // Relative paths start from bench/. Each command lists its flags with -h.
 package main
@@ -27,7 +28,7 @@ func main() {
 	}
 }
 
-const otherCommands = "the other commands are selection, live and live-cache"
+const otherCommands = "the other commands are selection, live, live-cache and serve-list"
 
 func command(ctx context.Context, args []string, out, log io.Writer) error {
 	if len(args) > 0 {
@@ -36,6 +37,8 @@ func command(ctx context.Context, args []string, out, log io.Writer) error {
 			return selection(ctx, args[1:], out, log)
 		case "live":
 			return live(ctx, args[1:], out, log)
+		case "serve-list":
+			return serveList(ctx, args[1:], out, log)
 		case "live-cache":
 			return liveCache(ctx, args[1:], out, log)
 		}
