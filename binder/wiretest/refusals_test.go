@@ -153,6 +153,16 @@ func TestImagesThatAnthropicWouldRefuseBecomeNotes(t *testing.T) {
 	}
 }
 
+func TestLeavingOutOldImagesIsReportedOnce(t *testing.T) {
+	a := newAgent(t, claude)
+	large := []catalog.Part{picture(t, 2001)}
+	for _, c := range []struct{ images, breaks int }{{20, 0}, {1, 1}, {9, 1}, {1, 2}, {0, 2}} {
+		a.send(binder.Input{Parts: append(slices.Repeat(large, c.images), catalog.Text("Look."))})
+		equal(t, "events", a.breaks, slices.Repeat([]binder.BreakReason{binder.BreakHistory}, c.breaks))
+		equal(t, "requests that lost the cache", a.misses(1), c.breaks)
+	}
+}
+
 // keyed is a user's transport, which puts its own key on each request.
 type keyed string
 

@@ -11,6 +11,9 @@ import (
 // MaxStreamedParts bounds the calls or blocks of a streamed reply, and the fields of each.
 const MaxStreamedParts = 1024
 
+// SkipSignature is what Gemini takes, on any protocol, in place of the signature of a call that it did not make.
+const SkipSignature = "skip_thought_signature_validator"
+
 // TooMany returns the fault for a reply that has more than [MaxStreamedParts] of something.
 func TooMany(parts string) error { return Fail(binder.FaultMalformed, "the reply has too many "+parts) }
 

@@ -74,6 +74,9 @@ func (c *Codec) Generate(settings string, req *binder.Request, send protocol.Sen
 	w.translate(req)
 
 	var r reply
+	if w.images.editsHistory {
+		r.CacheBreak = binder.BreakHistory
+	}
 	for range maxPauses + 1 {
 		body := w.cachedBody(settings, req.System, r.blocks)
 		if w.Err() != nil {

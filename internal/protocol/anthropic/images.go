@@ -31,10 +31,12 @@ const (
 type images struct {
 	sides   []int // of the images that are still to come
 	leftOut int   // how many more of them are too old
+	// editsHistory says that an image is left out which the last answered request had.
+	editsHistory bool
 }
 
 func imagesOf(turns []binder.Turn) images {
-	var sides []int
+	var sides, answered []int
 	measure := func(parts []catalog.Part) {
 		for _, p := range parts {
 			if p.IsImage() {
@@ -43,22 +45,34 @@ func imagesOf(turns []binder.Turn) images {
 		}
 	}
 	for _, t := range turns {
+		if t.Role == binder.RoleAssistant {
+			answered = sides
+		}
 		for _, r := range t.Results {
 			measure(r.Parts)
 		}
 		measure(t.Parts)
 	}
-	sent := slices.DeleteFunc(slices.Clone(sides), func(side int) bool { return side > maxSide })
-	// The oldest go until few enough are left, or no large one is.
+	now, before := sendable(sides), sendable(answered)
+	return images{sides: sides, leftOut: tooOld(now), editsHistory: min(tooOld(now), len(before)) > tooOld(before)}
+}
+
+// sendable returns the sides of the images that a request may hold at all.
+func sendable(sides []int) []int {
+	return slices.DeleteFunc(slices.Clone(sides), func(side int) bool { return side > maxSide })
+}
+
+// tooOld returns how many of the oldest images must go, so that few enough are left or no large one is.
+func tooOld(sides []int) int {
 	lastLarge := -1
-	for i, side := range sent {
+	for i, side := range sides {
 		if side > maxSideAmongMany {
 			lastLarge = i
 		}
 	}
-	excess := max(len(sent)-manyImages, 0)
+	excess := max(len(sides)-manyImages, 0)
 	inSteps := (excess + leftOutAtOnce - 1) / leftOutAtOnce * leftOutAtOnce
-	return images{sides, min(inSteps, lastLarge+1)}
+	return min(inSteps, lastLarge+1)
 }
 
 // longerSide returns 0 for an image that cannot be read, which is left for the provider to judge.

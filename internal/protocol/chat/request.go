@@ -13,11 +13,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/protocol/internal/openai"
 )
 
-const (
-	signaturePath = "tool_calls.0.extra_content.google.thought_signature"
-	// noSignature is what Gemini takes in place of the signature of a call that it did not make.
-	noSignature = "skip_thought_signature_validator"
-)
+const signaturePath = "tool_calls.0.extra_content.google.thought_signature"
 
 // A writer writes one request.
 type writer struct {
@@ -156,7 +152,7 @@ func (w *writer) addReply(m binder.Message) {
 	}
 	madeByThisModel := w.ownReply && protocol.SameContext(m.Native, w.context)
 	if w.gemini && len(m.Calls) > 0 && !madeByThisModel && !gjson.Get(message, signaturePath).Exists() {
-		message = w.SetString(message, signaturePath, noSignature)
+		message = w.SetString(message, signaturePath, protocol.SkipSignature)
 	}
 	w.add(message)
 }

@@ -16,9 +16,6 @@ import (
 	"github.com/toolcrib/toolcrib/internal/protocol/fit"
 )
 
-// skipSignature stands in for the signature of a call that this model did not write.
-const skipSignature = "skip_thought_signature_validator"
-
 // A writer writes one request.
 type writer struct {
 	*Codec
@@ -155,7 +152,7 @@ func (w *writer) callPart(part gjson.Result, call binder.Call, first bool) strin
 		raw = w.SetString(raw, "functionCall.id", sent.id)
 	}
 	if first && !signed && w.checksSignatures {
-		raw = w.SetString(raw, "thoughtSignature", skipSignature)
+		raw = w.SetString(raw, "thoughtSignature", protocol.SkipSignature)
 	}
 	w.sent[call.ID] = sent
 	return raw
