@@ -78,7 +78,7 @@ func TestVectorsAreEmbeddedOnceAndKeptWhereAsked(t *testing.T) {
 		opts                    localrank.Options
 		embeddings, inUserCache int
 	}{
-		"by default":  {localrank.Options{}, 1, 8},
+		"by default":  {localrank.Options{}, 1, 10},
 		"in a folder": {localrank.Options{CacheDir: t.TempDir()}, 1, 0},
 		"nowhere":     {localrank.Options{NoCache: true}, 2, 0},
 	} {
@@ -90,7 +90,7 @@ func TestVectorsAreEmbeddedOnceAndKeptWhereAsked(t *testing.T) {
 				wantBest(t, localrank.New(&test.opts), "umbrella", "forecast")
 			}
 			for range test.embeddings {
-				want = append(want, localrank.Progress{Stage: localrank.Embedding, Done: 8, Total: 8}) // with those that fill a catalog up
+				want = append(want, localrank.Progress{Stage: localrank.Embedding, Done: 10, Total: 10}) // three tools and seven yardsticks
 			}
 			files, err := filepath.Glob(filepath.Join(cache, "toolcrib", "embeddings", "*", "*", "*"))
 			if diff := cmp.Diff(want, got); diff != "" || len(files) != test.inUserCache || err != nil {
@@ -114,7 +114,7 @@ func TestTheCacheIsPrunedAsCatalogsChange(t *testing.T) {
 		must(t, err)
 	}
 	// Vectors that were in use together may all stay, so the limit is not exact.
-	if files, err := filepath.Glob(filepath.Join(opts.CacheDir, "*", "*", "*")); len(files) < tools || len(files) > 256+tools {
+	if files, err := filepath.Glob(filepath.Join(opts.CacheDir, "*", "*", "*")); len(files) < tools || len(files) > 256+tools+7 {
 		t.Errorf("%d of %d vectors are left (error %v); want about 256", len(files), tools*versions, err)
 	}
 }

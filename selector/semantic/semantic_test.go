@@ -69,8 +69,8 @@ func (e *standIn) sent() []string {
 	return texts
 }
 
-// filled is how many texts a catalog of few tools has embedded, with those that fill it up.
-const filled = 8
+// filled is how many texts a catalog of three tools has embedded, with the seven that closeness is measured from.
+const filled = 10
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -277,6 +277,25 @@ func TestALoneToolIsFoundByMeaningAndOnlyByItsOwn(t *testing.T) {
 			if name, _ := best(t, s, "holiday"); name != "" {
 				t.Errorf("an unrelated request bound %q", name)
 			}
+		}
+	}
+}
+
+func TestACatalogOnOneSubjectIsPreloadedForThatSubject(t *testing.T) {
+	builder := catalog.NewBuilder()
+	for _, name := range strings.Fields("daily hourly weekly coastal alpine urban polar desert") {
+		builder.Import("", catalog.Tool{Name: name, Description: "Weather."})
+	}
+	cat, err := builder.Build()
+	must(t, err)
+	s, err := selector.New(t.Context(), cat, &selector.Options{Ranker: semantic.New(&standIn{}, nil)})
+	must(t, err)
+	must(t, s.Wait(t.Context()))
+	for text, want := range map[string]bool{"umbrella": true, "holiday": false} {
+		result, err := s.Select(t.Context(), selector.Query{Text: text})
+		must(t, err)
+		if got := slices.ContainsFunc(result.Matches, func(m selector.Match) bool { return m.Confident }); got != want {
+			t.Errorf("%q has a confident match: %t; want %t", text, got, want)
 		}
 	}
 }

@@ -29,8 +29,7 @@ func (x *index) ready(ctx context.Context) (layers []*kernel.Matrix, err error) 
 	return layers, err
 }
 
-// cosines returns the similarity of each text to each document, and then to any yardsticks.
-// The caller may change the result.
+// cosines returns the similarity of each text to each document, and then to each yardstick.
 func (x *index) cosines(ctx context.Context, texts []string) ([][]float32, error) {
 	layers, err := x.ready(ctx)
 	if err != nil {

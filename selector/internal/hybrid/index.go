@@ -30,7 +30,7 @@ func (x *index) Extend(ctx context.Context, docs []selector.Document) (selector.
 	}
 	size := x.size + len(docs)
 	if size > 0 {
-		for _, text := range yardsticks[min(size-1, len(yardsticks)):] {
+		for _, text := range yardsticks {
 			texts = append(texts, []string{x.ToolPrefix + text})
 		}
 	}

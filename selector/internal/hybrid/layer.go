@@ -10,7 +10,7 @@ import (
 
 var errUnfinished = errors.New("not finished yet")
 
-// layer is the vectors of consecutive documents, and of any yardsticks after them.
+// layer is the vectors of consecutive documents, and of the yardsticks after them.
 type layer struct {
 	docs   int
 	latest atomic.Pointer[attempt]
