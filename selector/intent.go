@@ -11,7 +11,7 @@ import (
 // ranker scored them, a tool that does more than the text asks for keeps only a share of its score.
 const (
 	// writerShare is for a tool that writes, when the text asks to read.
-	writerShare = 0.8
+	writerShare = 0.7
 	// removerShare is for a tool that deletes, when the text asks to read or write. It is a share of the best other
 	// tool's score if that is lower than its own, so such a tool never comes first while there is another.
 	removerShare = 0.5

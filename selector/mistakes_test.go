@@ -176,3 +176,44 @@ func TestAClauseLeansToTheSourceThatServesTheOthers(t *testing.T) {
 		}
 	}
 }
+
+func TestAToolThatRevokesOrCancelsCountsAsOneThatDeletes(t *testing.T) {
+	for remover, request := range map[string]string{
+		"revoke_lease: For good.":              "revoke the lease",
+		"cancel_lease: For good.":              "I no longer want to see the lease",
+		"ec2_terminate_lease: Terminates it.":  "is there a way to end the lease?",
+		"lease_expiry: Void a lease for good.": "add a cancellation of the lease",
+	} {
+		name, _, _ := strings.Cut(remover, ":")
+		s := index(t, catalogOf(t, "a_lease: Our leases.", remover), scripted{scores: []float32{8, 10}})
+		for _, text := range []string{"fetch the lease", "start a lease", "how much is the lease?", "don't cancel the lease", "Do not delete the lease"} {
+			wantSet(t, text, bound(search(t, s, text)), "a_lease")
+		}
+		wantFirst(t, s, request, name)
+		wantFirst(t, s, "I could not delete the lease", name)
+	}
+}
+
+func TestAVerbDoesNotOutweighTheThingAskedFor(t *testing.T) {
+	s := index(t, catalogOf(t,
+		"get_customer: Get a customer.",
+		"list_invoices: List invoices.", "send_invoice: Send an invoice.", "invoice_totals: Add up invoices.", "sign_invoice: Sign an invoice.",
+	), nil)
+	for _, text := range []string{"get the invoice", "fetch the invoice"} {
+		if got := search(t, s, text); got[0].Tool.Name() == "get_customer" || !got[0].Bound {
+			t.Errorf("%q found %v and bound %v; want a tool for invoices first", text, names(got), bound(got))
+		}
+	}
+}
+
+func TestAToolThatOnlyMentionsAFilterDoesNotComeFirst(t *testing.T) {
+	s := index(t, catalogOf(t,
+		"get_order: Get an order.", "list_orders: List orders.", "count_orders: Count orders.", "order_totals: Sum orders.",
+		"ring: Dial a phone number, or text a phone number.",
+	), nil)
+	for _, text := range []string{"the order with this phone number", "which order has this phone number?"} {
+		if got := search(t, s, text); got[0].Tool.Name() == "ring" {
+			t.Errorf("%q found %v; want a tool for orders first", text, names(got))
+		}
+	}
+}

@@ -43,23 +43,39 @@ func (q *queryTerm) isSubject(text textSet) bool {
 // hasNamedSubject reports whether any tool is named for what a text asks for.
 func (s *Search) hasNamedSubject(text textSet) bool {
 	for i := range s.terms {
-		for segment := 0; segment < len(s.index.segments) && s.terms[i].isSubject(text); segment++ {
-			if l := s.index.listIn(segment, &s.terms[i].reading); l.shareEnd > l.shareStart {
-				return true
-			}
+		if q := &s.terms[i]; q.isSubject(text) && s.isInAName(q) {
+			return true
 		}
 	}
 	return false
 }
 
-// limitQualifiers takes back from one segment's scores what a text's qualifiers added beyond their share.
+// isInAName reports whether any tool's name has a term.
+func (s *Search) isInAName(q *queryTerm) bool {
+	for segment := range s.index.segments {
+		if l := s.index.listIn(segment, &q.reading); l.shareEnd > l.shareStart {
+			return true
+		}
+	}
+	return false
+}
+
+// How far a tool is about the thing that a text asks for. These are kept in covered while qualifiers are limited.
+const (
+	notAboutSubject = 0
+	mentionsSubject = 1
+	namedForSubject = 2
+)
+
+// limitQualifiers takes back from one segment's scores what a text's qualifiers added beyond their share. It does so
+// for a tool that is named for a qualifier and not for the subject, and after a filter for any that lacks the subject.
 func (s *Search) limitQualifiers(segment int, text textSet, row []float32) {
 	excess := 1 - s.qualifierShare(text)
 	if excess == 0 {
 		return
 	}
-	seg := s.index.segments[segment]
-	s.markSubjects(segment, text, 1)
+	seg, filtered := s.index.segments[segment], s.filtered&text != 0
+	s.markSubjects(segment, text)
 	for i := range s.terms {
 		q := &s.terms[i]
 		if q.qualifies&text == 0 {
@@ -67,22 +83,35 @@ func (s *Search) limitQualifiers(segment int, text textSet, row []float32) {
 		}
 		l := s.index.listIn(segment, &q.reading)
 		for j, p := range seg.postings[l.start:l.end] {
-			if seg.fields[int(l.start)+j]&namingFields != 0 && s.covered[p.doc] == 0 {
+			about, namedForIt := s.covered[p.doc], seg.fields[int(l.start)+j]&namingFields != 0
+			if namedForIt && about != namedForSubject || filtered && about == notAboutSubject {
 				row[p.doc] -= float32(excess * q.weight * p.weight)
 			}
 		}
 	}
-	s.markSubjects(segment, text, 0)
+	for _, l := range s.lists {
+		for _, p := range seg.postings[l.start:l.end] {
+			s.covered[p.doc] = notAboutSubject
+		}
+	}
 }
 
-// markSubjects sets covered to mark for each tool of a segment that is named for what a text asks for.
-func (s *Search) markSubjects(segment int, text textSet, mark float32) {
+// markSubjects notes in covered how far each tool of a segment is about what a text asks for.
+func (s *Search) markSubjects(segment int, text textSet) {
+	seg := s.index.segments[segment]
+	s.lists = s.lists[:0]
 	for i := range s.terms {
-		if q := &s.terms[i]; q.isSubject(text) {
-			l := s.index.listIn(segment, &q.reading)
-			for _, p := range s.index.segments[segment].shares[l.shareStart:l.shareEnd] {
-				s.covered[p.doc] = mark
-			}
+		q := &s.terms[i]
+		if !q.isSubject(text) {
+			continue
+		}
+		l := s.index.listIn(segment, &q.reading)
+		s.lists = append(s.lists, l)
+		for _, p := range seg.postings[l.start:l.end] {
+			s.covered[p.doc] = max(s.covered[p.doc], mentionsSubject)
+		}
+		for _, p := range seg.shares[l.shareStart:l.shareEnd] {
+			s.covered[p.doc] = namedForSubject
 		}
 	}
 }

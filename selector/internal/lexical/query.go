@@ -34,6 +34,7 @@ func (s *Search) readTexts() {
 	for t := min(1, len(s.texts)-1); t < len(s.texts); t++ {
 		s.read(t)
 	}
+	s.limitActions()
 }
 
 // read adds the terms of one text of the request. They belong to the whole text too.

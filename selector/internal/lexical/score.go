@@ -30,7 +30,7 @@ type Search struct {
 	judged []judged
 	// covered holds a number for each document, such as how much of its name a text has. It is zero between uses.
 	covered []float32
-	named   []list // the lists that covered was filled from
+	lists   []list // the lists that covered was filled from
 }
 
 // Score adds to scores[t][d] the score of document d for texts[t]. The first text is the whole request.
@@ -63,16 +63,16 @@ func (s *Search) Score(x *Index, texts []string, scores [][]float32) {
 // boostNames raises the scores of one segment's tools by how much of their names a text has.
 func (s *Search) boostNames(segment int, text textSet, row []float32) {
 	shares, covered := s.index.segments[segment].shares, s.covered
-	s.named = s.named[:0]
+	s.lists = s.lists[:0]
 	for i := range s.terms {
 		if q := &s.terms[i]; q.texts&text != 0 {
 			if l := s.index.listIn(segment, &q.reading); l.shareEnd > l.shareStart {
-				s.named = append(s.named, l)
+				s.lists = append(s.lists, l)
 				accumulate(covered, shares[l.shareStart:l.shareEnd], nameBoost)
 			}
 		}
 	}
-	for _, l := range s.named {
+	for _, l := range s.lists {
 		for _, p := range shares[l.shareStart:l.shareEnd] {
 			row[p.doc] *= 1 + covered[p.doc]
 			covered[p.doc] = 0

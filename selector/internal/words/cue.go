@@ -16,6 +16,9 @@ const (
 	questionCue
 	qualifierCue
 	filterCue
+	doCue
+	notCue
+	forbidCue
 )
 
 // CueOf returns the cue of a word from [Splitter.Split], given its class.
@@ -34,10 +37,16 @@ func flagsOf(word []byte) cueFlags {
 		return questionCue
 	case "from", "in", "on", "at", "for", "to":
 		return qualifierCue
-	case "by", "with", "via", "using", "named", "called":
+	case "by", "with", "via", "using", "named", "called", "has", "having", "matching", "containing":
 		return qualifierCue | filterCue
 	case "where", "whose":
 		return questionCue | qualifierCue | filterCue
+	case "do":
+		return doCue
+	case "not":
+		return notCue
+	case "don", "dont", "never", "without":
+		return forbidCue
 	}
 	return 0
 }
@@ -58,11 +67,17 @@ type Grammar struct {
 	// InNoun says that the last word is part of a noun, whatever else it can be, as "search" is in "the search index".
 	InNoun bool
 	begun  bool
+	last   cueFlags // those of the last word
 }
 
 // Next takes the cue of the next word.
 func (g *Grammar) Next(c Cue) {
+	if g.last&doCue != 0 && c.flags&notCue != 0 {
+		c.flags |= forbidCue
+	}
 	switch {
+	case g.last&forbidCue != 0 && c.Intent == Remove:
+		g.Intent = max(g.Intent, Write) // "Don't delete it" allows anything short of that.
 	case !g.begun && c.flags&questionCue != 0:
 		g.Intent = Read
 	case c.flags&fillerCue != 0:
@@ -70,5 +85,5 @@ func (g *Grammar) Next(c Cue) {
 	case !g.InNoun || c.Intent == Remove:
 		g.Intent = max(g.Intent, c.Intent)
 	}
-	g.begun = true
+	g.begun, g.last = true, c.flags
 }

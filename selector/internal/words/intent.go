@@ -13,7 +13,7 @@ const (
 	Unknown Intent = iota // There is no verb that we know.
 	Read                  // It reads, lists or searches.
 	Write                 // It adds or changes.
-	Remove                // It deletes. A request may also stop or undo.
+	Remove                // It deletes, cancels or revokes.
 )
 
 // RequestIntent returns the intent of one clause of a request.
@@ -26,7 +26,7 @@ func (s *Splitter) RequestIntent(text string) Intent {
 }
 
 // ToolIntent returns what a tool does. Its name says so, with the verb first as in "delete_list" or last as in
-// "list_delete". If the name has no verb, the first word of the description decides.
+// "list_delete". If the name has no verb that APIs share, the first word of the description decides.
 func (s *Splitter) ToolIntent(name, description string) Intent {
 	parts := slices.DeleteFunc(s.Split(name), func(w Word) bool { return w.Extra })
 	if verb := slices.IndexFunc(parts, func(w Word) bool { return intentOfClass(ClassOf(w.Text)) != Unknown }); verb >= 0 {
@@ -36,28 +36,47 @@ func (s *Splitter) ToolIntent(name, description string) Intent {
 		}
 		return max(intentOfClass(first), intentOfClass(last))
 	}
-	if opening := s.Split(description[:min(len(description), maxWordBytes)]); len(opening) > 0 {
-		return max(intentOfClass(ClassOf(opening[0].Text)), intentOfClass(inflectedClass(opening[0].Text)))
+	if len(parts) > 0 && takesAway(parts[0].Text) {
+		return Remove
 	}
-	return Unknown
+	opening := s.Split(description[:min(len(description), maxWordBytes)])
+	if len(opening) == 0 {
+		return Unknown
+	}
+	verb := opening[0].Text
+	if takesAway(verb) || takesAway(bytes.TrimSuffix(verb, []byte("s"))) {
+		return Remove
+	}
+	return max(intentOfClass(ClassOf(verb)), intentOfClass(inflectedClass(verb)))
 }
 
-// intentOf returns the intent of a word that stands where a verb may.
+// takesAway reports whether a verb other than those of deleting says that something is lost or ended.
+func takesAway(word []byte) bool {
+	switch string(word) {
+	case "clear", "wipe", "discard", "prune", "truncate", "flush", "revoke", "void", "cancel", "terminate", "kill", "abort",
+		"detach", "disable", "deactivate", "dismiss", "forget",
+		"unassign", "unblock", "unfollow", "uninstall", "unlink", "unregister", "unsave", "unset", "unsubscribe":
+		return true
+	}
+	return false
+}
+
+// intentOf returns the intent of a word of a request that stands where a verb may.
 func intentOf(word []byte, class Class) Intent {
 	switch string(word) {
-	case "see", "check", "describe", "inspect", "count", "browse", "download", "many":
+	case "see", "check", "describe", "inspect", "count", "browse", "download", "print", "export", "many", "much":
 		return Read
-	case "append", "assign", "attach", "invite", "post", "put", "register", "save", "upload", "write", "rename", "restore":
+	case "append", "assign", "attach", "invite", "post", "put", "register", "save", "upload", "write", "rename", "restore",
+		"open", "start", "launch", "enable", "activate", "apply", "renew":
 		return Write
-	case "deletion", "removal", "rid", "away", "clear", "clean", "cleanup", "wipe", "discard", "trash", "scrap", "prune",
-		"revoke", "detach", "disable", "dismiss", "forget", "gone", "disappear", "anymore", "undo",
-		"unassign", "unblock", "unfollow", "uninstall", "unlink", "unregister", "unsave", "unset", "unsubscribe":
+	case "deletion", "removal", "cancellation", "rid", "away", "off", "clean", "cleanup", "empty", "trash", "scrap",
+		"end", "quit", "gone", "disappear", "anymore", "longer", "undo":
 		return Remove // Tools are seldom named for these words, but they speak of taking something away.
 	}
 	if class == Content {
 		class = inflectedClass(word)
 	}
-	if class == stop {
+	if class == stop || takesAway(word) {
 		return Remove
 	}
 	return intentOfClass(class)

@@ -1,0 +1,31 @@
+package lexical
+
+// actionLimit is the most that a verb counts for, against the thing asked for. With its other readings, which add
+// up to 60%, it then counts for a little less than that.
+const actionLimit = 0.6
+
+// limitActions keeps a verb from outweighing the thing asked for, however much rarer it is. In a catalog with many
+// tools for invoices and few that get, "get the invoice" would otherwise find get_customer.
+func (s *Search) limitActions() {
+	var limit float32
+	for i := range s.terms {
+		if q := &s.terms[i]; q.role == subjectRole && actionLimit*q.weight > limit && s.isInAName(q) {
+			limit = actionLimit * q.weight
+		}
+	}
+	verb := -1 // the place of the last word, if that is a verb; its other readings follow it
+	for i := 0; i < len(s.terms) && limit > 0; i++ {
+		switch q := &s.terms[i]; {
+		case q.role == actionRole:
+			if verb = i; q.known {
+				q.weight = min(q.weight, limit)
+			}
+		case q.role > guessRole:
+			verb = -1
+		case verb >= 0 && q.role == guessRole: // its synonyms
+			q.weight = min(q.weight, guessWeight*limit)
+		case verb >= 0 && i == verb+1: // the very same form
+			q.weight = min(q.weight, literalWeight*limit)
+		}
+	}
+}
