@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/selector"
+	"github.com/toolcrib/toolcrib/selector/internal/hybrid"
 )
 
 const (
@@ -67,6 +68,7 @@ func allBut[T any](parts [][]T, heldOut int) []T {
 
 // run returns each part's trials without and with tuning, and the tools whose tags help.
 func (x *experiment) run(ctx context.Context) (before, after [][]trial, tagged map[string]bool, err error) {
+	ctx = hybrid.RememberRequests(ctx)
 	if before, err = x.try(ctx, nil, x.parts...); err != nil {
 		return nil, nil, nil, err
 	}

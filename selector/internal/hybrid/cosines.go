@@ -68,7 +68,7 @@ func (x *index) embedQueries(ctx context.Context, texts []string, out *kernel.Ro
 	for t, text := range texts {
 		queries[t] = x.QueryPrefix + shorten(text)
 	}
-	vectors, err := x.embed(ctx, queries, x.SearchTimeout)
+	vectors, err := x.embedRequest(ctx, queries)
 	if err != nil {
 		return err
 	}
