@@ -182,7 +182,7 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 func TestMistakesGetAnErrorThatNamesTheCause(t *testing.T) {
 	sh := newShell(t)
 	sh.write("typo.jsonl", "\n"+`{"query": "x", "tools": ["billing/isue_refund"]}`)
-	sh.write("new.yaml", "version: 2\n")
+	sh.write("new.yaml", "version: 99\n")
 	sh.write("none.json", `{"tools": []}`)
 	cases := sh.read("cases.jsonl")
 	for _, c := range []struct {
@@ -205,7 +205,7 @@ func TestMistakesGetAnErrorThatNamesTheCause(t *testing.T) {
 		{1, "search --tools cases.jsonl x", "cases.jsonl:"},
 		{2, "search --tools tools.json --ranker hybrid --embed-model m x", "--embed-url"},
 		{1, "check --tools none.json", "no usable tools in none.json"},
-		{1, "check --tools tools.json --tuning new.yaml", "new.yaml:1: version 2 is newer"},
+		{1, "check --tools tools.json --tuning new.yaml", "new.yaml:1: version 99 is newer"},
 		{1, "eval --tools tools.json --cases typo.jsonl", `typo.jsonl:2: unknown tool "billing/isue_refund"; did you mean "billing/issue_refund"?`},
 		{1, "tune --tools tools.json --cases cases.jsonl --out cases.jsonl", "cases.jsonl:1"},
 		{1, "chat --mcp mcp.json --wire responses --model m hi", "OPENAI_API_KEY"},
