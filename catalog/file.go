@@ -86,9 +86,9 @@ type scope struct {
 	// declared says that the tool is in a form that no MCP server lists: a
 	// provider's or our own. It is then taken as the app's own function.
 	declared bool
-	// listed says that the tools around it came from an MCP server.
-	listed bool
-	depth  int
+	// request says that the file is a saved request to a provider.
+	request bool
+	depth   int
 }
 
 func (f *toolsFile) read(source string) error {
@@ -106,6 +106,7 @@ func (f *toolsFile) read(source string) error {
 	if !file.isGroup() {
 		return fmt.Errorf(`%s:1: no list of tools; expected {"tools": [...]}`, f.name)
 	}
+	in.request = file.get("messages").IsArray()
 	if sources := file.get("sources"); sources.IsObject() {
 		in.declared = true
 		for source, description := range sources.ForEach {
@@ -168,7 +169,6 @@ func (f *toolsFile) readGroup(group fields, in scope) error {
 }
 
 func (f *toolsFile) readList(list gjson.Result, in scope) error {
-	in.listed = in.listed || len(list.Get("#.annotations").Array()) > 0
 	for _, value := range list.ForEach {
 		if f.items++; f.items > maxTools {
 			return fmt.Errorf("%s: more tools than the limit of %d", f.name, maxTools)
@@ -189,7 +189,6 @@ func (f *toolsFile) readList(list gjson.Result, in scope) error {
 // enter returns the scope inside a group. One that has a name, such as a
 // Responses namespace, is a source.
 func (f *toolsFile) enter(group fields, in scope) scope {
-	in.listed = in.listed || group.get("type").Str == "mcp_list_tools" // an item of a Responses reply
 	if name := group.get("name").Str; name != "" {
 		in.source = name
 		if description := group.get("description").Str; description != "" {

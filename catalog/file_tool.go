@@ -214,10 +214,10 @@ func (o fields) needsApproval(listed mcptool.Tool, in scope) (bool, error) {
 }
 
 // isDeclaration reports whether a tool has a key of our own format or of a provider's API.
-// Anthropic's input_schema is no such sign among a server's tools, since MCP's Python SDK writes it too.
+// Anthropic's input_schema is a sign only in a saved request, since MCP's Python SDK writes it too.
 func (o fields) isDeclaration(in scope) bool {
 	return slices.ContainsFunc(o, func(f field) bool {
-		return f.key == "source" || f.key == "type" && f.value.Str == "function" ||
-			f.key == "parameters" || f.key == "parametersjsonschema" || f.written == "input_schema" && !in.listed
+		return f.key == "source" || f.key == "type" && (f.value.Str == "function" || f.value.Str == "custom") ||
+			f.key == "parameters" || f.key == "parametersjsonschema" || f.written == "input_schema" && in.request
 	})
 }
