@@ -204,3 +204,27 @@ func TestABadPatternInAPartThatIsCutIsReportedAtOnce(t *testing.T) {
 	equal(t, "tools", 0, c.Len())
 	contains(t, fmt.Sprint(c.Skipped()), `the pattern "([" is not a regular expression`)
 }
+
+func TestTheMethodsThatOpenAPI32Adds(t *testing.T) {
+	s := newServer(t, nil)
+	c := parse(t, `
+openapi: 3.2.0
+paths:
+  /files/{id}:
+    parameters: [{name: id, in: path, schema: {type: string}}]
+    query: {}
+    additionalOperations: {COPY: {}, GET: {}, NOT A METHOD: {}}
+`, &openapi.Options{BaseURL: s.URL})
+	for _, method := range []string{"COPY", "QUERY"} {
+		e := lookup(t, c, strings.ToLower(method)+"_files_by_id")
+		equal(t, "needs approval", true, e.NeedsApproval())
+		if _, err := call(t, e, `{"id":"7"}`); err != nil {
+			t.Fatal(err)
+		}
+		request := s.take()[0]
+		equal(t, "request", method+" /files/7", request.Method+" "+request.URL.Path)
+	}
+	equal(t, "tools", 2, c.Len())
+	contains(t, fmt.Sprint(c.Skipped()), `belongs under "get"`)
+	contains(t, fmt.Sprint(c.Skipped()), "does not allow this name for a method")
+}

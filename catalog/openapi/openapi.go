@@ -1,6 +1,6 @@
 // Package openapi turns the operations of an HTTP API into tools.
 //
-// [Load] reads a Swagger 2, OpenAPI 3.0 or OpenAPI 3.1 document, in JSON or
+// [Load] reads a Swagger 2 or OpenAPI 3 document, in JSON or
 // YAML, and returns a catalog whose handlers call the API. Use that catalog
 // alone, or give it to [catalog.Builder.Include] beside other tools.
 //

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/digest"
@@ -29,12 +30,12 @@ type operation struct {
 	doc                *document
 	name, method, path string
 	own, pathItem      object
-	// err says why the path could not be read, in which case there is no method.
+	// err says why the operation could not be read. If the whole path could not, there is no method.
 	err error
 }
 
 func (op *operation) String() string {
-	return strings.TrimSpace(op.method + " " + plain.Cut(op.path, 200))
+	return strings.TrimSpace(plain.Cut(op.method, 40) + " " + plain.Cut(op.path, 200))
 }
 
 // operations returns the document's operations, each with a name of its own.
@@ -55,6 +56,13 @@ func (d *document) operations() ([]*operation, error) {
 				all = append(all, &operation{doc: d, method: method, path: strings.Clone(path), own: own, pathItem: item, err: err})
 			}
 		}
+		// OpenAPI 3.2 lists any other method here, spelled as it is sent.
+		additional := objectOf(item["additionalOperations"])
+		for _, method := range slices.Sorted(maps.Keys(additional)) {
+			own, err := d.resolve(additional[method])
+			err = cmp.Or(checkAdditionalMethod(method), err)
+			all = append(all, &operation{doc: d, method: strings.Clone(method), path: strings.Clone(path), own: own, pathItem: item, err: err})
+		}
 		if len(all) > maxOperations {
 			return nil, fmt.Errorf("more operations than the limit of %d", maxOperations)
 		}
@@ -64,6 +72,16 @@ func (d *document) operations() ([]*operation, error) {
 	}
 	nameOperations(all)
 	return all, nil
+}
+
+func checkAdditionalMethod(method string) error {
+	switch {
+	case !httpguts.ValidHeaderFieldName(method): // Methods and the names of headers have the same grammar.
+		return errors.New("HTTP does not allow this name for a method")
+	case slices.Contains(openapi3.PathItemMethods(), strings.ToUpper(method)):
+		return fmt.Errorf(`this method belongs under %q, and not under "additionalOperations"`, strings.ToLower(method))
+	}
+	return nil
 }
 
 // nameOperations gives each operation its ID, or else a name made from its method
