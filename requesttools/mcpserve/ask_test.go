@@ -31,7 +31,7 @@ func TestTheUserIsAskedEachTime(t *testing.T) {
 		equal(t, "through call_tool", "refunded", call(t, client, "call_tool", refundOne))
 		equal(t, "question", "Run shop/refund with these arguments?\n{\"order\":\"1\"}", <-questions)
 		equal(t, "by name", "refunded", call(t, client, "refund", `{"order": "\u0061ll\n\u202e"}`))
-		equal(t, "question", "Run shop/refund with these arguments?\n{\"order\":\"all\\n\ufffd\"}", <-questions)
+		equal(t, "question", "Run shop/refund with these arguments?\n{\"order\":\"all\\n\\u202e\"}", <-questions)
 
 		for _, action := range []string{"decline", "cancel"} {
 			equal(t, action, "error: Not run: approval was refused.", call(t, w.connect(t, server, answering(action, nil)), "call_tool", refundOne))
@@ -40,6 +40,14 @@ func TestTheUserIsAskedEachTime(t *testing.T) {
 		contains(t, call(t, w.connect(t, server, nil), "call_tool", refundOne), `error: Not run: "shop/refund" needs approval`, "Options.Approve")
 		equal(t, "refunds", 2, s.refunds.Load())
 	})
+}
+
+func TestTheQuestionHidesNoCharacter(t *testing.T) {
+	const arguments = `{"order":"é 東京 😀\u200b\udb40\udc41\ufe01\u3164\u0085"}`
+	questions := make(chan string, 1)
+	client := way{revision: newRevision}.connect(t, serve(newShop(), binder.Policy{}, nil), answering("decline", func(question string) { questions <- question }))
+	call(t, client, "refund", arguments)
+	equal(t, "question", "Run shop/refund with these arguments?\n"+arguments, <-questions)
 }
 
 func TestMiddlewareCanAskForApproval(t *testing.T) {
