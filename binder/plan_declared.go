@@ -33,6 +33,7 @@ func (d *declarations) apply(changes ...Change) {
 		case c.Kind == ChangeRemove && declared:
 			d.additions[i] = Change{}
 			delete(d.index, name)
+			d.closeGaps()
 		case c.Kind == ChangeAdd && declared:
 			d.additions[i] = c
 		case c.Kind == ChangeAdd:
@@ -42,6 +43,18 @@ func (d *declarations) apply(changes ...Change) {
 			d.index[name] = len(d.additions)
 			d.additions = append(d.additions, c)
 		}
+	}
+}
+
+// closeGaps drops the places of removed tools once they are the majority, so
+// that a pass over the set does not grow slower with each removal.
+func (d *declarations) closeGaps() {
+	if len(d.additions) <= 2*len(d.index) {
+		return
+	}
+	d.additions = slices.Collect(d.all())
+	for i, c := range d.additions {
+		d.index[c.Definition.Name] = i
 	}
 }
 
