@@ -141,22 +141,28 @@ func TestOneClientsToolsNeverReachAnothersRequest(t *testing.T) {
 	clients.Wait()
 }
 
-type countingRanker struct{ indexed atomic.Int64 }
-
-func (r *countingRanker) Index(ctx context.Context, docs []selector.Document) (selector.Index, error) {
-	r.indexed.Add(1)
-	return selector.Lexical().Index(ctx, docs)
+func TestARequestThatPassesThroughNeedsNoRanker(t *testing.T) {
+	hello := []string{chat.says("Hello.")}
+	withDiscovery := must(outgoing(transport.New(&transport.Options{Pinned: []string{"site0/*"}}), post(t, nowhere+chat.path, chat.request(manyTools(200), hello, ""))))(t)
+	e := new(embedder)
+	e.down.Store(true)
+	for _, body := range []string{chat.request(manyTools(8), hello, ""), withDiscovery} {
+		equal(t, "body", must(outgoing(withHybrid(e), post(t, nowhere+chat.path, body)))(t), body)
+	}
 }
 
 func TestOnlyTheLatestListsStayIndexed(t *testing.T) {
 	for name, c := range map[string]struct{ kept, padding int }{"by number": {256, 0}, "by size": {3, 16 << 20}} {
-		ranker := new(countingRanker)
-		through := transport.New(&transport.Options{Ranker: ranker})
+		var indexed atomic.Int64 // Each list has one tool, which is grouped once each time that it is indexed.
+		through := transport.New(&transport.Options{Group: func(name string) (string, string) {
+			indexed.Add(1)
+			return "", name
+		}})
 		send := func(list int) int64 {
 			body := fmt.Sprintf(`{"messages":[],"tools":[%s%s]}`, strings.Repeat(" ", c.padding), chat.toolJSON(tool{name: fmt.Sprint("t", list)}))
-			before := ranker.indexed.Load()
+			before := indexed.Load()
 			must(outgoing(through, post(t, nowhere+chat.path, body)))(t)
-			return ranker.indexed.Load() - before
+			return indexed.Load() - before
 		}
 		for list := range c.kept + 1 {
 			send(list)

@@ -45,7 +45,8 @@ const (
 	PassUnplannable   PassReason = "its tools do not fit the mode or the API's limit"
 )
 
-// A PassEvent is the [binder.Event] of a request to a model that is about to be sent as the app wrote it.
+// A PassEvent is the [binder.Event] of a request to a model that is about to be sent with the tools and messages
+// that the app wrote.
 type PassEvent struct {
 	Reason PassReason
 	// Err has the details, which may quote the request. It may be nil.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/protocol"
+	"github.com/toolcrib/toolcrib/internal/protocol/anthropic"
 )
 
 // An exchange takes one request from the app to the provider, and its response back.
@@ -109,7 +110,24 @@ func (x *exchange) passOrFail(req *http.Request, err error) (*http.Response, err
 		return nil, err
 	}
 	x.emitPass(req.Context(), PassEvent{Reason: p.reason, Err: p.cause})
+	if p.reason == PassFewTools {
+		req = x.keepThinkingValid(req)
+	}
 	return x.next(req)
+}
+
+// keepThinkingValid returns a request with few tools in a form that Claude accepts. The app may have had more tools
+// before, and Claude's thinking is then bound to requests that we rewrote. Nothing in the history tells us.
+func (x *exchange) keepThinkingValid(req *http.Request) *http.Request {
+	claude, ok := x.codec.(*anthropic.Codec)
+	if !ok {
+		return req
+	}
+	out, err := claude.DropStaleThinking(x.app, x.body)
+	if err != nil || out.Body == x.body {
+		return req
+	}
+	return withRewritten(req, out)
 }
 
 // rewrite returns the app's request with only the tools that its history needs.

@@ -17,6 +17,9 @@ import (
 	"github.com/toolcrib/toolcrib/requesttools/internal/discovery"
 )
 
+// maxSmallCatalog is the most tools, pins apart, for which it is worth asking whether discovery can ever pay.
+const maxSmallCatalog = 100
+
 // An index is all that is worked out once for a list of tools. It does not change, so requests share it.
 type index struct {
 	tools   *protocol.AppTools
@@ -25,6 +28,7 @@ type index struct {
 	// unlisted are the functions that a catalog cannot hold, such as one with a reserved name. They are always declared.
 	unlisted []catalog.Definition
 	// hasDiscovery says that the list has a request_tools that works, as when it comes from a Loop or another transport.
+	// Such a list gets no catalog or finder.
 	hasDiscovery bool
 	// memo has what searches have found, under this index's number.
 	memo   memo
@@ -46,18 +50,40 @@ func newIndex(api *api, list string, opts *Options) (*index, error) {
 			ix.hasDiscovery = true
 		}
 	}
+	if ix.hasDiscovery {
+		return ix, nil
+	}
 	if ix.catalog, ix.unlisted, err = catalogOf(functions, opts); err != nil {
 		return nil, pass{PassTooLarge, err}
 	}
-	ix.finder = discovery.New(ix.catalog, discovery.Options{
-		Policy: binder.Policy{Pinned: pinnedIDs(ix.catalog, opts.Pinned)},
-		Ranker: opts.Ranker, MaxPerRequest: opts.MaxPerRequest, MaxTokens: opts.MaxTokens,
-		Preload: !opts.NoPreload, PreloadThreshold: opts.PreloadThreshold,
-	})
+	ix.finder = newFinder(ix.catalog, opts)
 	if err := ix.finder.Wait(context.Background()); err != nil {
 		return nil, fmt.Errorf("transport: %w", err)
 	}
 	return ix, nil
+}
+
+// newFinder starts to index a catalog.
+//
+// A catalog that is too small for discovery to pay, whatever the prompt, never reaches the user's ranker, which may
+// be slow or down. Its requests pass through unless the model has searched, and then all its tools are declared.
+func newFinder(c *catalog.Catalog, opts *Options) *discovery.Finder {
+	options := discovery.Options{
+		Policy:        binder.Policy{Pinned: pinnedIDs(c, opts.Pinned)},
+		MaxPerRequest: opts.MaxPerRequest, MaxTokens: opts.MaxTokens,
+		Preload: !opts.NoPreload, PreloadThreshold: opts.PreloadThreshold,
+	}
+	if c.Len()-len(options.Pinned) <= maxSmallCatalog {
+		// If this fails, so does the finder that is returned, and that one reports it.
+		if search, err := discovery.New(c, options).Open(context.Background(), binder.Step{First: true}); err == nil {
+			if rest, few := search.Direct(); few {
+				options.Pinned = slices.Concat(options.Pinned, rest)
+				return discovery.New(c, options)
+			}
+		}
+	}
+	options.Ranker = opts.Ranker
+	return discovery.New(c, options)
 }
 
 // catalogOf returns a catalog in which each function has the app's name as its wire name, and the functions that

@@ -51,6 +51,9 @@ func (ix *index) checkWorthwhile(ctx context.Context, app *protocol.AppRequest) 
 	if ix.hasDiscovery {
 		return pass{reason: PassHasDiscovery}
 	}
+	if ix.catalog.Len() == 0 {
+		return pass{reason: PassFewTools} // An app that has taken its tools away wants an answer, and not a search.
+	}
 	opening := app.History
 	if i := slices.IndexFunc(opening, func(m binder.Message) bool { return m.Role == binder.RoleAssistant }); i >= 0 {
 		opening = opening[:i]

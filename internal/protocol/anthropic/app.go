@@ -36,9 +36,10 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 		m := readMessage(message)
 		app.History = append(app.History, m)
 		app.NeedsAppend = app.NeedsAppend || hasBlock(message.Raw, "compaction")
-		if m.Role == binder.RoleUser && len(m.Parts) == 0 { // a system message may change tools by name
+		if m.Role == binder.RoleUser && len(m.Parts) == 0 {
+			// A system message may add or remove tools by name. They must be declared ahead of it.
 			for _, name := range message.Get("content.#.tool.name").Array() {
-				app.Chosen = append(app.Chosen, name.Str)
+				app.Chosen, app.NeedsAppend = append(app.Chosen, name.Str), true
 			}
 		}
 	}
@@ -201,6 +202,22 @@ func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan
 	}
 	body = w.withMessages(w.withTools(body, w.marked(w.eager)), w.messages)
 	return protocol.Rewritten{Body: body, Betas: betas}, w.Err()
+}
+
+// DropStaleThinking is for a request that is not rewritten, though earlier ones may have been. It returns body,
+// from which app was read. If the history has thinking that is bound to what came before it, the request also
+// asks the provider to drop any that is stale.
+func (c *Codec) DropStaleThinking(app *protocol.AppRequest, body string) (protocol.Rewritten, error) {
+	w, out := c.newWriter(nil), protocol.Rewritten{Body: body}
+	for _, m := range app.History {
+		w.addWritten(binder.Turn{Message: m})
+	}
+	if c.bound && slices.ContainsFunc(w.messages, message.hasThinking) {
+		if out.Body = w.withStaleThinkingDropped(body); out.Body != body {
+			out.Betas = []string{thinkingBindingBeta}
+		}
+	}
+	return out, w.Err()
 }
 
 // withStaleThinkingDropped asks the provider to drop, rather than refuse, thinking
