@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
 	"github.com/toolcrib/toolcrib/internal/wire/canned"
 )
 
@@ -46,14 +47,19 @@ func TestProviderFaultEndsInATypedErrorAndTheConversationGoesOn(t *testing.T) {
 				if _, err := a.try(message("+a"), thinking(calling(a.call("a", 1), load("b").Calls[0]))); !errors.Is(err, binder.ErrStepLimit) {
 					t.Fatal(err)
 				}
-				if a.loop.MaxSteps = 0; fault == bindertest.FaultStall {
-					a.loop.ModelTimeout = 20 * time.Millisecond
-				}
 				// The first of these calls arrives whole, and still must not run.
-				_, err := a.try(binder.Input{}, failing(thinking(calling(a.call("b", 2), a.call("b", 3333))), fault))
+				spoiled := failing(thinking(calling(a.call("b", 2), a.call("b", 3333))), fault)
+				if a.loop.MaxSteps = 0; fault == bindertest.FaultStall {
+					// On a busy machine the request can arrive after its timeout. A server
+					// of its own keeps it from taking the next request's reply.
+					stalling := testserver.Start(t, bindertest.Replies(spoiled), nil)
+					a.loop.Model, a.loop.ModelTimeout = a.connect(stalling.URL, http.DefaultClient, 0), 20*time.Millisecond
+				}
+				_, err := a.try(binder.Input{}, spoiled)
 				wantFault(t, err, want)
 
 				a.loop.ModelTimeout = 0
+				a.moveTo(a.target)
 				a.reload()
 				a.send(binder.Input{}, a.use("b", 4))
 				equal(t, "calls", a.ran, []string{"a v1 1", "b v1 4"})
