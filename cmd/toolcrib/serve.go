@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"slices"
@@ -97,8 +98,8 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 	if con.out.terminal {
 		con.notef("waiting for an MCP client on standard input; docs/serve.md has the entry to give one")
 	}
-	if err := server.Run(ctx, &mcp.StdioTransport{}); ctx.Err() == nil {
-		return err
+	if err := server.Run(ctx, &mcp.StdioTransport{}); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("speaking MCP on standard input and output: %w", err)
 	}
 	return nil
 }

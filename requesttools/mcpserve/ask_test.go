@@ -50,6 +50,12 @@ func TestTheQuestionHidesNoCharacter(t *testing.T) {
 	equal(t, "question", "Run shop/refund with these arguments?\n"+arguments, <-questions)
 }
 
+func TestACallThatIsCancelledBeforeItsApprovalSaysSo(t *testing.T) {
+	cancelled := func(context.Context, binder.Invocation) (bool, error) { return false, context.Canceled }
+	client := way{revision: oldRevision}.connect(t, serve(newShop(), binder.Policy{}, &mcpserve.Options{Approve: cancelled}), nil)
+	contains(t, call(t, client, "call_tool", refundOne), "Not run: the request was cancelled")
+}
+
 func TestMiddlewareCanAskForApproval(t *testing.T) {
 	guard := func(ctx context.Context, call binder.Invocation, next func(context.Context) (catalog.Result, error)) (catalog.Result, error) {
 		if !call.Approved {

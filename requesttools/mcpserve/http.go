@@ -61,6 +61,9 @@ type HTTPOptions struct {
 func (s *Server) Handler(opts *HTTPOptions) http.Handler {
 	o := *cmp.Or(opts, &HTTPOptions{})
 	o.Hosts, o.Origins = slices.Clone(o.Hosts), slices.Clone(o.Origins)
+	for i, origin := range o.Origins {
+		o.Origins[i] = strings.TrimSuffix(origin, "/") // An address bar shows the slash, and a browser does not send it.
+	}
 	o.MaxBodyBytes, o.MaxRequests = cmp.Or(o.MaxBodyBytes, mcp.DefaultMaxRequestBodyBytes), cmp.Or(o.MaxRequests, defaultMaxRequests)
 	sdk := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk }, &mcp.StreamableHTTPOptions{
 		Stateless: true,

@@ -58,6 +58,7 @@ func TestWhoIsServedOverHTTP(t *testing.T) {
 		"another name":             {options{}, local, headers{"Host": "localhost.example.com"}, 403},
 		"another site":             {options{}, local, headers{"Origin": "https://example.com"}, 403},
 		"a sandboxed page":         {options{}, local, headers{"Origin": "null"}, 403},
+		"a site with its slash":    {options{Origins: []string{"https://example.com/"}}, local, headers{"Origin": "https://example.com"}, 200},
 		"a listed site":            {options{Origins: []string{"https://example.com"}}, local, headers{"Origin": "https://example.com"}, 200},
 		"remote":                   {options{}, remote, nil, 403},
 		"remote with a local name": {options{}, remote, headers{"Host": "localhost"}, 403},

@@ -178,9 +178,10 @@ func (s *Server) errorForClient(ctx context.Context, method string, err error) e
 	if words, ok := errors.AsType[*catalog.ToolError](err); ok {
 		return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: words.Error()}
 	}
-	if !errors.Is(err, context.Canceled) {
-		s.opts.OnEvent(ctx, ErrorEvent{Method: method, Err: err})
+	if errors.Is(err, context.Canceled) {
+		return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: textCancelled}
 	}
+	s.opts.OnEvent(ctx, ErrorEvent{Method: method, Err: err})
 	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: textInternalError}
 }
 

@@ -25,6 +25,7 @@ const (
 const (
 	textBusy          = "Not run: the server is at its limit of calls at once. Try again shortly."
 	textInternalError = "The server failed with an internal error."
+	textCancelled     = "Not run: the request was cancelled, or the server is stopping."
 	textCannotAsk     = "Not run: %s needs approval, and %w. The server's owner can allow it with mcpserve.Options.Approve."
 	textDeclined      = "Not run: approval was refused."
 	textNoAnswer      = "Not run: the request for approval got no answer."
