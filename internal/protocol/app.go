@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -157,6 +158,16 @@ func (t *AppTools) AddFunction(d catalog.Definition, raw string) error {
 	}
 	t.Functions, t.written[d.Name] = append(t.Functions, d), raw
 	return nil
+}
+
+// TakeCacheMarker returns a tool's JSON without its cache_control. The first that it takes becomes t's CacheMarker.
+func (t *AppTools) TakeCacheMarker(e *Editor, tool gjson.Result) string {
+	marker := tool.Get("cache_control")
+	if !marker.IsObject() {
+		return tool.Raw
+	}
+	t.CacheMarker = cmp.Or(t.CacheMarker, marker.Raw)
+	return e.Delete(tool.Raw, "cache_control")
 }
 
 // AddOther adds a tool that stays as it is. Its name may be empty.

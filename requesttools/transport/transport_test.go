@@ -198,6 +198,16 @@ func TestHostedAndDeferredToolsAndCacheMarkersStay(t *testing.T) {
 	equal(t, "markers", gjson.Get(sent, "tools.#.cache_control").Raw, "["+marker+"]")
 }
 
+func TestAGatewaysCacheMarkerOnAChatToolStays(t *testing.T) {
+	const marker = `{"type":"ephemeral","ttl":"1h"}`
+	tools := manyTools(200)
+	last := chat.toolJSON(tools[199])
+	body := chat.request(tools, []string{chat.says(refund.description)}, "")
+	body = strings.Replace(body, last, `{"cache_control":`+marker+","+last[1:], 1)
+	sent := must(outgoing(transport.New(nil), post(t, nowhere+chat.path, body)))(t)
+	equal(t, "the marked tools", gjson.Get(sent, "tools.#(cache_control)#.[function.name,cache_control]").Raw, `[["`+refund.name+`",`+marker+"]]")
+}
+
 func TestTheStandInIsReplaced(t *testing.T) {
 	standIn := transport.StandIn()
 	a := newApp(t, chat, transport.Options{}, bindertest.Replies(search("refund an order"), bindertest.Say("OK."), bindertest.Say("OK.")))

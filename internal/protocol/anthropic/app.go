@@ -1,7 +1,6 @@
 package anthropic
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -121,10 +120,7 @@ func ReadTools(list string) (*protocol.AppTools, error) {
 	var e protocol.Editor
 	tools := new(protocol.AppTools)
 	for _, tool := range given {
-		raw, members := tool.Raw, tool.Map()
-		if marker := members["cache_control"]; marker.IsObject() {
-			raw, tools.CacheMarker = e.Delete(raw, "cache_control"), cmp.Or(tools.CacheMarker, marker.Raw)
-		}
+		raw, members := tools.TakeCacheMarker(&e, tool), tool.Map()
 		name := members["name"].Str
 		if kind := members["type"].Str; kind != "" && kind != "custom" || members["defer_loading"].Bool() {
 			tools.AddOther(name, raw)

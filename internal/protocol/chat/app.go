@@ -3,6 +3,7 @@ package chat
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/tidwall/gjson"
 
@@ -81,22 +82,25 @@ func readParts(content gjson.Result) []catalog.Part {
 	return parts
 }
 
-// ReadTools reads [protocol.AppRequest.Tools].
+// ReadTools reads [protocol.AppRequest.Tools]. Gateways to Claude take a cache_control on a tool.
+// It takes those markers off, and keeps the first, which has the longest lifetime.
 func ReadTools(list string) (*protocol.AppTools, error) {
 	given, err := protocol.ToolList(list)
 	if err != nil {
 		return nil, err
 	}
+	var e protocol.Editor
 	tools := new(protocol.AppTools)
 	for _, tool := range given {
+		raw := tools.TakeCacheMarker(&e, tool)
 		function := tool.Get("function")
 		if !function.IsObject() || tool.Get("defer_loading").Bool() || function.Get("defer_loading").Bool() {
-			tools.AddOther(cmp.Or(function.Get("name").Str, tool.Get("custom.name").Str), tool.Raw)
-		} else if err := tools.AddFunction(openai.ReadFunction(function), tool.Raw); err != nil {
+			tools.AddOther(cmp.Or(function.Get("name").Str, tool.Get("custom.name").Str), raw)
+		} else if err := tools.AddFunction(openai.ReadFunction(function), raw); err != nil {
 			return nil, err
 		}
 	}
-	return tools, nil
+	return tools, e.Err()
 }
 
 // ReplaceResult implements [protocol.Rewriter].
@@ -109,10 +113,14 @@ func (c *Codec) ReplaceResult(m binder.Message, r binder.Result) (binder.Message
 	return protocol.WithResult(m, r, native)
 }
 
-// Rewrite implements [protocol.Rewriter].
+// Rewrite implements [protocol.Rewriter]. The app's marker on its tools goes on the last tool that is declared.
 func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan *binder.Request) (protocol.Rewritten, error) {
 	w := c.newWriter(tools)
-	body := w.withMessages(w.withTools(app.Settings, plan), plan.System, plan.Turns)
+	body := w.withTools(app.Settings, plan)
+	if count := len(tools.Kept()) + len(plan.Tools); count > 0 && tools != nil && tools.CacheMarker != "" {
+		body = w.Set(body, fmt.Sprintf("tools.%d.cache_control", count-1), tools.CacheMarker)
+	}
+	body = w.withMessages(body, plan.System, plan.Turns)
 	return protocol.Rewritten{Body: body}, w.Err()
 }
 
