@@ -18,12 +18,12 @@ func TestGoOpenAI(t *testing.T) {
 
 // TestALiveModel needs a server for Chat Completions that takes any key, such as llama-server.
 func TestALiveModel(t *testing.T) {
-	url, name := os.Getenv("TOOLCRIB_LIVE_URL"), os.Getenv("TOOLCRIB_LIVE_MODEL")
+	url := os.Getenv("TOOLCRIB_MODEL_URL")
 	if url == "" {
-		t.Skip("TOOLCRIB_LIVE_URL and TOOLCRIB_LIVE_MODEL name no model")
+		t.Skip("set TOOLCRIB_MODEL_URL to a local model's base URL")
 	}
 	a := &app{T: t, url: url, stream: true, tools: appTools()}
-	t.Log(runGoOpenAI(a, name, "Refund order 7."))
+	t.Log(runGoOpenAI(a, "local", "Refund order 7."))
 	equal(t, "what the app did", a.log, []string{"hook " + wantedTool, "run " + wantedTool})
 }
 

@@ -31,7 +31,7 @@ func TestPythonThroughTheProxy(t *testing.T) {
 	}{
 		{"openai-chat", "/v1", "", appends},
 		{"openai-responses", "/v1", "positional", keepsCache}, // This mode is the default only at api.openai.com.
-		{"openai-agents", "/v1", "positional", appends}, // The proxy knows that this client cannot do that mode.
+		{"openai-agents", "/v1", "positional", appends},       // The proxy knows that this client cannot do that mode.
 		{"anthropic", "", "", keepsCache},
 	} {
 		t.Run(c.client, func(t *testing.T) {
