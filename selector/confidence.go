@@ -3,6 +3,8 @@ package selector
 import (
 	"math"
 	"slices"
+
+	"github.com/toolcrib/toolcrib/selector/internal/confidence"
 )
 
 // strongConfidence is that of a strong match from a ranker that gives no confidence of its own.
@@ -10,6 +12,10 @@ const strongConfidence = 0.9
 
 // usualTokens is the size of a definition that is cheap beside a request.
 const usualTokens = 160
+
+// exampleDoubt is how much more evidence a tool needs as the logarithm of its number of example requests grows.
+// Examples are worded as people talk, so they bring a tool nearer to any message, small talk included.
+const exampleDoubt = 0.15
 
 // addConfidence says which of the bound matches are fit to be preloaded.
 //
@@ -65,10 +71,15 @@ func (s *search) confidenceOfRequest(matches []Match) float64 {
 
 func (s *search) confidence(text, doc int) float64 {
 	switch {
-	case s.assessment.Confidence != nil:
-		return s.assessment.Confidence(text, doc)
-	case s.judge(text, doc) == Strong:
+	case s.assessment.Confidence == nil && s.judge(text, doc) == Strong:
 		return strongConfidence
+	case s.assessment.Confidence == nil:
+		return 0
 	}
-	return 0
+	sure := s.assessment.Confidence(text, doc)
+	// A ranker that does not build on the lexical one may not read examples at all, so it is taken at its word.
+	if examples := s.traits(doc).examples; examples > 0 && s.request.lexical != nil {
+		return confidence.Of(confidence.Evidence(sure) / (1 + exampleDoubt*math.Log1p(float64(examples))))
+	}
+	return sure
 }

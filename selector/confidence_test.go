@@ -66,3 +66,14 @@ func TestADearRunnerUpMustComeNearerToBePreloaded(t *testing.T) {
 	wantSet(t, "bound", bound(got), "best", "cheap", "dear")
 	wantSet(t, "confident", confident(got), "best", "cheap")
 }
+
+func TestExamplesDoNotMakeAToolSurerOfSmallTalk(t *testing.T) {
+	const smallTalk = "My friend and I wonder why people sing sad songs"
+	tuning := catalog.Tuning{"outdoors/get_weather": {Generated: catalog.Hints{Examples: []string{
+		"my friend asks if it will rain", "is an umbrella needed", "will people need a coat", "how hot is it this weekend",
+		"I wonder if it snows", "any storm coming", "should we expect frost", "is it windy outside",
+	}}}}
+	s := index(t, build(t, office().Tune(tuning)), nil)
+	wantSet(t, smallTalk, confident(search(t, s, smallTalk)))
+	wantSet(t, "a request", confident(search(t, s, "what is the weather? Is a storm or frost coming?")), "get_weather")
+}

@@ -26,8 +26,9 @@ type layer struct {
 
 // traits are what the selector's own rules need to know about a tool.
 type traits struct {
-	source int // the document number of the layer's first tool from the same source
-	intent words.Intent
+	source   int // the document number of the layer's first tool from the same source
+	intent   words.Intent
+	examples int // how many example requests it has
 }
 
 // directory maps the key of a name to its documents, in rising order.
@@ -46,8 +47,12 @@ func newLayer(first int, tools []*catalog.Entry) *layer {
 		if _, ok := sources[tool.Source()]; !ok {
 			sources[tool.Source()] = first + i
 		}
-		l.traits[i] = traits{source: sources[tool.Source()], intent: splitter.ToolIntent(tool.Name(), tool.Definition().Description)}
 		hints := tool.Hints()
+		l.traits[i] = traits{
+			source:   sources[tool.Source()],
+			intent:   splitter.ToolIntent(tool.Name(), tool.Definition().Description),
+			examples: len(hints.Examples) + len(tool.Generated().Examples),
+		}
 		l.names.add(first+i, tool.ID(), tool.Name(), tool.Definition().Name)
 		l.names.add(first+i, hints.Aliases...)
 		l.groups.add(first+i, tool.Source())
