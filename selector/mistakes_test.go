@@ -180,13 +180,15 @@ func TestAClauseLeansToTheSourceThatServesTheOthers(t *testing.T) {
 func TestAToolThatRevokesOrCancelsCountsAsOneThatDeletes(t *testing.T) {
 	for remover, request := range map[string]string{
 		"revoke_lease: For good.":              "revoke the lease",
-		"cancel_lease: For good.":              "I no longer want to see the lease",
+		"cancel_lease: For good.":              "I do not want to see the lease anymore",
 		"ec2_terminate_lease: Terminates it.":  "is there a way to end the lease?",
 		"lease_expiry: Void a lease for good.": "add a cancellation of the lease",
 	} {
 		name, _, _ := strings.Cut(remover, ":")
 		s := index(t, catalogOf(t, "a_lease: Our leases.", remover), scripted{scores: []float32{8, 10}})
-		for _, text := range []string{"fetch the lease", "start a lease", "how much is the lease?", "don't cancel the lease", "Do not delete the lease"} {
+		for _, text := range []string{
+			"fetch the lease", "start a lease", "how much is the lease?", "list leases by end date", "don't cancel the lease", "Do not delete the lease",
+		} {
 			wantSet(t, text, bound(search(t, s, text)), "a_lease")
 		}
 		wantFirst(t, s, request, name)

@@ -8,7 +8,7 @@ type Cue struct {
 	flags  cueFlags
 }
 
-type cueFlags uint8
+type cueFlags uint16
 
 const (
 	fillerCue cueFlags = 1 << iota
@@ -19,6 +19,7 @@ const (
 	doCue
 	notCue
 	forbidCue
+	seldomVerbCue
 )
 
 // CueOf returns the cue of a word from [Splitter.Split], given its class.
@@ -47,6 +48,8 @@ func flagsOf(word []byte) cueFlags {
 		return notCue
 	case "don", "dont", "never", "without":
 		return forbidCue
+	case "end", "empty", "void":
+		return seldomVerbCue
 	}
 	return 0
 }
@@ -66,8 +69,10 @@ type Grammar struct {
 	Intent Intent
 	// InNoun says that the last word is part of a noun, whatever else it can be, as "search" is in "the search index".
 	InNoun bool
-	begun  bool
-	last   cueFlags // those of the last word
+
+	begun   bool
+	hasVerb bool
+	last    cueFlags // those of the last word
 }
 
 // Next takes the cue of the next word.
@@ -82,8 +87,9 @@ func (g *Grammar) Next(c Cue) {
 		g.Intent = Read
 	case c.flags&fillerCue != 0:
 		g.InNoun = c.flags&determinerCue != 0
+	case c.flags&seldomVerbCue != 0 && (g.InNoun || g.hasVerb): // "List them by end date" ends nothing.
 	case !g.InNoun || c.Intent == Remove:
-		g.Intent = max(g.Intent, c.Intent)
+		g.Intent, g.hasVerb = max(g.Intent, c.Intent), g.hasVerb || c.Intent != Unknown
 	}
 	g.begun, g.last = true, c.flags
 }

@@ -69,8 +69,8 @@ func intentOf(word []byte, class Class) Intent {
 	case "append", "assign", "attach", "invite", "post", "put", "register", "save", "upload", "write", "rename", "restore",
 		"open", "start", "launch", "enable", "activate", "apply", "renew":
 		return Write
-	case "deletion", "removal", "cancellation", "rid", "away", "off", "clean", "cleanup", "empty", "trash", "scrap",
-		"end", "quit", "gone", "disappear", "anymore", "longer", "undo":
+	case "deletion", "removal", "cancellation", "rid", "away", "clean", "cleanup", "empty", "trash", "scrap",
+		"end", "quit", "gone", "disappear", "anymore", "undo":
 		return Remove // Tools are seldom named for these words, but they speak of taking something away.
 	}
 	if class == Content {
