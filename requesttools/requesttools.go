@@ -46,34 +46,35 @@ type Options struct {
 
 // A Toolset is a [binder.Toolset] with search. It holds nothing of any
 // conversation, and is safe for concurrent use. Make one and share it.
-type Toolset discovery.Finder
+type Toolset struct {
+	finder *discovery.Finder
+}
 
-func (t *Toolset) finder() *discovery.Finder { return (*discovery.Finder)(t) }
-
-// New indexes tools, and each catalog that later replaces it. A flaw in opts
-// is reported by [Toolset.Wait] and by the first run.
+// New indexes tools, and each catalog that later replaces it. It returns when the
+// ranker does, so a first use of package localrank downloads its model here.
+// A failure, or a flaw in opts, is reported by [Toolset.Wait] and by the first run.
 func New(tools catalog.Provider, opts *Options) *Toolset {
-	return (*Toolset)(discovery.New(tools, discovery.Options(*cmp.Or(opts, &Options{}))))
+	return &Toolset{discovery.New(tools, discovery.Options(*cmp.Or(opts, &Options{})))}
 }
 
 // With returns a toolset for one tenant: t's tools plus the tenant's own,
 // whose sources must have other names. Only the tenant's tools are indexed, on
 // first use, so keep the result for as long as the tenant is active.
-func (t *Toolset) With(own catalog.Provider) *Toolset { return (*Toolset)(t.finder().With(own)) }
+func (t *Toolset) With(own catalog.Provider) *Toolset { return &Toolset{t.finder.With(own)} }
 
 // Wait returns once the current catalog is fully indexed, or says why it cannot
 // be, as when the ranker's model does not load. After such a failure each call
 // tries again. A hybrid ranker may finish a large catalog in the background and
 // search by words alone until then, so call Wait at start-up.
-func (t *Toolset) Wait(ctx context.Context) error { return t.finder().Wait(ctx) }
+func (t *Toolset) Wait(ctx context.Context) error { return t.finder.Wait(ctx) }
 
 // Offer implements [binder.Toolset].
 func (t *Toolset) Offer(ctx context.Context, step binder.Step) (binder.Offer, error) {
-	search, err := t.finder().Open(ctx, step)
+	search, err := t.finder.Open(ctx, step)
 	if err != nil {
 		return binder.Offer{}, err
 	}
-	offer, opts := search.Offer, t.finder().Options()
+	offer, opts := search.Offer, t.finder.Options()
 	if opts.Automatic && !step.Fixed(discovery.ToolID) {
 		if ids, ok := search.Direct(); ok {
 			offer.Pinned = append(offer.Pinned, ids...)

@@ -13,14 +13,15 @@ type Field uint8
 
 // The fields of a [Document].
 const (
-	FieldName          = Field(lexical.FieldName)          // the name as its author wrote it
-	FieldAlias         = Field(lexical.FieldAlias)         // aliases, given or generated
-	FieldTag           = Field(lexical.FieldTag)           // the source and tags, given or generated
-	FieldDescription   = Field(lexical.FieldDescription)   // the description
-	FieldExample       = Field(lexical.FieldExample)       // example requests, given or generated
-	FieldParameter     = Field(lexical.FieldParameter)     // parameter names, at any depth
-	FieldParameterText = Field(lexical.FieldParameterText) // parameter descriptions and enum values
-	FieldSourceText    = Field(lexical.FieldSourceText)    // the description of the tool's source
+	FieldName          Field = iota // the name as its author wrote it
+	FieldAlias                      // aliases, given or generated
+	FieldTag                        // the source and tags, given or generated
+	FieldDescription                // the description
+	FieldExample                    // example requests, given or generated
+	FieldParameter                  // parameter names, at any depth
+	FieldParameterText              // parameter descriptions and enum values
+	FieldSourceText                 // the description of the tool's source
+	numFields
 )
 
 // String returns the field's name as [Reason] reports it.
@@ -34,7 +35,7 @@ func (f Field) Weight() float32 { return lexical.Field(f).Weight() }
 type Document struct {
 	Tool *catalog.Entry
 	// Text holds the pieces of text of each [Field].
-	Text [lexical.NumFields][]string
+	Text [numFields][]string
 }
 
 // maxSchemaDepth is how far into a schema parameters are read. What lies deeper says little about the tool.

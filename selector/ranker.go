@@ -1,10 +1,6 @@
 package selector
 
-import (
-	"context"
-
-	"github.com/toolcrib/toolcrib/selector/internal/lexical"
-)
+import "context"
 
 // Ranker scores tools against text, and does nothing else: visibility, tags, exact names, the cut-off and
 // the order of ties belong to the [Selector]. Package rankertest checks an implementation.
@@ -64,7 +60,7 @@ type Strength uint8
 
 // The strengths, in rising order.
 const (
-	Weak   = Strength(lexical.Weak)   // named, but never bound
-	Fair   = Strength(lexical.Fair)   // bound if it scores near the best
-	Strong = Strength(lexical.Strong) // also shows that a clause of prose states a need
+	Weak   Strength = iota // named, but never bound
+	Fair                   // bound if it scores near the best
+	Strong                 // also shows that a clause of prose states a need
 )

@@ -97,8 +97,8 @@ func (s *Selector) grow(
 	return grown, nil
 }
 
-// Wait returns once the index is complete, or says why it cannot be completed. Only the hybrid ranker of ours
-// needs it: it leaves a slow embedder to finish in the background, and searches are degraded until then.
+// Wait returns once the index is complete, or says why it cannot be completed. Of our rankers, only the hybrid
+// needs it: it may leave a slow embedder to finish in the background, and searches are degraded until then.
 func (s *Selector) Wait(ctx context.Context) error {
 	if index, ok := s.index.(interface{ Wait(context.Context) error }); ok {
 		return index.Wait(ctx)

@@ -3,7 +3,7 @@
 // so they all search, preload and speak alike.
 //
 // Make a [Finder] once for a catalog, and [Finder.Open] a [Search] for each step of a conversation.
-// A *requesttools.Toolset converts to a *Finder, and an [Event] converts to a requesttools.SearchEvent.
+// An [Event] converts to a requesttools.SearchEvent.
 package discovery
 
 import (

@@ -15,7 +15,7 @@ import (
 	"github.com/toolcrib/toolcrib/requesttools/internal/discovery"
 )
 
-func TestAToolsetIsSearchedWithNoLoop(t *testing.T) {
+func TestACatalogIsSearchedWithNoLoop(t *testing.T) {
 	run := func(context.Context, struct{}) (string, error) { return "", nil }
 	cat, err := catalog.NewBuilder().
 		Add("github", catalog.Func("create_issue", "Create an issue.", run)).
@@ -23,7 +23,7 @@ func TestAToolsetIsSearchedWithNoLoop(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	finder := (*discovery.Finder)(requesttools.New(cat, nil))
+	finder := discovery.New(cat, discovery.Options{})
 	search, err := finder.Open(t.Context(), binder.Step{Mode: binder.ModeDispatch})
 	if err != nil {
 		t.Fatal(err)

@@ -18,8 +18,8 @@ const (
 
 // Confidence says, from 0 to 1, how sure it is that a text calls for a document.
 //
-// The evidence is the document's score for the text's words, counted in rare words so that it means the same in any catalog. A longer text has more
-// chances to match, so the score is divided by the square root of the text's length.
+// The evidence is the document's score for the text's words, counted in rare words so that it means the same in any
+// catalog. A longer text has more chances to match, so the score is divided by the square root of the text's length.
 func (s *Search) Confidence(text, doc int) float64 {
 	o, rare := s.overlap(text, doc), float64(s.index.rarity(1))
 	evidence := float64(o.score*(1+float32(nameBoost*o.name))) / rare / math.Sqrt(1+float64(o.asked)/rare)

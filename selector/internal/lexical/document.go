@@ -1,6 +1,6 @@
 package lexical
 
-// Field is a part of a tool's text. Package selector exports these values, and documents them.
+// Field is a part of a tool's text. Package selector has the same values in the same order, and documents them.
 type Field uint8
 
 // The fields. Those that name a tool come first, then those that say what it does, and then what it takes.

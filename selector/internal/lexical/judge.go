@@ -1,6 +1,7 @@
 package lexical
 
-// Strength is how well a tool matches on its own merits. Package selector exports these values, and documents them.
+// Strength is how well a tool matches on its own merits. Package selector has the same values in the same
+// order, and documents them.
 type Strength uint8
 
 // The strengths, in rising order.
