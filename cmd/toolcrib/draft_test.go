@@ -106,6 +106,15 @@ func TestDraftKeepsWhatItHasWhenTheModelFails(t *testing.T) {
 	}
 }
 
+func TestDraftDropsRequestsThatQuoteAToolsIdentifier(t *testing.T) {
+	sh := newShell(t)
+	sh.write("small.json", `[{"name": "issue_refund", "description": "Refund a payment."}]`)
+	sh.run(0, draftLine(provider(t, func(bindertest.Prompt) bindertest.Reply { return bindertest.Say(`["use issue_refund", "money back"]`) })))
+	if diff := cmp.Diff([]string{"issue_refund: money back by scribe"}, sh.drafted()); diff != "" {
+		t.Errorf("the drafts (-want +got):\n%s", diff)
+	}
+}
+
 func TestDraftLeavesAFileOfAnotherKindAlone(t *testing.T) {
 	sh, server := newShell(t), provider(t, drafter)
 	sh.write("small.json", draftTools)

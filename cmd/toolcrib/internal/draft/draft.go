@@ -117,6 +117,10 @@ func ask(ctx context.Context, sel *selector.Selector, t topic, opts Options) ([]
 	if len(requests) == 0 {
 		return nil, errNoRequests
 	}
+	// If every request quotes a name, that is probably a product's name, which users do write.
+	if natural := slices.DeleteFunc(slices.Clone(requests), question.quotesAName); len(natural) > 0 {
+		requests = natural
+	}
 	return requests[:min(len(requests), question.count)], nil
 }
 

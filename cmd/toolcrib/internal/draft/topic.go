@@ -2,7 +2,9 @@ package draft
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -47,6 +49,17 @@ func topicsOf(cat *catalog.Catalog) (topics []topic) {
 type question struct {
 	system, data string
 	count        int
+	shown        []*catalog.Entry
+}
+
+// identifier matches a name that is not an ordinary word, such as "list_orders" or "TripAdvice".
+var identifier = regexp.MustCompile(`[_.]|\p{Ll}\p{Lu}`)
+
+// quotesAName reports whether a request has the identifier of a tool that the question showed. No user writes that.
+func (q question) quotesAName(request string) bool {
+	return slices.ContainsFunc(q.shown, func(tool *catalog.Entry) bool {
+		return identifier.MatchString(tool.Name()) && strings.Contains(request, tool.Name())
+	})
 }
 
 // A shownTool is a tool as a question shows it.
@@ -62,7 +75,7 @@ func summary(tool *catalog.Entry) shownTool {
 
 func (t topic) question(ctx context.Context, sel *selector.Selector, perTool int) (question, error) {
 	if t.tool == nil {
-		return question{textNoTool(t.kind, requestsPerKind), plain.JSON(subjects(sel.Catalog())), requestsPerKind}, nil
+		return question{textNoTool(t.kind, requestsPerKind), plain.JSON(subjects(sel.Catalog())), requestsPerKind, nil}, nil
 	}
 	d := t.tool.Definition()
 	data := struct {
@@ -79,10 +92,15 @@ func (t topic) question(ctx context.Context, sel *selector.Selector, perTool int
 		Limit:   maxNeighbours,
 		Visible: func(e *catalog.Entry) bool { return e != t.tool },
 	})
-	for _, m := range neighbours.Matches {
-		data.Similar = append(data.Similar, summary(m.Tool))
+	shown := []*catalog.Entry{t.tool}
+	for i, m := range neighbours.Matches {
+		// After the nearest, only close ones are shown, because a small model also writes requests for those.
+		if i == 0 || m.Confident {
+			data.Similar = append(data.Similar, summary(m.Tool))
+			shown = append(shown, m.Tool)
+		}
 	}
-	return question{textForTool(perTool), plain.JSON(data), perTool}, err
+	return question{textForTool(perTool), plain.JSON(data), perTool, shown}, err
 }
 
 // subjects returns a few tools from all over the catalog.
