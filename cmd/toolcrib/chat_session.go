@@ -176,7 +176,7 @@ func (s *session) approve(ctx context.Context, call binder.Invocation) (bool, er
 		return false, err
 	}
 	s.con.endLine()
-	answer, err := s.keyboard.Ask(ctx, "Run "+id+" "+inertJSON(arguments)+"? [y/N] ")
+	answer, err := s.keyboard.Ask(ctx, "Run "+id+" "+plain.VisibleJSON(arguments)+"? [y/N] ")
 	if err != nil {
 		s.con.notef("") // The question's line is still open.
 	}

@@ -94,22 +94,10 @@ func (c *console) json(v any) error {
 	if err != nil {
 		return err
 	}
-	return c.write(&c.out, inertJSON(text)+"\n")
+	return c.write(&c.out, plain.VisibleJSON(text)+"\n")
 }
 
-// inertJSON escapes the characters that JSON allows in a string and a terminal should not get.
-// The value stays the same.
-func inertJSON(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if s := string(r); r >= 0x7f && plain.Terminal(s) != s {
-			fmt.Fprintf(&b, `\u%04x`, r)
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
+func inertJSON(text string) string { return plain.VisibleJSON(text) }
 
 // table prints rows in columns, each cell on one line.
 func (c *console) table(indent string, rows [][]string) {

@@ -77,9 +77,9 @@ func (sh *shell) ends(cmd *exec.Cmd, code int) {
 }
 
 func TestAtATerminalChatAsksBeforeEachCall(t *testing.T) {
-	sh, server := newShell(t), provider(t, useTool("write", "{\"text\":\n\"hi\u202e\"}"))
+	sh, server := newShell(t), provider(t, useTool("write", "{\"text\":\n\"hi\u202e\u200b\"}"))
 	term := sh.terminal(chatLine(server, "responses"))
-	const question = `Run notes/write {"text":"hi\u202e"}? [y/N] `
+	const question = `Run notes/write {"text":"hi\u202e\u200b"}? [y/N] `
 	for _, refusal := range []string{"\n", "yesterday\n", ctrlC} {
 		term.answer("> ", "write\n")
 		term.answer(question, refusal)

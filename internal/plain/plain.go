@@ -3,8 +3,10 @@ package plain
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -60,4 +62,21 @@ func Terminal(s string) string {
 		}
 		return r
 	}, s)
+}
+
+// VisibleJSON escapes the characters in the strings of a JSON text that a screen would hide or obey, so that a
+// person sees all that they approve. The value stays the same.
+func VisibleJSON(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		layout := r < ' ' // JSON allows these only between values.
+		if layout || unicode.IsGraphic(r) && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+			b.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	return b.String()
 }
