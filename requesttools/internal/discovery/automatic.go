@@ -1,6 +1,9 @@
 package discovery
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 const (
 	// crossoverBytes is the size of definitions, beyond those that a search
@@ -44,5 +47,5 @@ func (s *Search) Direct() (ids []string, ok bool) {
 		saved += size
 	}
 	// Discovery sends the prompt once more, and saves the definitions twice.
-	return ids, saved <= crossoverBytes+max(promptSize(step)-promptBytes, 0)/2
+	return ids, saved <= crossoverBytes+max(promptSize(step, math.Inf(1))-promptBytes, 0)/2
 }

@@ -43,30 +43,34 @@ func (s *Search) keepPreloaded(matches []selector.Match) {
 			surest = max(surest, m.Confidence)
 		}
 	}
-	// Measuring the prompt takes a pass over the history, so we do it only when the answer depends on it.
-	changing := surest >= maxCaution || surest > 0 && surest >= s.confidenceToChange()
+	changing := surest > 0 && s.worthTheCache(surest)
 	for i, m := range matches {
 		matches[i].Bound = m.Confident && (changing || !isNew(m))
 	}
 }
 
-// confidenceToChange returns the confidence that a preload needs beyond the selector's own threshold.
+// worthTheCache reports whether a match is sure enough to change the conversation's tools for.
 //
 // In append mode a new tool makes the provider read the whole prompt again at the full price. If the tool is needed,
 // nothing is lost, since a search would do the same and add a request. If it is not, the loss grows with the prompt.
 // So the confidence needed rises from nothing towards maxCaution as the conversation grows.
-func (s *Search) confidenceToChange() float64 {
-	if s.step.Mode != binder.ModeAppend || s.step.First {
-		return 0
+func (s *Search) worthTheCache(confidence float64) bool {
+	if s.step.Mode != binder.ModeAppend || s.step.First || confidence >= maxCaution {
+		return true
 	}
-	cached := float64(promptSize(s.step))
-	return maxCaution * cached / (cached + roundTripBytes)
+	// A prompt of n bytes needs a confidence of maxCaution × n / (n + roundTripBytes). We solve that for n.
+	longest := roundTripBytes * confidence / (maxCaution - confidence)
+	return float64(promptSize(s.step, longest)) <= longest
 }
 
 // promptSize estimates the bytes of a step's system text and history, with the tools that it has declared.
-func promptSize(step binder.Step) int {
+// It stops counting once it is past limit, since a door that replays a conversation asks at each message.
+func promptSize(step binder.Step, limit float64) int {
 	size := len(step.System)
 	for _, m := range step.History {
+		if float64(size) > limit {
+			break
+		}
 		written := len(m.Text())
 		for _, call := range m.Calls {
 			written += len(call.Arguments)
