@@ -57,18 +57,19 @@ func (s *search) weighIntents() {
 // weighQualifiers keeps a tool for email from coming first in "find a user by email". The lexical ranker sees to that
 // in its own scores, but one that builds on it, as the hybrid does, can put the tool back on top.
 func (s *search) weighQualifiers() {
-	if s.request.lexical == nil || len(s.request.Texts) > 1 || !s.request.lexical.search.HasFilter() {
+	reading := s.request.lexicalReading()
+	if reading == nil || len(s.request.Texts) > 1 || !reading.HasFilter() {
 		return
 	}
 	var bestSubject float32
 	for _, c := range s.ranked {
-		if subject, _ := s.request.lexical.search.NamedFor(c.doc); subject && !c.unwanted {
+		if subject, _ := reading.NamedFor(c.doc); subject && !c.unwanted {
 			bestSubject = max(bestSubject, c.fits[0])
 		}
 	}
 	for _, c := range s.ranked {
 		// A tool that is far ahead of all those for the subject is more likely to show that we misread the text.
-		if subject, qualifier := s.request.lexical.search.NamedFor(c.doc); qualifier && !subject && bestSubject >= cutOff*c.fits[0] {
+		if subject, qualifier := reading.NamedFor(c.doc); qualifier && !subject && bestSubject >= cutOff*c.fits[0] {
 			c.fits[0] = min(c.fits[0], qualifierShare*bestSubject)
 		}
 	}
@@ -77,8 +78,8 @@ func (s *search) weighQualifiers() {
 // readIntents finds the intent of each text. That of the whole is the greatest of its clauses'.
 func (s *search) readIntents(intents []words.Intent) {
 	for t := min(1, len(intents)-1); t < len(intents); t++ {
-		if s.request.lexical != nil { // The ranker builds on the lexical one, which has just read the text.
-			intents[t] = s.request.lexical.search.Intent(t)
+		if reading := s.request.lexicalReading(); reading != nil { // The ranker builds on the lexical one, which has just read the text.
+			intents[t] = reading.Intent(t)
 		} else {
 			intents[t] = s.splitter.RequestIntent(s.request.Texts[t])
 		}

@@ -39,6 +39,7 @@ func (x lexicalIndex) Score(_ context.Context, req *Request) (Assessment, error)
 	if req.lexical == nil {
 		req.lexical = newLexicalSearch()
 	}
+	req.lexical.scored = req
 	req.lexical.search.Score(x.index, req.Texts, req.Scores)
 	return req.lexical.assessment, nil
 }
@@ -48,6 +49,22 @@ func (x lexicalIndex) Score(_ context.Context, req *Request) (Assessment, error)
 type lexicalSearch struct {
 	search     lexical.Search
 	assessment Assessment
+	scored     *Request // the request that search holds the reading of, until that is used for another search
+}
+
+// lexicalReading returns what the lexical ranker made of the request, or nil if the ranker in use did not ask it.
+func (r *Request) lexicalReading() *lexical.Search {
+	if r.lexical == nil || r.lexical.scored != r {
+		return nil
+	}
+	return &r.lexical.search
+}
+
+// forgetReading keeps one search's reading from the next. A ranker may ask the lexical one only now and then.
+func (r *Request) forgetReading() {
+	if r.lexical != nil {
+		r.lexical.scored = nil
+	}
 }
 
 func newLexicalSearch() *lexicalSearch {

@@ -75,6 +75,32 @@ func TestMeaningDoesNotPutAQualifiersToolBackOnTop(t *testing.T) {
 	wantFirst(t, s, "get the phone on an order", "phone_settings")
 }
 
+// fallingBack is a ranker that asks the lexical one only for a text that ends in an ellipsis.
+type fallingBack struct{ lexical selector.Index }
+
+func (fallingBack) Index(ctx context.Context, docs []selector.Document) (selector.Index, error) {
+	index, err := selector.Lexical().Index(ctx, docs)
+	return fallingBack{index}, err
+}
+
+func (x fallingBack) Extend(context.Context, []selector.Document) (selector.Index, error) {
+	return x, nil
+}
+
+func (x fallingBack) Score(ctx context.Context, req *selector.Request) (selector.Assessment, error) {
+	if strings.HasSuffix(req.Texts[0], "…") {
+		return x.lexical.Score(ctx, req)
+	}
+	copy(req.Scores[0], []float32{10, 8})
+	return selector.Assessment{}, nil
+}
+
+func TestARankerThatSometimesFallsBackIsNotJudgedByAnEarlierSearch(t *testing.T) {
+	s := index(t, catalogOf(t, "delete_branch: Delete a branch.", "get_branch: Get a branch."), fallingBack{})
+	wantFirst(t, s, "get the branch…", "get_branch")
+	wantFirst(t, s, "delete the branch", "delete_branch")
+}
+
 func TestARequestToReadPrefersAToolThatReads(t *testing.T) {
 	s := index(t, catalogOf(t, "get_branch: Get a branch.", "update_branch: Update a branch."), scripted{scores: []float32{9, 10}})
 	for text, want := range map[string]string{

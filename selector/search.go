@@ -146,6 +146,7 @@ func (s *search) listGroup(group []int) Result {
 // score has the ranker score the text and each of its clauses.
 func (s *search) score(ctx context.Context, text string) error {
 	req := &s.request
+	req.forgetReading()
 	req.Texts = words.AppendClauses(append(req.Texts[:0], text), text)
 	if len(req.Texts) <= 2 {
 		req.Texts = req.Texts[:1]
