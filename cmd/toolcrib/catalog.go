@@ -201,5 +201,5 @@ func (c *exportCommand) Run(ctx context.Context, con *console) error {
 	if err := cat.Export(&b); err != nil {
 		return err
 	}
-	return con.write(&con.out, inertJSON(b.String()))
+	return con.write(&con.out, plain.VisibleJSON(b.String()))
 }

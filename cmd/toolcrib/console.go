@@ -97,8 +97,6 @@ func (c *console) json(v any) error {
 	return c.write(&c.out, plain.VisibleJSON(text)+"\n")
 }
 
-func inertJSON(text string) string { return plain.VisibleJSON(text) }
-
 // table prints rows in columns, each cell on one line.
 func (c *console) table(indent string, rows [][]string) {
 	var aligned, b strings.Builder

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -65,22 +63,6 @@ func readable(arguments json.RawMessage) (string, error) {
 		return "", err
 	}
 	return plain.Marshal(value)
-}
-
-// spellOutInvisible escapes the characters of a JSON text that a screen would hide or obey, so that the
-// user sees all that they approve. The value stays the same.
-func spellOutInvisible(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
-			b.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return b.String()
 }
 
 // showsForms reports whether a client can be asked. One that names no mode of elicitation has forms.

@@ -34,7 +34,7 @@ const (
 
 // textQuestion is what the user is asked. The arguments are shown whole: what is cut off could be what matters.
 func textQuestion(toolID, arguments string) string {
-	return "Run " + plain.Line(toolID) + " with these arguments?\n" + spellOutInvisible(arguments)
+	return "Run " + plain.Line(toolID) + " with these arguments?\n" + plain.VisibleJSON(arguments)
 }
 
 // textDefinitions defines tools as JSON, one on each line. Icons and _meta are for programs, and so are left out.
