@@ -116,7 +116,7 @@ func (c *tuneCommand) print(con *console, r *tune.Result, tools int) {
 	recall := r.Change.Recall
 	con.printf("\nRecall rose in %d cases and fell in %d: %s.", len(recall.Won), len(recall.Lost), verdict(recall))
 	if r.PreloadAfter.NoToolCases == 0 {
-		con.printf("Preload's threshold was left as it was. Examples make preload bind more for small talk, so if you use it, add cases that need no tool.")
+		con.printf("Preload's threshold was left as it was. To have it set for your tools, add cases that need no tool.")
 	}
 	list(con, c.listFlags, "Tools without a case", r.Uncovered, idRow)
 	list(con, c.listFlags, "Entries for tools that are gone", r.Gone, idRow)
