@@ -33,7 +33,7 @@ func runGoOpenAI(a *app, name, text string) string {
 	config.HTTPClient = transport.New(nil).Client()
 	client := openai.NewClientWithConfig(config)
 
-	request := openai.ChatCompletionRequest{Model: name, MaxTokens: 100, Messages: []openai.ChatCompletionMessage{{Role: "user", Content: text}}}
+	request := openai.ChatCompletionRequest{Model: name, MaxCompletionTokens: 100, Messages: []openai.ChatCompletionMessage{{Role: "user", Content: text}}}
 	for _, d := range a.tools {
 		function := &openai.FunctionDefinition{Name: d.Name, Description: d.Description, Parameters: json.RawMessage(d.Schema)}
 		request.Tools = append(request.Tools, openai.Tool{Type: openai.ToolTypeFunction, Function: function})
