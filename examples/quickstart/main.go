@@ -25,8 +25,8 @@ import (
 
 const defaultPrompt = "Encode 'hello' in base64."
 
-const system = "You are a helpful assistant. Never calculate or convert yourself: first call request_tools to get a tool, " +
-	"then call that tool, then answer with its result. For writing and chat, answer directly."
+const system = "You are a helpful assistant. Never calculate or convert yourself: call a tool, and then tell the user its result. " +
+	"If you have no tool for it, first call request_tools to get one. For writing and chat, answer directly."
 
 func main() {
 	hybrid := flag.Bool("hybrid", false, "find tools by meaning too, and preload them; downloads a 91 MB model once")
