@@ -28,7 +28,7 @@ func PrepareChat(ctx context.Context, loop binder.Loop, state *binder.State, req
 	}
 	codec := chat.New(target)
 	prepared, modelErr := suitModel(codec, req)
-	app, err := readChat(prepared)
+	app, known, err := readChat(prepared)
 	if err := errors.Join(modelErr, err); err != nil {
 		return req, fmt.Errorf("openaiwire: %w", err)
 	}
@@ -38,7 +38,7 @@ func PrepareChat(ctx context.Context, loop binder.Loop, state *binder.State, req
 	}
 	body, err := codec.WriteOwnLoop(app, plan)
 	if err == nil {
-		prepared.Messages, err = chatMessages(gjson.Get(body, "messages").Raw)
+		prepared.Messages, err = known.decode(gjson.Get(body, "messages").Raw)
 	}
 	if err != nil {
 		return req, fmt.Errorf("openaiwire: %w", err)
@@ -61,7 +61,7 @@ func ExecuteChat(ctx context.Context, loop binder.Loop, state *binder.State, mes
 	if _, err := ownTarget(loop, chat.API, "Chat", ""); err != nil {
 		return messages, err
 	}
-	app, err := readChat(openai.ChatCompletionRequest{Messages: messages})
+	app, known, err := readChat(openai.ChatCompletionRequest{Messages: messages})
 	if err != nil {
 		return messages, fmt.Errorf("openaiwire: %w", err)
 	}
@@ -74,19 +74,38 @@ func ExecuteChat(ctx context.Context, loop binder.Loop, state *binder.State, mes
 	if err != nil {
 		return messages, err
 	}
-	answers, err := chatMessages(chat.WriteResults(results))
+	answers, err := known.decode(chat.WriteResults(results))
 	return append(messages, answers...), err
 }
 
-func readChat(req openai.ChatCompletionRequest) (*protocol.AppRequest, error) {
+// readChat hands an app's request to the codec, which works on JSON.
+func readChat(req openai.ChatCompletionRequest) (*protocol.AppRequest, knownMessages, error) {
 	body, err := plain.Marshal(req)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return chat.ReadRequest(body)
+	known := make(knownMessages, len(req.Messages))
+	for i, message := range gjson.Get(body, "messages").Array() {
+		known[message.Raw] = &req.Messages[i]
+	}
+	app, err := chat.ReadRequest(body)
+	return app, known, err
 }
 
-func chatMessages(list string) (messages []openai.ChatCompletionMessage, err error) {
-	err = json.Unmarshal([]byte(list), &messages)
-	return messages, err
+// knownMessages are an app's messages, by their JSON.
+type knownMessages map[string]*openai.ChatCompletionMessage
+
+// decode returns the messages of a JSON list. The codec leaves most as they were, and those need no decoding.
+func (known knownMessages) decode(list string) (messages []openai.ChatCompletionMessage, _ error) {
+	for _, item := range gjson.Parse(list).ForEach {
+		message := known[item.Raw]
+		if message == nil {
+			message = new(openai.ChatCompletionMessage)
+			if err := json.Unmarshal([]byte(item.Raw), message); err != nil {
+				return nil, err
+			}
+		}
+		messages = append(messages, *message)
+	}
+	return messages, nil
 }
