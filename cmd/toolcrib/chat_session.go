@@ -17,6 +17,8 @@ import (
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
+const exitCommand = "/exit"
+
 // A session is one conversation at the console.
 type session struct {
 	con      *console
@@ -26,6 +28,7 @@ type session struct {
 	loop     binder.Loop
 	conv     binder.Conversation
 	abort    context.CancelFunc // ends the turn under way
+	leaving  bool               // is set once a question has been answered with /exit
 }
 
 // converse takes a message from each line of input. At a terminal it outlasts a turn that fails.
@@ -33,7 +36,7 @@ func (s *session) converse(ctx context.Context) error {
 	for {
 		line, err := s.nextMessage(ctx)
 		switch line = strings.TrimSpace(line); {
-		case errors.Is(err, io.EOF), line == "/exit":
+		case errors.Is(err, io.EOF), line == exitCommand:
 			return nil
 		case err != nil:
 			return err
@@ -41,6 +44,9 @@ func (s *session) converse(ctx context.Context) error {
 			continue
 		}
 		reply, err := s.turn(ctx, line)
+		if s.leaving && !errors.Is(err, errNotSaved) {
+			return nil
+		}
 		if err == nil {
 			continue
 		}
@@ -184,6 +190,10 @@ func (s *session) approve(ctx context.Context, call binder.Invocation) (bool, er
 		return false, nil
 	}
 	answer = strings.ToLower(strings.TrimSpace(answer))
+	if answer == exitCommand {
+		s.leaving = true
+		s.abort()
+	}
 	return answer == "y" || answer == "yes", err
 }
 

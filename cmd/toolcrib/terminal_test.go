@@ -127,6 +127,16 @@ func TestOnlyWhatIsTypedAfterTheQuestionAnswersIt(t *testing.T) {
 	}
 }
 
+func TestExitAtAQuestionRefusesTheCallAndLeaves(t *testing.T) {
+	sh := newShell(t)
+	term := sh.terminal(chatLine(provider(t, useTool("write", `{"text":"hi"}`)), "chat"))
+	term.answer("> ", "write\nyes\n")
+	term.answer("[y/N] ", "/exit\n")
+	if sh.ends(term.cmd, 0); sh.read("memo") != "" {
+		t.Error("the tool ran")
+	}
+}
+
 func TestALongPastedLineArrivesWhole(t *testing.T) {
 	long := strings.Repeat("naïve\t日本 ", 3000) + "end"
 	sh, server := newShell(t), provider(t, bindertest.Replies(bindertest.Say("First."), bindertest.Say("Second.")))
