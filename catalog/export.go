@@ -4,18 +4,19 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+
+	"github.com/tidwall/gjson"
 )
 
 // An exportedTool is a tool as an MCP server lists it, with our additions.
 type exportedTool struct {
-	Name        string   `json:"name"`
-	Source      string   `json:"source,omitempty"`
-	Description string   `json:"description"`
-	Tags        []string `json:"tags,omitempty"`
-	Aliases     []string `json:"aliases,omitempty"`
-	Examples    []string `json:"examples,omitempty"`
-	// NeedsApproval is always written, because a tool without it is guarded.
-	NeedsApproval bool            `json:"needsApproval"`
+	Name          string          `json:"name"`
+	Source        string          `json:"source,omitempty"`
+	Description   string          `json:"description"`
+	Tags          []string        `json:"tags,omitempty"`
+	Aliases       []string        `json:"aliases,omitempty"`
+	Examples      []string        `json:"examples,omitempty"`
+	NeedsApproval *bool           `json:"needsApproval,omitempty"`
 	Strict        bool            `json:"strict,omitempty"`
 	CallTimeout   string          `json:"callTimeout,omitempty"`
 	InputSchema   json.RawMessage `json:"inputSchema,omitempty"`
@@ -30,6 +31,15 @@ type exportedDetails struct {
 	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
 	Icons        json.RawMessage `json:"icons,omitempty"`
 	Meta         json.RawMessage `json:"_meta,omitempty"`
+}
+
+// runsUnaskedWithoutMark reports whether a reader is sure to need no "needsApproval": false. Any other tool could be
+// from a saved MCP listing, and would be guarded.
+func (t exportedTool) runsUnaskedWithoutMark() bool {
+	if t.Annotations == nil {
+		return t.Source != ""
+	}
+	return gjson.GetBytes(t.Annotations, "readOnlyHint").Type == gjson.True
 }
 
 // Export writes c as a tools file, for the toolcrib command or
@@ -49,7 +59,7 @@ func (c *Catalog) Export(w io.Writer) error {
 		t := e.tool
 		out := exportedTool{
 			Name: t.Name, Source: e.source, Description: t.Description, Tags: t.Tags, Aliases: t.Aliases, Examples: t.Examples,
-			NeedsApproval: t.NeedsApproval, Strict: t.Strict, InputSchema: bytes.TrimSpace(t.Schema), ShownSchema: bytes.TrimSpace(t.ShownSchema),
+			Strict: t.Strict, InputSchema: bytes.TrimSpace(t.Schema), ShownSchema: bytes.TrimSpace(t.ShownSchema),
 		}
 		if t.Timeout != 0 {
 			out.CallTimeout = t.Timeout.String()
@@ -58,6 +68,9 @@ func (c *Catalog) Export(w io.Writer) error {
 			if err := json.Unmarshal(details, &out.exportedDetails); err != nil {
 				return &Problem{e.id, err}
 			}
+		}
+		if t.NeedsApproval || !out.runsUnaskedWithoutMark() {
+			out.NeedsApproval = &t.NeedsApproval
 		}
 		file.Tools = append(file.Tools, out)
 	}
