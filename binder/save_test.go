@@ -62,6 +62,21 @@ func TestAVersion1ConversationLoadsWholeAndResumes(t *testing.T) {
 	equal(t, len(eventsOf[binder.CacheBreakEvent](r)), 0)
 }
 
+// These fixtures are what version 2 wrote during and after a recovery. Never regenerate them either.
+func TestVersion2FilesLoadWhole(t *testing.T) {
+	for name, loaded := range map[string]json.Unmarshaler{
+		"conversation-refused-tool":  new(binder.Conversation),
+		"conversation-refused-image": new(binder.Conversation),
+		"state-refusal":              new(binder.State),
+		"state-recovering":           new(binder.State),
+	} {
+		saved, err := os.ReadFile("testdata/" + name + ".v2.json")
+		equal(t, err, nil)
+		equal(t, json.Unmarshal(saved, loaded), nil)
+		sameJSON(t, marshal(t, loaded), saved)
+	}
+}
+
 func TestADamagedOrNewerFileIsAnErrorAndLoadsNothing(t *testing.T) {
 	saved := string(fixture(t, "conversation"))
 	set := func(path string, value any) string { s, _ := sjson.Set(saved, path, value); return s }
