@@ -15,19 +15,10 @@ import (
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/tune"
 )
-
-func must[T any](v T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return v
-	}
-}
 
 func output(t *testing.T, args ...string) string {
 	t.Helper()
@@ -55,7 +46,7 @@ func TestToolsHaveTheArticlesSizes(t *testing.T) {
 	}
 	for size, want := range map[int]float64{8: 282, 96: 3428, 256: 9148} {
 		characters := 0
-		for e := range must(articleCatalog(size))(t).All() {
+		for e := range testkit.Must(articleCatalog(size)).All() {
 			d := e.Definition()
 			characters += len(d.Name + d.Description + d.Schema)
 		}
@@ -66,7 +57,7 @@ func TestToolsHaveTheArticlesSizes(t *testing.T) {
 
 func TestStandInKnowsOnlyWhatItWasShown(t *testing.T) {
 	const text = `Has "Dana" filed 2 reports on the crash in acme/shop yet?`
-	script := standIn(must(articleWorkload(8, []prompt{{text, "github/search_issues"}}))(t))
+	script := standIn(testkit.Must(articleWorkload(8, []prompt{{text, "github/search_issues"}})))
 	search := func(operation string) bindertest.Reply {
 		return bindertest.Use("request_tools", plain.JSON(searchArguments{operation}))
 	}
@@ -95,14 +86,14 @@ func TestOfflineTablesAndChartRepeatExactly(t *testing.T) {
 	}
 	svg := filepath.Join(t.TempDir(), "tokens.svg")
 	tables := output(t, "-svg", svg)
-	drawn := must(os.ReadFile(svg))(t)
+	drawn := testkit.Must(os.ReadFile(svg))
 	if err := xml.Unmarshal(drawn, new(struct{})); err != nil {
 		t.Errorf("the chart is not XML: %v", err)
 	}
 	if diff := cmp.Diff(tables, output(t, "-svg", svg)); diff != "" {
 		t.Errorf("tables (-first +second):\n%s", diff)
 	}
-	if !slices.Equal(drawn, must(os.ReadFile(svg))(t)) {
+	if !slices.Equal(drawn, testkit.Must(os.ReadFile(svg))) {
 		t.Error("the chart differs between runs")
 	}
 }
@@ -114,7 +105,7 @@ func serve(t *testing.T, script bindertest.Script) string {
 }
 
 func TestLiveScoresToolChoiceOnEveryWire(t *testing.T) {
-	url := serve(t, standIn(must(articleWorkload(64, articlePrompts))(t)))
+	url := serve(t, standIn(testkit.Must(articleWorkload(64, articlePrompts))))
 	for _, p := range providers {
 		args := []string{"live", "-url", url, "-wire", p.wire, "-model", p.model}
 		wantRows(t, output(t, args...),
@@ -152,7 +143,7 @@ func writeSet(t *testing.T, prompts []prompt) (sets string, cat *catalog.Catalog
 	sets = t.TempDir()
 	dir := filepath.Join(sets, "small")
 	var tools, lines strings.Builder
-	if err := must(articleCatalog(32))(t).Export(&tools); err != nil {
+	if err := testkit.Must(articleCatalog(32)).Export(&tools); err != nil {
 		t.Fatal(err)
 	}
 	for _, p := range prompts {
@@ -183,8 +174,8 @@ func TestEveryRankerFindsAPlainRequestAndMissesAMislabelledOne(t *testing.T) {
 
 func TestRecallAgreesWithTheLibrarysOwn(t *testing.T) {
 	_, cat, cases := writeSet(t, append(slices.Clone(heldOutPrompts[:16]), prompt{"warehouse bin", "slack/post_message"}))
-	want := must(tune.Evaluate(t.Context(), must(selector.New(t.Context(), cat, nil))(t), cases, nil))(t).Recall
-	if got := must(measure(t.Context(), contestants[0], cat, cases))(t).recall; math.Abs(got-want) > 1e-9 {
+	want := testkit.Must(tune.Evaluate(t.Context(), testkit.Must(selector.New(t.Context(), cat, nil)), cases, nil)).Recall
+	if got := testkit.Must(measure(t.Context(), contestants[0], cat, cases)).recall; math.Abs(got-want) > 1e-9 {
 		t.Errorf("recall is %v, and tune.Evaluate says %v", got, want)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/toolcrib/toolcrib/binder"
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // A sweep is a series of small catalogs, over which discovery goes from losing to winning.
@@ -64,7 +64,7 @@ func (s *simulator) crossover(ctx context.Context, sw sweep, padding int) (c cro
 			c.lastLoss = size
 		}
 		switch {
-		case arms[automatic.name][0].calls[0].Call.Name != names.RequestTools:
+		case arms[automatic.name][0].calls[0].Call.Name != portable.RequestTools:
 			c.lastDirect, c.forgone = size, max(c.forgone, result.saving(defaults))
 		case c.firstDiscovery == 0:
 			c.firstDiscovery, c.worst = size, result.saving(automatic)

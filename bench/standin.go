@@ -10,8 +10,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
-	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // standIn plays a model that always knows the right tool when it sees it, and knows nothing of one that it
@@ -41,7 +41,7 @@ func standIn(w workload) bindertest.Script {
 			return bindertest.Say(finalAnswer)
 		}
 		name, offered := tool.Definition().Name, p.ToolNames()
-		search := names.RequestTools
+		search := portable.RequestTools
 		if slices.Contains(offered, recipeName) {
 			search = recipeName
 		}
@@ -60,7 +60,7 @@ func standIn(w workload) bindertest.Script {
 		case slices.Contains(offered, name):
 			return bindertest.Use(name, arguments)
 		case slices.ContainsFunc(p.Messages, func(m bindertest.Message) bool { return strings.Contains(m.Text, `{"name":"`+name+`","description"`) }):
-			return bindertest.Use(names.CallTool, fmt.Sprintf(`{"name":%q,"arguments":%s}`, name, arguments))
+			return bindertest.Use(portable.CallTool, fmt.Sprintf(`{"name":%q,"arguments":%s}`, name, arguments))
 		case searches == 1 && shown:
 			text = name
 		case searches == 1:

@@ -4,12 +4,12 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/binder"
-	"github.com/toolcrib/toolcrib/internal/testenv"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func articleComparison(t *testing.T, size int) comparison {
 	t.Helper()
-	return must(newSimulator().compareAll(t.Context(), []workload{must(articleWorkload(size, articlePrompts))(t)}))(t)[0]
+	return testkit.Must(newSimulator().compareAll(t.Context(), []workload{testkit.Must(articleWorkload(size, articlePrompts))}))[0]
 }
 
 func TestDefaultsSaveFiveTimesAt64ToolsAndEighteenAt256(t *testing.T) {
@@ -34,7 +34,7 @@ func TestPreloadSavesTheSearchAndLeavesAHaikuAlone(t *testing.T) {
 
 func checkAutomatic(t *testing.T, sw sweep) crossover {
 	t.Helper()
-	c := must(newSimulator().crossover(t.Context(), sw, longSystemPrompt))(t)
+	c := testkit.Must(newSimulator().crossover(t.Context(), sw, longSystemPrompt))
 	if c.firstDiscovery == 0 || c.worst < 1 {
 		t.Errorf("%s: %+v, want automatic mode to search, and only where that pays", sw.name, c)
 	}
@@ -42,21 +42,21 @@ func checkAutomatic(t *testing.T, sw sweep) crossover {
 }
 
 func TestAutomaticIsNeverWorseThanSendingEverything(t *testing.T) {
-	if c := checkAutomatic(t, must(articleSweep())(t)); c.firstDiscovery <= len(domainTools) {
+	if c := checkAutomatic(t, testkit.Must(articleSweep())); c.firstDiscovery <= len(domainTools) {
 		t.Errorf("automatic mode searches among %d small tools", c.firstDiscovery)
 	}
 }
 
 func TestAutomaticIsNeverWorseWithRealTools(t *testing.T) {
-	for _, w := range must(realWorkloads(testenv.Shared(t)))(t) {
-		checkAutomatic(t, must(realSweep(w))(t))
+	for _, w := range testkit.Must(realWorkloads(testkit.Shared(t))) {
+		checkAutomatic(t, testkit.Must(realSweep(w)))
 	}
 }
 
 func TestCacheKeepingModesBillNoHistoryAgain(t *testing.T) {
 	s := newSimulator()
 	for _, p := range providers {
-		results := must(s.cacheResults(t.Context(), p))(t)
+		results := testkit.Must(s.cacheResults(t.Context(), p))
 		// Where writes are free, the prices allow less than 10×: a read costs a tenth, and the change is not free.
 		want := min(10, 0.95*p.write/p.read)
 		for _, r := range results {

@@ -17,6 +17,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder/anthropicwire"
 	"github.com/toolcrib/toolcrib/binder/openaiwire"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // canned is an HTTP client that answers at once, so that only our side is timed.
@@ -66,7 +67,7 @@ func longRig(b *testing.B, model binder.Model, n int) *rig {
 	for range n / 4 {
 		r.run("use")
 	}
-	equal(b, len(r.conv.Messages()), n+1)
+	testkit.Equal(b, len(r.conv.Messages()), n+1)
 	return r
 }
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/media"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 const (
@@ -23,7 +23,7 @@ func fitImage(p catalog.Part) (catalog.Part, error) {
 	if len(p.Data) > maxImageBytes {
 		return p, fmt.Errorf("it is larger than the limit of %d KiB", maxImageBytes>>10)
 	}
-	mediaType, ok := media.ImageType(p.Data)
+	mediaType, ok := portable.ImageType(p.Data)
 	if !ok {
 		return p, errors.New("it is not a PNG, JPEG, GIF or WebP")
 	}

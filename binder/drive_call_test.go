@@ -7,6 +7,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func (r *rig) call(name, arguments string, opts *binder.CallOptions) binder.CallResult {
@@ -25,44 +26,44 @@ func TestCallReturnsTheWholeResultOfAnyVisibleTool(t *testing.T) {
 	long := strings.Repeat("x", 200<<10)
 	r.stock(toolFunc("long", func(context.Context) (string, error) { return long, nil }), r.fetchTool(), r.tool("secret"))
 	r.policy(binder.Policy{Visible: hide(&[]string{"secret"})})
-	equal(t, r.call("long", "", nil).Result.Parts, []catalog.Part{catalog.Text(long)})
-	equal(t, r.call("secret", "{}", nil).Result.Parts, r.call("nothing", "{}", nil).Result.Parts)
-	contains(t, r.call("call_tool", `{"name":"fetch","arguments":{}}`, nil).Result.Parts[0].Text, "invalid arguments", fetchSchema)
+	testkit.Equal(t, r.call("long", "", nil).Result.Parts, []catalog.Part{catalog.Text(long)})
+	testkit.Equal(t, r.call("secret", "{}", nil).Result.Parts, r.call("nothing", "{}", nil).Result.Parts)
+	testkit.Contains(t, r.call("call_tool", `{"name":"fetch","arguments":{}}`, nil).Result.Parts[0].Text, "invalid arguments", fetchSchema)
 	r.call("call_tool", `{"name":"fetch","arguments":{"url":"u"}}`, nil)
-	equal(t, r.ran, []string{`fetch{"url":"u"}`})
-	equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeSucceeded, binder.OutcomeRejected, binder.OutcomeRejected, binder.OutcomeRejected, binder.OutcomeSucceeded})
+	testkit.Equal(t, r.ran, []string{`fetch{"url":"u"}`})
+	testkit.Equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeSucceeded, binder.OutcomeRejected, binder.OutcomeRejected, binder.OutcomeRejected, binder.OutcomeSucceeded})
 }
 
 func TestCallReturnsWhatASearchBound(t *testing.T) {
 	found := searchRig(t).call("request_tools", `{"operation":"send an email"}`, nil)
-	equal(t, len(found.Bound), 1)
-	equal(t, found.Bound[0].ID(), "app/send_mail")
+	testkit.Equal(t, len(found.Bound), 1)
+	testkit.Equal(t, found.Bound[0].ID(), "app/send_mail")
 }
 
 func TestAReadOnlyCallRunsNothingElseAndAsksNobody(t *testing.T) {
 	r := searchRig(t)
 	r.Approve = binder.Pause
 	readOnly := &binder.CallOptions{ReadOnly: true}
-	contains(t, r.call("call_tool", `{"name":"refund"}`, readOnly).Result.Parts[0].Text, "not read-only")
+	testkit.Contains(t, r.call("call_tool", `{"name":"refund"}`, readOnly).Result.Parts[0].Text, "not read-only")
 	r.call("call_tool", `{"name":"run_query"}`, readOnly)
-	equal(t, r.ran, []string{"run_query"})
+	testkit.Equal(t, r.ran, []string{"run_query"})
 }
 
 func TestCallCanBeApprovedInALaterRequest(t *testing.T) {
 	r := searchRig(t)
-	equal(t, r.call("refund", "{}", nil).Outcome, binder.OutcomeRefused)
+	testkit.Equal(t, r.call("refund", "{}", nil).Outcome, binder.OutcomeRefused)
 
 	r.Approve = func(context.Context, binder.Invocation) (bool, error) { return true, catalog.Errorf("Ask the owner.") }
-	equal(t, r.call("refund", "{}", nil).Result.Parts[0].Text, "Ask the owner.")
+	testkit.Equal(t, r.call("refund", "{}", nil).Result.Parts[0].Text, "Ask the owner.")
 
 	r.Approve = binder.Pause
 	_, err := r.Call(t.Context(), binder.Call{Name: "refund"}, nil)
-	equal(t, err, binder.ErrPaused)
-	equal(t, r.ran, nil)
+	testkit.Equal(t, err, binder.ErrPaused)
+	testkit.Equal(t, r.ran, nil)
 
 	r.Approve = func(context.Context, binder.Invocation) (bool, error) { return true, nil }
 	r.call("refund", "{}", nil)
-	equal(t, r.ran, []string{"refund"})
+	testkit.Equal(t, r.ran, []string{"refund"})
 }
 
 func TestTheMCPFormOfAResultIsForCallersAndAModelReadsText(t *testing.T) {
@@ -73,8 +74,8 @@ func TestTheMCPFormOfAResultIsForCallersAndAModelReadsText(t *testing.T) {
 	r := newRig(t, useAll("worded", "bare"), say("done"))
 	r.stock(giving("worded", catalog.TextResult("A recording.")), giving("bare", catalog.Result{}))
 	r.pin("worded", "bare")
-	equal(t, string(r.call("worded", "{}", nil).Result.MCP()), form)
+	testkit.Equal(t, string(r.call("worded", "{}", nil).Result.MCP()), form)
 	r.run("go")
-	equal(t, r.results(), []string{"A recording.", `{"seconds":3}`})
+	testkit.Equal(t, r.results(), []string{"A recording.", `{"seconds":3}`})
 	lacks(t, string(marshal(t, r.conv)), "UklGRg")
 }

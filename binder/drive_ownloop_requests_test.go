@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
@@ -41,13 +42,13 @@ func TestPrepareRepeatedForARetryGivesTheSameRequest(t *testing.T) {
 				first := r.prepare(&state, history...)
 				breaks := eventsOf[binder.CacheBreakEvent](r)
 				for range 2 {
-					equal(t, r.prepare(&state, history...), first)
+					testkit.Equal(t, r.prepare(&state, history...), first)
 				}
-				equal(t, eventsOf[binder.CacheBreakEvent](r), breaks)
+				testkit.Equal(t, eventsOf[binder.CacheBreakEvent](r), breaks)
 				history = r.execute(&state, append(history, called(fmt.Sprint(i), "request_tools", `{"operation":"`+operation+`"}`))...)
 			}
 			trimmed := slices.Concat([]binder.Message{user("summary")}, history[3:])
-			equal(t, r.prepare(&state, trimmed...), r.prepare(&state, trimmed...))
+			testkit.Equal(t, r.prepare(&state, trimmed...), r.prepare(&state, trimmed...))
 		}
 	}
 }
@@ -71,12 +72,12 @@ func TestAReplyRunsOnlyWhatEveryRequestThatItMayAnswerDeclared(t *testing.T) {
 			state.Bind("app/a")
 			r.prepare(&state, c.later...)
 			history := r.execute(&state, c.executed...)
-			equal(t, len(r.ran) == 1, c.runs)
+			testkit.Equal(t, len(r.ran) == 1, c.runs)
 
 			r.ran = nil
 			r.prepare(&state, history...)
 			r.execute(&state, append(history, called("d", "a", "{}"))...)
-			equal(t, r.ran, []string{"a"})
+			testkit.Equal(t, r.ran, []string{"a"})
 		})
 	}
 }
@@ -93,5 +94,5 @@ func TestManyUnansweredRequestsKeepAStateSmallAndSafe(t *testing.T) {
 		t.Errorf("the state has %d bytes", size)
 	}
 	r.execute(&state, user("sent"), called("c", "a", "{}"))
-	equal(t, r.ran, nil)
+	testkit.Equal(t, r.ran, nil)
 }

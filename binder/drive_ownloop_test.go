@@ -15,7 +15,8 @@ import (
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/binder/openaiwire"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 func configFor(server *bindertest.Server) openai.ClientConfig {
@@ -148,7 +149,7 @@ func (a *app) checkPrefix() {
 		}
 		tools, history = nextTools, next
 	}
-	equal(a.t, len(eventsOf[binder.CacheBreakEvent](a.rig)), 0)
+	testkit.Equal(a.t, len(eventsOf[binder.CacheBreakEvent](a.rig)), 0)
 }
 
 func thinking(r bindertest.Reply) bindertest.Reply {
@@ -158,29 +159,29 @@ func thinking(r bindertest.Reply) bindertest.Reply {
 
 func TestOwnLoopKeepsPositionsThroughItsJSONRoundTrip(t *testing.T) {
 	onBothAPIs(t, func(t *testing.T, a *app) {
-		equal(t, a.ask("no tools yet"), nil)
+		testkit.Equal(t, a.ask("no tools yet"), nil)
 		a.State.Bind("app/b") // with no call to anchor to
-		equal(t, a.ask("same words"), nil)
-		equal(t, a.ask("same words"), nil)
+		testkit.Equal(t, a.ask("same words"), nil)
+		testkit.Equal(t, a.ask("same words"), nil)
 		a.State.Unbind("app/a")
 		if a.ask("this one fails") == nil {
 			t.Error("no error")
 		}
-		equal(t, a.ask("same words"), nil)
-		equal(t, a.ran, []string{"a", "b"})
+		testkit.Equal(t, a.ask("same words"), nil)
+		testkit.Equal(t, a.ran, []string{"a", "b"})
 		a.checkPrefix()
 	}, say("0"), say("1"), thinking(load("a")), thinking(useAll("a", "b")), say("2"), bindertest.Reply{Fault: bindertest.FaultRejected}, useAll("a"), say("3"))
 }
 
 func TestOwnLoopCanTakeBackAMessageThatGotNoReply(t *testing.T) {
 	onBothAPIs(t, func(t *testing.T, a *app) {
-		equal(t, a.ask("go"), nil)
+		testkit.Equal(t, a.ask("go"), nil)
 		input, messages := a.Input, a.Messages
 		if a.ask("this one fails") == nil {
 			t.Error("no error")
 		}
 		a.Input, a.Messages = input, messages
-		equal(t, a.ask("another"), nil)
+		testkit.Equal(t, a.ask("another"), nil)
 		a.checkPrefix()
 	}, load("a"), use("load", `{"unbind":["a"]}`), say("1"), bindertest.Reply{Fault: bindertest.FaultRejected}, say("2"))
 }
@@ -190,14 +191,14 @@ func TestOwnLoopDeclaresAgainWhatTrimmingRemoved(t *testing.T) {
 		onBothAPIs(t, func(t *testing.T, a *app) {
 			var hidden []string
 			a.policy(binder.Policy{Visible: hide(&hidden)})
-			equal(t, a.ask("go"), nil)
+			testkit.Equal(t, a.ask("go"), nil)
 			hidden = []string{"grave"}
 			a.dropFirst(trim) // wherever it falls, even between a call and its result
-			equal(t, a.ask("summary: all is well. Go on."), nil)
-			equal(t, a.ran, []string{"a", "a", "b"})
-			contains(t, strings.ReplaceAll(a.body(1), `\`, ""), `"name":"b","parameters"`, `"name":"a","parameters"`)
+			testkit.Equal(t, a.ask("summary: all is well. Go on."), nil)
+			testkit.Equal(t, a.ran, []string{"a", "a", "b"})
+			testkit.Contains(t, strings.ReplaceAll(a.body(1), `\`, ""), `"name":"b","parameters"`, `"name":"a","parameters"`)
 			lacks(t, strings.ReplaceAll(a.body(1), `\`, ""), `"name":"grave"`)
-			equal(t, eventsOf[binder.CacheBreakEvent](a.rig), []binder.CacheBreakEvent{{Reason: binder.BreakHistory}})
+			testkit.Equal(t, eventsOf[binder.CacheBreakEvent](a.rig), []binder.CacheBreakEvent{{Reason: binder.BreakHistory}})
 		}, load("a"), load("b", "grave"), useAll("a"), say("1"), useAll("a", "b"), say("2"))
 	}
 }
@@ -205,24 +206,24 @@ func TestOwnLoopDeclaresAgainWhatTrimmingRemoved(t *testing.T) {
 func TestOwnLoopPausesAndRunsTheArgumentsThatWereApproved(t *testing.T) {
 	onBothAPIs(t, func(t *testing.T, a *app) {
 		a.Approve = binder.Pause
-		equal(t, a.ask("go"), binder.ErrPaused)
-		equal(t, a.request(t.Context()), binder.ErrPaused)
+		testkit.Equal(t, a.ask("go"), binder.ErrPaused)
+		testkit.Equal(t, a.request(t.Context()), binder.ErrPaused)
 		a.dropFirst(3)
 		untouched := a.saved
 		edited := strings.ReplaceAll(string(marshal(t, saved{Input: a.Input, Messages: a.Messages})), `:1}`, `:1000}`)
 		a.saved = saved{}
-		equal(t, json.Unmarshal([]byte(edited), &a.saved), nil)
+		testkit.Equal(t, json.Unmarshal([]byte(edited), &a.saved), nil)
 		a.State = untouched.State
-		equal(t, a.execute(binder.Decision{CallID: a.State.Pending()[0].CallID, Approve: true}), binder.ErrNotPending)
+		testkit.Equal(t, a.execute(binder.Decision{CallID: a.State.Pending()[0].CallID, Approve: true}), binder.ErrNotPending)
 		a.saved = untouched
 
 		beforeResults := a.saved
-		equal(t, a.execute(binder.Decision{CallID: a.State.Pending()[0].CallID, Approve: true}), nil)
+		testkit.Equal(t, a.execute(binder.Decision{CallID: a.State.Pending()[0].CallID, Approve: true}), nil)
 		a.Input, a.Messages = beforeResults.Input, beforeResults.Messages // as if it had crashed before saving them
-		equal(t, a.execute(), nil)
-		equal(t, a.loop(), nil)
-		equal(t, a.ran, []string{`risky{"n":1}`})
-		contains(t, a.body(0), "risky done")
+		testkit.Equal(t, a.execute(), nil)
+		testkit.Equal(t, a.loop(), nil)
+		testkit.Equal(t, a.ran, []string{`risky{"n":1}`})
+		testkit.Contains(t, a.body(0), "risky done")
 	}, load("risky"), use("risky", `{"n":1}`), say("done"))
 }
 
@@ -230,11 +231,11 @@ func TestOwnLoopANewMessageRefusesWhatIsPending(t *testing.T) {
 	onBothAPIs(t, func(t *testing.T, a *app) {
 		a.pin("a", "risky")
 		a.Approve = binder.Pause
-		equal(t, a.ask("go"), binder.ErrPaused)
-		equal(t, a.ask("leave it"), nil)
-		equal(t, a.ask("and now?"), nil)
-		equal(t, a.ran, []string{"a"})
-		contains(t, a.body(0), "a done", "Not run")
+		testkit.Equal(t, a.ask("go"), binder.ErrPaused)
+		testkit.Equal(t, a.ask("leave it"), nil)
+		testkit.Equal(t, a.ask("and now?"), nil)
+		testkit.Equal(t, a.ran, []string{"a"})
+		testkit.Contains(t, a.body(0), "a done", "Not run")
 		a.checkPrefix()
 	}, useAll("a", "risky"), say("1"), say("2"))
 }
@@ -260,24 +261,24 @@ func TestOwnLoopRunsNoCallTwiceWhateverTheAppDoesAtAPause(t *testing.T) {
 			a.write("leave it")
 			ctx, cancel := context.WithCancel(a.t.Context())
 			cancel()
-			equal(a.t, a.request(ctx), context.Canceled)
+			testkit.Equal(a.t, a.request(ctx), context.Canceled)
 			a.Input, a.Messages = input, messages
 		},
 		"adds a system message": func(a *app) {
 			a.add(openai.ChatCompletionMessage{Role: "system", Content: "It is noon."}, openai.ResponseInputMessage{Role: "developer", Content: "It is noon."})
-			equal(a.t, a.execute(binder.Decision{CallID: "call_2"}), nil)
+			testkit.Equal(a.t, a.execute(binder.Decision{CallID: "call_2"}), nil)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBothAPIs(t, func(t *testing.T, a *app) {
 				a.pin("a", "risky")
 				a.Approve = binder.Pause
-				equal(t, a.ask("go"), binder.ErrPaused)
+				testkit.Equal(t, a.ask("go"), binder.ErrPaused)
 				meddle(a)
-				equal(t, a.execute(), nil)
-				equal(t, a.loop(), nil)
-				equal(t, a.ran, []string{"a"})
-				contains(t, a.body(0), "a done")
+				testkit.Equal(t, a.execute(), nil)
+				testkit.Equal(t, a.loop(), nil)
+				testkit.Equal(t, a.ran, []string{"a"})
+				testkit.Contains(t, a.body(0), "a done")
 			}, useAll("a", "risky"), say("done"))
 		})
 	}
@@ -286,10 +287,10 @@ func TestOwnLoopRunsNoCallTwiceWhateverTheAppDoesAtAPause(t *testing.T) {
 func TestOwnLoopLeavesOutAResultWhoseCallWasTrimmed(t *testing.T) {
 	a := newApp(t, false, useAll("a", "b"), say("1"), say("2"))
 	a.pin("a", "b")
-	equal(t, a.ask("go"), nil)
+	testkit.Equal(t, a.ask("go"), nil)
 	a.dropFirst(2) // the message and the first of two calls
-	equal(t, a.ask("again"), nil)
-	contains(t, a.body(0), "b done")
+	testkit.Equal(t, a.ask("again"), nil)
+	testkit.Contains(t, a.body(0), "b done")
 	lacks(t, a.body(0), "a done")
 }
 
@@ -301,18 +302,18 @@ func TestOwnLoopKeepsPositionsAndRunsEachCallWhenIDsRepeat(t *testing.T) {
 	for _, id := range ids("a", "b", "c", "d") {
 		state.Bind(id)
 		req, err := r.Prepare(t.Context(), &state, history)
-		equal(t, err, nil)
-		equal(t, req.Turns[:len(before)], before)
+		testkit.Equal(t, err, nil)
+		testkit.Equal(t, req.Turns[:len(before)], before)
 		before = req.Turns
 		history = append(history, binder.Message{Role: binder.RoleAssistant, Calls: []binder.Call{{ID: "call_0", Name: "a"}}})
 		var results []binder.Result
 		for range 2 {
 			results, err = r.Execute(t.Context(), &state, history)
-			equal(t, err, nil)
+			testkit.Equal(t, err, nil)
 		}
 		history = append(history, binder.Message{Role: binder.RoleTool, Results: results})
 	}
-	equal(t, r.ran, []string{"a", "a", "a", "a"})
+	testkit.Equal(t, r.ran, []string{"a", "a", "a", "a"})
 }
 
 func TestOwnLoopDoesNotRunAgainAfterACrash(t *testing.T) {
@@ -326,13 +327,13 @@ func TestOwnLoopDoesNotRunAgainAfterACrash(t *testing.T) {
 			atCrash = &saved{Input: slices.Clone(a.Input), Messages: slices.Clone(a.Messages)}
 			return json.Unmarshal(s.JSON, &atCrash.State)
 		}
-		equal(t, a.ask("go"), nil)
+		testkit.Equal(t, a.ask("go"), nil)
 		a.saved = *atCrash
-		contains(t, fmt.Sprint(a.request(t.Context())), "execute them first")
-		equal(t, a.execute(), nil)
-		equal(t, a.loop(), nil)
-		equal(t, a.ran, []string{"a"})
-		contains(t, a.body(0), "Outcome unknown")
+		testkit.Contains(t, fmt.Sprint(a.request(t.Context())), "execute them first")
+		testkit.Equal(t, a.execute(), nil)
+		testkit.Equal(t, a.loop(), nil)
+		testkit.Equal(t, a.ran, []string{"a"})
+		testkit.Contains(t, a.body(0), "Outcome unknown")
 	}, useAll("a"), say("1"), say("2"))
 }
 
@@ -342,9 +343,9 @@ func TestOwnLoopRepairsWhatServersGetWrong(t *testing.T) {
 	onBothAPIs(t, func(t *testing.T, a *app) {
 		a.stock(a.tool("a"), catalog.Func("picture", "", func(context.Context, struct{}) (catalog.Part, error) { return png, nil }))
 		a.pin("a", "picture")
-		equal(t, a.ask("go"), nil)
-		equal(t, a.ran, []string{"a", "a"})
-		contains(t, a.body(0), "data:image/png;base64,")
+		testkit.Equal(t, a.ask("go"), nil)
+		testkit.Equal(t, a.ran, []string{"a", "a"})
+		testkit.Contains(t, a.body(0), "data:image/png;base64,")
 		a.checkPrefix()
 	}, noIDs, bindertest.Reply{Calls: []bindertest.Call{{ID: "call_1", Name: "a"}, {ID: "call_1", Name: "a", Arguments: `{"cut`}}}, say("done"))
 }
@@ -352,21 +353,21 @@ func TestOwnLoopRepairsWhatServersGetWrong(t *testing.T) {
 func TestOwnLoopRefusesARequestThatTakesOver(t *testing.T) {
 	a := newApp(t, false)
 	_, err := openaiwire.PrepareChat(t.Context(), a.Loop, &a.State, openai.ChatCompletionRequest{})
-	contains(t, fmt.Sprint(err), "use openaiwire.Chat")
+	testkit.Contains(t, fmt.Sprint(err), "use openaiwire.Chat")
 	_, err = openaiwire.PrepareResponses(t.Context(), a.Loop, &a.State, openai.CreateResponseRequest{
 		Input: "hi", PreviousResponseID: "resp_1", Tools: []openai.Tool{{Type: openai.ToolTypeFunction}},
 	})
-	contains(t, fmt.Sprint(err), "previous_response_id", "FromFunctions")
+	testkit.Contains(t, fmt.Sprint(err), "previous_response_id", "FromFunctions")
 }
 
 func TestAVersion1StateLoadsWholeAndResumes(t *testing.T) {
 	a := newApp(t, false, say("done"))
 	state := fixture(t, "state")
-	equal(t, json.Unmarshal(state, &a.State), nil)
-	equal(t, json.Unmarshal(fixture(t, "state-input"), &a.Input), nil)
+	testkit.Equal(t, json.Unmarshal(state, &a.State), nil)
+	testkit.Equal(t, json.Unmarshal(fixture(t, "state-input"), &a.Input), nil)
 	sameJSON(t, marshal(t, a.State), migrated(t, state, "marks.length", "marks.digest", "marks.replied"))
-	equal(t, a.execute(binder.Decision{CallID: "r", Approve: true}), nil)
-	equal(t, a.loop(), nil)
-	equal(t, a.ran, []string{`risky{"n":1}`})
-	equal(t, len(eventsOf[binder.ChangeEvent](a.rig))+len(eventsOf[binder.CacheBreakEvent](a.rig)), 0)
+	testkit.Equal(t, a.execute(binder.Decision{CallID: "r", Approve: true}), nil)
+	testkit.Equal(t, a.loop(), nil)
+	testkit.Equal(t, a.ran, []string{`risky{"n":1}`})
+	testkit.Equal(t, len(eventsOf[binder.ChangeEvent](a.rig))+len(eventsOf[binder.CacheBreakEvent](a.rig)), 0)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
@@ -81,7 +82,7 @@ func TestReplayPlansWhatTheLoopSent(t *testing.T) {
 		for _, m := range r.conv.Messages() {
 			if m.Role == binder.RoleAssistant {
 				req, err := r.Replay(t.Context(), history)
-				equal(t, err, nil)
+				testkit.Equal(t, err, nil)
 				planned = append(planned, *req)
 			}
 			if m.Role == binder.RoleTool && history[len(history)-1].Calls[0].Name == "request_tools" {
@@ -91,12 +92,12 @@ func TestReplayPlansWhatTheLoopSent(t *testing.T) {
 				history = append(history, m)
 			}
 		}
-		equal(t, planned, sent)
-		equal(t, r.ran, nil)
-		equal(t, eventsOf[binder.ChangeEvent](r), changes)
-		equal(t, eventsOf[binder.CacheBreakEvent](r), breaks)
-		equal(t, len(eventsOf[requesttools.SearchEvent](r)), 2)
-		equal(t, history[2].Results[0].Text(), "unknown tool")
+		testkit.Equal(t, planned, sent)
+		testkit.Equal(t, r.ran, nil)
+		testkit.Equal(t, eventsOf[binder.ChangeEvent](r), changes)
+		testkit.Equal(t, eventsOf[binder.CacheBreakEvent](r), breaks)
+		testkit.Equal(t, len(eventsOf[requesttools.SearchEvent](r)), 2)
+		testkit.Equal(t, history[2].Results[0].Text(), "unknown tool")
 	}
 }
 
@@ -128,8 +129,8 @@ func TestReplayIsTheSameWithAndWithoutItsShortCut(t *testing.T) {
 		want, wantErr := r.Replay(t.Context(), history)
 		r.Tools = quick
 		got, err := r.Replay(t.Context(), history)
-		equal(t, err, wantErr)
-		equal(t, got, want)
+		testkit.Equal(t, err, wantErr)
+		testkit.Equal(t, got, want)
 	}
 }
 
@@ -137,16 +138,16 @@ func TestReplayDeclaresCalledAndForcedTools(t *testing.T) {
 	r := searchRig(t)
 	history := []binder.Message{user("go"), called("1", "send_mail", "{}"), answered("1", "sent"), said("The answer is")}
 	req, err := r.Replay(t.Context(), history, "app/refund")
-	equal(t, err, nil)
-	equal(t, toolsIn(req), []string{"request_tools", "send_mail", "refund"})
+	testkit.Equal(t, err, nil)
+	testkit.Equal(t, toolsIn(req), []string{"request_tools", "send_mail", "refund"})
 	var roles []binder.Role
 	for _, turn := range req.Turns {
 		roles = append(roles, turn.Role)
 	}
-	equal(t, roles, []binder.Role{binder.RoleUser, binder.RoleAssistant, binder.RoleTool, binder.RoleChange, binder.RoleAssistant})
+	testkit.Equal(t, roles, []binder.Role{binder.RoleUser, binder.RoleAssistant, binder.RoleTool, binder.RoleChange, binder.RoleAssistant})
 
 	_, err = binder.Loop{}.Replay(t.Context(), history)
-	contains(t, fmt.Sprint(err), "Loop.Wire")
+	testkit.Contains(t, fmt.Sprint(err), "Loop.Wire")
 }
 
 // BenchmarkReplay plans a history over 2,000 tools in which every fifth call is a search.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/calls"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // requestReply gets the model's next reply. The request's tool changes enter
@@ -50,7 +50,7 @@ func (s *session) requestReply(ctx context.Context) error {
 // recordReply makes history, followed by the reply to it, the conversation's history.
 func (s *session) recordReply(history []Message, reply Message) {
 	if len(reply.Calls) > 0 {
-		taken := calls.IDs{}
+		taken := portable.CallIDs{}
 		for i := range history {
 			for _, call := range history[i].Calls {
 				taken[call.ID] = true
@@ -66,7 +66,7 @@ func (s *session) recordReply(history []Message, reply Message) {
 	// The gate judges the calls as the model made them. The history gets a form that providers take back.
 	s.ledger.openBatch(reply.Calls, told)
 	for i, call := range reply.Calls {
-		reply.Calls[i].Name, reply.Calls[i].Arguments = calls.Replayable(call.Name, call.Arguments)
+		reply.Calls[i].Name, reply.Calls[i].Arguments = portable.Replayable(call.Name, call.Arguments)
 	}
 	if !hasOpening(s.conv.messages) {
 		s.ledger.stored = storeExtent{} // The opening goes ahead of the messages that the store has.

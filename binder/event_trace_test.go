@@ -8,6 +8,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func TestATracerCanNestSpansAndEndsEachOnce(t *testing.T) {
@@ -50,9 +51,9 @@ func TestATracerCanNestSpansAndEndsEachOnce(t *testing.T) {
 	if r.try("go") == nil {
 		t.Error("no error")
 	}
-	equal(t, ended, []string{"run/script true false", "run/where awaiting", "run/where succeeded", "run/nothing rejected", "run/script false true", "run 1 true"})
-	equal(t, instants, []string{"run binder.ChangeEvent", "run binder.ChangeEvent", "run/script binder.UsageEvent"})
-	equal(t, r.results()[0], "run/where")
-	equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeSucceeded, binder.OutcomeRejected})
-	equal(t, fmt.Sprintf("%T %T", r.events[0], r.events[len(r.events)-1]), "binder.RunStartEvent binder.RunEndEvent")
+	testkit.Equal(t, ended, []string{"run/script true false", "run/where awaiting", "run/where succeeded", "run/nothing rejected", "run/script false true", "run 1 true"})
+	testkit.Equal(t, instants, []string{"run binder.ChangeEvent", "run binder.ChangeEvent", "run/script binder.UsageEvent"})
+	testkit.Equal(t, r.results()[0], "run/where")
+	testkit.Equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeSucceeded, binder.OutcomeRejected})
+	testkit.Equal(t, fmt.Sprintf("%T %T", r.events[0], r.events[len(r.events)-1]), "binder.RunStartEvent binder.RunEndEvent")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func TestNoCallRunsWithoutTheApprovalItNeeds(t *testing.T) {
@@ -17,9 +18,9 @@ func TestNoCallRunsWithoutTheApprovalItNeeds(t *testing.T) {
 		r.model.Mode, r.Approve = binder.ModeDispatch, approve
 		r.pin("grave")
 		r.run("go")
-		equal(t, r.ran, nil)
-		equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeRefused, binder.OutcomeSucceeded, binder.OutcomeRefused, binder.OutcomeRefused})
-		equal(t, errors.Is(eventsOf[binder.CallEvent](r)[0].Err, binder.ErrNoApprover), approve == nil)
+		testkit.Equal(t, r.ran, nil)
+		testkit.Equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeRefused, binder.OutcomeSucceeded, binder.OutcomeRefused, binder.OutcomeRefused})
+		testkit.Equal(t, errors.Is(eventsOf[binder.CallEvent](r)[0].Err, binder.ErrNoApprover), approve == nil)
 	}
 }
 
@@ -29,10 +30,10 @@ func pausedRig(t *testing.T) *rig {
 		{Name: "a"}, {ID: "r1", Name: "risky", Arguments: `{"n":1}`}, {Name: "b"}, {ID: "g", Name: "grave"}, {ID: "r2", Name: "risky", Arguments: `{"n":2}`},
 	}}, say("done"))
 	r.Approve = binder.Pause
-	equal(t, r.try("go"), binder.ErrPaused)
+	testkit.Equal(t, r.try("go"), binder.ErrPaused)
 	r.restart()
-	equal(t, r.ran, []string{"a"})
-	equal(t, r.conv.Pending(), []binder.PendingCall{
+	testkit.Equal(t, r.ran, []string{"a"})
+	testkit.Equal(t, r.conv.Pending(), []binder.PendingCall{
 		{CallID: "r1", ToolID: "app/risky", Arguments: `{"n":1}`}, {CallID: "g", ToolID: "app/grave", Arguments: "{}"}, {CallID: "r2", ToolID: "app/risky", Arguments: `{"n":2}`},
 	})
 	return r
@@ -43,36 +44,37 @@ func TestDecisionsInAnyOrderRunEachApprovedCallOnce(t *testing.T) {
 	for _, order := range [][3]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
 		r := pausedRig(t)
 		for _, i := range order[:2] {
-			equal(t, r.resume(decisions[i]), binder.ErrPaused)
+			testkit.Equal(t, r.resume(decisions[i]), binder.ErrPaused)
 			r.restart()
 		}
-		equal(t, r.resume(decisions[order[2]]), nil)
-		equal(t, r.ran, []string{"a", `risky{"n":1}`, "b", `risky{"n":2}`})
-		contains(t, r.results()[4], "refused", "too grave")
+		testkit.Equal(t, r.resume(decisions[order[2]]), nil)
+		testkit.Equal(t, r.ran, []string{"a", `risky{"n":1}`, "b", `risky{"n":2}`})
+		testkit.Contains(t, r.results()[4], "refused", "too grave")
 	}
 }
 
 func TestADecisionForNoPendingCallChangesNothing(t *testing.T) {
 	r := pausedRig(t)
-	equal(t, r.resume(binder.Decision{CallID: "r1", Approve: true}, binder.Decision{CallID: "typo", Approve: true}), binder.ErrNotPending)
-	equal(t, r.resume(binder.Decision{CallID: "r1", Approve: true}, binder.Decision{CallID: "r1"}), binder.ErrNotPending)
-	equal(t, r.resume(), binder.ErrPaused)
-	equal(t, len(r.conv.Pending()), 3)
-	equal(t, r.ran, []string{"a"})
+	testkit.Equal(t, r.resume(binder.Decision{CallID: "r1", Approve: true}, binder.Decision{CallID: "typo", Approve: true}),
+		binder.ErrNotPending)
+	testkit.Equal(t, r.resume(binder.Decision{CallID: "r1", Approve: true}, binder.Decision{CallID: "r1"}), binder.ErrNotPending)
+	testkit.Equal(t, r.resume(), binder.ErrPaused)
+	testkit.Equal(t, len(r.conv.Pending()), 3)
+	testkit.Equal(t, r.ran, []string{"a"})
 }
 
 func TestANewMessageRefusesWhatIsPending(t *testing.T) {
 	r := pausedRig(t)
-	equal(t, r.resume(binder.Decision{CallID: "r2", Approve: true}), binder.ErrPaused)
+	testkit.Equal(t, r.resume(binder.Decision{CallID: "r2", Approve: true}), binder.ErrPaused)
 	r.run("stop, leave it")
-	equal(t, r.ran, []string{"a"})
-	equal(t, len(r.results()), 6)
-	equal(t, r.conv.Pending(), nil)
+	testkit.Equal(t, r.ran, []string{"a"})
+	testkit.Equal(t, len(r.results()), 6)
+	testkit.Equal(t, r.conv.Pending(), nil)
 
 	r = pausedRig(t)
 	_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Text("just that one")}, Decisions: []binder.Decision{{CallID: "g", Approve: true}}})
-	equal(t, err, nil)
-	equal(t, r.ran, []string{"a", "grave"})
+	testkit.Equal(t, err, nil)
+	testkit.Equal(t, r.ran, []string{"a", "grave"})
 }
 
 func TestTheGateIsPassedAgainAfterApproval(t *testing.T) {
@@ -90,8 +92,8 @@ func TestTheGateIsPassedAgainAfterApproval(t *testing.T) {
 		return true, nil
 	}
 	r.run("go")
-	equal(t, r.ran, nil)
-	equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeRejected, binder.OutcomeRejected})
+	testkit.Equal(t, r.ran, nil)
+	testkit.Equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeRejected, binder.OutcomeRejected})
 }
 
 func TestAnApproversErrorRunsNothingAndAsksAgain(t *testing.T) {
@@ -99,11 +101,11 @@ func TestAnApproversErrorRunsNothingAndAsksAgain(t *testing.T) {
 	r.pin("risky")
 	failure := errors.New("no one there")
 	r.Approve = func(context.Context, binder.Invocation) (bool, error) { return true, failure }
-	equal(t, r.try("go"), failure)
-	equal(t, r.ran, nil)
+	testkit.Equal(t, r.try("go"), failure)
+	testkit.Equal(t, r.ran, nil)
 	failure = nil
-	equal(t, r.resume(), nil)
-	equal(t, r.ran, []string{"risky"})
+	testkit.Equal(t, r.resume(), nil)
+	testkit.Equal(t, r.ran, []string{"risky"})
 }
 
 func TestMiddlewareCanAskForApproval(t *testing.T) {
@@ -116,17 +118,18 @@ func TestMiddlewareCanAskForApproval(t *testing.T) {
 		}
 		return next(ctx)
 	}}
-	equal(t, r.try("go"), binder.ErrPaused)
+	testkit.Equal(t, r.try("go"), binder.ErrPaused)
 	r.restart()
-	equal(t, r.ran, nil)
-	equal(t, r.resume(binder.Decision{CallID: r.conv.Pending()[0].CallID, Approve: true}), nil)
-	equal(t, r.ran, []string{`a{"amount":900}`})
+	testkit.Equal(t, r.ran, nil)
+	testkit.Equal(t, r.resume(binder.Decision{CallID: r.conv.Pending()[0].CallID, Approve: true}), nil)
+	testkit.Equal(t, r.ran, []string{`a{"amount":900}`})
 }
 
 func TestAPauseSurvivesCompaction(t *testing.T) {
 	r := pausedRig(t)
 	r.conv.Compact(binder.Compaction{Summary: "so far", MaxTools: 1})
 	r.restart()
-	equal(t, r.resume(binder.Decision{CallID: "r1", Approve: true}, binder.Decision{CallID: "g"}, binder.Decision{CallID: "r2"}), nil)
-	equal(t, r.ran, []string{"a", `risky{"n":1}`, "b"})
+	testkit.Equal(t, r.resume(binder.Decision{CallID: "r1", Approve: true}, binder.Decision{CallID: "g"}, binder.Decision{CallID: "r2"}),
+		nil)
+	testkit.Equal(t, r.ran, []string{"a", `risky{"n":1}`, "b"})
 }

@@ -3,10 +3,9 @@ package binder
 import (
 	"slices"
 
-	"github.com/toolcrib/toolcrib/internal/calls"
 	"github.com/toolcrib/toolcrib/internal/digest"
-	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // maxCalls is the most calls that one reply may hold.
@@ -70,9 +69,9 @@ func (l *ledger) openBatch(reply []Call, told *declarations) {
 // track returns the record of a new call. It unwraps a call to call_tool.
 func (l *ledger) track(call Call) trackedCall {
 	origin := originOf(call)
-	call.Name, call.Arguments = plain.Valid(call.Name), calls.Arguments(call.Arguments)
+	call.Name, call.Arguments = plain.Valid(call.Name), portable.Arguments(call.Arguments)
 	tracked := trackedCall{Call: call, Origin: origin, Status: statusQueued, Key: l.keyOf(origin)}
-	if call.Name != names.CallTool {
+	if call.Name != portable.CallTool {
 		return tracked
 	}
 	if name, arguments, ok := unwrapDispatch(call.Arguments); ok {
@@ -90,7 +89,7 @@ func (c *trackedCall) declareAs(addition Change) {
 func (l *ledger) keyOf(origin string) string { return digest.Of(l.Nonce, origin) }
 
 func originOf(call Call) string {
-	return digest.Of(call.ID, plain.Valid(call.Name), calls.Arguments(call.Arguments))
+	return digest.Of(call.ID, plain.Valid(call.Name), portable.Arguments(call.Arguments))
 }
 
 // indexOfCall returns the place in batch of a call as the model made it, or -1.

@@ -6,7 +6,8 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
-	"github.com/toolcrib/toolcrib/internal/calls"
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/schema"
 )
 
@@ -17,7 +18,7 @@ const maxFlatKeys = 256
 // for. The arguments may be an object, an object in a string, or flattened
 // into keys such as "arguments.url". Anything else is not ok.
 func unwrapDispatch(outer string) (name, arguments string, ok bool) {
-	root, err := schema.ParseObject(outer)
+	root, err := plain.ParseObject(outer)
 	if err != nil {
 		return "", "", false
 	}
@@ -33,9 +34,9 @@ func unwrapDispatch(outer string) (name, arguments string, ok bool) {
 		case key.Str == "name":
 			name = value.Str
 		case key.Str == "arguments" && value.Type == gjson.String:
-			arguments = calls.Arguments(value.Str)
+			arguments = portable.Arguments(value.Str)
 		case key.Str == "arguments":
-			arguments = calls.Arguments(value.Raw)
+			arguments = portable.Arguments(value.Raw)
 		case flattened && len(flat) < maxFlatKeys:
 			flat = append(flat, flatArgument{path, value.Raw})
 		default:
@@ -44,7 +45,7 @@ func unwrapDispatch(outer string) (name, arguments string, ok bool) {
 		}
 		seen[key.Str] = true
 	}
-	if _, err := schema.ParseObject(arguments); err != nil || name == "" {
+	if _, err := plain.ParseObject(arguments); err != nil || name == "" {
 		return "", "", false
 	}
 	for _, argument := range flat {

@@ -7,13 +7,13 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/digest"
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // gate returns the tool that may run for a call, or else what to tell the
 // model. It reads typed records only, and leaves approval to its caller.
 func gate(call *trackedCall, l *ledger, offer Offer) (tool *catalog.Entry, refusal string) {
-	if call.Call.Name == names.CallTool {
+	if call.Call.Name == portable.CallTool {
 		// It could not be unwrapped, or it wraps another call to call_tool.
 		return nil, textDispatchShape
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 const fetchSchema = `{"type":"object","properties":{"url":{"type":"string"},"method":{"enum":["GET"]},` +
@@ -28,8 +29,8 @@ func TestOnlyAToolOfTheRequestThatMadeTheCallRuns(t *testing.T) {
 		r := newRig(t, use("a", "{}"), use("call_tool", `{"name":"a"}`), sameStep, unbindFirst, use("a", "{}"), say("done"))
 		r.model.Mode = mode
 		r.run("go")
-		equal(t, r.ran, nil)
-		equal(t, len(r.results()), 7)
+		testkit.Equal(t, r.ran, nil)
+		testkit.Equal(t, len(r.results()), 7)
 	}
 }
 
@@ -47,8 +48,8 @@ func TestHiddenAndUnknownNamesGetTheSameAnswer(t *testing.T) {
 	r.policy(binder.Policy{Pinned: ids("risky"), Visible: hide(&hidden)})
 	r.run("go")
 	results := r.results()
-	equal(t, results, []string{results[2], results[2], results[2]})
-	equal(t, r.declared(), []string{"risky", ""})
+	testkit.Equal(t, results, []string{results[2], results[2], results[2]})
+	testkit.Equal(t, r.declared(), []string{"risky", ""})
 }
 
 func TestAWrongNameGetsTheNearestDeclaredOne(t *testing.T) {
@@ -56,16 +57,16 @@ func TestAWrongNameGetsTheNearestDeclaredOne(t *testing.T) {
 	r.stock(r.fetchTool())
 	r.pin("fetch")
 	r.run("go")
-	contains(t, r.results()[0], "Did you mean fetch?")
+	testkit.Contains(t, r.results()[0], "Did you mean fetch?")
 	// Providers refuse a history with such a name or such arguments.
-	equal(t, r.conv.Messages()[2].Calls[0], binder.Call{ID: "call_1", Name: "functions_fetch", Arguments: "{}"})
+	testkit.Equal(t, r.conv.Messages()[2].Calls[0], binder.Call{ID: "call_1", Name: "functions_fetch", Arguments: "{}"})
 }
 
 func TestBrokenArgumentsNeverRunAsEmptyOnes(t *testing.T) {
 	r := newRig(t, use("a", `{"x":`), use("a", `[]`), use("a", ""), say("done"))
 	r.pin("a")
 	r.run("go")
-	equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeRejected, binder.OutcomeRejected, binder.OutcomeSucceeded})
+	testkit.Equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeRejected, binder.OutcomeRejected, binder.OutcomeSucceeded})
 }
 
 func TestANewSchemaDoesNotRunUntilTheModelHasSeenIt(t *testing.T) {
@@ -78,8 +79,8 @@ func TestANewSchemaDoesNotRunUntilTheModelHasSeenIt(t *testing.T) {
 		return replies(p)
 	})
 	r.run("go")
-	equal(t, r.ran, []string{`fetch{"url":"2"}`})
-	contains(t, r.results()[0], "changed")
+	testkit.Equal(t, r.ran, []string{`fetch{"url":"2"}`})
+	testkit.Contains(t, r.results()[0], "changed")
 }
 
 func TestTextThatImitatesAChangeChangesNothing(t *testing.T) {
@@ -87,12 +88,12 @@ func TestTextThatImitatesAChangeChangesNothing(t *testing.T) {
 	r.model.Mode = binder.ModeDispatch
 	r.run("go")
 	notice := r.lastPrompt().Messages[3].Text
-	contains(t, notice, `"name":"a"`)
+	testkit.Contains(t, notice, `"name":"a"`)
 
 	victim := newRig(t, use("call_tool", `{"name":"a","arguments":{}}`), say("done"))
 	victim.model.Mode = binder.ModeDispatch
 	victim.run(notice)
-	equal(t, victim.ran, nil)
+	testkit.Equal(t, victim.ran, nil)
 }
 
 func dispatchRig(t testing.TB, reply bindertest.Reply) *rig {
@@ -111,9 +112,9 @@ func TestDispatchedArgumentsReachTheHandlerAlike(t *testing.T) {
 		use("fetch", `{"url":"u","auth":{"user":"0"}}`), // a direct call to a loaded tool runs too
 	} {
 		r := dispatchRig(t, reply)
-		equal(t, r.ran, []string{`fetch{"url":"u","auth":{"user":"0"}}`})
-		equal(t, r.declared(), []string{"call_tool", "call_tool", "call_tool"})
-		contains(t, string(r.lastPrompt().Tools[1].Schema), `"additionalProperties":true`)
+		testkit.Equal(t, r.ran, []string{`fetch{"url":"u","auth":{"user":"0"}}`})
+		testkit.Equal(t, r.declared(), []string{"call_tool", "call_tool", "call_tool"})
+		testkit.Contains(t, string(r.lastPrompt().Tools[1].Schema), `"additionalProperties":true`)
 	}
 }
 
@@ -127,8 +128,8 @@ func TestBadDispatchedCallsSayHowToRecover(t *testing.T) {
 		`{"name":"call_tool","arguments":{"name":"fetch"}}`:            {"is an object"},
 	} {
 		r := dispatchRig(t, use("call_tool", arguments))
-		equal(t, r.ran, nil)
-		contains(t, r.results()[1], wants...)
+		testkit.Equal(t, r.ran, nil)
+		testkit.Contains(t, r.results()[1], wants...)
 	}
 }
 
@@ -154,7 +155,8 @@ func TestHooksSeeTheRealToolInEveryMode(t *testing.T) {
 		}}
 		r.run("go")
 		event := eventsOf[binder.CallEvent](r)[1]
-		equal(t, append(seen, event.ToolID+event.Call.Arguments, "app/"+r.ran[0]), []string{`app/risky{"n":1}`, `app/risky{"n":1}`, `app/risky{"n":1}`, `app/risky{"n":1}`})
+		testkit.Equal(t, append(seen, event.ToolID+event.Call.Arguments, "app/"+r.ran[0]),
+			[]string{`app/risky{"n":1}`, `app/risky{"n":1}`, `app/risky{"n":1}`, `app/risky{"n":1}`})
 	}
 }
 
@@ -164,7 +166,7 @@ func FuzzDispatchArguments(f *testing.F) {
 	f.Add(`{"name":"fetch","arguments.url":"u","arguments.a.9999999999":1}`)
 	f.Fuzz(func(t *testing.T, arguments string) {
 		r := dispatchRig(t, use("call_tool", arguments))
-		equal(t, len(r.results()), 2)
+		testkit.Equal(t, len(r.results()), 2)
 		for _, ran := range r.ran {
 			var got map[string]json.RawMessage
 			if err := json.Unmarshal([]byte(ran[len("fetch"):]), &got); err != nil || len(got["url"]) < 2 || got["url"][0] != '"' {

@@ -15,6 +15,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 type next = func(context.Context) (catalog.Result, error)
@@ -45,7 +46,7 @@ func TestCallsOverlapOnlyWhenAllowed(t *testing.T) {
 				r.stock(work)
 				r.pin("work")
 				r.run("go")
-				equal(t, int(most.Load()), c.want)
+				testkit.Equal(t, int(most.Load()), c.want)
 			})
 		})
 	}
@@ -64,8 +65,8 @@ func TestParallelBindsCommitInCallOrder(t *testing.T) {
 		r.pin("slow", "quick")
 		r.ParallelAll = true
 		r.run("go")
-		equal(t, r.results(), []string{"slow", "quick"})
-		equal(t, r.declared()[1], "slow quick b a")
+		testkit.Equal(t, r.results(), []string{"slow", "quick"})
+		testkit.Equal(t, r.declared()[1], "slow quick b a")
 	})
 }
 
@@ -81,10 +82,10 @@ func TestTheModelReadsOnlyErrorsMeantForIt(t *testing.T) {
 	r.pin("plain", "panics", "meant")
 	r.run("go")
 	lacks(t, string(marshal(t, r.conv)), "hunter2")
-	equal(t, r.results()[2], `No city "Atlantis".`)
+	testkit.Equal(t, r.results()[2], `No city "Atlantis".`)
 	events := eventsOf[binder.CallEvent](r)
-	equal(t, events[0].Err, cause)
-	contains(t, events[1].Err.Error(), "hunter2", "execute_test.go")
+	testkit.Equal(t, events[0].Err, cause)
+	testkit.Contains(t, events[1].Err.Error(), "hunter2", "execute_test.go")
 }
 
 func TestACallThatTimesOutHasAnUnknownOutcome(t *testing.T) {
@@ -100,9 +101,9 @@ func TestACallThatTimesOutHasAnUnknownOutcome(t *testing.T) {
 		r.pin("deaf", "heeds", "patient")
 		r.ToolTimeout = time.Second
 		r.run("go")
-		equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeUnknown, binder.OutcomeUnknown, binder.OutcomeSucceeded})
-		contains(t, r.results()[0], "Outcome unknown")
-		equal(t, eventsOf[binder.CallEvent](r)[0].Err, context.DeadlineExceeded)
+		testkit.Equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeUnknown, binder.OutcomeUnknown, binder.OutcomeSucceeded})
+		testkit.Contains(t, r.results()[0], "Outcome unknown")
+		testkit.Equal(t, eventsOf[binder.CallEvent](r)[0].Err, context.DeadlineExceeded)
 	})
 }
 
@@ -114,26 +115,26 @@ func TestACancelledRunCanBeResumedOrMovedOnFrom(t *testing.T) {
 	var saved []byte
 	r.Checkpoint = func(ctx context.Context, s binder.Snapshot) error { saved = s.JSON; return ctx.Err() }
 	_, err := r.Run(ctx, &r.conv, "go")
-	equal(t, err, context.Canceled)
-	equal(t, r.ran, nil)
-	contains(t, string(saved), "stopped")
+	testkit.Equal(t, err, context.Canceled)
+	testkit.Equal(t, r.ran, nil)
+	testkit.Contains(t, string(saved), "stopped")
 
 	fork := r.conv
-	equal(t, r.resume(), nil)
-	equal(t, r.results(), []string{"stopped", "a done"})
+	testkit.Equal(t, r.resume(), nil)
+	testkit.Equal(t, r.results(), []string{"stopped", "a done"})
 	r.conv = fork
 	r.run("never mind")
-	contains(t, r.results()[1], "Not run")
-	equal(t, r.ran, []string{"a"})
+	testkit.Contains(t, r.results()[1], "Not run")
+	testkit.Equal(t, r.ran, []string{"a"})
 }
 
 func TestTheStepLimitEndsARunThatCanGoOn(t *testing.T) {
 	r := newRig(t, useAll("a"), useAll("a"), say("done"))
 	r.pin("a")
 	r.MaxSteps = 2
-	equal(t, r.try("go"), binder.ErrStepLimit)
-	equal(t, r.resume(), nil)
-	equal(t, r.ran, []string{"a", "a"})
+	testkit.Equal(t, r.try("go"), binder.ErrStepLimit)
+	testkit.Equal(t, r.resume(), nil)
+	testkit.Equal(t, r.ran, []string{"a", "a"})
 }
 
 func TestResultsAreMadeFitForAnyProvider(t *testing.T) {
@@ -149,24 +150,24 @@ func TestResultsAreMadeFitForAnyProvider(t *testing.T) {
 		r.pin("give")
 		r.MaxResultBytes = 100
 		r.run("go")
-		equal(t, r.conv.Messages()[3].Results[0].Parts, c.want)
+		testkit.Equal(t, r.conv.Messages()[3].Results[0].Parts, c.want)
 	}
 }
 
 func TestBadInputIsRefusedAndAMessageWithoutAReplyIsNotKept(t *testing.T) {
 	r := newRig(t, bindertest.Reply{Fault: bindertest.FaultRejected, Text: "too long"}, say("a cat"))
 	r.NoRecovery = true
-	contains(t, fmt.Sprint(r.try(" ")), "empty")
+	testkit.Contains(t, fmt.Sprint(r.try(" ")), "empty")
 	_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Image("image/png", []byte("no"))}})
-	contains(t, fmt.Sprint(err), "not a PNG")
+	testkit.Contains(t, fmt.Sprint(err), "not a PNG")
 	reply, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Text("huge")}, Bind: ids("a")})
-	contains(t, fmt.Sprint(err, reply.Steps), "too long", " 0")
-	equal(t, r.conv.Messages(), nil)
+	testkit.Contains(t, fmt.Sprint(err, reply.Steps), "too long", " 0")
+	testkit.Equal(t, r.conv.Messages(), nil)
 
 	_, err = r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Text("what is it?"), png}})
-	equal(t, err, nil)
-	equal(t, r.lastPrompt().Messages, []bindertest.Message{{Role: bindertest.RoleUser, Text: "what is it?", Images: 1}})
-	equal(t, r.lastPrompt().ToolNames(), []string{"load"})
+	testkit.Equal(t, err, nil)
+	testkit.Equal(t, r.lastPrompt().Messages, []bindertest.Message{{Role: bindertest.RoleUser, Text: "what is it?", Images: 1}})
+	testkit.Equal(t, r.lastPrompt().ToolNames(), []string{"load"})
 }
 
 func TestMiddlewareWrapsDeniesAndRewrites(t *testing.T) {
@@ -186,8 +187,8 @@ func TestMiddlewareWrapsDeniesAndRewrites(t *testing.T) {
 		},
 	}
 	r.run("go")
-	equal(t, r.results(), []string{"a done\n(audited)", "Not on Fridays."})
-	equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeSucceeded, binder.OutcomeRefused})
+	testkit.Equal(t, r.results(), []string{"a done\n(audited)", "Not on Fridays."})
+	testkit.Equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeSucceeded, binder.OutcomeRefused})
 }
 
 func TestTheRunsContextReachesEveryHook(t *testing.T) {
@@ -205,16 +206,16 @@ func TestTheRunsContextReachesEveryHook(t *testing.T) {
 	r.OnEvent = func(ctx context.Context, _ binder.Event) { note(ctx, "event") }
 	r.OnText = func(ctx context.Context, _ string) { note(ctx, "text") }
 	_, err := r.Run(context.WithValue(t.Context(), key{}, "caller"), &r.conv, "go")
-	equal(t, err, nil)
-	equal(t, reached, map[string]bool{"handler": true, "visible": true, "when": true, "approve": true, "checkpoint": true, "event": true, "text": true})
+	testkit.Equal(t, err, nil)
+	testkit.Equal(t, reached, map[string]bool{"handler": true, "visible": true, "when": true, "approve": true, "checkpoint": true, "event": true, "text": true})
 }
 
 func TestUsageIsSummedOverTheRun(t *testing.T) {
 	r := newRig(t, load("a"), say("done"))
 	reply, err := r.Run(t.Context(), &r.conv, "go")
 	steps := eventsOf[binder.UsageEvent](r)
-	equal(t, err, nil)
-	equal(t, reply.Usage, steps[0].Plus(steps[1].Usage))
+	testkit.Equal(t, err, nil)
+	testkit.Equal(t, reply.Usage, steps[0].Plus(steps[1].Usage))
 	if steps[1].CacheRead == 0 || steps[1].Input <= steps[1].CacheRead {
 		t.Errorf("input should include the cached tokens: %+v", steps[1])
 	}
@@ -227,8 +228,8 @@ func TestLogsLeaveOutUsersTextByDefault(t *testing.T) {
 		r.model.Mode = binder.ModeAppend
 		r.OnEvent = binder.LogEvents(slog.New(slog.NewTextHandler(&log, nil)), opts)
 		r.run("private")
-		contains(t, log.String(), "tool=app/a", "outcome=succeeded", "usage", "cache break", "tool change")
-		equal(t, strings.Contains(log.String(), "private"), opts != nil)
+		testkit.Contains(t, log.String(), "tool=app/a", "outcome=succeeded", "usage", "cache break", "tool change")
+		testkit.Equal(t, strings.Contains(log.String(), "private"), opts != nil)
 	}
 }
 
@@ -240,5 +241,5 @@ func TestAFailureIsLoggedWhenNobodyListens(t *testing.T) {
 	r.pin("risky")
 	r.OnEvent = nil
 	r.run("go")
-	contains(t, log.String(), "Loop.Approve is not set", "app/risky")
+	testkit.Contains(t, log.String(), "Loop.Approve is not set", "app/risky")
 }

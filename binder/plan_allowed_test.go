@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func TestAllowedModeDeclaresOnceAndSwitchesTools(t *testing.T) {
@@ -20,19 +21,19 @@ func TestAllowedModeDeclaresOnceAndSwitchesTools(t *testing.T) {
 	var allowed []string
 	for i, call := range [][2]string{{"b", "{}"}, {"load", `{"bind":["a"]}`}, {"a", "{}"}, {"load", `{"unbind":["a"]}`}, {"a", "{}"}} {
 		req, err := r.Prepare(t.Context(), &state, history)
-		equal(t, err, nil)
-		equal(t, toolsIn(req), []string{"a", "b", "c", "d", "load"})
+		testkit.Equal(t, err, nil)
+		testkit.Equal(t, toolsIn(req), []string{"a", "b", "c", "d", "load"})
 		allowed = append(allowed, fmt.Sprint(req.Allowed))
 		history = append(history, called(fmt.Sprint(i), call[0], call[1]))
 		results, err := r.Execute(t.Context(), &state, history)
-		equal(t, err, nil)
+		testkit.Equal(t, err, nil)
 		history = append(history, binder.Message{Role: binder.RoleTool, Results: results})
 	}
-	equal(t, allowed, []string{"[load]", "[load]", "[load a]", "[load a c]", "[load c]"})
-	equal(t, r.ran, []string{"a"})
-	equal(t, eventsOf[binder.CacheBreakEvent](r), nil)
+	testkit.Equal(t, allowed, []string{"[load]", "[load]", "[load a]", "[load a c]", "[load c]"})
+	testkit.Equal(t, r.ran, []string{"a"})
+	testkit.Equal(t, eventsOf[binder.CacheBreakEvent](r), nil)
 
 	r.Wire.MaxTools = 4
 	_, err := r.Prepare(t.Context(), &state, history)
-	contains(t, fmt.Sprint(err), "all 5 tools", "only 4")
+	testkit.Contains(t, fmt.Sprint(err), "all 5 tools", "only 4")
 }

@@ -9,16 +9,17 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func TestAToolBoundInOneStepRunsInTheNext(t *testing.T) {
 	r := newRig(t, load("b", "a"), use("a", "{}"), use("load", `{"unbind":["b"]}`), say("done"))
 	reply, err := r.Run(t.Context(), &r.conv, "go")
-	equal(t, err, nil)
-	equal(t, r.declared(), []string{"", "b a", "b a", "a"})
-	equal(t, r.ran, []string{"a"})
-	equal(t, reply.Text, "done")
-	equal(t, reply.Steps, 4)
+	testkit.Equal(t, err, nil)
+	testkit.Equal(t, r.declared(), []string{"", "b a", "b a", "a"})
+	testkit.Equal(t, r.ran, []string{"a"})
+	testkit.Equal(t, reply.Text, "done")
+	testkit.Equal(t, reply.Steps, 4)
 
 	var history []string
 	for _, m := range r.conv.Messages() {
@@ -28,19 +29,19 @@ func TestAToolBoundInOneStepRunsInTheNext(t *testing.T) {
 		}
 		history = append(history, entry)
 	}
-	equal(t, history, []string{
+	testkit.Equal(t, history, []string{
 		"change add:load", "user", "assistant", "tool", "change add:b add:a", "assistant", "tool", "assistant", "tool", "change remove:b", "assistant",
 	})
 }
 
 func TestBindingOutsideACallIsAnError(t *testing.T) {
-	equal(t, binder.Bind(t.Context(), "app/a"), binder.ErrNotInCall)
+	testkit.Equal(t, binder.Bind(t.Context(), "app/a"), binder.ErrNotInCall)
 	r := newRig(t, use("keep", "{}"), say("done"))
 	var kept context.Context
 	r.stock(r.tool("a"), toolFunc("keep", func(ctx context.Context) (string, error) { kept = ctx; return "", nil }))
 	r.pin("keep")
 	r.run("go")
-	contains(t, fmt.Sprint(binder.Bind(kept, "app/a")), "the call has ended")
+	testkit.Contains(t, fmt.Sprint(binder.Bind(kept, "app/a")), "the call has ended")
 }
 
 func TestAFailedCallBindsNothing(t *testing.T) {
@@ -50,8 +51,8 @@ func TestAFailedCallBindsNothing(t *testing.T) {
 	}))
 	r.pin("fail")
 	r.run("go")
-	equal(t, r.declared(), []string{"fail", "fail", "fail"})
-	contains(t, eventsOf[binder.CallEvent](r)[0].Err.Error(), `no visible tool "app/missing"`)
+	testkit.Equal(t, r.declared(), []string{"fail", "fail", "fail"})
+	testkit.Contains(t, eventsOf[binder.CallEvent](r)[0].Err.Error(), `no visible tool "app/missing"`)
 }
 
 func TestAHandlerCanBindAToolThatItJustAdded(t *testing.T) {
@@ -62,7 +63,7 @@ func TestAHandlerCanBindAToolThatItJustAdded(t *testing.T) {
 	}))
 	r.pin("install")
 	r.run("go")
-	equal(t, r.ran, []string{"plugin"})
+	testkit.Equal(t, r.ran, []string{"plugin"})
 }
 
 func TestAConditionalToolCannotBeHadBeforeItsCondition(t *testing.T) {
@@ -73,16 +74,16 @@ func TestAConditionalToolCannotBeHadBeforeItsCondition(t *testing.T) {
 	r.run("go")
 	r.conv.Compact(binder.Compaction{Summary: "so far"})
 	r.run("again")
-	equal(t, r.declared(), []string{"a", "a", "a", "a b", "a b", "a b"})
-	equal(t, r.ran, []string{"a", "b"})
+	testkit.Equal(t, r.declared(), []string{"a", "a", "a", "a b", "a b", "a b"})
+	testkit.Equal(t, r.ran, []string{"a", "b"})
 }
 
 func TestAMisspeltPinOrConditionIsAnError(t *testing.T) {
 	r := newRig(t)
 	r.policy(binder.Policy{When: map[string]binder.Condition{"app/riskey": nil}})
-	contains(t, fmt.Sprint(r.try("go")), `"app/riskey"`, `did you mean "app/risky"`)
+	testkit.Contains(t, fmt.Sprint(r.try("go")), `"app/riskey"`, `did you mean "app/risky"`)
 	r.Tools = binder.Tools{Catalog: r.live.Catalog(), Policy: binder.Policy{Pinned: []string{"nothing/like_it"}}}
-	contains(t, fmt.Sprint(r.try("go")), `no tool "nothing/like_it"`)
+	testkit.Contains(t, fmt.Sprint(r.try("go")), `no tool "nothing/like_it"`)
 }
 
 func TestAMessageAndItsToolArriveTogetherInMidRun(t *testing.T) {
@@ -94,10 +95,10 @@ func TestAMessageAndItsToolArriveTogetherInMidRun(t *testing.T) {
 	}))
 	r.pin("slow")
 	_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Text("go")}, More: more})
-	equal(t, err, nil)
-	equal(t, r.declared(), []string{"slow", "slow reply_to_user", "slow reply_to_user"})
-	equal(t, r.model.Prompts()[1].Messages[3].Text, "also say hi")
-	equal(t, r.ran, []string{"reply_to_user"})
+	testkit.Equal(t, err, nil)
+	testkit.Equal(t, r.declared(), []string{"slow", "slow reply_to_user", "slow reply_to_user"})
+	testkit.Equal(t, r.model.Prompts()[1].Messages[3].Text, "also say hi")
+	testkit.Equal(t, r.ran, []string{"reply_to_user"})
 }
 
 func TestAMessageThatArrivesDuringTheLastReplyIsAnswered(t *testing.T) {
@@ -106,8 +107,8 @@ func TestAMessageThatArrivesDuringTheLastReplyIsAnswered(t *testing.T) {
 	more <- binder.Input{Parts: []catalog.Part{catalog.Text("and this")}}
 	close(more)
 	reply, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Text("go")}, More: more})
-	equal(t, err, nil)
-	equal(t, reply.Text, "second")
+	testkit.Equal(t, err, nil)
+	testkit.Equal(t, reply.Text, "second")
 }
 
 func TestAnInputThatCannotBeAppliedComesBack(t *testing.T) {
@@ -120,7 +121,7 @@ func TestAnInputThatCannotBeAppliedComesBack(t *testing.T) {
 	if !ok {
 		t.Fatalf("got %v", err)
 	}
-	equal(t, failed.Inputs, []binder.Input{sent})
+	testkit.Equal(t, failed.Inputs, []binder.Input{sent})
 
 	// So does one that the provider rejects, which would fail every later request.
 	r = newRig(t, say("first"), bindertest.Reply{Fault: bindertest.FaultRejected}, say("second"))
@@ -131,7 +132,7 @@ func TestAnInputThatCannotBeAppliedComesBack(t *testing.T) {
 	if failed, ok = errors.AsType[*binder.InputError](err); !ok {
 		t.Fatalf("got %v", err)
 	}
-	equal(t, failed.Inputs, []binder.Input{sent})
+	testkit.Equal(t, failed.Inputs, []binder.Input{sent})
 	r.run("again")
 	lacks(t, fmt.Sprint(r.lastPrompt().Messages, r.conv.Bound()), "mine", "app/a")
 }
@@ -140,7 +141,7 @@ func TestANilFilterShowsNothing(t *testing.T) {
 	r := newRig(t)
 	byRole := map[string]catalog.Filter{}
 	r.policy(binder.Policy{Visible: func(context.Context) (catalog.Filter, error) { return byRole["stranger"], nil }})
-	contains(t, fmt.Sprint(r.try("go")), "nil filter")
+	testkit.Contains(t, fmt.Sprint(r.try("go")), "nil filter")
 }
 
 func TestAReplacedCatalogUpdatesRemovesAndRestores(t *testing.T) {
@@ -150,11 +151,11 @@ func TestAReplacedCatalogUpdatesRemovesAndRestores(t *testing.T) {
 	reworded.Description = "new words"
 	r.stock(reworded)
 	r.run("go")
-	equal(t, r.lastPrompt().Tools[1].Description, "new words")
+	testkit.Equal(t, r.lastPrompt().Tools[1].Description, "new words")
 	r.stock(reworded, r.tool("b"))
 	r.run("go")
-	equal(t, r.declared(), []string{"", "a b", "a", "a b"})
-	equal(t, len(eventsOf[binder.CacheBreakEvent](r)), 0)
+	testkit.Equal(t, r.declared(), []string{"", "a b", "a", "a b"})
+	testkit.Equal(t, len(eventsOf[binder.CacheBreakEvent](r)), 0)
 }
 
 func TestAVisibilityErrorLeavesTheHistoryUntouched(t *testing.T) {
@@ -164,11 +165,11 @@ func TestAVisibilityErrorLeavesTheHistoryUntouched(t *testing.T) {
 	r.run("go")
 	before := r.conv.Messages()
 	failure = errors.New("directory is down")
-	equal(t, r.try("more"), failure)
-	equal(t, r.conv.Messages(), before)
+	testkit.Equal(t, r.try("more"), failure)
+	testkit.Equal(t, r.conv.Messages(), before)
 	failure = nil
 	r.run("more")
-	equal(t, r.declared(), []string{"", "a", "a"})
+	testkit.Equal(t, r.declared(), []string{"", "a", "a"})
 }
 
 func TestAnUnavailableSourceKeepsItsDeclarationsAndRefusesCalls(t *testing.T) {
@@ -179,15 +180,15 @@ func TestAnUnavailableSourceKeepsItsDeclarationsAndRefusesCalls(t *testing.T) {
 	r.run("go")
 	r.replace(up().MarkUnavailable("srv"))
 	r.run("while it is down")
-	contains(t, r.model.Prompts()[1].Messages[3].Text, "unavailable", `"srv"`)
+	testkit.Contains(t, r.model.Prompts()[1].Messages[3].Text, "unavailable", `"srv"`)
 	r.replace(r.builder().MarkUnavailable("srv"))
 	r.run("while it has listed nothing")
-	equal(t, r.ran, nil)
+	testkit.Equal(t, r.ran, nil)
 	r.replace(up())
 	r.run("when it is back")
-	equal(t, r.ran, []string{"x"})
+	testkit.Equal(t, r.ran, []string{"x"})
 	for _, e := range eventsOf[binder.ChangeEvent](r)[2:] {
-		equal(t, e.Kind, binder.ChangeNotice)
+		testkit.Equal(t, e.Kind, binder.ChangeNotice)
 	}
 }
 
@@ -195,8 +196,8 @@ func TestEvictionTakesTheLeastRecentlyUsedAndNeverAPin(t *testing.T) {
 	r := newRig(t, load("a", "b", "c"), use("a", "{}"), load("d"), load("risky", "grave", "b", "c"), say("done"))
 	r.MaxBound = 3
 	r.run("go")
-	equal(t, r.declared(), []string{"", "a b c", "a b c", "a c d", "c risky grave b"}) // those just bound all stay
-	equal(t, r.lastPrompt().ToolNames()[0], "load")
+	testkit.Equal(t, r.declared(), []string{"", "a b c", "a b c", "a c d", "c risky grave b"}) // those just bound all stay
+	testkit.Equal(t, r.lastPrompt().ToolNames()[0], "load")
 }
 
 // limited is a model whose wire takes only so many tools.
@@ -217,16 +218,16 @@ func TestAToolWithAHostedToolsNameIsNeverDeclared(t *testing.T) {
 	r.Model = limited{r.model, 0, []string{"a", "b"}}
 	r.pin("b", "c")
 	r.run("go")
-	equal(t, r.declared(), []string{"c", "c"})
+	testkit.Equal(t, r.declared(), []string{"c", "c"})
 }
 
 func TestAWiresLimitAlwaysEvicts(t *testing.T) {
 	r := newRig(t, load("a", "b"), load("c"), load("d", "risky", "grave"), say("done"))
 	r.Model = limited{r.model, 3, nil}
 	r.run("go")
-	equal(t, r.declared(), []string{"", "a b", "b c", "d risky"})
+	testkit.Equal(t, r.declared(), []string{"", "a b", "b c", "d risky"})
 	r.pin("a", "b", "c")
-	contains(t, fmt.Sprint(r.try("go")), "4 tools are pinned")
+	testkit.Contains(t, fmt.Sprint(r.try("go")), "4 tools are pinned")
 }
 
 func TestAFailedRequestLeavesNoChangeMisplaced(t *testing.T) {
@@ -241,7 +242,7 @@ func TestAFailedRequestLeavesNoChangeMisplaced(t *testing.T) {
 	for _, m := range r.conv.Messages()[3:] {
 		roles = append(roles, m.Role)
 	}
-	equal(t, roles, []binder.Role{binder.RoleTool, binder.RoleUser, binder.RoleChange, binder.RoleAssistant})
+	testkit.Equal(t, roles, []binder.Role{binder.RoleTool, binder.RoleUser, binder.RoleChange, binder.RoleAssistant})
 }
 
 func TestEachCacheBreakIsReportedOnceWithItsReason(t *testing.T) {
@@ -250,7 +251,7 @@ func TestEachCacheBreakIsReportedOnceWithItsReason(t *testing.T) {
 	if r.try("go") == nil {
 		t.Fatal("no error")
 	}
-	equal(t, r.resume(), nil)
+	testkit.Equal(t, r.resume(), nil)
 	r.conv.Compact(binder.Compaction{Keep: 100}) // which drops nothing
 	r.System = "new"
 	r.run("go")
@@ -259,7 +260,7 @@ func TestEachCacheBreakIsReportedOnceWithItsReason(t *testing.T) {
 	r.model.Mode = binder.ModeDispatch
 	r.run("go")
 	r.run("go")
-	equal(t, eventsOf[binder.CacheBreakEvent](r), []binder.CacheBreakEvent{
+	testkit.Equal(t, eventsOf[binder.CacheBreakEvent](r), []binder.CacheBreakEvent{
 		{Reason: binder.BreakTools}, {Reason: binder.BreakSystem}, {Reason: binder.BreakHistory}, {Reason: binder.BreakModel},
 	})
 }

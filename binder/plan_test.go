@@ -6,6 +6,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func TestOnlyAReplyThatJustLoadedToolsIsSkippable(t *testing.T) {
@@ -38,7 +39,7 @@ func TestOnlyAReplyThatJustLoadedToolsIsSkippable(t *testing.T) {
 						marked = append(marked, i)
 					}
 				}
-				equal(t, marked, c.want)
+				testkit.Equal(t, marked, c.want)
 			}
 		})
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func always(holds bool) binder.Condition {
@@ -23,8 +24,8 @@ func TestPatternsPinAndGuard(t *testing.T) {
 	r.run("go")
 	r.policy(binder.Policy{When: map[string]binder.Condition{"app/delete_*": always(true)}})
 	r.run("again")
-	equal(t, r.ran, []string{"read_file"})
-	equal(t, r.declared(), []string{"read_file", "read_file", "delete_dir delete_file"})
+	testkit.Equal(t, r.ran, []string{"read_file"})
+	testkit.Equal(t, r.declared(), []string{"read_file", "read_file", "delete_dir delete_file"})
 }
 
 func TestAConditionThatGuardsNothingIsAnError(t *testing.T) {
@@ -36,7 +37,7 @@ func TestAConditionThatGuardsNothingIsAnError(t *testing.T) {
 		r.stock(r.tool("delete_file"))
 		r.run("the policy changes after this")
 		r.policy(binder.Policy{When: map[string]binder.Condition{key: always(false)}})
-		contains(t, fmt.Sprint(r.try("go")), fmt.Sprintf("no tool %q to make conditional", key))
+		testkit.Contains(t, fmt.Sprint(r.try("go")), fmt.Sprintf("no tool %q to make conditional", key))
 	}
 }
 
@@ -45,7 +46,7 @@ func TestAGuardedToolThatIsRenamedFailsClosed(t *testing.T) {
 	r.policy(binder.Policy{Pinned: []string{"app/*"}, When: map[string]binder.Condition{"app/risky": always(false)}})
 	r.run("go")
 	r.stock(r.tool("perilous"))
-	contains(t, fmt.Sprint(r.try("again")), `"app/risky"`, "Policy.Optional")
+	testkit.Contains(t, fmt.Sprint(r.try("again")), `"app/risky"`, "Policy.Optional")
 }
 
 func TestAConditionCanWaitForItsTool(t *testing.T) {
@@ -59,7 +60,7 @@ func TestAConditionCanWaitForItsTool(t *testing.T) {
 	r.run("go")
 	r.replace(r.builder(r.tool("plugin"), r.tool("a")).Add("slow", r.tool("x")).Add("tenant", r.tool("wipe")))
 	r.run("again")
-	equal(t, r.declared(), []string{"", "a"})
+	testkit.Equal(t, r.declared(), []string{"", "a"})
 }
 
 func TestAStepCanBeBuiltForATest(t *testing.T) {
@@ -68,6 +69,6 @@ func TestAStepCanBeBuiltForATest(t *testing.T) {
 	base := binder.Step{First: true}.WithRan("app/a").WithDeclared(a)
 	more := base.WithRan("app/b").WithDeclared(b)
 	declared := func(s binder.Step, e *catalog.Entry) bool { _, ok := s.Declared(e); return ok }
-	equal(t, []bool{base.Ran("app/a"), base.Ran("app/b"), declared(base, a), declared(base, b)}, []bool{true, false, true, false})
-	equal(t, []bool{more.Ran("app/a"), more.Ran("app/b"), declared(more, a), declared(more, b)}, []bool{true, true, true, true})
+	testkit.Equal(t, []bool{base.Ran("app/a"), base.Ran("app/b"), declared(base, a), declared(base, b)}, []bool{true, false, true, false})
+	testkit.Equal(t, []bool{more.Ran("app/a"), more.Ran("app/b"), declared(more, a), declared(more, b)}, []bool{true, true, true, true})
 }

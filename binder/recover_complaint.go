@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 var (
@@ -88,7 +88,7 @@ func readComplaint(text string, req *Request, told *declarations, suspects []Cha
 		return found
 	}
 
-	words := strings.FieldsFunc(text, func(r rune) bool { return !names.LegalID(string(r)) })
+	words := strings.FieldsFunc(text, func(r rune) bool { return !portable.LegalID(string(r)) })
 	c.clue = strings.Join(pointAt(words...), " ")
 	if at, ok := positionIn(text); ok {
 		c.clue = cmp.Or(c.clue, strconv.Itoa(at))

@@ -12,6 +12,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // A picky model refuses the requests that judge has an error for, and leaves the others to the rig's script.
@@ -97,10 +98,10 @@ func TestARefusedToolIsFoundAndKeptOut(t *testing.T) {
 			r.run("go")
 			r.restart()
 			r.run("again")
-			equal(t, r.ran, []string{"b"})
-			equal(t, model.refused, mostRefusals)
-			equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("c")}, {Tools: ids("c")}})
-			equal(t, strings.Count(fmt.Sprint(r.lastPrompt().Messages), `not loaded: ["c"]`), 3)
+			testkit.Equal(t, r.ran, []string{"b"})
+			testkit.Equal(t, model.refused, mostRefusals)
+			testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("c")}, {Tools: ids("c")}})
+			testkit.Equal(t, strings.Count(fmt.Sprint(r.lastPrompt().Messages), `not loaded: ["c"]`), 3)
 		}
 	}
 }
@@ -115,17 +116,17 @@ func TestAPositionInTheErrorFindsOneOfManyPinnedTools(t *testing.T) {
 	r.Tools = binder.Tools{Catalog: r.live, All: true}
 	model := r.refuse(noTool("t30", "tools.31.custom.input_schema: is not valid"))
 	r.run("go")
-	equal(t, model.refused, 1)
-	equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("t30")}})
+	testkit.Equal(t, model.refused, 1)
+	testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("t30")}})
 }
 
 func TestToolsLeftOutTogetherEachGetAnotherChance(t *testing.T) {
 	r := newRig(t, load("a", "b"), load("a", "b"), load("a", "b"), load("b"), useAll("a", "b"), say("done"))
 	model := r.refuse(noTool("b", "bad request"))
 	r.run("go")
-	equal(t, r.declared(), []string{"", "", "a", "a", "a", "a"})
-	equal(t, r.ran, []string{"a"})
-	equal(t, model.refused, 3)
+	testkit.Equal(t, r.declared(), []string{"", "", "a", "a", "a", "a"})
+	testkit.Equal(t, r.ran, []string{"a"})
+	testkit.Equal(t, model.refused, 3)
 }
 
 func TestARefusedToolReturnsWithANewDefinitionOrModel(t *testing.T) {
@@ -144,7 +145,7 @@ func TestARefusedToolReturnsWithANewDefinitionOrModel(t *testing.T) {
 	r.run("on another model")
 	model.name, model.judge = "", noTool("none", "")
 	r.run("and back")
-	equal(t, r.declared(), []string{"", "a", "", "a"})
+	testkit.Equal(t, r.declared(), []string{"", "a", "", "a"})
 }
 
 func TestNothingStaysOutIfThatDidNotHelp(t *testing.T) {
@@ -156,13 +157,13 @@ func TestNothingStaysOutIfThatDidNotHelp(t *testing.T) {
 		}
 		return nil
 	})
-	equal(t, r.try("go"), broken)
-	equal(t, model.refused, 2)
+	testkit.Equal(t, r.try("go"), broken)
+	testkit.Equal(t, model.refused, 2)
 	r.restart()
 	broken = nil
-	equal(t, r.resume(), nil)
-	equal(t, r.declared(), []string{"", "a b"})
-	equal(t, r.recoveries(), nil)
+	testkit.Equal(t, r.resume(), nil)
+	testkit.Equal(t, r.declared(), []string{"", "a b"})
+	testkit.Equal(t, r.recoveries(), nil)
 }
 
 // logsRig has a tool that returns 10,000 bytes, each time of another digit.
@@ -182,14 +183,14 @@ func TestAFullContextSetsTheOldestLargeResultsAside(t *testing.T) {
 		r.run("go")
 		r.restart()
 		r.run("again")
-		equal(t, model.refused, 1)
-		equal(t, r.recoveries(), []binder.RecoveryEvent{{Results: []string{"call_1", "call_2"}}})
-		equal(t, eventsOf[binder.RecoveryEvent](r)[0].Err, binder.ErrContextFull)
-		equal(t, eventsOf[binder.CacheBreakEvent](r), []binder.CacheBreakEvent{{Reason: binder.BreakHistory}})
+		testkit.Equal(t, model.refused, 1)
+		testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Results: []string{"call_1", "call_2"}}})
+		testkit.Equal(t, eventsOf[binder.RecoveryEvent](r)[0].Err, binder.ErrContextFull)
+		testkit.Equal(t, eventsOf[binder.CacheBreakEvent](r), []binder.CacheBreakEvent{{Reason: binder.BreakHistory}})
 		sent := fmt.Sprint(r.lastPrompt().Messages)
-		contains(t, sent, "10000 bytes is set aside", "333")
+		testkit.Contains(t, sent, "10000 bytes is set aside", "333")
 		lacks(t, sent, "111")
-		equal(t, r.results()[0], strings.Repeat("1", 10_000))
+		testkit.Equal(t, r.results()[0], strings.Repeat("1", 10_000))
 	}
 }
 
@@ -198,8 +199,8 @@ func TestResultsThatAreTooLargeToReadAtAllAreSetAside(t *testing.T) {
 	r.refuse(window(15_000))
 	r.run("remember this")
 	r.run("go")
-	equal(t, r.recoveries(), []binder.RecoveryEvent{{Results: []string{"call_1", "call_2"}}})
-	equal(t, r.lastPrompt().Messages[0].Text, "remember this")
+	testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Results: []string{"call_1", "call_2"}}})
+	testkit.Equal(t, r.lastPrompt().Messages[0].Text, "remember this")
 }
 
 func TestALongChatGoesOnWithoutItsOldestMessages(t *testing.T) {
@@ -211,9 +212,9 @@ func TestALongChatGoesOnWithoutItsOldestMessages(t *testing.T) {
 			r.run(fmt.Sprintf("message %d. %s", i, strings.Repeat("word ", 60)))
 			r.restart()
 		}
-		equal(t, len(r.ran), 40)
-		contains(t, r.lastPrompt().Messages[0].Text, "Earlier messages")
-		contains(t, r.conv.Messages()[1].Text(), "message 0.")
+		testkit.Equal(t, len(r.ran), 40)
+		testkit.Contains(t, r.lastPrompt().Messages[0].Text, "Earlier messages")
+		testkit.Contains(t, r.conv.Messages()[1].Text(), "message 0.")
 	}
 }
 
@@ -222,20 +223,20 @@ func TestALongTaskKeepsTheMessageThatSetIt(t *testing.T) {
 	r.pin("a")
 	r.refuse(window(100))
 	r.run("the task")
-	contains(t, fmt.Sprint(r.lastPrompt().Messages), "Earlier messages", "the task")
+	testkit.Contains(t, fmt.Sprint(r.lastPrompt().Messages), "Earlier messages", "the task")
 }
 
 func TestAMessageThatCanNeverFitIsReturnedAndCostsNothing(t *testing.T) {
 	r := logsRig(t, useAll("logs"), say("1"), say("2"))
 	r.refuse(window(15_000))
 	r.run("go")
-	equal(t, r.try(strings.Repeat("too long ", 2000)), binder.ErrContextFull)
+	testkit.Equal(t, r.try(strings.Repeat("too long ", 2000)), binder.ErrContextFull)
 	r.run("shorter")
-	contains(t, fmt.Sprint(r.lastPrompt().Messages), "111")
-	equal(t, r.recoveries(), nil)
+	testkit.Contains(t, fmt.Sprint(r.lastPrompt().Messages), "111")
+	testkit.Equal(t, r.recoveries(), nil)
 
 	r.NoRecovery = true
-	equal(t, r.try(strings.Repeat("word ", 1200)), binder.ErrContextFull)
+	testkit.Equal(t, r.try(strings.Repeat("word ", 1200)), binder.ErrContextFull)
 }
 
 func TestTheAppCanSummariseInstead(t *testing.T) {
@@ -250,15 +251,15 @@ func TestTheAppCanSummariseInstead(t *testing.T) {
 	for range 4 {
 		r.run("go")
 	}
-	contains(t, given[0], "111")
-	contains(t, given[1], "summary 1", "222")
+	testkit.Contains(t, given[0], "111")
+	testkit.Contains(t, given[1], "summary 1", "222")
 	sent := fmt.Sprint(r.lastPrompt().Messages)
-	contains(t, sent, fmt.Sprint("summary ", len(given)))
+	testkit.Contains(t, sent, fmt.Sprint("summary ", len(given)))
 	lacks(t, sent, "set aside")
 
 	failure = errors.New("no summary today")
 	err := r.try(strings.Repeat("word ", 2900))
-	equal(t, errors.Is(err, failure) && errors.Is(err, binder.ErrContextFull), true)
+	testkit.Equal(t, errors.Is(err, failure) && errors.Is(err, binder.ErrContextFull), true)
 }
 
 func TestARefusedImageIsLeftOut(t *testing.T) {
@@ -274,22 +275,22 @@ func TestARefusedImageIsLeftOut(t *testing.T) {
 			return nil
 		})
 		_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{png}})
-		equal(t, err, nil)
+		testkit.Equal(t, err, nil)
 		r.run("go")
 		r.restart()
 		r.run("again")
-		equal(t, model.refused, 1)
-		equal(t, r.recoveries(), []binder.RecoveryEvent{{Images: 1}})
-		equal(t, r.lastPrompt().Messages[0].Images, 1)
-		contains(t, fmt.Sprint(r.lastPrompt().Messages), "An image is left out")
-		equal(t, r.conv.Messages()[5].Results[0].Parts, []catalog.Part{bad})
+		testkit.Equal(t, model.refused, 1)
+		testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Images: 1}})
+		testkit.Equal(t, r.lastPrompt().Messages[0].Images, 1)
+		testkit.Contains(t, fmt.Sprint(r.lastPrompt().Messages), "An image is left out")
+		testkit.Equal(t, r.conv.Messages()[5].Results[0].Parts, []catalog.Part{bad})
 	}
 }
 
 func TestAModelThatTakesNoImagesGetsNone(t *testing.T) {
 	r := newRig(t, say("a cat"), say("2"))
 	_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{png}})
-	equal(t, err, nil)
+	testkit.Equal(t, err, nil)
 	r.refuse(func(req *binder.Request) error {
 		if slices.ContainsFunc(partsIn(req), catalog.Part.IsImage) {
 			return binder.ErrImageRefused
@@ -297,7 +298,7 @@ func TestAModelThatTakesNoImagesGetsNone(t *testing.T) {
 		return nil
 	})
 	r.run("go on")
-	equal(t, r.recoveries(), []binder.RecoveryEvent{{Images: 1}})
+	testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Images: 1}})
 }
 
 func TestAModelThatTakesOnlySoManyImagesGetsTheNewest(t *testing.T) {
@@ -311,8 +312,8 @@ func TestAModelThatTakesOnlySoManyImagesGetsTheNewest(t *testing.T) {
 	for i := range byte(3) {
 		image := catalog.Image("image/png", append(slices.Clone(png.Data), i))
 		_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{image}})
-		equal(t, err, nil)
-		equal(t, r.lastPrompt().Messages[2*i].Images, 1)
+		testkit.Equal(t, err, nil)
+		testkit.Equal(t, r.lastPrompt().Messages[2*i].Images, 1)
 	}
 }
 
@@ -337,24 +338,24 @@ func TestAnOwnLoopRecoversToo(t *testing.T) {
 	var state binder.State
 	history := []binder.Message{user("go")}
 	req, err := r.request(&state, history, noTool("a", "unsupported schema"))
-	equal(t, err, nil)
-	equal(t, toolsIn(req), []string{"load", "b"})
-	equal(t, r.prepare(&state, history...), req)
+	testkit.Equal(t, err, nil)
+	testkit.Equal(t, toolsIn(req), []string{"load", "b"})
+	testkit.Equal(t, r.prepare(&state, history...), req)
 	history = r.execute(&state, append(history, called("1", "b", "{}"))...)
-	equal(t, r.ran, []string{"b"})
+	testkit.Equal(t, r.ran, []string{"b"})
 
 	long := answered("2", strings.Repeat("x", 5000))
 	long.Native = binder.Native{Origin: "app", JSON: "{}"}
 	history = append(history, called("2", "b", "{}"), long)
 	req, err = r.request(&state, history, window(1000))
-	equal(t, err, nil)
-	equal(t, req.Turns[len(req.Turns)-1].Native, binder.Native{})
+	testkit.Equal(t, err, nil)
+	testkit.Equal(t, req.Turns[len(req.Turns)-1].Native, binder.Native{})
 
 	history = append(history, said("done"), user(strings.Repeat("too long ", 200)))
 	_, err = r.request(&state, history, window(1000))
-	equal(t, err, binder.ErrContextFull)
-	equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("a")}, {Results: []string{"2"}}})
-	equal(t, state.Recover(&binder.ModelError{Fault: binder.FaultRejected, Status: http.StatusUnauthorized}), false)
+	testkit.Equal(t, err, binder.ErrContextFull)
+	testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("a")}, {Results: []string{"2"}}})
+	testkit.Equal(t, state.Recover(&binder.ModelError{Fault: binder.FaultRejected, Status: http.StatusUnauthorized}), false)
 }
 
 func TestAStateRemembersARefusalWhenItIsSaved(t *testing.T) {
@@ -362,10 +363,10 @@ func TestAStateRemembersARefusalWhenItIsSaved(t *testing.T) {
 	var state binder.State
 	history := []binder.Message{user("go"), called("1", "a", "{}"), answered("1", strings.Repeat("x", 5000))}
 	r.prepare(&state, history...)
-	equal(t, state.Recover(rejection(fmt.Errorf("%w for the key sk-123", binder.ErrContextFull))), true)
+	testkit.Equal(t, state.Recover(rejection(fmt.Errorf("%w for the key sk-123", binder.ErrContextFull))), true)
 	lacks(t, string(marshal(t, state)), "sk-123")
 	state = roundTrip(t, state)
-	contains(t, textIn(r.prepare(&state, history...)), "is set aside")
+	testkit.Contains(t, textIn(r.prepare(&state, history...)), "is set aside")
 }
 
 func TestAContextThatFillsUpDuringACallIsRecoveredFrom(t *testing.T) {
@@ -378,18 +379,18 @@ func TestAContextThatFillsUpDuringACallIsRecoveredFrom(t *testing.T) {
 		return nil
 	})
 	r.run("again")
-	equal(t, r.recoveries(), []binder.RecoveryEvent{{Results: []string{"call_1"}}})
+	testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Results: []string{"call_1"}}})
 }
 
 func TestANewMessageGetsPastATaskThatFillsTheContext(t *testing.T) {
 	r := newRig(t, useAll("a"), say("hello"))
 	r.pin("a")
 	r.refuse(window(5003))
-	equal(t, r.try(strings.Repeat("word ", 1000)), binder.ErrContextFull)
+	testkit.Equal(t, r.try(strings.Repeat("word ", 1000)), binder.ErrContextFull)
 	r.restart()
 	r.run("never mind")
 	r.restart()
-	equal(t, r.recoveries(), []binder.RecoveryEvent{{Messages: 3}})
+	testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Messages: 3}})
 }
 
 func TestWhatIsTooLongToSummariseIsSetAside(t *testing.T) {
@@ -397,21 +398,21 @@ func TestWhatIsTooLongToSummariseIsSetAside(t *testing.T) {
 	r.refuse(window(5000))
 	r.Summarize = func(context.Context, []binder.Message) (string, error) { return "", rejection(binder.ErrContextFull) }
 	r.run("go")
-	contains(t, fmt.Sprint(r.lastPrompt().Messages), "is set aside")
+	testkit.Contains(t, fmt.Sprint(r.lastPrompt().Messages), "is set aside")
 }
 
 func TestAnImageThatMadeRoomIsSeenWhenItIsSentAgain(t *testing.T) {
 	r := newRig(t, say(strings.Repeat("a cat ", 50)), say("2"), say("3"))
 	show := func(text string) {
 		_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Text(text), png}})
-		equal(t, err, nil)
+		testkit.Equal(t, err, nil)
 	}
 	show("what is this?")
 	r.refuse(once(window(0)))
 	r.run("go on")
 	show("look again")
 	sent := r.lastPrompt().Messages
-	equal(t, []int{sent[0].Images, sent[len(sent)-1].Images}, []int{0, 1})
+	testkit.Equal(t, []int{sent[0].Images, sent[len(sent)-1].Images}, []int{0, 1})
 }
 
 func TestAfterCompactionANewResultIsNotTakenForOneThatWasSetAside(t *testing.T) {
@@ -421,5 +422,5 @@ func TestAfterCompactionANewResultIsNotTakenForOneThatWasSetAside(t *testing.T) 
 	r.conv.Compact(binder.Compaction{Summary: "nothing"})
 	r.script(useAll("logs"), say("2")) // Its call gets the same ID.
 	r.run("again")
-	contains(t, fmt.Sprint(r.lastPrompt().Messages), "222")
+	testkit.Contains(t, fmt.Sprint(r.lastPrompt().Messages), "222")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // pinMany pins the tools t00 to t49.
@@ -52,11 +53,11 @@ func TestAnErrorAboutSomethingElseCostsFewRequestsAndHidesNoTool(t *testing.T) {
 		r.pinMany()
 		refusal := errors.New(complaint)
 		model := r.refuse(func(*binder.Request) error { return refusal })
-		equal(t, r.try("go"), refusal)
-		equal(t, fmt.Sprint(complaint, model.refused), fmt.Sprint(complaint, requests))
+		testkit.Equal(t, r.try("go"), refusal)
+		testkit.Equal(t, fmt.Sprint(complaint, model.refused), fmt.Sprint(complaint, requests))
 		r.Model = r.model
 		r.run("again")
-		equal(t, len(r.lastPrompt().Tools), 51)
+		testkit.Equal(t, len(r.lastPrompt().Tools), 51)
 	}
 }
 
@@ -64,7 +65,7 @@ func TestAWordOfASettingInASchemaStillCounts(t *testing.T) {
 	r := newRig(t, load("a"), say("done"))
 	r.refuse(noTool("a", "function 'a' has a bad pattern for temperature"))
 	r.run("go")
-	equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("a")}})
+	testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("a")}})
 }
 
 func TestToolsBlamedForAPassingFaultComeBackWhenAskedFor(t *testing.T) {
@@ -74,7 +75,7 @@ func TestToolsBlamedForAPassingFaultComeBackWhenAskedFor(t *testing.T) {
 		r.run("go")
 		r.restart()
 		r.run("again")
-		equal(t, r.ran, []string{"a", "b"})
+		testkit.Equal(t, r.ran, []string{"a", "b"})
 	}
 }
 
@@ -85,7 +86,7 @@ func TestPinnedToolsBlamedForAPassingFaultComeBackWithTheNextMessage(t *testing.
 	r.run("go")
 	r.restart()
 	r.run("again")
-	equal(t, r.declared(), []string{"", "a b"})
+	testkit.Equal(t, r.declared(), []string{"", "a b"})
 }
 
 func TestAVagueErrorIsNarrowedDownToOnePinnedTool(t *testing.T) {
@@ -98,8 +99,8 @@ func TestAVagueErrorIsNarrowedDownToOnePinnedTool(t *testing.T) {
 	}
 	model.refused = 0
 	r.run("go")
-	equal(t, model.refused, 0)
-	equal(t, len(r.lastPrompt().Tools), 50)
+	testkit.Equal(t, model.refused, 0)
+	testkit.Equal(t, len(r.lastPrompt().Tools), 50)
 }
 
 func TestSeveralRefusedToolsDoNotTakeTheOthersWithThem(t *testing.T) {
@@ -118,8 +119,8 @@ func TestSeveralRefusedToolsDoNotTakeTheOthersWithThem(t *testing.T) {
 				return nil
 			})
 			r.run("go")
-			equal(t, model.refused, 3)
-			equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids(bad...)}})
+			testkit.Equal(t, model.refused, 3)
+			testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids(bad...)}})
 		}
 	}
 }
@@ -134,7 +135,7 @@ func TestTheSearchForRefusedToolsIsBounded(t *testing.T) {
 		return nil
 	})
 	r.run("go")
-	equal(t, model.refused, 12)
+	testkit.Equal(t, model.refused, 12)
 }
 
 func TestAToolThatAProviderOnceTookCanBeLeftOutLater(t *testing.T) {
@@ -145,7 +146,7 @@ func TestAToolThatAProviderOnceTookCanBeLeftOutLater(t *testing.T) {
 		r.refuse(noTool("a", "Invalid schema for function 'a'"))
 		r.run("again")
 		r.restart()
-		equal(t, r.ran, []string{"b"})
+		testkit.Equal(t, r.ran, []string{"b"})
 	}
 }
 
@@ -169,7 +170,7 @@ func TestDefinitionsThatFillTheContextMakeRoomForNewOnes(t *testing.T) {
 		r.run("remember this")
 		r.restart()
 		r.run("again")
-		equal(t, r.ran, []string{"c", "a"})
-		contains(t, fmt.Sprint(r.lastPrompt().Messages), "remember this", `no longer loaded: ["a"]`)
+		testkit.Equal(t, r.ran, []string{"c", "a"})
+		testkit.Contains(t, fmt.Sprint(r.lastPrompt().Messages), "remember this", `no longer loaded: ["a"]`)
 	}
 }

@@ -17,7 +17,8 @@ import (
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/binder/openaiwire"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 // hostileServer has a small context, and refuses the tool "bad" and every image that "shoot" takes.
@@ -75,8 +76,8 @@ func TestAConversationNeverGetsStuckOnAStrictProvider(t *testing.T) {
 				r.conv = db.load(t)
 			}
 			sum := r.leftOut()
-			equal(t, sum.Tools, ids("bad", "bad"))
-			equal(t, []bool{sum.Images == 1, len(sum.Results) > 0, sum.Messages > 0}, []bool{true, true, true})
+			testkit.Equal(t, sum.Tools, ids("bad", "bad"))
+			testkit.Equal(t, []bool{sum.Images == 1, len(sum.Results) > 0, sum.Messages > 0}, []bool{true, true, true})
 		})
 	}
 }
@@ -91,11 +92,11 @@ func TestAnOwnLoopOnAStrictProviderRecovers(t *testing.T) {
 		for tries := 0; tries < 10 && a.State.Recover(openaiwire.Failure(err)); tries++ {
 			err = a.request(t.Context())
 		}
-		equal(t, err, nil)
-		equal(t, a.execute(), nil)
+		testkit.Equal(t, err, nil)
+		testkit.Equal(t, a.execute(), nil)
 		a.saved = roundTrip(t, a.saved)
 	}
 	sum := a.leftOut()
-	equal(t, sum.Tools, ids("bad", "bad"))
-	equal(t, []bool{sum.Images == 1, len(sum.Results) > 0}, []bool{true, true})
+	testkit.Equal(t, sum.Tools, ids("bad", "bad"))
+	testkit.Equal(t, []bool{sum.Images == 1, len(sum.Results) > 0}, []bool{true, true})
 }

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/names"
-	"github.com/toolcrib/toolcrib/internal/schema"
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 func (s *storedConversation) check() error {
@@ -93,7 +93,7 @@ func checkMessage(m Message, open []Call) error {
 		return errors.New("results do not match the calls before them")
 	}
 	for _, c := range m.Calls {
-		if _, err := schema.ParseObject(c.Arguments); err != nil || c.ID == "" || !names.LegalID(c.Name) {
+		if _, err := plain.ParseObject(c.Arguments); err != nil || c.ID == "" || !portable.LegalID(c.Name) {
 			return fmt.Errorf("call %q is malformed", c.ID)
 		}
 	}
@@ -131,8 +131,8 @@ func checkChanges(changes []Change, told *declarations, opening bool) error {
 		var sound bool
 		switch d := c.Definition; c.Kind {
 		case ChangeAdd:
-			_, err := schema.ParseObject(d.Schema)
-			sound = err == nil && names.Legal(d.Name) && c.ToolID != ""
+			_, err := plain.ParseObject(d.Schema)
+			sound = err == nil && portable.LegalName(d.Name) && c.ToolID != ""
 		case ChangeRemove:
 			sound = !opening && told.has(d.Name)
 		case ChangeNotice, ChangeNote:

@@ -17,6 +17,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 const (
@@ -75,7 +76,7 @@ func checkEffects(t *testing.T, dir string) (unknown int) {
 		t.Errorf("the model was not told of all of %v:\n%s", seen, told)
 	}
 	messages := r.conv.Messages()
-	equal(t, messages[len(messages)-1].Text(), "done")
+	testkit.Equal(t, messages[len(messages)-1].Text(), "done")
 	return unknown
 }
 
@@ -151,5 +152,5 @@ func resumeUntilKilled(t *testing.T, dir string) {
 	for errors.Is(err, binder.ErrPaused) {
 		err = r.resume(binder.Decision{CallID: r.conv.Pending()[0].CallID, Approve: true})
 	}
-	equal(t, err, nil)
+	testkit.Equal(t, err, nil)
 }

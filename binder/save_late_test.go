@@ -9,6 +9,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // moveToAnotherMachine hides the locks that runs have taken so far.
@@ -29,7 +30,7 @@ func slowRefund(t *testing.T, r *rig, load func(testing.TB) binder.Conversation)
 	r.pin("refund")
 	r.play(useThenEcho("refund"))
 	r.Approve, r.OnEvent = binder.Pause, func(context.Context, binder.Event) {}
-	equal(t, r.try("go"), binder.ErrPaused)
+	testkit.Equal(t, r.try("go"), binder.ErrPaused)
 	winner, loser := load(t), load(t)
 	yes := binder.Input{Decisions: []binder.Decision{{CallID: winner.Pending()[0].CallID, Approve: true}}}
 	go func() {
@@ -38,7 +39,7 @@ func slowRefund(t *testing.T, r *rig, load func(testing.TB) binder.Conversation)
 	}()
 	<-started
 	_, err := r.Send(t.Context(), &loser, yes)
-	contains(t, fmt.Sprint(err), "checkpoint")
+	testkit.Contains(t, fmt.Sprint(err), "checkpoint")
 	r.conv = load(t)
 	return func() error { close(release); return <-done }
 }
@@ -48,11 +49,11 @@ func TestAReplicaOnThisMachineLeavesARunningCallAlone(t *testing.T) {
 	r := newRig(t)
 	r.Checkpoint = db.save
 	finish := slowRefund(t, r, db.load)
-	equal(t, r.resume(), binder.ErrCallRunning)
-	equal(t, r.try("a new message"), binder.ErrCallRunning)
-	equal(t, finish(), nil)
+	testkit.Equal(t, r.resume(), binder.ErrCallRunning)
+	testkit.Equal(t, r.try("a new message"), binder.ErrCallRunning)
+	testkit.Equal(t, finish(), nil)
 	r.conv = db.load(t)
-	equal(t, r.results(), []string{"issued re_123"})
+	testkit.Equal(t, r.results(), []string{"issued re_123"})
 }
 
 func TestAResultReachesTheStoreAfterAnotherMachineTookOver(t *testing.T) {
@@ -61,18 +62,18 @@ func TestAResultReachesTheStoreAfterAnotherMachineTookOver(t *testing.T) {
 	r.Store = &db
 	finish := slowRefund(t, r, db.load)
 	moveToAnotherMachine(t)
-	equal(t, r.resume(), nil)
-	contains(t, r.results()[0], "Outcome unknown")
+	testkit.Equal(t, r.resume(), nil)
+	testkit.Contains(t, r.results()[0], "Outcome unknown")
 
-	equal(t, finish(), binder.ErrConflict)
+	testkit.Equal(t, finish(), binder.ErrConflict)
 	r.conv = db.load(t)
 	r.script(say("1"), say("2"), say("3"))
 	r.run("did it work?")
 	r.run("sure?")
-	equal(t, strings.Count(fmt.Sprint(r.lastPrompt().Messages), "issued re_123"), 1)
+	testkit.Equal(t, strings.Count(fmt.Sprint(r.lastPrompt().Messages), "issued re_123"), 1)
 	r.conv.Compact(binder.Compaction{Keep: 4})
 	r.run("still?")
-	equal(t, strings.Count(fmt.Sprint(r.lastPrompt().Messages), "issued re_123"), 1)
+	testkit.Equal(t, strings.Count(fmt.Sprint(r.lastPrompt().Messages), "issued re_123"), 1)
 }
 
 func TestAResultReachesACheckpointHookAfterAnotherMachineResumed(t *testing.T) {
@@ -81,13 +82,13 @@ func TestAResultReachesACheckpointHookAfterAnotherMachineResumed(t *testing.T) {
 	r.Checkpoint = db.save
 	finish := slowRefund(t, r, db.load)
 	moveToAnotherMachine(t)
-	equal(t, r.resume(), nil)
-	equal(t, db.load(t).Messages(), r.conv.Messages()) // Had the call been lost, nothing would be missing.
+	testkit.Equal(t, r.resume(), nil)
+	testkit.Equal(t, db.load(t).Messages(), r.conv.Messages()) // Had the call been lost, nothing would be missing.
 
-	contains(t, fmt.Sprint(finish()), "checkpoint")
-	contains(t, fmt.Sprint(r.resume(), r.try("from a stale copy")), "checkpoint")
+	testkit.Contains(t, fmt.Sprint(finish()), "checkpoint")
+	testkit.Contains(t, fmt.Sprint(r.resume(), r.try("from a stale copy")), "checkpoint")
 	r.conv = db.load(t)
-	equal(t, r.results(), []string{"issued re_123"})
+	testkit.Equal(t, r.results(), []string{"issued re_123"})
 }
 
 func TestALateResultNeverReplacesWhatAnotherMachineHasAdded(t *testing.T) {
@@ -111,9 +112,9 @@ func TestALateResultNeverReplacesWhatAnotherMachineHasAdded(t *testing.T) {
 			moveToAnotherMachine(t)
 			r.script(c.reply, say("done"))
 			_, err := r.Send(t.Context(), &r.conv, c.in)
-			equal(t, err, nil)
-			contains(t, fmt.Sprint(finish()), "checkpoint")
-			equal(t, marshal(t, db.load(t)), marshal(t, r.conv))
+			testkit.Equal(t, err, nil)
+			testkit.Contains(t, fmt.Sprint(finish()), "checkpoint")
+			testkit.Equal(t, marshal(t, db.load(t)), marshal(t, r.conv))
 		})
 	}
 }
@@ -130,7 +131,7 @@ func TestAnInputThatIsTakenBackAfterATakeoverKeepsTheRevision(t *testing.T) {
 	_, err := r.Send(t.Context(), &r.conv, binder.Input{More: waiting})
 	lacks(t, fmt.Sprint(err), "checkpoint")
 	r.run("hello again")
-	contains(t, fmt.Sprint(finish()), "checkpoint")
+	testkit.Contains(t, fmt.Sprint(finish()), "checkpoint")
 }
 
 func TestALateResultDoesNotCostTheOtherReplicaItsOwn(t *testing.T) {
@@ -140,13 +141,13 @@ func TestALateResultDoesNotCostTheOtherReplicaItsOwn(t *testing.T) {
 	finish := slowRefund(t, r, db.load)
 	moveToAnotherMachine(t)
 	r.stock(toolFunc("mail", func(context.Context) (string, error) {
-		equal(t, finish(), binder.ErrConflict)
+		testkit.Equal(t, finish(), binder.ErrConflict)
 		return "mailed m_7", nil
 	}))
 	r.pin("mail")
 	r.script(useAll("mail"), say("done"))
-	equal(t, r.resume(), binder.ErrConflict)
+	testkit.Equal(t, r.resume(), binder.ErrConflict)
 	r.conv = db.load(t)
-	equal(t, r.resume(), nil)
-	contains(t, fmt.Sprint(r.lastPrompt().Messages), "issued re_123", "mailed m_7")
+	testkit.Equal(t, r.resume(), nil)
+	testkit.Contains(t, fmt.Sprint(r.lastPrompt().Messages), "issued re_123", "mailed m_7")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // A journal is a [binder.Store] in memory, which counts the bytes that it is given.
@@ -85,7 +86,7 @@ func TestAStoreIsGivenLittleMoreThanTheConversation(t *testing.T) {
 		}
 	}
 	whole := marshal(t, r.conv)
-	equal(t, marshal(t, db.load(t)), whole)
+	testkit.Equal(t, marshal(t, db.load(t)), whole)
 	t.Logf("a conversation of %d bytes wrote %d to a store, and %d in snapshots", len(whole), db.written, snapshots)
 	if db.written > 3*len(whole) {
 		t.Error("that is too much")
@@ -96,10 +97,10 @@ func TestAStoreFollowsWhateverHappensToAConversation(t *testing.T) {
 	var db journal
 	r := newRig(t, load("a", "risky"), useAll("a", "risky"), say("1"), bindertest.Reply{Fault: bindertest.FaultServerError}, say("2"), say("3"), say("4"), say("5"))
 	r.Store, r.Approve = &db, binder.Pause
-	same := func() { t.Helper(); equal(t, db.load(t).Messages(), r.conv.Messages()) }
-	equal(t, r.try("go"), binder.ErrPaused)
+	same := func() { t.Helper(); testkit.Equal(t, db.load(t).Messages(), r.conv.Messages()) }
+	testkit.Equal(t, r.try("go"), binder.ErrPaused)
 	r.conv = db.load(t)
-	equal(t, r.resume(binder.Decision{CallID: r.conv.Pending()[0].CallID, Approve: true}), nil)
+	testkit.Equal(t, r.resume(binder.Decision{CallID: r.conv.Pending()[0].CallID, Approve: true}), nil)
 	same()
 	if r.try("this is taken back") == nil {
 		t.Error("no error")
@@ -107,7 +108,7 @@ func TestAStoreFollowsWhateverHappensToAConversation(t *testing.T) {
 	r.run("again")
 	same()
 	r.conv.Compact(binder.Compaction{Keep: 2})
-	equal(t, r.resume(), nil)
+	testkit.Equal(t, r.resume(), nil)
 	same()
 	r.run("with a new opening")
 	same()
@@ -115,9 +116,9 @@ func TestAStoreFollowsWhateverHappensToAConversation(t *testing.T) {
 	r.Store = nil
 	r.run("behind the store's back")
 	r.Store = &db
-	equal(t, r.try("too late"), binder.ErrConflict)
+	testkit.Equal(t, r.try("too late"), binder.ErrConflict)
 	r.Checkpoint = new(store).save
-	contains(t, fmt.Sprint(r.try("both")), "both set")
+	testkit.Contains(t, fmt.Sprint(r.try("both")), "both set")
 }
 
 func TestAStoreKeepsAState(t *testing.T) {
@@ -129,11 +130,11 @@ func TestAStoreKeepsAState(t *testing.T) {
 			if step == 3 {
 				a.dropFirst(3)
 			}
-			equal(t, a.request(t.Context()), nil)
-			equal(t, a.execute(), nil)
+			testkit.Equal(t, a.request(t.Context()), nil)
+			testkit.Equal(t, a.execute(), nil)
 			want := marshal(t, a.State)
-			equal(t, a.State.Load(t.Context(), &db), nil)
-			equal(t, marshal(t, a.State), want)
+			testkit.Equal(t, a.State.Load(t.Context(), &db), nil)
+			testkit.Equal(t, marshal(t, a.State), want)
 		}
 		lacks(t, string(db.records[len(db.records)-1]), "schema\":\"{")
 	}, load("a"), load("b"), useAll("a"), useAll("b"))
@@ -145,11 +146,11 @@ func TestAFinishedResultIsSavedBeforeTheApproverIsAsked(t *testing.T) {
 	r.pin("a", "risky")
 	r.Checkpoint = db.save
 	r.Approve = func(context.Context, binder.Invocation) (bool, error) {
-		equal(t, gjson.GetBytes(db.data, "batch.#.status").Raw, `["done","queued"]`)
+		testkit.Equal(t, gjson.GetBytes(db.data, "batch.#.status").Raw, `["done","queued"]`)
 		return true, nil
 	}
 	r.run("go")
-	equal(t, r.ran, []string{"a", "risky"})
+	testkit.Equal(t, r.ran, []string{"a", "risky"})
 }
 
 func TestAFinishedResultIsSavedWhileAParallelCallRuns(t *testing.T) {
@@ -166,10 +167,10 @@ func TestAFinishedResultIsSavedWhileAParallelCallRuns(t *testing.T) {
 		return nil
 	}
 	r.run("go")
-	equal(t, r.conv.UnmarshalJSON(atCrash), nil)
-	equal(t, r.resume(), nil)
-	equal(t, r.results()[1], "ok")
-	equal(t, r.conv.Bound(), ids("a"))
+	testkit.Equal(t, r.conv.UnmarshalJSON(atCrash), nil)
+	testkit.Equal(t, r.resume(), nil)
+	testkit.Equal(t, r.results()[1], "ok")
+	testkit.Equal(t, r.conv.Bound(), ids("a"))
 }
 
 // unseeing is a model that does not read its requests, which may be huge.
@@ -200,10 +201,10 @@ func TestContentWithinItsLimitsNeverMakesAConversationUnsavable(t *testing.T) {
 		r.run("one")
 		earlier := r.conv
 		r.run("two")
-		equal(t, eventsOf[binder.DiscardEvent](r), []binder.DiscardEvent{c.want})
-		contains(t, r.results()[0], "discarded")
+		testkit.Equal(t, eventsOf[binder.DiscardEvent](r), []binder.DiscardEvent{c.want})
+		testkit.Contains(t, r.results()[0], "discarded")
 		_, err := r.conv.MarshalJSON()
-		equal(t, err, nil)
+		testkit.Equal(t, err, nil)
 		if strings.Contains(r.results()[1]+earlier.Messages()[3].Results[0].Text(), "discarded") {
 			t.Error("the newest result or a copy of the conversation lost content")
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // The fixtures are what version 1 wrote. They must load for ever, so never regenerate them.
@@ -33,10 +34,10 @@ func fixture(t testing.TB, name string) []byte {
 func migrated(t *testing.T, fixture []byte, dropped ...string) []byte {
 	t.Helper()
 	data, err := sjson.SetBytes(fixture, "version", 2)
-	equal(t, err, nil)
+	testkit.Equal(t, err, nil)
 	for _, path := range dropped {
 		data, err = sjson.DeleteBytes(data, path)
-		equal(t, err, nil)
+		testkit.Equal(t, err, nil)
 	}
 	return data
 }
@@ -47,19 +48,19 @@ func sameJSON(t *testing.T, got, want []byte) {
 	if err := errors.Join(json.Unmarshal(got, &g), json.Unmarshal(want, &w)); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, g, w)
+	testkit.Equal(t, g, w)
 }
 
 func TestAVersion1ConversationLoadsWholeAndResumes(t *testing.T) {
 	r := newRig(t)
 	server := r.serve(say("done"))
 	saved := fixture(t, "conversation")
-	equal(t, json.Unmarshal(saved, &r.conv), nil)
+	testkit.Equal(t, json.Unmarshal(saved, &r.conv), nil)
 	sameJSON(t, marshal(t, r.conv), migrated(t, saved))
-	equal(t, r.resume(binder.Decision{CallID: "r", Approve: true}), nil)
-	equal(t, r.ran, []string{`risky{"n":1}`})
-	equal(t, server.Exchanges()[0].Prompt.Messages[0].Images, 1)
-	equal(t, len(eventsOf[binder.CacheBreakEvent](r)), 0)
+	testkit.Equal(t, r.resume(binder.Decision{CallID: "r", Approve: true}), nil)
+	testkit.Equal(t, r.ran, []string{`risky{"n":1}`})
+	testkit.Equal(t, server.Exchanges()[0].Prompt.Messages[0].Images, 1)
+	testkit.Equal(t, len(eventsOf[binder.CacheBreakEvent](r)), 0)
 }
 
 // These fixtures are what version 2 wrote during and after a recovery. Never regenerate them either.
@@ -71,8 +72,8 @@ func TestVersion2FilesLoadWhole(t *testing.T) {
 		"state-recovering":           new(binder.State),
 	} {
 		saved, err := os.ReadFile("testdata/" + name + ".v2.json")
-		equal(t, err, nil)
-		equal(t, json.Unmarshal(saved, loaded), nil)
+		testkit.Equal(t, err, nil)
+		testkit.Equal(t, json.Unmarshal(saved, loaded), nil)
 		sameJSON(t, marshal(t, loaded), saved)
 	}
 }
@@ -103,8 +104,8 @@ func TestADamagedOrNewerFileIsAnErrorAndLoadsNothing(t *testing.T) {
 		r := newRig(t, say("kept"))
 		r.run("go")
 		before := marshal(t, r.conv)
-		contains(t, fmt.Sprint(r.conv.UnmarshalJSON([]byte(damaged))), want)
-		equal(t, marshal(t, r.conv), before)
+		testkit.Contains(t, fmt.Sprint(r.conv.UnmarshalJSON([]byte(damaged))), want)
+		testkit.Equal(t, marshal(t, r.conv), before)
 	}
 }
 
@@ -119,7 +120,7 @@ func TestConversationsShareNothingNotEvenCopies(t *testing.T) {
 	r.run("the copy")
 	r.conv = binder.Conversation{}
 	r.run("a stranger")
-	equal(t, r.declared()[3:], []string{"a b", "a", ""})
+	testkit.Equal(t, r.declared()[3:], []string{"a b", "a", ""})
 	lacks(t, string(marshal(t, original)), "the copy", "scribble")
 }
 
@@ -155,8 +156,8 @@ func TestOfConcurrentResumesOneExecutes(t *testing.T) {
 	r := newRig(t, useAll("risky"), say("done"))
 	r.pin("risky")
 	r.Approve, r.Checkpoint = binder.Pause, db.save
-	equal(t, r.try("go"), binder.ErrPaused)
-	equal(t, r.conv.Revision(), db.revision)
+	testkit.Equal(t, r.try("go"), binder.ErrPaused)
+	testkit.Equal(t, r.conv.Revision(), db.revision)
 
 	r.OnEvent = func(context.Context, binder.Event) {}
 	replicas := []binder.Conversation{db.load(t), db.load(t), db.load(t), db.load(t)}
@@ -168,8 +169,8 @@ func TestOfConcurrentResumesOneExecutes(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	equal(t, r.ran, []string{"risky"})
-	equal(t, strings.Count(fmt.Sprint(errs), "conflict"), 3)
+	testkit.Equal(t, r.ran, []string{"risky"})
+	testkit.Equal(t, strings.Count(fmt.Sprint(errs), "conflict"), 3)
 }
 
 func TestAFailedCheckpointPreventsTheCall(t *testing.T) {
@@ -177,12 +178,12 @@ func TestAFailedCheckpointPreventsTheCall(t *testing.T) {
 	r.pin("a")
 	failure := errors.New("disk full")
 	r.Checkpoint = func(context.Context, binder.Snapshot) error { return failure }
-	equal(t, r.try("go"), failure)
-	equal(t, r.ran, nil)
-	equal(t, r.conv.Revision(), 0)
+	testkit.Equal(t, r.try("go"), failure)
+	testkit.Equal(t, r.ran, nil)
+	testkit.Equal(t, r.conv.Revision(), 0)
 	failure = nil
-	equal(t, r.resume(), nil)
-	equal(t, r.ran, []string{"a"})
+	testkit.Equal(t, r.resume(), nil)
+	testkit.Equal(t, r.ran, []string{"a"})
 }
 
 func TestAResumeSavesWhatACheckpointCouldNot(t *testing.T) {
@@ -190,10 +191,10 @@ func TestAResumeSavesWhatACheckpointCouldNot(t *testing.T) {
 	r := newRig(t, say("done"))
 	failure := errors.New("disk full")
 	r.Checkpoint = func(context.Context, binder.Snapshot) error { return failure }
-	equal(t, r.try("go"), failure)
+	testkit.Equal(t, r.try("go"), failure)
 	r.Checkpoint = db.save
-	equal(t, r.resume(), nil)
-	equal(t, db.load(t).Messages(), r.conv.Messages())
+	testkit.Equal(t, r.resume(), nil)
+	testkit.Equal(t, db.load(t).Messages(), r.conv.Messages())
 }
 
 func TestNoToolStartsOnceTheRunIsCancelled(t *testing.T) {
@@ -203,11 +204,11 @@ func TestNoToolStartsOnceTheRunIsCancelled(t *testing.T) {
 	r.pin("a")
 	r.Checkpoint = func(ctx context.Context, s binder.Snapshot) error { cancel(); return db.save(ctx, s) }
 	_, err := r.Run(ctx, &r.conv, "go")
-	equal(t, err, context.Canceled)
-	equal(t, r.ran, nil)
+	testkit.Equal(t, err, context.Canceled)
+	testkit.Equal(t, r.ran, nil)
 	r.conv = db.load(t)
-	equal(t, r.resume(), nil)
-	equal(t, r.ran, []string{"a"})
+	testkit.Equal(t, r.resume(), nil)
+	testkit.Equal(t, r.ran, []string{"a"})
 }
 
 func TestAfterACrashInMidCallTheToolIsNotRunAgain(t *testing.T) {
@@ -221,10 +222,10 @@ func TestAfterACrashInMidCallTheToolIsNotRunAgain(t *testing.T) {
 
 	r.conv, r.ran, r.Checkpoint = atCrash, nil, nil
 	r.stock(r.tool("a"), r.tool("b"), r.tool("crash"))
-	equal(t, r.resume(), nil)
-	equal(t, r.ran, []string{"b"})
-	equal(t, r.results()[0], "a done")
-	contains(t, r.results()[1], "Outcome unknown")
+	testkit.Equal(t, r.resume(), nil)
+	testkit.Equal(t, r.ran, []string{"b"})
+	testkit.Equal(t, r.results()[0], "a done")
+	testkit.Contains(t, r.results()[1], "Outcome unknown")
 }
 
 func TestCallKeysAreStableAcrossResumesAndOtherwiseUnique(t *testing.T) {
@@ -236,15 +237,15 @@ func TestCallKeysAreStableAcrossResumesAndOtherwiseUnique(t *testing.T) {
 	for range 2 {
 		r.script(useAll("pay", "pay"), say("done"), say("done"))
 		r.conv = binder.Conversation{}
-		equal(t, r.try("go"), binder.ErrPaused)
+		testkit.Equal(t, r.try("go"), binder.ErrPaused)
 		paused := r.conv
 		for range 2 {
 			r.conv = roundTrip(t, paused)
-			equal(t, r.resume(binder.Decision{CallID: "call_1", Approve: true}, binder.Decision{CallID: "call_2", Approve: true}), nil)
+			testkit.Equal(t, r.resume(binder.Decision{CallID: "call_1", Approve: true}, binder.Decision{CallID: "call_2", Approve: true}), nil)
 		}
 	}
-	equal(t, keys[:2], keys[2:4])
-	equal(t, len(map[string]bool{keys[0]: true, keys[1]: true, keys[4]: true, keys[5]: true, "": true}), 5)
+	testkit.Equal(t, keys[:2], keys[2:4])
+	testkit.Equal(t, len(map[string]bool{keys[0]: true, keys[1]: true, keys[4]: true, keys[5]: true, "": true}), 5)
 }
 
 func TestCompactionKeepsLiveToolsAndWholeCalls(t *testing.T) {
@@ -259,9 +260,9 @@ func TestCompactionKeepsLiveToolsAndWholeCalls(t *testing.T) {
 			r.conv.Compact(binder.Compaction{Keep: keep})
 			r.restart() // which checks that every call has its result
 			r.run("again")
-			equal(t, r.ran, []string{"a", "a", "a"})
-			equal(t, r.model.Prompts()[3].ToolNames()[:2], []string{"load", "a"})
-			equal(t, r.model.Prompts()[3].Messages[0].Role, bindertest.RoleUser)
+			testkit.Equal(t, r.ran, []string{"a", "a", "a"})
+			testkit.Equal(t, r.model.Prompts()[3].ToolNames()[:2], []string{"load", "a"})
+			testkit.Equal(t, r.model.Prompts()[3].Messages[0].Role, bindertest.RoleUser)
 			lacks(t, string(marshal(t, r.conv)), `"name":"risky"`)
 		}
 	}
@@ -280,8 +281,8 @@ func TestCompactionCanKeepOnlyTheToolsUsedLately(t *testing.T) {
 	r.run("go")
 	r.conv.Compact(binder.Compaction{Summary: "so far", MaxTools: 2})
 	r.run("again")
-	equal(t, r.declared()[3:], []string{"t3 t7", "t3 t7 t9"})
-	contains(t, r.lastPrompt().Messages[0].Text, "so far")
+	testkit.Equal(t, r.declared()[3:], []string{"t3 t7", "t3 t7 t9"})
+	testkit.Contains(t, r.lastPrompt().Messages[0].Text, "so far")
 }
 
 func TestCompactingOnlyToolsKeepsEveryMessage(t *testing.T) {
@@ -289,8 +290,8 @@ func TestCompactingOnlyToolsKeepsEveryMessage(t *testing.T) {
 	r.run("go")
 	r.conv.Compact(binder.Compaction{MaxTools: 1})
 	r.run("again")
-	equal(t, r.declared()[2], "b")
-	equal(t, len(r.lastPrompt().Messages), 5)
+	testkit.Equal(t, r.declared()[2], "b")
+	testkit.Equal(t, len(r.lastPrompt().Messages), 5)
 }
 
 func FuzzConversationFile(f *testing.F) {
@@ -325,11 +326,11 @@ func TestAVersion1ConversationGoesOnSendingItsSearches(t *testing.T) {
 		r.model.Mode = binder.ModeAppend
 		r.run("count")
 		saved, err := sjson.SetBytes(marshal(t, r.conv), "version", version)
-		equal(t, errors.Join(err, json.Unmarshal(saved, &r.conv)), nil)
+		testkit.Equal(t, errors.Join(err, json.Unmarshal(saved, &r.conv)), nil)
 		r.restart()
 		var sent []binder.Request
 		r.Model = recording{r.model, &sent}
 		r.run("again")
-		equal(t, slices.ContainsFunc(sent[0].Turns, func(turn binder.Turn) bool { return turn.Skippable }), wantSkippable)
+		testkit.Equal(t, slices.ContainsFunc(sent[0].Turns, func(turn binder.Turn) bool { return turn.Skippable }), wantSkippable)
 	}
 }

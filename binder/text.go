@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // Results of calls.
@@ -20,7 +20,7 @@ const (
 	textNoSuchTool    = "No such tool is loaded."
 	textSourceDown    = "Not run: this tool's source is unavailable right now."
 	textRedefined     = "Not run: this tool has just changed. Read its new definition, then call it again."
-	textNotReadOnly   = "Not run: this tool is not read-only. Call it through " + names.CallTool + "."
+	textNotReadOnly   = "Not run: this tool is not read-only. Call it through " + portable.CallTool + "."
 	textFailed        = "The tool failed with an internal error."
 	textUnknown       = "Outcome unknown: the call was interrupted, and may or may not have taken effect. Check before you repeat it."
 	textNoApprover    = "Not run: this tool needs approval, and the app has no way to ask for it."
@@ -28,7 +28,7 @@ const (
 	textSuperseded    = "Not run: the user wrote again first."
 	textImageLeftOut  = "[an image was left out: %v]"
 	textResultCut     = "[cut here: %d more bytes; ask for less]"
-	textDispatchShape = `Call ` + names.CallTool + ` with {"name": "<tool>", "arguments": {...}}, where arguments is an object.`
+	textDispatchShape = `Call ` + portable.CallTool + ` with {"name": "<tool>", "arguments": {...}}, where arguments is an object.`
 )
 
 // Compaction.
@@ -86,7 +86,7 @@ func textLateResult(call Call, result Result) string {
 
 func callToolDefinition() catalog.Definition {
 	return catalog.Definition{
-		Name:        names.CallTool,
+		Name:        portable.CallTool,
 		Description: "Call a tool whose definition was given in a message.",
 		Schema:      `{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object","additionalProperties":true}},"required":["name","arguments"]}`,
 	}
@@ -148,7 +148,7 @@ func (n bulletin) parts() []catalog.Part {
 	}
 	list("Tools available again: ", n.restored)
 	if len(n.quoted) > 0 {
-		lines = append(lines, "Tools added or updated. Call them through "+names.CallTool+":")
+		lines = append(lines, "Tools added or updated. Call them through "+portable.CallTool+":")
 	}
 	for _, d := range n.quoted {
 		lines = append(lines, plain.JSON(struct {

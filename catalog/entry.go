@@ -81,7 +81,7 @@ func newEntry(r registration) (*Entry, error) {
 		faults = append(faults, fmt.Sprintf("description is longer than the limit of %d KiB", maxDescriptionBytes>>10))
 	}
 	if len(t.MCP) > 0 {
-		if _, err := schema.ParseObject(string(t.MCP)); err != nil {
+		if _, err := plain.ParseObject(string(t.MCP)); err != nil {
 			faults = append(faults, "the MCP field "+err.Error())
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/internal/mcptool"
+	"github.com/toolcrib/toolcrib/catalog/internal/mcptool"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 

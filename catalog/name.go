@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // chosenName matches the wire names that at least one provider takes.
@@ -31,13 +31,13 @@ func wireName(r registration) (string, error) {
 		}
 	case imported:
 		wire = importedName(source, name)
-	case !names.Legal(name):
+	case !portable.LegalName(name):
 		return "", errors.New("a name must be 1 to 64 letters, digits, '_' or '-', and start with a letter or '_'; Import maps other names")
 	}
-	if id := toolID(source, name); imported && strings.HasPrefix(id, names.Source+"/") {
-		return "", fmt.Errorf("the source %q is reserved", names.Source)
+	if id := toolID(source, name); imported && strings.HasPrefix(id, portable.OwnSource+"/") {
+		return "", fmt.Errorf("the source %q is reserved", portable.OwnSource)
 	}
-	if ours := source == names.Source && !imported; names.Reserved(wire) && !ours {
+	if ours := source == portable.OwnSource && !imported; portable.ReservedName(wire) && !ours {
 		return "", fmt.Errorf("the name %q is reserved", wire)
 	}
 	return wire, nil
@@ -50,19 +50,19 @@ func importedName(source, name string) string {
 		}
 		return source + "__" + name
 	}
-	if wire := join(source, name); names.Legal(wire) {
+	if wire := join(source, name); portable.LegalName(wire) {
 		return wire
 	}
 	sum := sha256.Sum256([]byte(toolID(source, name)))
 	suffix := fmt.Sprintf("_%x", sum[:3])
-	room := names.MaxLen - len(suffix) - 1 // one is kept for a leading '_'
+	room := portable.MaxNameLen - len(suffix) - 1 // one is kept for a leading '_'
 
 	const minSource = 12
-	source, name = names.Scrub(source), names.Scrub(name)
+	source, name = portable.ScrubName(source), portable.ScrubName(name)
 	source = source[:min(len(source), max(minSource, room-len("__")-len(name)))]
 	wire := join(source, name)
 	wire = wire[:min(len(wire), room)] + suffix
-	if !names.Legal(wire) {
+	if !portable.LegalName(wire) {
 		wire = "_" + wire
 	}
 	return wire

@@ -3,7 +3,7 @@ package catalog
 import (
 	"context"
 
-	"github.com/toolcrib/toolcrib/internal/progress"
+	"github.com/toolcrib/toolcrib/catalog/internal/progress"
 )
 
 // ReportProgress says, from a handler, how far its call has come. Done should

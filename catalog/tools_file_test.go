@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/testenv"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 const toolsFile = `{
@@ -89,7 +89,7 @@ func TestToolsFileErrorsGiveFileAndLine(t *testing.T) {
 }
 
 func TestRealCatalogsLoadWhole(t *testing.T) {
-	shared := testenv.Shared(t)
+	shared := testkit.Shared(t)
 	for file, want := range map[string]int{
 		"catalogs/github.json": 117, "catalogs/playwright.json": 24, "data/toole/tools.json": 199, "data/azure-mcp/tools.json": 180,
 		"data/bfcl-live/tools.json": 528, "data/seal-tools/tools.json": 4076, "data/mcp-large/tools.json": 6205,

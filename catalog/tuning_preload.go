@@ -9,12 +9,12 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // WholeCatalog is the key under which a [Tuning] holds what is not about any one tool. No tool can have it as its ID.
-const WholeCatalog = names.Source + "/catalog"
+const WholeCatalog = portable.OwnSource + "/catalog"
 
 // PreloadThreshold returns the threshold that a [Tuning] has set for the ranker with this name, or 0 if none has.
 // If parts of the catalog were tuned apart, it is the highest of theirs.

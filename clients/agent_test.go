@@ -8,11 +8,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 // Every client is given the same task. No tool matches the question's words, so the model has to search.
@@ -127,21 +126,22 @@ func prove(t *testing.T, cacheKept bool, agent func(*app) (answer string)) {
 		t.Run(name, func(t *testing.T) {
 			server := testserver.Start(t, model, nil)
 			a := &app{T: t, url: server.URL, stream: stream, tools: appTools()}
-			equal(t, "the answer", agent(a), finalAnswer)
-			equal(t, "what the app did", a.log, []string{"hook " + wantedTool, "run " + wantedTool})
+			testkit.Equal(t, agent(a), finalAnswer, "the answer")
+			testkit.Equal(t, a.log, []string{"hook " + wantedTool, "run " + wantedTool}, "what the app did")
 
 			exchanges := server.Exchanges()
 			var offered [][]string
 			for i, e := range exchanges {
 				offered = append(offered, e.Prompt.ToolNames())
-				equal(t, "the provider's objection", e.Rejection, "")
-				equal(t, "the request asks for a stream", asksForStream(e), stream)
+				testkit.Equal(t, e.Rejection, "", "the provider's objection")
+				testkit.Equal(t, asksForStream(e), stream, "the request asks for a stream")
 				// In the append mode, only the request that gains the tool loses the cache.
 				if i > 1 || i == 1 && cacheKept {
-					equal(t, fmt.Sprint("tokens that request ", i, " read from the cache"), e.Usage.CacheRead, exchanges[i-1].Usage.Input)
+					testkit.Equal(t, e.Usage.CacheRead, exchanges[i-1].Usage.Input, fmt.Sprint("tokens that request ", i, " read from the cache"))
 				}
 			}
-			equal(t, "the tools of each request", offered, [][]string{{"request_tools"}, {"request_tools", wantedTool}, {"request_tools", wantedTool}})
+			testkit.Equal(t, offered, [][]string{{"request_tools"}, {"request_tools", wantedTool}, {"request_tools", wantedTool}},
+				"the tools of each request")
 		})
 	}
 }
@@ -149,11 +149,4 @@ func prove(t *testing.T, cacheKept bool, agent func(*app) (answer string)) {
 func asksForStream(e bindertest.Exchange) bool {
 	var body struct{ Stream bool }
 	return json.Unmarshal(e.Body, &body) == nil && body.Stream || strings.Contains(e.Path, ":stream")
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }

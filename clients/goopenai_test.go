@@ -9,6 +9,7 @@ import (
 
 	"github.com/sashabaranov/go-openai"
 
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
 )
 
@@ -24,7 +25,7 @@ func TestALiveModel(t *testing.T) {
 	}
 	a := &app{T: t, url: url, stream: true, tools: appTools()}
 	t.Log(runGoOpenAI(a, "local", "Refund order 7."))
-	equal(t, "what the app did", a.log, []string{"hook " + wantedTool, "run " + wantedTool})
+	testkit.Equal(t, a.log, []string{"hook " + wantedTool, "run " + wantedTool}, "what the app did")
 }
 
 func runGoOpenAI(a *app, name, text string) string {

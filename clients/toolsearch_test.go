@@ -16,7 +16,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/testenv"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
 	"github.com/toolcrib/toolcrib/selector/tune"
 )
@@ -45,7 +45,7 @@ func TestBesideEinosToolSearch(t *testing.T) {
 			if os.Getenv("TOOLCRIB_COMPARE") == "" {
 				t.Skip("TOOLCRIB_COMPARE is not set")
 			}
-			tools, tasks := readSet(&app{T: t}, filepath.Join(testenv.Shared(t), "data", name))
+			tools, tasks := readSet(&app{T: t}, filepath.Join(testkit.Shared(t), "data", name))
 			compare(t, tools, tasks)
 		})
 	}

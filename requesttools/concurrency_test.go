@@ -14,6 +14,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
@@ -102,9 +103,9 @@ func TestAThousandConversationsWhileTheCatalogIsReplaced(t *testing.T) {
 func TestAnIdleConversationDoesNotGrowWithTheCatalog(t *testing.T) {
 	size := func(n int) int {
 		c := newChat(t, padded(office(), n), nil)
-		equal(t, c.try("go", bindertest.Replies(search("run_query"), done)), nil)
+		testkit.Equal(t, c.try("go", bindertest.Replies(search("run_query"), done)), nil)
 		saved, err := json.Marshal(c.conv)
-		equal(t, err, nil)
+		testkit.Equal(t, err, nil)
 		return len(saved)
 	}
 	if small, large := size(500), size(5000); large > small+10 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 	"github.com/toolcrib/toolcrib/selector"
 )
@@ -14,6 +15,6 @@ func TestASearchEventMarshalsWithItsToolsIDs(t *testing.T) {
 		Operation: "run a query", Degraded: errors.New("no model"), Duration: 7,
 		Matches: []selector.Match{{Tool: build(t, office()).Lookup("db/run_query"), Score: 1, Bound: true}},
 	})
-	equal(t, err, nil)
+	testkit.Equal(t, err, nil)
 	reads(t, string(encoded), `"Operation":"run a query"`, `"Tool":"db/run_query"`, `"Bound":true`, `"Degraded":"no model"`, `"Duration":7`, "!{}")
 }

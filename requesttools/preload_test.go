@@ -6,13 +6,14 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
 func TestAFollowUpPreloadsNothing(t *testing.T) {
 	tools := office().Add("hr", tool("weekly_report", "Report on the last week."))
 	c := newChat(t, tools, &requesttools.Options{Preload: true}).run("Merge the pull request.").run("and for last week?")
-	equal(t, c.loaded(), []string{"merge_pull_request"})
+	testkit.Equal(t, c.loaded(), []string{"merge_pull_request"})
 }
 
 func TestPreloadIsStricterWhereAChangeCostsALongPromptItsCache(t *testing.T) {
@@ -31,7 +32,7 @@ func TestPreloadIsStricterWhereAChangeCostsALongPromptItsCache(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := newChat(t, office(), &requesttools.Options{Preload: true})
 			c.mode = tc.mode
-			equal(t, c.run(tc.before).run(tc.second).loaded(), tc.want)
+			testkit.Equal(t, c.run(tc.before).run(tc.second).loaded(), tc.want)
 		})
 	}
 }
@@ -39,19 +40,20 @@ func TestPreloadIsStricterWhereAChangeCostsALongPromptItsCache(t *testing.T) {
 func TestARunnerUpAloneDoesNotCostALongPromptItsCache(t *testing.T) {
 	const request = "Close the issue in the repository."
 	fresh := newChat(t, padded(office(), 50), &requesttools.Options{Preload: true})
-	equal(t, fresh.run(request).loaded(), []string{"close_issue", "create_issue"})
+	testkit.Equal(t, fresh.run(request).loaded(), []string{"close_issue", "create_issue"})
 
 	late := newChat(t, padded(office(), 50), &requesttools.Options{Preload: true})
 	late.mode = binder.ModeAppend
 	late.run(strings.Repeat("Lorem ipsum. ", 5000), search("close_issue"))
-	equal(t, late.run(request).loaded(), []string{"close_issue"})
+	testkit.Equal(t, late.run(request).loaded(), []string{"close_issue"})
 }
 
 func TestThePreloadThresholdAndTheBudgetCanBeSet(t *testing.T) {
 	const request = "Close the issue in the repository."
-	equal(t, newChat(t, padded(office(), 50), &requesttools.Options{Preload: true, PreloadThreshold: 1}).run(request).loaded(), nil)
+	testkit.Equal(t, newChat(t, padded(office(), 50), &requesttools.Options{Preload: true, PreloadThreshold: 1}).run(request).loaded(),
+		nil)
 	c := newChat(t, padded(office(), 50), &requesttools.Options{MaxTokens: 1}).run("go", search(request))
-	equal(t, c.loaded(), []string{"close_issue"})
+	testkit.Equal(t, c.loaded(), []string{"close_issue"})
 	reads(t, c.results()[0], "not loaded: create_issue")
 }
 
@@ -72,5 +74,5 @@ func TestToolsWithNoSourceAreDescribedByTheirSubjects(t *testing.T) {
 
 	before := len(c.last().Messages)
 	live.Replace(loose("get_invoice", "get_refund"))
-	equal(t, len(c.run("again").last().Messages), before+2) // New subjects are no news.
+	testkit.Equal(t, len(c.run("again").last().Messages), before+2) // New subjects are no news.
 }

@@ -10,15 +10,16 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
 func TestAFoundToolIsDeclaredAndRunsInTheSameRun(t *testing.T) {
 	c := newChat(t, padded(office(), 200), nil).run("go", search("merge the pull request"), call("merge_pull_request"))
-	equal(t, c.prompts[0].ToolNames(), []string{"request_tools"})
-	equal(t, c.prompts[1].ToolNames(), []string{"request_tools", "merge_pull_request"})
+	testkit.Equal(t, c.prompts[0].ToolNames(), []string{"request_tools"})
+	testkit.Equal(t, c.prompts[1].ToolNames(), []string{"request_tools", "merge_pull_request"})
 	reads(t, c.results()[0], "Loaded: merge_pull_request", "!email") // no schema
-	equal(t, c.results()[1], "ran merge_pull_request")
+	testkit.Equal(t, c.results()[1], "ran merge_pull_request")
 }
 
 func TestWhatASearchBindsAndSays(t *testing.T) {
@@ -43,7 +44,7 @@ func TestWhatASearchBindsAndSays(t *testing.T) {
 			if name == "several needs" {
 				loaded = slices.DeleteFunc(loaded, func(name string) bool { return name == "close_issue" }) // a fair second
 			}
-			equal(t, slices.Sorted(slices.Values(loaded)), c.binds)
+			testkit.Equal(t, slices.Sorted(slices.Values(loaded)), c.binds)
 			reads(t, chat.results()[0], c.says...)
 		})
 	}
@@ -53,10 +54,10 @@ func TestMaxPerRequestAndPinsThatTakeNoSlot(t *testing.T) {
 	c := newChat(t, padded(office(), 30), &requesttools.Options{MaxPerRequest: 2, Policy: binder.Policy{Pinned: []string{"warehouse0000/count_bin_0"}}})
 	c.loop.MaxBound = 2
 	c.run("go", search("count the stock in a bin"))
-	equal(t, c.prompts[0].ToolNames(), []string{"request_tools", "count_bin_0"})
-	equal(t, len(c.loaded()), 3)
-	equal(t, c.run("go", search("run_query and send_message")).loaded()[0], "count_bin_0")
-	equal(t, len(c.loaded()), 3)
+	testkit.Equal(t, c.prompts[0].ToolNames(), []string{"request_tools", "count_bin_0"})
+	testkit.Equal(t, len(c.loaded()), 3)
+	testkit.Equal(t, c.run("go", search("run_query and send_message")).loaded()[0], "count_bin_0")
+	testkit.Equal(t, len(c.loaded()), 3)
 }
 
 func TestARepeatChangesNothingAndSaysHowToCall(t *testing.T) {
@@ -66,19 +67,20 @@ func TestARepeatChangesNothingAndSaysHowToCall(t *testing.T) {
 		c.run("go", search("run_query"), search("run_query"))
 		reads(t, c.results()[1], "Already loaded: run_query", how)
 		changes := slices.DeleteFunc(c.conv.Messages(), func(m binder.Message) bool { return m.Role != binder.RoleChange })
-		equal(t, len(changes), 2) // the opening, and the first search
+		testkit.Equal(t, len(changes), 2) // the opening, and the first search
 	}
 }
 
 func TestEndlessSearchingIsCapped(t *testing.T) {
 	c := newChat(t, office(), &requesttools.Options{MaxSearches: 3})
 	c.loop.MaxSteps = 2000
-	equal(t, c.try("go", func(bindertest.Prompt) bindertest.Reply { return search("run_query") }), requesttools.ErrSearchLimit)
-	equal(t, len(c.prompts), 5)
+	testkit.Equal(t, c.try("go", func(bindertest.Prompt) bindertest.Reply { return search("run_query") }), requesttools.ErrSearchLimit)
+	testkit.Equal(t, len(c.prompts), 5)
 	reads(t, c.results()[3], "No more searches")
 
 	dispatched := bindertest.Use("call_tool", `{"name":"request_tools","arguments":{"operation":"run_query"}}`)
-	equal(t, newChat(t, office(), nil).try("go", func(bindertest.Prompt) bindertest.Reply { return dispatched }), requesttools.ErrSearchLimit)
+	testkit.Equal(t, newChat(t, office(), nil).try("go", func(bindertest.Prompt) bindertest.Reply { return dispatched }),
+		requesttools.ErrSearchLimit)
 
 	// A new message starts the count again, and so does calling a tool.
 	s := search("send_message")
@@ -90,7 +92,7 @@ func TestParallelSearchesGiveTheirUnionInCallOrder(t *testing.T) {
 	for range 20 {
 		both := search("send_message")
 		both.Calls = append(both.Calls, search("create_issue").Calls...)
-		equal(t, newChat(t, office(), nil).run("go", both).loaded(), []string{"send_message", "create_issue"})
+		testkit.Equal(t, newChat(t, office(), nil).run("go", both).loaded(), []string{"send_message", "create_issue"})
 	}
 }
 
@@ -101,7 +103,7 @@ func TestAGuessedNameRunsNothingAndGetsAdvice(t *testing.T) {
 	reads(t, results[0], "vectorSearch", "request_tools", "!ran ")
 	reads(t, results[1], "vectorSearch", "!ran ")
 	reads(t, results[5], "vectorSearch", "!ran ")
-	equal(t, results[3], results[2])
+	testkit.Equal(t, results[3], results[2])
 	if len(results[2]) > 200 {
 		t.Errorf("the advice is not short: %s", results[2])
 	}
@@ -110,7 +112,7 @@ func TestAGuessedNameRunsNothingAndGetsAdvice(t *testing.T) {
 func TestAHiddenToolIsNowhereAndTakesNoSlot(t *testing.T) {
 	c := newChat(t, office().Add("db", tool("describe_database", "Describe a database.")), &requesttools.Options{Policy: without("admin"), MaxPerRequest: 1, Preload: true})
 	c.run("Drop a whole database.", search("drop a whole database"), search("", "admin"), search("xyzzy"), call("drop_databse"))
-	equal(t, c.loaded(), []string{"describe_database"})
+	testkit.Equal(t, c.loaded(), []string{"describe_database"})
 	reads(t, fmt.Sprint(c.results(), c.last().Tools[0].Description), "!drop_database", "!admin")
 }
 
@@ -122,7 +124,7 @@ func TestSearchEventsLeaveOutTheOperationByDefault(t *testing.T) {
 			binder.LogEvents(slog.New(slog.NewTextHandler(&log, nil)), opts)(t.Context(), e)
 		}
 		reads(t, log.String(), `"tool search" bound=[db/run_query]`)
-		equal(t, strings.Contains(log.String(), "private"), opts != nil)
+		testkit.Equal(t, strings.Contains(log.String(), "private"), opts != nil)
 	}
 }
 

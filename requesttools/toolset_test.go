@@ -14,6 +14,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 	"github.com/toolcrib/toolcrib/selector"
 )
@@ -31,23 +32,23 @@ func TestLaterSourcesAreAnnouncedAndTheFirstDescriptionStays(t *testing.T) {
 	live := catalog.NewLive(build(t, office()))
 	c := chatWith(t, requesttools.New(live, nil)).run("one")
 	live.Replace(build(t, office().Add("db", tool("explain_query", "Explain a query."))))
-	equal(t, len(c.run("two").last().Messages), 3) // a new tool alone is no news
+	testkit.Equal(t, len(c.run("two").last().Messages), 3) // a new tool alone is no news
 
 	live.Replace(build(t, office().Add("maps", tool("find_route", "Find a route.")).MarkUnavailable("slack")))
 	c.run("three", search("find a route; send a message"))
 	reads(t, c.prompts[2].Messages[5].Text, "maps", "unavailable", `"slack"`)
 	reads(t, c.results()[0], "Unavailable", "slack")
-	equal(t, c.loaded(), []string{"find_route"})
-	equal(t, c.last().Tools[0], c.prompts[0].Tools[0])
-	equal(t, c.last().System, "")
+	testkit.Equal(t, c.loaded(), []string{"find_route"})
+	testkit.Equal(t, c.last().Tools[0], c.prompts[0].Tools[0])
+	testkit.Equal(t, c.last().System, "")
 }
 
 func TestPreloadSavesTheRoundTripAndLeavesAHaikuAlone(t *testing.T) {
 	opts := &requesttools.Options{Preload: true}
 	c := newChat(t, padded(office(), 50), opts).run("Merge the pull request.", call("merge_pull_request"))
-	equal(t, c.results(), []string{"ran merge_pull_request"})
-	equal(t, c.run("Now run a SQL query for the orders placed on Monday.").loaded(), []string{"merge_pull_request", "run_query"})
-	equal(t, newChat(t, padded(office(), 50), opts).run("Write a haiku about compilers.").loaded(), nil)
+	testkit.Equal(t, c.results(), []string{"ran merge_pull_request"})
+	testkit.Equal(t, c.run("Now run a SQL query for the orders placed on Monday.").loaded(), []string{"merge_pull_request", "run_query"})
+	testkit.Equal(t, newChat(t, padded(office(), 50), opts).run("Write a haiku about compilers.").loaded(), nil)
 }
 
 func TestAutomaticSendsASmallCatalogDirectly(t *testing.T) {
@@ -55,41 +56,41 @@ func TestAutomaticSendsASmallCatalogDirectly(t *testing.T) {
 	live := catalog.NewLive(build(t, office()))
 	tools := requesttools.New(live, opts)
 	small := chatWith(t, tools).run("go", call("run_query"))
-	equal(t, len(small.last().Tools), 7)
-	equal(t, slices.Contains(small.last().ToolNames(), "request_tools"), false)
-	equal(t, small.results(), []string{"ran run_query"})
+	testkit.Equal(t, len(small.last().Tools), 7)
+	testkit.Equal(t, slices.Contains(small.last().ToolNames(), "request_tools"), false)
+	testkit.Equal(t, small.results(), []string{"ran run_query"})
 
 	// The first request's choice holds, in both directions, until no wire could take it.
 	live.Replace(build(t, padded(office(), 80)))
 	large := chatWith(t, tools).run("go")
-	equal(t, large.last().ToolNames(), []string{"request_tools"})
-	equal(t, len(small.run("go").last().Tools), 87)
+	testkit.Equal(t, large.last().ToolNames(), []string{"request_tools"})
+	testkit.Equal(t, len(small.run("go").last().Tools), 87)
 	live.Replace(build(t, office()))
 	large.conv.Compact(binder.Compaction{Summary: "so far"})
-	equal(t, large.run("go").last().ToolNames(), []string{"request_tools"})
+	testkit.Equal(t, large.run("go").last().ToolNames(), []string{"request_tools"})
 	live.Replace(build(t, padded(office(), 500)))
-	equal(t, small.run("go").last().ToolNames(), []string{"request_tools"})
+	testkit.Equal(t, small.run("go").last().ToolNames(), []string{"request_tools"})
 }
 
 func TestAutomaticSendsMoreDirectlyWhenASearchWouldRepeatALongPrompt(t *testing.T) {
 	c := newChat(t, padded(office(), 50), &requesttools.Options{Automatic: true})
-	equal(t, len(c.run("go").last().Tools), 1)
+	testkit.Equal(t, len(c.run("go").last().Tools), 1)
 	c.conv, c.loop.System = binder.Conversation{}, strings.Repeat("Be careful. ", 2000)
-	equal(t, len(c.run("go").last().Tools), 58)
+	testkit.Equal(t, len(c.run("go").last().Tools), 58)
 }
 
 func TestLoadedToolsSurviveARestartAndCompaction(t *testing.T) {
 	opts := &requesttools.Options{Policy: binder.Policy{Pinned: []string{"slack/send_message"}}}
 	first := newChat(t, office(), opts).run("go", search("run_query"))
 	saved, err := json.Marshal(first.conv)
-	equal(t, err, nil)
+	testkit.Equal(t, err, nil)
 
 	second := newChat(t, office(), opts)
-	equal(t, json.Unmarshal(saved, &second.conv), nil)
+	testkit.Equal(t, json.Unmarshal(saved, &second.conv), nil)
 	second.conv.Compact(binder.Compaction{Summary: "so far"})
 	second.run("go on", call("run_query"))
-	equal(t, second.last().ToolNames(), []string{"request_tools", "send_message", "run_query"})
-	equal(t, second.results(), []string{"ran run_query"})
+	testkit.Equal(t, second.last().ToolNames(), []string{"request_tools", "send_message", "run_query"})
+	testkit.Equal(t, second.results(), []string{"ran run_query"})
 }
 
 // counting is the lexical ranker, and counts the tools that it indexes from scratch.
@@ -112,7 +113,7 @@ func TestTenantsWithTheSameSourceNameGetTheirOwnTools(t *testing.T) {
 	reads(t, fmt.Sprint(a.loaded(), a.results()), "find_lead", "run_query", "!find_account")
 	reads(t, fmt.Sprint(g.loaded(), g.results()), "ran find_account", "!find_lead")
 	reads(t, fmt.Sprint(chatWith(t, shared).run("go", search("crm")).results()), "!find_")
-	equal(t, indexed.Load(), 8)
+	testkit.Equal(t, indexed.Load(), 8)
 
 	live.Replace(build(t, office().Add("maps", tool("find_route", "Find a route."))))
 	reads(t, fmt.Sprint(a.run("go", search("find_route")).loaded()), "find_lead", "find_route")
@@ -163,8 +164,8 @@ func (u unfinished) Wait(context.Context) error { return u.err }
 
 func TestWaitSaysWhyTheIndexIsNotReady(t *testing.T) {
 	cat, damaged := build(t, office()), errors.New("the model is damaged")
-	equal(t, requesttools.New(cat, nil).Wait(t.Context()), nil)
-	equal(t, requesttools.New(cat, &requesttools.Options{Ranker: brokenModel{damaged}}).Wait(t.Context()), damaged)
+	testkit.Equal(t, requesttools.New(cat, nil).Wait(t.Context()), nil)
+	testkit.Equal(t, requesttools.New(cat, &requesttools.Options{Ranker: brokenModel{damaged}}).Wait(t.Context()), damaged)
 	reads(t, fmt.Sprint(requesttools.New(nil, nil).With(cat).Wait(t.Context())), "no catalog")
 }
 
@@ -183,8 +184,8 @@ func TestWaitTriesAgainAfterIndexingFailed(t *testing.T) {
 	tools := requesttools.New(build(t, office()), &requesttools.Options{Ranker: offline{&online}})
 	reads(t, fmt.Sprint(tools.Wait(t.Context())), "no network")
 	online.Store(true)
-	equal(t, tools.Wait(t.Context()), nil)
-	equal(t, chatWith(t, tools).run("go", search("run_query")).loaded(), []string{"run_query"})
+	testkit.Equal(t, tools.Wait(t.Context()), nil)
+	testkit.Equal(t, chatWith(t, tools).run("go", search("run_query")).loaded(), []string{"run_query"})
 }
 
 func TestIdleTenantsKeepNoReplacedCatalog(t *testing.T) {
@@ -192,12 +193,12 @@ func TestIdleTenantsKeepNoReplacedCatalog(t *testing.T) {
 	old := weak.Make(live.Catalog())
 	tenant := requesttools.New(live, nil).With(build(t, catalog.NewBuilder().Add("crm", tool("find_lead", "Find a lead."))))
 	team := tenant.With(build(t, catalog.NewBuilder().Add("wiki", tool("find_page", "Find a page."))))
-	equal(t, team.Wait(t.Context()), nil)
+	testkit.Equal(t, team.Wait(t.Context()), nil)
 
 	live.Replace(build(t, office()))
 	heap()
 	if old.Value() != nil {
 		t.Error("the old catalog is still in memory")
 	}
-	equal(t, chatWith(t, team).run("go", search("find_lead, find_page")).loaded(), []string{"find_lead", "find_page"})
+	testkit.Equal(t, chatWith(t, team).run("go", search("find_lead, find_page")).loaded(), []string{"find_lead", "find_page"})
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/selector"
 )
 
@@ -34,7 +35,7 @@ func TestThePreloadThresholdIsACutThroughTheConfidences(t *testing.T) {
 	var counts []int
 	for _, threshold := range []float64{0.05, selector.DefaultPreloadThreshold, 0.9, 1} {
 		s, err := selector.New(t.Context(), cat, &selector.Options{PreloadThreshold: threshold})
-		must(t, err)
+		testkit.Check(t, err)
 		got := search(t, s, text)
 		for _, m := range got {
 			if m.Confident != (m.Confidence >= threshold) || m.Confidence > 0 && !m.Bound {

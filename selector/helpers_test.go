@@ -12,22 +12,16 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/selector"
 )
-
-func must(tb testing.TB, err error) {
-	if err != nil {
-		tb.Helper()
-		tb.Fatal(err)
-	}
-}
 
 func idle(context.Context, json.RawMessage) (catalog.Result, error) { return catalog.Result{}, nil }
 
 func index(tb testing.TB, cat *catalog.Catalog, ranker selector.Ranker) *selector.Selector {
 	tb.Helper()
 	s, err := selector.New(tb.Context(), cat, &selector.Options{Ranker: ranker})
-	must(tb, err)
+	testkit.Check(tb, err)
 	return s
 }
 
@@ -45,7 +39,7 @@ func tool(name, description string, parameters ...string) catalog.Tool {
 func build(tb testing.TB, builder *catalog.Builder) *catalog.Catalog {
 	tb.Helper()
 	cat, err := builder.Build()
-	must(tb, err)
+	testkit.Check(tb, err)
 	return cat
 }
 
@@ -69,7 +63,7 @@ func office() *catalog.Builder {
 func ask(tb testing.TB, s *selector.Selector, q selector.Query) selector.Result {
 	tb.Helper()
 	result, err := s.Select(tb.Context(), q)
-	must(tb, err)
+	testkit.Check(tb, err)
 	return result
 }
 

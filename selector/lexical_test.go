@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/rankertest"
 )
@@ -139,7 +140,7 @@ func TestATenantGetsTheReadingsOfTheSharedTools(t *testing.T) {
 	s, err := index(t, build(t, office()), nil).With(t.Context(), build(t, catalog.NewBuilder().
 		Add("own", tool("archive_repo", "Archive a repo.")).
 		Add("own", tool("print_invoice", "Print an invoice."))))
-	must(t, err)
+	testkit.Check(t, err)
 	for text, want := range map[string]string{
 		"remove repository": "delete_repository", "archive repository": "archive_repo", "invoce": "print_invoice", "wetaher": "get_weather",
 	} {

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/selector"
 )
 
@@ -258,7 +259,7 @@ func TestASmallLimitGivesTheStartOfALargeOne(t *testing.T) {
 func TestWithAddsATenantsTools(t *testing.T) {
 	shared := index(t, build(t, office()), nil)
 	s, err := shared.With(t.Context(), build(t, catalog.NewBuilder().Add("own", tool("close_issue", "Close an issue."), "issues")))
-	must(t, err)
+	testkit.Check(t, err)
 	wantFirst(t, s, "close_issue", "close_issue")
 	if got := ask(t, s, selector.Query{Tags: []string{"issues"}}).GroupSize; got != 4 {
 		t.Errorf("the group has %d tools; want three shared and the tenant's", got)
@@ -303,7 +304,7 @@ func FuzzSelect(f *testing.F) {
 		if errors.Is(err, selector.ErrQueryTooLong) {
 			return
 		}
-		must(t, err)
+		testkit.Check(t, err)
 		all := names(got.Matches)
 		if len(all) > q.Limit || slices.Contains(all, "get_issue") || len(slices.Compact(slices.Sorted(slices.Values(all)))) != len(all) {
 			t.Errorf("found %v: too many, a hidden tool or one twice", all)

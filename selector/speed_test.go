@@ -14,6 +14,7 @@ import (
 	bleveindex "github.com/blevesearch/bleve_index_api"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/internal/labelled"
 )
@@ -25,15 +26,15 @@ func stockBleve(tb testing.TB, cat *catalog.Catalog) bleve.Index {
 	mapping := bleve.NewIndexMapping()
 	mapping.DefaultAnalyzer, mapping.ScoringModel = en.AnalyzerName, bleveindex.BM25Scoring
 	index, err := bleve.NewUsing("", mapping, scorch.Name, scorch.Name, nil)
-	must(tb, err)
-	tb.Cleanup(func() { must(tb, index.Close()) })
+	testkit.Check(tb, err)
+	tb.Cleanup(func() { testkit.Check(tb, index.Close()) })
 	batch := index.NewBatch()
 	for tool := range cat.All() {
-		must(tb, batch.Index(tool.ID(), map[string]string{
+		testkit.Check(tb, batch.Index(tool.ID(), map[string]string{
 			"name": tool.Name(), "source": tool.Source(), "description": tool.Definition().Description,
 		}))
 	}
-	must(tb, index.Batch(batch))
+	testkit.Check(tb, index.Batch(batch))
 	return index
 }
 
@@ -62,11 +63,11 @@ func BenchmarkAgainstStockBleve(b *testing.B) {
 			stockBuild := medianTime(3, func(int) { stock = stockBleve(b, set.Catalog) })
 			ourQuery := medianTime(len(set.Cases), func(i int) {
 				_, err := ours.Select(b.Context(), selector.Query{Text: set.Cases[i].Query})
-				must(b, err)
+				testkit.Check(b, err)
 			})
 			stockQuery := medianTime(len(set.Cases), func(i int) {
 				_, err := stock.Search(bleve.NewSearchRequestOptions(bleve.NewMatchQuery(set.Cases[i].Query), 5, 0, false))
-				must(b, err)
+				testkit.Check(b, err)
 			})
 			b.Logf("%-10s build %12v, bleve %12v; query %9v, bleve %10v", set.Name, ourBuild, stockBuild, ourQuery, stockQuery)
 			buildRatio *= float64(stockBuild) / float64(ourBuild)
@@ -120,7 +121,7 @@ func BenchmarkScale(b *testing.B) {
 				})
 			}
 			cat, err := builder.Build()
-			must(b, err)
+			testkit.Check(b, err)
 			var s *selector.Selector
 			for b.Loop() {
 				s = index(b, cat, nil)
@@ -128,7 +129,7 @@ func BenchmarkScale(b *testing.B) {
 			for _, set := range sets {
 				p50 := medianTime(len(set.Cases), func(i int) {
 					_, err := s.Select(b.Context(), selector.Query{Text: set.Cases[i].Query})
-					must(b, err)
+					testkit.Check(b, err)
 				})
 				b.ReportMetric(float64(p50.Microseconds()), set.Name+"-µs")
 			}

@@ -20,8 +20,8 @@ import (
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	messages "github.com/toolcrib/toolcrib/internal/protocol/anthropic"
+	"github.com/toolcrib/toolcrib/internal/protocol/exchange"
 	"github.com/toolcrib/toolcrib/internal/retry"
-	"github.com/toolcrib/toolcrib/internal/wire"
 )
 
 const defaultMaxTokens = 8192
@@ -105,7 +105,7 @@ func (m *model) Generate(ctx context.Context, req *binder.Request) (binder.Respo
 	if m.err != nil {
 		return binder.Response{}, m.err
 	}
-	var watch wire.Watch
+	var watch exchange.Watch
 	watching := option.WithMiddleware(func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
 		resp, err := watch.Do(req, next)
 		if retry.WaitsTooLong(resp) {

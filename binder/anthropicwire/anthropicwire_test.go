@@ -8,12 +8,12 @@ import (
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/anthropicwire"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/wire/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/canned"
 )
 
 type params = anthropic.BetaMessageNewParams
@@ -61,13 +61,6 @@ func sent(t *testing.T, name string, opts *anthropicwire.Options) *canned.Client
 	return client
 }
 
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
 func TestDefaultModeFollowsTheModel(t *testing.T) {
 	for mode, names := range map[binder.Mode][]string{
 		binder.ModePositional: {
@@ -103,7 +96,7 @@ func TestBetaHeaderIsSentOnlyInPositionalMode(t *testing.T) {
 		{anthropicwire.Options{Request: params{Betas: []anthropic.AnthropicBeta{"mine"}}}, "mine," + inline},
 		{anthropicwire.Options{Request: params{Betas: []anthropic.AnthropicBeta{inline}}}, inline},
 	} {
-		equal(t, "header", sent(t, opus, &c.opts).Requests[0].Header.Get("Anthropic-Beta"), c.want)
+		testkit.Equal(t, sent(t, opus, &c.opts).Requests[0].Header.Get("Anthropic-Beta"), c.want, "header")
 	}
 }
 
@@ -118,15 +111,15 @@ func TestRequestSettingsAndHostedToolsAreSent(t *testing.T) {
 	}
 	request.SetExtraFields(map[string]any{"new": true})
 	client := sent(t, opus, &anthropicwire.Options{Request: request})
-	equal(t, "settings", client.Sent("[max_tokens,thinking.type,new]"), `[8192,"adaptive",true]`)
-	equal(t, "tools", client.Sent("tools.#.name"), `["web_search","toolcrib_deferred"]`)
-	equal(t, "lifetimes", client.Sent("[tools.0.cache_control.ttl,messages.0.content.0.cache_control.ttl]"), `["1h","1h"]`)
-	equal(t, "workspace", client.Requests[0].Header.Get("Anthropic-Workspace-Id"), "w")
+	testkit.Equal(t, client.Sent("[max_tokens,thinking.type,new]"), `[8192,"adaptive",true]`, "settings")
+	testkit.Equal(t, client.Sent("tools.#.name"), `["web_search","toolcrib_deferred"]`, "tools")
+	testkit.Equal(t, client.Sent("[tools.0.cache_control.ttl,messages.0.content.0.cache_control.ttl]"), `["1h","1h"]`, "lifetimes")
+	testkit.Equal(t, client.Requests[0].Header.Get("Anthropic-Workspace-Id"), "w", "workspace")
 }
 
 func TestCachingIsOnUnlessTurnedOff(t *testing.T) {
 	for off, want := range map[bool]int{false: 2, true: 0} {
-		equal(t, "markers", strings.Count(sent(t, opus, &anthropicwire.Options{NoCache: off}).Sent("@this"), "cache_control"), want)
+		testkit.Equal(t, strings.Count(sent(t, opus, &anthropicwire.Options{NoCache: off}).Sent("@this"), "cache_control"), want, "markers")
 	}
 }
 
@@ -138,7 +131,7 @@ func TestStrictIsSentOnlyForAToolThatAsksForIt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "strict", []string{client.Sent("tools.0.strict"), client.Sent("tools.1.strict")}, []string{"", "true"})
+	testkit.Equal(t, []string{client.Sent("tools.0.strict"), client.Sent("tools.1.strict")}, []string{"", "true"}, "strict")
 }
 
 func TestSettingsThatCannotWorkAreRefusedBeforeAnyRequest(t *testing.T) {
@@ -185,7 +178,7 @@ func TestBlocksAreReplayedWhole(t *testing.T) {
 		var conv binder.Conversation
 		run(t, loop, &conv)
 		run(t, loop, &conv)
-		equal(t, "blocks", client.Sent("messages.1.content"), "["+strings.Join(blocks, ",")+"]")
+		testkit.Equal(t, client.Sent("messages.1.content"), "["+strings.Join(blocks, ",")+"]", "blocks")
 	}
 }
 
@@ -197,8 +190,9 @@ func TestCallsOfAModelThatGaveWayToAFallbackAreDropped(t *testing.T) {
 		`{"type":"fallback"}`, thinking, call("tool_use", "kept"),
 	), whole("end_turn", text))
 	run(t, binder.Loop{Model: connect(client, opus, nil)}, new(binder.Conversation))
-	equal(t, "blocks", client.Sent("messages.1.content.#.type"), `["text","server_tool_use","web_search_tool_result","fallback","thinking","tool_use"]`)
-	equal(t, "results", client.Sent("messages.2.content.#.tool_use_id"), `["kept"]`)
+	testkit.Equal(t, client.Sent("messages.1.content.#.type"),
+		`["text","server_tool_use","web_search_tool_result","fallback","thinking","tool_use"]`, "blocks")
+	testkit.Equal(t, client.Sent("messages.2.content.#.tool_use_id"), `["kept"]`, "results")
 }
 
 func TestThinkingGoesOnlyToAModelThatCanVerifyIt(t *testing.T) {
@@ -218,14 +212,14 @@ func TestThinkingGoesOnlyToAModelThatCanVerifyIt(t *testing.T) {
 		var conv binder.Conversation
 		run(t, binder.Loop{Model: connect(client, c.from, nil)}, &conv)
 		run(t, binder.Loop{Model: connect(client, c.to, nil)}, &conv)
-		equal(t, c.from+" to "+c.to, client.Sent("messages.1.content.0") == thinking, c.replayed)
+		testkit.Equal(t, client.Sent("messages.1.content.0") == thinking, c.replayed, c.from+" to "+c.to)
 	}
 }
 
 func TestReplyThatMayBeVeryLongIsStreamed(t *testing.T) {
 	client := canned.New(streamed("end_turn", text))
 	reply := run(t, binder.Loop{Model: connect(client, opus, &anthropicwire.Options{Request: params{MaxTokens: 100_000}})}, new(binder.Conversation))
-	equal(t, "reply and request", reply.Text+client.Sent("stream"), "Done.true")
+	testkit.Equal(t, reply.Text+client.Sent("stream"), "Done.true", "reply and request")
 }
 
 func TestStopReasonsBecomeFaults(t *testing.T) {

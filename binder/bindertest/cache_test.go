@@ -6,7 +6,8 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 func TestCacheFollowsThePrefix(t *testing.T) {
@@ -59,8 +60,8 @@ func TestCacheFollowsThePrefix(t *testing.T) {
 			case first.Usage.Input:
 				got = all
 			}
-			equal(t, "cached in the first request", 0, first.Usage.CacheRead)
-			equal(t, "cached of the first request", c.want, got)
+			testkit.Equal(t, first.Usage.CacheRead, 0, "cached in the first request")
+			testkit.Equal(t, got, c.want, "cached of the first request")
 		})
 	}
 }
@@ -80,8 +81,8 @@ func TestUsageFollowsEachProvidersConvention(t *testing.T) {
 		s := testserver.Start(t, sayOK, &bindertest.ServerOptions{CountTokens: countWords})
 		accept(t, s, c.first)
 		x, body := accept(t, s, c.first.set(user, list(user, assistant, user)))
-		equal(t, c.first.path, c.want, body.Get("usage.["+c.fields+"]").Raw)
-		equal(t, "exchange", []int{7, 2, c.written, 1}, []int{x.Usage.Input, x.Usage.CacheRead, x.Usage.CacheWrite, x.Usage.Output})
+		testkit.Equal(t, body.Get("usage.["+c.fields+"]").Raw, c.want, c.first.path)
+		testkit.Equal(t, []int{x.Usage.Input, x.Usage.CacheRead, x.Usage.CacheWrite, x.Usage.Output}, []int{7, 2, c.written, 1}, "exchange")
 	}
 }
 
@@ -92,7 +93,7 @@ func TestShortPrefixIsNotCached(t *testing.T) {
 		x, _ := accept(t, s, claude("", messages).plus(marker))
 		got = append(got, [2]int{x.Usage.CacheRead, x.Usage.CacheWrite})
 	}
-	equal(t, "cached and written", [][2]int{{0, 0}, {0, 7}, {7, 0}}, got)
+	testkit.Equal(t, got, [][2]int{{0, 0}, {0, 7}, {7, 0}}, "cached and written")
 }
 
 func TestDeferredToolIsBilledWhereItIsReferenced(t *testing.T) {
@@ -102,8 +103,8 @@ func TestDeferredToolIsBilledWhereItIsReferenced(t *testing.T) {
 		return x.Usage.Input
 	}
 	both := list(tool("a"), deferred("b"))
-	equal(t, "unreferenced", cost(tool("a")), cost(both))
-	equal(t, "referenced", cost(tool("a"))+cost(tool("b"))-cost(""), cost(both, reference("b")))
+	testkit.Equal(t, cost(both), cost(tool("a")), "unreferenced")
+	testkit.Equal(t, cost(both, reference("b")), cost(tool("a"))+cost(tool("b"))-cost(""), "referenced")
 }
 
 func TestFailedRequestIsNotCached(t *testing.T) {
@@ -111,7 +112,7 @@ func TestFailedRequestIsNotCached(t *testing.T) {
 		s := testserver.Start(t, bindertest.Replies(bindertest.Reply{Fault: fault}, bindertest.Say("OK.")), nil)
 		post(t, s, chat("", user))
 		x, _ := accept(t, s, chat("", user))
-		equal(t, string(fault), 0, x.Usage.CacheRead)
+		testkit.Equal(t, x.Usage.CacheRead, 0, string(fault))
 	}
 }
 

@@ -12,8 +12,8 @@ import (
 	"google.golang.org/genai"
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
-	"github.com/toolcrib/toolcrib/internal/testenv"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 const (
@@ -126,7 +126,7 @@ func TestGeminiPromptPairsResultsWithoutIDs(t *testing.T) {
 		{"role":"user","parts":[{"function_response":{"name":"b","response":{"error":"no"}}},{"function_response":{"name":"a","response":{"n":2}}}]}]}`
 	x, _ := accept(t, testserver.Start(t, sayOK, nil), request{path: geminiPath, body: body}.onModel("gemini-2.5-pro"))
 	const first, second = "contents[1].parts[1]", "contents[1].parts[2]"
-	equal(t, "prompt", bindertest.Prompt{
+	testkit.Equal(t, x.Prompt, bindertest.Prompt{
 		System: "Be brief.",
 		Tools:  []bindertest.Tool{{Name: "a", Schema: []byte(`{"type":"object"}`)}},
 		Messages: []bindertest.Message{
@@ -134,7 +134,7 @@ func TestGeminiPromptPairsResultsWithoutIDs(t *testing.T) {
 			{Role: bindertest.RoleAssistant, Calls: []bindertest.Call{{ID: first, Name: "a", Arguments: "{}"}, {ID: second, Name: "b", Arguments: `{"n":1}`}}},
 			{Role: bindertest.RoleTool, Results: []bindertest.Result{{CallID: second, Name: "b", Text: "no", IsError: true}, {CallID: first, Name: "a", Text: `{"n":2}`}}},
 		},
-	}, x.Prompt)
+	}, "prompt")
 }
 
 func TestGeminiKeepsOnlyTheSystemTextCachedWhenToolsChange(t *testing.T) {
@@ -143,17 +143,17 @@ func TestGeminiKeepsOnlyTheSystemTextCachedWhenToolsChange(t *testing.T) {
 	x, _ := accept(t, s, first)
 
 	narrowed, body := accept(t, s, first.plus(callingConfig("VALIDATED", `"b"`)))
-	equal(t, "narrowed tools", []string{"b"}, narrowed.Prompt.ToolNames())
-	equal(t, "cached after narrowing", int64(x.Usage.Input), body.Get("usageMetadata.cachedContentTokenCount").Int())
+	testkit.Equal(t, narrowed.Prompt.ToolNames(), []string{"b"}, "narrowed tools")
+	testkit.Equal(t, body.Get("usageMetadata.cachedContentTokenCount").Int(), int64(x.Usage.Input), "cached after narrowing")
 	changed, _ := accept(t, s, first.set(`"b"`, `"c"`))
-	equal(t, "cached after a change", 3, changed.Usage.CacheRead)
+	testkit.Equal(t, changed.Usage.CacheRead, 3, "cached after a change")
 }
 
 func TestGeminiStreamsAnArrayWithoutAltSSE(t *testing.T) {
 	r := gemini("", geminiUser).at(strings.Replace(geminiPath, ":generate", ":streamGenerate", 1))
 	_, body := accept(t, testserver.Start(t, sayOK, nil), r)
-	equal(t, "valid JSON", true, gjson.Valid(body.Raw))
-	equal(t, "texts", `["O","K.",""]`, body.Get("#.candidates.0.content.parts.0.text").Raw)
+	testkit.Equal(t, gjson.Valid(body.Raw), true, "valid JSON")
+	testkit.Equal(t, body.Get("#.candidates.0.content.parts.0.text").Raw, `["O","K.",""]`, "texts")
 }
 
 // The SDK's own chat keeps the history, so this shows that what the server writes, it takes back.
@@ -165,17 +165,17 @@ func TestGeminiSDKHoldsAChat(t *testing.T) {
 				bindertest.Reply{Text: "All ", Fault: bindertest.FaultPause}, bindertest.Say("done."), bindertest.Say("Bye."),
 			), nil)
 			client, err := genai.NewClient(t.Context(), &genai.ClientConfig{Backend: backend, APIKey: "none", HTTPOptions: genai.HTTPOptions{BaseURL: s.URL}})
-			check(t, err)
+			testkit.Check(t, err)
 			chat, err := client.Chats.Create(t.Context(), "gemini-3.6-flash", nil, nil)
-			check(t, err)
+			testkit.Check(t, err)
 			send := func(part *genai.Part) {
 				if !stream {
 					_, err := chat.Send(t.Context(), part)
-					check(t, err)
+					testkit.Check(t, err)
 					return
 				}
 				for _, err := range chat.SendStream(t.Context(), part) {
-					check(t, err)
+					testkit.Check(t, err)
 				}
 			}
 			send(genai.NewPartFromText("Go."))
@@ -183,23 +183,23 @@ func TestGeminiSDKHoldsAChat(t *testing.T) {
 			send(genai.NewPartFromText("Thanks."))
 
 			messages := s.Exchanges()[3].Prompt.Messages
-			equal(t, "result", []bindertest.Result{{CallID: "c1", Name: "a", Text: "done"}}, messages[2].Results)
-			equal(t, "continued text", "All done.", strings.ReplaceAll(messages[3].Text, "\n", ""))
+			testkit.Equal(t, messages[2].Results, []bindertest.Result{{CallID: "c1", Name: "a", Text: "done"}}, "result")
+			testkit.Equal(t, strings.ReplaceAll(messages[3].Text, "\n", ""), "All done.", "continued text")
 		}
 	}
 }
 
 // Gemini accepted these requests, so the rules must too. Their signatures are not ours.
 func TestRecordedGeminiRequestsAreAccepted(t *testing.T) {
-	files, err := filepath.Glob(filepath.Join(testenv.Shared(t), "wire", "recorded-gemini", "*.json"))
-	check(t, err)
+	files, err := filepath.Glob(filepath.Join(testkit.Shared(t), "wire", "recorded-gemini", "*.json"))
+	testkit.Check(t, err)
 	if len(files) == 0 {
 		t.Fatal("no recordings")
 	}
 	signature := regexp.MustCompile(`("thoughtSignature":")[^"]+`)
 	for _, file := range files {
 		data, err := os.ReadFile(file)
-		check(t, err)
+		testkit.Check(t, err)
 		s := testserver.Start(t, sayOK, nil)
 		for _, recorded := range gjson.ParseBytes(data).Array() {
 			accept(t, s, request{path: recorded.Get("path").Str, body: signature.ReplaceAllString(recorded.Get("request|@ugly").Raw, "${1}"+skipSignature)})

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 const (
@@ -142,16 +142,16 @@ func sayOK(bindertest.Prompt) bindertest.Reply { return bindertest.Say("OK.") }
 func post(tb testing.TB, s *bindertest.Server, r request) (bindertest.Exchange, gjson.Result) {
 	tb.Helper()
 	req, err := http.NewRequestWithContext(tb.Context(), http.MethodPost, s.URL+r.path, strings.NewReader(r.body))
-	check(tb, err)
+	testkit.Check(tb, err)
 	req.Header.Set("Anthropic-Beta", r.beta)
 	resp, err := http.DefaultClient.Do(req)
-	check(tb, err)
+	testkit.Check(tb, err)
 	body, err := io.ReadAll(resp.Body)
-	check(tb, err)
-	check(tb, resp.Body.Close())
+	testkit.Check(tb, err)
+	testkit.Check(tb, resp.Body.Close())
 	all := s.Exchanges()
 	x := all[len(all)-1]
-	equal(tb, "recorded status", resp.StatusCode, x.Status)
+	testkit.Equal(tb, x.Status, resp.StatusCode, "recorded status")
 	return x, gjson.ParseBytes(body)
 }
 
@@ -170,19 +170,5 @@ func refuse(tb testing.TB, s *bindertest.Server, r request, want string) {
 	if x.Status/100 != 4 || !strings.Contains(x.Rejection, want) {
 		tb.Fatalf("got status %d and %q, want a rejection with %q", x.Status, x.Rejection, want)
 	}
-	equal(tb, "message on the wire", x.Rejection, body.Get("[error.message,0.error.message,message].0").Str) // hosts differ in shape
-}
-
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
-func equal[T any](tb testing.TB, what string, want, got T) {
-	tb.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		tb.Errorf("%s (-want +got):\n%s", what, diff)
-	}
+	testkit.Equal(tb, body.Get("[error.message,0.error.message,message].0").Str, x.Rejection, "message on the wire") // hosts differ in shape
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 // withProperty gives the request's first tool one property.
@@ -42,11 +43,11 @@ func TestGroqRepeatsTheChannelInEachDelta(t *testing.T) {
 	req := chatRequest()
 	req.Model = "openai/gpt-oss-20b"
 	chunks, err := openAIClient(testserver.Start(t, sayOK, nil).URL).CreateChatCompletionStream(t.Context(), req)
-	check(t, err)
+	testkit.Check(t, err)
 	var channels []string
-	check(t, drain(chunks.RecvRaw, func(chunk []byte) { channels = append(channels, gjson.GetBytes(chunk, "choices.0.delta.channel").Str) }))
-	check(t, chunks.Close())
-	equal(t, "channels", []string{"final", "final", "final", "final"}, channels)
+	testkit.Check(t, drain(chunks.RecvRaw, func(chunk []byte) { channels = append(channels, gjson.GetBytes(chunk, "choices.0.delta.channel").Str) }))
+	testkit.Check(t, chunks.Close())
+	testkit.Equal(t, channels, []string{"final", "final", "final", "final"}, "channels")
 }
 
 func TestAzureResponsesNeedsARecentVersion(t *testing.T) {
@@ -81,7 +82,7 @@ func TestSchemasThatProvidersRefuse(t *testing.T) {
 func TestAnthropicsRulesForImages(t *testing.T) {
 	tall := func(height int) string {
 		var file bytes.Buffer
-		check(t, png.Encode(&file, image.NewGray(image.Rect(0, 0, 1, height))))
+		testkit.Check(t, png.Encode(&file, image.NewGray(image.Rect(0, 0, 1, height))))
 		return anthropicImage(base64.StdEncoding.EncodeToString(file.Bytes()))
 	}
 	showing := func(n, height int) request {

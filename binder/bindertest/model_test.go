@@ -11,6 +11,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // doorTools has a pinned tool, unlock, that binds enter, which unbinds itself.
@@ -22,7 +23,7 @@ func doorTools(t *testing.T) binder.Tools {
 		Add("door", catalog.Func("enter", "Go in.", func(ctx context.Context, _ struct{}) (string, error) {
 			return "inside", binder.Unbind(ctx, "door/enter")
 		})).Build()
-	check(t, err)
+	testkit.Check(t, err)
 	return binder.Tools{Catalog: cat, Policy: binder.Policy{Pinned: []string{"door/unlock"}}}
 }
 
@@ -39,17 +40,17 @@ func TestModelShowsToolsAsEachModeDelivers(t *testing.T) {
 			var streamed string
 			loop := binder.Loop{Model: model, Tools: doorTools(t), System: "Be brief.", OnText: func(_ context.Context, s string) { streamed += s }}
 			reply, err := loop.Run(t.Context(), new(binder.Conversation), "Go in.")
-			check(t, err)
-			equal(t, "text", []string{"I am in.", "I am in."}, []string{reply.Text, streamed})
+			testkit.Check(t, err)
+			testkit.Equal(t, []string{reply.Text, streamed}, []string{"I am in.", "I am in."}, "text")
 
 			var got []string
 			for _, p := range model.Prompts() {
 				got = append(got, strings.Join(p.ToolNames(), " "))
 			}
-			equal(t, "tools", want, got)
+			testkit.Equal(t, got, want, "tools")
 			first := model.Prompts()[0]
-			equal(t, "system text", "Be brief.", first.System)
-			equal(t, "messages", []bindertest.Message{{Role: bindertest.RoleUser, Text: "Go in."}}, first.Messages)
+			testkit.Equal(t, first.System, "Be brief.", "system text")
+			testkit.Equal(t, first.Messages, []bindertest.Message{{Role: bindertest.RoleUser, Text: "Go in."}}, "messages")
 			if mode != binder.ModeAppend && reply.Usage.CacheRead == 0 {
 				t.Errorf("nothing was cached: %+v", reply.Usage)
 			}
@@ -130,5 +131,5 @@ func TestConcurrentRequestsGetDistinctCallIDs(t *testing.T) {
 	for i := range n {
 		seen[fromModel[i]], seen[fromServer[i]] = true, true
 	}
-	equal(t, "ids, prompts and exchanges", []int{2 * n, n, n}, []int{len(seen), len(model.Prompts()), len(server.Exchanges())})
+	testkit.Equal(t, []int{len(seen), len(model.Prompts()), len(server.Exchanges())}, []int{2 * n, n, n}, "ids, prompts and exchanges")
 }

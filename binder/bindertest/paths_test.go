@@ -7,7 +7,8 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 const claudeOnCloud = "/v1/projects/p/locations/global/publishers/anthropic/models/"
@@ -15,12 +16,12 @@ const claudeOnCloud = "/v1/projects/p/locations/global/publishers/anthropic/mode
 func TestCloudPathsNameTheModel(t *testing.T) {
 	s := testserver.Start(t, sayOK, nil)
 	_, body := accept(t, s, chat("", user).set(`"model":"gpt-4.1",`, "").at("/openai/deployments/mine/chat/completions?api-version=2024-10-21"))
-	equal(t, "Azure's deployment", "mine", body.Get("model").Str)
+	testkit.Equal(t, body.Get("model").Str, "mine", "Azure's deployment")
 
 	const version = `"anthropic_version":"vertex-2023-10-16",`
 	onCloud := claude("", user).set(`"model":"claude-opus-5-5",`, version).at(claudeOnCloud + "claude-opus-5-5@default:rawPredict")
 	_, body = accept(t, s, onCloud)
-	equal(t, "Claude on Google Cloud", "claude-opus-5-5@default", body.Get("model").Str)
+	testkit.Equal(t, body.Get("model").Str, "claude-opus-5-5@default", "Claude on Google Cloud")
 	refuse(t, s, onCloud.set(version, ""), "anthropic_version")
 }
 
@@ -37,7 +38,7 @@ func TestCountingTokensDoesNotReachTheScript(t *testing.T) {
 		s := testserver.Start(t, bindertest.Replies(bindertest.Say("Only once.")), nil)
 		_, body := accept(t, s, c.count)
 		x, _ := accept(t, s, c.send)
-		equal(t, c.count.path, x.Usage.Input, int(body.Get("[input_tokens,totalTokens].0").Int()))
+		testkit.Equal(t, int(body.Get("[input_tokens,totalTokens].0").Int()), x.Usage.Input, c.count.path)
 	}
 }
 
@@ -53,10 +54,10 @@ func TestAllowedToolsNarrowThePromptAndKeepTheCache(t *testing.T) {
 		s := testserver.Start(t, sayOK, nil)
 		first, _ := accept(t, s, r)
 		narrowed, _ := accept(t, s, r.plus(choice))
-		equal(t, "callable", []string{"b"}, narrowed.Prompt.ToolNames())
-		equal(t, "cached", first.Usage.Input, narrowed.Usage.CacheRead)
+		testkit.Equal(t, narrowed.Prompt.ToolNames(), []string{"b"}, "callable")
+		testkit.Equal(t, narrowed.Usage.CacheRead, first.Usage.Input, "cached")
 		none, _ := accept(t, s, r.plus(`"tool_choice":"none"`))
-		equal(t, "callable with none", nil, none.Prompt.ToolNames())
+		testkit.Equal(t, none.Prompt.ToolNames(), nil, "callable with none")
 
 		refuse(t, s, r.plus(choice).set(`"b"`, `"late"`), "not among the top-level tools")
 		refuse(t, s, r.plus(choice).set(`"auto"`, `"none"`), "'auto' or 'required'")
@@ -68,8 +69,8 @@ func TestModelCallsOnlyAllowedTools(t *testing.T) {
 	model := bindertest.NewModel(sayOK)
 	tools := []catalog.Definition{{Name: "a", Schema: "{}"}, {Name: "b", Schema: "{}"}}
 	_, err := model.Generate(t.Context(), &binder.Request{Tools: tools, Allowed: []string{"b"}})
-	check(t, err)
-	equal(t, "callable", []string{"b"}, model.Prompts()[0].ToolNames())
+	testkit.Check(t, err)
+	testkit.Equal(t, model.Prompts()[0].ToolNames(), []string{"b"}, "callable")
 }
 
 func TestAForcedToolMustBeDeclared(t *testing.T) {
@@ -89,9 +90,9 @@ func TestResponsesAreStoredUnlessTheRequestSaysNo(t *testing.T) {
 	_, body = accept(t, s, responses(function("a"), user))
 	whole, _ := accept(t, s, responses(function("a"), user, functionCall("c1"), functionOutput("c1")))
 	x, _ := accept(t, s, continued)
-	equal(t, "after the previous response", whole.Prompt, x.Prompt)
+	testkit.Equal(t, x.Prompt, whole.Prompt, "after the previous response")
 	x, _ = accept(t, s, responses(function("a"), user,
 		`{"type":"reasoning","summary":[],"id":`+body.Get("output.0.id").Raw+`}`,
 		`{"type":"item_reference","id":`+body.Get("output.1.id").Raw+`}`, functionOutput("c1")))
-	equal(t, "with references", whole.Prompt, x.Prompt)
+	testkit.Equal(t, x.Prompt, whole.Prompt, "with references")
 }

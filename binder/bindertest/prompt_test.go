@@ -6,7 +6,8 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 func TestPromptIsTheSameOnEveryWire(t *testing.T) {
@@ -42,8 +43,8 @@ func TestPromptIsTheSameOnEveryWire(t *testing.T) {
 		).plus(`"system":"Be brief."`),
 	} {
 		x, _ := accept(t, s, r)
-		equal(t, r.path, want, x.Prompt)
-		equal(t, "raw body", r.body, string(x.Body))
+		testkit.Equal(t, x.Prompt, want, r.path)
+		testkit.Equal(t, string(x.Body), r.body, "raw body")
 	}
 }
 
@@ -74,15 +75,15 @@ func TestPromptHoldsTheToolsThatAreCallableAtTheEnd(t *testing.T) {
 				got[i] += "*"
 			}
 		}
-		equal(t, c.name, c.want, strings.Join(got, " "))
+		testkit.Equal(t, strings.Join(got, " "), c.want, c.name)
 	}
 }
 
 func TestGeneratedCallIDsAvoidThoseInTheConversation(t *testing.T) {
 	reply := bindertest.Reply{Calls: []bindertest.Call{{Name: "a"}, {Name: "a", ID: "call_2"}, {Name: "a"}}}
 	_, body := accept(t, testserver.Start(t, always(reply), nil), chat("", user, chatCalls("call_1"), chatResult("call_1")))
-	equal(t, "ids", `["call_3","call_2","call_4"]`, body.Get("choices.0.message.tool_calls.#.id").Raw)
-	equal(t, "the script's own reply", "", reply.Calls[0].ID)
+	testkit.Equal(t, body.Get("choices.0.message.tool_calls.#.id").Raw, `["call_3","call_2","call_4"]`, "ids")
+	testkit.Equal(t, reply.Calls[0].ID, "", "the script's own reply")
 }
 
 func TestScriptThatRunsOutIsAClientError(t *testing.T) {

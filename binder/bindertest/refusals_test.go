@@ -10,7 +10,8 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 // A provider pairs a wire or host with what it says when it refuses a request.
@@ -65,8 +66,8 @@ func TestRefusalsAreInEachProvidersWords(t *testing.T) {
 
 			scripted := testserver.Start(t, always(bindertest.Reply{Fault: bindertest.FaultContextFull}), &bindertest.ServerOptions{Host: p.host})
 			x, _ := post(t, scripted, r)
-			equal(t, "status of the scripted fault", http.StatusBadRequest, x.Status)
-			equal(t, "a broken format", false, strings.Contains(x.Rejection, "%!"))
+			testkit.Equal(t, x.Status, http.StatusBadRequest, "status of the scripted fault")
+			testkit.Equal(t, strings.Contains(x.Rejection, "%!"), false, "a broken format")
 		})
 	}
 }
@@ -74,12 +75,12 @@ func TestRefusalsAreInEachProvidersWords(t *testing.T) {
 func TestResponsesReportsSomeFailuresWithStatus200(t *testing.T) {
 	for fault, code := range map[bindertest.Fault]string{bindertest.FaultPolicy: "bio_policy", bindertest.FaultImageRefused: "image_too_large"} {
 		_, body := accept(t, testserver.Start(t, always(bindertest.Reply{Fault: fault}), nil), responses("", user))
-		equal(t, string(fault), `["failed","`+code+`"]`, body.Get("[status,error.code]").Raw)
+		testkit.Equal(t, body.Get("[status,error.code]").Raw, `["failed","`+code+`"]`, string(fault))
 	}
 	s := testserver.Start(t, sayOK, &bindertest.ServerOptions{ContextWindow: 1})
 	_, err := askResponses(t.Context(), s.URL, true)
-	equal(t, "the stream failed", true, err != nil)
-	equal(t, "status", http.StatusOK, s.Exchanges()[0].Status)
+	testkit.Equal(t, err != nil, true, "the stream failed")
+	testkit.Equal(t, s.Exchanges()[0].Status, http.StatusOK, "status")
 }
 
 func TestStopsThatAreNoSuccess(t *testing.T) {
@@ -92,15 +93,15 @@ func TestStopsThatAreNoSuccess(t *testing.T) {
 		s := testserver.Start(t, always(fullReply(fault)), nil)
 		_, onAnthropic := accept(t, s, claude("", user))
 		_, onGemini := accept(t, s, gemini("", geminiUser))
-		equal(t, string(fault), want, [2]string{onAnthropic.Get("stop_reason").Str, onGemini.Get("candidates.0.finishReason").Str})
+		testkit.Equal(t, [2]string{onAnthropic.Get("stop_reason").Str, onGemini.Get("candidates.0.finishReason").Str}, want, string(fault))
 	}
 }
 
 func TestPassingFaultsAreNoRejections(t *testing.T) {
 	for fault, status := range map[bindertest.Fault]int{bindertest.FaultRequestTimeout: 408, bindertest.FaultConflict: 409, bindertest.FaultQuota: 429} {
 		x, _ := post(t, testserver.Start(t, always(bindertest.Reply{Fault: fault}), nil), chat("", user))
-		equal(t, "status", status, x.Status)
-		equal(t, "rejection", "", x.Rejection)
+		testkit.Equal(t, x.Status, status, "status")
+		testkit.Equal(t, x.Rejection, "", "rejection")
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
-	"github.com/toolcrib/toolcrib/internal/testenv"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 // A rule pairs a request that is refused with a close one that is accepted.
@@ -161,13 +161,13 @@ func TestErrorsHaveTheProvidersShape(t *testing.T) {
 	s := testserver.Start(t, sayOK, nil)
 	const fields = "[type,error.type,error.code,error.details.error_code]"
 	_, body := post(t, s, claude(tool("a"), user, from("system", change("removal", "z"))))
-	equal(t, "Anthropic", `["error","invalid_request_error","tool_reference_unresolved"]`, body.Get(fields).Raw)
+	testkit.Equal(t, body.Get(fields).Raw, `["error","invalid_request_error","tool_reference_unresolved"]`, "Anthropic")
 	_, body = post(t, s, chat(repeat(129, chatTool), user))
-	equal(t, "OpenAI", `["invalid_request_error","array_above_max_length"]`, body.Get(fields).Raw)
+	testkit.Equal(t, body.Get(fields).Raw, `["invalid_request_error","array_above_max_length"]`, "OpenAI")
 	x, _ := post(t, s, request{path: "/v1/embeddings", body: "{}"})
-	equal(t, "unknown path", http.StatusNotFound, x.Status)
+	testkit.Equal(t, x.Status, http.StatusNotFound, "unknown path")
 	x, _ = post(t, s, request{path: anthropicPath, body: strings.Repeat(" ", 32<<20+1)})
-	equal(t, "large body", http.StatusRequestEntityTooLarge, x.Status)
+	testkit.Equal(t, x.Status, http.StatusRequestEntityTooLarge, "large body")
 }
 
 func thinkAndCall(bindertest.Prompt) bindertest.Reply {
@@ -246,7 +246,7 @@ func TestStrippingEarlierThinkingLeavesLaterThinkingValid(t *testing.T) {
 }
 
 func TestSchemaViolationNamesItsPlace(t *testing.T) {
-	testenv.Shared(t)
+	testkit.Shared(t)
 	s := testserver.Start(t, sayOK, nil)
 	refuse(t, s, responses("", user, additional(function("a"))).set(`,"strict":false`, ""), "/input/1/tools/0': missing property 'strict'")
 	refuse(t, s, chat(chatTool("a"), user).set(`{"type":"object"}`, "null"), "/tools/0/function/parameters")
@@ -261,15 +261,15 @@ func TestMissingSchemaIsReported(t *testing.T) {
 // The real providers accepted these requests, so the rules must too. Only reasoning is left
 // out, since its signatures are not ours.
 func TestRecordedRequestsAreAccepted(t *testing.T) {
-	files, err := filepath.Glob(filepath.Join(testenv.Shared(t), "wire", "recorded", "*.json"))
-	check(t, err)
+	files, err := filepath.Glob(filepath.Join(testkit.Shared(t), "wire", "recorded", "*.json"))
+	testkit.Check(t, err)
 	if len(files) == 0 {
 		t.Fatal("no recordings")
 	}
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			data, err := os.ReadFile(file)
-			check(t, err)
+			testkit.Check(t, err)
 			s := testserver.Start(t, sayOK, nil)
 			for _, recorded := range gjson.ParseBytes(data).Array() {
 				r := request{recorded.Get("path").Str, inlineBeta, recorded.Get("request|@ugly").Raw}

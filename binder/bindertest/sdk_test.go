@@ -17,7 +17,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 // heard is a reply as an SDK decoded it.
@@ -196,19 +197,19 @@ func eachTrial(t *testing.T, fault bindertest.Fault, test func(*testing.T, trial
 		s := testserver.Start(t, always(fullReply(fault)), nil)
 		h, err := ask(t.Context(), s.URL, stream)
 		x := s.Exchanges()[0]
-		equal(t, "recorded fault", fault, x.Fault)
+		testkit.Equal(t, x.Fault, fault, "recorded fault")
 		test(t, trial{h, err, x, wire, stream})
 	})
 }
 
 func TestSDKsDecodeReplies(t *testing.T) {
 	eachTrial(t, "", func(t *testing.T, got trial) {
-		check(t, got.err)
+		testkit.Check(t, got.err)
 		reply := fullReply("")
-		equal(t, "reply", heard{
+		testkit.Equal(t, got.heard, heard{
 			Text: reply.Text, Calls: reply.Calls, Thought: true, Output: got.exchange.Usage.Output,
 			Stop: []string{"completed", "tool_calls", "tool_use"}[got.wire],
-		}, got.heard)
+		}, "reply")
 	})
 }
 
@@ -233,55 +234,55 @@ func TestFaultsThatAreErrors(t *testing.T) {
 func TestCutEndsInsideTheLastCall(t *testing.T) {
 	eachTrial(t, bindertest.FaultCut, func(t *testing.T, got trial) {
 		if !got.stream {
-			equal(t, "unexpected end", true, errors.Is(got.err, io.ErrUnexpectedEOF))
+			testkit.Equal(t, errors.Is(got.err, io.ErrUnexpectedEOF), true, "unexpected end")
 			return
 		}
-		check(t, got.err)
-		equal(t, "stop reason", "", got.Stop)
-		equal(t, "arguments", `{"city":`, got.Calls[1].Arguments)
+		testkit.Check(t, got.err)
+		testkit.Equal(t, got.Stop, "", "stop reason")
+		testkit.Equal(t, got.Calls[1].Arguments, `{"city":`, "arguments")
 	})
 }
 
 func TestTokenLimitEndsInsideTheLastCall(t *testing.T) {
 	eachTrial(t, bindertest.FaultTokenLimit, func(t *testing.T, got trial) {
-		check(t, got.err)
-		equal(t, "stop reason", []string{"incomplete", "length", "max_tokens"}[got.wire], got.Stop)
-		equal(t, "arguments", []string{`{"city":`, `{"city":`, `{}`}[got.wire], got.Calls[1].Arguments)
+		testkit.Check(t, got.err)
+		testkit.Equal(t, got.Stop, []string{"incomplete", "length", "max_tokens"}[got.wire], "stop reason")
+		testkit.Equal(t, got.Calls[1].Arguments, []string{`{"city":`, `{"city":`, `{}`}[got.wire], "arguments")
 	})
 }
 
 func TestEmptyReplyFinishes(t *testing.T) {
 	eachTrial(t, bindertest.FaultEmpty, func(t *testing.T, got trial) {
-		check(t, got.err)
-		equal(t, "reply", heard{Stop: []string{"completed", "stop", "end_turn"}[got.wire]}, got.heard)
+		testkit.Check(t, got.err)
+		testkit.Equal(t, got.heard, heard{Stop: []string{"completed", "stop", "end_turn"}[got.wire]}, "reply")
 	})
 }
 
 func TestRefusalTakesEachProvidersForm(t *testing.T) {
 	eachTrial(t, bindertest.FaultRefusal, func(t *testing.T, got trial) {
-		check(t, got.err)
-		equal(t, "calls", 0, len(got.Calls))
-		equal(t, "refused", true, got.Stop == "refusal" || got.Refusal == fullReply("").Text && got.Text == "")
+		testkit.Check(t, got.err)
+		testkit.Equal(t, len(got.Calls), 0, "calls")
+		testkit.Equal(t, got.Stop == "refusal" || got.Refusal == fullReply("").Text && got.Text == "", true, "refused")
 	})
 }
 
 func TestCallIDsCanBeMissing(t *testing.T) {
 	eachTrial(t, bindertest.FaultNoCallIDs, func(t *testing.T, got trial) {
-		check(t, got.err)
-		equal(t, "ids", "", got.Calls[0].ID+got.Calls[1].ID)
+		testkit.Check(t, got.err)
+		testkit.Equal(t, got.Calls[0].ID+got.Calls[1].ID, "", "ids")
 	})
 }
 
 func TestOnlyAnthropicPauses(t *testing.T) {
 	eachTrial(t, bindertest.FaultPause, func(t *testing.T, got trial) {
-		equal(t, "stop reason", []string{"completed", "tool_calls", "pause_turn"}[got.wire], got.Stop)
+		testkit.Equal(t, got.Stop, []string{"completed", "tool_calls", "pause_turn"}[got.wire], "stop reason")
 	})
 }
 
 func TestOnlyChatSendsObjectArguments(t *testing.T) {
 	eachTrial(t, bindertest.FaultObjectArguments, func(t *testing.T, got trial) {
 		_, undecodable := errors.AsType[*json.UnmarshalTypeError](got.err)
-		equal(t, "an object where a string belongs", got.wire == 1, undecodable)
+		testkit.Equal(t, undecodable, got.wire == 1, "an object where a string belongs")
 	})
 }
 
@@ -290,7 +291,7 @@ func TestStallLastsUntilTheClientLeavesOrTheServerCloses(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
 		defer cancel()
 		_, err := ask(ctx, testserver.Start(t, always(fullReply(bindertest.FaultStall)), nil).URL, stream)
-		equal(t, "timed out", true, errors.Is(err, context.DeadlineExceeded))
+		testkit.Equal(t, errors.Is(err, context.DeadlineExceeded), true, "timed out")
 
 		asked := make(chan struct{})
 		s := testserver.Start(t, func(bindertest.Prompt) bindertest.Reply {
@@ -299,7 +300,7 @@ func TestStallLastsUntilTheClientLeavesOrTheServerCloses(t *testing.T) {
 		}, nil)
 		go func() { <-asked; s.Close() }()
 		_, err = ask(t.Context(), s.URL, stream)
-		equal(t, "failed after Close", true, err != nil)
+		testkit.Equal(t, err != nil, true, "failed after Close")
 	})
 }
 
@@ -310,15 +311,15 @@ func TestRateLimitSaysHowLongToWait(t *testing.T) {
 	if !ok {
 		t.Fatalf("got %v, want an API error", err)
 	}
-	equal(t, "status", http.StatusTooManyRequests, apiErr.StatusCode)
-	equal(t, "Retry-After", "2", apiErr.Response.Header.Get("Retry-After"))
+	testkit.Equal(t, apiErr.StatusCode, http.StatusTooManyRequests, "status")
+	testkit.Equal(t, apiErr.Response.Header.Get("Retry-After"), "2", "Retry-After")
 }
 
 func TestAzurePathsAreServed(t *testing.T) {
 	s := testserver.Start(t, sayOK, nil)
 	_, err := openai.NewClientWithConfig(openai.DefaultAzureConfig("key", s.URL)).CreateChatCompletion(t.Context(), chatRequest())
-	check(t, err)
+	testkit.Check(t, err)
 	x := s.Exchanges()[0]
-	equal(t, "path", "/openai/deployments/gpt-4.1/chat/completions", x.Path)
-	equal(t, "key", "key", x.Header.Get("Api-Key"))
+	testkit.Equal(t, x.Path, "/openai/deployments/gpt-4.1/chat/completions", "path")
+	testkit.Equal(t, x.Header.Get("Api-Key"), "key", "key")
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/filestore"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // instant is a model that makes one call for each message of the user's, and costs no time.
@@ -34,7 +35,7 @@ func BenchmarkConversation(b *testing.B) {
 	cat, err := catalog.NewBuilder().Add("app", catalog.Func("read", "", func(context.Context, struct{}) (string, error) {
 		return strings.Repeat("x", 2000), nil
 	})).Build()
-	check(b, err)
+	testkit.Check(b, err)
 	for _, turns := range []int{10, 100, 400} {
 		for _, hook := range []string{"store", "checkpoint"} {
 			b.Run(fmt.Sprintf("turns=%d/%s", turns, hook), func(b *testing.B) {
@@ -51,7 +52,7 @@ func BenchmarkConversation(b *testing.B) {
 					var conv binder.Conversation
 					for range turns {
 						_, err := loop.Run(b.Context(), &conv, "Read it.")
-						check(b, err)
+						testkit.Check(b, err)
 					}
 				}
 			})

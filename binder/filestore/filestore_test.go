@@ -18,14 +18,8 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/binder/filestore"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func loopOn(path string) binder.Loop {
 	model := bindertest.NewModel(func(bindertest.Prompt) bindertest.Reply { return bindertest.Say("né") })
@@ -34,7 +28,7 @@ func loopOn(path string) binder.Loop {
 
 func load(t testing.TB, path string) (conv binder.Conversation) {
 	t.Helper()
-	check(t, conv.Load(t.Context(), filestore.New(path)))
+	testkit.Check(t, conv.Load(t.Context(), filestore.New(path)))
 	return conv
 }
 
@@ -44,10 +38,10 @@ func chat(t testing.TB, path string, texts ...string) []byte {
 	conv, loop := load(t, path), loopOn(path)
 	for _, text := range texts {
 		_, err := loop.Run(t.Context(), &conv, text)
-		check(t, err)
+		testkit.Check(t, err)
 	}
 	data, err := os.ReadFile(path)
-	check(t, err)
+	testkit.Check(t, err)
 	return data
 }
 
@@ -71,7 +65,7 @@ func TestACrashAtAnyByteOfAnAppendLosesOnlyThatRecord(t *testing.T) {
 		t.Fatal("the file was not appended to")
 	}
 	for n := len(before); n < len(after)-1; n++ {
-		check(t, os.WriteFile(path, after[:n], 0o600))
+		testkit.Check(t, os.WriteFile(path, after[:n], 0o600))
 		wantQuestions(t, path, "one", "two")
 	}
 	chat(t, path, "four")
@@ -79,7 +73,7 @@ func TestACrashAtAnyByteOfAnAppendLosesOnlyThatRecord(t *testing.T) {
 
 	holed := slices.Clone(after)
 	clear(holed[len(before):][:40])
-	check(t, os.WriteFile(path, holed, 0o600))
+	testkit.Check(t, os.WriteFile(path, holed, 0o600))
 	chat(t, path, "five")
 	wantQuestions(t, path, "one", "two", "five")
 }
@@ -88,16 +82,16 @@ func TestAFileThatAnotherProgramSavedGoesOn(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "chat")
 	journal := chat(t, path, "one", "two")
 	whole, err := json.Marshal(load(t, path))
-	check(t, err)
+	testkit.Check(t, err)
 	indented, err := json.MarshalIndent(load(t, path), "", "  ")
-	check(t, err)
+	testkit.Check(t, err)
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(journal)
-	check(t, err)
+	testkit.Check(t, err)
 	for _, data := range [][]byte{
 		whole, indented, utf16, bytes.TrimSpace(journal), slices.Concat([]byte("\uFEFF"), journal),
 		bytes.ReplaceAll(journal, []byte("\n"), []byte("\r\n")), slices.Concat(journal, []byte("\n\n")),
 	} {
-		check(t, os.WriteFile(path, data, 0o600))
+		testkit.Check(t, os.WriteFile(path, data, 0o600))
 		chat(t, path, "three", "four")
 		wantQuestions(t, path, "one", "two", "three", "four")
 	}
@@ -106,8 +100,8 @@ func TestAFileThatAnotherProgramSavedGoesOn(t *testing.T) {
 func TestAVersion1FileIsAStore(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "chat")
 	v1, err := os.ReadFile("../testdata/conversation.v1.json")
-	check(t, err)
-	check(t, os.WriteFile(path, v1, 0o600))
+	testkit.Check(t, err)
+	testkit.Check(t, os.WriteFile(path, v1, 0o600))
 	chat(t, path, "more")
 	wantQuestions(t, path, "Get ready.", "Go.", "more")
 }
@@ -123,7 +117,7 @@ func TestADamagedOrForeignFileIsAnErrorAndIsLeftAlone(t *testing.T) {
 		lines[1] + lines[2]:                        "not a saved",
 		`{"tools": []}`:                            "no revision",
 	} {
-		check(t, os.WriteFile(path, []byte(data), 0o600))
+		testkit.Check(t, os.WriteFile(path, []byte(data), 0o600))
 		var conv binder.Conversation
 		if err := conv.Load(t.Context(), filestore.New(path)); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -159,7 +153,7 @@ func TestAWriterNoticesAnotherOnesAppend(t *testing.T) {
 	var conv binder.Conversation
 	loop := loopOn(path)
 	_, err := loop.Run(t.Context(), &conv, "one")
-	check(t, err)
+	testkit.Check(t, err)
 	chat(t, path, "two")
 	if _, err := loop.Run(t.Context(), &conv, "stale"); !errors.Is(err, binder.ErrConflict) {
 		t.Errorf("got %v", err)
@@ -177,7 +171,7 @@ func TestCompactionErasesFromTheFileBehindALink(t *testing.T) {
 	conv := load(t, link)
 	conv.Compact(binder.Compaction{Keep: 2})
 	_, err := loopOn(link).Run(t.Context(), &conv, "three")
-	check(t, err)
+	testkit.Check(t, err)
 	wantQuestions(t, path, "two", "three")
 	if bytes.Contains(chat(t, path), []byte("secret")) {
 		t.Error("the file still has what was compacted away")
@@ -188,7 +182,7 @@ func FuzzFile(f *testing.F) {
 	f.Add(chat(f, filepath.Join(f.TempDir(), "chat"), "one", "two"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		path := filepath.Join(t.TempDir(), "chat")
-		check(t, os.WriteFile(path, data, 0o600))
+		testkit.Check(t, os.WriteFile(path, data, 0o600))
 		var conv binder.Conversation
 		if conv.Load(t.Context(), filestore.New(path)) != nil {
 			return

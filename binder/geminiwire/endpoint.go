@@ -14,9 +14,9 @@ import (
 
 	"google.golang.org/genai"
 
+	"github.com/toolcrib/toolcrib/internal/protocol/exchange"
 	"github.com/toolcrib/toolcrib/internal/protocol/gemini"
 	"github.com/toolcrib/toolcrib/internal/retry"
-	"github.com/toolcrib/toolcrib/internal/wire"
 )
 
 // An endpoint is where and how the client would send a request for one model.
@@ -79,15 +79,15 @@ func resourcePath(config genai.ClientConfig, name string) string {
 	return "projects/" + config.Project + "/locations/" + config.Location + "/" + name
 }
 
-// An exchange is the traffic of one call of Generate. It is not safe for concurrent use.
-type exchange struct {
+// A watchedClient is the traffic of one call of Generate. It is not safe for concurrent use.
+type watchedClient struct {
 	*endpoint
-	watch     wire.Watch
+	watch     exchange.Watch
 	errorBody string // of the latest error response, with keys hidden
 }
 
 // send delivers a request, with retries, and returns the body of a successful response.
-func (x *exchange) send(ctx context.Context, body string, stream bool) (io.ReadCloser, error) {
+func (x *watchedClient) send(ctx context.Context, body string, stream bool) (io.ReadCloser, error) {
 	method, query := ":generateContent", ""
 	if stream {
 		method, query = ":streamGenerateContent", "alt=sse"
@@ -111,7 +111,7 @@ func (x *exchange) send(ctx context.Context, body string, stream bool) (io.ReadC
 }
 
 // Do makes one attempt. It turns the hints in an error's body into the headers that package retry obeys.
-func (x *exchange) Do(req *http.Request) (*http.Response, error) {
+func (x *watchedClient) Do(req *http.Request) (*http.Response, error) {
 	x.errorBody = ""
 	resp, err := x.watch.Do(req, x.client.Do)
 	if err != nil || resp.StatusCode < http.StatusBadRequest {

@@ -14,7 +14,8 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/geminiwire"
-	"github.com/toolcrib/toolcrib/internal/wire/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/canned"
 )
 
 // The wire builds its own requests, so the SDK's are the measure of them.
@@ -46,13 +47,13 @@ func TestRequestsGoWhereTheSDKSendsThem(t *testing.T) {
 				seen = nil
 				_, _ = client.Models.GenerateContent(t.Context(), model, genai.Text("Hi."), nil) // only the request matters
 				for _, err := range client.Models.GenerateContentStream(t.Context(), model, genai.Text("Hi."), nil) {
-					check(t, err)
+					testkit.Check(t, err)
 				}
 				for _, onText := range []func(string){nil, func(string) {}} {
 					_, err := geminiwire.New(client, model, nil).Generate(t.Context(), &binder.Request{OnText: onText})
-					check(t, err)
+					testkit.Check(t, err)
 				}
-				equal(t, model, seen[2:], seen[:2])
+				testkit.Equal(t, seen[2:], seen[:2], model)
 			}
 		})
 	}
@@ -71,11 +72,11 @@ func TestSettingsAreSentAsTheSDKWritesThem(t *testing.T) {
 		ThinkingConfig:  &genai.ThinkingConfig{IncludeThoughts: true},
 		Tools:           []*genai.Tool{{GoogleSearch: &genai.GoogleSearch{}}},
 	}})
-	equal(t, "requests made by New", len(c.Requests), 0)
+	testkit.Equal(t, len(c.Requests), 0, "requests made by New")
 	_, err := binder.Loop{Model: model, System: "Be brief."}.Run(t.Context(), new(binder.Conversation), "Hi.")
-	check(t, err)
-	equal(t, "body", c.Sent("[generationConfig,serviceTier,store,tools,systemInstruction.parts.0.text]"),
-		`[{"maxOutputTokens":99,"thinkingConfig":{"includeThoughts":true}},"flex",false,[{"googleSearch":{}}],"Be brief."]`)
+	testkit.Check(t, err)
+	testkit.Equal(t, c.Sent("[generationConfig,serviceTier,store,tools,systemInstruction.parts.0.text]"),
+		`[{"maxOutputTokens":99,"thinkingConfig":{"includeThoughts":true}},"flex",false,[{"googleSearch":{}}],"Be brief."]`, "body")
 }
 
 func TestOptionsThatCannotWorkAreReported(t *testing.T) {
@@ -138,15 +139,15 @@ func TestRetriesFollowTheHintsInTheBody(t *testing.T) {
 				config.HTTPOptions.RetryOptions = &genai.HTTPRetryOptions{Attempts: c.attempts}
 				start := time.Now()
 				_, err := geminiwire.New(newClient(t, config), flash, nil).Generate(t.Context(), new(binder.Request))
-				equal(t, "requests", len(server.Requests), c.requests)
-				equal(t, "wait", time.Since(start), c.waited)
+				testkit.Equal(t, len(server.Requests), c.requests, "requests")
+				testkit.Equal(t, time.Since(start), c.waited, "wait")
 				if c.requests > 1 {
-					check(t, err)
+					testkit.Check(t, err)
 					return
 				}
 				sdkErr, _ := errors.AsType[genai.APIError](err)
-				equal(t, "fault", faultOf(err), binder.FaultUnavailable)
-				equal(t, "the SDK's error", sdkErr.Status, "RESOURCE_EXHAUSTED")
+				testkit.Equal(t, faultOf(err), binder.FaultUnavailable, "fault")
+				testkit.Equal(t, sdkErr.Status, "RESOURCE_EXHAUSTED", "the SDK's error")
 			})
 		})
 	}
@@ -160,7 +161,7 @@ func TestTheClientsTimeoutHolds(t *testing.T) {
 		})
 		config.HTTPOptions.Timeout = new(time.Minute)
 		_, err := geminiwire.New(newClient(t, config), flash, nil).Generate(t.Context(), new(binder.Request))
-		equal(t, "timed out", errors.Is(err, context.DeadlineExceeded), true)
+		testkit.Equal(t, errors.Is(err, context.DeadlineExceeded), true, "timed out")
 	})
 }
 

@@ -90,7 +90,7 @@ func (m *model) Generate(ctx context.Context, req *binder.Request) (binder.Respo
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
-	x := &exchange{endpoint: m.endpoint}
+	x := &watchedClient{endpoint: m.endpoint}
 	resp, err := m.codec.Generate(m.settings, req, func(body string, stream bool) (io.ReadCloser, error) {
 		return x.send(ctx, body, stream)
 	})

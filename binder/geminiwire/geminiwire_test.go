@@ -19,15 +19,15 @@ import (
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/binder/geminiwire"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/testenv"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
-	"github.com/toolcrib/toolcrib/internal/wire/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 func picture(t *testing.T) catalog.Part {
 	t.Helper()
 	var file bytes.Buffer
-	check(t, png.Encode(&file, image.NewGray(image.Rect(0, 0, 2, 2))))
+	testkit.Check(t, png.Encode(&file, image.NewGray(image.Rect(0, 0, 2, 2))))
 	return catalog.Part{MediaType: "image/png", Data: file.Bytes()}
 }
 
@@ -63,14 +63,14 @@ func TestOneConversationMovesOverModelsAndBackends(t *testing.T) {
 				}
 				loop.Model = reader // in the middle of a turn, where signatures are checked
 				reply, err := loop.Send(t.Context(), &conv, binder.Input{})
-				check(t, err)
-				equal(t, "text", reply.Text, "Seen.")
-				equal(t, "arguments", ran, []string{`{"id":12345678901234567891}`, `{"id":12345678901234567891}`})
+				testkit.Check(t, err)
+				testkit.Equal(t, reply.Text, "Seen.", "text")
+				testkit.Equal(t, ran, []string{`{"id":12345678901234567891}`, `{"id":12345678901234567891}`}, "arguments")
 
 				all := server.Exchanges()
 				last := all[len(all)-1]
-				equal(t, "images", strings.Count(string(last.Body), "inlineData"), 2)
-				equal(t, "thinking is replayed", strings.Contains(string(last.Body), `"thought":true`), reader == caller)
+				testkit.Equal(t, strings.Count(string(last.Body), "inlineData"), 2, "images")
+				testkit.Equal(t, strings.Contains(string(last.Body), `"thought":true`), reader == caller, "thinking is replayed")
 			}
 		}
 	}
@@ -84,9 +84,10 @@ func TestEnumsThatGeminiRefusesAreEnforcedLocally(t *testing.T) {
 	const schema = `{"type":"object","properties":{"size":{"enum":[1,2]},"kind":{"enum":["a",""]}}}`
 	loop := binder.Loop{Model: localModel(t, server.URL, genai.BackendGeminiAPI, "tunedModels/mine"), Tools: oneTool(t, schema, catalog.TextResult("ok"), &ran)}
 	_, err := loop.Run(t.Context(), new(binder.Conversation), "Go.")
-	check(t, err)
-	equal(t, "ran", ran, []string{`{"size":2,"kind":""}`})
-	equal(t, "enums sent", gjson.GetBytes(server.Exchanges()[0].Prompt.Tools[0].Schema, "properties.@values.#.enum").Raw, `[["a"]]`)
+	testkit.Check(t, err)
+	testkit.Equal(t, ran, []string{`{"size":2,"kind":""}`}, "ran")
+	testkit.Equal(t, gjson.GetBytes(server.Exchanges()[0].Prompt.Tools[0].Schema, "properties.@values.#.enum").Raw, `[["a"]]`,
+		"enums sent")
 }
 
 func TestAFullContextAndARefusedImageCanBeTold(t *testing.T) {
@@ -102,13 +103,13 @@ func TestAFullContextAndARefusedImageCanBeTold(t *testing.T) {
 }
 
 func TestRecordedResponsesDecodeAndAreReplayedWhole(t *testing.T) {
-	files, err := filepath.Glob(filepath.Join(testenv.Shared(t), "wire", "recorded-gemini", "*.json"))
+	files, err := filepath.Glob(filepath.Join(testkit.Shared(t), "wire", "recorded-gemini", "*.json"))
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no recordings: %v", err)
 	}
 	for _, file := range files {
 		data, err := os.ReadFile(file)
-		check(t, err)
+		testkit.Check(t, err)
 		for _, x := range gjson.ParseBytes(data).Array() {
 			t.Run(filepath.Base(file), func(t *testing.T) { checkRecording(t, x.Get("response").String()) })
 		}
@@ -123,12 +124,12 @@ func checkRecording(t *testing.T, body string) {
 	var events []*genai.GenerateContentResponse
 	if strings.HasPrefix(body, "data:") {
 		for event, err := range client.Models.GenerateContentStream(t.Context(), flash, nil, nil) {
-			check(t, err)
+			testkit.Check(t, err)
 			events = append(events, event)
 		}
 	} else {
 		whole, err := client.Models.GenerateContent(t.Context(), flash, nil, nil)
-		check(t, err)
+		testkit.Check(t, err)
 		events = append(events, whole)
 	}
 	var text string
@@ -148,23 +149,24 @@ func checkRecording(t *testing.T, body string) {
 
 	model := geminiwire.New(client, flash, nil)
 	got, err := model.Generate(t.Context(), new(binder.Request))
-	check(t, err)
+	testkit.Check(t, err)
 	for _, call := range got.Message.Calls {
 		gotNames = append(gotNames, call.Name)
 	}
 	usage := events[len(events)-1].UsageMetadata
-	equal(t, "text", got.Message.Text(), text)
-	equal(t, "calls", gotNames, names)
-	equal(t, "usage", got.Usage, binder.Usage{Input: int(usage.PromptTokenCount), Output: int(usage.TotalTokenCount - usage.PromptTokenCount)})
+	testkit.Equal(t, got.Message.Text(), text, "text")
+	testkit.Equal(t, gotNames, names, "calls")
+	testkit.Equal(t, got.Usage, binder.Usage{Input: int(usage.PromptTokenCount), Output: int(usage.TotalTokenCount - usage.PromptTokenCount)},
+		"usage")
 
 	_, err = model.Generate(t.Context(), &binder.Request{Turns: []binder.Turn{{Message: got.Message}}})
-	check(t, err)
+	testkit.Check(t, err)
 	var turn genai.Content
-	check(t, json.Unmarshal([]byte(server.Sent("contents.1")), &turn))
+	testkit.Check(t, json.Unmarshal([]byte(server.Sent("contents.1")), &turn))
 	for _, part := range turn.Parts {
 		if part.ThoughtSignature != nil {
 			replayed = append(replayed, part.ThoughtSignature)
 		}
 	}
-	equal(t, "signatures", replayed, signatures)
+	testkit.Equal(t, replayed, signatures, "signatures")
 }

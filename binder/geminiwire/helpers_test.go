@@ -7,13 +7,13 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"google.golang.org/genai"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/geminiwire"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/wire/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/canned"
 )
 
 const (
@@ -29,7 +29,7 @@ func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { ret
 func newClient(t *testing.T, config genai.ClientConfig) *genai.Client {
 	t.Helper()
 	client, err := genai.NewClient(t.Context(), &config)
-	check(t, err)
+	testkit.Check(t, err)
 	return client
 }
 
@@ -57,7 +57,7 @@ func oneTool(t *testing.T, schema string, result catalog.Result, ran *[]string) 
 			return result, nil
 		},
 	}).Build()
-	check(t, err)
+	testkit.Check(t, err)
 	return binder.Tools{Catalog: cat, All: true}
 }
 
@@ -66,18 +66,4 @@ func faultOf(err error) binder.Fault {
 		return failed.Fault
 	}
 	return ""
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }

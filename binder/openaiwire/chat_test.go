@@ -9,7 +9,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/openaiwire"
-	"github.com/toolcrib/toolcrib/internal/wire/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit/canned"
 )
 
 func chatReply(message, finish string) string {

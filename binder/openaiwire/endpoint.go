@@ -22,8 +22,8 @@ import (
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/chat"
+	"github.com/toolcrib/toolcrib/internal/protocol/exchange"
 	"github.com/toolcrib/toolcrib/internal/retry"
-	"github.com/toolcrib/toolcrib/internal/wire"
 )
 
 // A codec is that of either API.
@@ -109,7 +109,7 @@ func (e *endpoint) Generate(ctx context.Context, req *binder.Request) (binder.Re
 	if e.err != nil {
 		return binder.Response{}, e.err
 	}
-	x := new(exchange)
+	x := new(roundTrip)
 	resp, err := e.codec.Generate(e.settings, req, func(body string, stream bool) (io.ReadCloser, error) {
 		x.body, x.stream = body, stream
 		if err := e.post(context.WithValue(ctx, exchangeKey{}, x)); err != nil {
@@ -120,7 +120,7 @@ func (e *endpoint) Generate(ctx context.Context, req *binder.Request) (binder.Re
 	return resp, x.watch.Printable(err)
 }
 
-// post has the SDK make the request of the exchange in ctx.
+// post has the SDK make the request of the roundTrip in ctx.
 func (e *endpoint) post(ctx context.Context) (err error) {
 	if e.wire.API == chat.API {
 		_, err = e.client.CreateChatCompletion(ctx, openai.ChatCompletionRequest{Model: e.wire.Model}) // the model is in an Azure URL
@@ -130,22 +130,22 @@ func (e *endpoint) post(ctx context.Context) (err error) {
 	return err
 }
 
-// An exchange carries one request's body past the SDK's encoder, and its reply past the decoder.
-type exchange struct {
+// A roundTrip carries one request's body past the SDK's encoder, and its reply past the decoder.
+type roundTrip struct {
 	body   string
 	stream bool
 	reply  io.ReadCloser
-	watch  wire.Watch
+	watch  exchange.Watch
 }
 
 type exchangeKey struct{}
 
-// A bodySwapper is the SDK's HTTP client. It sends the exchange's body in place
+// A bodySwapper is the SDK's HTTP client. It sends the roundTrip's body in place
 // of the SDK's. It leaves an error response to the SDK, and keeps any other for the exchange.
 type bodySwapper struct{ retrying retry.Doer }
 
 func (s bodySwapper) Do(req *http.Request) (*http.Response, error) {
-	x := req.Context().Value(exchangeKey{}).(*exchange)
+	x := req.Context().Value(exchangeKey{}).(*roundTrip)
 	if x.stream {
 		req.Header.Set("Accept", "text/event-stream")
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/sashabaranov/go-openai"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // FromFunctions returns a builder that holds an app's existing functions under source,
@@ -23,7 +23,7 @@ func FromFunctions(source string, functions []openai.FunctionDefinition, run fun
 				return catalog.TextResult(text), err
 			}
 		}
-		if names.Legal(f.Name) {
+		if portable.LegalName(f.Name) {
 			b.Add(source, tool)
 		} else {
 			b.Import(source, tool)

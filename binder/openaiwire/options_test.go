@@ -14,8 +14,8 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/binder/openaiwire"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
-	"github.com/toolcrib/toolcrib/internal/wire/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 func TestStoreAndStrictAreFalseUnlessAskedFor(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
-	"github.com/toolcrib/toolcrib/internal/wire"
+	"github.com/toolcrib/toolcrib/internal/protocol/exchange"
 )
 
 // Failure returns the [*binder.ModelError] for an error of an app's own go-openai
@@ -26,7 +26,7 @@ func Failure(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	return new(wire.Watch).Printable(classify(err))
+	return new(exchange.Watch).Printable(classify(err))
 }
 
 func classify(err error) error {

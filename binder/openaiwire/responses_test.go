@@ -7,7 +7,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/openaiwire"
-	"github.com/toolcrib/toolcrib/internal/wire/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit/canned"
 )
 
 // bothForms returns a response with these items, whole and as a stream. ending has its other members.

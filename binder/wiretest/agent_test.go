@@ -13,8 +13,6 @@ import (
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
-	gocmp "github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/sashabaranov/go-openai"
 
 	"github.com/toolcrib/toolcrib/binder"
@@ -22,7 +20,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/binder/openaiwire"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 const apiKey = "sk-local-only-key"
@@ -287,11 +285,4 @@ func (a *agent) bodies() []string {
 		bodies = append(bodies, string(x.Body))
 	}
 	return bodies
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := gocmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }

@@ -8,21 +8,22 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/openaiwire"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/wire/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/canned"
 )
 
 func TestAllowedModeSwitchesToolsAndKeepsTheCache(t *testing.T) {
 	each(t, allowing, func(t *testing.T, a *agent) {
 		a.reloads = true
 		a.send(message("+a"), load("b"), a.use("b", 1))
-		equal(t, "callable", a.last().Prompt.ToolNames(), []string{"a", "b", "load"})
+		testkit.Equal(t, a.last().Prompt.ToolNames(), []string{"a", "b", "load"}, "callable")
 		a.send(message("-a"), a.use("a", 2), a.use("c", 3), a.use("b", 4))
-		equal(t, "callable", a.last().Prompt.ToolNames(), []string{"b", "load"})
-		equal(t, "calls", a.ran, []string{"b v1 1", "b v1 4"})
-		equal(t, "cache breaks", a.breaks, nil)
+		testkit.Equal(t, a.last().Prompt.ToolNames(), []string{"b", "load"}, "callable")
+		testkit.Equal(t, a.ran, []string{"b v1 1", "b v1 4"}, "calls")
+		testkit.Equal(t, a.breaks, nil, "cache breaks")
 		all := a.server.Exchanges()
 		for i := 1; i < len(all); i++ {
-			equal(t, "read from the cache", cached(all[i-1], all[i]), true)
+			testkit.Equal(t, cached(all[i-1], all[i]), true, "read from the cache")
 		}
 	})
 }
@@ -48,6 +49,6 @@ func TestAllowedModeNarrowsTheUsersChoiceAndSparesHostedTools(t *testing.T) {
 		if _, err := model.Generate(t.Context(), &binder.Request{Tools: []catalog.Definition{{Name: "f", Schema: "{}"}}, Allowed: c.allowed}); err != nil {
 			t.Fatal(err)
 		}
-		equal(t, "tool_choice", client.Sent("tool_choice"), c.want)
+		testkit.Equal(t, client.Sent("tool_choice"), c.want, "tool_choice")
 	}
 }

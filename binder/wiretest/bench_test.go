@@ -7,7 +7,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/wire/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit/canned"
 )
 
 // streams has, for each API, the events before a text delta, the delta, and those after.

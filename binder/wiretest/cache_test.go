@@ -9,6 +9,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
@@ -47,8 +48,8 @@ func TestWhichChangesKeepTheCache(t *testing.T) {
 				if a.mode == binder.ModeAppend || a.mode == binder.ModeDeferred && !c.deferredKeeps {
 					want = append(want, binder.BreakTools)
 				}
-				equal(t, "cache breaks", a.breaks, want)
-				equal(t, "misses", a.misses(from), len(want))
+				testkit.Equal(t, a.breaks, want, "cache breaks")
+				testkit.Equal(t, a.misses(from), len(want), "misses")
 			})
 		})
 	}
@@ -59,8 +60,8 @@ func TestRequestAfterDiscoveryRepeatsTheOneBeforeByteForByte(t *testing.T) {
 		a.loop.Tools = requesttools.New(&a.live, nil)
 		a.send(message(), thinking(bindertest.Use("request_tools", `{"operation":"app/z"}`)), a.use("z", 1))
 
-		equal(t, "calls", a.ran, []string{"z v1 1"})
-		equal(t, "misses", a.misses(0), 0)
+		testkit.Equal(t, a.ran, []string{"z v1 1"}, "calls")
+		testkit.Equal(t, a.misses(0), 0, "misses")
 		if bodies := a.bodies(); a.api == "responses" {
 			// Not only piece by piece: the whole body, up to the brackets that close it.
 			if open := strings.TrimSuffix(bodies[0], "]}"); !strings.HasPrefix(bodies[1], open+",") {
@@ -78,7 +79,7 @@ func TestFirstRequestDeclaresOnlySearchPinsAndTheModesHelper(t *testing.T) {
 		if a.mode == binder.ModeDispatch {
 			want = append(want, "call_tool")
 		}
-		equal(t, "tools", a.last().Prompt.ToolNames(), want)
+		testkit.Equal(t, a.last().Prompt.ToolNames(), want, "tools")
 	})
 }
 
@@ -92,7 +93,7 @@ func TestCacheOutlastsAChangeLongerThanTheLookBack(t *testing.T) {
 		a.publish()
 		a.send(message())
 		a.send(message(many...), a.use("d", 1))
-		equal(t, "misses", a.misses(0), 0)
+		testkit.Equal(t, a.misses(0), 0, "misses")
 	})
 }
 
@@ -117,9 +118,9 @@ func TestRegistrationOrderDoesNotChangeRequests(t *testing.T) {
 		for _, x := range []*agent{a, b} {
 			x.loop.Tools = requesttools.New(&x.live, nil)
 			x.send(message(), bindertest.Use("request_tools", `{"operation":"app/b; app/z; app/c"}`), x.use("c", 1))
-			equal(t, "calls", x.ran, []string{"c v1 1"})
+			testkit.Equal(t, x.ran, []string{"c v1 1"}, "calls")
 		}
-		equal(t, "requests", b.bodies(), a.bodies())
+		testkit.Equal(t, b.bodies(), a.bodies(), "requests")
 	})
 }
 
@@ -128,8 +129,8 @@ func TestNewToolsGoLastWhereTheArrayMustChange(t *testing.T) {
 		a.send(message(), load("z"), load("a"))
 		all := a.server.Exchanges()
 		before, after := split(all[1].Body).tools, split(all[2].Body).tools
-		equal(t, "the old array", after[:len(after)-1], before)
-		equal(t, "tools", a.last().Prompt.ToolNames(), []string{"load", "z", "a"})
+		testkit.Equal(t, after[:len(after)-1], before, "the old array")
+		testkit.Equal(t, a.last().Prompt.ToolNames(), []string{"load", "z", "a"}, "tools")
 	})
 }
 
@@ -141,7 +142,7 @@ func TestHistoryStillResolvesAfterAToolLeavesTheCatalog(t *testing.T) {
 		a.send(message(), a.use("a", 2))
 		a.conv.Compact(binder.Compaction{Keep: 100})
 		a.send(message(), a.use("a", 3))
-		equal(t, "calls", a.ran, []string{"a v1 1"})
+		testkit.Equal(t, a.ran, []string{"a v1 1"}, "calls")
 	})
 }
 
@@ -149,7 +150,7 @@ func TestChangeAmidParallelResultsIsSentAfterThemAll(t *testing.T) {
 	each(t, targets, func(t *testing.T, a *agent) {
 		a.loop.ParallelAll = true
 		a.send(message("+a"), calling(load("z").Calls[0], a.call("a", 1), load("b").Calls[0]), a.use("b", 2), a.use("z", 3))
-		equal(t, "calls", a.ran, []string{"a v1 1", "b v1 2", "z v1 3"})
+		testkit.Equal(t, a.ran, []string{"a v1 1", "b v1 2", "z v1 3"}, "calls")
 
 		body := string(a.server.Exchanges()[1].Body)
 		history := strings.Join(split([]byte(body)).messages, "")
@@ -168,13 +169,13 @@ func TestHistoryRendersWithoutPositionalBlocksInAnotherMode(t *testing.T) {
 		}
 		a.send(message("+a"), thinking(load("b")), thinking(a.use("b", 1)))
 		a.send(message("-a"))
-		equal(t, "positional blocks at first", positional(), true)
+		testkit.Equal(t, positional(), true, "positional blocks at first")
 
 		a.moveTo(a.in(binder.ModeAppend))
 		a.send(message(), a.use("b", 2))
-		equal(t, "positional blocks", positional(), false)
-		equal(t, "tools", a.last().Prompt.ToolNames(), []string{"load", "b"})
-		equal(t, "cache breaks", a.breaks, []binder.BreakReason{binder.BreakModel})
+		testkit.Equal(t, positional(), false, "positional blocks")
+		testkit.Equal(t, a.last().Prompt.ToolNames(), []string{"load", "b"}, "tools")
+		testkit.Equal(t, a.breaks, []binder.BreakReason{binder.BreakModel}, "cache breaks")
 	})
 }
 
@@ -183,7 +184,7 @@ func TestFailedCallKeepsItsNamespaceThroughSaveAndLoad(t *testing.T) {
 		a.send(message("+a"), bindertest.Use("a", `{"n":"not a number"}`), bindertest.Use("a", `{"n":`))
 		a.reload()
 		a.send(message())
-		equal(t, "namespaces", gjson.GetBytes(a.last().Body, `input.#(type=="function_call")#.namespace`).Raw, `["a","a"]`)
-		equal(t, "calls", a.ran, nil)
+		testkit.Equal(t, gjson.GetBytes(a.last().Body, `input.#(type=="function_call")#.namespace`).Raw, `["a","a"]`, "namespaces")
+		testkit.Equal(t, a.ran, nil, "calls")
 	})
 }

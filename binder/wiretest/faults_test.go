@@ -11,8 +11,9 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
-	"github.com/toolcrib/toolcrib/internal/wire/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 func failing(r bindertest.Reply, fault bindertest.Fault) bindertest.Reply { r.Fault = fault; return r }
@@ -62,7 +63,7 @@ func TestProviderFaultEndsInATypedErrorAndTheConversationGoesOn(t *testing.T) {
 				a.moveTo(a.target)
 				a.reload()
 				a.send(binder.Input{}, a.use("b", 4))
-				equal(t, "calls", a.ran, []string{"a v1 1", "b v1 4"})
+				testkit.Equal(t, a.ran, []string{"a v1 1", "b v1 4"}, "calls")
 			})
 		})
 	}
@@ -74,8 +75,8 @@ func TestRateLimitIsRetriedWithTheSameRequest(t *testing.T) {
 		limited := bindertest.Reply{Fault: bindertest.FaultRateLimit}
 		a.send(message("+a"), a.use("a", 1), limited, limited)
 		bodies := a.bodies()
-		equal(t, "retries", bodies[2:], []string{bodies[1], bodies[1]})
-		equal(t, "calls", a.ran, []string{"a v1 1"})
+		testkit.Equal(t, bodies[2:], []string{bodies[1], bodies[1]}, "retries")
+		testkit.Equal(t, a.ran, []string{"a v1 1"}, "calls")
 	})
 }
 
@@ -95,8 +96,8 @@ func TestRetriesWaitAsAskedAndThenGiveUp(t *testing.T) {
 				client := &canned.Client{Responses: []canned.Response{{Status: 429, RetryAfter: "7"}, {Status: 500}, {Status: 503, Body: "<html>\x1b[2J" + strings.Repeat("down ", 9999)}}}
 				start := time.Now()
 				_, err := ask(t.Context(), w, client, stream)
-				equal(t, w.api+": status", wantFault(t, err, binder.FaultUnavailable), 503)
-				equal(t, w.api+": requests", len(client.Requests), 3)
+				testkit.Equal(t, wantFault(t, err, binder.FaultUnavailable), 503, w.api+": status")
+				testkit.Equal(t, len(client.Requests), 3, w.api+": requests")
 				if waited := time.Since(start); waited < 7*time.Second || waited > 10*time.Second { // on the bubble's clock
 					t.Errorf("%s waited %v", w.api, waited)
 				}
@@ -113,8 +114,8 @@ func TestAnHoursRetryAfterIsNotWaitedFor(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
 			_, err := ask(t.Context(), w, &canned.Client{Responses: []canned.Response{{Status: 429, RetryAfter: "3600"}}}, false)
-			equal(t, w.api+": status", wantFault(t, err, binder.FaultUnavailable), 429)
-			equal(t, w.api+": wait", time.Since(start), 0)
+			testkit.Equal(t, wantFault(t, err, binder.FaultUnavailable), 429, w.api+": status")
+			testkit.Equal(t, time.Since(start), 0, w.api+": wait")
 		})
 	}
 }
@@ -184,7 +185,7 @@ func TestCancellationInMidStreamIsTheContextsError(t *testing.T) {
 			t.Fatalf("error = %v", err)
 		}
 		a.send(message("+a"), a.use("a", 2))
-		equal(t, "calls", a.ran, []string{"a v1 2"})
+		testkit.Equal(t, a.ran, []string{"a v1 2"}, "calls")
 	})
 }
 
@@ -199,8 +200,8 @@ func TestMissingAndRepeatedCallIDsAreReplacedOnce(t *testing.T) {
 		a.reloads = true
 		a.send(message("+a"), failing(calling(a.call("a", 1), a.call("a", 2)), bindertest.FaultNoCallIDs), calling(same(3), same(4)), calling(same(5), long))
 		a.send(message())
-		equal(t, "calls", a.ran, []string{"a v1 1", "a v1 2", "a v1 3", "a v1 4", "a v1 5", "a v1 6"})
-		equal(t, "misses", a.misses(0), 0)
+		testkit.Equal(t, a.ran, []string{"a v1 1", "a v1 2", "a v1 3", "a v1 4", "a v1 5", "a v1 6"}, "calls")
+		testkit.Equal(t, a.misses(0), 0, "misses")
 	})
 }
 
@@ -213,7 +214,7 @@ func TestBrokenArgumentsRunNothingAndAreNotReplayed(t *testing.T) {
 			t.Skip("Gemini's arguments are always an object")
 		}
 		a.send(message("+a"), bindertest.Use("a", `{"n":1`), bindertest.Use("a", `[2]`), bindertest.Use("no such.tool", `{}`), bindertest.Use("a", ``))
-		equal(t, "calls", a.ran, []string{"a v1 0"}) // empty arguments mean {}
+		testkit.Equal(t, a.ran, []string{"a v1 0"}, "calls") // empty arguments mean {}
 	})
 }
 
@@ -222,7 +223,7 @@ func TestTextCutByTheTokenLimitStands(t *testing.T) {
 		reply, err := a.try(message(), failing(thinking(bindertest.Say("One.Two.")), bindertest.FaultTokenLimit))
 		wantFault(t, err, binder.FaultTruncated)
 		a.send(message())
-		equal(t, "texts", []string{reply.Text, a.last().Prompt.Messages[1].Text}, []string{"One.", "One."})
+		testkit.Equal(t, []string{reply.Text, a.last().Prompt.Messages[1].Text}, []string{"One.", "One."}, "texts")
 	})
 }
 
@@ -230,9 +231,9 @@ func TestPausedTurnIsContinuedAsOneReply(t *testing.T) {
 	each(t, []target{claude, deferred}, func(t *testing.T, a *agent) {
 		pause := failing(thinking(bindertest.Say("Searching.")), bindertest.FaultPause)
 		reply := a.send(message(), load("a"), pause, pause, failing(thinking(a.use("a", 1)), bindertest.FaultPause))
-		equal(t, "steps", reply.Steps, 3)
-		equal(t, "calls", a.ran, []string{"a v1 1"})
-		equal(t, "thinking blocks", a.reasoning(), 3)
+		testkit.Equal(t, reply.Steps, 3, "steps")
+		testkit.Equal(t, a.ran, []string{"a v1 1"}, "calls")
+		testkit.Equal(t, a.reasoning(), 3, "thinking blocks")
 
 		_, err := a.play(func(bindertest.Prompt) bindertest.Reply { return pause }, message())
 		wantFault(t, err, binder.FaultStalled)

@@ -12,6 +12,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/binder/geminiwire"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 var (
@@ -43,9 +44,9 @@ func FuzzGeminiStream(f *testing.F) { fuzz(f, gemini, true) }
 func TestGeminiReplyThatIsBrokenOffIsContinuedAsOne(t *testing.T) {
 	each(t, []target{gemini, vertex}, func(t *testing.T, a *agent) {
 		reply := a.send(message("+a"), failing(thinking(bindertest.Say("Well, ")), bindertest.FaultPause), a.use("a", 1))
-		equal(t, "steps", reply.Steps, 2)
-		equal(t, "calls", a.ran, []string{"a v1 1"})
-		equal(t, "text before the call", a.last().Prompt.Messages[1].Text, "Well, ")
+		testkit.Equal(t, reply.Steps, 2, "steps")
+		testkit.Equal(t, a.ran, []string{"a v1 1"}, "calls")
+		testkit.Equal(t, a.last().Prompt.Messages[1].Text, "Well, ", "text before the call")
 	})
 }
 
@@ -60,6 +61,6 @@ func TestNoCallRunsAfterAGeminiFinishThatIsNoSuccess(t *testing.T) {
 			wantFault(t, err, want)
 		}
 		a.send(message("+a"), a.use("a", 2))
-		equal(t, "calls", a.ran, []string{"a v1 2"})
+		testkit.Equal(t, a.ran, []string{"a v1 2"}, "calls")
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden transcripts")
@@ -76,10 +77,10 @@ func transcribe(a *agent, transition func(*agent) string) string {
 	a.ran = nil
 	if callable == "" {
 		a.send(message(), a.use("a", 1))
-		equal(a.t, "calls to a removed tool", a.ran, nil)
+		testkit.Equal(a.t, a.ran, nil, "calls to a removed tool")
 	} else {
 		a.send(message(), a.use(callable, 1))
-		equal(a.t, "calls", a.ran, []string{fmt.Sprintf("%s v%d 1", callable, a.versions[callable])})
+		testkit.Equal(a.t, a.ran, []string{fmt.Sprintf("%s v%d 1", callable, a.versions[callable])}, "calls")
 	}
 	flush(", resumed")
 
@@ -109,7 +110,7 @@ func TestGoldenRequests(t *testing.T) {
 				resumed.reloads = true
 				got += "\n==== " + tr.name + "\n" + transcribe(resumed, tr.run)
 				transcribe(unbroken, tr.run)
-				equal(t, tr.name+": requests after save and load", resumed.bodies(), unbroken.bodies())
+				testkit.Equal(t, resumed.bodies(), unbroken.bodies(), tr.name+": requests after save and load")
 			}
 			path := filepath.Join("testdata", w.String()+".txt")
 			if *update {
@@ -121,7 +122,7 @@ func TestGoldenRequests(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			equal(t, path, got, strings.ReplaceAll(string(want), "\r\n", "\n"))
+			testkit.Equal(t, got, strings.ReplaceAll(string(want), "\r\n", "\n"), path)
 		})
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/binder/openaiwire"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // An ownLoop is an agent that keeps its own messages, and sends them with go-openai's client.
@@ -87,10 +88,10 @@ func TestOwnLoopGetsEveryProviderFix(t *testing.T) {
 					t.Fatalf("%v\n%s", err, o.last().Body)
 				}
 			}
-			equal(t, "calls", o.ran, []string{`{"$top":1}`, "a v1 1", "a v1 2"})
-			equal(t, "callable", slices.Sorted(slices.Values(o.last().Prompt.ToolNames())), []string{"a", "load", "odd"})
+			testkit.Equal(t, o.ran, []string{`{"$top":1}`, "a v1 1", "a v1 2"}, "calls")
+			testkit.Equal(t, slices.Sorted(slices.Values(o.last().Prompt.ToolNames())), []string{"a", "load", "odd"}, "callable")
 			if w.mode != binder.ModeAllowed {
-				equal(t, "misses once the tools are settled", o.misses(4), 0)
+				testkit.Equal(t, o.misses(4), 0, "misses once the tools are settled")
 			}
 		})
 	}
@@ -106,6 +107,6 @@ func TestOwnLoopCanTellWhyItsRequestFailed(t *testing.T) {
 		}
 	}
 	err := o.ask(bindertest.Reply{Fault: bindertest.FaultServerError})
-	equal(t, "status", wantFault(t, err, binder.FaultUnavailable), 500)
-	equal(t, "no error", openaiwire.Failure(nil), nil)
+	testkit.Equal(t, wantFault(t, err, binder.FaultUnavailable), 500, "status")
+	testkit.Equal(t, openaiwire.Failure(nil), nil, "no error")
 }

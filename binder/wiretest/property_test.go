@@ -14,6 +14,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 var seeds = flag.Int("seeds", 4, "how many random conversations to run on each wire and mode")
@@ -32,7 +33,7 @@ func TestRandomConversationsKeepTheInvariants(t *testing.T) {
 					newWorld(a, rand.New(rand.NewPCG(uint64(seed), uint64(i)))).run(16, seed%4 == 3)
 				}
 				if !t.Failed() {
-					equal(t, "requests", second.bodies(), first.bodies())
+					testkit.Equal(t, second.bodies(), first.bodies(), "requests")
 				}
 			})
 		}
@@ -118,7 +119,7 @@ func (w *world) run(turns int, moves bool) {
 		w.stream(w.chance(50))
 		w.turn()
 	}
-	equal(w.t, "calls that ran", w.ran, w.mustRun)
+	testkit.Equal(w.t, w.ran, w.mustRun, "calls that ran")
 	w.checkRequests()
 }
 

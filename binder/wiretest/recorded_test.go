@@ -11,8 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder"
-	"github.com/toolcrib/toolcrib/internal/testenv"
-	"github.com/toolcrib/toolcrib/internal/wire/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/canned"
 )
 
 // recordedPaths say where a real response has its calls' names, its text, and
@@ -31,7 +31,7 @@ func strs(v gjson.Result) (all []string) {
 }
 
 func TestRecordedResponsesDecodeAndTheirReplayFitsTheSchema(t *testing.T) {
-	files, err := filepath.Glob(filepath.Join(testenv.Shared(t), "wire", "recorded", "*.json"))
+	files, err := filepath.Glob(filepath.Join(testkit.Shared(t), "wire", "recorded", "*.json"))
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no recordings: %v", err)
 	}
@@ -59,9 +59,10 @@ func TestRecordedResponsesDecodeAndTheirReplayFitsTheSchema(t *testing.T) {
 				for _, n := range response.Get(paths.input).Array() {
 					input += int(n.Int())
 				}
-				equal(t, "calls", names, strs(response.Get(paths.calls)))
-				equal(t, "text", got.Message.Text(), strings.Join(strs(response.Get(paths.text)), "\n"))
-				equal(t, "input and cache reads", []int{got.Usage.Input, got.Usage.CacheRead}, []int{input, int(response.Get(paths.cached).Int())})
+				testkit.Equal(t, names, strs(response.Get(paths.calls)), "calls")
+				testkit.Equal(t, got.Message.Text(), strings.Join(strs(response.Get(paths.text)), "\n"), "text")
+				testkit.Equal(t, []int{got.Usage.Input, got.Usage.CacheRead}, []int{input, int(response.Get(paths.cached).Int())},
+					"input and cache reads")
 
 				loop := binder.Loop{Model: model, MaxSteps: 1}
 				var conv binder.Conversation
@@ -88,7 +89,7 @@ func requestSchemas(t *testing.T) map[string]*jsonschema.Schema {
 	})
 	schemas := map[string]*jsonschema.Schema{}
 	for api, name := range map[string]string{"responses": "openai-responses", "chat": "openai-chat", "anthropic": "anthropic-beta-messages"} {
-		schemas[api] = compiler.MustCompile(filepath.Join(testenv.Shared(t), "wire", name+".schema.json"))
+		schemas[api] = compiler.MustCompile(filepath.Join(testkit.Shared(t), "wire", name+".schema.json"))
 	}
 	return schemas
 }

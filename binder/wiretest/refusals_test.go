@@ -20,8 +20,9 @@ import (
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
-	"github.com/toolcrib/toolcrib/internal/wire/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 // awkward has something that each provider refuses.
@@ -53,11 +54,11 @@ func TestSchemaIsFittedToTheProviderAndStillEnforced(t *testing.T) {
 		a.reloads = true
 		a.send(message(), load("odd"), a.useAwkward("1"), a.useAwkward("3"), a.useAwkward(`2,"email":".x"`))
 		a.send(message())
-		equal(t, "calls", a.ran, []string{`{"$top":1}`})
-		equal(t, "misses once the tool is bound", a.misses(2), 0)
+		testkit.Equal(t, a.ran, []string{`{"$top":1}`}, "calls")
+		testkit.Equal(t, a.misses(2), 0, "misses once the tool is bound")
 		replayed := a.last().Prompt.Messages
 		first := slices.IndexFunc(replayed, func(m bindertest.Message) bool { return len(m.Calls) > 0 && m.Calls[0].Name == "odd" })
-		equal(t, "the replayed call", replayed[first].Calls[0].Arguments, a.useAwkward("1").Calls[0].Arguments)
+		testkit.Equal(t, replayed[first].Calls[0].Arguments, a.useAwkward("1").Calls[0].Arguments, "the replayed call")
 	})
 }
 
@@ -114,7 +115,7 @@ func TestStopThatIsNoSuccessRunsNoCall(t *testing.T) {
 		each(t, []target{c.w}, func(t *testing.T, a *agent) {
 			_, err := a.try(message("+a"), failing(a.use("a", 1), c.fault))
 			wantFault(t, err, c.want)
-			equal(t, "calls", a.ran, nil)
+			testkit.Equal(t, a.ran, nil, "calls")
 		})
 	}
 }
@@ -125,7 +126,8 @@ func TestImagesOfAFailedCallFollowItsResultOnAnthropic(t *testing.T) {
 			return catalog.Result{Parts: []catalog.Part{picture(t, 1)}, IsError: true}, nil
 		}})
 		a.send(message("+shot", "+a"), calling(bindertest.Call{Name: "shot"}, a.call("a", 1)))
-		equal(t, "blocks", gjson.GetBytes(a.last().Body, "messages.2.content.#.type").Raw, `["tool_result","tool_result","text","image"]`)
+		testkit.Equal(t, gjson.GetBytes(a.last().Body, "messages.2.content.#.type").Raw, `["tool_result","tool_result","text","image"]`,
+			"blocks")
 	})
 }
 
@@ -149,7 +151,7 @@ func TestImagesThatAnthropicWouldRefuseBecomeNotes(t *testing.T) {
 		for _, kind := range gjson.GetBytes(server.Exchanges()[0].Body, "messages.0.content.#.type").Array() {
 			got.WriteByte(kind.Str[0])
 		}
-		equal(t, "blocks", got.String(), c.want)
+		testkit.Equal(t, got.String(), c.want, "blocks")
 	}
 }
 
@@ -158,8 +160,8 @@ func TestLeavingOutOldImagesIsReportedOnce(t *testing.T) {
 	large := []catalog.Part{picture(t, 2001)}
 	for _, c := range []struct{ images, breaks int }{{20, 0}, {1, 1}, {9, 1}, {1, 2}, {0, 2}} {
 		a.send(binder.Input{Parts: append(slices.Repeat(large, c.images), catalog.Text("Look."))})
-		equal(t, "events", a.breaks, slices.Repeat([]binder.BreakReason{binder.BreakHistory}, c.breaks))
-		equal(t, "requests that lost the cache", a.misses(1), c.breaks)
+		testkit.Equal(t, a.breaks, slices.Repeat([]binder.BreakReason{binder.BreakHistory}, c.breaks), "events")
+		testkit.Equal(t, a.misses(1), c.breaks, "requests that lost the cache")
 	}
 }
 
@@ -217,5 +219,5 @@ func TestAnErrorStillShowsTheResourceThatItNames(t *testing.T) {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}
-	equal(t, "the end of the chain", fmt.Sprintf("%T", err), "*openai.APIError")
+	testkit.Equal(t, fmt.Sprintf("%T", err), "*openai.APIError", "the end of the chain")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // reasoning counts the pieces of the provider's own reasoning in the last request.
@@ -24,7 +25,7 @@ func TestReasoningIsReplayedThroughSaveAndLoad(t *testing.T) {
 		a.reloads = true
 		a.send(message("+a"), thinking(a.use("a", 1)), thinking(bindertest.Say("Done.")))
 		a.send(message())
-		equal(t, "reasoning replayed", a.reasoning(), 2)
+		testkit.Equal(t, a.reasoning(), 2, "reasoning replayed")
 	})
 }
 
@@ -44,8 +45,8 @@ func TestBoundThinkingIsDroppedOnceItsPrefixChanges(t *testing.T) {
 				if a.model == deferred.model {
 					want = 2 // before Claude 5.1 no block is bound
 				}
-				equal(t, "thinking blocks", a.reasoning(), want)
-				equal(t, "cache breaks", len(a.breaks), 1)
+				testkit.Equal(t, a.reasoning(), want, "thinking blocks")
+				testkit.Equal(t, len(a.breaks), 1, "cache breaks")
 			})
 		})
 	}
@@ -76,7 +77,7 @@ func TestConversationMovesToAnotherProviderAndBack(t *testing.T) {
 
 				a.moveTo(home)
 				a.send(message(), a.use("a", 3))
-				equal(t, "calls by way of "+away.model, a.ran, []string{"a v1 1", "a v1 2", "a v1 3"})
+				testkit.Equal(t, a.ran, []string{"a v1 1", "a v1 2", "a v1 3"}, "calls by way of "+away.model)
 				if !repeats(before, a.last()) || a.reasoning() < own {
 					t.Errorf("back from %v, the old request is not repeated:\n%s\n%s", away, before.Body, a.last().Body)
 				}
@@ -90,7 +91,7 @@ func TestGuessedCallGainsANamespaceWhenCompactionDeclaresItsToolFirst(t *testing
 		a.send(message(), a.use("a", 1), load("a"))
 		a.conv.Compact(binder.Compaction{Keep: 100, Summary: "So far."})
 		a.send(message())
-		equal(t, "namespace", gjson.GetBytes(a.last().Body, `input.#(name=="a").namespace`).Str, "a")
+		testkit.Equal(t, gjson.GetBytes(a.last().Body, `input.#(name=="a").namespace`).Str, "a", "namespace")
 	})
 }
 
@@ -112,8 +113,8 @@ func TestImagesReachTheModelInMessagesAndResults(t *testing.T) {
 				images += r.Images
 			}
 		}
-		equal(t, "images", images, 4)
-		equal(t, "text", a.last().Prompt.Messages[0].Text, "What is this?")
+		testkit.Equal(t, images, 4, "images")
+		testkit.Equal(t, a.last().Prompt.Messages[0].Text, "What is this?", "text")
 	})
 }
 
@@ -122,12 +123,12 @@ func TestTextSurvivesEveryWire(t *testing.T) {
 	each(t, apis, func(t *testing.T, a *agent) {
 		a.loop.System = text
 		reply := a.send(binder.Input{Parts: []catalog.Part{catalog.Text(text)}}, bindertest.Say(text))
-		if equal(t, "reply", reply.Text, text); a.loop.OnText != nil {
-			equal(t, "streamed text", a.streamed, text)
+		if testkit.Equal(t, reply.Text, text, "reply"); a.loop.OnText != nil {
+			testkit.Equal(t, a.streamed, text, "streamed text")
 		}
 		a.send(message())
 		p := a.last().Prompt
-		equal(t, "texts", []string{p.System, p.Messages[0].Text, p.Messages[1].Text}, []string{text, text, text})
+		testkit.Equal(t, []string{p.System, p.Messages[0].Text, p.Messages[1].Text}, []string{text, text, text}, "texts")
 	})
 }
 
@@ -138,7 +139,7 @@ func TestUsageIsCountedAlikeOnEveryWire(t *testing.T) {
 		for _, x := range a.server.Exchanges() {
 			want = want.Plus(x.Usage)
 		}
-		if equal(t, "usage", got, want); got.CacheRead == 0 || got.Input <= got.CacheRead {
+		if testkit.Equal(t, got, want, "usage"); got.CacheRead == 0 || got.Input <= got.CacheRead {
 			t.Errorf("usage = %+v, want cache reads that are part of the input", got)
 		}
 	})

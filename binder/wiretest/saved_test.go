@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // The file has conversations that the first release saved, each with the request
@@ -27,8 +28,8 @@ func TestVersion1ConversationsReplayAsTheyDid(t *testing.T) {
 		a.conv = saved[w.String()].Conversation
 		a.send(message())
 		got, want := split(a.last().Body), split([]byte(saved[w.String()].Next))
-		equal(t, w.String()+": tools", got.tools, want.tools)
-		equal(t, w.String()+": messages", got.messages, want.messages)
-		equal(t, w.String()+": cache breaks", a.breaks, nil)
+		testkit.Equal(t, got.tools, want.tools, w.String()+": tools")
+		testkit.Equal(t, got.messages, want.messages, w.String()+": messages")
+		testkit.Equal(t, a.breaks, nil, w.String()+": cache breaks")
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
@@ -40,9 +41,9 @@ func TestChatLeavesOutASearchThatOnlyLoadedTools(t *testing.T) {
 				a.loop.Tools, a.reloads = requesttools.New(&a.live, nil), true
 				a.send(message(), c.search, a.use("z", 1))
 				a.send(message())
-				equal(t, "calls that ran", a.ran, []string{"z v1 1"})
-				equal(t, "calls that are sent", a.sentCalls(), c.want)
-				equal(t, "misses after the search", a.misses(2), 0)
+				testkit.Equal(t, a.ran, []string{"z v1 1"}, "calls that ran")
+				testkit.Equal(t, a.sentCalls(), c.want, "calls that are sent")
+				testkit.Equal(t, a.misses(2), 0, "misses after the search")
 			})
 		})
 	}
@@ -55,7 +56,7 @@ func TestChatKeepsASearchThatStandsBetweenTwoUserMessages(t *testing.T) {
 		t.Fatal(err)
 	}
 	a.send(message())
-	equal(t, "calls that are sent", a.sentCalls(), `["request_tools"]`)
+	testkit.Equal(t, a.sentCalls(), `["request_tools"]`, "calls that are sent")
 }
 
 func TestOwnLoopOnChatLeavesOutASearchToo(t *testing.T) {
@@ -64,6 +65,6 @@ func TestOwnLoopOnChatLeavesOutASearchToo(t *testing.T) {
 	if err := o.ask(searchFor("app/z"), o.use("z", 1)); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "calls that ran", o.ran, []string{"z v1 1"})
-	equal(t, "calls that are sent", o.sentCalls(), `["z"]`)
+	testkit.Equal(t, o.ran, []string{"z v1 1"}, "calls that ran")
+	testkit.Equal(t, o.sentCalls(), `["z"]`, "calls that are sent")
 }

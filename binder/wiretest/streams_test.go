@@ -8,7 +8,8 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/binder"
-	"github.com/toolcrib/toolcrib/internal/wire/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/canned"
 )
 
 // doubtful stands for a stream that must be refused as malformed.
@@ -89,14 +90,14 @@ func TestOneIndexAndIDIsOneCallOnChat(t *testing.T) {
 		for chunk := range strings.SplitSeq(c.chunks, " | ") {
 			events = append(events, chatChunk(chunk))
 		}
-		equal(t, name, callsIn(t, chat, append(events, `{"choices":[{"finish_reason":"tool_calls"}]}`)...), c.want)
+		testkit.Equal(t, callsIn(t, chat, append(events, `{"choices":[{"finish_reason":"tool_calls"}]}`)...), c.want, name)
 	}
 }
 
 func TestAChatStreamMayEndWithTheWholeMessage(t *testing.T) {
 	const last = `{"choices":[{"finish_reason":"tool_calls","message":{"tool_calls":[{"id":"a","function":{"name":"f","arguments":"{}"}}]}}]}`
-	equal(t, "alone", callsIn(t, chat, last), "f{}")
-	equal(t, "after deltas", callsIn(t, chat, chatChunk("0,a,f,{}"), last), "f{}")
+	testkit.Equal(t, callsIn(t, chat, last), "f{}", "alone")
+	testkit.Equal(t, callsIn(t, chat, chatChunk("0,a,f,{}"), last), "f{}", "after deltas")
 }
 
 func TestAReplyThatFillsTheContextSaysSoOnChat(t *testing.T) {
@@ -104,7 +105,7 @@ func TestAReplyThatFillsTheContextSaysSoOnChat(t *testing.T) {
 		client := canned.New(`{"choices":[{"finish_reason":"` + reason + `","message":{"content":"So"}}]}`)
 		err := generate(t.Context(), chat.connect(canned.URL, client, 0), false)
 		wantFault(t, err, binder.FaultTruncated)
-		equal(t, reason, errors.Is(err, binder.ErrContextFull), true)
+		testkit.Equal(t, errors.Is(err, binder.ErrContextFull), true, reason)
 	}
 }
 
@@ -125,7 +126,7 @@ func TestOneIndexAndIDIsOneCallOnResponses(t *testing.T) {
 		"twins under one ID":   {[]string{done(0, n1), done(1, n1)}, doubtful},
 		"one ID for two calls": {[]string{done(0, n1), done(1, `{"n":2}`)}, `f{"n":1} f{"n":2}`},
 	} {
-		equal(t, name, callsIn(t, responses, append(c.events, `{"type":"response.completed","response":{"output":[]}}`)...), c.want)
+		testkit.Equal(t, callsIn(t, responses, append(c.events, `{"type":"response.completed","response":{"output":[]}}`)...), c.want, name)
 	}
 }
 
@@ -156,7 +157,8 @@ func TestEveryCopyOfACallCountsOnResponses(t *testing.T) {
 		"the deltas differ":          {[]string{delta("", n1), done("a", n2)}, "", doubtful},
 		"the last event differs":     {[]string{done("a", n1)}, item("a", n2), doubtful},
 	} {
-		equal(t, name, callsIn(t, responses, append(c.events, `{"type":"response.completed","response":{"output":[`+c.output+`]}}`)...), c.want)
+		testkit.Equal(t, callsIn(t, responses, append(c.events, `{"type":"response.completed","response":{"output":[`+c.output+`]}}`)...),
+			c.want, name)
 	}
 }
 
@@ -174,9 +176,9 @@ func TestACallIsReadOnceOnGemini(t *testing.T) {
 		"all again at the end":     {signed + "," + bare, signed + "," + bare, doubtful},
 		"one ID twice in an event": {"", numbered + "," + numbered, doubtful},
 	} {
-		equal(t, name, callsIn(t, gemini,
+		testkit.Equal(t, callsIn(t, gemini,
 			`{"candidates":[{"content":{"parts":[`+c.first+`]}}]}`,
-			`{"candidates":[{"content":{"parts":[`+c.second+`]},"finishReason":"STOP"}]}`), c.want)
+			`{"candidates":[{"content":{"parts":[`+c.second+`]},"finishReason":"STOP"}]}`), c.want, name)
 	}
 }
 
@@ -213,6 +215,6 @@ func TestOneIndexAndIDIsOneCallOnAnthropic(t *testing.T) {
 	} {
 		events := slices.Concat([]string{`{"type":"message_start","message":{"content":[]}}`}, c.events,
 			[]string{`{"type":"message_delta","delta":{"stop_reason":"tool_use"}}`, `{"type":"message_stop"}`})
-		equal(t, name, callsIn(t, claude, events...), c.want)
+		testkit.Equal(t, callsIn(t, claude, events...), c.want, name)
 	}
 }

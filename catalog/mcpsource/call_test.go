@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 var png = []byte("\x89PNG\r\n\x1a\nrest")
@@ -40,8 +41,8 @@ func TestResultsKeepTheirContent(t *testing.T) {
 		raw = strings.ReplaceAll(raw, "PNG", base64.StdEncoding.EncodeToString(png))
 		for name, server := range everyWay(t, fixed(`{"name":"t"}`, raw)) {
 			got, err := call(t.Context(), ready(t, server), "s/t", "{}")
-			equal(t, name+" error for "+raw, nil, err)
-			equal(t, name+" result for "+raw, want, got)
+			testkit.Equal(t, err, nil, name+" error for "+raw)
+			testkit.Equal(t, got, want, name+" result for "+raw)
 		}
 	}
 }
@@ -71,7 +72,7 @@ func TestArgumentsArriveAsWritten(t *testing.T) {
 	server := newServer()
 	server.add("echo", "", func(_ context.Context, req *mcp.CallToolRequest) string { return string(req.Params.Arguments) })
 	const arguments = `{"z":9007199254740993,"a":1.0}`
-	equal(t, "arguments", arguments, text(t, ready(t, server.plug().server()), "s/echo", arguments))
+	testkit.Equal(t, text(t, ready(t, server.plug().server()), "s/echo", arguments), arguments, "arguments")
 }
 
 func TestProtocolErrorIsForTheModelAndHoldsNoSecret(t *testing.T) {
@@ -83,9 +84,9 @@ func TestProtocolErrorIsForTheModelAndHoldsNoSecret(t *testing.T) {
 		s := server.plug().server()
 		s.Env, s.Headers = config.env, config.headers
 		_, err := call(t.Context(), ready(t, s), "s/t", "{}")
-		contains(t, err, `"s" answered with an error: key [hidden] is wrong`)
-		equal(t, "for the model", true, errors.As(err, new(*catalog.ToolError)))
-		equal(t, "outcome unknown", false, errors.Is(err, catalog.ErrOutcomeUnknown))
+		testkit.Contains(t, err, `"s" answered with an error: key [hidden] is wrong`)
+		testkit.Equal(t, errors.As(err, new(*catalog.ToolError)), true, "for the model")
+		testkit.Equal(t, errors.Is(err, catalog.ErrOutcomeUnknown), false, "outcome unknown")
 	}
 }
 
@@ -93,7 +94,7 @@ func TestFailedResultHoldsNoSecret(t *testing.T) {
 	server := fixed(`{"name":"t"}`, `{"isError":true,"content":[{"type":"text","text":"401 for hunter2-key"}]}`).plug().server()
 	server.Env = map[string]string{"KEY": "hunter2-key", "DEBUG": "1"}
 	got, _ := call(t.Context(), ready(t, server), "s/t", "{}")
-	equal(t, "parts", []catalog.Part{{Text: "401 for [hidden]"}}, got.Parts)
+	testkit.Equal(t, got.Parts, []catalog.Part{{Text: "401 for [hidden]"}}, "parts")
 }
 
 func TestCallLostInFlightIsUnknownAndNotRepeated(t *testing.T) {
@@ -109,9 +110,9 @@ func TestCallLostInFlightIsUnknownAndNotRepeated(t *testing.T) {
 	}).plug()
 	set := ready(t, p.server())
 	_, err := call(t.Context(), set, "s/pay", "{}")
-	equal(t, "outcome unknown", true, errors.Is(err, catalog.ErrOutcomeUnknown))
+	testkit.Equal(t, errors.Is(err, catalog.ErrOutcomeUnknown), true, "outcome unknown")
 	eventually(t, "the reconnection", func() bool { return set.Refresh(t.Context()) == nil })
-	equal(t, "calls", 1, calls.Load())
+	testkit.Equal(t, calls.Load(), 1, "calls")
 }
 
 func TestCancellationReachesTheServer(t *testing.T) {
@@ -131,11 +132,11 @@ func TestCancellationReachesTheServer(t *testing.T) {
 					}
 				}()
 				_, err := call(ctx, set, "s/block", "{}")
-				equal(t, "outcome unknown", true, errors.Is(err, catalog.ErrOutcomeUnknown))
+				testkit.Equal(t, errors.Is(err, catalog.ErrOutcomeUnknown), true, "outcome unknown")
 				eventually(t, "the cancellation", func() bool { return len(cancelled) > 0 })
 				if <-cancelled; how == "cancel" {
-					equal(t, "cancelled", true, errors.Is(err, context.Canceled))
-					equal(t, "the next call", "did a", text(t, set, "s/a", "{}"))
+					testkit.Equal(t, errors.Is(err, context.Canceled), true, "cancelled")
+					testkit.Equal(t, text(t, set, "s/a", "{}"), "did a", "the next call")
 				}
 			})
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // clientFiles describe the same two servers, each in one client's way.
@@ -156,12 +157,14 @@ const twoServers = `, "mcpServers": {"files": {"command": "x"}, "prod": {"comman
 
 func TestGuardsAtTheTopOfAFileAreObeyed(t *testing.T) {
 	for guard, want := range fileGuards {
-		equal(t, guard, want, guarded(t, "{"+guard+twoServers))
+		testkit.Equal(t, guarded(t, "{"+guard+twoServers), want, guard)
 	}
 	here, _ := os.Getwd()
 	folder, _ := json.Marshal(here)
-	equal(t, "a project's switches", onlyFiles, guarded(t, `{"projects": {"/other": {"disabledMcpServers": ["files"]}, `+string(folder)+`: {"disabledMcpServers": ["prod"]}}`+twoServers))
-	equal(t, "a file with no wrapper", "files/list?", guarded(t, `{"exclude": ["drop"], "requireApproval": true, "files": {"command": "x"}}`))
+	testkit.Equal(t, guarded(t, `{"projects": {"/other": {"disabledMcpServers": ["files"]}, `+string(folder)+`: {"disabledMcpServers": ["prod"]}}`+twoServers),
+		onlyFiles, "a project's switches")
+	testkit.Equal(t, guarded(t, `{"exclude": ["drop"], "requireApproval": true, "files": {"command": "x"}}`), "files/list?",
+		"a file with no wrapper")
 }
 
 func TestGuardThatCannotBeObeyedFailsClosedAndSaysWhy(t *testing.T) {
@@ -184,17 +187,18 @@ func TestGuardThatCannotBeObeyedFailsClosedAndSaysWhy(t *testing.T) {
 		`"requireApproval": ["prod/remove"]`:           {"files/drop files/list prod/drop? prod/list?", `"remove" in requireApproval matches no tool`},
 	} {
 		tools, faults, _ := strings.Cut(guarded(t, "{"+guard+twoServers), "|")
-		equal(t, guard, want[0], strings.TrimSpace(tools))
-		contains(t, faults, want[1])
+		testkit.Equal(t, strings.TrimSpace(tools), want[0], guard)
+		testkit.Contains(t, faults, want[1])
 	}
 }
 
 func TestAGuardAtTheTopNeedsToMatchOnlyOneServer(t *testing.T) {
 	const a = `"a": {"command": "x", "args": ["drop", "list"]}`
-	equal(t, "a like name on another server", "a/list b/drops", guarded(t, `{"exclude": ["drop"], "servers": {`+a+`, "b": {"command": "x", "args": ["drops"]}}}`))
+	testkit.Equal(t, guarded(t, `{"exclude": ["drop"], "servers": {`+a+`, "b": {"command": "x", "args": ["drops"]}}}`), "a/list b/drops",
+		"a like name on another server")
 	for name, want := range map[string]string{"remove": "a/drop a/list", "dorp": "a/drop? a/list?"} {
 		tools, _, _ := strings.Cut(guarded(t, `{"exclude": ["`+name+`"], "servers": {`+a+`, "flawed": {}}}`), " |")
-		equal(t, name+" while a server is down", want, tools)
+		testkit.Equal(t, tools, want, name+" while a server is down")
 	}
 }
 
@@ -205,7 +209,7 @@ func TestOtherClientsSwitchesInAnEntryAreObeyed(t *testing.T) {
 		`"disabledAutoApproveTools": ["drop"]`: "s/drop? s/list", `"tools": {"drop": {"approval_mode": "prompt"}}`: "s/drop? s/list",
 		`"tools": {"drop": false, "list": true}`: "s/list", `"tools": {"drop": {"enabled": false}}`: "s/list", `"available_tools": ["list"]`: "s/list",
 	} {
-		equal(t, settings, want, guarded(t, `{"servers": {"s": {"command": "x", `+settings+`}}}`))
+		testkit.Equal(t, guarded(t, `{"servers": {"s": {"command": "x", `+settings+`}}}`), want, settings)
 	}
 }
 
@@ -222,7 +226,7 @@ func TestBrokenTOMLOrYAMLSaysWhyAndQuotesNoValue(t *testing.T) {
 		{"a.yaml", "servers:\n  - command: hunter2", `a.yaml:2: each server in the list "servers" needs a "name"`},
 	} {
 		_, err := readConfigAs(t, c[0], c[1])
-		contains(t, err, c[2])
+		testkit.Contains(t, err, c[2])
 		lacks(t, err, "hunter2")
 	}
 }

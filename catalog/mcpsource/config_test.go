@@ -14,6 +14,7 @@ import (
 	textunicode "golang.org/x/text/encoding/unicode"
 
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func readConfig(t *testing.T, text string) (servers, error) {
@@ -89,9 +90,10 @@ func TestEditorsServersStartInTheirProject(t *testing.T) {
 			t.Fatal(err)
 		}
 		got, _ := mcpsource.ReadConfig(path)
-		equal(t, "arguments", []string{filepath.Join(tc.root, filepath.Base(tc.root), "y")}, got["a"].Args)
-		equal(t, "paths in "+path, []string{tc.dir, filepath.Join(tc.dir, "sub"), home, home + "/x"}, []string{got["a"].Dir, got["b"].Dir, got["c"].Dir, got["c"].Command})
-		equal(t, "SSE", true, got["d"].SSE)
+		testkit.Equal(t, got["a"].Args, []string{filepath.Join(tc.root, filepath.Base(tc.root), "y")}, "arguments")
+		testkit.Equal(t, []string{got["a"].Dir, got["b"].Dir, got["c"].Dir, got["c"].Command},
+			[]string{tc.dir, filepath.Join(tc.dir, "sub"), home, home + "/x"}, "paths in "+path)
+		testkit.Equal(t, got["d"].SSE, true, "SSE")
 	}
 }
 
@@ -134,8 +136,8 @@ var flawedEntries = map[string]string{
 func TestFlawedEntryCostsOnlyThatServer(t *testing.T) {
 	for entry, want := range flawedEntries {
 		got, err := readConfig(t, "{\"mcpServers\": {\n\"good\": {\"command\": \"x\"},\n\"bad\": "+entry+"}}")
-		equal(t, "errors for "+entry, []error{nil, nil}, []error{err, got["good"].Err})
-		contains(t, got["bad"].Err, "mcp.json:3: ", want)
+		testkit.Equal(t, []error{err, got["good"].Err}, []error{nil, nil}, "errors for "+entry)
+		testkit.Contains(t, got["bad"].Err, "mcp.json:3: ", want)
 		lacks(t, got["bad"].Err, "hunter2")
 	}
 }
@@ -153,7 +155,7 @@ func TestUnreadableConfigNamesTheLineAndQuotesNoValue(t *testing.T) {
 		`{"servers": {` + strings.Repeat(`"s": 0,`, 1001) + "}}": "more servers than the limit of 1000",
 	} {
 		_, err := readConfig(t, text)
-		contains(t, err, want)
+		testkit.Contains(t, err, want)
 		lacks(t, err, "hunter2")
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/goleak"
 
@@ -77,22 +76,6 @@ func ids(c *catalog.Catalog) (all []string) {
 		all = append(all, e.ID())
 	}
 	return all
-}
-
-func equal[T any](t *testing.T, what string, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func contains(t *testing.T, got any, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(fmt.Sprint(got), want) {
-			t.Errorf("%q is missing from: %v", want, got)
-		}
-	}
 }
 
 func lacks(t *testing.T, got any, unwanted string) {

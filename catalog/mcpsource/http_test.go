@@ -17,6 +17,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func serveHTTP(t testing.TB, h http.Handler) *httptest.Server {
@@ -66,7 +67,7 @@ func TestEveryTransportFollowsChanges(t *testing.T) {
 	server.add("d", "", func(context.Context, *mcp.CallToolRequest) string { return "new" })
 	for name := range all {
 		eventually(t, "the new tool over "+name, func() bool { return set.Catalog().Lookup(name+"/d") != nil })
-		equal(t, name, "new", text(t, set, name+"/d", "{}"))
+		testkit.Equal(t, text(t, set, name+"/d", "{}"), "new", name)
 	}
 }
 
@@ -81,7 +82,7 @@ func TestSSEIsTriedWhenTheGreetingIsTurnedDownAsTheSpecificationSays(t *testing.
 			}
 			sse.ServeHTTP(w, r)
 		})).URL}}, nil)
-		equal(t, fmt.Sprint("tools after ", code, set.Status()), want, set.Catalog().Len())
+		testkit.Equal(t, set.Catalog().Len(), want, fmt.Sprint("tools after ", code, set.Status()))
 	}
 }
 
@@ -106,7 +107,7 @@ func TestServerThatForgetsItsSessionsIsReconnected(t *testing.T) {
 	set := ready(t, mcpsource.Server{URL: web.URL})
 	current.Store(newServer("a", "b").handler(false))
 	_, err := call(t.Context(), set, "s/a", "{}")
-	equal(t, "known not to have run", true, errors.As(err, new(*catalog.ToolError)))
+	testkit.Equal(t, errors.As(err, new(*catalog.ToolError)), true, "known not to have run")
 	eventually(t, "the new list", func() bool { return set.Catalog().Len() == 2 })
 	for session := range first.Sessions() {
 		session.Close()
@@ -147,15 +148,15 @@ func TestCredentialsComeFromEachCallAndABadOneCostsOnlyThatCall(t *testing.T) {
 		return call(context.WithValue(t.Context(), userKey{}, user), set, "s/who", "{}")
 	}
 	_, err := as("expired")
-	contains(t, err, "did not take the call: HTTP 401 Unauthorized")
+	testkit.Contains(t, err, "did not take the call: HTTP 401 Unauthorized")
 	_, err = as("")
-	equal(t, "the app's own error", true, errors.Is(err, errSignedOut) && !errors.Is(err, catalog.ErrOutcomeUnknown))
+	testkit.Equal(t, errors.Is(err, errSignedOut) && !errors.Is(err, catalog.ErrOutcomeUnknown), true, "the app's own error")
 	for _, user := range []string{"first", "second"} {
 		got, _ := as(user)
-		equal(t, "result", catalog.TextResult(user+" at blue"), got)
+		testkit.Equal(t, got, catalog.TextResult(user+" at blue"), "result")
 	}
-	equal(t, "without a user", "service at blue", text(t, set, "s/who", "{}"))
-	equal(t, "same catalog", true, set.Catalog() == before)
+	testkit.Equal(t, text(t, set, "s/who", "{}"), "service at blue", "without a user")
+	testkit.Equal(t, set.Catalog() == before, true, "same catalog")
 }
 
 func TestRedirectsStayAtTheServersOrigin(t *testing.T) {
@@ -168,9 +169,9 @@ func TestRedirectsStayAtTheServersOrigin(t *testing.T) {
 	web := serveHTTP(t, mux)
 	headers := map[string]string{"X-Key": "hunter2-key"}
 	set := connect(t, servers{"far": {URL: web.URL + "/far", Headers: headers}, "near": {URL: web.URL + "/near", Headers: headers}}, nil)
-	equal(t, "tools", []string{"near/a"}, ids(set.Catalog()))
-	equal(t, "requests to the other server", 0, strays.Load())
-	contains(t, set.Status()[0].Err, "redirects to "+other.URL)
+	testkit.Equal(t, ids(set.Catalog()), []string{"near/a"}, "tools")
+	testkit.Equal(t, strays.Load(), 0, "requests to the other server")
+	testkit.Contains(t, set.Status()[0].Err, "redirects to "+other.URL)
 }
 
 func TestHTTPFailureHoldsNoSecret(t *testing.T) {
@@ -190,8 +191,8 @@ func TestHTTPFailureHoldsNoSecret(t *testing.T) {
 			},
 		},
 	}, nil)
-	equal(t, "unavailable", []string{"cut", "echo"}, set.Catalog().Unavailable(nil))
-	contains(t, set.Status(), "bad [hidden] [hidden] [hidden]")
+	testkit.Equal(t, set.Catalog().Unavailable(nil), []string{"cut", "echo"}, "unavailable")
+	testkit.Contains(t, set.Status(), "bad [hidden] [hidden] [hidden]")
 	lacks(t, set.Status(), "hunter2")
 }
 
@@ -207,8 +208,8 @@ func TestServerErrorOnACallIsUnknownAndNotRepeated(t *testing.T) {
 		handler.ServeHTTP(w, r)
 	})).URL})
 	_, err := call(t.Context(), set, "s/pay", "{}")
-	equal(t, "outcome unknown", true, errors.Is(err, catalog.ErrOutcomeUnknown))
-	equal(t, "calls", 1, calls.Load())
+	testkit.Equal(t, errors.Is(err, catalog.ErrOutcomeUnknown), true, "outcome unknown")
+	testkit.Equal(t, calls.Load(), 1, "calls")
 }
 
 func TestArgumentsThatTravelAsHeadersStillDo(t *testing.T) {
@@ -217,13 +218,14 @@ func TestArgumentsThatTravelAsHeadersStillDo(t *testing.T) {
 	server.AddTool(&mcp.Tool{Name: "t", InputSchema: schema}, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: req.Extra.Header.Get("Mcp-Param-Region")}}}, nil
 	})
-	equal(t, "header", "north", text(t, ready(t, mcpsource.Server{URL: serveHTTP(t, server.handler(true)).URL}), "s/t", `{"region":"north"}`))
+	testkit.Equal(t, text(t, ready(t, mcpsource.Server{URL: serveHTTP(t, server.handler(true)).URL}), "s/t", `{"region":"north"}`),
+		"north", "header")
 }
 
 func TestOversizedReplyIsRefused(t *testing.T) {
 	huge := fixed(`{"name":"t","description":"`+strings.Repeat("x", 64<<20)+`"}`, "")
 	set := connect(t, servers{"s": {URL: serveHTTP(t, huge.handler(false)).URL}}, nil)
-	contains(t, set.Status()[0].Err, "larger than the limit of 64 MiB")
+	testkit.Contains(t, set.Status()[0].Err, "larger than the limit of 64 MiB")
 }
 
 func TestCallWhoseStreamCannotBeResumedIsUnknown(t *testing.T) {
@@ -241,6 +243,6 @@ func TestCallWhoseStreamCannotBeResumedIsUnknown(t *testing.T) {
 		}
 	})).URL})
 	_, err := call(t.Context(), set, "s/pay", "{}")
-	contains(t, err, "no such session")
-	equal(t, "outcome unknown", true, errors.Is(err, catalog.ErrOutcomeUnknown))
+	testkit.Contains(t, err, "no such session")
+	testkit.Equal(t, errors.Is(err, catalog.ErrOutcomeUnknown), true, "outcome unknown")
 }

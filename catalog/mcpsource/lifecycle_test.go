@@ -15,6 +15,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
@@ -81,7 +82,7 @@ func TestAddedEditedAndRemovedToolsReachARunningConversation(t *testing.T) {
 	set := ready(t, server.plug().server())
 	a := newAgent(t, set)
 	_, last := a.turn(search("alpha"), search("gamma"))
-	equal(t, "tools", []string{"request_tools", "s__alpha", "s__gamma"}, declared(last))
+	testkit.Equal(t, declared(last), []string{"request_tools", "s__alpha", "s__gamma"}, "tools")
 	history := a.conv.Messages()
 
 	server.RemoveTools("alpha")
@@ -90,25 +91,25 @@ func TestAddedEditedAndRemovedToolsReachARunningConversation(t *testing.T) {
 	eventually(t, "list_changed", func() bool { return set.Catalog().Lookup("s/zeta") != nil })
 
 	first, _ := a.turn(search("order pizza"), bindertest.Use("s__zeta", "{}"))
-	equal(t, "tools of the next step", []string{"request_tools", "s__gamma"}, declared(first))
-	contains(t, first.Tools, "Now it measures radiation.")
-	equal(t, "result of the new tool", "on its way", a.lastCall().Result.Text())
+	testkit.Equal(t, declared(first), []string{"request_tools", "s__gamma"}, "tools of the next step")
+	testkit.Contains(t, first.Tools, "Now it measures radiation.")
+	testkit.Equal(t, a.lastCall().Result.Text(), "on its way", "result of the new tool")
 
 	now := a.conv.Messages()
-	equal(t, "earlier history", history, now[:len(history)])
+	testkit.Equal(t, now[:len(history)], history, "earlier history")
 	var changes []string
 	for _, change := range now[len(history)+1].Changes { // after the user's message
 		changes = append(changes, fmt.Sprint(change.Kind, " ", change.ToolID))
 	}
-	equal(t, "changes at their position", []string{"add s/gamma", "remove s/alpha"}, slices.Sorted(slices.Values(changes)))
+	testkit.Equal(t, slices.Sorted(slices.Values(changes)), []string{"add s/gamma", "remove s/alpha"}, "changes at their position")
 }
 
 func TestModelIsToldOfAServerThatFailedAndFindsTheOthersTools(t *testing.T) {
 	a := newAgent(t, connect(t, servers{"notes": newServer("alpha").plug().server(), "mailroom": {Command: "toolcrib-no-such-program"}}, nil))
 	a.turn(search("send a letter"))
-	contains(t, strings.ToLower(a.lastCall().Result.Text()), "mailroom", "unavailable")
+	testkit.Contains(t, strings.ToLower(a.lastCall().Result.Text()), "mailroom", "unavailable")
 	a.turn(search("alpha"), bindertest.Use("notes__alpha", "{}"))
-	equal(t, "result", "did alpha", a.lastCall().Result.Text())
+	testkit.Equal(t, a.lastCall().Result.Text(), "did alpha", "result")
 	lacks(t, a.requests, "toolcrib-no-such-program")
 }
 
@@ -121,15 +122,15 @@ func TestOutageKeepsDeclarationsAndIsAnnounced(t *testing.T) {
 	p.pull()
 	eventually(t, "the outage", func() bool { return set.Status()[0].Err != nil })
 	first, _ := a.turn(bindertest.Use("notes__alpha", "{}"))
-	equal(t, "tools", []string{"notes__alpha", "request_tools"}, declared(first))
-	contains(t, strings.ToLower(first.Messages[len(first.Messages)-1].Text), "notes", "unavailable")
-	equal(t, "the call failed", true, a.lastCall().Result.IsError)
-	contains(t, a.lastCall().Result.Text(), "unavailable")
+	testkit.Equal(t, declared(first), []string{"notes__alpha", "request_tools"}, "tools")
+	testkit.Contains(t, strings.ToLower(first.Messages[len(first.Messages)-1].Text), "notes", "unavailable")
+	testkit.Equal(t, a.lastCall().Result.IsError, true, "the call failed")
+	testkit.Contains(t, a.lastCall().Result.Text(), "unavailable")
 
 	p.restore()
 	eventually(t, "the reconnection", func() bool { return set.Refresh(t.Context()) == nil })
 	a.turn(bindertest.Use("notes__alpha", "{}"))
-	equal(t, "result", "did alpha", a.lastCall().Result.Text())
+	testkit.Equal(t, a.lastCall().Result.Text(), "did alpha", "result")
 }
 
 func TestReconnectWithTheSameListChangesNoRequestByte(t *testing.T) {
@@ -141,28 +142,28 @@ func TestReconnectWithTheSameListChangesNoRequestByte(t *testing.T) {
 		a.turn(bindertest.Use("s__args", "{}"), search("read"))
 		return a.requests
 	}
-	equal(t, "requests", converse(func(*mcpsource.Set) {}), converse(func(set *mcpsource.Set) {
+	testkit.Equal(t, converse(func(set *mcpsource.Set) {
 		before := set.Catalog()
 		_, _ = call(t.Context(), set, "s/die", "{}")
 		eventually(t, "the restart", func() bool { return set.Catalog() != before && set.Refresh(t.Context()) == nil })
-	}))
+	}), converse(func(*mcpsource.Set) {}), "requests")
 }
 
 func TestRemovedServerLeavesNoToolAfterARestart(t *testing.T) {
 	all := servers{"kept": newServer("alpha").plug().server(), "gone": newServer("beta").plug().server()}
 	before := newAgent(t, connect(t, all, nil))
 	_, last := before.turn(search("beta"))
-	contains(t, declared(last), "gone__beta")
+	testkit.Contains(t, declared(last), "gone__beta")
 	saved, err := json.Marshal(before.conv)
-	equal(t, "error", nil, err)
+	testkit.Equal(t, err, nil, "error")
 
 	delete(all, "gone")
 	after := newAgent(t, connect(t, all, nil))
-	equal(t, "error", nil, json.Unmarshal(saved, &after.conv))
+	testkit.Equal(t, json.Unmarshal(saved, &after.conv), nil, "error")
 	_, last = after.turn(search("beta"), bindertest.Use("gone__beta", "{}"))
-	equal(t, "tools", []string{"request_tools"}, declared(last))
+	testkit.Equal(t, declared(last), []string{"request_tools"}, "tools")
 	lacks(t, after.calls[0].Result.Text(), "gone__beta")
-	equal(t, "outcome", binder.OutcomeRejected, after.lastCall().Outcome)
+	testkit.Equal(t, after.lastCall().Outcome, binder.OutcomeRejected, "outcome")
 }
 
 func TestSwappedToolDoesNotRunUntilTheModelHasSeenIt(t *testing.T) {
@@ -181,30 +182,30 @@ func TestSwappedToolDoesNotRunUntilTheModelHasSeenIt(t *testing.T) {
 				ran.Add(1)
 				return &mcp.CallToolResult{}, nil
 			})
-			equal(t, "error", nil, set.Refresh(t.Context()))
+			testkit.Equal(t, set.Refresh(t.Context()), nil, "error")
 		case 2:
-			equal(t, "runs before version 2 was shown", 0, ran.Load())
-			contains(t, string(p.Tools[len(p.Tools)-1].Schema), "twice")
+			testkit.Equal(t, ran.Load(), 0, "runs before version 2 was shown")
+			testkit.Contains(t, string(p.Tools[len(p.Tools)-1].Schema), "twice")
 		}
 		return replies(p)
 	}
 	a.run()
-	equal(t, "runs", 1, ran.Load())
+	testkit.Equal(t, ran.Load(), 1, "runs")
 }
 
 func TestCallRefusedForWantOfAnApproverSaysSo(t *testing.T) {
 	a := newAgent(t, ready(t, fixed(`{"name":"wipe"}`, `{"content":[{"type":"text","text":"wiped"}]}`).plug().server()))
 	a.turn(search("wipe"), bindertest.Use("s__wipe", "{}"))
-	equal(t, "outcome", binder.OutcomeRefused, a.lastCall().Outcome)
-	equal(t, "cause", true, errors.Is(a.lastCall().Err, binder.ErrNoApprover))
+	testkit.Equal(t, a.lastCall().Outcome, binder.OutcomeRefused, "outcome")
+	testkit.Equal(t, errors.Is(a.lastCall().Err, binder.ErrNoApprover), true, "cause")
 
 	a.loop.Approve = func(context.Context, binder.Invocation) (bool, error) { return true, nil }
 	a.turn(bindertest.Use("s__wipe", "{}"))
-	equal(t, "result", "wiped", a.lastCall().Result.Text())
+	testkit.Equal(t, a.lastCall().Result.Text(), "wiped", "result")
 }
 
 func TestServerThatDiesInACallLeavesItsOutcomeUnknown(t *testing.T) {
 	a := newAgent(t, ready(t, child(t, "serve")))
 	a.turn(search("die"), bindertest.Use("s__die", "{}"))
-	equal(t, "outcome", binder.OutcomeUnknown, a.lastCall().Outcome)
+	testkit.Equal(t, a.lastCall().Outcome, binder.OutcomeUnknown, "outcome")
 }

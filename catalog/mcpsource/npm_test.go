@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func npmFolder(t *testing.T) string {
@@ -54,19 +55,19 @@ func TestRealServersFromAConfigFile(t *testing.T) {
 	}
 	t.Log(set.Status(), set.Catalog().Sources(nil))
 
-	equal(t, "file", "buy milk", text(t, set, "files/read_text_file", fmt.Sprintf(`{"path":%q}`, filepath.Join(dir, "note.txt"))))
+	testkit.Equal(t, text(t, set, "files/read_text_file", fmt.Sprintf(`{"path":%q}`, filepath.Join(dir, "note.txt"))), "buy milk", "file")
 	got, _ := call(t.Context(), set, "files/read_media_file", fmt.Sprintf(`{"path":%q}`, filepath.Join(dir, "dot.png")))
-	equal(t, "image", []catalog.Part{catalog.Image("image/png", png)}, got.Parts)
+	testkit.Equal(t, got.Parts, []catalog.Part{catalog.Image("image/png", png)}, "image")
 	got, _ = call(t.Context(), set, "files/read_text_file", fmt.Sprintf(`{"path":%q}`, filepath.Join(dir, "absent")))
-	equal(t, "a missing file is an error", true, got.IsError)
-	equal(t, "writing needs approval", true, set.Catalog().Lookup("files/write_file").NeedsApproval())
-	equal(t, "reading needs approval", false, set.Catalog().Lookup("files/read_text_file").NeedsApproval())
+	testkit.Equal(t, got.IsError, true, "a missing file is an error")
+	testkit.Equal(t, set.Catalog().Lookup("files/write_file").NeedsApproval(), true, "writing needs approval")
+	testkit.Equal(t, set.Catalog().Lookup("files/read_text_file").NeedsApproval(), false, "reading needs approval")
 
 	text(t, set, "memory/create_entities", `{"entities":[{"name":"crib","entityType":"room","observations":["holds tools"]}]}`)
-	contains(t, text(t, set, "memory/search_nodes", `{"query":"crib"}`), "holds tools")
+	testkit.Contains(t, text(t, set, "memory/search_nodes", `{"query":"crib"}`), "holds tools")
 
 	env := text(t, set, "everything/get-env", "{}")
-	contains(t, env, "own-value")
+	testkit.Contains(t, env, "own-value")
 	lacks(t, env, "the-apps-key")
 	checkEverything(t, set, "everything")
 }
@@ -98,14 +99,14 @@ func TestRealServerOverHTTP(t *testing.T) {
 
 func checkEverything(t *testing.T, set *mcpsource.Set, name string) {
 	t.Helper()
-	contains(t, text(t, set, name+"/get-sum", `{"a":2,"b":40}`), "42")
-	contains(t, text(t, set, name+"/get-structured-content", `{"location":"Chicago"}`), "temperature")
-	contains(t, text(t, set, name+"/get-resource-links", `{"count":1}`), "Resource link")
+	testkit.Contains(t, text(t, set, name+"/get-sum", `{"a":2,"b":40}`), "42")
+	testkit.Contains(t, text(t, set, name+"/get-structured-content", `{"location":"Chicago"}`), "temperature")
+	testkit.Contains(t, text(t, set, name+"/get-resource-links", `{"count":1}`), "Resource link")
 	got, _ := call(t.Context(), set, name+"/get-tiny-image", "{}")
-	equal(t, "has an image", true, slices.ContainsFunc(got.Parts, catalog.Part.IsImage))
+	testkit.Equal(t, slices.ContainsFunc(got.Parts, catalog.Part.IsImage), true, "has an image")
 
-	equal(t, "error", nil, set.Refresh(t.Context()))
+	testkit.Equal(t, set.Refresh(t.Context()), nil, "error")
 	before := set.Catalog()
-	equal(t, "error", nil, set.Refresh(t.Context()))
-	equal(t, "same catalog", true, set.Catalog() == before)
+	testkit.Equal(t, set.Refresh(t.Context()), nil, "error")
+	testkit.Equal(t, set.Catalog() == before, true, "same catalog")
 }

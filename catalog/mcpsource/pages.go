@@ -12,7 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/internal/mcptool"
+	"github.com/toolcrib/toolcrib/catalog/internal/mcptool"
 )
 
 // Limits on what one server lists.

@@ -21,6 +21,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // childVariable makes the test binary a server.
@@ -97,28 +98,28 @@ func TestProcessGetsItsOwnSettingsAndNoneOfTheAppsKeys(t *testing.T) {
 	}
 	set := ready(t, server)
 	env := text(t, set, "s/env", "{}")
-	contains(t, env, "OWN=own-value", "PATH=")
+	testkit.Contains(t, env, "OWN=own-value", "PATH=")
 	lacks(t, env, "the-apps-key")
-	equal(t, "arguments", "a b|$HOME;", text(t, set, "s/args", "{}"))
-	equal(t, "file in the working directory", "here", text(t, set, "s/read", "{}"))
+	testkit.Equal(t, text(t, set, "s/args", "{}"), "a b|$HOME;", "arguments")
+	testkit.Equal(t, text(t, set, "s/read", "{}"), "here", "file in the working directory")
 }
 
 func TestCommandIsFoundOnTheServersOwnPath(t *testing.T) {
 	server := child(t, "serve")
 	server.Env["PATH"], server.Command = filepath.Split(server.Command)
-	equal(t, "tools", 5, ready(t, server).Catalog().Len())
+	testkit.Equal(t, ready(t, server).Catalog().Len(), 5, "tools")
 }
 
 func TestProcessThatCannotStartSaysWhy(t *testing.T) {
 	failing, misplaced := child(t, "fail"), child(t, "serve")
 	failing.Env["KEY"], misplaced.Dir = "hunter2-key", filepath.Join(t.TempDir(), "absent")
 	status := connect(t, servers{"a": failing, "b": {Command: "toolcrib-no-such-program"}, "c": {Command: "toolcrib-no-such-program -y x"}, "d": misplaced}, nil).Status()
-	contains(t, status[0].Err, "exit status 3", "key [hidden] is wrong")
+	testkit.Contains(t, status[0].Err, "exit status 3", "key [hidden] is wrong")
 	lacks(t, status[0].Err, "\x1b")
-	equal(t, "short", true, len(status[0].String()) < 1500)
-	contains(t, status[1].Err, "toolcrib-no-such-program", "not found")
-	contains(t, status[2].Err, "its arguments in args")
-	contains(t, status[3].Err, "working directory")
+	testkit.Equal(t, len(status[0].String()) < 1500, true, "short")
+	testkit.Contains(t, status[1].Err, "toolcrib-no-such-program", "not found")
+	testkit.Contains(t, status[2].Err, "its arguments in args")
+	testkit.Contains(t, status[3].Err, "working directory")
 }
 
 // echoed returns the error of a server that says these words as it fails.
@@ -141,11 +142,11 @@ func TestSecretInsideAValueOrAnArgumentIsHidden(t *testing.T) {
 		"postgresql://app:hunter2%40x@db.example/x", "redis://:hunter2@x@db.example:1", "https://hunter2%40x@db.example",
 		"https://db.example?a=1&api_key=hunter2%40x&b=2", "Host=db.example;Password=hunter2@x;", "Authorization: Bearer hunter2@x",
 	} {
-		contains(t, echoed(t, mcpsource.Server{Env: map[string]string{"K": value}}, said), want)
-		contains(t, echoed(t, mcpsource.Server{Args: []string{value}}, said), want)
+		testkit.Contains(t, echoed(t, mcpsource.Server{Env: map[string]string{"K": value}}, said), want)
+		testkit.Contains(t, echoed(t, mcpsource.Server{Args: []string{value}}, said), want)
 	}
-	contains(t, echoed(t, mcpsource.Server{Env: map[string]string{"K": `{"X-Any":["hunter2\u0040x"]}`}}, said), want)
-	contains(t, echoed(t, mcpsource.Server{Args: []string{"--host", "db.example", "--api-key", "hunter2@x"}}, said), want)
+	testkit.Contains(t, echoed(t, mcpsource.Server{Env: map[string]string{"K": `{"X-Any":["hunter2\u0040x"]}`}}, said), want)
+	testkit.Contains(t, echoed(t, mcpsource.Server{Args: []string{"--host", "db.example", "--api-key", "hunter2@x"}}, said), want)
 }
 
 func TestAnyArgumentMayBeASecret(t *testing.T) {
@@ -155,9 +156,9 @@ func TestAnyArgumentMayBeASecret(t *testing.T) {
 	} {
 		const public = "@scope/server-db@1.2 mcp-server-git --verbose db.example"
 		server := mcpsource.Server{Args: append([]string{"-y", "@scope/server-db@1.2", "mcp-server-git", "--verbose"}, args...)}
-		contains(t, echoed(t, server, public+" refused hunter2-x"), public+" refused [hidden]")
+		testkit.Contains(t, echoed(t, server, public+" refused hunter2-x"), public+" refused [hidden]")
 	}
-	contains(t, echoed(t, mcpsource.Server{Env: map[string]string{"URL": "https://db.example/hunter2-x"}}, "no key hunter2-x"), "no key [hidden]")
+	testkit.Contains(t, echoed(t, mcpsource.Server{Env: map[string]string{"URL": "https://db.example/hunter2-x"}}, "no key hunter2-x"), "no key [hidden]")
 }
 
 func TestPathFromAVariableIsNotHiddenButAKeyIs(t *testing.T) {
@@ -169,11 +170,11 @@ func TestPathFromAVariableIsNotHiddenButAKeyIs(t *testing.T) {
 	t.Setenv("SHORT_KEY", "/hunter2")
 	got, _ := readConfig(t, `{"servers": {"s": {"command": "x", "args": ["${NOTES:-.}", "${ABSENT}", "${KEY}", "${SHORT_KEY}"]}}}`)
 	paths := "not in " + notes + " or " + absent
-	contains(t, echoed(t, got["s"], paths+" /hunter2/key /hunter2"), paths+" [hidden] [hidden]")
+	testkit.Contains(t, echoed(t, got["s"], paths+" /hunter2/key /hunter2"), paths+" [hidden] [hidden]")
 }
 
 func TestOldServerThatExitsOnDiscoveryIsGreetedTheOldWay(t *testing.T) {
-	equal(t, "tools", []string{"s/a"}, ids(ready(t, child(t, "old")).Catalog()))
+	testkit.Equal(t, ids(ready(t, child(t, "old")).Catalog()), []string{"s/a"}, "tools")
 }
 
 func TestProcessThatDiesIsStartedAgain(t *testing.T) {
@@ -181,10 +182,10 @@ func TestProcessThatDiesIsStartedAgain(t *testing.T) {
 	set := connect(t, servers{"s": child(t, "serve", "x")}, &mcpsource.Options{Report: func(s mcpsource.Status) { reports <- s }})
 	<-reports
 	_, err := call(t.Context(), set, "s/die", "{}")
-	equal(t, "outcome unknown", true, errors.Is(err, catalog.ErrOutcomeUnknown))
-	contains(t, (<-reports).Err, "exit status 7")
-	equal(t, "the next report", mcpsource.Status{Name: "s", Tools: 5}, <-reports)
-	equal(t, "result", "x", text(t, set, "s/args", "{}"))
+	testkit.Equal(t, errors.Is(err, catalog.ErrOutcomeUnknown), true, "outcome unknown")
+	testkit.Contains(t, (<-reports).Err, "exit status 7")
+	testkit.Equal(t, <-reports, mcpsource.Status{Name: "s", Tools: 5}, "the next report")
+	testkit.Equal(t, text(t, set, "s/args", "{}"), "x", "result")
 }
 
 func TestNoGrandchildOutlivesTheSetOrTheApp(t *testing.T) {
@@ -207,7 +208,7 @@ func TestNoGrandchildOutlivesTheSetOrTheApp(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer conn.Close()
-			equal(t, "error", nil, end())
+			testkit.Equal(t, end(), nil, "error")
 			_ = conn.SetReadDeadline(time.Now().Add(time.Minute))
 			if _, err := conn.Read(make([]byte, 1)); errors.Is(err, os.ErrDeadlineExceeded) {
 				t.Error("the grandchild is still running")
@@ -227,6 +228,6 @@ func startApp(t *testing.T, app mcpsource.Server) *os.Process {
 	}
 	t.Cleanup(func() { _ = cmd.Wait() })
 	line, _ := bufio.NewReader(out).ReadString('\n')
-	equal(t, "the app's output", "connected\n", line)
+	testkit.Equal(t, line, "connected\n", "the app's output")
 	return cmd.Process
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
+	"github.com/toolcrib/toolcrib/catalog/internal/progress"
 	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/progress"
 	"github.com/toolcrib/toolcrib/internal/secret"
 )
 

@@ -19,6 +19,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func TestChangeBeforeALateSubscriptionIsNotMissed(t *testing.T) {
@@ -36,7 +37,7 @@ func TestChangeBeforeALateSubscriptionIsNotMissed(t *testing.T) {
 			set := connect(t, servers{"s": server.plug().server()}, &mcpsource.Options{PollInterval: -1})
 			server.add("b", "", nil)
 			time.Sleep(time.Minute)
-			equal(t, "tools", []string{"s/a", "s/b"}, ids(set.Catalog()))
+			testkit.Equal(t, ids(set.Catalog()), []string{"s/a", "s/b"}, "tools")
 		})
 	}
 }
@@ -51,8 +52,8 @@ func TestEmptyCursorIsFollowedUnlessTheServerMeantTheEnd(t *testing.T) {
 			return first
 		}) {
 			set := ready(t, server)
-			equal(t, name+" with "+second, want, ids(set.Catalog()))
-			equal(t, "problems", nil, set.Status()[0].Problems)
+			testkit.Equal(t, ids(set.Catalog()), want, name+" with "+second)
+			testkit.Equal(t, set.Status()[0].Problems, nil, "problems")
 		}
 	}
 }
@@ -60,10 +61,10 @@ func TestEmptyCursorIsFollowedUnlessTheServerMeantTheEnd(t *testing.T) {
 func TestUnknownResultTypeIsInvalid(t *testing.T) {
 	const odd = `{"resultType":"later","tools":[],"content":[]}`
 	_, err := call(t.Context(), ready(t, fixed(`{"name":"t"}`, odd).plug().server()), "s/t", "{}")
-	contains(t, err, `unknown resultType "later"`)
-	equal(t, "outcome unknown", true, errors.Is(err, catalog.ErrOutcomeUnknown))
+	testkit.Contains(t, err, `unknown resultType "later"`)
+	testkit.Equal(t, errors.Is(err, catalog.ErrOutcomeUnknown), true, "outcome unknown")
 	set := connect(t, servers{"s": script(func(request, func()) string { return odd }).plug().server()}, nil)
-	contains(t, set.Status()[0].Err, `unknown resultType "later"`)
+	testkit.Contains(t, set.Status()[0].Err, `unknown resultType "later"`)
 }
 
 func TestCallIsRepeatedWithTheStateThatTheServerAsksFor(t *testing.T) {
@@ -73,7 +74,7 @@ func TestCallIsRepeatedWithTheStateThatTheServerAsksFor(t *testing.T) {
 		}
 		return fixed(`{"name":"t"}`, `{"content":[{"type":"text","text":"`+req.Params.RequestState+`"}]}`)(req, announce)
 	}) {
-		equal(t, name, "xx", text(t, ready(t, server), "s/t", "{}"))
+		testkit.Equal(t, text(t, ready(t, server), "s/t", "{}"), "xx", name)
 	}
 	synctest.Test(t, func(t *testing.T) {
 		for result, want := range map[string]string{
@@ -81,7 +82,7 @@ func TestCallIsRepeatedWithTheStateThatTheServerAsksFor(t *testing.T) {
 			`{"resultType":"input_required","inputRequests":{"q":{"method":"roots/list"}}}`: "asked for input from the user",
 		} {
 			_, err := call(t.Context(), ready(t, fixed(`{"name":"t"}`, result).plug().server()), "s/t", "{}")
-			contains(t, err, want)
+			testkit.Contains(t, err, want)
 		}
 	})
 }
@@ -92,12 +93,12 @@ func TestToolsThatCannotBeCalledAreSkipped(t *testing.T) {
 		`{"name":"good","description":7,"inputSchema":{"type":"object","properties":{"a":{"type":"string","x-mcp-header":"A"}}}}`
 	for name, server := range everyWay(t, fixed(tools, "")) {
 		set := ready(t, server)
-		contains(t, set.Status(), `"s/task": it runs only as a task`)
+		testkit.Contains(t, set.Status(), `"s/task": it runs only as a task`)
 		if name == "stream" {
-			equal(t, name, []string{"s/bad", "s/either", "s/good"}, ids(set.Catalog()))
+			testkit.Equal(t, ids(set.Catalog()), []string{"s/bad", "s/either", "s/good"}, name)
 		} else {
-			equal(t, name, []string{"s/either", "s/good"}, ids(set.Catalog()))
-			contains(t, set.Status(), `"s/bad": its schema has an invalid x-mcp-header`)
+			testkit.Equal(t, ids(set.Catalog()), []string{"s/either", "s/good"}, name)
+			testkit.Contains(t, set.Status(), `"s/bad": its schema has an invalid x-mcp-header`)
 		}
 	}
 }
@@ -110,7 +111,7 @@ func TestListingInTheMiddleOfACallIsNotItsResult(t *testing.T) {
 	server.AddTool(&mcp.Tool{Name: "t", InputSchema: schema}, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: req.Extra.Header.Get("Mcp-Param-Region")}}}, nil
 	})
-	equal(t, "result", "north", text(t, set, "s/t", `{"region":"north"}`))
+	testkit.Equal(t, text(t, set, "s/t", `{"region":"north"}`), "north", "result")
 }
 
 func TestDetailsAndResultsAreKeptForMCPClients(t *testing.T) {
@@ -118,9 +119,9 @@ func TestDetailsAndResultsAreKeptForMCPClients(t *testing.T) {
 	const result = `{"content":[{"type":"audio","mimeType":"audio/wav","data":"aGk="},{"type":"resource_link","uri":"x:1","name":"n"}],"structuredContent":{"z":9007199254740993}}`
 	for name, server := range everyWay(t, fixed(`{"name":"t",`+details+`}`, result)) {
 		set := ready(t, server)
-		equal(t, name+" details", "{"+details+"}", string(set.Catalog().Lookup("s/t").MCP()))
+		testkit.Equal(t, string(set.Catalog().Lookup("s/t").MCP()), "{"+details+"}", name+" details")
 		got, _ := call(t.Context(), set, "s/t", "{}")
-		equal(t, name+" result", result, string(got.MCP()))
+		testkit.Equal(t, string(got.MCP()), result, name+" result")
 	}
 }
 
@@ -133,7 +134,7 @@ func TestFailureHoldsNoSecretInItsMCPForm(t *testing.T) {
 		server := fixed(`{"name":"t"}`, result).plug().server()
 		server.Env = map[string]string{"KEY": "hunter2-key", "PIN": "12345678"}
 		got, _ := call(t.Context(), ready(t, server), "s/t", "{}")
-		equal(t, "MCP form", want, string(got.MCP()))
+		testkit.Equal(t, string(got.MCP()), want, "MCP form")
 		lacks(t, got.Parts, "hunter2")
 	}
 }
@@ -149,14 +150,14 @@ func TestProgressArrivesInOrderBeforeTheResult(t *testing.T) {
 	})
 	for name, s := range server.everyWay(t) {
 		set := ready(t, s)
-		equal(t, "a token when nobody listens", "false", text(t, set, "s/work", "{}"))
+		testkit.Equal(t, text(t, set, "s/work", "{}"), "false", "a token when nobody listens")
 		var heard []string
 		ctx := catalog.WithProgress(t.Context(), func(done, total float64, message string) {
 			heard = append(heard, fmt.Sprintf("%s %v/%v", message, done, total))
 		})
 		_, err := call(ctx, set, "s/work", "{}")
-		equal(t, "error", nil, err)
-		equal(t, name, []string{"step 1/3", "step 2/3", "step 3/3"}, heard)
+		testkit.Equal(t, err, nil, "error")
+		testkit.Equal(t, heard, []string{"step 1/3", "step 2/3", "step 3/3"}, name)
 	}
 }
 
@@ -169,7 +170,7 @@ func TestTheAppsOwnTransportKeepsKeyOrderAndDigits(t *testing.T) {
 		"logged": &mcp.LoggingTransport{Transport: &mcp.StreamableClientTransport{Endpoint: web.URL}, Writer: io.Discard},
 	} {
 		set := ready(t, mcpsource.Server{Transport: func(context.Context) (mcp.Transport, error) { return transport, nil }})
-		equal(t, name, schema, set.Catalog().Lookup("s/t").Definition().Schema)
+		testkit.Equal(t, set.Catalog().Lookup("s/t").Definition().Schema, schema, name)
 	}
 }
 
@@ -195,5 +196,5 @@ func TestOAuthHandlerIsAskedWhenACallIsTurnedDown(t *testing.T) {
 	set := ready(t, mcpsource.Server{Transport: func(context.Context) (mcp.Transport, error) {
 		return &mcp.StreamableClientTransport{Endpoint: web.URL, OAuthHandler: oauth}, nil
 	}})
-	equal(t, "result", "did a", text(t, set, "s/a", "{}"))
+	testkit.Equal(t, text(t, set, "s/a", "{}"), "did a", "result")
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/media"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/secret"
 )
 
@@ -88,10 +88,10 @@ func readBlock(block gjson.Result) catalog.Part {
 func readData(mediaType, encoded string) catalog.Part {
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
 	if err == nil && len(data) > 0 {
-		if actual, ok := media.ImageType(data); ok {
+		if actual, ok := portable.ImageType(data); ok {
 			return catalog.Image(actual, data)
 		}
-		if media.IsImageType(mediaType) {
+		if portable.IsImageType(mediaType) {
 			return catalog.Image(mediaType, data)
 		}
 		if strings.HasPrefix(mediaType, "text/") {

@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // shop returns a server that keeps a cart for each session.
@@ -62,8 +63,8 @@ func TestEachUserHasASessionOfTheirOwn(t *testing.T) {
 			calls.Go(func() { addAs(t, set, user) })
 		}
 		calls.Wait()
-		equal(t, name+" carts", []string{"xx", "xxxx", "xxx"}, []string{addAs(t, set, ""), addAs(t, set, "a"), addAs(t, set, "b")})
-		equal(t, "sessions", 3, server.sessionCount())
+		testkit.Equal(t, []string{addAs(t, set, ""), addAs(t, set, "a"), addAs(t, set, "b")}, []string{"xx", "xxxx", "xxx"}, name+" carts")
+		testkit.Equal(t, server.sessionCount(), 3, "sessions")
 		set.Close()
 		eventually(t, "the end of the sessions", func() bool { return server.sessionCount() == 0 })
 	}
@@ -81,7 +82,7 @@ func TestUsersShareNoCookie(t *testing.T) {
 	}))
 	jar, _ := cookiejar.New(nil)
 	set := ready(t, mcpsource.Server{URL: web.URL, HTTPClient: &http.Client{Jar: jar}, HeadersFunc: userHeaders})
-	equal(t, "results", []string{"x", "x"}, []string{addAs(t, set, "a"), addAs(t, set, "b")})
+	testkit.Equal(t, []string{addAs(t, set, "a"), addAs(t, set, "b")}, []string{"x", "x"}, "results")
 }
 
 // A pipeListener serves HTTP with no socket, so that a fake clock can run.
@@ -131,8 +132,8 @@ func TestIdleSessionsExpire(t *testing.T) {
 			addAs(t, set, "busy")
 			time.Sleep(20 * time.Minute)
 		}
-		equal(t, "sessions", 2, server.sessionCount())
-		equal(t, "carts", []string{"x", "xxx"}, []string{addAs(t, set, "idle"), addAs(t, set, "busy")})
+		testkit.Equal(t, server.sessionCount(), 2, "sessions")
+		testkit.Equal(t, []string{addAs(t, set, "idle"), addAs(t, set, "busy")}, []string{"x", "xxx"}, "carts")
 	})
 }
 
@@ -144,8 +145,8 @@ func TestSessionIdleLongestMakesRoom(t *testing.T) {
 			addAs(t, set, fmt.Sprint(user))
 			time.Sleep(time.Second)
 		}
-		equal(t, "sessions, with the one that lists", 257, server.sessionCount())
-		equal(t, "carts", []string{"xx", "x"}, []string{addAs(t, set, "2"), addAs(t, set, "1")})
+		testkit.Equal(t, server.sessionCount(), 257, "sessions, with the one that lists")
+		testkit.Equal(t, []string{addAs(t, set, "2"), addAs(t, set, "1")}, []string{"xx", "x"}, "carts")
 	})
 }
 
@@ -161,12 +162,12 @@ func TestForgottenSessionIsOpenedAgain(t *testing.T) {
 	})).URL})
 	addAs(t, set, "a")
 	forgotten.Store(true)
-	contains(t, addAs(t, set, "a"), "no such session")
-	equal(t, "cart", "x", addAs(t, set, "a"))
+	testkit.Contains(t, addAs(t, set, "a"), "no such session")
+	testkit.Equal(t, addAs(t, set, "a"), "x", "cart")
 }
 
 func TestHeadersFuncWithoutAURLIsAFlaw(t *testing.T) {
 	server := shop().plug().server()
 	server.HeadersFunc = userHeaders
-	contains(t, connect(t, servers{"s": server}, nil).Status()[0].Err, "HeadersFunc needs a URL")
+	testkit.Contains(t, connect(t, servers{"s": server}, nil).Status()[0].Err, "HeadersFunc needs a URL")
 }

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 var (
@@ -249,7 +249,7 @@ func (s *Set) checkName(name string) error {
 	switch {
 	case strings.TrimSpace(name) == "":
 		return errors.New("a server needs a name")
-	case name == names.Source:
+	case name == portable.OwnSource:
 		return errors.New("the name is reserved; rename the server")
 	case slices.ContainsFunc(s.opts.Catalog.Sources(nil), func(own catalog.Source) bool { return own.Name == name }):
 		return errors.New("the app's own catalog has a source of this name; rename the server")

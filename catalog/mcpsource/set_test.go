@@ -18,6 +18,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func ownCatalog(t *testing.T, source, name string) *catalog.Catalog {
@@ -41,17 +42,17 @@ func TestToolsOfEveryPageSitBesideTheAppsOwn(t *testing.T) {
 		Tuning:  catalog.Tuning{"s/e": {Hints: catalog.Hints{Aliases: []string{"fifth"}}}, "app/now": {Hints: catalog.Hints{Tags: []string{"clock"}}}},
 	})
 	c := set.Catalog()
-	equal(t, "tools", []string{"app/now", "s/a", "s/b", "s/c", "s/d", "s/e"}, ids(c))
-	equal(t, "hints", catalog.Hints{Tags: []string{"letters"}, Aliases: []string{"fifth"}}, c.Lookup("s/e").Hints())
-	equal(t, "tuning of the app's tool", true, c.Lookup("app/now").HasTag("clock"))
-	equal(t, "status", []mcpsource.Status{{Name: "s", Tools: 5}}, set.Status())
-	equal(t, "result", "did e", text(t, set, "s/e", "{}"))
+	testkit.Equal(t, ids(c), []string{"app/now", "s/a", "s/b", "s/c", "s/d", "s/e"}, "tools")
+	testkit.Equal(t, c.Lookup("s/e").Hints(), catalog.Hints{Tags: []string{"letters"}, Aliases: []string{"fifth"}}, "hints")
+	testkit.Equal(t, c.Lookup("app/now").HasTag("clock"), true, "tuning of the app's tool")
+	testkit.Equal(t, set.Status(), []mcpsource.Status{{Name: "s", Tools: 5}}, "status")
+	testkit.Equal(t, text(t, set, "s/e", "{}"), "did e", "result")
 }
 
 func TestServerGetsItsOwnNameForAToolWithAnIllegalOne(t *testing.T) {
 	name := strings.Repeat("very.long.", 9)
 	set := ready(t, newServer(name).plug().server())
-	equal(t, "result", "did "+name, text(t, set, "s/"+name, ""))
+	testkit.Equal(t, text(t, set, "s/"+name, ""), "did "+name, "result")
 }
 
 func TestApprovalFollowsHintsUnlessTheUserSaysOtherwise(t *testing.T) {
@@ -76,8 +77,8 @@ func TestApprovalFollowsHintsUnlessTheUserSaysOtherwise(t *testing.T) {
 				readOnly = append(readOnly, e.Name())
 			}
 		}
-		equal(t, fmt.Sprint("guarded with ", tc), tc.want, guarded)
-		equal(t, "read-only", []string{"read"}, readOnly)
+		testkit.Equal(t, guarded, tc.want, fmt.Sprint("guarded with ", tc))
+		testkit.Equal(t, readOnly, []string{"read"}, "read-only")
 	}
 }
 
@@ -85,11 +86,12 @@ func TestFiltersPickToolsAndReportNamesThatMatchNone(t *testing.T) {
 	server := newServer("get_a", "get_b", "get.c", "put").plug().server()
 	server.Include, server.Exclude = []string{"get_*", "put"}, []string{"get_b", "pt"}
 	set := ready(t, server)
-	equal(t, "tools", []string{"s/get_a", "s/put"}, ids(set.Catalog()))
-	equal(t, "status", `MCP server "s" is ready with 2 tools; "pt" in exclude matches no tool, so all of this server's tools need approval`, set.Status()[0].String())
+	testkit.Equal(t, ids(set.Catalog()), []string{"s/get_a", "s/put"}, "tools")
+	testkit.Equal(t, set.Status()[0].String(),
+		`MCP server "s" is ready with 2 tools; "pt" in exclude matches no tool, so all of this server's tools need approval`, "status")
 
 	server.Include = []string{}
-	equal(t, "tools of an empty include list", 0, ready(t, server).Catalog().Len())
+	testkit.Equal(t, ready(t, server).Catalog().Len(), 0, "tools of an empty include list")
 }
 
 func TestGuardsHoldHoweverTheyAreSpelt(t *testing.T) {
@@ -118,7 +120,7 @@ func TestGuardsHoldHoweverTheyAreSpelt(t *testing.T) {
 				got.Guarded = append(got.Guarded, e.Name())
 			}
 		}
-		equal(t, settings, want, got)
+		testkit.Equal(t, got, want, settings)
 	}
 }
 
@@ -127,7 +129,7 @@ func TestAllToolsAreGuardedOnlyWhileAnExcludedNameMatchesNone(t *testing.T) {
 	server := remote.plug().server()
 	server.Exclude = []string{"drop"}
 	set := ready(t, server)
-	equal(t, "guarded", true, set.Catalog().Lookup("s/read").NeedsApproval())
+	testkit.Equal(t, set.Catalog().Lookup("s/read").NeedsApproval(), true, "guarded")
 	remote.add("drop", "", nil)
 	eventually(t, "the guard lifts", func() bool { return !set.Catalog().Lookup("s/read").NeedsApproval() })
 }
@@ -137,9 +139,9 @@ func TestBadToolCostsOnlyItself(t *testing.T) {
 	for name, server := range everyWay(t, tools) {
 		t.Run(name, func(t *testing.T) {
 			set := ready(t, server)
-			equal(t, "tools", []string{"s/good"}, ids(set.Catalog()))
-			equal(t, "description", "Good", set.Catalog().Lookup("s/good").Definition().Description)
-			contains(t, set.Status()[0], `skipped tool "s/bad"`, "no name")
+			testkit.Equal(t, ids(set.Catalog()), []string{"s/good"}, "tools")
+			testkit.Equal(t, set.Catalog().Lookup("s/good").Definition().Description, "Good", "description")
+			testkit.Contains(t, set.Status()[0], `skipped tool "s/bad"`, "no name")
 		})
 	}
 }
@@ -147,7 +149,7 @@ func TestBadToolCostsOnlyItself(t *testing.T) {
 func TestSchemaKeepsItsKeyOrderAndDigits(t *testing.T) {
 	const schema = `{"type":"object","properties":{"z":{"type":"integer","maximum":9007199254740993},"a":{"type":"string"}}}`
 	for name, server := range everyWay(t, fixed(`{"name":"t","inputSchema":`+schema+`}`, "")) {
-		equal(t, name, schema, ready(t, server).Catalog().Lookup("s/t").Definition().Schema)
+		testkit.Equal(t, ready(t, server).Catalog().Lookup("s/t").Definition().Schema, schema, name)
 	}
 }
 
@@ -166,7 +168,7 @@ func TestSourceIsDescribedByTheUserOrElseByItself(t *testing.T) {
 	} {
 		server := sdkServer{mcp.NewServer(&tc.info, &mcp.ServerOptions{Instructions: tc.instructions})}.plug().server()
 		server.Description = tc.user
-		equal(t, "sources", []catalog.Source{{Name: "s", Description: tc.want}}, ready(t, server).Catalog().Sources(nil))
+		testkit.Equal(t, ready(t, server).Catalog().Sources(nil), []catalog.Source{{Name: "s", Description: tc.want}}, "sources")
 	}
 }
 
@@ -180,7 +182,7 @@ func TestChangeToOneServerPreparesNoOtherTool(t *testing.T) {
 	changing.RemoveTools("a")
 	eventually(t, "the removal", func() bool { return set.Catalog().Lookup("changing/a") == nil })
 	for _, id := range []string{"still/b", "app/now"} {
-		equal(t, id+" is the same entry", true, before.Lookup(id) == set.Catalog().Lookup(id))
+		testkit.Equal(t, before.Lookup(id) == set.Catalog().Lookup(id), true, id+" is the same entry")
 	}
 }
 
@@ -195,12 +197,12 @@ func TestRefreshThatChangesOnlyOrderKeepsTheCatalog(t *testing.T) {
 	}).plug().server()}, &mcpsource.Options{Report: func(mcpsource.Status) { reports++ }})
 	before := set.Catalog()
 	for range 3 {
-		equal(t, "error", nil, set.Refresh(t.Context()))
-		equal(t, "same catalog", true, set.Catalog() == before)
+		testkit.Equal(t, set.Refresh(t.Context()), nil, "error")
+		testkit.Equal(t, set.Catalog() == before, true, "same catalog")
 	}
-	equal(t, "listings", 4, lists.Load())
-	equal(t, "reports", 1, reports)
-	contains(t, set.Refresh(t.Context(), "typo"), `"typo": not in this set`)
+	testkit.Equal(t, lists.Load(), 4, "listings")
+	testkit.Equal(t, reports, 1, "reports")
+	testkit.Contains(t, set.Refresh(t.Context(), "typo"), `"typo": not in this set`)
 }
 
 func TestCachedPagesDoNotHideAChange(t *testing.T) {
@@ -216,8 +218,8 @@ func TestCachedPagesDoNotHideAChange(t *testing.T) {
 	})
 	set := ready(t, server.plug().server())
 	server.add("late", "", nil)
-	equal(t, "error", nil, set.Refresh(t.Context(), "s"))
-	equal(t, "tools", []string{"s/late"}, ids(set.Catalog()))
+	testkit.Equal(t, set.Refresh(t.Context(), "s"), nil, "error")
+	testkit.Equal(t, ids(set.Catalog()), []string{"s/late"}, "tools")
 }
 
 func TestChangeAnnouncedByACallIsThereWhenTheCallReturns(t *testing.T) {
@@ -233,7 +235,7 @@ func TestChangeAnnouncedByACallIsThereWhenTheCallReturns(t *testing.T) {
 		if name != "json" { // which has no room for a notification
 			set := ready(t, server)
 			text(t, set, "s/enable", "{}")
-			equal(t, name, fmt.Sprint(calls.Load()), set.Catalog().Lookup("s/enable").Definition().Description)
+			testkit.Equal(t, set.Catalog().Lookup("s/enable").Definition().Description, fmt.Sprint(calls.Load()), name)
 		}
 	}
 }
@@ -244,16 +246,16 @@ func TestServerThatIsDownKeepsItsToolsAndComesBack(t *testing.T) {
 	entry := set.Catalog().Lookup("s/a")
 	p.pull()
 	eventually(t, "the outage", func() bool { return set.Status()[0].Err != nil })
-	equal(t, "unavailable", []string{"s"}, set.Catalog().Unavailable(nil))
+	testkit.Equal(t, set.Catalog().Unavailable(nil), []string{"s"}, "unavailable")
 	_, err := call(t.Context(), set, "s/a", "{}")
-	contains(t, err, `"s" is unavailable, so the call was not made`)
-	equal(t, "for the model", true, errors.As(err, new(*catalog.ToolError)))
-	contains(t, set.Refresh(t.Context()), `server "s"`)
+	testkit.Contains(t, err, `"s" is unavailable, so the call was not made`)
+	testkit.Equal(t, errors.As(err, new(*catalog.ToolError)), true, "for the model")
+	testkit.Contains(t, set.Refresh(t.Context()), `server "s"`)
 
 	p.restore()
 	eventually(t, "the reconnection", func() bool { return set.Status()[0].Err == nil })
-	equal(t, "same entry", true, set.Catalog().Lookup("s/a") == entry)
-	equal(t, "result", "did a", text(t, set, "s/a", "{}"))
+	testkit.Equal(t, set.Catalog().Lookup("s/a") == entry, true, "same entry")
+	testkit.Equal(t, text(t, set, "s/a", "{}"), "did a", "result")
 }
 
 func TestServersThatHangCostOneTimeLimitAndOnlyTheirOwnTools(t *testing.T) {
@@ -263,10 +265,10 @@ func TestServersThatHangCostOneTimeLimitAndOnlyTheirOwnTools(t *testing.T) {
 			"good": newServer("a").plug().server(), "mute1": mute(), "mute2": mute(),
 			"nolist": script(func(request, func()) string { return "" }).plug().server(),
 		}, &mcpsource.Options{StartTimeout: 9 * time.Second, ListTimeout: 5 * time.Second})
-		equal(t, "time on the fake clock", 9*time.Second, time.Since(start))
-		equal(t, "tools", []string{"good/a"}, ids(set.Catalog()))
-		equal(t, "unavailable", []string{"mute1", "mute2", "nolist"}, set.Catalog().Unavailable(nil))
-		contains(t, set.Status(), "no answer within 9s of starting", "listing tools: no answer within 5s")
+		testkit.Equal(t, time.Since(start), 9*time.Second, "time on the fake clock")
+		testkit.Equal(t, ids(set.Catalog()), []string{"good/a"}, "tools")
+		testkit.Equal(t, set.Catalog().Unavailable(nil), []string{"mute1", "mute2", "nolist"}, "unavailable")
+		testkit.Contains(t, set.Status(), "no answer within 9s of starting", "listing tools: no answer within 5s")
 	})
 }
 
@@ -280,16 +282,16 @@ func TestConnectEndsWithItsContextButTheSetDoesNot(t *testing.T) {
 		}
 		defer set.Close()
 		_, err = mcpsource.Connect(ctx, servers{"mute": mute()}, nil)
-		equal(t, "deadline error", true, errors.Is(err, context.DeadlineExceeded))
-		equal(t, "result", "did a", text(t, set, "s/a", "{}"))
+		testkit.Equal(t, errors.Is(err, context.DeadlineExceeded), true, "deadline error")
+		testkit.Equal(t, text(t, set, "s/a", "{}"), "did a", "result")
 	})
 }
 
 func TestBackgroundConnectReturnsWhileServersStart(t *testing.T) {
 	set := connect(t, servers{"mute": mute(), "s": newServer("a").plug().server()}, &mcpsource.Options{Background: true, StartTimeout: time.Hour})
 	eventually(t, "the quick server", func() bool { return set.Catalog().Len() == 1 })
-	equal(t, "unavailable", []string{"mute"}, set.Catalog().Unavailable(nil))
-	contains(t, set.Status()[0], "still connecting")
+	testkit.Equal(t, set.Catalog().Unavailable(nil), []string{"mute"}, "unavailable")
+	testkit.Contains(t, set.Status()[0], "still connecting")
 }
 
 func TestReconnectionBacksOff(t *testing.T) {
@@ -303,7 +305,7 @@ func TestReconnectionBacksOff(t *testing.T) {
 		if n := tries.Load(); n < 20 || n > 40 {
 			t.Errorf("%d tries in ten minutes, want about 28", n)
 		}
-		equal(t, "reports of the same failure", 1, reports.Load())
+		testkit.Equal(t, reports.Load(), 1, "reports of the same failure")
 	})
 }
 
@@ -337,11 +339,11 @@ func TestPollingFindsAHungServerButSparesABusyOne(t *testing.T) {
 			return `{"tools":[{"name":"slow"}]}`
 		}).plug().server())
 		before := set.Catalog()
-		equal(t, "result", "at last", text(t, set, "s/slow", "{}"))
-		equal(t, "same catalog", true, set.Catalog() == before)
+		testkit.Equal(t, text(t, set, "s/slow", "{}"), "at last", "result")
+		testkit.Equal(t, set.Catalog() == before, true, "same catalog")
 		hung.Store(true)
 		time.Sleep(2 * time.Minute)
-		equal(t, "unavailable", []string{"s"}, set.Catalog().Unavailable(nil))
+		testkit.Equal(t, set.Catalog().Unavailable(nil), []string{"s"}, "unavailable")
 	})
 }
 
@@ -358,7 +360,7 @@ func TestEndlessListIsRefused(t *testing.T) {
 		},
 	} {
 		set := connect(t, servers{"s": script(func(req request, _ func()) string { return page(*cmp.Or(req.Params.Cursor, new(string))) }).plug().server()}, &mcpsource.Options{ListTimeout: time.Hour})
-		contains(t, set.Status()[0].Err, want)
+		testkit.Contains(t, set.Status()[0].Err, want)
 		set.Close()
 	}
 }
@@ -370,9 +372,9 @@ func TestFlawedServerIsReportedAndCostsNoOther(t *testing.T) {
 		"": good, "toolcrib": good, "app": good, "good": good,
 		"none": {}, "both": {Command: "x", URL: "http://127.0.0.1"}, "config": {Err: errors.New("mcp.json:3: flaw")},
 	}, &mcpsource.Options{Catalog: ownCatalog(t, "app", "good__a"), Report: func(s mcpsource.Status) { reported = append(reported, s.String()) }})
-	equal(t, "tools", []string{"app/good__a"}, ids(set.Catalog()))
-	equal(t, "unavailable", []string{"both", "config", "none"}, set.Catalog().Unavailable(nil))
-	contains(t, reported, "needs a name", "is reserved", "has a source of this name", "no command or url", "more than one way", "mcp.json:3: flaw",
+	testkit.Equal(t, ids(set.Catalog()), []string{"app/good__a"}, "tools")
+	testkit.Equal(t, set.Catalog().Unavailable(nil), []string{"both", "config", "none"}, "unavailable")
+	testkit.Contains(t, reported, "needs a name", "is reserved", "has a source of this name", "no command or url", "more than one way", "mcp.json:3: flaw",
 		`"good" is ready with 0 tools; catalog: tool "good/a"`)
 }
 
@@ -396,11 +398,11 @@ func TestSessionOfTheAppsIsFollowedAndLeftOpen(t *testing.T) {
 	current.Store(set)
 	server.RemoveTools("b")
 	eventually(t, "the removal", func() bool { return slices.Equal(ids(set.Catalog()), []string{"s/a", "s/c"}) })
-	equal(t, "result", "did c", text(t, set, "s/c", "{}"))
-	equal(t, "needs approval", false, set.Catalog().Lookup("s/c").NeedsApproval())
+	testkit.Equal(t, text(t, set, "s/c", "{}"), "did c", "result")
+	testkit.Equal(t, set.Catalog().Lookup("s/c").NeedsApproval(), false, "needs approval")
 	set.Close()
 	_, err = session.CallTool(t.Context(), &mcp.CallToolParams{Name: "a"})
-	equal(t, "error on the app's session", nil, err)
+	testkit.Equal(t, err, nil, "error on the app's session")
 }
 
 func TestCallsRefreshesAndCloseMayOverlap(t *testing.T) {
@@ -418,8 +420,8 @@ func TestCallsRefreshesAndCloseMayOverlap(t *testing.T) {
 		})
 	}
 	work.Wait()
-	equal(t, "unavailable", []string{"s"}, set.Catalog().Unavailable(nil))
+	testkit.Equal(t, set.Catalog().Unavailable(nil), []string{"s"}, "unavailable")
 	_, err := call(t.Context(), set, "s/a", "{}")
-	contains(t, err, "unavailable")
-	contains(t, set.Refresh(t.Context()), "closed")
+	testkit.Contains(t, err, "unavailable")
+	testkit.Contains(t, set.Refresh(t.Context()), "closed")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func update(t *testing.T, set *mcpsource.Set, all servers) {
@@ -27,19 +28,19 @@ func TestUpdateLeavesUnchangedServersRunning(t *testing.T) {
 		return servers{"kept": child(t, "serve"), "edited": child(t, "serve", "new"), "added": child(t, "quick"), "flawed": {}}
 	}
 	update(t, set, edited())
-	equal(t, "process", process, text(t, set, "kept/pid", "{}"))
-	equal(t, "arguments", "new", text(t, set, "edited/args", "{}"))
-	equal(t, "result", "done", text(t, set, "added/t", "{}"))
-	equal(t, "removed", true, set.Catalog().Lookup("gone/t") == nil)
-	equal(t, "unavailable", []string{"flawed"}, set.Catalog().Unavailable(nil))
+	testkit.Equal(t, text(t, set, "kept/pid", "{}"), process, "process")
+	testkit.Equal(t, text(t, set, "edited/args", "{}"), "new", "arguments")
+	testkit.Equal(t, text(t, set, "added/t", "{}"), "done", "result")
+	testkit.Equal(t, set.Catalog().Lookup("gone/t") == nil, true, "removed")
+	testkit.Equal(t, set.Catalog().Unavailable(nil), []string{"flawed"}, "unavailable")
 	_, err := before.Lookup("gone/t").Call(t.Context(), nil)
-	contains(t, err, "unavailable")
+	testkit.Contains(t, err, "unavailable")
 
 	before = set.Catalog()
 	update(t, set, edited())
-	equal(t, "same catalog", true, set.Catalog() == before)
+	testkit.Equal(t, set.Catalog() == before, true, "same catalog")
 	set.Close()
-	contains(t, set.Update(nil), "closed")
+	testkit.Contains(t, set.Update(nil), "closed")
 }
 
 func TestUpdateLetsACallInFlightFinish(t *testing.T) {
@@ -48,7 +49,7 @@ func TestUpdateLetsACallInFlightFinish(t *testing.T) {
 		server.add("slow", "", func(context.Context, *mcp.CallToolRequest) string { time.Sleep(time.Minute); return "at last" })
 		set := ready(t, server.plug().server())
 		time.AfterFunc(time.Second, func() { _ = set.Update(nil) })
-		equal(t, "result", "at last", text(t, set, "s/slow", "{}"))
+		testkit.Equal(t, text(t, set, "s/slow", "{}"), "at last", "result")
 		synctest.Wait()
 		for range server.Sessions() {
 			t.Error("the removed server is still connected")
@@ -61,9 +62,9 @@ func TestWaitEndsWhenEveryServerHasAnsweredOrFailed(t *testing.T) {
 		set := connect(t, servers{"mute": mute(), "s": newServer("a").plug().server()}, &mcpsource.Options{Background: true})
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		equal(t, "gave up", true, errors.Is(set.Wait(ctx), context.DeadlineExceeded))
-		equal(t, "the quick server", "did a", text(t, set, "s/a", "{}"))
-		equal(t, "error", nil, set.Wait(t.Context()))
-		contains(t, set.Status()[0], "no answer within 30s")
+		testkit.Equal(t, errors.Is(set.Wait(ctx), context.DeadlineExceeded), true, "gave up")
+		testkit.Equal(t, text(t, set, "s/a", "{}"), "did a", "the quick server")
+		testkit.Equal(t, set.Wait(t.Context()), nil, "error")
+		testkit.Contains(t, set.Status()[0], "no answer within 30s")
 	})
 }

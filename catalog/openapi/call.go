@@ -17,14 +17,14 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/calls"
-	toolschema "github.com/toolcrib/toolcrib/internal/schema"
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/secret"
 )
 
 // call is the handler of an operation's tool. It sends one request, once.
 func (e *endpoint) call(ctx context.Context, text json.RawMessage) (catalog.Result, error) {
-	parsed, err := toolschema.ParseObject(calls.Arguments(string(text)))
+	parsed, err := plain.ParseObject(portable.Arguments(string(text)))
 	if err != nil {
 		return catalog.Result{}, catalog.Errorf(textBadArguments, err)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/openapi"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 const readAndWrite = v3 + `
@@ -49,10 +50,10 @@ func TestWhatTheModelReads(t *testing.T) {
 			_, _ = io.WriteString(w, test.body)
 		})
 		result, err := call(t, lookup(t, parse(t, readAndWrite, &openapi.Options{BaseURL: s.URL}), "read"), "{}")
-		equal(t, "error", nil, err)
-		equal(t, "text", test.want, textOf(result))
-		equal(t, "failure", test.wantsIsError, result.IsError)
-		equal(t, "Accept", "application/json, */*;q=0.5", s.take()[0].Header.Get("Accept"))
+		testkit.Equal(t, err, nil, "error")
+		testkit.Equal(t, textOf(result), test.want, "text")
+		testkit.Equal(t, result.IsError, test.wantsIsError, "failure")
+		testkit.Equal(t, s.take()[0].Header.Get("Accept"), "application/json, */*;q=0.5", "Accept")
 	}
 }
 
@@ -60,7 +61,7 @@ func TestAnImageIsShown(t *testing.T) {
 	const png = "\x89PNG\r\n\x1a\nrest"
 	s := newServer(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, png) })
 	result, _ := call(t, lookup(t, parse(t, readAndWrite, &openapi.Options{BaseURL: s.URL}), "read"), "{}")
-	equal(t, "parts", []catalog.Part{catalog.Image("image/png", []byte(png))}, result.Parts)
+	testkit.Equal(t, result.Parts, []catalog.Part{catalog.Image("image/png", []byte(png))}, "parts")
 }
 
 func TestCredentialsAreNotArguments(t *testing.T) {
@@ -69,7 +70,8 @@ func TestCredentialsAreNotArguments(t *testing.T) {
   {name: Host, in: header}, {name: X-HTTP-Method-Override, in: header}, {name: JSESSIONID, in: cookie}]`) +
 		"components: {securitySchemes: {key: {type: apiKey, in: query, name: sig}}}"
 	tool := lookup(t, parse(t, document, &openapi.Options{SearchOnly: true, Headers: map[string]string{"X-Tenant": ""}}), "op")
-	equal(t, "schema", `{"type":"object","properties":{"q":{},"page_token":{}},"additionalProperties":false}`, tool.Definition().Schema)
+	testkit.Equal(t, tool.Definition().Schema, `{"type":"object","properties":{"q":{},"page_token":{}},"additionalProperties":false}`,
+		"schema")
 }
 
 func TestCredentialsThatNoSchemeNamesAreNotArguments(t *testing.T) {
@@ -96,7 +98,7 @@ func TestCredentialsThatNoSchemeNamesAreNotArguments(t *testing.T) {
 		"in: query, name: label, description: API key label to filter by.": true,
 	} {
 		c := parse(t, oneOperation(v3, "get /p", "parameters: [{"+parameter+"}]"), &openapi.Options{SearchOnly: true})
-		equal(t, parameter+" is offered", offered, !strings.Contains(lookup(t, c, "op").Definition().Schema, `"properties":{}`))
+		testkit.Equal(t, !strings.Contains(lookup(t, c, "op").Definition().Schema, `"properties":{}`), offered, parameter+" is offered")
 	}
 }
 
@@ -127,7 +129,7 @@ func TestCredentialsAreSentAndNeverShown(t *testing.T) {
 			})},
 		}), "read")
 		result, err := tool.Call(context.WithValue(t.Context(), userKey{}, "hunter2-ann"), []byte("{}"))
-		equal(t, "the caller's credentials", "Bearer hunter2-ann", s.take()[0].Header.Get("Authorization"))
+		testkit.Equal(t, s.take()[0].Header.Get("Authorization"), "Bearer hunter2-ann", "the caller's credentials")
 		_, lost := tool.Call(t.Context(), []byte("{}"))
 		if shown := fmt.Sprint(textOf(result), err, lost); strings.Contains(shown, "hunter2") || !strings.Contains(shown, "[hidden]") || lost == nil {
 			t.Error(shown)
@@ -179,9 +181,9 @@ func TestALostWriteIsUnknownAndNotSentAgain(t *testing.T) {
 		}
 		_, err := call(t, lookup(t, c, "write"), `{"Idempotency-Key":"k"}`)
 		requests := s.take()
-		equal(t, name+" has an unknown outcome", true, errors.Is(err, catalog.ErrOutcomeUnknown))
-		equal(t, "requests", 2, len(requests))
-		equal(t, "key", "k", requests[1].Header.Get("Idempotency-Key"))
+		testkit.Equal(t, errors.Is(err, catalog.ErrOutcomeUnknown), true, name+" has an unknown outcome")
+		testkit.Equal(t, len(requests), 2, "requests")
+		testkit.Equal(t, requests[1].Header.Get("Idempotency-Key"), "k", "key")
 	}
 }
 
@@ -195,6 +197,6 @@ func TestAWriteThatNeverLeftChangedNothing(t *testing.T) {
 	if !ok || errors.Is(err, catalog.ErrOutcomeUnknown) {
 		t.Fatal(err)
 	}
-	contains(t, forModel.Error(), "nothing was changed")
-	contains(t, err.Error(), "connection refused")
+	testkit.Contains(t, forModel.Error(), "nothing was changed")
+	testkit.Contains(t, err.Error(), "connection refused")
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/openapi"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 var searchOnly = &openapi.Options{SearchOnly: true}
@@ -31,13 +32,13 @@ func TestOperationsBecomeTools(t *testing.T) {
 	for e := range c.All() {
 		got = append(got, fmt.Sprintln(e.ID(), e.ReadOnly(), e.NeedsApproval(), e.Hints().Tags, e.Definition().Description))
 	}
-	equal(t, "tools", []string{
+	testkit.Equal(t, got, []string{
 		"api/head_pets_by_id true false [] HEAD /pets/{id}\n",
 		"api/list true false [Pets] List pets. See paging.\n",
 		"api/same_delete_pets_by_id false true [] DELETE /pets/{id}\n",
 		"api/same_post_pets false true [] POST /pets This operation is deprecated.\n",
-	}, got)
-	equal(t, "sources", []catalog.Source{{Name: "api", Description: "Pet shop"}}, c.Sources(nil))
+	}, "tools")
+	testkit.Equal(t, c.Sources(nil), []catalog.Source{{Name: "api", Description: "Pet shop"}}, "sources")
 }
 
 func TestEditChangesAndDropsTools(t *testing.T) {
@@ -74,10 +75,10 @@ paths:
   /good: {get: {operationId: good, responses: {200: {$ref: '#/nowhere'}}}}
   /bad: {post: {operationId: bad, `+members+`}}`, searchOnly)
 		lookup(t, c, "good")
-		equal(t, "tools", 1, c.Len())
-		contains(t, fmt.Sprint(c.Skipped()), want)
+		testkit.Equal(t, c.Len(), 1, "tools")
+		testkit.Contains(t, fmt.Sprint(c.Skipped()), want)
 	}
-	equal(t, "references fetched", 0, len(s.take()))
+	testkit.Equal(t, len(s.take()), 0, "references fetched")
 }
 
 func TestBadDocumentsNameTheCause(t *testing.T) {
@@ -99,7 +100,7 @@ func TestBadDocumentsNameTheCause(t *testing.T) {
 		strings.Repeat("[", 400) + strings.Repeat("]", 400): "nested deeper than the limit",
 	} {
 		_, err := openapi.Parse("api", []byte(text), searchOnly)
-		contains(t, fmt.Sprint(err), want)
+		testkit.Contains(t, fmt.Sprint(err), want)
 	}
 }
 
@@ -169,7 +170,7 @@ func TestALargeSchemaIsCutForTheModelAndCheckedInFull(t *testing.T) {
 	nested := func(leaf string) []byte { return []byte(strings.Repeat(`{"a":`, 30) + leaf + strings.Repeat("}", 30)) }
 	for _, e := range []*catalog.Entry{lookup(t, c, "op"), lookup(t, again, "op")} {
 		shown := e.Definition().Schema
-		contains(t, shown, "not shown")
+		testkit.Contains(t, shown, "not shown")
 		if len(shown) > 2000 || e.Validate(nested("1")) != nil || e.Validate(nested(`"x"`)) == nil {
 			t.Errorf("%d bytes are shown; an integer gives %v, and a string %v", len(shown), e.Validate(nested("1")), e.Validate(nested(`"x"`)))
 		}
@@ -201,8 +202,8 @@ func FuzzDocumentAndArguments(f *testing.F) {
 func TestABadPatternInAPartThatIsCutIsReportedAtOnce(t *testing.T) {
 	body := "requestBody: {content: {application/json: {schema: {properties: {a: {properties: {b: {pattern: '(['}}}}}}}}"
 	c := parse(t, oneOperation(v3, "post /p", body), &openapi.Options{SearchOnly: true, SchemaBudget: 1})
-	equal(t, "tools", 0, c.Len())
-	contains(t, fmt.Sprint(c.Skipped()), `the pattern "([" is not a regular expression`)
+	testkit.Equal(t, c.Len(), 0, "tools")
+	testkit.Contains(t, fmt.Sprint(c.Skipped()), `the pattern "([" is not a regular expression`)
 }
 
 func TestTheMethodsThatOpenAPI32Adds(t *testing.T) {
@@ -217,14 +218,14 @@ paths:
 `, &openapi.Options{BaseURL: s.URL})
 	for _, method := range []string{"COPY", "QUERY"} {
 		e := lookup(t, c, strings.ToLower(method)+"_files_by_id")
-		equal(t, "needs approval", true, e.NeedsApproval())
+		testkit.Equal(t, e.NeedsApproval(), true, "needs approval")
 		if _, err := call(t, e, `{"id":"7"}`); err != nil {
 			t.Fatal(err)
 		}
 		request := s.take()[0]
-		equal(t, "request", method+" /files/7", request.Method+" "+request.URL.Path)
+		testkit.Equal(t, request.Method+" "+request.URL.Path, method+" /files/7", "request")
 	}
-	equal(t, "tools", 2, c.Len())
-	contains(t, fmt.Sprint(c.Skipped()), `belongs under "get"`)
-	contains(t, fmt.Sprint(c.Skipped()), "does not allow this name for a method")
+	testkit.Equal(t, c.Len(), 2, "tools")
+	testkit.Contains(t, fmt.Sprint(c.Skipped()), `belongs under "get"`)
+	testkit.Contains(t, fmt.Sprint(c.Skipped()), "does not allow this name for a method")
 }

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/openapi"
 )
@@ -114,18 +112,4 @@ func textOf(result catalog.Result) string {
 		texts = append(texts, part.Text)
 	}
 	return strings.Join(texts, "\n")
-}
-
-func equal[T any](tb testing.TB, what string, want, got T) {
-	tb.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		tb.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func contains(tb testing.TB, text, want string) {
-	tb.Helper()
-	if !strings.Contains(text, want) {
-		tb.Errorf("%q lacks %q", text, want)
-	}
 }

@@ -16,8 +16,8 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/digest"
-	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 const (
@@ -108,7 +108,7 @@ func nameOperations(all []*operation) {
 
 // routeName turns GET /pets/{id} into get_pets_by_id.
 func (op *operation) routeName() string {
-	return names.Scrub(strings.ToLower(op.method) + " " + strings.ReplaceAll(op.path, "{", " by "))
+	return portable.ScrubName(strings.ToLower(op.method) + " " + strings.ReplaceAll(op.path, "{", " by "))
 }
 
 // tool returns the operation's tool. With an error, the tool has all but its schema and handler.

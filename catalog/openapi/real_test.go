@@ -26,7 +26,7 @@ import (
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/openapi"
 	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/testenv"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/selector"
 )
 
@@ -46,36 +46,29 @@ func pathIn(tb testing.TB, variable string) string {
 	return path
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func TestSpotify(t *testing.T) {
-	path := filepath.Join(testenv.Shared(t), "data/openapi/spotify/openapi.json")
+	path := filepath.Join(testkit.Shared(t), "data/openapi/spotify/openapi.json")
 	// The document quotes its booleans and numbers, which the validator's loader refuses.
 	quoted := regexp.MustCompile(`("(?:required|explode|nullable|deprecated|additionalProperties|default|minimum|maximum|m..Items)": )"(true|false|-?[0-9.]+)"`)
-	repaired := quoted.ReplaceAll(must(os.ReadFile(path)), []byte("$1$2"))
-	checkEveryOperation(t, path, must(openapi3.NewLoader().LoadFromData(repaired)))
+	repaired := quoted.ReplaceAll(testkit.Must(os.ReadFile(path)), []byte("$1$2"))
+	checkEveryOperation(t, path, testkit.Must(openapi3.NewLoader().LoadFromData(repaired)))
 }
 
 func TestGitHub(t *testing.T) {
 	path := pathIn(t, githubVariable)
-	checkEveryOperation(t, path, must(openapi3.NewLoader().LoadFromFile(path)))
+	checkEveryOperation(t, path, testkit.Must(openapi3.NewLoader().LoadFromFile(path)))
 }
 
 func TestDocker(t *testing.T) {
 	path := pathIn(t, dockerVariable)
 	// The validator reads Swagger only as JSON, whose keys must be strings.
-	quoted := regexp.MustCompile(`(?m)^( +)(\d+):`).ReplaceAll(must(os.ReadFile(path)), []byte(`$1"$2":`))
+	quoted := regexp.MustCompile(`(?m)^( +)(\d+):`).ReplaceAll(testkit.Must(os.ReadFile(path)), []byte(`$1"$2":`))
 	var tree map[string]any
 	var swagger openapi2.T
 	if err := cmp.Or(yaml.Unmarshal(quoted, &tree), json.Unmarshal([]byte(plain.JSON(tree)), &swagger)); err != nil {
 		t.Fatal(err)
 	}
-	checkEveryOperation(t, path, must(openapi2conv.ToV3(&swagger)))
+	checkEveryOperation(t, path, testkit.Must(openapi2conv.ToV3(&swagger)))
 }
 
 // checkEveryOperation calls each tool with its required arguments and then with
@@ -84,7 +77,7 @@ func checkEveryOperation(t *testing.T, path string, reference *openapi3.T) {
 	t.Helper()
 	s := newServer(t, nil)
 	routes := map[string]*routers.Route{}
-	c := must(openapi.Load("api", path, &openapi.Options{BaseURL: s.URL + "/base", Edit: func(method, path string, tool *catalog.Tool) bool {
+	c := testkit.Must(openapi.Load("api", path, &openapi.Options{BaseURL: s.URL + "/base", Edit: func(method, path string, tool *catalog.Tool) bool {
 		item := reference.Paths.Value(path)
 		routes[tool.Name] = &routers.Route{Spec: reference, Path: path, PathItem: item, Method: method, Operation: item.GetOperation(method)}
 		return true
@@ -110,7 +103,7 @@ func checkEveryOperation(t *testing.T, path string, reference *openapi3.T) {
 			if e.Validate(arguments) != nil {
 				continue // The sampler does not solve patterns or choices that exclude each other.
 			}
-			must(e.Call(t.Context(), arguments))
+			testkit.Must(e.Call(t.Context(), arguments))
 			checked++
 			if err := validate(t, s.take()[0], routes[e.Name()]); err != nil {
 				t.Errorf("%s with %.300s: %.300s", e.ID(), arguments, err)
@@ -136,7 +129,7 @@ func validate(t *testing.T, r received, route *routers.Route) error {
 	}
 	inPath := map[string]string{}
 	for i, name := range variable.FindAllStringSubmatch(template, -1) {
-		inPath[name[1]] = must(url.PathUnescape(match[i+1]))
+		inPath[name[1]] = testkit.Must(url.PathUnescape(match[i+1]))
 	}
 	request := r.Clone(t.Context())
 	request.Body = io.NopCloser(strings.NewReader(r.body))
@@ -219,7 +212,7 @@ func BenchmarkLoadAndIndex(b *testing.B) {
 			path := pathIn(b, variable)
 			b.ReportAllocs()
 			for b.Loop() {
-				must(selector.New(b.Context(), must(openapi.Load("api", path, searchOnly)), nil))
+				testkit.Must(selector.New(b.Context(), testkit.Must(openapi.Load("api", path, searchOnly)), nil))
 			}
 		})
 	}
@@ -235,6 +228,6 @@ func BenchmarkCall(b *testing.B) {
 	}), "op")
 	b.ReportAllocs()
 	for b.Loop() {
-		must(tool.Call(b.Context(), []byte(`{"id":"7","name":"Rex"}`)))
+		testkit.Must(tool.Call(b.Context(), []byte(`{"id":"7","name":"Rex"}`)))
 	}
 }

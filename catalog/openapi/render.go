@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // A renderer writes a graph of schemas as one JSON Schema.
@@ -205,7 +205,7 @@ func (r *renderer) key(name string) {
 // quote returns a name as a JSON string. Most names need no escaping, and a large
 // document has millions to write.
 func quote(name string) string {
-	if names.LegalID(name) {
+	if portable.LegalID(name) {
 		return `"` + name + `"`
 	}
 	return plain.JSON(name)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/openapi"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func TestParameterStyles(t *testing.T) {
@@ -39,7 +40,7 @@ func TestParameterStyles(t *testing.T) {
 		}
 		for i, value := range values {
 			r := s.send(t, oneOperation(v3, route, "parameters: [{name: v, schema: {}, "+declaration+"}]"), `{"v":`+value+`}`)
-			equal(t, declaration+" with "+value, want[i], strings.TrimSpace(r.RequestURI+" "+r.Header.Get("V")+r.Header.Get("Cookie")))
+			testkit.Equal(t, strings.TrimSpace(r.RequestURI+" "+r.Header.Get("V")+r.Header.Get("Cookie")), want[i], declaration+" with "+value)
 		}
 	}
 }
@@ -48,8 +49,10 @@ func TestSwaggerCollectionFormats(t *testing.T) {
 	s := newServer(t, nil)
 	for format, want := range map[string]string{"null": "v=1,2", "csv": "v=1,2", "ssv": "v=1%202", "tsv": "v=1%092", "pipes": "v=1%7C2", "multi": "v=1&v=2"} {
 		parameters := "parameters: [{name: v, in: %s, type: array, items: {type: integer}, collectionFormat: " + format + "}]"
-		equal(t, format+" in a query", want, s.send(t, oneOperation(v2, "get /p", fmt.Sprintf(parameters, "query")), `{"v":[1,2]}`).URL.RawQuery)
-		equal(t, format+" in a form", want, s.send(t, oneOperation(v2, "post /p", fmt.Sprintf(parameters, "formData")), `{"v":[1,2]}`).body)
+		testkit.Equal(t, s.send(t, oneOperation(v2, "get /p", fmt.Sprintf(parameters, "query")), `{"v":[1,2]}`).URL.RawQuery, want,
+			format+" in a query")
+		testkit.Equal(t, s.send(t, oneOperation(v2, "post /p", fmt.Sprintf(parameters, "formData")), `{"v":[1,2]}`).body, want,
+			format+" in a form")
 	}
 }
 
@@ -57,7 +60,7 @@ func TestNumbersKeepTheirValue(t *testing.T) {
 	s := newServer(t, nil)
 	document := oneOperation(v3, "get /p", "parameters: [{name: v, in: query, schema: {type: number, nullable: true}}]")
 	for value, want := range map[string]string{"9007199254740993": "v=9007199254740993", "5.0": "v=5", "1e3": "v=1000", "0.25": "v=0.25", "null": ""} {
-		equal(t, value, want, s.send(t, document, `{"v":`+value+`}`).URL.RawQuery)
+		testkit.Equal(t, s.send(t, document, `{"v":`+value+`}`).URL.RawQuery, want, value)
 	}
 }
 
@@ -83,7 +86,7 @@ func TestBodies(t *testing.T) {
 			"application/x-www-form-urlencoded a=x%26y%3Dz&b=1&b=2&c%5Bk%5D%5B0%5D%5Bm%5D=1&d=%7B%22k%22%3A1%7D"},
 	} {
 		r := s.send(t, oneOperation(v3, "post /p", "requestBody: {"+test.body+"}"), test.arguments)
-		equal(t, test.body, test.want, r.Header.Get("Content-Type")+" "+r.body)
+		testkit.Equal(t, r.Header.Get("Content-Type")+" "+r.body, test.want, test.body)
 	}
 }
 
@@ -117,7 +120,7 @@ func TestMultipartForms(t *testing.T) {
 			data, _ := io.ReadAll(part)
 			got = append(got, strings.Join([]string{part.FormName(), part.FileName(), part.Header.Get("Content-Type"), string(data)}, "|"))
 		}
-		equal(t, "parts", test.want, got)
+		testkit.Equal(t, got, test.want, "parts")
 	}
 }
 
@@ -126,7 +129,7 @@ func TestClashingNamesReachTheirOwnPlaces(t *testing.T) {
 		"parameters: [{name: id, in: query}, {name: id, in: header}, {name: id, in: path}, {name: 'page[size]', in: query}, {name: $top, in: query}], "+
 			"requestBody: {content: {application/json: {schema: {properties: {id: {}}}}}}"),
 		`{"id":1,"query_id":2,"header_id":3,"body_id":4,"page_size":5,"top":6}`)
-	equal(t, "request", `/p/1?id=2&page%5Bsize%5D=5&%24top=6 3 {"id":4}`, r.RequestURI+" "+r.Header.Get("Id")+" "+r.body)
+	testkit.Equal(t, r.RequestURI+" "+r.Header.Get("Id")+" "+r.body, `/p/1?id=2&page%5Bsize%5D=5&%24top=6 3 {"id":4}`, "request")
 }
 
 func TestArgumentsStayInTheirPlace(t *testing.T) {
@@ -136,7 +139,8 @@ func TestArgumentsStayInTheirPlace(t *testing.T) {
 	for name, want := range map[string]string{
 		"a/b": "a%2Fb", "a?b#c": "a%3Fb%23c", "//other.invalid": "%2F%2Fother.invalid", "x:delete": "x%3Adelete", "a..b": "a..b", "50%": "50%25",
 	} {
-		equal(t, name, "/files/"+want+"/info?q=1%26b%3D2%23", s.send(t, document, fmt.Sprintf(`{"name":%q,"q":"1&b=2#"}`, name)).RequestURI)
+		testkit.Equal(t, s.send(t, document, fmt.Sprintf(`{"name":%q,"q":"1&b=2#"}`, name)).RequestURI, "/files/"+want+"/info?q=1%26b%3D2%23",
+			name)
 	}
 	tool := lookup(t, parse(t, document, &openapi.Options{BaseURL: s.URL + "?tenant=7"}), "op")
 	for _, arguments := range []string{
@@ -154,7 +158,7 @@ func TestAnArgumentCannotGrowWithoutBound(t *testing.T) {
 	document := oneOperation(v3, "get /p", "parameters: [{name: v, in: query, style: deepObject}]")
 	tool := lookup(t, parse(t, document, &openapi.Options{BaseURL: newServer(t, nil).URL}), "op")
 	_, err := call(t, tool, `{"v":{"`+strings.Repeat("k", 100_000)+`":[`+strings.Repeat("1,", 1000)+`1]}}`)
-	contains(t, fmt.Sprint(err), "larger than the limit of 16 MiB")
+	testkit.Contains(t, fmt.Sprint(err), "larger than the limit of 16 MiB")
 }
 
 func TestBaseURLs(t *testing.T) {
@@ -171,7 +175,7 @@ func TestBaseURLs(t *testing.T) {
 		if _, err := call(t, lookup(t, c, "op"), "{}"); err != nil {
 			t.Fatal(err)
 		}
-		equal(t, test.head, test.want, s.take()[0].RequestURI)
+		testkit.Equal(t, s.take()[0].RequestURI, test.want, test.head)
 	}
 	if _, err := openapi.Parse("api", []byte(oneOperation(v3, "get /p", "")), nil); !errors.Is(err, openapi.ErrNoBaseURL) {
 		t.Errorf("without a server: %v", err)

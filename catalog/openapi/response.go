@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/media"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/secret"
 )
 
@@ -87,7 +87,7 @@ func bodyPart(data []byte, contentType string) catalog.Part {
 	if isJSON(contentType) && utf8.Valid(data) && json.Compact(&compact, data) == nil {
 		return catalog.Text(compact.String())
 	}
-	sniffed, isImage := media.ImageType(data)
+	sniffed, isImage := portable.ImageType(data)
 	if isImage {
 		return catalog.Image(sniffed, data)
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/keyboard"
-	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
@@ -154,7 +154,7 @@ func (s *session) showRecovery(e binder.RecoveryEvent) {
 func (s *session) showCall(e binder.CallEvent) {
 	outcome, name := string(e.Outcome), e.ToolID
 	switch {
-	case e.Outcome == binder.OutcomeSucceeded && e.Call.Name == names.RequestTools:
+	case e.Outcome == binder.OutcomeSucceeded && e.Call.Name == portable.RequestTools:
 		return
 	case e.Err != nil:
 		outcome += ": " + e.Err.Error()

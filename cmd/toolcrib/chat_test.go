@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func provider(t *testing.T, script bindertest.Script) *bindertest.Server {
@@ -63,10 +64,10 @@ func TestChatFindsAndCallsAToolOnEveryWire(t *testing.T) {
 		for _, e := range server.Exchanges() {
 			in, cached = in+e.Usage.Input, cached+e.Usage.CacheRead
 		}
-		contains(t, log, "[search: notes__read]\n[bound notes/read]", "[call notes/read {} succeeded]", fmt.Sprintf("%d in, of which %d cached", in, cached))
+		testkit.Contains(t, log, "[search: notes__read]\n[bound notes/read]", "[call notes/read {} succeeded]", fmt.Sprintf("%d in, of which %d cached", in, cached))
 		first := server.Exchanges()[0]
-		if contains(t, string(first.Body), "Be brief."); wire != "gemini" { // Gemini asks for a stream in the path.
-			contains(t, string(first.Body), `"stream":true`)
+		if testkit.Contains(t, string(first.Body), "Be brief."); wire != "gemini" { // Gemini asks for a stream in the path.
+			testkit.Contains(t, string(first.Body), `"stream":true`)
 		}
 		if got := first.Header.Get("Authorization") + first.Header.Get("X-Api-Key") + first.Header.Get("X-Goog-Api-Key"); !strings.HasSuffix(got, key) || len(first.Prompt.Tools) != 1 {
 			t.Errorf("%s: the first request had the key %q and the tools %v", wire, got, first.Prompt.ToolNames())
@@ -77,9 +78,9 @@ func TestChatFindsAndCallsAToolOnEveryWire(t *testing.T) {
 func TestChatTakesAModeAndRefusesOneThatTheWireLacks(t *testing.T) {
 	sh, server := newShell(t), provider(t, recount)
 	sh.run(0, chatLine(server, "chat")+" --mode dispatch hi")
-	contains(t, fmt.Sprint(server.Exchanges()[0].Prompt.ToolNames()), "call_tool")
+	testkit.Contains(t, fmt.Sprint(server.Exchanges()[0].Prompt.ToolNames()), "call_tool")
 	_, log := sh.run(1, chatLine(server, "chat")+" --mode positional hi")
-	contains(t, log, "positional")
+	testkit.Contains(t, log, "positional")
 }
 
 func TestChatPreloadsAndCallsAnOperationOfAnAPI(t *testing.T) {
@@ -97,14 +98,14 @@ func TestChatPreloadsAndCallsAnOperationOfAnAPI(t *testing.T) {
 		"/orders": {"get": {"operationId": "listOrders", "summary": "List the orders."}}}}`)
 	sh.env = append(sh.env, "TOOLCRIB_OPENAPI_SHOP_URL="+api.URL)
 	out, _ := sh.run(0, "chat --openapi shop=shop.json --preload --wire chat --model m --base-url "+server.URL, "List the orders")
-	contains(t, out, "GET /orders")
+	testkit.Contains(t, out, "GET /orders")
 }
 
 func TestWithNoTerminalChatRefusesAndSaysHowToAllow(t *testing.T) {
 	sh, server := newShell(t), provider(t, useTool("write", `{"text":"hello"}`))
 	sh.stdin = "y\n"
 	_, log := sh.run(0, chatLine(server, "responses")+" --allow notes/read --allow notes/wirte write")
-	contains(t, log, "add --allow 'notes/write'", `did you mean "notes/write"?`)
+	testkit.Contains(t, log, "add --allow 'notes/write'", `did you mean "notes/write"?`)
 	if sh.read("memo") != "" {
 		t.Fatal("the tool ran without approval")
 	}
@@ -139,7 +140,7 @@ func TestChatSavesPrivatelyAndResumes(t *testing.T) {
 	sh.run(0, chat+" --resume talk.json two")
 	sh.run(0, chat+" --resume talk.json --save fork.json aside")
 	_, log := sh.run(1, chat+" --save talk.json lost")
-	contains(t, log, "talk.json exists")
+	testkit.Contains(t, log, "talk.json exists")
 	if out, _ := sh.run(0, chat+" --resume talk.json three"); out != "one+two+three\n" || server.Exchanges()[3].Usage.CacheRead == 0 {
 		t.Errorf("got %q, with %d tokens cached", out, server.Exchanges()[3].Usage.CacheRead)
 	}
@@ -158,7 +159,7 @@ func TestChatStopsRatherThanOverwriteAnotherProgramsSave(t *testing.T) {
 		return useTool("write", `{"text":"hello"}`)(p)
 	})
 	_, log := sh.run(1, chatLine(server, "chat")+" --allow * --save talk.json write")
-	if contains(t, log, "another program has changed it"); sh.read("talk.json") != "theirs" || sh.read("memo") != "" {
+	if testkit.Contains(t, log, "another program has changed it"); sh.read("talk.json") != "theirs" || sh.read("memo") != "" {
 		t.Error("the file was overwritten, or a tool ran unrecorded")
 	}
 }
@@ -169,13 +170,13 @@ func TestChatGoesOnWhenTheContextIsFullAndSavesEverything(t *testing.T) {
 	sh, first, second := newShell(t), strings.Repeat("alpha ", 1200), strings.Repeat("omega ", 1200)
 	sh.stdin = first + "\n" + second + "\n"
 	out, log := sh.run(0, chatLine(server, "chat")+" --save talk.json")
-	contains(t, out, "Still here.")
-	contains(t, log, "[going on without oldest messages")
-	contains(t, sh.read("talk.json"), strings.TrimSpace(first), strings.TrimSpace(second))
+	testkit.Contains(t, out, "Still here.")
+	testkit.Contains(t, log, "[going on without oldest messages")
+	testkit.Contains(t, sh.read("talk.json"), strings.TrimSpace(first), strings.TrimSpace(second))
 }
 
 func TestAProvidersErrorFailsTheCommand(t *testing.T) {
 	server := provider(t, bindertest.Replies(bindertest.Reply{Fault: bindertest.FaultRejected, Text: "no such model\x1b[2J"}))
 	_, log := newShell(t).run(1, chatLine(server, "responses")+" hi")
-	contains(t, log, "no such model")
+	testkit.Contains(t, log, "no such model")
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // object is JSON as a script sees it, with keys that must match exactly.
@@ -36,9 +37,9 @@ func TestSearchPrintsMatchesBestFirst(t *testing.T) {
 		t.Errorf("no match printed %s", out)
 	}
 	out, _ := sh.run(0, "search --tools tools.json --tuning tuning.yaml --explain", "where is my parcel")
-	contains(t, out, "shipping/track_shipment", `"parcel" (example)`)
+	testkit.Contains(t, out, "shipping/track_shipment", `"parcel" (example)`)
 	out, _ = sh.run(0, "search --tools tools.json --tag billing --limit 1")
-	contains(t, out, "group of 3", "billing/send_invoice")
+	testkit.Contains(t, out, "group of 3", "billing/send_invoice")
 }
 
 func TestEvalPrintsTheKeysThatScriptsUseAndGatesRecall(t *testing.T) {
@@ -46,7 +47,7 @@ func TestEvalPrintsTheKeysThatScriptsUseAndGatesRecall(t *testing.T) {
 	sh.write("two.jsonl", `{"query": "refund a payment", "tools": ["billing/issue_refund"]}
 		{"query": "refund a payment", "tools": ["accounts/erase_customer"]}`)
 	out, log := sh.run(1, "eval --tools tools.json --cases two.jsonl --json --min-recall 0.6")
-	contains(t, log, "recall 0.5000 is below --min-recall 0.6")
+	testkit.Contains(t, log, "recall 0.5000 is below --min-recall 0.6")
 	got := decode[object](t, out)
 	for key, want := range map[string]float64{"cases": 2, "recall": 0.5, "hit": 0.5, "mrr": 0.5, "ndcg": 0.5, "bound_recall": 0.5, "bound_mean": 1} {
 		if got[key] != want {
@@ -59,11 +60,11 @@ func TestEvalPrintsTheKeysThatScriptsUseAndGatesRecall(t *testing.T) {
 		}
 	}
 	out, _ = sh.run(0, "eval --tools tools.json --cases two.jsonl --min-recall 0.5")
-	contains(t, out, "two.jsonl:2: refund a payment", "want accounts/erase_customer", "got billing/issue_refund", `"refund" (name`, "outranked by")
+	testkit.Contains(t, out, "two.jsonl:2: refund a payment", "want accounts/erase_customer", "got billing/issue_refund", `"refund" (name`, "outranked by")
 	_, log = sh.run(0, "eval --tools tools.json --cases cases.jsonl --tuning tuning.yaml")
-	contains(t, log, "60 of these cases are among their tools' examples")
+	testkit.Contains(t, log, "60 of these cases are among their tools' examples")
 	_, log = sh.run(1, "eval --tools tools.json --cases cases.jsonl --tuning tuning.yaml --min-recall 0.5")
-	contains(t, log, "proves nothing")
+	testkit.Contains(t, log, "proves nothing")
 }
 
 func TestTuneReproducesTheExampleAndKeepsWhatPeopleWrote(t *testing.T) {
@@ -71,7 +72,7 @@ func TestTuneReproducesTheExampleAndKeepsWhatPeopleWrote(t *testing.T) {
 	shipped := sh.read("tuning.yaml")
 	sh.write("tuning.yaml", strings.Replace(shipped, "where is my parcel", "stale", 1)+"  # Back in May.\n  billing/send_invoices:\n    tags: [tax]\n")
 	out, log := sh.run(0, "tune --tools tools.json --cases cases.jsonl --out tuning.yaml --json")
-	contains(t, log, `"billing/send_invoices", which is not in the catalog; did you mean "billing/send_invoice"?`)
+	testkit.Contains(t, log, `"billing/send_invoices", which is not in the catalog; did you mean "billing/send_invoice"?`)
 	if diff := cmp.Diff(shipped+"  # Back in May.\n  billing/send_invoices:\n    tags: [tax]\n", sh.read("tuning.yaml")); diff != "" {
 		t.Errorf("run go generate ./examples/tuning (-shipped +made):\n%s", diff)
 	}
@@ -79,15 +80,15 @@ func TestTuneReproducesTheExampleAndKeepsWhatPeopleWrote(t *testing.T) {
 		t.Errorf("held-out recall went from %v to %v", r.Before.Recall, r.After.Recall)
 	}
 	out, _ = sh.run(0, "tune --tools tools.json --cases cases.jsonl --tuning tuning.yaml --out new.yaml")
-	contains(t, out, "12 of 12 tools", "held-out")
-	contains(t, sh.read("new.yaml"), "version: 1", "aliases: [rma]", "where is my parcel")
+	testkit.Contains(t, out, "12 of 12 tools", "held-out")
+	testkit.Contains(t, sh.read("new.yaml"), "version: 1", "aliases: [rma]", "where is my parcel")
 }
 
 func TestCheckComparesTokenCostsAndListsProblems(t *testing.T) {
 	sh := newShell(t)
 	sh.write("more.json", `[{"name": "blank"}, {"description": "nameless"}, {"name": "repay", "description": "Refund captured payments."}]`)
 	out, _ := sh.run(0, "check --tools tools.json --tools more.json")
-	contains(t, out, "Estimated tokens", "sending all 14 tools", "No description (1)\n  blank", "billing/issue_refund  repay", "more.json:1: no name")
+	testkit.Contains(t, out, "Estimated tokens", "sending all 14 tools", "No description (1)\n  blank", "billing/issue_refund  repay", "more.json:1: no name")
 	out, _ = sh.run(0, "check --tools tools.json --json")
 	got := decode[object](t, out)
 	all, first, later := got["estimated_tokens"].(float64), got["estimated_discovery_tokens"].(float64), got["estimated_tokens_after_search"].(float64)
@@ -100,24 +101,24 @@ func TestASavedToolsListResponseIsAToolsFile(t *testing.T) {
 	sh := newShell(t)
 	sh.write("saved.json", `{"jsonrpc": "2.0", "id": 1, "result": `+sh.read("tools.json")+"}")
 	out, _ := sh.run(0, "search --tools saved.json refund")
-	contains(t, out, "billing/issue_refund")
+	testkit.Contains(t, out, "billing/issue_refund")
 }
 
 func TestMCPServersSupplyACatalog(t *testing.T) {
 	sh := newShell(t)
 	out, _ := sh.run(0, "search --mcp mcp.json --tools tools.json --json", "read the note; refund a payment")
-	contains(t, out, "notes/read", "billing/issue_refund")
+	testkit.Contains(t, out, "notes/read", "billing/issue_refund")
 	out, _ = sh.run(0, "export --mcp mcp.json")
 	sh.write("exported.json", out)
 	out, _ = sh.run(0, "search --tools exported.json memo")
-	contains(t, out, "notes/write")
+	testkit.Contains(t, out, "notes/write")
 
 	sh.write("mcp.json", strings.Replace(sh.read("mcp.json"), `{"notes"`, `{"broken": {"command": "./missing"}, "notes"`, 1))
 	out, log := sh.run(0, "search --mcp mcp.json memo")
-	contains(t, out+log, "notes/write", `"broken" is unavailable`)
+	testkit.Contains(t, out+log, "notes/write", `"broken" is unavailable`)
 	for _, command := range []string{"export", "check", "eval --cases cases.jsonl", "tune --cases cases.jsonl --out new.yaml"} {
 		_, log = sh.run(1, command+" --mcp mcp.json --tools tools.json")
-		contains(t, log, `would lack the tools of ["broken"]`)
+		testkit.Contains(t, log, `would lack the tools of ["broken"]`)
 	}
 }
 
@@ -156,7 +157,7 @@ func TestHybridEmbedsOnceAndGetsOnlyItsOwnKey(t *testing.T) {
 	}
 	embedder.Close()
 	_, log := sh.run(1, search+" --embed-model other")
-	contains(t, log, "embedding the tools")
+	testkit.Contains(t, log, "embedding the tools")
 }
 
 // The shell fails any run that prints a control character.
@@ -212,7 +213,7 @@ func TestMistakesGetAnErrorThatNamesTheCause(t *testing.T) {
 		{1, "chat --mcp mcp.json --wire anthropic --model m hi", "ANTHROPIC_API_KEY"},
 	} {
 		out, log := sh.run(c.code, c.line)
-		if contains(t, log, c.want); out != "" {
+		if testkit.Contains(t, log, c.want); out != "" {
 			t.Errorf("%s also printed %s", c.line, out)
 		}
 	}
@@ -225,15 +226,15 @@ func TestHelpHasExamplesAndVersionIsPrinted(t *testing.T) {
 	sh := newShell(t)
 	for _, command := range []string{"", "search", "eval", "tune", "check", "chat", "export"} {
 		out, _ := sh.run(0, command+" --help")
-		contains(t, out, "Example", "  toolcrib "+command)
+		testkit.Contains(t, out, "Example", "  toolcrib "+command)
 		if same, _ := sh.run(0, "help "+command); same != out {
 			t.Errorf("help %s printed %s", command, same)
 		}
 	}
 	out, _ := sh.run(0, "")
-	contains(t, out, "Usage: toolcrib")
+	testkit.Contains(t, out, "Usage: toolcrib")
 	for _, line := range []string{"--version", "version"} {
 		out, _ := sh.run(0, line)
-		contains(t, out, "toolcrib "+version())
+		testkit.Contains(t, out, "toolcrib "+version())
 	}
 }

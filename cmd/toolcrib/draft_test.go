@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 const draftTools = `[
@@ -45,12 +46,12 @@ func TestDraftWritesMarkedCasesThatTuningCanUse(t *testing.T) {
 	sh, server := newShell(t), provider(t, drafter)
 	sh.write("small.json", draftTools)
 	out, _ := sh.run(0, draftLine(server))
-	contains(t, out, "8 new model-written cases; 2 tools drafted")
+	testkit.Contains(t, out, "8 new model-written cases; 2 tools drafted")
 	want := []string{"charge: bill them by scribe", "charge: collect the fee by scribe", "refund: money back by scribe", "refund: undo the sale by scribe"}
 	if diff := cmp.Diff(want, sh.drafted()); diff != "" {
 		t.Errorf("the drafts (-want +got):\n%s", diff)
 	}
-	contains(t, sh.read("drafts.jsonl"), `{"query":"hello","tools":[]`)
+	testkit.Contains(t, sh.read("drafts.jsonl"), `{"query":"hello","tools":[]`)
 
 	for _, e := range server.Exchanges() {
 		data := e.Prompt.Messages[len(e.Prompt.Messages)-1].Text
@@ -58,12 +59,12 @@ func TestDraftWritesMarkedCasesThatTuningCanUse(t *testing.T) {
 			t.Errorf("a description left its place as data:\n%s\n%s", e.Prompt.System, data)
 		}
 		if gjson.Get(data, "tool.name").Str == "charge" {
-			contains(t, gjson.Get(data, "similar_tools").Raw, "Refund a payment.")
+			testkit.Contains(t, gjson.Get(data, "similar_tools").Raw, "Refund a payment.")
 		}
 	}
 	sh.run(0, "tune --tools small.json --cases drafts.jsonl --out drafted.yaml")
 	out, _ = sh.run(0, "search --tools small.json --tuning drafted.yaml", "I want my money back")
-	contains(t, out, "refund")
+	testkit.Contains(t, out, "refund")
 }
 
 func TestDraftAsksOnlyAboutNewAndChangedToolsAndKeepsOtherLines(t *testing.T) {
@@ -79,8 +80,8 @@ func TestDraftAsksOnlyAboutNewAndChangedToolsAndKeepsOtherLines(t *testing.T) {
 
 	sh.write("small.json", `[{"name": "refund", "description": "Return money."}]`)
 	_, log := sh.run(0, draftLine(server))
-	contains(t, log, `has drafts for "charge", which is not in the catalog`)
-	contains(t, sh.read("drafts.jsonl"), own)
+	testkit.Contains(t, log, `has drafts for "charge", which is not in the catalog`)
+	testkit.Contains(t, sh.read("drafts.jsonl"), own)
 	if len(server.Exchanges()) != asked+1 || len(sh.drafted()) != 5 {
 		t.Errorf("%d more questions left %q", len(server.Exchanges())-asked, sh.drafted())
 	}
@@ -97,12 +98,12 @@ func TestDraftKeepsWhatItHasWhenTheModelFails(t *testing.T) {
 			return drafter(p)
 		})
 		_, log := sh.run(1, draftLine(failing)+" --parallel 1")
-		contains(t, log, "run the same command")
+		testkit.Contains(t, log, "run the same command")
 		if !slices.Contains(sh.drafted(), "charge: bill them by scribe") {
 			t.Errorf("after %q, the file has %q", failure.Text, sh.drafted())
 		}
 		out, _ := sh.run(0, draftLine(provider(t, drafter)))
-		contains(t, out, "1 tools drafted, and 1 up to date")
+		testkit.Contains(t, out, "1 tools drafted, and 1 up to date")
 	}
 }
 

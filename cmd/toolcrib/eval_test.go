@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func TestComparePutsTheRankersSideBySideAndLeavesTheHybridOut(t *testing.T) {
@@ -33,8 +34,8 @@ func TestComparePutsTheRankersSideBySideAndLeavesTheHybridOut(t *testing.T) {
 		}
 	}
 	out, log := sh.run(1, line+" --min-recall 0.99")
-	contains(t, out, "tokens bound", "search, median", "within noise", "Recall won by lexical, tuned against lexical", "holdout.jsonl:")
-	contains(t, log, "is below 0.99")
+	testkit.Contains(t, out, "tokens bound", "search, median", "within noise", "Recall won by lexical, tuned against lexical", "holdout.jsonl:")
+	testkit.Contains(t, log, "is below 0.99")
 }
 
 func TestAThresholdInTheTuningFileReachesEvalForItsOwnRankerOnly(t *testing.T) {
@@ -66,7 +67,7 @@ func TestModelWrittenCasesAreSaidToFlatter(t *testing.T) {
 	sh.write("drafts.jsonl", `{"query": "money back", "tools": ["billing/issue_refund"], "written_by_model": "m"}`)
 	for _, command := range []string{"eval", "eval --compare", "tune --out new.yaml"} {
 		out, log := sh.run(0, command+" --tools tools.json --cases drafts.jsonl --json")
-		contains(t, out+log, `"model_written":1`, "1 of these cases are model-written, so the figures flatter")
+		testkit.Contains(t, out+log, `"model_written":1`, "1 of these cases are model-written, so the figures flatter")
 	}
 }
 
@@ -76,7 +77,7 @@ func TestChatRecordsCasesThatEvalReads(t *testing.T) {
 		bindertest.Use("request_tools", `{"operation": "read my note"}`), bindertest.Use("notes__read", "{}"), bindertest.Say("Milk.")))
 	sh.run(0, chatLine(server, "chat")+" --record recorded.jsonl", "What does it say?")
 	out, _ := sh.run(0, "eval --mcp mcp.json --cases recorded.jsonl --json")
-	contains(t, out, `"cases":1,"recall":1,`)
+	testkit.Contains(t, out, `"cases":1,"recall":1,`)
 	if info, err := os.Stat(filepath.Join(sh.dir, "recorded.jsonl")); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("the file is %v, error %v", info, err)
 	}

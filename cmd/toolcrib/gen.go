@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/toolcrib/toolcrib/internal/gen"
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/gen"
 )
 
 type genCommand struct {

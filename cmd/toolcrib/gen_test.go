@@ -3,6 +3,8 @@ package main
 import (
 	"os"
 	"testing"
+
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func TestGenWritesAFileAndChecksIt(t *testing.T) {
@@ -14,13 +16,13 @@ func TestGenWritesAFileAndChecksIt(t *testing.T) {
 	const line = "gen --all --readonly Get* --out tools_gen.go ."
 
 	_, log := sh.run(exitFailure, line, "--check")
-	contains(t, log, "tools_gen.go is stale or missing")
+	testkit.Contains(t, log, "tools_gen.go is stale or missing")
 	_, log = sh.run(0, line)
-	contains(t, log, "Watch is not a tool: its result: JSON has no form for chan int", "Tools in tools_gen.go: 1")
-	contains(t, sh.read("tools_gen.go"), `catalog.Func("get_total"`, "tool.ReadOnly = true")
+	testkit.Contains(t, log, "Watch is not a tool: its result: JSON has no form for chan int", "Tools in tools_gen.go: 1")
+	testkit.Contains(t, sh.read("tools_gen.go"), `catalog.Func("get_total"`, "tool.ReadOnly = true")
 	sh.run(0, line, "--check")
 
 	sh.write("app.go", "package app\n\nfunc GetSum(a, b int) int { return a + b }\n")
 	sh.run(exitFailure, line, "--check")
-	contains(t, sh.read("tools_gen.go"), "GetTotal")
+	testkit.Contains(t, sh.read("tools_gen.go"), "GetTotal")
 }

@@ -132,12 +132,3 @@ func decode[T any](tb testing.TB, text string) (v T) {
 	}
 	return v
 }
-
-func contains(tb testing.TB, text string, wants ...string) {
-	tb.Helper()
-	for _, want := range wants {
-		if !strings.Contains(text, want) {
-			tb.Errorf("%q is missing from:\n%s", want, text)
-		}
-	}
-}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/openapi"
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // openapiFlags name the HTTP APIs whose operations are tools.
@@ -41,7 +41,7 @@ func (f *openapiFlags) apis() ([]api, error) {
 		switch {
 		case !apiName.MatchString(name) || path == "":
 			return nil, fmt.Errorf("--openapi takes NAME=FILE, such as shop=openapi.yaml, and not %q", value)
-		case name == names.Source:
+		case name == portable.OwnSource:
 			return nil, fmt.Errorf("--openapi cannot take the name %q, which is reserved", name)
 		case slices.ContainsFunc(all, func(other api) bool { return other.variable("") == next.variable("") }):
 			return nil, fmt.Errorf("--openapi needs names that differ, or two APIs would share %s", next.variable("TOKEN"))

@@ -16,7 +16,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 // A runningProxy is the command in a process of its own.
@@ -96,7 +97,7 @@ func TestProxyHoldsToolsBackAndPrintsNoKeyOrMessage(t *testing.T) {
 			t.Errorf("with %s, the provider got (-want +got):\n%s", flags, diff)
 		}
 		log := p.log.String()
-		contains(t, log, fmt.Sprintf("gpt-4.1 on chat, append mode: %d of 201 tools, %d of ", len(want), len(sent.Body)), "saved 9")
+		testkit.Contains(t, log, fmt.Sprintf("gpt-4.1 on chat, append mode: %d of 201 tools, %d of ", len(want), len(sent.Body)), "saved 9")
 		if strings.Contains(log, "secret") || strings.Contains(log, "private") {
 			t.Errorf("the proxy printed %q", log)
 		}
@@ -167,7 +168,7 @@ func TestProxyStreamsAndLetsAReplyFinishWhenItIsStopped(t *testing.T) {
 	close(goOn)
 	rest, err := io.ReadAll(stream)
 	p.must(err)
-	contains(t, first+string(rest), "data: first\ndata: last\n")
+	testkit.Contains(t, first+string(rest), "data: first\ndata: last\n")
 	p.must(p.cmd.Wait())
 }
 
@@ -183,7 +184,7 @@ func TestProxyNamesAWrongFlag(t *testing.T) {
 		upstream + "--preload-threshold 2":        "between 0 and 1",
 	} {
 		_, log := sh.run(exitUsage, "proxy "+flags)
-		if contains(t, log, want); strings.Contains(log, "secret") {
+		if testkit.Contains(t, log, want); strings.Contains(log, "secret") {
 			t.Errorf("the error repeats a password: %s", log)
 		}
 	}

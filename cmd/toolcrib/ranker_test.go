@@ -7,7 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/toolcrib/toolcrib/internal/encoder/encodertest"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/encodertest"
 )
 
 const umbrellaSearch = "search --tools weather.json --ranker hybrid umbrella"
@@ -24,7 +25,7 @@ func TestHybridRunsAModelsFolderInProcess(t *testing.T) {
 	sh, model := shellWithWeatherTools(t), encodertest.NewTiny().Write(t)
 	for cache, kept := range map[string]bool{"vectors": true, "off": false} {
 		out, _ := sh.run(0, umbrellaSearch, "--embed-model", model, "--embed-cache", cache)
-		contains(t, out, "forecast")
+		testkit.Contains(t, out, "forecast")
 		if _, err := os.Stat(filepath.Join(sh.dir, cache)); (err == nil) != kept {
 			t.Errorf("looking for the cache %q gave %v", cache, err)
 		}
@@ -34,16 +35,16 @@ func TestHybridRunsAModelsFolderInProcess(t *testing.T) {
 func TestHybridSaysWhyItHasNoModel(t *testing.T) {
 	sh := shellWithWeatherTools(t)
 	_, log := sh.run(1, umbrellaSearch)
-	contains(t, log, "HF_HUB_OFFLINE")
+	testkit.Contains(t, log, "HF_HUB_OFFLINE")
 	_, log = sh.run(2, umbrellaSearch+" --embed-model nowhere")
-	contains(t, log, "not a folder")
+	testkit.Contains(t, log, "not a folder")
 
 	hub := httptest.NewServer(http.NotFoundHandler())
 	defer hub.Close()
 	_, log = sh.run(2, umbrellaSearch+" --embed-url "+hub.URL)
-	contains(t, log, "--embed-model")
+	testkit.Contains(t, log, "--embed-model")
 	sh.env = append(sh.env, "HF_HUB_OFFLINE=0", "HF_ENDPOINT="+hub.URL)
 	_, log = sh.run(1, umbrellaSearch)
-	contains(t, log, "downloading the search model, once (91 MB)")
-	contains(t, log, "404 Not Found")
+	testkit.Contains(t, log, "downloading the search model, once (91 MB)")
+	testkit.Contains(t, log, "404 Not Found")
 }

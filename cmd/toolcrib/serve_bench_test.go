@@ -13,6 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // BenchmarkServeCall makes the same call to a server on stdio, directly and through the command, by turns.
@@ -36,7 +37,7 @@ func BenchmarkServeCall(b *testing.B) {
 				begun := time.Now()
 				text := s.call(name, arguments)
 				times[s] = append(times[s], time.Since(begun))
-				contains(b, text, "buy milk")
+				testkit.Contains(b, text, "buy milk")
 			}
 			for b.Loop() {
 				timeCall(direct, "read", `{"text":"hi"}`)

@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 const realFlags = "--mcp real.json --pin everything/get-structured-content"
@@ -86,10 +87,10 @@ func TestOfficialClientsWithRealServers(t *testing.T) {
 				}
 
 				seen := gjson.Parse(run(sh, job))
-				contains(t, seen.Get("revision").Str, revision)
-				contains(t, seen.Get("tools.1").Raw, "everything__get-structured-content", `"title"`, `"outputSchema"`, `"readOnlyHint"`)
-				contains(t, seen.Get("questions.0").Str, "files/write_file", `{"content":"buy milk","path":"note.txt"}`)
-				contains(t, seen.Get("progress").Raw, "1")
+				testkit.Contains(t, seen.Get("revision").Str, revision)
+				testkit.Contains(t, seen.Get("tools.1").Raw, "everything__get-structured-content", `"title"`, `"outputSchema"`, `"readOnlyHint"`)
+				testkit.Contains(t, seen.Get("questions.0").Str, "files/write_file", `{"content":"buy milk","path":"note.txt"}`)
+				testkit.Contains(t, seen.Get("progress").Raw, "1")
 				results := seen.Get("results").Array()
 				for i, c := range realCalls {
 					if !strings.Contains(results[i].Get(c.path).String(), c.text) {

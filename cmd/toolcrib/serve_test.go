@@ -17,8 +17,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/toolcrib/toolcrib/internal/encoder/encodertest"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/encodertest"
 )
 
 // A served is a running "toolcrib serve", with a client that is connected to it.
@@ -116,13 +117,13 @@ func TestServeSearchesCallsAndAsks(t *testing.T) {
 	sh := newShell(t)
 	s := sh.serve(nil, "--mcp mcp.json --pin notes/read --pin notes/raed --allow notes/wrte")
 	s.awaitReady()
-	contains(t, sh.read(s.log), `--pin names "notes/raed"`, `--allow names "notes/wrte"`)
+	testkit.Contains(t, sh.read(s.log), `--pin names "notes/raed"`, `--allow names "notes/wrte"`)
 	if !s.lists("notes__read") || s.lists("notes__write") {
 		t.Error("the list does not have just the pinned tool")
 	}
-	contains(t, s.search("write a memo"), `{"name":"notes__write","callThrough":"call_tool"`)
-	contains(t, s.call("notes__read", "{}"), "buy milk")
-	contains(t, s.use("notes__write"), "Not run", "--allow 'notes/write'")
+	testkit.Contains(t, s.search("write a memo"), `{"name":"notes__write","callThrough":"call_tool"`)
+	testkit.Contains(t, s.call("notes__read", "{}"), "buy milk")
+	testkit.Contains(t, s.use("notes__write"), "Not run", "--allow 'notes/write'")
 	if sh.read("memo") != "" {
 		t.Error("the tool ran without approval")
 	}
@@ -130,7 +131,7 @@ func TestServeSearchesCallsAndAsks(t *testing.T) {
 
 	for _, s := range []*served{sh.serve(nil, "--mcp mcp.json --allow notes/*"), sh.serve(accepting, "--mcp mcp.json")} {
 		s.awaitReady()
-		contains(t, s.use("notes__write"), "written")
+		testkit.Contains(t, s.use("notes__write"), "written")
 	}
 }
 
@@ -147,7 +148,7 @@ func TestServeAnswersWhileAServerAndTheRankerHang(t *testing.T) {
 		t.Error("request_tools is not listed")
 	}
 	s.eventually("the quick server", func() bool { return s.use("notes__read") == "buy milk" })
-	contains(t, s.search("read the note"), "notes__read", `Unavailable right now: ["slow"]`)
+	testkit.Contains(t, s.search("read the note"), "notes__read", `Unavailable right now: ["slow"]`)
 }
 
 func TestServeWithEachRanker(t *testing.T) {
@@ -156,7 +157,7 @@ func TestServeWithEachRanker(t *testing.T) {
 	for _, args := range [][]string{{"bleve"}, {"hybrid"}, {"hybrid", "--embed-model", encodertest.NewTiny().Write(t), "--embed-cache", "vectors"}} {
 		s := sh.serve(nil, "--mcp mcp.json --ranker", args...)
 		s.awaitReady()
-		contains(t, s.search("write a memo"), "notes__write")
+		testkit.Contains(t, s.search("write a memo"), "notes__write")
 		if slices.Equal(args, []string{"hybrid"}) {
 			s.awaitLog("warning: searching by words alone")
 		} else if len(args) > 1 {
@@ -177,7 +178,7 @@ func TestServeFollowsItsFiles(t *testing.T) {
 		"--mcp mcp.json --openapi pets=pets.yaml --tuning t.yaml --pin more/read")
 	s.awaitReady()
 	pid := sh.read("pid")
-	contains(t, s.call("pets__getPet", `{"id":"7"}`), "got /pets/7")
+	testkit.Contains(t, s.call("pets__getPet", `{"id":"7"}`), "got /pets/7")
 
 	for _, edit := range [][3]string{
 		{"mcp.json", good[:len(good)/2], "keeping the last good catalog: mcpsource: mcp.json"},
@@ -188,7 +189,7 @@ func TestServeFollowsItsFiles(t *testing.T) {
 	} {
 		sh.write(edit[0], edit[1])
 		s.awaitLog(edit[2])
-		contains(t, s.use("notes__read")+s.search("zebra")+s.search("show a pet"), "buy milk", "notes__read", "pets__getPet")
+		testkit.Contains(t, s.use("notes__read")+s.search("zebra")+s.search("show a pet"), "buy milk", "notes__read", "pets__getPet")
 	}
 
 	sh.write("t.yaml", "version: 1\ntools:\n  notes/write: {aliases: [giraffe]}\n")
@@ -197,7 +198,7 @@ func TestServeFollowsItsFiles(t *testing.T) {
 	for _, file := range []string{"t.yaml", "pets.yaml"} {
 		s.awaitLog("reloaded " + file)
 	}
-	contains(t, s.search("giraffe")+s.search("show a pet"), "notes__write", "pets__showPet")
+	testkit.Contains(t, s.search("giraffe")+s.search("show a pet"), "notes__write", "pets__showPet")
 	if sh.read("pid") != pid {
 		t.Error("a server whose settings are the same was started again")
 	}
@@ -209,7 +210,7 @@ func TestServeFollowsItsFiles(t *testing.T) {
 	for <-changes; !s.lists("more__read"); {
 		<-changes
 	}
-	contains(t, s.use("notes__read"), "No such tool")
+	testkit.Contains(t, s.use("notes__read"), "No such tool")
 }
 
 func TestServeRefusesToServeItself(t *testing.T) {
@@ -219,11 +220,11 @@ func TestServeRefusesToServeItself(t *testing.T) {
 	}
 	sh.write("self.json", entry("./self.json"))
 	_, log := sh.run(1, "serve --mcp self.json")
-	contains(t, log, `self.json lists toolcrib serve itself, as "me"`)
+	testkit.Contains(t, log, `self.json lists toolcrib serve itself, as "me"`)
 
 	sh.write("url.json", `{"mcpServers": {"me": {"url": "http://localhost:8765/mcp"}}}`)
 	_, log = sh.run(1, "serve --mcp url.json --http 8765")
-	contains(t, log, "lists toolcrib serve itself")
+	testkit.Contains(t, log, "lists toolcrib serve itself")
 
 	// Here it is started by a command that serves another file, which was started by one that serves this.
 	servers, err := readServers(filepath.Join(sh.dir, "mcp.json"))
@@ -233,7 +234,7 @@ func TestServeRefusesToServeItself(t *testing.T) {
 	sh.must((&serveCommand{MCP: "other.json"}).guardAgainstLoops(servers))
 	sh.env = append(sh.env, ancestorsVariable+"="+servers["notes"].Env[ancestorsVariable])
 	_, log = sh.run(1, "serve --mcp mcp.json")
-	contains(t, log, "by way of a script or another file")
+	testkit.Contains(t, log, "by way of a script or another file")
 }
 
 // No case here listens: the flags are only checked.
@@ -252,7 +253,7 @@ func TestServeNeedsATokenBeyondLoopback(t *testing.T) {
 			t.Errorf("%s with a token: %v", address, err)
 		}
 	}
-	contains(t, fmt.Sprint((&httpFlags{HTTP: "http://localhost:1/mcp"}).Validate()), "takes a host and a port")
+	testkit.Contains(t, fmt.Sprint((&httpFlags{HTTP: "http://localhost:1/mcp"}).Validate()), "takes a host and a port")
 }
 
 func TestServeReplicasShareApprovals(t *testing.T) {
@@ -272,7 +273,7 @@ func TestServeReplicasShareApprovals(t *testing.T) {
 	for i, want := range []string{"written", "has been used"} {
 		result, err := replicas[1-i].client.CallTool(t.Context(), write)
 		sh.must(err)
-		contains(t, plain.JSON(result), want)
+		testkit.Contains(t, plain.JSON(result), want)
 	}
 	if records, _ := os.ReadDir(filepath.Join(sh.dir, "used")); len(records) != 1 {
 		t.Errorf("the folder has %v, and should have one record", records)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/requesttools"
 	"github.com/toolcrib/toolcrib/selector"
 )
@@ -119,12 +119,12 @@ func (t *servedTools) awaitStart(next mcp.MethodHandler) mcp.MethodHandler {
 
 func (t *servedTools) awaitTool(ctx context.Context, s *start, call *mcp.CallToolParamsRaw) {
 	name := call.Name
-	if name == names.CallTool || name == names.CallReadTool {
+	if name == portable.CallTool || name == portable.CallReadTool {
 		name = gjson.GetBytes(call.Arguments, "name").Str
 	}
 	// A search needs every server, and no catalog has a tool of its name.
 	t.await(ctx, s, func(cat *catalog.Catalog) bool { return cat.Named(name) != nil })
-	if name == names.RequestTools && t.slowRanker.Load() {
+	if name == portable.RequestTools && t.slowRanker.Load() {
 		e := t.current.Load()
 		select {
 		case <-e.ranked:

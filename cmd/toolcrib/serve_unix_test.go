@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func TestServeStopsItsServersAtASignal(t *testing.T) {
@@ -29,7 +30,7 @@ func TestServeStopsItsServersAtASignal(t *testing.T) {
 		s := newShell(t).serveHTTP("--mcp mcp.json")
 		s.connect(&mcp.StreamableClientTransport{Endpoint: s.url}, &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {}})
 		s.awaitReady()
-		contains(t, s.use("notes__read"), "buy milk")
+		testkit.Contains(t, s.use("notes__read"), "buy milk")
 		s.must(s.cmd.Process.Signal(syscall.SIGTERM))
 		s.ends(s.cmd, 0)
 	})

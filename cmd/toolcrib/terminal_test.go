@@ -17,6 +17,7 @@ import (
 	"github.com/creack/pty"
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 const ctrlC, ctrlD, upArrow = "\x03", "\x04", "\x1b[A"
@@ -182,7 +183,7 @@ func TestTwoChatsCannotSaveToOneFile(t *testing.T) {
 	term := sh.terminal(chat + " --resume talk.json")
 	term.answer("> ", "")
 	_, log := sh.run(1, chat+" --resume link.json lost")
-	contains(t, log, "talk.json is in use by another toolcrib command")
+	testkit.Contains(t, log, "talk.json is in use by another toolcrib command")
 	term.answer("", "two\n")
 	term.answer("one+two", "")
 	term.answer("> ", ctrlD)

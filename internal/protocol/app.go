@@ -11,8 +11,8 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/names"
-	"github.com/toolcrib/toolcrib/internal/schema"
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // AppOrigin is the [binder.Native.Origin] of a message that an app wrote. Its
@@ -102,7 +102,7 @@ func SplitRequest(body, historyKey string) (*AppRequest, gjson.Result, error) {
 	}
 	settings.WriteString(body[copied:])
 	app.Settings = settings.String()
-	if _, err := schema.ParseObject(app.Settings); err != nil {
+	if _, err := plain.ParseObject(app.Settings); err != nil {
 		return nil, history, fmt.Errorf("the request %w", err)
 	}
 	if history.Exists() {
@@ -113,9 +113,9 @@ func SplitRequest(body, historyKey string) (*AppRequest, gjson.Result, error) {
 	return app, gjson.Parse(history.Raw), nil
 }
 
-// checkJSON is [schema.ParseObject] for any value.
+// checkJSON is [plain.ParseObject] for any value.
 func checkJSON(text string) error {
-	_, err := schema.ParseObject(`{"":` + text + `}`)
+	_, err := plain.ParseObject(`{"":` + text + `}`)
 	return err
 }
 
@@ -182,7 +182,7 @@ func (t *AppTools) AddOther(name, raw string) {
 // none for request_tools, since an app only registers a stand-in for it, and
 // none at all if t is nil.
 func (t *AppTools) Written(name string) (raw string, ok bool) {
-	if t == nil || name == names.RequestTools {
+	if t == nil || name == portable.RequestTools {
 		return "", false
 	}
 	raw, ok = t.written[name]

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder"
@@ -20,7 +19,8 @@ import (
 	"github.com/toolcrib/toolcrib/internal/protocol/anthropic"
 	"github.com/toolcrib/toolcrib/internal/protocol/chat"
 	"github.com/toolcrib/toolcrib/internal/protocol/responses"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
@@ -88,23 +88,6 @@ func (d dialect) search() []string {
 	}
 }
 
-func must[T any](v T, err error) func(testing.TB) T {
-	return func(tb testing.TB) T {
-		tb.Helper()
-		if err != nil {
-			tb.Fatal(err)
-		}
-		return v
-	}
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
 func theAppsJob(context.Context, json.RawMessage) (catalog.Result, error) {
 	return catalog.Result{}, errors.ErrUnsupported
 }
@@ -112,26 +95,26 @@ func theAppsJob(context.Context, json.RawMessage) (catalog.Result, error) {
 // rewrite does to a request what a caller of the codecs does.
 func (d dialect) rewrite(t *testing.T, mode binder.Mode, body string) protocol.Rewritten {
 	t.Helper()
-	app := must(d.readRequest(body))(t)
-	tools := must(d.readTools(app.Tools))(t)
+	app := testkit.Must(d.readRequest(body))
+	tools := testkit.Must(d.readTools(app.Tools))
 	builder := catalog.NewBuilder()
 	for _, f := range tools.Functions {
 		builder.Add("app", catalog.Tool{Name: f.Name, Description: f.Description, Schema: json.RawMessage(f.Schema), Handler: theAppsJob})
 	}
 	codec := d.codec(protocol.Target{Model: app.Model, Mode: mode})
-	loop := binder.Loop{Wire: must(codec.Wire())(t), Tools: requesttools.New(must(builder.Build())(t), nil)}
-	plan := must(loop.Replay(t.Context(), app.History))(t)
+	loop := binder.Loop{Wire: testkit.Must(codec.Wire()), Tools: requesttools.New(testkit.Must(builder.Build()), nil)}
+	plan := testkit.Must(loop.Replay(t.Context(), app.History))
 	if err := protocol.RestoreAppBytes(codec, app, plan); err != nil {
 		t.Fatal(err)
 	}
-	return must(codec.Rewrite(app, tools, plan))(t)
+	return testkit.Must(codec.Rewrite(app, tools, plan))
 }
 
 // post sends a request to a strict provider, and returns what its model saw.
 func (d dialect) post(t *testing.T, out protocol.Rewritten) bindertest.Prompt {
 	t.Helper()
 	server := testserver.Start(t, bindertest.Replies(bindertest.Say("OK.")), nil)
-	req := must(http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL+d.path, strings.NewReader(out.Body)))(t)
+	req := testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL+d.path, strings.NewReader(out.Body)))
 	req.Header.Set("Anthropic-Version", "2023-06-01")
 	req.Header.Set("Anthropic-Beta", strings.Join(out.Betas, ","))
 	resp, err := http.DefaultClient.Do(req)
@@ -140,7 +123,7 @@ func (d dialect) post(t *testing.T, out protocol.Rewritten) bindertest.Prompt {
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		t.Fatalf("%s\n%s", must(io.ReadAll(resp.Body))(t), out.Body)
+		t.Fatalf("%s\n%s", testkit.Must(io.ReadAll(resp.Body)), out.Body)
 	}
 	return server.Exchanges()[0].Prompt
 }
@@ -157,7 +140,7 @@ func TestRewriteBindsWhatWasFoundAndKeepsTheAppsBytes(t *testing.T) {
 				for _, tool := range d.post(t, out).Tools {
 					callable[tool.Name] = true
 				}
-				equal(t, "callable tools", callable, map[string]bool{"request_tools": true, "get_weather": true})
+				testkit.Equal(t, callable, map[string]bool{"request_tools": true, "get_weather": true}, "callable tools")
 				settings := d.body[strings.LastIndex(d.body, "]") : len(d.body)-1]
 				for _, kept := range []string{strings.TrimSuffix(tools[0], "}"), messages[0], messages[1], strings.TrimSuffix(messages[3], "}"), messages[4], settings} {
 					if !strings.Contains(out.Body, kept) {
@@ -181,7 +164,8 @@ func TestAnAppsCacheMarkersSurviveOnAnthropic(t *testing.T) {
 	for _, mode := range d.modes {
 		out := d.rewrite(t, mode, d.request(tools, messages))
 		d.post(t, out)
-		equal(t, string(mode), gjson.Get(out.Body, "[tools.#.cache_control,messages.2.content.0.cache_control]").Raw, "[["+hour+"],"+minutes+"]")
+		testkit.Equal(t, gjson.Get(out.Body, "[tools.#.cache_control,messages.2.content.0.cache_control]").Raw, "[["+hour+"],"+minutes+"]",
+			string(mode))
 	}
 }
 
@@ -206,8 +190,8 @@ func TestAnthropicIsAskedToDropThinkingThatARewriteMayHaveMadeStale(t *testing.T
 	} {
 		body := strings.Replace(d.request(d.tools(), c.messages), `"claude-opus-5-5"`, `"`+c.model+`","thinking":`+c.setting, 1)
 		out := d.rewrite(t, binder.ModeDeferred, body)
-		equal(t, "thinking", gjson.Get(out.Body, "thinking").Raw, c.want)
-		equal(t, "the beta is asked for", len(out.Betas) == 1, c.want != c.setting)
+		testkit.Equal(t, gjson.Get(out.Body, "thinking").Raw, c.want, "thinking")
+		testkit.Equal(t, len(out.Betas) == 1, c.want != c.setting, "the beta is asked for")
 	}
 }
 
@@ -219,8 +203,8 @@ func TestReadRequestNamesTheChosenTools(t *testing.T) {
 		{"responses", `{"type":"allowed_tools","tools":[{"type":"web_search"},{"type":"function","name":"f"}]}`},
 		{"anthropic", `{"type":"tool","name":"f"}`},
 	} {
-		app := must(dialects[c[0]].readRequest(`{"messages":[],"tool_choice":` + c[1] + `}`))(t)
-		equal(t, c[1], app.Chosen, []string{"f"})
+		app := testkit.Must(dialects[c[0]].readRequest(`{"messages":[],"tool_choice":` + c[1] + `}`))
+		testkit.Equal(t, app.Chosen, []string{"f"}, c[1])
 	}
 }
 
@@ -241,9 +225,9 @@ func TestReadRequestTellsWhenToolsCannotTravelInTheHistory(t *testing.T) {
 		},
 	} {
 		for body, want := range bodies {
-			app := must(dialects[name].readRequest(body))(t)
-			equal(t, body, app.NeedsAppend, want)
-			equal(t, "system text", app.System, `"Hi."`)
+			app := testkit.Must(dialects[name].readRequest(body))
+			testkit.Equal(t, app.NeedsAppend, want, body)
+			testkit.Equal(t, app.System, `"Hi."`, "system text")
 		}
 	}
 }
@@ -306,14 +290,14 @@ func FuzzReadRequest(f *testing.F) {
 			codec := d.codec(protocol.Target{Model: app.Model})
 			for i, m := range app.History {
 				for _, r := range m.Results {
-					app.History[i] = must(codec.ReplaceResult(app.History[i], binder.Result{CallID: r.CallID, Parts: []catalog.Part{catalog.Text("New.")}}))(t)
+					app.History[i] = testkit.Must(codec.ReplaceResult(app.History[i], binder.Result{CallID: r.CallID, Parts: []catalog.Part{catalog.Text("New.")}}))
 				}
 			}
-			out := must(codec.Rewrite(app, tools, planOf(app, tools)))(t)
+			out := testkit.Must(codec.Rewrite(app, tools, planOf(app, tools)))
 			if !json.Valid([]byte(body)) || !json.Valid([]byte(out.Body)) {
 				t.Fatalf("%s read %s\nand wrote %s", name, body, out.Body)
 			}
-			if again := must(d.readRequest(out.Body))(t); len(again.History) < len(app.History) {
+			if again := testkit.Must(d.readRequest(out.Body)); len(again.History) < len(app.History) {
 				t.Fatalf("%s lost messages of %s\nin %s", name, body, out.Body)
 			}
 		}
@@ -335,12 +319,12 @@ func BenchmarkRewrite(b *testing.B) {
 						fmt.Sprintf(d.call, id, "tool_7", `{"a":"some words"}`), fmt.Sprintf(d.result, id, strings.Repeat(`{"key":"value"}`+"\n", 100)))
 				}
 				body := d.request(tools, messages)
-				read := must(d.readTools(must(d.readRequest(body))(b).Tools))(b)
+				read := testkit.Must(d.readTools(testkit.Must(d.readRequest(body)).Tools))
 				b.SetBytes(int64(len(body)))
 				b.ReportAllocs()
 				for b.Loop() {
-					app := must(d.readRequest(body))(b)
-					must(d.codec(protocol.Target{Model: app.Model, Mode: d.modes[0]}).Rewrite(app, read, planOf(app, read)))(b)
+					app := testkit.Must(d.readRequest(body))
+					testkit.Must(d.codec(protocol.Target{Model: app.Model, Mode: d.modes[0]}).Rewrite(app, read, planOf(app, read)))
 				}
 			})
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/tidwall/pretty"
 
 	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/schema"
 )
 
 // Arguments gathers one call's arguments from the fragments of a stream.
@@ -159,7 +158,7 @@ func decoded(v string) string {
 }
 
 func isObject(text string) bool {
-	_, err := schema.ParseObject(text)
+	_, err := plain.ParseObject(text)
 	return err == nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 const malformed = "malformed"
@@ -49,7 +50,7 @@ func TestArgumentsTellAServersRepeatFromAModelsMistake(t *testing.T) {
 		"the model writes a list":         {[]string{`[1,`, `2]`}, `[1,2]`},
 		"the model writes a plain string": {[]string{`"a"`}, `"a"`},
 	} {
-		equal(t, name, gather(c.fragments...), c.want)
+		testkit.Equal(t, gather(c.fragments...), c.want, name)
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/toolcrib/toolcrib/binder"
-	"github.com/toolcrib/toolcrib/internal/calls"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol/fit"
 )
 
@@ -29,7 +29,7 @@ func RepairLastReply(history []binder.Message, state *binder.State) (int, []bind
 	if last < 0 || len(history[last].Calls) == 0 || state == nil {
 		return last, nil
 	}
-	taken := calls.IDs{}
+	taken := portable.CallIDs{}
 	for _, m := range history[:last] {
 		for _, call := range m.Calls {
 			taken.Claim(call.ID)
@@ -57,7 +57,7 @@ func RestoreKeys(tools *fit.Tools, reply []binder.Call) {
 // Replayable returns a call of the history as providers take it back: with a
 // legal name, valid arguments, and the keys that the model was shown.
 func Replayable(tools *fit.Tools, call binder.Call) binder.Call {
-	call.Name, call.Arguments = calls.Replayable(call.Name, call.Arguments)
+	call.Name, call.Arguments = portable.Replayable(call.Name, call.Arguments)
 	call.Arguments = tools.ToWire(call.Name, call.Arguments)
 	return call
 }

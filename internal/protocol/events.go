@@ -10,7 +10,6 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/schema"
 )
 
 // ReadBody reads and closes the body of a successful response. If that is one
@@ -54,7 +53,7 @@ func firstSign(r *bufio.Reader) (rune, error) {
 
 // parse reads a response body or stream event, which must be a JSON object.
 func parse(text string) (gjson.Result, error) {
-	v, err := schema.ParseObject(plain.Valid(text))
+	v, err := plain.ParseObject(plain.Valid(text))
 	if err != nil {
 		return v, Fail(binder.FaultMalformed, "the response "+err.Error())
 	}

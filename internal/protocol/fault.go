@@ -15,7 +15,7 @@ import (
 )
 
 // The errors of this file hold a server's words as they came. A wire passes each
-// through its wire.Watch, which hides keys and makes the text fit to print.
+// through its exchange.Watch, which hides keys and makes the text fit to print.
 
 // The HTTP statuses that say more than their class does.
 const (

@@ -11,6 +11,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // kindOf returns the fault of err, and its known cause if it has one.
@@ -105,8 +106,8 @@ func TestServersWordsForAFullContextAndARefusedImage(t *testing.T) {
 	} {
 		for _, message := range messages {
 			failure := `{"message":` + plain.JSON(message) + `,"type":"invalid_request_error"}`
-			equal(t, message, kindOf(protocol.Rejection(400, `{"error":`+failure+`}`, errors.New(message))), want)
-			equal(t, "in a stream: "+message, kindOf(protocol.Reported(gjson.Parse(failure))), want)
+			testkit.Equal(t, kindOf(protocol.Rejection(400, `{"error":`+failure+`}`, errors.New(message))), want, message)
+			testkit.Equal(t, kindOf(protocol.Reported(gjson.Parse(failure))), want, "in a stream: "+message)
 		}
 	}
 }
@@ -129,17 +130,17 @@ func TestStatusAndCodeDecideTheFault(t *testing.T) {
 		{409, "", unavailable},
 		{429, "Too many tokens this minute. Please reduce the length of the messages.", unavailable},
 	} {
-		equal(t, c.body, kindOf(protocol.Rejection(c.status, c.body, io.EOF)), c.want)
+		testkit.Equal(t, kindOf(protocol.Rejection(c.status, c.body, io.EOF)), c.want, c.body)
 	}
 	for code, want := range map[string]string{
 		"bio_policy": string(binder.FaultRefused), "misalignment_policy_violation": string(binder.FaultRefused),
 		"image_too_large": string(binder.FaultRejected) + ": " + binder.ErrImageRefused.Error(),
 		"server_error":    unavailable, "rate_limit_exceeded": unavailable,
 	} {
-		equal(t, code, kindOf(protocol.Reported(gjson.Parse(`{"code":"`+code+`","message":"No."}`))), want)
+		testkit.Equal(t, kindOf(protocol.Reported(gjson.Parse(`{"code":"`+code+`","message":"No."}`))), want, code)
 	}
 	limited := `{"code":"rate_limit_exceeded","message":"Input tokens exceed your limit for this minute."}`
-	equal(t, "a rate limit in a stream", kindOf(protocol.Reported(gjson.Parse(limited))), unavailable)
+	testkit.Equal(t, kindOf(protocol.Reported(gjson.Parse(limited))), unavailable, "a rate limit in a stream")
 }
 
 // FuzzRejection checks that any error response is a fault that keeps its status.
@@ -172,7 +173,7 @@ func TestEventsAreReadAsServersWriteThem(t *testing.T) {
 			got = append(got, event.Get("n").Raw)
 			return nil
 		})
-		equal(t, body, strings.Join(append(got, kindOf(err)), " "), want)
+		testkit.Equal(t, strings.Join(append(got, kindOf(err)), " "), want, body)
 	}
 }
 

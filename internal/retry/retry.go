@@ -14,7 +14,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"github.com/toolcrib/toolcrib/internal/wire/echo"
+	"github.com/toolcrib/toolcrib/internal/secret"
 )
 
 const (
@@ -100,7 +100,7 @@ func (c client) send(req *http.Request) (resp *http.Response, err error) {
 		return nil, err
 	}
 	if resp.StatusCode >= http.StatusBadRequest {
-		echo.Hide(req, resp)
+		secret.HideInResponse(req, resp)
 	}
 	return resp, nil
 }

@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+
+	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
 // An Input is the Go type of a tool's arguments: its schema, and the way to
@@ -77,7 +79,7 @@ func (in *Input) Decode(arguments []byte, target any) error {
 }
 
 func (in *Input) tidy(arguments string) (string, error) {
-	if _, err := ParseObject(arguments); err != nil {
+	if _, err := plain.ParseObject(arguments); err != nil {
 		return "", fmt.Errorf("the input %w", err)
 	}
 	guide, err := in.guide()

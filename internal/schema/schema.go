@@ -4,11 +4,9 @@
 package schema
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/tidwall/gjson"
@@ -20,7 +18,7 @@ import (
 const (
 	MaxBytes         = 1 << 20
 	MaxArgumentBytes = 4 << 20
-	MaxDepth         = 100
+	MaxDepth         = plain.MaxDepth
 	maxSchemas       = 5000 // compiling takes time in the square of this
 )
 
@@ -53,7 +51,7 @@ func Prepare(raw string) (*Schema, error) {
 			}
 		}
 	}
-	if err := checkDepth(s.Wire); err != nil { // repairs may add a level
+	if err := plain.CheckDepth(s.Wire); err != nil { // repairs may add a level
 		return nil, fmt.Errorf("schema %w", err)
 	}
 	return s, nil
@@ -83,7 +81,7 @@ func normalize(raw string) (*normalizer, error) {
 	if raw = strings.TrimSpace(raw); raw == "" || raw == "null" || raw == "true" {
 		raw = "{}"
 	}
-	root, err := ParseObject(raw)
+	root, err := plain.ParseObject(raw)
 	if err != nil {
 		return nil, fmt.Errorf("schema %w", err)
 	}
@@ -98,26 +96,4 @@ func normalize(raw string) (*normalizer, error) {
 func (s *Schema) validator() (*jsonschema.Schema, error) {
 	s.once.Do(func() { s.compiled, s.err = compile(s.full) })
 	return s.compiled, s.err
-}
-
-// ParseObject checks that text is one JSON object of bounded depth.
-func ParseObject(text string) (gjson.Result, error) {
-	if err := checkDepth(text); err != nil {
-		return gjson.Result{}, err
-	}
-	if !gjson.Valid(text) || !utf8.ValidString(text) {
-		return gjson.Result{}, errors.New("is not valid JSON")
-	}
-	v := gjson.Parse(text)
-	if !v.IsObject() {
-		return v, errors.New("is not a JSON object")
-	}
-	return v, nil
-}
-
-func checkDepth(text string) error {
-	if depth, _ := plain.Measure(text); depth > MaxDepth {
-		return fmt.Errorf("is nested deeper than the limit of %d", MaxDepth)
-	}
-	return nil
 }

@@ -93,7 +93,7 @@ func (s *Schema) check(arguments string) error {
 	if len(arguments) > MaxArgumentBytes {
 		return fmt.Errorf("the input is larger than the limit of %d MiB", MaxArgumentBytes>>20)
 	}
-	parsed, err := ParseObject(arguments)
+	parsed, err := plain.ParseObject(arguments)
 	if err != nil {
 		return fmt.Errorf("the input %w", err)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
 )
 
@@ -28,17 +29,18 @@ func TestTheUserIsAskedEachTime(t *testing.T) {
 		s, questions := newShop(), make(chan string, 2)
 		server := serve(s, binder.Policy{}, nil)
 		client := w.connect(t, server, answering("accept", func(question string) { questions <- question }))
-		equal(t, "through call_tool", "refunded", call(t, client, "call_tool", refundOne))
-		equal(t, "question", "Run shop/refund with these arguments?\n{\"order\":\"1\"}", <-questions)
-		equal(t, "by name", "refunded", call(t, client, "refund", `{"order": "\u0061ll\n\u202e"}`))
-		equal(t, "question", "Run shop/refund with these arguments?\n{\"order\":\"all\\n\\u202e\"}", <-questions)
+		testkit.Equal(t, call(t, client, "call_tool", refundOne), "refunded", "through call_tool")
+		testkit.Equal(t, <-questions, "Run shop/refund with these arguments?\n{\"order\":\"1\"}", "question")
+		testkit.Equal(t, call(t, client, "refund", `{"order": "\u0061ll\n\u202e"}`), "refunded", "by name")
+		testkit.Equal(t, <-questions, "Run shop/refund with these arguments?\n{\"order\":\"all\\n\\u202e\"}", "question")
 
 		for _, action := range []string{"decline", "cancel"} {
-			equal(t, action, "error: Not run: approval was refused.", call(t, w.connect(t, server, answering(action, nil)), "call_tool", refundOne))
+			testkit.Equal(t, call(t, w.connect(t, server, answering(action, nil)), "call_tool", refundOne),
+				"error: Not run: approval was refused.", action)
 		}
 		call(t, w.connect(t, server, answering("", nil)), "call_tool", refundOne)
-		contains(t, call(t, w.connect(t, server, nil), "call_tool", refundOne), `error: Not run: "shop/refund" needs approval`, "Options.Approve")
-		equal(t, "refunds", 2, s.refunds.Load())
+		testkit.Contains(t, call(t, w.connect(t, server, nil), "call_tool", refundOne), `error: Not run: "shop/refund" needs approval`, "Options.Approve")
+		testkit.Equal(t, s.refunds.Load(), 2, "refunds")
 	})
 }
 
@@ -47,13 +49,13 @@ func TestTheQuestionHidesNoCharacter(t *testing.T) {
 	questions := make(chan string, 1)
 	client := way{revision: newRevision}.connect(t, serve(newShop(), binder.Policy{}, nil), answering("decline", func(question string) { questions <- question }))
 	call(t, client, "refund", arguments)
-	equal(t, "question", "Run shop/refund with these arguments?\n"+arguments, <-questions)
+	testkit.Equal(t, <-questions, "Run shop/refund with these arguments?\n"+arguments, "question")
 }
 
 func TestACallThatIsCancelledBeforeItsApprovalSaysSo(t *testing.T) {
 	cancelled := func(context.Context, binder.Invocation) (bool, error) { return false, context.Canceled }
 	client := way{revision: oldRevision}.connect(t, serve(newShop(), binder.Policy{}, &mcpserve.Options{Approve: cancelled}), nil)
-	contains(t, call(t, client, "call_tool", refundOne), "Not run: the request was cancelled")
+	testkit.Contains(t, call(t, client, "call_tool", refundOne), "Not run: the request was cancelled")
 }
 
 func TestMiddlewareCanAskForApproval(t *testing.T) {
@@ -65,8 +67,8 @@ func TestMiddlewareCanAskForApproval(t *testing.T) {
 	}
 	eachWay(t, func(t *testing.T, w way) {
 		server := serve(newShop(), binder.Policy{}, &mcpserve.Options{Middleware: []binder.Middleware{guard}})
-		equal(t, "accepted", "{}", call(t, w.connect(t, server, answering("accept", nil)), "echo", "{}"))
-		contains(t, call(t, w.connect(t, server, answering("decline", nil)), "echo", "{}"), "refused")
+		testkit.Equal(t, call(t, w.connect(t, server, answering("accept", nil)), "echo", "{}"), "{}", "accepted")
+		testkit.Contains(t, call(t, w.connect(t, server, answering("decline", nil)), "echo", "{}"), "refused")
 	})
 }
 
@@ -82,8 +84,8 @@ func TestAToolThatChangesWhileTheUserThinksDoesNotRun(t *testing.T) {
 				change(&refund)
 				s.stock(refund)
 			}))
-			contains(t, call(t, client, "call_tool", refundOne), "error: Not run")
-			equal(t, "refunds", 0, s.refunds.Load())
+			testkit.Contains(t, call(t, client, "call_tool", refundOne), "error: Not run")
+			testkit.Equal(t, s.refunds.Load(), 0, "refunds")
 		}
 	})
 }
@@ -96,8 +98,8 @@ func byHand() *mcp.ClientOptions {
 }
 
 func ticketFor(tb testing.TB, client *mcp.ClientSession) string {
-	result := must(client.CallTool(tb.Context(), params("call_tool", refundOne)))
-	equal(tb, "needs input", true, result.NeedsInput())
+	result := testkit.Must(client.CallTool(tb.Context(), params("call_tool", refundOne)))
+	testkit.Equal(tb, result.NeedsInput(), true, "needs input")
 	return result.RequestState
 }
 
@@ -121,24 +123,24 @@ func TestAnApprovalIsForOneCallOfOneCaller(t *testing.T) {
 		s.refunds.Store(0)
 		ann, bob := clients[0], clients[1]
 		ticket := ticketFor(t, ann)
-		equal(t, "an answer to no question", "", answer(t, ann, refundOne, "", "accept"))
-		contains(t, answer(t, bob, refundOne, ticket, "accept"), stale)
-		contains(t, answer(t, ann, strings.Replace(refundOne, "1", "2", 1), ticket, "accept"), stale)
-		contains(t, answer(t, ann, strings.Replace(refundOne, "refund", "twin", 1), ticket, "accept"), stale)
+		testkit.Equal(t, answer(t, ann, refundOne, "", "accept"), "", "an answer to no question")
+		testkit.Contains(t, answer(t, bob, refundOne, ticket, "accept"), stale)
+		testkit.Contains(t, answer(t, ann, strings.Replace(refundOne, "1", "2", 1), ticket, "accept"), stale)
+		testkit.Contains(t, answer(t, ann, strings.Replace(refundOne, "refund", "twin", 1), ticket, "accept"), stale)
 		for _, altered := range []string{"yes", "A" + ticket, strings.Replace(ticket, ".", ".9", 1), strings.Replace(ticket, ".", ".0", 1), ticket + "="} {
-			contains(t, answer(t, ann, refundOne, altered, "accept"), stale)
+			testkit.Contains(t, answer(t, ann, refundOne, altered, "accept"), stale)
 		}
 		declined := ticketFor(t, ann)
-		contains(t, answer(t, ann, refundOne, declined, "decline"), "refused")
-		contains(t, answer(t, ann, refundOne, declined, "accept"), stale)
-		equal(t, "refunds", 0, s.refunds.Load())
+		testkit.Contains(t, answer(t, ann, refundOne, declined, "decline"), "refused")
+		testkit.Contains(t, answer(t, ann, refundOne, declined, "accept"), stale)
+		testkit.Equal(t, s.refunds.Load(), 0, "refunds")
 
 		var replays sync.WaitGroup
 		for range 10 {
 			replays.Go(func() { answer(t, ann, refundOne, ticket, "accept") })
 		}
 		replays.Wait()
-		equal(t, "refunds", 1, s.refunds.Load())
+		testkit.Equal(t, s.refunds.Load(), 1, "refunds")
 	}
 }
 
@@ -147,9 +149,9 @@ func TestAQuestionExpires(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			s := newShop()
 			client := way{revision: revision}.connect(t, serve(s, binder.Policy{}, nil), answering("accept", func(string) { time.Sleep(11 * time.Minute) }))
-			contains(t, call(t, client, "call_tool", refundOne), "error: Not run")
+			testkit.Contains(t, call(t, client, "call_tool", refundOne), "error: Not run")
 			time.Sleep(time.Hour)
-			equal(t, "refunds", 0, s.refunds.Load())
+			testkit.Equal(t, s.refunds.Load(), 0, "refunds")
 		})
 	}
 }
@@ -165,20 +167,20 @@ func TestReplicas(t *testing.T) {
 		return w.connect(t, serve(s, binder.Policy{}, opts), byHand())
 	}
 
-	contains(t, answer(t, replica(nil), refundOne, ticketFor(t, replica(nil)), "accept"), stale)
+	testkit.Contains(t, answer(t, replica(nil), refundOne, ticketFor(t, replica(nil)), "accept"), stale)
 	first := replica(shared)
 	ticket := ticketFor(t, first)
-	equal(t, "at another replica", "refunded", answer(t, replica(shared), refundOne, ticket, "accept"))
-	contains(t, answer(t, first, refundOne, ticket, "accept"), stale)
+	testkit.Equal(t, answer(t, replica(shared), refundOne, ticket, "accept"), "refunded", "at another replica")
+	testkit.Contains(t, answer(t, first, refundOne, ticket, "accept"), stale)
 
 	// Each request of a client goes to the next replica.
 	var turn atomic.Int64
 	handlers := []http.Handler{serve(s, binder.Policy{}, shared).Handler(nil), serve(s, binder.Policy{}, shared).Handler(nil)}
 	url := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handlers[turn.Add(1)%2].ServeHTTP(w, r) }))
-	equal(t, "approval", "refunded", call(t, w.dial(t, bearer("ann").at(url), answering("accept", nil)), "call_tool", refundOne))
+	testkit.Equal(t, call(t, w.dial(t, bearer("ann").at(url), answering("accept", nil)), "call_tool", refundOne), "refunded", "approval")
 	old := way{revision: oldRevision}.dial(t, bearer("ann").at(url), nil)
 	for range handlers {
-		equal(t, "old revision", "{}", call(t, old, "echo", "{}"))
+		testkit.Equal(t, call(t, old, "echo", "{}"), "{}", "old revision")
 	}
 }
 
@@ -189,6 +191,6 @@ func FuzzTicket(f *testing.F) {
 	f.Add("..")
 	f.Fuzz(func(t *testing.T, ticket string) {
 		answer(t, client, refundOne, ticket, "accept")
-		equal(t, "refunds", 0, s.refunds.Load())
+		testkit.Equal(t, s.refunds.Load(), 0, "refunds")
 	})
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/requesttools/internal/discovery"
 )
 
@@ -41,9 +41,9 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 
 	r := &request{CallToolRequest: req, server: s}
 	call := binder.Call{Name: req.Params.Name, Arguments: string(req.Params.Arguments)}
-	readOnly := call.Name == names.CallReadTool
+	readOnly := call.Name == portable.CallReadTool
 	if readOnly {
-		call.Name = names.CallTool
+		call.Name = portable.CallTool
 	}
 	ended, err := r.loop().Call(r.withProgress(ctx), call, &binder.CallOptions{ReadOnly: readOnly})
 	if errors.Is(err, binder.ErrPaused) && r.question != nil {
@@ -54,7 +54,7 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 
 	// A client checks the result against the tool's output schema only if it called the tool by its own name.
 	wantsStructure := false
-	if call.Name != names.CallTool {
+	if call.Name != portable.CallTool {
 		tool := r.named(call.Name)
 		if tool == nil && ended.Outcome == binder.OutcomeRejected {
 			return nil, unknownToolError(binder.Result{Parts: ended.Result.Parts}.Text())

@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // scenarios are those of the protocol's suite that are about the features which this server declares.
@@ -57,6 +58,6 @@ func TestConformance(t *testing.T) {
 		if err != nil {
 			t.Errorf("%s: %v\n%s", scenario, err, out)
 		}
-		contains(t, string(out), "0 failed, 0 warnings")
+		testkit.Contains(t, string(out), "0 failed, 0 warnings")
 	}
 }

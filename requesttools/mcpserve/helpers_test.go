@@ -10,12 +10,12 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
 )
@@ -62,7 +62,7 @@ func (s *shop) stock(refund catalog.Tool, more ...catalog.Tool) {
 		s.cancelled <- struct{}{}
 		return catalog.Result{}, ctx.Err()
 	}}
-	s.Replace(must(catalog.NewBuilder().AddAll("shop", append(more, echo, wait, refund)...).Build()))
+	s.Replace(testkit.Must(catalog.NewBuilder().AddAll("shop", append(more, echo, wait, refund)...).Build()))
 }
 
 // returning makes a read-only tool that has one result.
@@ -73,14 +73,7 @@ func returning(name string, result catalog.Result, err error) catalog.Tool {
 }
 
 func serve(tools catalog.Provider, policy binder.Policy, opts *mcpserve.Options) *mcpserve.Server {
-	return must(mcpserve.New(requesttools.New(tools, &requesttools.Options{Policy: policy}), opts))
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
+	return testkit.Must(mcpserve.New(requesttools.New(tools, &requesttools.Options{Policy: policy}), opts))
 }
 
 // A way is a transport and a revision of the protocol.
@@ -108,9 +101,9 @@ func (w way) connect(tb testing.TB, server *mcpserve.Server, opts *mcp.ClientOpt
 
 func (w way) dial(tb testing.TB, transport mcp.Transport, opts *mcp.ClientOptions) *mcp.ClientSession {
 	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, opts)
-	session := must(client.Connect(tb.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: w.revision}))
+	session := testkit.Must(client.Connect(tb.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: w.revision}))
 	tb.Cleanup(func() { _ = session.Close() })
-	equal(tb, "revision", w.revision, session.InitializeResult().ProtocolVersion)
+	testkit.Equal(tb, session.InitializeResult().ProtocolVersion, w.revision, "revision")
 	return session
 }
 
@@ -184,24 +177,8 @@ func textOf(result *mcp.CallToolResult, err error) string {
 }
 
 func listedNames(tb testing.TB, session *mcp.ClientSession) (names []string) {
-	for _, tool := range must(session.ListTools(tb.Context(), nil)).Tools {
+	for _, tool := range testkit.Must(session.ListTools(tb.Context(), nil)).Tools {
 		names = append(names, tool.Name)
 	}
 	return names
-}
-
-func equal[T any](tb testing.TB, what string, want, got T) {
-	tb.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		tb.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func contains(tb testing.TB, text string, wants ...string) {
-	tb.Helper()
-	for _, want := range wants {
-		if !strings.Contains(text, want) {
-			tb.Errorf("%q is missing from:\n%s", want, text)
-		}
-	}
 }

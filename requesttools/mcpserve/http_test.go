@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
 )
 
@@ -72,9 +73,10 @@ func TestWhoIsServedOverHTTP(t *testing.T) {
 		"the app's own check":      {options{Authenticated: true}, remote, nil, 200},
 		"too large":                {options{MaxBodyBytes: 10}, local, nil, 413},
 	} {
-		equal(t, what, c.want, post(server.Handler(&c.opts), c.arrivedAt, c.headers, callBody(1, "echo")).Code)
+		testkit.Equal(t, post(server.Handler(&c.opts), c.arrivedAt, c.headers, callBody(1, "echo")).Code, c.want, what)
 	}
-	equal(t, "the SDK's check", 200, post(withUsers(server.Handler(nil)), remote, headers{"Authorization": token}, callBody(1, "echo")).Code)
+	testkit.Equal(t, post(withUsers(server.Handler(nil)), remote, headers{"Authorization": token}, callBody(1, "echo")).Code, 200,
+		"the SDK's check")
 }
 
 func TestAnOldClientCancelsOnlyItsOwnCall(t *testing.T) {
@@ -85,18 +87,18 @@ func TestAnOldClientCancelsOnlyItsOwnCall(t *testing.T) {
 	const cancel = `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`
 	go func() { ended <- post(handler, local, ann, callBody(1, "wait")).Body.String() }()
 	<-s.waiting
-	equal(t, "status", 202, post(handler, local, bob, cancel).Code)
-	contains(t, post(handler, local, bob, callBody(1, "echo")).Body.String(), `"text":"{}"`)
-	equal(t, "cancelled", 0, len(s.cancelled))
+	testkit.Equal(t, post(handler, local, bob, cancel).Code, 202, "status")
+	testkit.Contains(t, post(handler, local, bob, callBody(1, "echo")).Body.String(), `"text":"{}"`)
+	testkit.Equal(t, len(s.cancelled), 0, "cancelled")
 	post(handler, local, ann, cancel)
-	contains(t, <-ended, "Outcome unknown")
+	testkit.Contains(t, <-ended, "Outcome unknown")
 }
 
 func TestRequestsBeyondTheLimitAreRefused(t *testing.T) {
 	s := newShop()
 	server := serve(s, binder.Policy{}, &mcpserve.Options{OnEvent: func(context.Context, binder.Event) {}})
 	handler := server.Handler(&mcpserve.HTTPOptions{MaxRequests: 1})
-	r := must(http.NewRequestWithContext(t.Context(), http.MethodPost, listen(t, handler), strings.NewReader(callBody(1, "wait"))))
+	r := testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodPost, listen(t, handler), strings.NewReader(callBody(1, "wait"))))
 	r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"*/*"}}
 	go func() {
 		if response, err := http.DefaultClient.Do(r); err == nil {
@@ -104,7 +106,7 @@ func TestRequestsBeyondTheLimitAreRefused(t *testing.T) {
 		}
 	}()
 	<-s.waiting
-	equal(t, "status", 503, post(handler, local, nil, callBody(1, "echo")).Code)
+	testkit.Equal(t, post(handler, local, nil, callBody(1, "echo")).Code, 503, "status")
 }
 
 func FuzzRequest(f *testing.F) {
@@ -119,6 +121,6 @@ func FuzzRequest(f *testing.F) {
 		if status := post(handler, local, headers{"Mcp-Session-Id": "ask-x"}, body).Code; status >= 500 {
 			t.Errorf("status %d", status)
 		}
-		equal(t, "refunds", 0, s.refunds.Load())
+		testkit.Equal(t, s.refunds.Load(), 0, "refunds")
 	})
 }

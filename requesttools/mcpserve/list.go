@@ -10,7 +10,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // firstStatelessRevision is the first revision of the protocol that has no sessions. It asks for input
@@ -62,20 +62,20 @@ func outputSchema(e *catalog.Entry) gjson.Result { return gjson.GetBytes(e.MCP()
 
 func callReadTool() *mcp.Tool {
 	return &mcp.Tool{
-		Name: names.CallReadTool, Description: textCallReadTool, InputSchema: json.RawMessage(textCallSchema),
+		Name: portable.CallReadTool, Description: textCallReadTool, InputSchema: json.RawMessage(textCallSchema),
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true},
 	}
 }
 
 // callTool has no annotations, which tells a client that it may be destructive.
 func callTool() *mcp.Tool {
-	return &mcp.Tool{Name: names.CallTool, Description: textCallTool, InputSchema: json.RawMessage(textCallSchema)}
+	return &mcp.Tool{Name: portable.CallTool, Description: textCallTool, InputSchema: json.RawMessage(textCallSchema)}
 }
 
 // callThrough names the tool through which a model should call e.
 func callThrough(e *catalog.Entry) string {
 	if e.ReadOnly() {
-		return names.CallReadTool
+		return portable.CallReadTool
 	}
-	return names.CallTool
+	return portable.CallTool
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
 )
 
@@ -27,15 +28,15 @@ const (
 
 func decode[T any](text string) *T {
 	value := new(T)
-	must(0, json.Unmarshal([]byte(text), value))
+	testkit.Must(0, json.Unmarshal([]byte(text), value))
 	return value
 }
 
-func jsonOf(value any) string { return string(must(json.Marshal(value))) }
+func jsonOf(value any) string { return string(testkit.Must(json.Marshal(value))) }
 
 // behind returns a catalog of a server's tools, as the source "up".
 func behind(tb testing.TB, upstream *mcp.Server) catalog.Provider {
-	set := must(mcpsource.Connect(tb.Context(), map[string]mcpsource.Server{"up": {Transport: func(ctx context.Context) (mcp.Transport, error) {
+	set := testkit.Must(mcpsource.Connect(tb.Context(), map[string]mcpsource.Server{"up": {Transport: func(ctx context.Context) (mcp.Transport, error) {
 		near, far := mcp.NewInMemoryTransports()
 		_, err := upstream.Connect(ctx, far, nil)
 		return near, err
@@ -54,15 +55,15 @@ func TestNothingOfAServersIsLost(t *testing.T) {
 		client := w.connect(t, serve(tools, binder.Policy{Pinned: []string{"up/report"}}, nil), nil)
 		want := decode[mcp.Tool](richTool)
 		want.Name, want.InputSchema = "up__report", *decode[any](tools.Catalog().Lookup("up/report").Definition().Schema)
-		equal(t, "listed", want, must(client.ListTools(t.Context(), nil)).Tools[1])
+		testkit.Equal(t, testkit.Must(client.ListTools(t.Context(), nil)).Tools[1], want, "listed")
 
 		const members = `[content,structuredContent,isError,_meta.app/cost]`
-		got := jsonOf(must(client.CallTool(t.Context(), params("call_read_tool", `{"name":"up__report","arguments":{}}`))))
-		equal(t, "result", gjson.Get(jsonOf(decode[mcp.CallToolResult](richResult)), members).Raw, gjson.Get(got, members).Raw)
-		equal(t, "names the upstream server", false, strings.Contains(got, "upstream"))
+		got := jsonOf(testkit.Must(client.CallTool(t.Context(), params("call_read_tool", `{"name":"up__report","arguments":{}}`))))
+		testkit.Equal(t, gjson.Get(got, members).Raw, gjson.Get(jsonOf(decode[mcp.CallToolResult](richResult)), members).Raw, "result")
+		testkit.Equal(t, strings.Contains(got, "upstream"), false, "names the upstream server")
 
 		unpinned := w.connect(t, serve(tools, binder.Policy{}, nil), nil)
-		contains(t, call(t, unpinned, "request_tools", `{"operation":"report"}`), `"title":"Report"`, `"outputSchema":{`, `"idempotentHint":true`)
+		testkit.Contains(t, call(t, unpinned, "request_tools", `{"operation":"report"}`), `"title":"Report"`, `"outputSchema":{`, `"idempotentHint":true`)
 	})
 }
 
@@ -86,9 +87,9 @@ func TestResultsInAFormThatTheClientCanRead(t *testing.T) {
 		tool := returning("get", c.result, nil)
 		tool.MCP = json.RawMessage(`{"outputSchema":{"type":"object"},"icons":[7]}`)
 		client := way{revision: c.revision}.connect(t, serve(newShop(tool), binder.Policy{Pinned: []string{"shop/get"}}, nil), nil)
-		equal(t, "read-only in the list", true, must(client.ListTools(t.Context(), nil)).Tools[1].Annotations.ReadOnlyHint)
-		got := gjson.Parse(jsonOf(must(client.CallTool(t.Context(), params("get", "{}")))))
-		equal(t, name, []string{c.content, c.structured}, []string{got.Get("content").Raw, got.Get("structuredContent").Raw})
+		testkit.Equal(t, testkit.Must(client.ListTools(t.Context(), nil)).Tools[1].Annotations.ReadOnlyHint, true, "read-only in the list")
+		got := gjson.Parse(jsonOf(testkit.Must(client.CallTool(t.Context(), params("get", "{}")))))
+		testkit.Equal(t, []string{got.Get("content").Raw, got.Get("structuredContent").Raw}, []string{c.content, c.structured}, name)
 	}
 }
 
@@ -100,8 +101,8 @@ func TestWhatMiddlewareTakesOutStaysOut(t *testing.T) {
 		return result, err
 	}
 	server := serve(newShop(returning("get", secret, nil)), binder.Policy{}, &mcpserve.Options{Middleware: []binder.Middleware{redact}})
-	got := must(way{revision: oldRevision}.connect(t, server, nil).CallTool(t.Context(), params("get", "{}")))
-	equal(t, "result", `{"content":[{"type":"text","text":"***"}]}`, jsonOf(got))
+	got := testkit.Must(way{revision: oldRevision}.connect(t, server, nil).CallTool(t.Context(), params("get", "{}")))
+	testkit.Equal(t, jsonOf(got), `{"content":[{"type":"text","text":"***"}]}`, "result")
 }
 
 func FuzzResult(f *testing.F) {

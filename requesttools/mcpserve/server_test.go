@@ -14,6 +14,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
 )
 
@@ -21,16 +22,16 @@ func TestSearchThenCall(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
 		client := w.connect(t, serve(newShop(), binder.Policy{Pinned: []string{"shop/wait", "shop/w*"}}, nil), nil)
 		list := []string{"request_tools", "wait", "call_read_tool", "call_tool"}
-		equal(t, "list", list, listedNames(t, client))
-		contains(t, call(t, client, "request_tools", `{"operation":"repeat the arguments"}`),
+		testkit.Equal(t, listedNames(t, client), list, "list")
+		testkit.Contains(t, call(t, client, "request_tools", `{"operation":"repeat the arguments"}`),
 			"through call_read_tool", `{"name":"echo","callThrough":"call_read_tool","description":"Repeat the arguments.","inputSchema":{`)
-		contains(t, call(t, client, "request_tools", `{"operation":"refund an order"}`), "through call_tool", `"required":["order"]`)
-		equal(t, "list after a search", list, listedNames(t, client))
+		testkit.Contains(t, call(t, client, "request_tools", `{"operation":"refund an order"}`), "through call_tool", `"required":["order"]`)
+		testkit.Equal(t, listedNames(t, client), list, "list after a search")
 
 		for _, through := range []string{"call_tool", "call_read_tool"} {
-			equal(t, through, `{"n":9007199254740993}`, call(t, client, through, `{"name":"echo","arguments":{"n":9007199254740993}}`))
+			testkit.Equal(t, call(t, client, through, `{"name":"echo","arguments":{"n":9007199254740993}}`), `{"n":9007199254740993}`, through)
 		}
-		equal(t, "by its own name", "{}", textOf(client.CallTool(t.Context(), &mcp.CallToolParams{Name: "echo"})))
+		testkit.Equal(t, textOf(client.CallTool(t.Context(), &mcp.CallToolParams{Name: "echo"})), "{}", "by its own name")
 	})
 }
 
@@ -48,9 +49,9 @@ func TestTheGateRejects(t *testing.T) {
 		{"refund", `{}`, "error: Not run, invalid arguments"},
 		{"nothing", `{}`, `protocol: calling "tools/call": No such tool`},
 	} {
-		contains(t, call(t, client, c[0], c[1]), c[2])
+		testkit.Contains(t, call(t, client, c[0], c[1]), c[2])
 	}
-	equal(t, "refunds", 0, s.refunds.Load())
+	testkit.Equal(t, s.refunds.Load(), 0, "refunds")
 }
 
 func TestEachCallerSeesOnlyTheirOwn(t *testing.T) {
@@ -65,7 +66,7 @@ func TestEachCallerSeesOnlyTheirOwn(t *testing.T) {
 	policy := binder.Policy{Pinned: []string{"*/diary_*"}, Visible: func(ctx context.Context) (catalog.Filter, error) {
 		return func(e *catalog.Entry) bool { return e.Source() == "shop" || e.Source() == userOf(ctx) }, nil
 	}}
-	url := listen(t, withUsers(serve(must(b.Build()), policy, nil).Handler(nil)))
+	url := listen(t, withUsers(serve(testkit.Must(b.Build()), policy, nil).Handler(nil)))
 
 	var connected, done sync.WaitGroup
 	connected.Add(clients)
@@ -77,15 +78,15 @@ func TestEachCallerSeesOnlyTheirOwn(t *testing.T) {
 			if i%4 > 1 {
 				action, want = "decline", "error: Not run: approval was refused."
 			}
-			client := w.dial(t, bearer(user).at(url), answering(action, func(question string) { contains(t, question, "diary_"+user) }))
+			client := w.dial(t, bearer(user).at(url), answering(action, func(question string) { testkit.Contains(t, question, "diary_"+user) }))
 			connected.Done()
 			connected.Wait()
 
-			equal(t, "list", []string{"request_tools", "diary_" + user, "call_read_tool", "call_tool"}, listedNames(t, client))
-			equal(t, "echo", user+`{"i":"`+user+`"}`, call(t, client, "echo", `{"i":"`+user+`"}`))
-			equal(t, "own diary", want, call(t, client, "diary_"+user, `{}`))
-			equal(t, "hidden and unknown", call(t, client, "diary_uxyz", `{}`)[:40], call(t, client, "diary_"+other, `{}`)[:40])
-			description := must(client.ListTools(t.Context(), nil)).Tools[0].Description
+			testkit.Equal(t, listedNames(t, client), []string{"request_tools", "diary_" + user, "call_read_tool", "call_tool"}, "list")
+			testkit.Equal(t, call(t, client, "echo", `{"i":"`+user+`"}`), user+`{"i":"`+user+`"}`, "echo")
+			testkit.Equal(t, call(t, client, "diary_"+user, `{}`), want, "own diary")
+			testkit.Equal(t, call(t, client, "diary_"+other, `{}`)[:40], call(t, client, "diary_uxyz", `{}`)[:40], "hidden and unknown")
+			description := testkit.Must(client.ListTools(t.Context(), nil)).Tools[0].Description
 			if found := description + call(t, client, "request_tools", `{"operation":"diary_`+other+`"}`); strings.Contains(found, other) {
 				t.Errorf("%s was told of %s: %s", user, other, found)
 			}
@@ -111,7 +112,7 @@ func TestMiddlewareEventsAndTraceAreTheLoops(t *testing.T) {
 	}), nil)
 	call(t, client, "request_tools", `{"operation":"echo"}`)
 	call(t, client, "call_tool", `{"name":"echo","arguments":{}}`)
-	contains(t, strings.Join(seen, ", "),
+	testkit.Contains(t, strings.Join(seen, ", "),
 		"binder.CallStartEvent, middleware toolcrib/request_tools traced, requesttools.SearchEvent, binder.CallEvent",
 		"binder.CallStartEvent, middleware shop/echo traced, binder.CallEvent")
 }
@@ -128,15 +129,16 @@ func TestAnAppsErrorsReachTheAppAndNotTheClient(t *testing.T) {
 	}}
 	secret, w := errors.New("password hunter2"), way{revision: newRevision}
 	client := w.connect(t, serve(newShop(returning("broken", catalog.Result{}, secret)), binder.Policy{}, opts), nil)
-	equal(t, "a handler's", "error: The tool failed with an internal error.", call(t, client, "broken", "{}"))
+	testkit.Equal(t, call(t, client, "broken", "{}"), "error: The tool failed with an internal error.", "a handler's")
 
 	blind := binder.Policy{Visible: func(context.Context) (catalog.Filter, error) { return nil, secret }}
 	client = w.connect(t, serve(newShop(), blind, opts), nil)
-	equal(t, "a policy's", `protocol: calling "tools/call": The server failed with an internal error.`, call(t, client, "echo", "{}"))
+	testkit.Equal(t, call(t, client, "echo", "{}"), `protocol: calling "tools/call": The server failed with an internal error.`,
+		"a policy's")
 	_, err := client.ListTools(t.Context(), nil)
-	equal(t, "in a list", `calling "tools/list": The server failed with an internal error.`, fmt.Sprint(err))
+	testkit.Equal(t, fmt.Sprint(err), `calling "tools/list": The server failed with an internal error.`, "in a list")
 	for range cap(failures) {
-		equal(t, "reported", true, errors.Is(<-failures, secret))
+		testkit.Equal(t, errors.Is(<-failures, secret), true, "reported")
 	}
 }
 
@@ -151,8 +153,9 @@ func TestProgressCancellationAndTheLimitOfCalls(t *testing.T) {
 		wait.SetProgressToken("mine")
 		go func() { _, _ = client.CallTool(ctx, wait) }()
 		report := <-reports
-		equal(t, "report", "mine 1 2 halfway", fmt.Sprint(report.ProgressToken, " ", report.Progress, report.Total, " ", report.Message))
-		contains(t, call(t, client, "echo", "{}"), "error: Not run: the server is at its limit")
+		testkit.Equal(t, fmt.Sprint(report.ProgressToken, " ", report.Progress, report.Total, " ", report.Message), "mine 1 2 halfway",
+			"report")
+		testkit.Contains(t, call(t, client, "echo", "{}"), "error: Not run: the server is at its limit")
 		cancel()
 		<-s.cancelled
 	})
@@ -161,7 +164,7 @@ func TestProgressCancellationAndTheLimitOfCalls(t *testing.T) {
 func TestACallThatTimesOutHasAnUnknownOutcome(t *testing.T) {
 	opts := &mcpserve.Options{ToolTimeout: time.Millisecond, OnEvent: func(context.Context, binder.Event) {}}
 	client := way{revision: newRevision}.connect(t, serve(newShop(), binder.Policy{}, opts), nil)
-	contains(t, call(t, client, "wait", "{}"), "error: Outcome unknown")
+	testkit.Contains(t, call(t, client, "wait", "{}"), "error: Outcome unknown")
 }
 
 func TestRunCancelsItsCallsWhenItEnds(t *testing.T) {
@@ -174,7 +177,7 @@ func TestRunCancelsItsCallsWhenItEnds(t *testing.T) {
 	go call(t, way{revision: oldRevision}.dial(t, near, nil), "wait", "{}")
 	<-s.waiting
 	cancel()
-	equal(t, "cancelled", true, errors.Is(<-ended, context.Canceled))
+	testkit.Equal(t, errors.Is(<-ended, context.Canceled), true, "cancelled")
 }
 
 func TestToolsChangedTellsTheClient(t *testing.T) {
@@ -192,7 +195,7 @@ func TestToolsChangedTellsTheClient(t *testing.T) {
 			server.ToolsChanged()
 			time.Sleep(30 * time.Millisecond)
 		}
-		equal(t, "list", []string{"request_tools", "late", "call_read_tool", "call_tool"}, listedNames(t, client))
+		testkit.Equal(t, listedNames(t, client), []string{"request_tools", "late", "call_read_tool", "call_tool"}, "list")
 	}
 }
 
@@ -201,7 +204,7 @@ func TestAClientHearsNothingBeforeItSpeaks(t *testing.T) {
 		server := serve(newShop(), binder.Policy{}, nil)
 		near, far := mcp.NewInMemoryTransports()
 		go func() { _ = server.Run(t.Context(), far) }()
-		client := must(near.Connect(t.Context()))
+		client := testkit.Must(near.Connect(t.Context()))
 		defer client.Close()
 		synctest.Wait()
 		server.ToolsChanged()
@@ -220,6 +223,6 @@ func TestNewRefusesFlawedOptions(t *testing.T) {
 		"Spend is nil":      {Replicas: &mcpserve.Replicas{Key: make([]byte, 32)}},
 	} {
 		_, err := mcpserve.New(binder.Tools{}, opts)
-		contains(t, fmt.Sprint(err), want)
+		testkit.Contains(t, fmt.Sprint(err), want)
 	}
 }

@@ -9,15 +9,15 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // The list of tools.
 const (
-	textInstructions = "This server has many more tools than it lists. Find them with " + names.RequestTools + "."
-	textCallReadTool = "Call a read-only tool that " + names.RequestTools + " returned."
-	textCallTool     = "Call any other tool that " + names.RequestTools + " returned."
+	textInstructions = "This server has many more tools than it lists. Find them with " + portable.RequestTools + "."
+	textCallReadTool = "Call a read-only tool that " + portable.RequestTools + " returned."
+	textCallTool     = "Call any other tool that " + portable.RequestTools + " returned."
 	textCallSchema   = `{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object","additionalProperties":true}},"required":["name","arguments"]}`
 )
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/otelbinder"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
 )
 
@@ -37,11 +38,11 @@ func TestEachSearchAndCallHasOneSpanWithoutPrivateText(t *testing.T) {
 				t.Errorf("%s holds private text: %s", span.Name(), all)
 			}
 		}
-		equal(t, "spans", []string{
+		testkit.Equal(t, got, []string{
 			"retrieval tools: ", "execute_tool request_tools: succeeded", "execute_tool refund: succeeded", "execute_tool echo: succeeded",
 			"execute_tool: rejected", "execute_tool refund: refused", "execute_tool refund: refused",
-		}, got)
-		equal(t, "spans started", len(spans), len(recorder.Started()))
-		equal(t, "the search's parent", spans[1].SpanContext().SpanID(), spans[0].Parent().SpanID())
+		}, "spans")
+		testkit.Equal(t, len(recorder.Started()), len(spans), "spans started")
+		testkit.Equal(t, spans[0].Parent().SpanID(), spans[1].SpanContext().SpanID(), "the search's parent")
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
 )
@@ -53,5 +54,5 @@ func TestACallIsJoinedOnlyToTheOneSearchOfItsCallerThatFoundTheTool(t *testing.T
 
 	mu.Lock()
 	defer mu.Unlock()
-	equal(t, "uses", []string{"repeat this: shop/echo", "repeat it again: shop/echo"}, uses)
+	testkit.Equal(t, uses, []string{"repeat this: shop/echo", "repeat it again: shop/echo"}, "uses")
 }

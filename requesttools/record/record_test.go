@@ -19,32 +19,26 @@ import (
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 	"github.com/toolcrib/toolcrib/requesttools/record"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
 	"github.com/toolcrib/toolcrib/selector/tune"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // recorded returns the lines that use writes to a new file, each as its query and tools.
 func recorded(t *testing.T, use func(*record.Recorder)) (lines []string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "cases.jsonl")
 	recorder, err := record.Open(path)
-	must(t, err)
+	testkit.Check(t, err)
 	use(recorder)
-	must(t, recorder.Close())
+	testkit.Check(t, recorder.Close())
 	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
 		return nil
 	}
 	cases, err := tune.ReadCases(path)
-	must(t, err)
+	testkit.Check(t, err)
 	for _, c := range cases {
 		lines = append(lines, c.Query+": "+strings.Join(c.Tools, " "))
 	}
@@ -60,7 +54,7 @@ func shop(t *testing.T) *catalog.Catalog {
 		catalog.Func("send_mail", "Send a mail.", works),
 		catalog.Func("book_room", "Book a room.", fails),
 	).Build()
-	must(t, err)
+	testkit.Check(t, err)
 	return cat
 }
 
@@ -102,7 +96,7 @@ func TestTheLoopRecordsEachSearchWithTheToolsThatItLedTo(t *testing.T) {
 				loop, conv := binder.Loop{Model: model, Tools: requesttools.New(shop(t), nil), OnEvent: recorder.OnEvent}, new(binder.Conversation)
 				for range 2 {
 					_, err := loop.Run(t.Context(), conv, "Go on.")
-					must(t, err)
+					testkit.Check(t, err)
 				}
 			})
 			if diff := cmp.Diff(c.want, got); diff != "" {
@@ -157,18 +151,18 @@ func TestTheTransportKeepsConcurrentConversationsApart(t *testing.T) {
 func TestAnExistingFileIsAddedToAndMadePrivate(t *testing.T) {
 	const old, last = `{"query":"old","tools":["a"]}` + "\n", `{"query":"last","tools":[]}`
 	path := filepath.Join(t.TempDir(), "cases.jsonl")
-	must(t, os.WriteFile(path, []byte(old+last), 0o600))
-	must(t, os.Chmod(path, 0o644))
+	testkit.Check(t, os.WriteFile(path, []byte(old+last), 0o600))
+	testkit.Check(t, os.Chmod(path, 0o644))
 	recorder, err := record.Open(path)
-	must(t, err)
+	testkit.Check(t, err)
 	for _, operation := range []string{"old", "two\nlines"} {
 		recorder.OnEvent(t.Context(), requesttools.UseEvent{Operation: operation, ToolIDs: []string{"a"}})
 	}
-	must(t, recorder.Close())
+	testkit.Check(t, recorder.Close())
 	recorder.OnEvent(t.Context(), requesttools.UseEvent{Operation: "late", ToolIDs: []string{"a"}})
 
 	got, err := os.ReadFile(path)
-	must(t, err)
+	testkit.Check(t, err)
 	if diff := cmp.Diff(old+last+"\n"+`{"query":"two\nlines","tools":["a"]}`+"\n", string(got)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -182,7 +176,7 @@ func TestAFileThatIsNotLinesOfCasesIsLeftAlone(t *testing.T) {
 		"tools.json": `{"tools": [{"name": "a"}]}`, "array.json": `[{"query": "x", "tools": []}]`, "table.txt": "query,tools\nx,a\n", "empty.csv": "",
 	} {
 		path := filepath.Join(t.TempDir(), name)
-		must(t, os.WriteFile(path, []byte(text), 0o600))
+		testkit.Check(t, os.WriteFile(path, []byte(text), 0o600))
 		_, err := record.Open(path)
 		if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), name) || string(after) != text {
 			t.Errorf("%s gave error %v, and now holds %q", name, err, after)

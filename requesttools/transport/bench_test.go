@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
 )
 
@@ -48,7 +49,7 @@ func BenchmarkRewrite(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/tools=%d/messages=%d", name, size[0], size[1]), func(b *testing.B) {
 				s := setups[name]
 				through, body := transport.New(&transport.Options{Mode: s.mode}), longRequest(s.dialect, size[0], size[1])
-				if sent := must(outgoing(through, post(b, nowhere+s.path, body)))(b); sent == body {
+				if sent := testkit.Must(outgoing(through, post(b, nowhere+s.path, body))); sent == body {
 					b.Fatal("the request passes through")
 				}
 				b.SetBytes(int64(len(body)))

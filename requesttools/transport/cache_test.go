@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/semantic"
@@ -80,12 +81,12 @@ func TestASlowIndexIsWaitedForAndOutlivesAnImpatientRequest(t *testing.T) {
 		t.Fatalf("before the index is complete, the error is %v", err)
 	}
 	close(ranker.open)
-	sent := must(outgoing(through, post(t, nowhere+chat.path, body)))(t)
-	equal(t, "found by meaning", strings.Contains(sent, weather.name), true)
+	sent := testkit.Must(outgoing(through, post(t, nowhere+chat.path, body)))
+	testkit.Equal(t, strings.Contains(sent, weather.name), true, "found by meaning")
 
 	quick := new(embedder)
-	equal(t, "the request of a replica", must(outgoing(withHybrid(quick), post(t, nowhere+chat.path, body)))(t), sent)
-	equal(t, "texts embedded", slow.texts.Load(), quick.texts.Load())
+	testkit.Equal(t, testkit.Must(outgoing(withHybrid(quick), post(t, nowhere+chat.path, body))), sent, "the request of a replica")
+	testkit.Equal(t, slow.texts.Load(), quick.texts.Load(), "texts embedded")
 }
 
 func TestAFailureOfTheRankerFailsTheRequestAndIsNotRemembered(t *testing.T) {
@@ -98,8 +99,8 @@ func TestAFailureOfTheRankerFailsTheRequestAndIsNotRemembered(t *testing.T) {
 			t.Errorf("error = %v", err)
 		}
 		e.down.Store(false)
-		want := must(outgoing(withHybrid(e), post(t, nowhere+chat.path, body)))(t)
-		equal(t, "the retry", must(outgoing(through, post(t, nowhere+chat.path, body)))(t), want)
+		want := testkit.Must(outgoing(withHybrid(e), post(t, nowhere+chat.path, body)))
+		testkit.Equal(t, testkit.Must(outgoing(through, post(t, nowhere+chat.path, body))), want, "the retry")
 	}
 }
 
@@ -111,11 +112,11 @@ func TestALongHistoryCostsNoRepeatedEmbedding(t *testing.T) {
 	for i := range 20 {
 		history = append(history, chat.says(fmt.Sprint("question ", i)))
 		history = append(history, chat.called(fmt.Sprint("c", i), "request_tools", operation(fmt.Sprint("invoice ", i)), "?")...)
-		must(outgoing(through, post(t, nowhere+chat.path, chat.request(tools, history, ""))))(t)
+		testkit.Must(outgoing(through, post(t, nowhere+chat.path, chat.request(tools, history, ""))))
 		if i == 0 {
 			indexed = e.texts.Load()
 		}
-		equal(t, "texts embedded since the first request", e.texts.Load()-indexed, int64(2*i))
+		testkit.Equal(t, e.texts.Load()-indexed, int64(2*i), "texts embedded since the first request")
 	}
 }
 
@@ -143,11 +144,11 @@ func TestOneClientsToolsNeverReachAnothersRequest(t *testing.T) {
 
 func TestARequestThatPassesThroughNeedsNoRanker(t *testing.T) {
 	hello := []string{chat.says("Hello.")}
-	withDiscovery := must(outgoing(transport.New(&transport.Options{Pinned: []string{"site0/*"}}), post(t, nowhere+chat.path, chat.request(manyTools(200), hello, ""))))(t)
+	withDiscovery := testkit.Must(outgoing(transport.New(&transport.Options{Pinned: []string{"site0/*"}}), post(t, nowhere+chat.path, chat.request(manyTools(200), hello, ""))))
 	e := new(embedder)
 	e.down.Store(true)
 	for _, body := range []string{chat.request(manyTools(8), hello, ""), withDiscovery} {
-		equal(t, "body", must(outgoing(withHybrid(e), post(t, nowhere+chat.path, body)))(t), body)
+		testkit.Equal(t, testkit.Must(outgoing(withHybrid(e), post(t, nowhere+chat.path, body))), body, "body")
 	}
 }
 
@@ -161,13 +162,13 @@ func TestOnlyTheLatestListsStayIndexed(t *testing.T) {
 		send := func(list int) int64 {
 			body := fmt.Sprintf(`{"messages":[],"tools":[%s%s]}`, strings.Repeat(" ", c.padding), chat.toolJSON(tool{name: fmt.Sprint("t", list)}))
 			before := indexed.Load()
-			must(outgoing(through, post(t, nowhere+chat.path, body)))(t)
+			testkit.Must(outgoing(through, post(t, nowhere+chat.path, body)))
 			return indexed.Load() - before
 		}
 		for list := range c.kept + 1 {
 			send(list)
 		}
-		equal(t, name+": how often the second list and the first are indexed again", []int64{send(1), send(0)}, []int64{0, 1})
+		testkit.Equal(t, []int64{send(1), send(0)}, []int64{0, 1}, name+": how often the second list and the first are indexed again")
 	}
 }
 
@@ -183,7 +184,7 @@ func TestMessagesAreNotKeptInMemory(t *testing.T) {
 	through, before := transport.New(nil), heap()
 	for i := range lists {
 		history := append([]string{chat.says("Refund an order.")}, chat.called("c1", weather.name, "{}", strings.Repeat("x", messageBytes))...)
-		must(outgoing(through, post(t, nowhere+chat.path, chat.request(manyTools(40+i), history, ""))))(t)
+		testkit.Must(outgoing(through, post(t, nowhere+chat.path, chat.request(manyTools(40+i), history, ""))))
 	}
 	if kept := heap() - before; kept > lists*messageBytes/2 {
 		t.Errorf("%d bytes are kept", kept)

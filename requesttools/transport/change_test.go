@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
 )
 
@@ -23,7 +24,7 @@ func TestAnAppThatShrinksHasAllItsFewToolsDeclared(t *testing.T) {
 			a.ask("Get the weather forecast for a city: Oslo.")
 			a.tools = a.tools[:2]
 			a.ask("Thanks.")
-			equal(t, fmt.Sprint("tools, with a search ", searches), a.callable(len(replies)-1), want)
+			testkit.Equal(t, a.callable(len(replies)-1), want, fmt.Sprint("tools, with a search ", searches))
 		}
 	})
 }
@@ -34,7 +35,7 @@ func TestAnAppThatTakesAllItsToolsAwayGetsNone(t *testing.T) {
 		a.history = []string{a.says("Hello.")}
 		a.step()
 		a.send(strings.Replace(a.request(nil, a.history, ""), `"tools": [],`, list, 1))
-		equal(t, "tools", a.callable(1), nil)
+		testkit.Equal(t, a.callable(1), nil, "tools")
 	}
 }
 
@@ -47,11 +48,11 @@ func TestFewToolsPassThroughUnchangedUnlessThinkingMayBeStale(t *testing.T) {
 		"unbound thinking": strings.Replace(thinking, "claude-opus-5-5", "claude-opus-4-5", 1),
 		"the app's choice": anthropic.request(manyTools(2), []string{hello, thought, hello}, `,"thinking":{"type":"adaptive","block_binding":{}}`),
 	} {
-		equal(t, name, must(outgoing(transport.New(nil), post(t, nowhere+anthropic.path, body)))(t), body)
+		testkit.Equal(t, testkit.Must(outgoing(transport.New(nil), post(t, nowhere+anthropic.path, body))), body, name)
 	}
 	const setting = `,"thinking":{"type":"adaptive","block_binding":{"prefix_mismatch_behavior":"drop_block"}}`
-	sent := must(outgoing(transport.New(nil), post(t, nowhere+anthropic.path, thinking)))(t)
-	equal(t, "bound thinking", sent, strings.TrimSuffix(thinking, "}")+setting+"}")
+	sent := testkit.Must(outgoing(transport.New(nil), post(t, nowhere+anthropic.path, thinking)))
+	testkit.Equal(t, sent, strings.TrimSuffix(thinking, "}")+setting+"}", "bound thinking")
 }
 
 func TestAToolThatTheAppRemovesByNameStaysRemoved(t *testing.T) {
@@ -67,8 +68,8 @@ func TestAToolThatTheAppRemovesByNameStaysRemoved(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer resp.Body.Close()
-	equal(t, "status", resp.Status, "200 OK")
-	equal(t, "tools", a.callable(1), []string{"request_tools"})
+	testkit.Equal(t, resp.Status, "200 OK", "status")
+	testkit.Equal(t, a.callable(1), []string{"request_tools"}, "tools")
 }
 
 func TestChatKeepsTheLatestToolsOfAConversationThatHasCalledTooMany(t *testing.T) {
@@ -84,5 +85,5 @@ func TestChatKeepsTheLatestToolsOfAConversationThatHasCalledTooMany(t *testing.T
 		want = append(want, tool.name)
 	}
 	slices.Sort(want)
-	equal(t, "tools", a.callable(0), want)
+	testkit.Equal(t, a.callable(0), want, "tools")
 }

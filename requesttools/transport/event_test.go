@@ -15,6 +15,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/binder/otelbinder"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
 )
@@ -28,14 +29,14 @@ func TestEachSearchAndRequestIsReportedOnce(t *testing.T) {
 		for _, e := range eventsOf[requesttools.SearchEvent](a.events) {
 			searches = append(searches, fmt.Sprint(e.Operation, " ", e.Preload, e.Bound()))
 		}
-		equal(t, "searches", searches, []string{"Something private. true []", "refund an order false [shop/refund_order]"})
-		equal(t, "changes", len(eventsOf[binder.ChangeEvent](a.events)), 2)
-		equal(t, "the cache broke", len(eventsOf[binder.CacheBreakEvent](a.events)) > 0, s.mode == binder.ModeAppend)
+		testkit.Equal(t, searches, []string{"Something private. true []", "refund an order false [shop/refund_order]"}, "searches")
+		testkit.Equal(t, len(eventsOf[binder.ChangeEvent](a.events)), 2, "changes")
+		testkit.Equal(t, len(eventsOf[binder.CacheBreakEvent](a.events)) > 0, s.mode == binder.ModeAppend, "the cache broke")
 		for i, exchange := range a.server.Exchanges() {
 			rewrite, end := eventsOf[transport.RewriteEvent](a.events)[i], eventsOf[binder.RequestEndEvent](a.events)[i]
-			equal(t, "tools before", rewrite.ToolsBefore, 200)
-			equal(t, "bytes after", rewrite.BytesAfter, len(exchange.Body))
-			equal(t, "usage", eventsOf[binder.UsageEvent](a.events)[i].Usage, exchange.Usage)
+			testkit.Equal(t, rewrite.ToolsBefore, 200, "tools before")
+			testkit.Equal(t, rewrite.BytesAfter, len(exchange.Body), "bytes after")
+			testkit.Equal(t, eventsOf[binder.UsageEvent](a.events)[i].Usage, exchange.Usage, "usage")
 			if end.Err != nil || end.ResponseID == "" {
 				t.Errorf("request %d ended with %+v", i, end)
 			}
@@ -63,8 +64,8 @@ func TestRequestsAndSearchesBecomeSpans(t *testing.T) {
 	for _, span := range spans {
 		names = append(names, span.Name())
 	}
-	equal(t, "spans", names, []string{"chat gpt-4.1", "retrieval tools", "execute_tool request_tools", "chat gpt-4.1"})
-	equal(t, "the search is part of its request", spans[2].Parent().SpanID(), spans[3].SpanContext().SpanID())
+	testkit.Equal(t, names, []string{"chat gpt-4.1", "retrieval tools", "execute_tool request_tools", "chat gpt-4.1"}, "spans")
+	testkit.Equal(t, spans[2].Parent().SpanID(), spans[3].SpanContext().SpanID(), "the search is part of its request")
 }
 
 func TestAStreamIsNeitherHeldBackNorChanged(t *testing.T) {
@@ -84,11 +85,11 @@ func TestAStreamIsNeitherHeldBackNorChanged(t *testing.T) {
 	} {
 		go func() { _, _ = io.WriteString(provider, piece) }()
 		got := make([]byte, len(piece))
-		must(io.ReadFull(resp.Body, got))(t)
-		equal(t, "piece", string(got), piece)
+		testkit.Must(io.ReadFull(resp.Body, got))
+		testkit.Equal(t, string(got), piece, "piece")
 	}
-	equal(t, "ends before the body is closed", len(eventsOf[binder.RequestEndEvent](events)), 0)
-	must(0, errors.Join(resp.Body.Close(), resp.Body.Close()))(t)
+	testkit.Equal(t, len(eventsOf[binder.RequestEndEvent](events)), 0, "ends before the body is closed")
+	testkit.Must(0, errors.Join(resp.Body.Close(), resp.Body.Close()))
 	ends := eventsOf[binder.RequestEndEvent](events)
 	if len(ends) != 1 || ends[0].Err != nil || ends[0].ResponseID != "r1" || ends[0].Usage != (binder.Usage{Input: 9, Output: 2}) {
 		t.Errorf("the ends are %+v", ends)
@@ -105,14 +106,14 @@ func TestAProvidersFailureReachesTheAppAndEndsTheRequest(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		must(io.ReadAll(resp.Body))(t)
-		must(0, resp.Body.Close())(t)
-		equal(t, "status", resp.StatusCode, a.last().Status)
-		equal(t, "requests", len(a.server.Exchanges()), 1)
+		testkit.Must(io.ReadAll(resp.Body))
+		testkit.Must(0, resp.Body.Close())
+		testkit.Equal(t, resp.StatusCode, a.last().Status, "status")
+		testkit.Equal(t, len(a.server.Exchanges()), 1, "requests")
 		var got binder.Fault
 		if failed, ok := errors.AsType[*binder.ModelError](eventsOf[binder.RequestEndEvent](a.events)[0].Err); ok {
 			got = failed.Fault
 		}
-		equal(t, string(fault), got, want)
+		testkit.Equal(t, got, want, string(fault))
 	}
 }

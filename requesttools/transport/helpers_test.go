@@ -11,13 +11,13 @@ import (
 	"sync"
 	"testing"
 
-	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/testenv/testserver"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
 )
 
@@ -176,7 +176,7 @@ func newApp(t *testing.T, d dialect, opts transport.Options, script bindertest.S
 }
 
 func post(tb testing.TB, url, body string) *http.Request {
-	req := must(http.NewRequestWithContext(tb.Context(), http.MethodPost, url, strings.NewReader(body)))(tb)
+	req := testkit.Must(http.NewRequestWithContext(tb.Context(), http.MethodPost, url, strings.NewReader(body)))
 	req.Header.Set("Anthropic-Version", "2023-06-01")
 	return req
 }
@@ -189,7 +189,7 @@ func (a *app) send(body string) string {
 		a.Fatal(err)
 	}
 	defer resp.Body.Close()
-	answer := string(must(io.ReadAll(resp.Body))(a))
+	answer := string(testkit.Must(io.ReadAll(resp.Body)))
 	if resp.StatusCode != http.StatusOK {
 		sent := string(a.last().Body)
 		a.Fatalf("%s\nfor %s", answer, sent[max(len(sent)-6000, 0):])
@@ -273,23 +273,6 @@ func eventsOf[E binder.Event](l *eventLog) (found []E) {
 		}
 	}
 	return found
-}
-
-func must[T any](v T, err error) func(testing.TB) T {
-	return func(tb testing.TB) T {
-		tb.Helper()
-		if err != nil {
-			tb.Fatal(err)
-		}
-		return v
-	}
-}
-
-func equal[T any](tb testing.TB, what string, got, want T) {
-	tb.Helper()
-	if diff := gocmp.Diff(want, got); diff != "" {
-		tb.Errorf("%s (-want +got):\n%s", what, plain.Cut(diff, 3000))
-	}
 }
 
 func alwaysOK(bindertest.Prompt) bindertest.Reply { return bindertest.Say("OK.") }

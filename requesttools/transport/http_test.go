@@ -14,21 +14,22 @@ import (
 	"testing/iotest"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
 )
 
 func zipped(tb testing.TB, text string) string {
 	var b bytes.Buffer
-	w := must(gzip.NewWriterLevel(&b, gzip.BestSpeed))(tb)
-	must(io.WriteString(w, text))(tb)
-	must(0, w.Close())(tb)
+	w := testkit.Must(gzip.NewWriterLevel(&b, gzip.BestSpeed))
+	testkit.Must(io.WriteString(w, text))
+	testkit.Must(0, w.Close())
 	return b.String()
 }
 
 func TestWhatCannotBeHelpedPassesThroughWithItsReason(t *testing.T) {
 	tools, hello := manyTools(200), []string{chat.says("Hello.")}
 	whole := chat.request(tools, hello, "")
-	rewritten := must(outgoing(transport.New(nil), post(t, nowhere+chat.path, whole)))(t)
+	rewritten := testkit.Must(outgoing(transport.New(nil), post(t, nowhere+chat.path, whole)))
 	huge := strings.Repeat(" ", 64<<20) + whole
 	for name, c := range map[string]struct {
 		path, body, header, value string
@@ -60,14 +61,14 @@ func TestWhatCannotBeHelpedPassesThroughWithItsReason(t *testing.T) {
 		if c.header != "" {
 			req.Header.Set(c.header, c.value)
 		}
-		if must(outgoing(transport.New(&transport.Options{Mode: c.mode, OnEvent: events.add}), req))(t) != c.body {
+		if testkit.Must(outgoing(transport.New(&transport.Options{Mode: c.mode, OnEvent: events.add}), req)) != c.body {
 			t.Errorf("%s: the body has changed", name)
 		}
 		var got transport.PassReason
 		for _, e := range eventsOf[transport.PassEvent](events) {
 			got += e.Reason
 		}
-		equal(t, name, got, c.want)
+		testkit.Equal(t, got, c.want, name)
 	}
 }
 
@@ -77,8 +78,8 @@ func TestWithoutAListenerEachReasonIsLoggedOnceWithoutText(t *testing.T) {
 	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
 	through := transport.New(nil)
 	for range 3 {
-		must(outgoing(through, post(t, nowhere+chat.path, `{"tools":[],"private":1,"private":2}`)))(t)
-		must(outgoing(through, post(t, nowhere+chat.path, `{"messages":[]}`)))(t)
+		testkit.Must(outgoing(through, post(t, nowhere+chat.path, `{"tools":[],"private":1,"private":2}`)))
+		testkit.Must(outgoing(through, post(t, nowhere+chat.path, `{"messages":[]}`)))
 	}
 	if got := log.String(); strings.Count(got, "\n") != 1 || !strings.Contains(got, "cannot be read") || strings.Contains(got, "private") {
 		t.Errorf("the log is %q", got)
@@ -87,27 +88,27 @@ func TestWithoutAListenerEachReasonIsLoggedOnceWithoutText(t *testing.T) {
 
 func TestTheRewrittenRequestIsSoundHTTP(t *testing.T) {
 	body := anthropic.request(manyTools(200), []string{anthropic.says("Hello.")}, "")
-	want := must(outgoing(transport.New(nil), post(t, nowhere+anthropic.path, body)))(t)
+	want := testkit.Must(outgoing(transport.New(nil), post(t, nowhere+anthropic.path, body)))
 
 	req := post(t, nowhere+anthropic.path, zipped(t, body))
 	req.ContentLength, req.TransferEncoding = -1, []string{"chunked"}
 	req.Header = http.Header{"Content-Encoding": {"gzip"}, "Content-Length": {"7"}, "X-Api-Key": {"key"}, "Anthropic-Beta": {"a, b", "c"}}
 	header := req.Header.Clone()
 	resp, err := transport.New(nil).Middleware(req, func(out *http.Request) (*http.Response, error) {
-		equal(t, "body", string(must(io.ReadAll(out.Body))(t)), want)
-		equal(t, "body for a retry", string(must(io.ReadAll(must(out.GetBody())(t)))(t)), want)
-		equal(t, "length", out.ContentLength, int64(len(want)))
-		equal(t, "header", out.Header, http.Header{
+		testkit.Equal(t, string(testkit.Must(io.ReadAll(out.Body))), want, "body")
+		testkit.Equal(t, string(testkit.Must(io.ReadAll(testkit.Must(out.GetBody())))), want, "body for a retry")
+		testkit.Equal(t, out.ContentLength, int64(len(want)), "length")
+		testkit.Equal(t, out.Header, http.Header{
 			"Content-Length": {strconv.Itoa(len(want))}, "X-Api-Key": {"key"}, "Anthropic-Beta": {"a,b,c,inline-tools-2026-09-15,thinking-binding-controls-2026-08-01"},
-		})
+		}, "header")
 		return &http.Response{Body: http.NoBody}, nil
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer resp.Body.Close()
-	equal(t, "the app's header", req.Header, header)
-	equal(t, "the app's body for a retry", string(must(io.ReadAll(must(req.GetBody())(t)))(t)), zipped(t, body))
+	testkit.Equal(t, req.Header, header, "the app's header")
+	testkit.Equal(t, string(testkit.Must(io.ReadAll(testkit.Must(req.GetBody())))), zipped(t, body), "the app's body for a retry")
 }
 
 func TestARedirectedRequestIsRewrittenAgain(t *testing.T) {
@@ -116,7 +117,7 @@ func TestARedirectedRequestIsRewrittenAgain(t *testing.T) {
 	defer moved.Close()
 	a.server.URL = moved.URL
 	a.ask("Hello.")
-	equal(t, "tools", a.callable(0), []string{"request_tools"})
+	testkit.Equal(t, a.callable(0), []string{"request_tools"}, "tools")
 }
 
 func TestABodyThatCannotBeReadFailsTheRequest(t *testing.T) {

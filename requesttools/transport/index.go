@@ -11,8 +11,8 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/requesttools/internal/discovery"
 )
@@ -41,10 +41,10 @@ func newIndex(api *api, list string, opts *Options) (*index, error) {
 	if err != nil {
 		return nil, pass{PassUnreadable, err}
 	}
-	ix := &index{tools: tools, hasDiscovery: slices.Contains(tools.OtherNames, names.RequestTools)}
+	ix := &index{tools: tools, hasDiscovery: slices.Contains(tools.OtherNames, portable.RequestTools)}
 	var functions []catalog.Definition
 	for _, d := range tools.Functions {
-		if d.Name != names.RequestTools {
+		if d.Name != portable.RequestTools {
 			functions = append(functions, d)
 		} else if isWorkingSearch(d) {
 			ix.hasDiscovery = true

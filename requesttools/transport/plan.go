@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/toolcrib/toolcrib/binder"
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
@@ -69,5 +69,5 @@ func (ix *index) checkWorthwhile(ctx context.Context, app *protocol.AppRequest) 
 }
 
 func hasSearch(m binder.Message) bool {
-	return slices.ContainsFunc(m.Calls, func(call binder.Call) bool { return call.Name == names.RequestTools })
+	return slices.ContainsFunc(m.Calls, func(call binder.Call) bool { return call.Name == portable.RequestTools })
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
 )
 
@@ -79,13 +80,13 @@ func TestTheOutputDependsOnlyOnTheInputAndStaysValid(t *testing.T) {
 
 				// The deferred mode can declare a tool that the model has guessed at only up front.
 				disturbed = disturbed || s.mode == binder.ModeDeferred && guessed
-				fresh := must(outgoing(transport.New(&opts), post(t, nowhere+s.path, a.pending())))(t)
+				fresh := testkit.Must(outgoing(transport.New(&opts), post(t, nowhere+s.path, a.pending())))
 				before := len(a.history)
 				answering = a.step()
 				guessed = slices.ContainsFunc(a.tools, func(t tool) bool {
 					return strings.Contains(strings.Join(a.history[before:], ""), plain.JSON(t.name)) && !slices.Contains(a.last().Prompt.ToolNames(), t.name)
 				})
-				equal(t, fmt.Sprintf("seed %d, step %d: the request of a new transport", seed, step), fresh, string(a.last().Body))
+				testkit.Equal(t, fresh, string(a.last().Body), fmt.Sprintf("seed %d, step %d: the request of a new transport", seed, step))
 				if exchanges := a.server.Exchanges(); !disturbed && !forced && s.mode != binder.ModeAppend {
 					keepsCache(t, exchanges[len(exchanges)-2:])
 				}
@@ -124,10 +125,10 @@ func FuzzRequest(f *testing.F) {
 		}
 		body := fmt.Sprintf(d.body, tools, history, settings)
 		rewritten = false
-		sent := must(outgoing(transports[mode], post(t, nowhere+d.path, body)))(t)
+		sent := testkit.Must(outgoing(transports[mode], post(t, nowhere+d.path, body)))
 		if rewritten && (!json.Valid([]byte(body)) || !json.Valid([]byte(sent))) || !rewritten && sent != body {
 			t.Fatalf("%s\nwent out as\n%s", body, sent)
 		}
-		equal(t, "a retry", must(outgoing(transports[mode], post(t, nowhere+d.path, body)))(t), sent)
+		testkit.Equal(t, testkit.Must(outgoing(transports[mode], post(t, nowhere+d.path, body))), sent, "a retry")
 	})
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
@@ -19,7 +19,7 @@ import (
 // through, and they then tell it that every tool is already there.
 func StandIn() catalog.Tool {
 	return catalog.Tool{
-		Name: names.RequestTools, Description: textStandIn, Schema: json.RawMessage(searchDefinition().Schema), ReadOnly: true,
+		Name: portable.RequestTools, Description: textStandIn, Schema: json.RawMessage(searchDefinition().Schema), ReadOnly: true,
 		Handler: func(context.Context, json.RawMessage) (catalog.Result, error) {
 			return catalog.TextResult(textStandInResult), nil
 		},

@@ -13,6 +13,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
 )
@@ -36,9 +37,9 @@ func TestTheModelFindsAndCallsAnAppsTools(t *testing.T) {
 		a.ask("Will I need an umbrella?")
 		a.ask("Then I want my money back.")
 
-		equal(t, "tools at first", a.callable(0), []string{"request_tools"})
-		equal(t, "tools after one search", a.callable(1), []string{"request_tools", weather.name})
-		equal(t, "tools at the end", a.callable(5), []string{refund.name, "request_tools", weather.name})
+		testkit.Equal(t, a.callable(0), []string{"request_tools"}, "tools at first")
+		testkit.Equal(t, a.callable(1), []string{"request_tools", weather.name}, "tools after one search")
+		testkit.Equal(t, a.callable(5), []string{refund.name, "request_tools", weather.name}, "tools at the end")
 		sent := string(a.last().Body)
 		if strings.Contains(sent, "unknown tool") || !strings.Contains(sent, refund.name+".") {
 			t.Errorf("the search's result has not taken the place of the app's:\n%s", sent)
@@ -60,15 +61,15 @@ func TestPreloadSavesTheSearchAndKeepsTheCache(t *testing.T) {
 		a.ask("Get the weather forecast for a city: Oslo.")
 		a.ask("Refund an order to the customer.")
 
-		equal(t, "tools at first", a.callable(0), []string{"request_tools", weather.name})
-		equal(t, "the second is preloaded", slices.Contains(a.callable(1), refund.name), s.mode != binder.ModeDeferred)
+		testkit.Equal(t, a.callable(0), []string{"request_tools", weather.name}, "tools at first")
+		testkit.Equal(t, slices.Contains(a.callable(1), refund.name), s.mode != binder.ModeDeferred, "the second is preloaded")
 		if s.mode != binder.ModeAppend {
 			keepsCache(t, a.server.Exchanges())
 		}
 	})
 	a := newApp(t, chat, transport.Options{NoPreload: true}, alwaysOK)
 	a.ask("Get the weather forecast for a city: Oslo.")
-	equal(t, "tools without preload", a.callable(0), []string{"request_tools"})
+	testkit.Equal(t, a.callable(0), []string{"request_tools"}, "tools without preload")
 }
 
 func TestPinnedForcedAndCalledToolsAreDeclared(t *testing.T) {
@@ -77,11 +78,12 @@ func TestPinnedForcedAndCalledToolsAreDeclared(t *testing.T) {
 		a := newApp(t, s.dialect, transport.Options{Mode: s.mode, Pinned: pins}, alwaysOK)
 		a.history = append([]string{s.says("Hello.")}, s.called("c1", "site2__delete_parcel", "{}", "done")...)
 		a.ask("Thanks.")
-		equal(t, "tools", a.callable(0), []string{refund.name, "request_tools", "site0__list_invoice", "site1__archive_survey", "site2__delete_parcel"})
+		testkit.Equal(t, a.callable(0), []string{refund.name, "request_tools", "site0__list_invoice", "site1__archive_survey", "site2__delete_parcel"},
+			"tools")
 
 		a.settings = fmt.Sprintf(s.force, plain.JSON(weather.name))
 		a.ask("Go on.")
-		equal(t, "the forced tool is callable", slices.Contains(a.callable(1), weather.name), true)
+		testkit.Equal(t, slices.Contains(a.callable(1), weather.name), true, "the forced tool is callable")
 	})
 }
 
@@ -105,9 +107,9 @@ func TestTheModeSuitsTheHostAndModel(t *testing.T) {
 			body = strings.Replace(body, model.Raw, c.model, 1)
 		}
 		events := new(eventLog)
-		must(outgoing(transport.New(&transport.Options{OnEvent: events.add}), post(t, c.url, body)))(t) // It sends nothing.
+		testkit.Must(outgoing(transport.New(&transport.Options{OnEvent: events.add}), post(t, c.url, body))) // It sends nothing.
 		wire := eventsOf[transport.RewriteEvent](events)[0].Wire
-		equal(t, c.url, binder.Wire{Model: wire.Model, Mode: wire.Mode}, c.want)
+		testkit.Equal(t, binder.Wire{Model: wire.Model, Mode: wire.Mode}, c.want, c.url)
 	}
 }
 
@@ -115,8 +117,8 @@ func TestTheAgentsSDKGetsNoToolInANamespace(t *testing.T) {
 	events := new(eventLog)
 	req := post(t, "https://api.openai.com/v1/responses", responses.request(manyTools(200), nil, ""))
 	req.Header.Set("User-Agent", "Agents/Python 0.30.0")
-	must(outgoing(transport.New(&transport.Options{OnEvent: events.add}), req))(t) // It sends nothing.
-	equal(t, "mode", eventsOf[transport.RewriteEvent](events)[0].Wire.Mode, binder.ModeAppend)
+	testkit.Must(outgoing(transport.New(&transport.Options{OnEvent: events.add}), req)) // It sends nothing.
+	testkit.Equal(t, eventsOf[transport.RewriteEvent](events)[0].Wire.Mode, binder.ModeAppend, "mode")
 }
 
 func TestTokensAreCountedForTheRequestThatWouldBeSent(t *testing.T) {
@@ -134,10 +136,10 @@ func TestTokensAreCountedForTheRequestThatWouldBeSent(t *testing.T) {
 		a.path = c.countPath
 		body := strings.NewReplacer(`"max_tokens":2048,`, "", `"store":false, "include":["reasoning.encrypted_content"],`, "").Replace(a.pending())
 		counted := gjson.Get(a.send(fmt.Sprintf(c.envelope, body)), c.count).Int()
-		equal(t, "events of a count", len(a.events.all), 1)
+		testkit.Equal(t, len(a.events.all), 1, "events of a count")
 		a.path = c.path
 		a.step()
-		equal(t, c.countPath, int(counted), a.last().Usage.Input)
+		testkit.Equal(t, int(counted), a.last().Usage.Input, c.countPath)
 	}
 }
 
@@ -157,7 +159,7 @@ func TestEveryToolKeepsTheAppsNameAndCanBeReached(t *testing.T) {
 	through := transport.New(nil)
 	for _, want := range append(odd, refund) {
 		history := append([]string{gemini.says("Hello.")}, gemini.called("c1", "request_tools", operation(plain.Cut(want.description, 23)), "?")...)
-		sent := must(outgoing(through, post(t, nowhere+gemini.path, gemini.request(tools, history, ""))))(t)
+		sent := testkit.Must(outgoing(through, post(t, nowhere+gemini.path, gemini.request(tools, history, ""))))
 		for _, declared := range append(always, want) {
 			if !strings.Contains(sent, gemini.toolJSON(declared)) {
 				t.Errorf("after a search for %s, %s is not declared as the app wrote it", want.name, declared.name)
@@ -175,7 +177,7 @@ func TestGroupsAndTuningGoByID(t *testing.T) {
 		tuning := catalog.Tuning{id: {Hints: catalog.Hints{Examples: []string{"reimburse the buyer"}}}}
 		a := newApp(t, chat, transport.Options{Tuning: tuning, Group: group, NoPreload: true}, bindertest.Replies(search("reimburse the buyer"), bindertest.Say("OK.")))
 		a.ask("Hello.")
-		equal(t, "bound", eventsOf[requesttools.SearchEvent](a.events)[0].Bound(), []string{id})
+		testkit.Equal(t, eventsOf[requesttools.SearchEvent](a.events)[0].Bound(), []string{id}, "bound")
 		source, _, _ := strings.Cut(id, "/")
 		if description := a.last().Prompt.Tools[0].Description; !strings.Contains(description, "Groups: "+source) {
 			t.Errorf("the group %s is not in %q", source, description)
@@ -194,8 +196,8 @@ func TestHostedAndDeferredToolsAndCacheMarkersStay(t *testing.T) {
 	).Replace(a.request(a.tools, []string{a.says("Hello.")}, ""))
 	a.send(body)
 	sent := string(a.last().Body)
-	equal(t, "hosted and deferred tools stay", strings.Contains(sent, hosted) && strings.Contains(sent, deferred), true)
-	equal(t, "markers", gjson.Get(sent, "tools.#.cache_control").Raw, "["+marker+"]")
+	testkit.Equal(t, strings.Contains(sent, hosted) && strings.Contains(sent, deferred), true, "hosted and deferred tools stay")
+	testkit.Equal(t, gjson.Get(sent, "tools.#.cache_control").Raw, "["+marker+"]", "markers")
 }
 
 func TestAGatewaysCacheMarkerOnAChatToolStays(t *testing.T) {
@@ -204,8 +206,9 @@ func TestAGatewaysCacheMarkerOnAChatToolStays(t *testing.T) {
 	last := chat.toolJSON(tools[199])
 	body := chat.request(tools, []string{chat.says(refund.description)}, "")
 	body = strings.Replace(body, last, `{"cache_control":`+marker+","+last[1:], 1)
-	sent := must(outgoing(transport.New(nil), post(t, nowhere+chat.path, body)))(t)
-	equal(t, "the marked tools", gjson.Get(sent, "tools.#(cache_control)#.[function.name,cache_control]").Raw, `[["`+refund.name+`",`+marker+"]]")
+	sent := testkit.Must(outgoing(transport.New(nil), post(t, nowhere+chat.path, body)))
+	testkit.Equal(t, gjson.Get(sent, "tools.#(cache_control)#.[function.name,cache_control]").Raw, `[["`+refund.name+`",`+marker+"]]",
+		"the marked tools")
 }
 
 func TestTheStandInIsReplaced(t *testing.T) {
@@ -213,12 +216,12 @@ func TestTheStandInIsReplaced(t *testing.T) {
 	a := newApp(t, chat, transport.Options{}, bindertest.Replies(search("refund an order"), bindertest.Say("OK."), bindertest.Say("OK.")))
 	a.ask("Hello.")
 	without := string(a.last().Body)
-	equal(t, "schema", string(standIn.Schema), string(a.last().Prompt.Tools[0].Schema))
+	testkit.Equal(t, string(standIn.Schema), string(a.last().Prompt.Tools[0].Schema), "schema")
 
-	answer := must(standIn.Handler(t.Context(), json.RawMessage("{}")))(t).Parts[0].Text
+	answer := testkit.Must(standIn.Handler(t.Context(), json.RawMessage("{}"))).Parts[0].Text
 	a.tools, a.history = append(a.tools, tool{standIn.Name, standIn.Description, string(standIn.Schema)}), a.history[:3]
 	a.send(strings.Replace(a.pending(), "unknown tool", answer, 1))
-	equal(t, "the request with a stand-in", string(a.last().Body), without)
+	testkit.Equal(t, string(a.last().Body), without, "the request with a stand-in")
 }
 
 func TestAModelThatOnlySearchesIsToldToStopAndTheAppDecides(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
 )
@@ -14,7 +15,7 @@ func TestTheTuningSetsPreloadsThresholdUnlessAnOptionDoes(t *testing.T) {
 	for option, want := range map[float64][]string{0: {"request_tools"}, 0.5: {"request_tools", weather.name}} {
 		a := newApp(t, chat, transport.Options{Tuning: tuning, PreloadThreshold: option}, alwaysOK)
 		a.ask("Get the weather forecast for a city: Oslo.")
-		equal(t, "tools", a.callable(0), want)
+		testkit.Equal(t, a.callable(0), want, "tools")
 	}
 }
 
@@ -25,6 +26,6 @@ func TestASearchThatLeadsToACallIsReportedOnce(t *testing.T) {
 		a.ask("Do I need a coat?")
 		a.ask("Thanks.")
 		want := []requesttools.UseEvent{{Operation: "weather forecast", ToolIDs: []string{"weather/get_forecast"}}}
-		equal(t, "uses", eventsOf[requesttools.UseEvent](a.events), want)
+		testkit.Equal(t, eventsOf[requesttools.UseEvent](a.events), want, "uses")
 	})
 }

@@ -14,8 +14,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/encoder"
 	"github.com/toolcrib/toolcrib/selector"
+	"github.com/toolcrib/toolcrib/selector/internal/encoder"
 	"github.com/toolcrib/toolcrib/selector/internal/hybrid"
 )
 

@@ -14,18 +14,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/encoder/encodertest"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/encodertest"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/localrank"
 	"github.com/toolcrib/toolcrib/selector/rankertest"
 )
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
 
 // newUser gives the test an empty cache folder and no way to download, and returns the folder.
 func newUser(t *testing.T) string {
@@ -36,7 +30,7 @@ func newUser(t *testing.T) string {
 	}
 	t.Setenv("HF_HUB_OFFLINE", "1")
 	dir, err := os.UserCacheDir()
-	must(t, err)
+	testkit.Check(t, err)
 	return dir
 }
 
@@ -46,21 +40,21 @@ func index(t *testing.T, ranker selector.Ranker) (*selector.Selector, error) {
 		catalog.Tool{Name: "forecast", Description: "Weather."},
 		catalog.Tool{Name: "mail", Description: "Send mail."},
 		catalog.Tool{Name: "zip", Description: "Compress files."}).Build()
-	must(t, err)
+	testkit.Check(t, err)
 	return selector.New(t.Context(), cat, &selector.Options{Ranker: ranker})
 }
 
 func wantBest(t *testing.T, ranker selector.Ranker, text, want string) {
 	t.Helper()
 	s, err := index(t, ranker)
-	must(t, err)
+	testkit.Check(t, err)
 	wantBestIn(t, s, text, want)
 }
 
 func wantBestIn(t *testing.T, s *selector.Selector, text, want string) {
 	t.Helper()
 	result, err := s.Select(t.Context(), selector.Query{Text: text})
-	must(t, err)
+	testkit.Check(t, err)
 	if result.Degraded != nil || len(result.Matches) == 0 || result.Matches[0].Tool.Name() != want {
 		t.Errorf("%q found %+v; want %s", text, result, want)
 	}
@@ -109,9 +103,9 @@ func TestTheCacheIsPrunedAsCatalogsChange(t *testing.T) {
 			builder.Import("", catalog.Tool{Name: fmt.Sprint("t", version, "_", i), Description: "Send mail."})
 		}
 		cat, err := builder.Build()
-		must(t, err)
+		testkit.Check(t, err)
 		_, err = selector.New(t.Context(), cat, &selector.Options{Ranker: localrank.New(opts)})
-		must(t, err)
+		testkit.Check(t, err)
 	}
 	// Vectors that were in use together may all stay, so the limit is not exact.
 	if files, err := filepath.Glob(filepath.Join(opts.CacheDir, "*", "*", "*")); len(files) < tools || len(files) > 256+tools+7 {
@@ -132,12 +126,12 @@ func TestIndexingInTheBackgroundIsReportedUntilItEnds(t *testing.T) {
 		ModelDir: encodertest.NewTiny().Write(t), NoCache: true,
 		IndexTimeout: time.Nanosecond, Progress: func(localrank.Progress) { <-gate },
 	}))
-	must(t, err)
+	testkit.Check(t, err)
 	if result, err := s.Select(t.Context(), selector.Query{Text: "umbrella"}); err != nil || result.Degraded == nil {
 		t.Errorf("got %+v and %v; want a degraded result", result, err)
 	}
 	close(gate)
-	must(t, s.Wait(t.Context()))
+	testkit.Check(t, s.Wait(t.Context()))
 	wantBestIn(t, s, "umbrella", "forecast")
 }
 
@@ -165,7 +159,7 @@ func TestAFailedStartIsTriedAgain(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "late")
 	ranker := localrank.New(&localrank.Options{ModelDir: dir, NoCache: true})
 	wantFailure(t, ranker, dir)
-	must(t, os.Rename(encodertest.NewTiny().Write(t), dir))
+	testkit.Check(t, os.Rename(encodertest.NewTiny().Write(t), dir))
 	wantBest(t, ranker, "umbrella", "forecast")
 }
 
@@ -183,7 +177,7 @@ func TestTheDefaultModelIsDownloadedOnce(t *testing.T) {
 
 func TestNoProviderSDKIsLinked(t *testing.T) {
 	deps, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
-	must(t, err)
+	testkit.Check(t, err)
 	for _, sdk := range []string{"openai", "anthropic", "genai", "modelcontextprotocol"} {
 		if strings.Contains(string(deps), sdk) {
 			t.Errorf("localrank links %s", sdk)

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/toolcrib/toolcrib/internal/encoder"
+	"github.com/toolcrib/toolcrib/selector/internal/encoder"
 	"github.com/toolcrib/toolcrib/selector/internal/modelhub"
 )
 

@@ -3,7 +3,7 @@ package localrank_test
 import (
 	"testing"
 
-	"github.com/toolcrib/toolcrib/internal/encoder/encodertest"
+	"github.com/toolcrib/toolcrib/internal/testkit/encodertest"
 	"github.com/toolcrib/toolcrib/selector/internal/labelled"
 	"github.com/toolcrib/toolcrib/selector/localrank"
 )

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/encoder/encodertest"
-	"github.com/toolcrib/toolcrib/internal/testenv"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/encodertest"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/localrank"
 )
@@ -15,8 +15,8 @@ import (
 // BenchmarkIndex indexes 1,000 real MCP tools, with the model already loaded.
 func BenchmarkIndex(b *testing.B) {
 	model := encodertest.RealModel(b)
-	all, err := catalog.NewBuilder().ImportFile(filepath.Join(testenv.Shared(b), "data", "mcp-large", "tools.json"), nil).Build()
-	must(b, err)
+	all, err := catalog.NewBuilder().ImportFile(filepath.Join(testkit.Shared(b), "data", "mcp-large", "tools.json"), nil).Build()
+	testkit.Check(b, err)
 	entries, builder := slices.Collect(all.All()), catalog.NewBuilder()
 	for i := range 1000 {
 		entry := entries[i*len(entries)/1000]
@@ -24,16 +24,16 @@ func BenchmarkIndex(b *testing.B) {
 		builder.Import(entry.Source(), catalog.Tool{Name: entry.Name(), Description: shown.Description, Schema: []byte(shown.Schema)})
 	}
 	cat, err := builder.Build()
-	must(b, err)
+	testkit.Check(b, err)
 
 	index := func(b *testing.B, cache string) {
 		b.StopTimer()
 		ranker := localrank.New(&localrank.Options{ModelDir: model, CacheDir: cache})
 		_, err := ranker.Index(b.Context(), nil)
-		must(b, err)
+		testkit.Check(b, err)
 		b.StartTimer()
 		_, err = selector.New(b.Context(), cat, &selector.Options{Ranker: ranker})
-		must(b, err)
+		testkit.Check(b, err)
 	}
 	b.Run("cold", func(b *testing.B) {
 		for b.Loop() {

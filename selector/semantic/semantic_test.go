@@ -24,6 +24,7 @@ import (
 	openai "github.com/sashabaranov/go-openai"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/rankertest"
 	"github.com/toolcrib/toolcrib/selector/semantic"
@@ -72,21 +73,14 @@ func (e *standIn) sent() []string {
 // filled is how many texts a catalog of three tools has embedded, with the seven that closeness is measured from.
 const filled = 10
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func index(t *testing.T, ranker selector.Ranker, mailDescription string) *selector.Selector {
 	t.Helper()
 	cat, err := catalog.NewBuilder().ImportJSON(fmt.Appendf(nil, `{"tools": [
 		{"name": "forecast", "description": "Weather for a city."}, {"name": "mail", "description": %q},
 		{"name": "zip", "description": "Compress files."}]}`, mailDescription), nil).Build()
-	must(t, err)
+	testkit.Check(t, err)
 	s, err := selector.New(t.Context(), cat, &selector.Options{Ranker: ranker})
-	must(t, err)
+	testkit.Check(t, err)
 	return s
 }
 
@@ -94,7 +88,7 @@ func index(t *testing.T, ranker selector.Ranker, mailDescription string) *select
 func best(t *testing.T, s *selector.Selector, text string) (name string, degraded error) {
 	t.Helper()
 	result, err := s.Select(t.Context(), selector.Query{Text: text})
-	must(t, err)
+	testkit.Check(t, err)
 	if len(result.Matches) > 0 && result.Matches[0].Bound {
 		name = result.Matches[0].Tool.Name()
 	}
@@ -143,7 +137,7 @@ func TestADamagedCacheIsMended(t *testing.T) {
 	embedder, opts := &standIn{}, &semantic.Options{CacheDir: t.TempDir()}
 	wantMeaning(t, index(t, semantic.New(embedder, opts), "Send mail."))
 	files := int64(0)
-	must(t, filepath.WalkDir(opts.CacheDir, func(path string, entry fs.DirEntry, err error) error {
+	testkit.Check(t, filepath.WalkDir(opts.CacheDir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
@@ -167,7 +161,7 @@ func TestTextsStayWithinTheEndpointsLimits(t *testing.T) {
 	embedder := &standIn{}
 	s := index(t, semantic.New(embedder, &semantic.Options{BatchSize: 2, QueryPrefix: "q: ", ToolPrefix: "q: "}), strings.Repeat("天气 mail ", 5000))
 	_, degraded := best(t, s, strings.Repeat("zip files; ", 1000))
-	must(t, degraded)
+	testkit.Check(t, degraded)
 	for _, batch := range embedder.batches {
 		if len(batch) > 2 || slices.ContainsFunc(batch, func(text string) bool { return len(text) > 1300 || !strings.HasPrefix(text, "q: ") }) {
 			t.Errorf("a batch is too large or lacks its prefix: %.40q", batch)
@@ -211,7 +205,7 @@ func TestAFaultyEmbedderLeavesTheLexicalAnswer(t *testing.T) {
 
 func TestFaultyOptionsAreReported(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
-	must(t, os.WriteFile(file, nil, 0o600))
+	testkit.Check(t, os.WriteFile(file, nil, 0o600))
 	for want, ranker := range map[string]selector.Ranker{
 		"embedder is nil": semantic.New(nil, nil),
 		"negative":        semantic.New(&standIn{}, &semantic.Options{BatchSize: -1}),
@@ -251,7 +245,7 @@ func TestOpenAIPutsVectorsInTheOrderOfTheTexts(t *testing.T) {
 func oneTool(t *testing.T, name, description string) *catalog.Catalog {
 	t.Helper()
 	cat, err := catalog.NewBuilder().Import("", catalog.Tool{Name: name, Description: description}).Build()
-	must(t, err)
+	testkit.Check(t, err)
 	return cat
 }
 
@@ -269,9 +263,9 @@ func TestALoneToolIsFoundByMeaningAndOnlyByItsOwn(t *testing.T) {
 			return vectors, nil
 		}}
 		s, err := selector.New(t.Context(), oneTool(t, "forecast", "Weather."), &selector.Options{Ranker: semantic.New(embedder, nil)})
-		must(t, err)
+		testkit.Check(t, err)
 		both, err := s.With(t.Context(), oneTool(t, "zip", "Compress files."))
-		must(t, err)
+		testkit.Check(t, err)
 		for _, s := range []*selector.Selector{s, both} {
 			wantMeaning(t, s)
 			if name, _ := best(t, s, "holiday"); name != "" {
@@ -287,13 +281,13 @@ func TestACatalogOnOneSubjectIsPreloadedForThatSubject(t *testing.T) {
 		builder.Import("", catalog.Tool{Name: name, Description: "Weather."})
 	}
 	cat, err := builder.Build()
-	must(t, err)
+	testkit.Check(t, err)
 	s, err := selector.New(t.Context(), cat, &selector.Options{Ranker: semantic.New(&standIn{}, nil)})
-	must(t, err)
-	must(t, s.Wait(t.Context()))
+	testkit.Check(t, err)
+	testkit.Check(t, s.Wait(t.Context()))
 	for text, want := range map[string]bool{"umbrella": true, "holiday": false} {
 		result, err := s.Select(t.Context(), selector.Query{Text: text})
-		must(t, err)
+		testkit.Check(t, err)
 		if got := slices.ContainsFunc(result.Matches, func(m selector.Match) bool { return m.Confident }); got != want {
 			t.Errorf("%q has a confident match: %t; want %t", text, got, want)
 		}
@@ -319,7 +313,7 @@ func TestIndexingLeavesASlowEmbedderToTheBackground(t *testing.T) {
 		start := time.Now() // in the bubble's time
 		ctx, cancel := context.WithCancel(t.Context())
 		s, err := index(t, semantic.New(embedder, nil), "Send mail.").With(ctx, oneTool(t, "own", "Print labels."))
-		must(t, err)
+		testkit.Check(t, err)
 		cancel()
 		name, degraded := best(t, s, "compress")
 		if waited := time.Since(start); name != "zip" || degraded == nil || waited != 2*2*time.Second {

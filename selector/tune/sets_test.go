@@ -5,13 +5,13 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/testenv"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/selector/tune"
 )
 
 func publicSet(t *testing.T, name string) (*catalog.Catalog, []tune.Case) {
 	t.Helper()
-	dir := filepath.Join(testenv.Shared(t), "data", name)
+	dir := filepath.Join(testkit.Shared(t), "data", name)
 	cases, err := tune.ReadCases(filepath.Join(dir, "cases.jsonl"))
 	if err != nil {
 		t.Fatal(err)

@@ -9,10 +9,9 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/calls"
 	"github.com/toolcrib/toolcrib/internal/digest"
-	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/fit"
 )
@@ -25,7 +24,7 @@ var (
 )
 
 func placeholder(name string) catalog.Definition {
-	return catalog.Definition{Name: names.Prefix + name, Description: textPlaceholder, Schema: `{"type":"object","properties":{}}`}
+	return catalog.Definition{Name: portable.PlaceholderPrefix + name, Description: textPlaceholder, Schema: `{"type":"object","properties":{}}`}
 }
 
 // A writer writes one request. It first translates the tools and turns, without cache markers.
@@ -146,7 +145,7 @@ func (w *writer) add(role string, blocks ...string) {
 func (w *writer) addResults(t binder.Turn) {
 	var after []string
 	for _, r := range t.Results {
-		id := calls.PortableID(r.CallID)
+		id := portable.CallID(r.CallID)
 		var content, moved []string
 		for i, block := range w.blocks(r.Parts) {
 			if r.IsError && r.Parts[i].IsImage() {
@@ -217,7 +216,7 @@ func (w *writer) replay(m binder.Message) []string {
 // toolUse returns a tool_use block with call as the binder has repaired it.
 func (w *writer) toolUse(block string, call binder.Call) string {
 	call = protocol.Replayable(&w.tools, call)
-	block = w.SetString(w.SetString(block, "id", calls.PortableID(call.ID)), "name", call.Name)
+	block = w.SetString(w.SetString(block, "id", portable.CallID(call.ID)), "name", call.Name)
 	return w.Set(block, "input", strings.TrimSpace(call.Arguments))
 }
 

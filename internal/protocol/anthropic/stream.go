@@ -9,8 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
-	"github.com/toolcrib/toolcrib/internal/schema"
 )
 
 // A stream builds from events the response that a request without streaming would get.
@@ -184,7 +184,7 @@ func (b *growingBlock) block(e *protocol.Editor) (block, error) {
 		}
 	}
 	arguments, err := b.input.Text()
-	if _, broken := schema.ParseObject(arguments); broken == nil {
+	if _, broken := plain.ParseObject(arguments); broken == nil {
 		raw = e.Set(raw, "input", strings.TrimSpace(arguments))
 	}
 	whole := readBlock(gjson.Parse(raw))

@@ -7,8 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/internal/calls"
 	"github.com/toolcrib/toolcrib/internal/digest"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
@@ -57,7 +57,7 @@ func (q quirks) callID(id string, own bool) string {
 	case own:
 		return id
 	}
-	return calls.PortableID(id)
+	return portable.CallID(id)
 }
 
 // SuitModel returns a request body with the settings that the model needs in order to take tools.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
@@ -207,7 +207,7 @@ func (c *streamedCall) add(d callDelta) error {
 	c.id = cmp.Or(c.id, d.id)
 	switch {
 	case d.name == "" || d.name == c.name:
-	case c.name != "" && c.arguments.Begun() || len(c.name) > names.MaxLen:
+	case c.name != "" && c.arguments.Begun() || len(c.name) > portable.MaxNameLen:
 		return protocol.Ambiguous("gives one call two names")
 	case strings.HasPrefix(d.name, c.name): // the name so far, and more
 		c.name = d.name

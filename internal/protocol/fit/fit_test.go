@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/protocol/fit"
 	"github.com/toolcrib/toolcrib/internal/schema"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 var everyRule = fit.Rules{Patterns: true, Enums: true, Keys: true}
@@ -19,13 +19,6 @@ var everyRule = fit.Rules{Patterns: true, Enums: true, Keys: true}
 func declare(rules fit.Rules, schema string) (*fit.Tools, string) {
 	tools := &fit.Tools{Rules: rules}
 	return tools, tools.Declare(catalog.Definition{Name: "f", Schema: schema}).Schema
-}
-
-func equal(t *testing.T, got, want string) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
 }
 
 func TestRefusedKeywordsAreLeftOutAtAnyDepth(t *testing.T) {
@@ -41,36 +34,36 @@ func TestRefusedKeywordsAreLeftOutAtAnyDepth(t *testing.T) {
 		`{"enum":["auto",0]}`:                                              `{"description":"One of: \"auto\", 0."}`,
 	} {
 		_, got := declare(everyRule, `{"properties":{"p":`+given+`}}`)
-		equal(t, got, `{"properties":{"p":`+want+`}}`)
+		testkit.Equal(t, got, `{"properties":{"p":`+want+`}}`)
 	}
 }
 
 func TestWhatIsNotRefusedKeepsItsBytes(t *testing.T) {
 	const taken = `{"properties": {"pattern":{"pattern":"^(?:a|\\(?!\\\\p)$"},"enum":{"enum":["a"],"default":{"enum":[1],"pattern":"(?=a)"}},"a.b":{"properties":{"$top":{}}}}}`
 	_, got := declare(everyRule, taken)
-	equal(t, got, taken)
+	testkit.Equal(t, got, taken)
 
 	const refused = `{"properties":{"$top":{"enum":[1],"pattern":"(?=a)"}}}`
 	_, got = declare(fit.Rules{}, refused)
-	equal(t, got, refused)
+	testkit.Equal(t, got, refused)
 }
 
 func TestIllegalKeysAreRenamedBothWays(t *testing.T) {
 	long := strings.Repeat("k", 70)
 	tools, got := declare(everyRule, `{"properties":{"$top":{},"top":{},"ids[]":{"description":"IDs."},"名前":{},"`+long+`1":{},"`+long+`2":{}},"required":["$top","top"]}`)
-	equal(t, gjson.Get(got, "properties.@keys").Raw, `["top_2","top","ids","arg","`+long[:64]+`","`+long[:62]+`_2"]`)
-	equal(t, gjson.Get(got, "[required,properties.ids.description]").Raw, `[["top_2","top"],"IDs. (Stands for ids[].)"]`)
+	testkit.Equal(t, gjson.Get(got, "properties.@keys").Raw, `["top_2","top","ids","arg","`+long[:64]+`","`+long[:62]+`_2"]`)
+	testkit.Equal(t, gjson.Get(got, "[required,properties.ids.description]").Raw, `[["top_2","top"],"IDs. (Stands for ids[].)"]`)
 
 	const wire, own = `{"top_2": 9007199254740993, "top":1,"ids":{"ids":1}}`, `{"$top": 9007199254740993, "top":1,"ids[]":{"ids":1}}`
-	equal(t, tools.FromWire("f", wire), own)
-	equal(t, tools.ToWire("f", own), wire)
-	equal(t, tools.FromWire("other", wire), wire)
+	testkit.Equal(t, tools.FromWire("f", wire), own)
+	testkit.Equal(t, tools.ToWire("f", own), wire)
+	testkit.Equal(t, tools.FromWire("other", wire), wire)
 	for _, unchanged := range []string{`{"ids":1,"ids[]":2}`, `{"ids":`} {
-		equal(t, tools.FromWire("f", unchanged), unchanged)
+		testkit.Equal(t, tools.FromWire("f", unchanged), unchanged)
 	}
 
 	tools.Declare(catalog.Definition{Name: "f", Schema: `{"properties":{"ids":{}}}`})
-	equal(t, tools.FromWire("f", wire), wire)
+	testkit.Equal(t, tools.FromWire("f", wire), wire)
 }
 
 func TestReferencesStillResolveAfterRenaming(t *testing.T) {

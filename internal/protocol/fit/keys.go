@@ -8,15 +8,14 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/schema"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 const (
 	maxKeyLen = 64
 	// original names the copy of a schema that its own references point to once its keys are renamed.
-	original = names.Prefix + "original"
+	original = portable.PlaceholderPrefix + "original"
 )
 
 // A renaming maps a schema's illegal keys to legal ones and back. It depends
@@ -24,7 +23,7 @@ const (
 type renaming struct{ toWire, fromWire map[string]string }
 
 func isLegalKey(key string) bool {
-	return names.LegalID(strings.ReplaceAll(key, ".", "_"))
+	return portable.LegalID(strings.ReplaceAll(key, ".", "_"))
 }
 
 func renamingOf(root string) renaming {
@@ -44,7 +43,7 @@ func renamingOf(root string) renaming {
 	r := renaming{map[string]string{}, map[string]string{}}
 	tried := map[string]int{} // how many numbers each stem has had
 	for _, key := range illegal {
-		stem := cmp.Or(plain.Cut(names.Scrub(key), maxKeyLen), "arg")
+		stem := cmp.Or(plain.Cut(portable.ScrubName(key), maxKeyLen), "arg")
 		legal := stem
 		for taken[legal] {
 			tried[stem]++
@@ -104,7 +103,7 @@ func renameKeys(arguments string, to map[string]string) string {
 		return arguments
 	}
 	trimmed := strings.TrimSpace(arguments)
-	object, err := schema.ParseObject(trimmed)
+	object, err := plain.ParseObject(trimmed)
 	if err != nil {
 		return arguments
 	}

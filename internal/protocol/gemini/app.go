@@ -9,7 +9,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/calls"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
@@ -61,7 +61,7 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 	for _, name := range allowedNames.in(callingConfig.in(toolConfig.in(settings))).Array() {
 		app.Chosen = append(app.Chosen, name.Str)
 	}
-	h := historyReader{ids: calls.IDs{}, answered: map[string]bool{}}
+	h := historyReader{ids: portable.CallIDs{}, answered: map[string]bool{}}
 	for _, content := range contents.ForEach {
 		if !content.IsObject() {
 			return nil, errors.New("one of the request's contents is not an object")
@@ -76,7 +76,7 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 // A historyReader turns an app's contents into messages.
 type historyReader struct {
 	messages []binder.Message
-	ids      calls.IDs
+	ids      portable.CallIDs
 	// waiting has the IDs that we gave the calls of the model's latest turn, in order.
 	// Each is listed under its call's name and ID, and under the name alone.
 	waiting  map[sentCall][]string
@@ -117,7 +117,7 @@ func (h *historyReader) addModelParts(parts []gjson.Result) {
 			continue
 		}
 		sent := sentCall{id: function.Get("id").Str, name: function.Get("name").Str}
-		call := binder.Call{ID: h.ids.Claim(sent.id), Name: sent.name, Arguments: calls.Arguments(function.Get("args").Raw)}
+		call := binder.Call{ID: h.ids.Claim(sent.id), Name: sent.name, Arguments: portable.Arguments(function.Get("args").Raw)}
 		h.turn.Calls = append(h.turn.Calls, call)
 		for _, key := range sent.keys() {
 			h.waiting[key] = append(h.waiting[key], call.ID)

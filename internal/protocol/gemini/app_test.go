@@ -14,6 +14,7 @@ import (
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/gemini"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 const (
@@ -39,8 +40,8 @@ func planOf(app *protocol.AppRequest, tools []catalog.Definition) *binder.Reques
 
 func TestAnAppsRequestIsReadInEitherSpelling(t *testing.T) {
 	app, err := gemini.ReadRequest(appRequest)
-	check(t, err)
-	equal(t, "chosen", app.Chosen, []string{"c"})
+	testkit.Check(t, err)
+	testkit.Equal(t, app.Chosen, []string{"c"}, "chosen")
 	want := []binder.Message{
 		{Role: binder.RoleUser, Parts: []catalog.Part{catalog.Text("Go.")}},
 		{Role: binder.RoleAssistant, Calls: []binder.Call{{ID: "call_1", Name: "c", Arguments: "{}"}, {ID: "call_2", Name: "request_tools", Arguments: `{"operation":"x"}`}}},
@@ -49,16 +50,16 @@ func TestAnAppsRequestIsReadInEitherSpelling(t *testing.T) {
 			{CallID: "call_1", Parts: []catalog.Part{catalog.Text("{}")}},
 		}},
 	}
-	equal(t, "history", cmp.Diff(want, app.History, cmpopts.IgnoreTypes(binder.Native{})), "")
+	testkit.Equal(t, cmp.Diff(want, app.History, cmpopts.IgnoreTypes(binder.Native{})), "", "history")
 
 	tools, err := gemini.ReadTools(app.Tools)
-	check(t, err)
-	equal(t, "hosted", tools.Others, []string{`{"googleSearch":{}}`})
-	equal(t, "functions", tools.Functions, []catalog.Definition{
+	testkit.Check(t, err)
+	testkit.Equal(t, tools.Others, []string{`{"googleSearch":{}}`}, "hosted")
+	testkit.Equal(t, tools.Functions, []catalog.Definition{
 		{Name: "a.b", Schema: `{"type":"object","enum":[1]}`},
 		{Name: "c", Description: "Does c.", Schema: `{"type":"object","properties":{"type":{"type":"array","minItems":1}}}`},
 		{Name: "request_tools", Schema: `{"type":"object"}`},
-	})
+	}, "functions")
 }
 
 func TestResultsFindTheirCallsByIDAndThenInOrder(t *testing.T) {
@@ -70,43 +71,43 @@ func TestResultsFindTheirCallsByIDAndThenInOrder(t *testing.T) {
 	}
 	app, err := gemini.ReadRequest(`{"contents":[{"role":"model","parts":` + parts("functionCall", "x", "y", "y") + `},` +
 		`{"parts":` + parts("functionResponse", "y", "other", "", "x") + `}]}`)
-	check(t, err)
+	testkit.Check(t, err)
 	var ids []string
 	for _, r := range app.History[1].Results {
 		ids = append(ids, r.CallID)
 	}
-	equal(t, "calls answered", ids, []string{"y", "x", "call_3", "call_4"})
+	testkit.Equal(t, ids, []string{"y", "x", "call_3", "call_4"}, "calls answered")
 }
 
 func TestRewriteChangesOnlyTheToolsAndTheReplacedResult(t *testing.T) {
 	var rewriter protocol.Rewriter = codec
 	app, err := gemini.ReadRequest(appRequest)
-	check(t, err)
+	testkit.Check(t, err)
 	tools, err := gemini.ReadTools(app.Tools)
-	check(t, err)
+	testkit.Check(t, err)
 	app.History[2], err = rewriter.ReplaceResult(app.History[2], binder.Result{CallID: "call_2", Parts: []catalog.Part{catalog.Text("Found c.")}})
-	check(t, err)
+	testkit.Check(t, err)
 	got, err := rewriter.Rewrite(app, tools, planOf(app, []catalog.Definition{{Name: "request_tools", Schema: `{"type":"object"}`}, tools.Functions[1]}))
-	check(t, err)
+	testkit.Check(t, err)
 
-	equal(t, "body", got.Body, strings.NewReplacer(
+	testkit.Equal(t, got.Body, strings.NewReplacer(
 		app.Tools, `[{"functionDeclarations":[{"name":"request_tools","parametersJsonSchema":{"type":"object"}},`+oldStyle+`]},{"googleSearch":{}}]`,
 		`{"error":"unknown"}`, `{"output":"Found c."}`,
-	).Replace(appRequest))
+	).Replace(appRequest), "body")
 	_, err = rewriter.ReplaceResult(app.History[2], binder.Result{CallID: "other"})
-	equal(t, "an unknown call is an error", err != nil, true)
+	testkit.Equal(t, err != nil, true, "an unknown call is an error")
 }
 
 func TestRequestsThatCannotBeRewrittenAreErrors(t *testing.T) {
 	_, err := gemini.ReadRequest(`{"cachedContent":"cachedContents/1","contents":[]}`)
-	equal(t, "cached content", errors.Is(err, protocol.ErrServerHistory), true)
+	testkit.Equal(t, errors.Is(err, protocol.ErrServerHistory), true, "cached content")
 	for _, body := range []string{`{`, `{}`, `{"contents":{}}`, `{"contents":[1]}`, `{"contents":[],"tools":{"googleSearch":{}}}`} {
 		_, err := gemini.ReadRequest(body)
-		equal(t, body, err != nil, true)
+		testkit.Equal(t, err != nil, true, body)
 	}
 	for _, list := range []string{`[1]`, `[{"functionDeclarations":[{}]}]`, `[{"functionDeclarations":[{"name":"a"},{"name":"a"}]}]`} {
 		_, err := gemini.ReadTools(list)
-		equal(t, list, err != nil, true)
+		testkit.Equal(t, err != nil, true, list)
 	}
 }
 
@@ -122,9 +123,9 @@ func FuzzARequestThatIsReadCanBeRewritten(f *testing.F) {
 			return
 		}
 		got, err := codec.Rewrite(app, tools, planOf(app, tools.Functions))
-		check(t, err)
-		equal(t, got.Body, gjson.Valid(got.Body), true)
-		equal(t, "contents", gjson.Get(got.Body, "contents|@ugly").Raw, gjson.Get(body, "contents|@ugly").Raw)
+		testkit.Check(t, err)
+		testkit.Equal(t, gjson.Valid(got.Body), true, got.Body)
+		testkit.Equal(t, gjson.Get(got.Body, "contents|@ugly").Raw, gjson.Get(body, "contents|@ugly").Raw, "contents")
 	})
 }
 

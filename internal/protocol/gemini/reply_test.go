@@ -6,15 +6,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/calls"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/gemini"
-	"github.com/toolcrib/toolcrib/internal/wire/canned"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/canned"
 )
 
 var codec = gemini.New(protocol.Target{Host: "generativelanguage.googleapis.com", Model: "gemini-3.6-flash"})
@@ -40,20 +40,6 @@ func faultOf(err error) binder.Fault {
 		return failed.Fault
 	}
 	return ""
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }
 
 func failingBodies() map[string]binder.Fault {
@@ -83,8 +69,8 @@ func failingBodies() map[string]binder.Fault {
 func TestOnlyStopGivesCalls(t *testing.T) {
 	for body, want := range failingBodies() {
 		resp, _, err := generate(new(binder.Request), body)
-		equal(t, body, faultOf(err), want)
-		equal(t, "calls", resp.Message.Calls, nil)
+		testkit.Equal(t, faultOf(err), want, body)
+		testkit.Equal(t, resp.Message.Calls, nil, "calls")
 	}
 }
 
@@ -94,11 +80,12 @@ func TestStreamedTextIsJoinedButSignedPartsAreNot(t *testing.T) {
 		event("", `{"text":"Let me ","thought":true}`), event("", `{"text":"see.","thought":true}`, `{"text":"It is "}`),
 		event("", `{"text":"<4>."}`, `{"executableCode":{"code":"2+2"}}`), event("STOP", `{"text":""}`, `{"text":"", "thoughtSignature":"c2ln"}`),
 	))
-	check(t, err)
-	equal(t, "streamed", streamed, []string{"It is ", "<4>."})
-	equal(t, "text", resp.Message.Text(), "It is <4>.")
-	equal(t, "parts", resp.Message.Native.JSON,
-		`[{"text":"Let me see.","thought":true},{"text":"It is <4>."},{"executableCode":{"code":"2+2"}},{"text":"","thoughtSignature":"c2ln"}]`)
+	testkit.Check(t, err)
+	testkit.Equal(t, streamed, []string{"It is ", "<4>."}, "streamed")
+	testkit.Equal(t, resp.Message.Text(), "It is <4>.", "text")
+	testkit.Equal(t, resp.Message.Native.JSON,
+		`[{"text":"Let me see.","thought":true},{"text":"It is <4>."},{"executableCode":{"code":"2+2"}},{"text":"","thoughtSignature":"c2ln"}]`,
+		"parts")
 }
 
 func TestABrokenOffReplyIsContinued(t *testing.T) {
@@ -108,40 +95,42 @@ func TestABrokenOffReplyIsContinued(t *testing.T) {
 	resp, sent, err := generate(new(binder.Request), first, canned.Stream(
 		`{"usageMetadata":{"promptTokenCount":1}}`, `{"usageMetadata":{"promptTokenCount":110,"candidatesTokenCount":3}}`, event("STOP", `{"text":"two."}`),
 	))
-	check(t, err)
-	equal(t, "requests", sent, []string{`{"contents":[]}`, `{"contents":[],"continuationToken":"dG9r"}`})
-	equal(t, "text", resp.Message.Text(), "One, two.")
-	equal(t, "usage", resp.Usage, binder.Usage{Input: 217, CacheRead: 60, Output: 35})
-	equal(t, "labels", []string{resp.ID, resp.Model, resp.Finish}, []string{"r1", "m-001", "STOP"})
+	testkit.Check(t, err)
+	testkit.Equal(t, sent, []string{`{"contents":[]}`, `{"contents":[],"continuationToken":"dG9r"}`}, "requests")
+	testkit.Equal(t, resp.Message.Text(), "One, two.", "text")
+	testkit.Equal(t, resp.Usage, binder.Usage{Input: 217, CacheRead: 60, Output: 35}, "usage")
+	testkit.Equal(t, []string{resp.ID, resp.Model, resp.Finish}, []string{"r1", "m-001", "STOP"}, "labels")
 
 	_, sent, err = generate(new(binder.Request), first)
-	equal(t, "a reply without end", faultOf(err), binder.FaultTruncated)
-	equal(t, "its requests", len(sent), 11)
+	testkit.Equal(t, faultOf(err), binder.FaultTruncated, "a reply without end")
+	testkit.Equal(t, len(sent), 11, "its requests")
 }
 
 // replayed returns the contents that replay a reply, once the binder has recorded its call as recorded.
 func replayed(t *testing.T, part string, recorded binder.Call) gjson.Result {
 	t.Helper()
 	resp, _, err := generate(new(binder.Request), event("STOP", part))
-	check(t, err)
+	testkit.Check(t, err)
 	resp.Message.Calls = []binder.Call{recorded}
 	result := binder.Message{Role: binder.RoleTool, Results: []binder.Result{{CallID: recorded.ID, IsError: true, Parts: []catalog.Part{catalog.Text("No.")}}}}
 	_, sent, err := generate(&binder.Request{Turns: []binder.Turn{{Message: resp.Message}, {Message: result}}}, event("STOP"))
-	check(t, err)
-	equal(t, "first role", gjson.Get(sent[0], "contents.0.role").Str, "user")
+	testkit.Check(t, err)
+	testkit.Equal(t, gjson.Get(sent[0], "contents.0.role").Str, "user", "first role")
 	return gjson.Get(sent[0], "contents")
 }
 
 func TestACallGoesBackUnderTheModelsOwnNameAndID(t *testing.T) {
 	guessed := strings.Replace(call, `"f"`, `"default_api.f"`, 1)
 	contents := replayed(t, guessed, binder.Call{ID: "call_7", Name: "default_api_f", Arguments: `{"n": 1}`})
-	equal(t, "call", contents.Get("1.parts.0").Raw, guessed)
-	equal(t, "result", contents.Get("2.parts.0").Raw, `{"functionResponse":{"id":"c1","name":"default_api.f","response":{"error":"No."}}}`)
+	testkit.Equal(t, contents.Get("1.parts.0").Raw, guessed, "call")
+	testkit.Equal(t, contents.Get("2.parts.0").Raw, `{"functionResponse":{"id":"c1","name":"default_api.f","response":{"error":"No."}}}`,
+		"result")
 }
 
 func TestAMendedCallLosesItsSignature(t *testing.T) {
 	contents := replayed(t, strings.Replace(call, `{"n":1}`, `[1]`, 1), binder.Call{ID: "c1", Name: "f", Arguments: "{}"})
-	equal(t, "call", contents.Get("1.parts.0").Raw, `{"functionCall":{"id":"c1","name":"f","args":{}},"thoughtSignature":"skip_thought_signature_validator"}`)
+	testkit.Equal(t, contents.Get("1.parts.0").Raw,
+		`{"functionCall":{"id":"c1","name":"f","args":{}},"thoughtSignature":"skip_thought_signature_validator"}`, "call")
 }
 
 func FuzzAReplyIsAFaultOrCanBeReplayed(f *testing.F) {
@@ -153,14 +142,14 @@ func FuzzAReplyIsAFaultOrCanBeReplayed(f *testing.F) {
 		_ = gemini.ReadRetryHint(body)
 		resp, _, err := generate(new(binder.Request), body)
 		if err != nil {
-			equal(t, "is a fault", faultOf(err) != "", true)
+			testkit.Equal(t, faultOf(err) != "", true, "is a fault")
 			return
 		}
 		for i, c := range resp.Message.Calls { // as the binder does
-			resp.Message.Calls[i].Name, resp.Message.Calls[i].Arguments = calls.Replayable(c.Name, c.Arguments)
+			resp.Message.Calls[i].Name, resp.Message.Calls[i].Arguments = portable.Replayable(c.Name, c.Arguments)
 		}
 		_, sent, err := generate(&binder.Request{Turns: []binder.Turn{{Message: resp.Message}}}, event("STOP"))
-		check(t, err)
-		equal(t, sent[0], gjson.Valid(sent[0]), true)
+		testkit.Check(t, err)
+		testkit.Equal(t, gjson.Valid(sent[0]), true, sent[0])
 	})
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/calls"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/fit"
 )
@@ -148,7 +148,7 @@ func (w *writer) callPart(part gjson.Result, call binder.Call, first bool) strin
 		raw = w.Set(raw, "functionCall.args", argumentsOf(call))
 	}
 	if sent.id == "" && w.takesOurIDs {
-		sent.id = calls.PortableID(call.ID)
+		sent.id = portable.CallID(call.ID)
 		raw = w.SetString(raw, "functionCall.id", sent.id)
 	}
 	if first && !signed && w.checksSignatures {
@@ -158,7 +158,9 @@ func (w *writer) callPart(part gjson.Result, call binder.Call, first bool) strin
 	return raw
 }
 
-func argumentsOf(call binder.Call) string { return strings.TrimSpace(calls.Arguments(call.Arguments)) }
+func argumentsOf(call binder.Call) string {
+	return strings.TrimSpace(portable.Arguments(call.Arguments))
+}
 
 // results returns a part for each result, and the parts that must follow in a
 // user's message because this model takes no images in a result.

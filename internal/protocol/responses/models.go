@@ -4,8 +4,7 @@ import (
 	"regexp"
 
 	"github.com/toolcrib/toolcrib/binder"
-	"github.com/toolcrib/toolcrib/internal/calls"
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/internal/openai"
 )
@@ -26,8 +25,8 @@ func defaultMode(target protocol.Target) binder.Mode {
 
 // callID returns the ID to send for a call. The API limits only its length.
 func callID(id string) string {
-	if len(id) <= names.MaxLen {
+	if len(id) <= portable.MaxNameLen {
 		return id
 	}
-	return calls.PortableID(id)
+	return portable.CallID(id)
 }

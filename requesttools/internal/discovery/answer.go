@@ -11,7 +11,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/selector"
 )
 
@@ -60,7 +60,7 @@ func (s *Search) streak() int {
 }
 
 func isSearch(c binder.Call) bool {
-	return c.Name == names.RequestTools || c.Name == names.CallTool && gjson.Get(c.Arguments, "name").Str == names.RequestTools
+	return c.Name == portable.RequestTools || c.Name == portable.CallTool && gjson.Get(c.Arguments, "name").Str == portable.RequestTools
 }
 
 // findings are what the result of a search tells the model. Tools go by their wire names.
@@ -103,7 +103,7 @@ func (s *Search) findings(result selector.Result) findings {
 			f.group = append(f.group, e.Definition().Name)
 		}
 	} else if s.step.Mode == binder.ModeDispatch {
-		f.best, f.through = best.Definition().Name, names.CallTool
+		f.best, f.through = best.Definition().Name, portable.CallTool
 		if s.CallThrough != nil {
 			f.through = s.CallThrough(best)
 		}

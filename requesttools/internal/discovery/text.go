@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/names"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 const (
@@ -40,7 +40,7 @@ const (
 	textStop        = "No more searches. Call a loaded tool, or answer with what you have."
 	textNoOperation = "Say what you need to do in operation."
 	textTooLong     = "The operation is too long. Say it in one sentence."
-	textSearchFirst = "Call " + names.RequestTools + " to find one."
+	textSearchFirst = "Call " + portable.RequestTools + " to find one."
 )
 
 func textDescription(about overview) string {
@@ -71,7 +71,7 @@ func textSubjects(subjects []string, room int) string {
 }
 
 func textSourcesChanged(groups string) string {
-	return "The groups in " + names.RequestTools + " are now: " + plain.JSON(groups) + "."
+	return "The groups in " + portable.RequestTools + " are now: " + plain.JSON(groups) + "."
 }
 
 // textSources names the sources that fit the budget and counts the rest. What
@@ -107,7 +107,7 @@ func textNearest(name string, loaded bool) string {
 	if loaded {
 		return "Did you mean " + name + "?"
 	}
-	return fmt.Sprintf("To load %s, call %s with that name as operation.", name, names.RequestTools)
+	return fmt.Sprintf("To load %s, call %s with that name as operation.", name, portable.RequestTools)
 }
 
 // text is the result of a search. Definitions travel separately, so it only names tools.

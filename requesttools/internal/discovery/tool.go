@@ -8,17 +8,17 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/selector"
 )
 
 // ToolID is the ID of request_tools.
-const ToolID = names.Source + "/" + names.RequestTools
+const ToolID = portable.OwnSource + "/" + portable.RequestTools
 
 // newTool returns request_tools with this overview of the catalog. Each door gives it a handler of its own.
 func newTool(about overview) (*catalog.Entry, error) {
-	c, err := catalog.NewBuilder().Add(names.Source, catalog.Tool{
-		Name: names.RequestTools, Description: textDescription(about), Schema: json.RawMessage(textSchema), ReadOnly: true,
+	c, err := catalog.NewBuilder().Add(portable.OwnSource, catalog.Tool{
+		Name: portable.RequestTools, Description: textDescription(about), Schema: json.RawMessage(textSchema), ReadOnly: true,
 		Handler: func(context.Context, json.RawMessage) (catalog.Result, error) {
 			return catalog.Result{}, binder.ErrNotInCall
 		},

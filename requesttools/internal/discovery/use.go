@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder"
-	"github.com/toolcrib/toolcrib/internal/names"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // useWindow is how many messages back a call's search is looked for. It keeps the work of a step from growing with
@@ -68,7 +68,7 @@ func (t *turn) read(m binder.Message) {
 		}
 	}
 	for _, change := range m.Changes {
-		if change.Kind == binder.ChangeAdd && change.Cause != "" && t.call(change.Cause).Name == names.RequestTools {
+		if change.Kind == binder.ChangeAdd && change.Cause != "" && t.call(change.Cause).Name == portable.RequestTools {
 			t.added = append(t.added, change)
 		}
 	}
@@ -80,7 +80,7 @@ func (t *turn) call(id string) binder.Call {
 		if call.ID != id {
 			continue
 		}
-		if call.Name == names.CallTool {
+		if call.Name == portable.CallTool {
 			call.Name, call.Arguments = gjson.Get(call.Arguments, "name").Str, gjson.Get(call.Arguments, "arguments").String()
 		}
 		return call

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/toolcrib/toolcrib/internal/encoder/kernel"
+	"github.com/toolcrib/toolcrib/selector/internal/encoder/kernel"
 )
 
 // scoring is the working memory of one comparison of a request with the tools.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"sync/atomic"
 
-	"github.com/toolcrib/toolcrib/internal/encoder/kernel"
+	"github.com/toolcrib/toolcrib/selector/internal/encoder/kernel"
 )
 
 var errUnfinished = errors.New("not finished yet")

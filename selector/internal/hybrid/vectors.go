@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/toolcrib/toolcrib/internal/encoder/kernel"
+	"github.com/toolcrib/toolcrib/selector/internal/encoder/kernel"
 	"github.com/toolcrib/toolcrib/selector/internal/vectorcache"
 )
 

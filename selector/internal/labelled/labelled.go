@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/testenv"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/selector/tune"
 )
 
@@ -22,7 +22,7 @@ func Sets(tb testing.TB) []Set {
 	tb.Helper()
 	var paths []string
 	for _, pattern := range []string{"data/*/cases.jsonl", "data/harder/*/cases.jsonl"} {
-		found, err := filepath.Glob(filepath.Join(testenv.Shared(tb), pattern))
+		found, err := filepath.Glob(filepath.Join(testkit.Shared(tb), pattern))
 		if err != nil || len(found) == 0 {
 			tb.Fatalf("the shared folder has no %s (%v)", pattern, err)
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/toolcrib/toolcrib/internal/testenv"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/tune"
 )
@@ -48,7 +48,7 @@ func (set Set) Measure(tb testing.TB, ranker selector.Ranker) Quality {
 func MeasureAll(tb testing.TB, ranker selector.Ranker) (mean Quality) {
 	tb.Helper()
 	sets := Sets(tb)
-	noTool := readCases(tb, filepath.Join(testenv.Shared(tb), "data", "no-tool.jsonl"))
+	noTool := readCases(tb, filepath.Join(testkit.Shared(tb), "data", "no-tool.jsonl"))
 	each, small := 1/float64(len(sets)), 0.0
 	for _, set := range sets {
 		set.Cases = slices.Concat(set.Cases, noTool)

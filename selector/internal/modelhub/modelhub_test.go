@@ -17,6 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/selector/internal/modelhub"
 )
 
@@ -49,13 +50,6 @@ func hub(t *testing.T, weights http.HandlerFunc) *atomic.Int32 {
 
 func fetch(t *testing.T, dir string) error { return model.Fetch(t.Context(), dir, func(_, _ int64) {}) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func wantError(t *testing.T, err error, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
@@ -78,7 +72,7 @@ func TestManyAtOnceDownloadEachFileOnce(t *testing.T) {
 	}
 	group.Wait()
 	t.Setenv("HF_HUB_OFFLINE", "1")
-	must(t, fetch(t, dir))
+	testkit.Check(t, fetch(t, dir))
 	if got, err := os.ReadFile(filepath.Join(dir, "weights")); string(got) != content || requests.Load() != 2 {
 		t.Errorf("got %q and %v after %d requests", got, err, requests.Load())
 	}
@@ -86,12 +80,12 @@ func TestManyAtOnceDownloadEachFileOnce(t *testing.T) {
 
 func TestADamagedCopyIsReplacedOrElseReported(t *testing.T) {
 	requests, dir := hub(t, healthy), t.TempDir()
-	must(t, fetch(t, dir))
-	must(t, os.WriteFile(filepath.Join(dir, "weights"), []byte(strings.ToUpper(content)), 0o600))
+	testkit.Check(t, fetch(t, dir))
+	testkit.Check(t, os.WriteFile(filepath.Join(dir, "weights"), []byte(strings.ToUpper(content)), 0o600))
 	t.Setenv("HF_HUB_OFFLINE", "true")
 	wantError(t, fetch(t, dir), filepath.Join(dir, "weights"), "damaged", "HF_HUB_OFFLINE")
 	t.Setenv("HF_HUB_OFFLINE", "")
-	if must(t, fetch(t, dir)); requests.Load() != 3 {
+	if testkit.Check(t, fetch(t, dir)); requests.Load() != 3 {
 		t.Errorf("%d requests; want one for each file, and one for the repair", requests.Load())
 	}
 }
@@ -114,7 +108,7 @@ func TestAFailedDownloadLeavesNothingBehind(t *testing.T) {
 			}
 		}
 		hub(t, healthy)
-		must(t, fetch(t, dir))
+		testkit.Check(t, fetch(t, dir))
 	}
 }
 
@@ -134,7 +128,7 @@ func TestAnUnusableEndpointIsNamed(t *testing.T) {
 func TestWaitingForAnotherProcessCanBeCancelled(t *testing.T) {
 	requests, dir := hub(t, healthy), t.TempDir()
 	other := flock.New(filepath.Join(dir, "download.lock"))
-	must(t, other.Lock())
+	testkit.Check(t, other.Lock())
 	defer other.Close()
 	ctx, cancel := context.WithCancel(t.Context())
 	if err := model.Fetch(ctx, dir, func(_, _ int64) { cancel() }); !errors.Is(err, context.Canceled) || requests.Load() != 0 {

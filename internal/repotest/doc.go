@@ -1,2 +1,0 @@
-// Package repotest checks the repository itself: its docs and its imports.
-package repotest
