@@ -149,7 +149,7 @@ func (l Loop) Execute(ctx context.Context, state *State, history []Message, deci
 	if err := r.saveChanges(ctx, r.executeBatch(ctx, history, told)); err != nil {
 		return nil, err
 	}
-	return Message{Results: state.ledger.results()}.clone().Results, nil
+	return cloneMessage(Message{Results: state.ledger.results()}).Results, nil
 }
 
 // acceptReply takes note of the reply that ends messages, and returns what the request for it declared.

@@ -158,7 +158,7 @@ func (p *replay) onlyAdditions(offer Offer) (changes []Change, ok bool) {
 		}
 	}
 	fitsApp := p.MaxBound == 0 || len(bindings) <= p.MaxBound
-	return changes, fitsApp && p.told.count()+len(changes) <= p.Wire.room()
+	return changes, fitsApp && p.told.count()+len(changes) <= toolRoom(p.Wire)
 }
 
 // sameTools reports whether two offers are certain to have the same tools, apart from those that they bind.

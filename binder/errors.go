@@ -21,13 +21,6 @@ var (
 	// ErrConflict is how a [Store] reports that someone else has saved the
 	// conversation since it was loaded. Load it again.
 	ErrConflict = errors.New("binder: the conversation has been saved by someone else since it was loaded")
-	// ErrContextFull reports a request that is too long for the model. A
-	// [ModelError] wraps it, with [FaultRejected], or with [FaultTruncated] if the
-	// room ran out during the reply.
-	ErrContextFull = errors.New("the context is full")
-	// ErrImageRefused reports a request with an image that the provider does
-	// not take. A [ModelError] with [FaultRejected] wraps it.
-	ErrImageRefused = errors.New("an image was refused")
 )
 
 // An InputError returns inputs that came through [Input.More] and are not in the

@@ -103,17 +103,6 @@ func (e UsageEvent) Log(bool) (slog.Level, string, []slog.Attr) {
 	}
 }
 
-// A BreakReason says why a request does not repeat the one before.
-type BreakReason string
-
-// The reasons.
-const (
-	BreakTools   BreakReason = "the tools declared up front changed"
-	BreakSystem  BreakReason = "the system text changed"
-	BreakHistory BreakReason = "the history was compacted or edited"
-	BreakModel   BreakReason = "the model or mode changed"
-)
-
 // A CacheBreakEvent reports, once, that a request cannot reuse the prompt cache of the one before.
 type CacheBreakEvent struct{ Reason BreakReason }
 

@@ -29,8 +29,8 @@ func wholeCatalog(allowed *declarations, offer Offer) *declarations {
 
 // restrict makes req declare all, and lets the model call only those that are allowed.
 func restrict(req *Request, all, allowed *declarations, wire Wire) error {
-	if all.count() > wire.room() {
-		return fmt.Errorf("binder: the mode %q declares all %d tools, but this wire takes only %d; use another mode", ModeAllowed, all.count(), wire.room())
+	if all.count() > toolRoom(wire) {
+		return fmt.Errorf("binder: the mode %q declares all %d tools, but this wire takes only %d; use another mode", ModeAllowed, all.count(), toolRoom(wire))
 	}
 	req.Tools = all.definitions()
 	if allowed.count() == all.count() {

@@ -13,7 +13,7 @@ import (
 // bound ones, as far as they exist and are visible. To stay within the limits,
 // it unbinds the tools that were used least recently.
 func (r *run) reconcile(told *declarations, offer Offer) ([]Change, error) {
-	room := r.Wire.room()
+	room := toolRoom(r.Wire)
 	due := fixedAndPinned(told, offer)
 	if due.count() > room {
 		return nil, fmt.Errorf("binder: %d tools are pinned, but this wire takes only %d", due.count(), room)

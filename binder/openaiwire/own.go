@@ -12,8 +12,10 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/exchange"
+	"github.com/toolcrib/toolcrib/internal/protocol/fit"
 )
 
 // Failure returns the [*binder.ModelError] for an error of an app's own go-openai
@@ -60,6 +62,36 @@ func ownTarget(loop binder.Loop, api, constructor, model string) (protocol.Targe
 		return protocol.Target{}, fmt.Errorf("openaiwire: the loop is for the %s API; use openaiwire.%s", w.API, constructor)
 	}
 	return protocol.Target{Model: cmp.Or(model, w.Model), Mode: w.Mode}, nil
+}
+
+// repairLastReply does for the reply at the end of an app's history what the Loop
+// and its wire do for their own. It gives an ID to each call that has none or a
+// repeated one, and gives renamed arguments their keys back. It returns the
+// reply's index and its calls, for the caller to store in the app's messages.
+func repairLastReply(history []binder.Message, state *binder.State) (int, []binder.Call) {
+	last := len(history) - 1
+	for last >= 0 && history[last].Role == binder.RoleUser && len(history[last].Parts) == 0 {
+		last-- // a system message
+	}
+	if last < 0 || len(history[last].Calls) == 0 || state == nil {
+		return last, nil
+	}
+	taken := portable.CallIDs{}
+	for _, m := range history[:last] {
+		for _, call := range m.Calls {
+			taken.Claim(call.ID)
+		}
+	}
+	tools := fit.Tools{Rules: fit.Rules{Keys: true}}
+	for _, d := range state.Declared() {
+		tools.Declare(d)
+	}
+	repaired := history[last].Calls
+	for i, call := range repaired {
+		repaired[i].ID = taken.Claim(call.ID)
+	}
+	protocol.RestoreKeys(&tools, repaired)
+	return last, repaired
 }
 
 // functionOf returns a function that a codec wrote. Its schema keeps its bytes.

@@ -65,7 +65,7 @@ func ExecuteChat(ctx context.Context, loop binder.Loop, state *binder.State, mes
 	if err != nil {
 		return messages, fmt.Errorf("openaiwire: %w", err)
 	}
-	at, calls := protocol.RepairLastReply(app.History, state)
+	at, calls := repairLastReply(app.History, state)
 	for i, call := range calls {
 		stored := &messages[at].ToolCalls[i]
 		stored.ID, stored.Function.Arguments = call.ID, call.Arguments

@@ -64,7 +64,7 @@ func ExecuteResponses(ctx context.Context, loop binder.Loop, state *binder.State
 	if err != nil {
 		return input, fmt.Errorf("openaiwire: %w", err)
 	}
-	_, calls := protocol.RepairLastReply(app.History, state)
+	_, calls := repairLastReply(app.History, state)
 	repaired, err := responses.StoreCalls(items, calls)
 	if err != nil {
 		return input, fmt.Errorf("openaiwire: %w", err)

@@ -9,13 +9,13 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
-// AppOrigin is the [binder.Native.Origin] of a message that an app wrote. Its
+// AppOrigin is the [wire.Native.Origin] of a message that an app wrote. Its
 // Native.JSON has the app's own bytes, and those are what a codec writes.
 const AppOrigin = "app"
 
@@ -28,14 +28,14 @@ var ErrServerHistory = errors.New("the server keeps the history")
 // has the plan written. A Rewriter is safe for concurrent use.
 type Rewriter interface {
 	// Wire tells how to plan. Its error reports a mode that the API cannot do.
-	Wire() (binder.Wire, error)
+	Wire() (wire.Wire, error)
 	// ReplaceResult returns m, a message of [AppRequest.History], with r in the
 	// place of its result for the same call. The app's cache marker stays.
-	ReplaceResult(m binder.Message, r binder.Result) (binder.Message, error)
+	ReplaceResult(m wire.Message, r wire.Result) (wire.Message, error)
 	// Rewrite returns the app's request with the tools and turns of plan. The
 	// app's messages, tools and settings keep their bytes, unless the provider
 	// would refuse them. tools may be nil, if the app has none.
-	Rewrite(app *AppRequest, tools *AppTools, plan *binder.Request) (Rewritten, error)
+	Rewrite(app *AppRequest, tools *AppTools, plan *wire.Request) (Rewritten, error)
 }
 
 // Rewritten is a request that is ready to be sent.
@@ -59,13 +59,13 @@ type AppRequest struct {
 	// System is the JSON of the system text that lies outside History, or "".
 	System string
 	// NeedsAppend says that every tool must be in the request's own list, so that
-	// it has to be planned in [binder.ModeAppend]. Its choice of tool would not see
+	// it has to be planned in [wire.ModeAppend]. Its choice of tool would not see
 	// one that was added later, or the server may cut the history that adds it.
 	NeedsAppend bool
 	// History has the app's messages in order, each with [AppOrigin]. A system
 	// message, or an item of an unknown kind, is a user's message without parts.
 	// The parts are for reading and planning, and may lack what is not text.
-	History []binder.Message
+	History []wire.Message
 	// Settings is the body with empty lists in place of its tools and messages.
 	Settings string
 }
@@ -199,8 +199,8 @@ func (t *AppTools) Kept() []string {
 
 // WithResult returns m with r in the place of its result for the same call, and
 // with native as its JSON. It is the last step of [Rewriter.ReplaceResult].
-func WithResult(m binder.Message, r binder.Result, native string) (binder.Message, error) {
-	i := slices.IndexFunc(m.Results, func(old binder.Result) bool { return old.CallID == r.CallID })
+func WithResult(m wire.Message, r wire.Result, native string) (wire.Message, error) {
+	i := slices.IndexFunc(m.Results, func(old wire.Result) bool { return old.CallID == r.CallID })
 	if i < 0 {
 		return m, fmt.Errorf("the message has no result for the call %q", r.CallID)
 	}
@@ -209,14 +209,14 @@ func WithResult(m binder.Message, r binder.Result, native string) (binder.Messag
 	return m, nil
 }
 
-// RestoreAppBytes prepares a plan that [binder.Loop.Replay] made of app's history
+// RestoreAppBytes prepares a plan that binder.Loop.Replay made of app's history
 // for [Rewriter.Rewrite]. Replay drops the app's bytes from a message in which it
 // replaces a result. This puts them back around the new result, so that the
 // message keeps its other results, its unknown fields and its cache marker.
-func RestoreAppBytes(codec Rewriter, app *AppRequest, plan *binder.Request) error {
+func RestoreAppBytes(codec Rewriter, app *AppRequest, plan *wire.Request) error {
 	written := app.History
 	for i, turn := range plan.Turns {
-		if turn.Role == binder.RoleChange {
+		if turn.Role == wire.RoleChange {
 			continue
 		}
 		if len(written) == 0 || len(written[0].Results) != len(turn.Results) {

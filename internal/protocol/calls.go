@@ -3,7 +3,7 @@ package protocol
 import (
 	"slices"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol/fit"
 )
@@ -15,40 +15,10 @@ const MaxStreamedParts = 1024
 const SkipSignature = "skip_thought_signature_validator"
 
 // TooMany returns the fault for a reply that has more than [MaxStreamedParts] of something.
-func TooMany(parts string) error { return Fail(binder.FaultMalformed, "the reply has too many "+parts) }
-
-// RepairLastReply does for the reply at the end of an app's history what the Loop
-// and its wire do for their own. It gives an ID to each call that has none or a
-// repeated one, and gives renamed arguments their keys back. It returns the
-// reply's index and its calls, for the caller to store in the app's messages.
-func RepairLastReply(history []binder.Message, state *binder.State) (int, []binder.Call) {
-	last := len(history) - 1
-	for last >= 0 && history[last].Role == binder.RoleUser && len(history[last].Parts) == 0 {
-		last-- // a system message
-	}
-	if last < 0 || len(history[last].Calls) == 0 || state == nil {
-		return last, nil
-	}
-	taken := portable.CallIDs{}
-	for _, m := range history[:last] {
-		for _, call := range m.Calls {
-			taken.Claim(call.ID)
-		}
-	}
-	tools := fit.Tools{Rules: fit.Rules{Keys: true}}
-	for _, d := range state.Declared() {
-		tools.Declare(d)
-	}
-	repaired := history[last].Calls
-	for i, call := range repaired {
-		repaired[i].ID = taken.Claim(call.ID)
-	}
-	RestoreKeys(&tools, repaired)
-	return last, repaired
-}
+func TooMany(parts string) error { return Fail(wire.FaultMalformed, "the reply has too many "+parts) }
 
 // RestoreKeys gives the arguments of a reply's calls the keys that their tools know.
-func RestoreKeys(tools *fit.Tools, reply []binder.Call) {
+func RestoreKeys(tools *fit.Tools, reply []wire.Call) {
 	for i, call := range reply {
 		reply[i].Arguments = tools.FromWire(call.Name, call.Arguments)
 	}
@@ -56,19 +26,19 @@ func RestoreKeys(tools *fit.Tools, reply []binder.Call) {
 
 // Replayable returns a call of the history as providers take it back: with a
 // legal name, valid arguments, and the keys that the model was shown.
-func Replayable(tools *fit.Tools, call binder.Call) binder.Call {
+func Replayable(tools *fit.Tools, call wire.Call) wire.Call {
 	call.Name, call.Arguments = portable.Replayable(call.Name, call.Arguments)
 	call.Arguments = tools.ToWire(call.Name, call.Arguments)
 	return call
 }
 
 // Ambiguous returns the fault for a stream that leaves a call in doubt. how ends a sentence about the stream.
-func Ambiguous(how string) error { return Fail(binder.FaultMalformed, "the stream "+how) }
+func Ambiguous(how string) error { return Fail(wire.FaultMalformed, "the stream "+how) }
 
 // CheckDistinct returns a fault if two calls of a streamed reply have the same ID
 // and name, and their arguments do not tell them apart. Nobody knows whether the
 // model asked twice, or the server sent one call twice or in two pieces.
-func CheckDistinct(reply []binder.Call) error {
+func CheckDistinct(reply []wire.Call) error {
 	if len(reply) < 2 {
 		return nil
 	}
@@ -88,7 +58,7 @@ func CheckDistinct(reply []binder.Call) error {
 }
 
 // PassText gives req.OnText the text of a reply that came whole, although a stream was asked for.
-func PassText(req *binder.Request, text string) {
+func PassText(req *wire.Request, text string) {
 	if req.OnText != nil && text != "" {
 		req.OnText(text)
 	}

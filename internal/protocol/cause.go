@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -84,7 +84,7 @@ func anyOf(patterns ...string) *regexp.Regexp {
 	return regexp.MustCompile(`(?im)` + strings.Join(patterns, "|"))
 }
 
-// knownCause returns [binder.ErrContextFull] or [binder.ErrImageRefused] if the
+// knownCause returns [wire.ErrContextFull] or [wire.ErrImageRefused] if the
 // JSON or text of an error tells of one. Local servers report both as a 500.
 func knownCause(status int, failure string) error {
 	switch words := wordsOf(plain.Cut(failure, maxClassifiedBytes)); {
@@ -94,11 +94,11 @@ func knownCause(status int, failure string) error {
 		// With 413, Groq means that one request is over a minute's allowance. Only a shorter one can pass.
 		return nil
 	case contextFull.MatchString(words):
-		return binder.ErrContextFull
+		return wire.ErrContextFull
 	case imageRefused.MatchString(words) && !badSchema.MatchString(words):
-		return binder.ErrImageRefused
+		return wire.ErrImageRefused
 	case status == statusTooLarge:
-		return binder.ErrContextFull
+		return wire.ErrContextFull
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/digest"
 )
@@ -19,7 +19,7 @@ type Target struct {
 	Host  string
 	Model string
 	// Mode overrides the default for this host and model, unless it is empty.
-	Mode binder.Mode
+	Mode wire.Mode
 }
 
 // In reports whether the target's host is domain, or lies under it.
@@ -30,11 +30,11 @@ func (t Target) In(domain string) bool {
 
 // A Send delivers a request body, and returns the body of a successful response,
 // which the codec closes. stream says that the request asks for a stream. Its
-// error is passed on as it is, so it should be a [*binder.ModelError].
+// error is passed on as it is, so it should be a [*wire.ModelError].
 type Send func(body string, stream bool) (io.ReadCloser, error)
 
 // CheckMode returns an error unless the API can do mode.
-func CheckMode(api string, mode binder.Mode, can ...binder.Mode) error {
+func CheckMode(api string, mode wire.Mode, can ...wire.Mode) error {
 	if slices.Contains(can, mode) {
 		return nil
 	}
@@ -57,8 +57,8 @@ func CheckFields(body string, owned ...string) error {
 }
 
 // Reply returns an assistant's message that has text, if there is any.
-func Reply(text string) binder.Message {
-	m := binder.Message{Role: binder.RoleAssistant}
+func Reply(text string) wire.Message {
+	m := wire.Message{Role: wire.RoleAssistant}
 	if text != "" {
 		m.Parts = []catalog.Part{catalog.Text(text)}
 	}
@@ -70,10 +70,10 @@ func Reply(text string) binder.Message {
 //
 // A provider ties parts of a reply, such as its signatures, to something in the
 // request that it answered. A codec stores the fingerprint of that something,
-// made with package digest, in [binder.Native.Context]. Where a later request has
+// made with package digest, in [wire.Native.Context]. Where a later request has
 // the same fingerprint, the reply goes back as it came. Elsewhere, the codec
 // mends or drops the parts that were tied.
-func SameContext(native binder.Native, fingerprint string) bool {
+func SameContext(native wire.Native, fingerprint string) bool {
 	// Conversations of version 1 hold a short context itself, not its fingerprint.
 	return native.Context == fingerprint || digest.Of(native.Context) == fingerprint
 }

@@ -1,7 +1,6 @@
 // Package protocol holds what the codecs in its subfolders share. A codec
-// translates between one provider protocol's bytes and the binder's types, so
-// these packages import binder and sit above it, although they are internal.
-// They link no SDK and make no HTTP request.
+// translates between one provider protocol's bytes and the types of binder/wire.
+// The codecs know nothing of the loop, link no SDK and make no HTTP request.
 //
 // The Loop's wires, the own-loop helpers and the transport all use the same
 // codec. A provider's quirks, its rules for call IDs, its table of models and
@@ -11,19 +10,19 @@
 //
 //	// New picks the mode, unless the target has one, and the model's quirks.
 //	func New(target protocol.Target) *Codec
-//	func (c *Codec) Wire() (binder.Wire, error)
+//	func (c *Codec) Wire() (wire.Wire, error)
 //
 //	// For the Loop. Settings checks the user's options, and returns them as a
 //	// request body without tools or messages. Generate writes a request on top of
 //	// that, has send deliver it, and reads the reply or stream.
 //	func (c *Codec) Settings(body string) (string, error)
-//	func (c *Codec) Generate(settings string, req *binder.Request, send protocol.Send) (binder.Response, error)
+//	func (c *Codec) Generate(settings string, req *wire.Request, send protocol.Send) (wire.Response, error)
 //
 //	// For an app that keeps its own messages. See [Rewriter].
 //	func ReadRequest(body string) (*protocol.AppRequest, error)
 //	func ReadTools(list string) (*protocol.AppTools, error)
-//	func (c *Codec) ReplaceResult(m binder.Message, r binder.Result) (binder.Message, error)
-//	func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan *binder.Request) (protocol.Rewritten, error)
+//	func (c *Codec) ReplaceResult(m wire.Message, r wire.Result) (wire.Message, error)
+//	func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan *wire.Request) (protocol.Rewritten, error)
 //
 // In each, codec.go has the constructor and the settings, models.go the quirks,
 // app.go reads an app's request, request.go writes any request, and reply.go and

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -22,7 +22,7 @@ func ReadBody(body io.ReadCloser, take func(event gjson.Result) error) (whole gj
 	first, err := firstSign(r)
 	switch {
 	case errors.Is(err, io.EOF):
-		return whole, Fail(binder.FaultMalformed, "the response is empty")
+		return whole, Fail(wire.FaultMalformed, "the response is empty")
 	case err != nil:
 		return whole, Broken(err)
 	case first != '{':
@@ -55,7 +55,7 @@ func firstSign(r *bufio.Reader) (rune, error) {
 func parse(text string) (gjson.Result, error) {
 	v, err := plain.ParseObject(plain.Valid(text))
 	if err != nil {
-		return v, Fail(binder.FaultMalformed, "the response "+err.Error())
+		return v, Fail(wire.FaultMalformed, "the response "+err.Error())
 	}
 	return v, nil
 }
@@ -107,7 +107,7 @@ func (e *eventReader) read(r *bufio.Reader) error {
 	if err := e.flush(); err != nil || e.seen {
 		return err
 	}
-	return Fail(binder.FaultMalformed, "the response is neither a JSON object nor a stream of events")
+	return Fail(wire.FaultMalformed, "the response is neither a JSON object nor a stream of events")
 }
 
 func (e *eventReader) line(line, field, value string) error {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 )
 
 // The errors of this file hold a server's words as they came. A wire passes each
@@ -37,15 +37,15 @@ var ErrCut = fmt.Errorf("the stream ended early: %w", io.ErrUnexpectedEOF)
 
 // FilledUp returns the fault of a reply that was cut off at the end of the context.
 func FilledUp() error {
-	return &binder.ModelError{Fault: binder.FaultTruncated, Err: binder.ErrContextFull}
+	return &wire.ModelError{Fault: wire.FaultTruncated, Err: wire.ErrContextFull}
 }
 
 // Fail returns a fault with its explanation, if there is one.
-func Fail(fault binder.Fault, why string) error {
+func Fail(fault wire.Fault, why string) error {
 	if why == "" {
-		return &binder.ModelError{Fault: fault}
+		return &wire.ModelError{Fault: fault}
 	}
-	return &binder.ModelError{Fault: fault, Err: errors.New(why)}
+	return &wire.ModelError{Fault: fault, Err: errors.New(why)}
 }
 
 // Broken returns the fault for an exchange that err ended without an error
@@ -54,18 +54,18 @@ func Broken(err error) error {
 	_, unreached := errors.AsType[*url.Error](err)
 	_, dropped := errors.AsType[*net.OpError](err)
 	if unreached || dropped {
-		return &binder.ModelError{Fault: binder.FaultUnavailable, Err: err}
+		return &wire.ModelError{Fault: wire.FaultUnavailable, Err: err}
 	}
-	return &binder.ModelError{Fault: binder.FaultMalformed, Err: err}
+	return &wire.ModelError{Fault: wire.FaultMalformed, Err: err}
 }
 
 // Rejection returns the fault for an error response. err is the SDK's account of it.
 func Rejection(status int, body string, err error) error {
-	failed := &binder.ModelError{Fault: binder.FaultUnavailable, Status: status, Err: err}
+	failed := &wire.ModelError{Fault: wire.FaultUnavailable, Status: status, Err: err}
 	if cause := knownCause(status, body); cause != nil {
-		failed.Fault, failed.Err = binder.FaultRejected, fmt.Errorf("%w: %w", cause, err)
+		failed.Fault, failed.Err = wire.FaultRejected, fmt.Errorf("%w: %w", cause, err)
 	} else if rejects(status) {
-		failed.Fault = binder.FaultRejected
+		failed.Fault = wire.FaultRejected
 	}
 	return failed
 }
@@ -85,13 +85,13 @@ func ReportedAs(failure gjson.Result, err error) error {
 	kind := failure.Get("code").Str + " " + failure.Get("type").Str
 	switch cause := knownCause(status, failure.Raw); {
 	case cause != nil:
-		return &binder.ModelError{Fault: binder.FaultRejected, Err: fmt.Errorf("%w: %w", cause, err)}
+		return &wire.ModelError{Fault: wire.FaultRejected, Err: fmt.Errorf("%w: %w", cause, err)}
 	case policyRefusal.MatchString(kind):
-		return &binder.ModelError{Fault: binder.FaultRefused, Err: err}
+		return &wire.ModelError{Fault: wire.FaultRefused, Err: err}
 	case blamesARequest.MatchString(kind) || rejects(status):
-		return &binder.ModelError{Fault: binder.FaultRejected, Err: err}
+		return &wire.ModelError{Fault: wire.FaultRejected, Err: err}
 	}
-	return &binder.ModelError{Fault: binder.FaultUnavailable, Err: err}
+	return &wire.ModelError{Fault: wire.FaultUnavailable, Err: err}
 }
 
 // rejects reports whether an HTTP status blames the request, so that sending it again is no use.

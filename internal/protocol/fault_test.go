@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/testkit"
@@ -16,11 +16,11 @@ import (
 
 // kindOf returns the fault of err, and its known cause if it has one.
 func kindOf(err error) string {
-	failed, ok := errors.AsType[*binder.ModelError](err)
+	failed, ok := errors.AsType[*wire.ModelError](err)
 	if !ok {
 		return "no fault"
 	}
-	for _, cause := range []error{binder.ErrContextFull, binder.ErrImageRefused} {
+	for _, cause := range []error{wire.ErrContextFull, wire.ErrImageRefused} {
 		if errors.Is(err, cause) {
 			return string(failed.Fault) + ": " + cause.Error()
 		}
@@ -29,9 +29,9 @@ func kindOf(err error) string {
 }
 
 func TestServersWordsForAFullContextAndARefusedImage(t *testing.T) {
-	const rejected = string(binder.FaultRejected)
+	const rejected = string(wire.FaultRejected)
 	for want, messages := range map[string][]string{
-		rejected + ": " + binder.ErrContextFull.Error(): {
+		rejected + ": " + wire.ErrContextFull.Error(): {
 			"This model's maximum context length is 8192 tokens. However, your messages resulted in 9000 tokens.",
 			"Your input exceeds the context window of this model.",
 			"Input tokens exceed the configured limit of 272000 tokens.",
@@ -66,7 +66,7 @@ func TestServersWordsForAFullContextAndARefusedImage(t *testing.T) {
 			"Invalid 'messages': array too long. Expected an array with maximum length 2048",
 			`{"error":{"message":"prompt is too long: 9 tokens \u003e 8 maximum"}}`,
 		},
-		rejected + ": " + binder.ErrImageRefused.Error(): {
+		rejected + ": " + wire.ErrImageRefused.Error(): {
 			"You uploaded an unsupported image.",
 			"The image data you provided does not represent a valid image.",
 			"Invalid content type. image_url is only supported by certain models.",
@@ -113,8 +113,8 @@ func TestServersWordsForAFullContextAndARefusedImage(t *testing.T) {
 }
 
 func TestStatusAndCodeDecideTheFault(t *testing.T) {
-	const rejected, unavailable = string(binder.FaultRejected), string(binder.FaultUnavailable)
-	full := rejected + ": " + binder.ErrContextFull.Error()
+	const rejected, unavailable = string(wire.FaultRejected), string(wire.FaultUnavailable)
+	full := rejected + ": " + wire.ErrContextFull.Error()
 	for _, c := range []struct {
 		status     int
 		body, want string
@@ -133,8 +133,8 @@ func TestStatusAndCodeDecideTheFault(t *testing.T) {
 		testkit.Equal(t, kindOf(protocol.Rejection(c.status, c.body, io.EOF)), c.want, c.body)
 	}
 	for code, want := range map[string]string{
-		"bio_policy": string(binder.FaultRefused), "misalignment_policy_violation": string(binder.FaultRefused),
-		"image_too_large": string(binder.FaultRejected) + ": " + binder.ErrImageRefused.Error(),
+		"bio_policy": string(wire.FaultRefused), "misalignment_policy_violation": string(wire.FaultRefused),
+		"image_too_large": string(wire.FaultRejected) + ": " + wire.ErrImageRefused.Error(),
 		"server_error":    unavailable, "rate_limit_exceeded": unavailable,
 	} {
 		testkit.Equal(t, kindOf(protocol.Reported(gjson.Parse(`{"code":"`+code+`","message":"No."}`))), want, code)
@@ -147,8 +147,8 @@ func TestStatusAndCodeDecideTheFault(t *testing.T) {
 func FuzzRejection(f *testing.F) {
 	f.Add(`[{"error":{"message":"{\"input\":1,\"a\":\"context length is 8, 9 output tokens\"}"}}]`)
 	f.Fuzz(func(t *testing.T, body string) {
-		failed, ok := errors.AsType[*binder.ModelError](protocol.Rejection(400, body, io.EOF))
-		if !ok || failed.Fault != binder.FaultRejected || failed.Status != 400 {
+		failed, ok := errors.AsType[*wire.ModelError](protocol.Rejection(400, body, io.EOF))
+		if !ok || failed.Fault != wire.FaultRejected || failed.Status != 400 {
 			t.Errorf("%q became %v", body, failed)
 		}
 	})
@@ -161,12 +161,12 @@ func TestEventsAreReadAsServersWriteThem(t *testing.T) {
 		"data: {\"n\":1}\ndata: {\"n\":2}":                                  "1 2 no fault",
 		"id: 7\nretry: 9\nevent: ping\ndata: hello\n\n" + first:             "1 no fault",
 		first + "data: [DONE]\n\ndata: {\"n\":2}\n\n":                       "1 no fault",
-		first + "data: {\"n\":\n\n":                                         "1 " + string(binder.FaultMalformed),
-		first + "error: {\"code\":400,\"message\":\"No.\"}\n\n":             "1 " + string(binder.FaultRejected),
-		first + "event: error\ndata: out of memory\n\n":                     "1 " + string(binder.FaultUnavailable),
-		first + "data: {\"object\":\"error\",\"type\":\"BadRequestError\"}": "1 " + string(binder.FaultRejected),
-		first + "{\n  \"error\": {\n    \"code\": 503\n  }\n}\n":            "1 " + string(binder.FaultUnavailable),
-		first + "data: {\"error\":\"input length exceeds context length\"}": "1 " + string(binder.FaultRejected) + ": " + binder.ErrContextFull.Error(),
+		first + "data: {\"n\":\n\n":                                         "1 " + string(wire.FaultMalformed),
+		first + "error: {\"code\":400,\"message\":\"No.\"}\n\n":             "1 " + string(wire.FaultRejected),
+		first + "event: error\ndata: out of memory\n\n":                     "1 " + string(wire.FaultUnavailable),
+		first + "data: {\"object\":\"error\",\"type\":\"BadRequestError\"}": "1 " + string(wire.FaultRejected),
+		first + "{\n  \"error\": {\n    \"code\": 503\n  }\n}\n":            "1 " + string(wire.FaultUnavailable),
+		first + "data: {\"error\":\"input length exceeds context length\"}": "1 " + string(wire.FaultRejected) + ": " + wire.ErrContextFull.Error(),
 	} {
 		var got []string
 		_, err := protocol.ReadBody(io.NopCloser(strings.NewReader(body)), func(event gjson.Result) error {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
@@ -16,7 +16,7 @@ import (
 const thinkingBindingBeta = "thinking-binding-controls-2026-08-01"
 
 // ReadRequest reads an app's request. Each of its messages becomes one of the
-// history. A user's message with results has [binder.RoleTool], and any text of it is in Parts.
+// history. A user's message with results has [wire.RoleTool], and any text of it is in Parts.
 func ReadRequest(body string) (*protocol.AppRequest, error) {
 	app, messages, err := protocol.SplitRequest(body, "messages")
 	if err != nil {
@@ -35,7 +35,7 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 		m := readMessage(message)
 		app.History = append(app.History, m)
 		app.NeedsAppend = app.NeedsAppend || hasBlock(message.Raw, "compaction")
-		if m.Role == binder.RoleUser && len(m.Parts) == 0 {
+		if m.Role == wire.RoleUser && len(m.Parts) == 0 {
 			// A system message may add or remove tools by name. They must be declared ahead of it.
 			for _, name := range message.Get("content.#.tool.name").Array() {
 				app.Chosen, app.NeedsAppend = append(app.Chosen, name.Str), true
@@ -64,8 +64,8 @@ func hasBlock(message, kind string) bool {
 	return strings.Contains(message, kind) && gjson.Get(message, `content.#(type=="`+kind+`")`).Exists()
 }
 
-func readMessage(message gjson.Result) binder.Message {
-	m := binder.Message{Role: binder.RoleUser, Native: binder.Native{Origin: protocol.AppOrigin, JSON: message.Raw}}
+func readMessage(message gjson.Result) wire.Message {
+	m := wire.Message{Role: wire.RoleUser, Native: wire.Native{Origin: protocol.AppOrigin, JSON: message.Raw}}
 	var role string
 	var content gjson.Result
 	for key, v := range message.ForEach {
@@ -81,15 +81,15 @@ func readMessage(message gjson.Result) binder.Message {
 	}
 	m.Parts, m.Calls, m.Results = readContent(content)
 	if role == "assistant" {
-		m.Role, m.Results = binder.RoleAssistant, nil
+		m.Role, m.Results = wire.RoleAssistant, nil
 	} else if m.Calls = nil; m.Results != nil {
-		m.Role = binder.RoleTool
+		m.Role = wire.RoleTool
 	}
 	return m
 }
 
 // readContent reads the content of a message or a result, which is a string or a list of blocks.
-func readContent(content gjson.Result) (parts []catalog.Part, calls []binder.Call, results []binder.Result) {
+func readContent(content gjson.Result) (parts []catalog.Part, calls []wire.Call, results []wire.Result) {
 	if content.Str != "" {
 		return []catalog.Part{catalog.Text(content.Str)}, nil, nil
 	}
@@ -104,7 +104,7 @@ func readContent(content gjson.Result) (parts []catalog.Part, calls []binder.Cal
 			calls = append(calls, b.call)
 		case "tool_result":
 			said, _, _ := readContent(b.content)
-			results = append(results, binder.Result{CallID: b.answers, Parts: said, IsError: b.isError})
+			results = append(results, wire.Result{CallID: b.answers, Parts: said, IsError: b.isError})
 		}
 	}
 	return parts, calls, results
@@ -135,7 +135,7 @@ func ReadTools(list string) (*protocol.AppTools, error) {
 }
 
 // ReplaceResult implements [protocol.Rewriter].
-func (c *Codec) ReplaceResult(m binder.Message, r binder.Result) (binder.Message, error) {
+func (c *Codec) ReplaceResult(m wire.Message, r wire.Result) (wire.Message, error) {
 	var e protocol.Editor
 	native := withResult(&e, m.Native.JSON, r.CallID, []string{textBlock(r.Text())}, r.IsError)
 	if e.Err() != nil {
@@ -165,12 +165,12 @@ func withResult(e *protocol.Editor, message, callID string, content []string, is
 }
 
 // addWritten adds an app's own message, in which results may have to load deferred tools.
-func (w *writer) addWritten(t binder.Turn) {
+func (w *writer) addWritten(t wire.Turn) {
 	m := message{role: "user", written: t.Native.JSON}
 	switch {
-	case t.Role == binder.RoleAssistant:
+	case t.Role == wire.RoleAssistant:
 		m.role = "assistant"
-	case t.Role == binder.RoleUser && len(t.Parts) == 0:
+	case t.Role == wire.RoleUser && len(t.Parts) == 0:
 		m.role = gjson.Get(m.written, "role").Str
 	}
 	for _, r := range t.Results {
@@ -183,7 +183,7 @@ func (w *writer) addWritten(t binder.Turn) {
 
 // Rewrite implements [protocol.Rewriter]. It sets no cache breakpoint of its own.
 // The app's marker on its tools goes on the last tool that is declared up front.
-func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan *binder.Request) (protocol.Rewritten, error) {
+func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan *wire.Request) (protocol.Rewritten, error) {
 	w := c.newWriter(tools)
 	w.tracksPrefix = false // an app keeps no record to compare it with
 	if tools != nil {
@@ -206,7 +206,7 @@ func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan
 func (c *Codec) DropStaleThinking(app *protocol.AppRequest, body string) (protocol.Rewritten, error) {
 	w, out := c.newWriter(nil), protocol.Rewritten{Body: body}
 	for _, m := range app.History {
-		w.addWritten(binder.Turn{Message: m})
+		w.addWritten(wire.Turn{Message: m})
 	}
 	if c.bound && slices.ContainsFunc(w.messages, message.hasThinking) {
 		if out.Body = w.withStaleThinkingDropped(body); out.Body != body {

@@ -9,11 +9,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
-// API is the protocol's name in [binder.Wire].
+// API is the protocol's name in [wire.Wire].
 const API = "anthropic"
 
 const (
@@ -25,23 +25,23 @@ const (
 // A Codec speaks to one model. It is safe for concurrent use.
 type Codec struct {
 	traits
-	wire binder.Wire
+	wire wire.Wire
 }
 
 // New returns the codec for target. The default mode goes by the model's name.
 func New(target protocol.Target) *Codec {
 	t := traitsOf(target.Model)
-	return &Codec{t, binder.Wire{API: API, Provider: "anthropic", Model: target.Model, Mode: cmp.Or(target.Mode, t.mode), Revocable: true}}
+	return &Codec{t, wire.Wire{API: API, Provider: "anthropic", Model: target.Model, Mode: cmp.Or(target.Mode, t.mode), Revocable: true}}
 }
 
 // Wire implements [protocol.Rewriter].
-func (c *Codec) Wire() (binder.Wire, error) {
-	return c.wire, protocol.CheckMode("Messages", c.wire.Mode, binder.ModePositional, binder.ModeDeferred, binder.ModeAppend, binder.ModeDispatch)
+func (c *Codec) Wire() (wire.Wire, error) {
+	return c.wire, protocol.CheckMode("Messages", c.wire.Mode, wire.ModePositional, wire.ModeDeferred, wire.ModeAppend, wire.ModeDispatch)
 }
 
 // Betas returns what the mode needs in the anthropic-beta header.
 func (c *Codec) Betas() []string {
-	if c.wire.Mode == binder.ModePositional {
+	if c.wire.Mode == wire.ModePositional {
 		return []string{inlineToolsBeta}
 	}
 	return nil
@@ -63,10 +63,10 @@ func (c *Codec) Settings(body string) (string, error) {
 
 // Generate sends req on top of settings, and reads the reply. A reply that a
 // hosted tool has paused is continued with further requests.
-func (c *Codec) Generate(settings string, req *binder.Request, send protocol.Send) (binder.Response, error) {
+func (c *Codec) Generate(settings string, req *wire.Request, send protocol.Send) (wire.Response, error) {
 	hosted, err := ReadTools(gjson.Get(settings, "tools").Raw)
 	if err != nil {
-		return binder.Response{}, err
+		return wire.Response{}, err
 	}
 	w := c.newWriter(hosted)
 	w.marker = gjson.Get(settings, "cache_control").Raw
@@ -75,7 +75,7 @@ func (c *Codec) Generate(settings string, req *binder.Request, send protocol.Sen
 
 	var r reply
 	if w.images.editsHistory {
-		r.CacheBreak = binder.BreakHistory
+		r.CacheBreak = wire.BreakHistory
 	}
 	for range maxPauses + 1 {
 		body := w.cachedBody(settings, req.System, r.blocks)
@@ -94,5 +94,5 @@ func (c *Codec) Generate(settings string, req *binder.Request, send protocol.Sen
 			return r.response(c.traits, w.prefix.String())
 		}
 	}
-	return r.Response, protocol.Fail(binder.FaultStalled, fmt.Sprintf("the turn was paused more than %d times", maxPauses))
+	return r.Response, protocol.Fail(wire.FaultStalled, fmt.Sprintf("the turn was paused more than %d times", maxPauses))
 }

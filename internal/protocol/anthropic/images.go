@@ -11,7 +11,7 @@ import (
 
 	_ "golang.org/x/image/webp" // as above
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
@@ -35,7 +35,7 @@ type images struct {
 	editsHistory bool
 }
 
-func imagesOf(turns []binder.Turn) images {
+func imagesOf(turns []wire.Turn) images {
 	var sides, answered []int
 	measure := func(parts []catalog.Part) {
 		for _, p := range parts {
@@ -45,7 +45,7 @@ func imagesOf(turns []binder.Turn) images {
 		}
 	}
 	for _, t := range turns {
-		if t.Role == binder.RoleAssistant {
+		if t.Role == wire.RoleAssistant {
 			answered = sides
 		}
 		for _, r := range t.Results {

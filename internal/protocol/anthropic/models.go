@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 )
 
 // inline lists the models known to take inline tools. A version does not tell:
@@ -27,7 +27,7 @@ var notHosted = regexp.MustCompile(`^($|custom$|(bash|browser|computer|memory|te
 
 // traits are what a model's name tells.
 type traits struct {
-	mode binder.Mode // the default
+	mode wire.Mode // the default
 	// origin names who can take back its replies. Other makers' models speak
 	// this API too, and Claude refuses their signatures.
 	origin string
@@ -39,21 +39,21 @@ type traits struct {
 
 func traitsOf(name string) traits {
 	if !strings.Contains(name, "claude") {
-		return traits{mode: binder.ModeAppend, origin: API + "@" + name}
+		return traits{mode: wire.ModeAppend, origin: API + "@" + name}
 	}
 	m := claude.FindStringSubmatch(name)
 	if m == nil {
-		return traits{mode: binder.ModeAppend, origin: API, bound: !strings.Contains(name, "claude-3")}
+		return traits{mode: wire.ModeAppend, origin: API, bound: !strings.Contains(name, "claude-3")}
 	}
 	major, _ := strconv.Atoi(m[2])
 	minor, _ := strconv.Atoi(m[3])
 	version := 100*major + minor
-	t := traits{mode: binder.ModeDeferred, origin: API, bound: version >= 501, thinksByDefault: version >= 500}
+	t := traits{mode: wire.ModeDeferred, origin: API, bound: version >= 501, thinksByDefault: version >= 500}
 	switch {
 	case !strings.HasPrefix(name, "claude-") || version < 405: // a prefix means a cloud or gateway
-		t.mode = binder.ModeAppend
+		t.mode = wire.ModeAppend
 	case slices.Contains(inline, m[1]) && !strings.Contains(name, "@"):
-		t.mode = binder.ModePositional
+		t.mode = wire.ModePositional
 	}
 	return t
 }

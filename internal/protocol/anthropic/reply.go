@@ -9,14 +9,14 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
 // A block is what we read of one block of content.
 type block struct {
 	raw, kind, text string
-	call            binder.Call // of a call, whether it is the app's or hosted
+	call            wire.Call // of a call, whether it is the app's or hosted
 	// The rest are of a result.
 	answers string
 	content gjson.Result
@@ -76,16 +76,16 @@ func (r *response) take(message, usage gjson.Result) {
 
 // A reply is the model's turn, which takes several responses if it is paused.
 type reply struct {
-	binder.Response // without its message
-	blocks          []string
-	text            strings.Builder
-	calls           []binder.Call
-	explanation     string
-	doubt           error // a stream left a call in doubt
+	wire.Response // without its message
+	blocks        []string
+	text          strings.Builder
+	calls         []wire.Call
+	explanation   string
+	doubt         error // a stream left a call in doubt
 }
 
 // read adds the next response.
-func (r *reply) read(req *binder.Request, body io.ReadCloser) error {
+func (r *reply) read(req *wire.Request, body io.ReadCloser) error {
 	s := stream{req: req}
 	whole, err := protocol.ReadBody(body, s.takeEvent)
 	switch {
@@ -94,7 +94,7 @@ func (r *reply) read(req *binder.Request, body io.ReadCloser) error {
 	case whole.Exists():
 		content := whole.Get("content")
 		if !content.IsArray() {
-			return protocol.Fail(binder.FaultMalformed, "the response has no content")
+			return protocol.Fail(wire.FaultMalformed, "the response has no content")
 		}
 		s.take(whole, whole.Get("usage"))
 		for _, v := range content.ForEach {
@@ -115,7 +115,7 @@ func (r *reply) read(req *binder.Request, body io.ReadCloser) error {
 
 func (r *reply) add(next response) {
 	read, written := next.usage["cache_read_input_tokens"], next.usage["cache_creation_input_tokens"]
-	r.Usage = r.Usage.Plus(binder.Usage{Input: next.usage["input_tokens"] + read + written, CacheRead: read, CacheWrite: written, Output: next.usage["output_tokens"]})
+	r.Usage = r.Usage.Plus(wire.Usage{Input: next.usage["input_tokens"] + read + written, CacheRead: read, CacheWrite: written, Output: next.usage["output_tokens"]})
 	r.ID, r.Model, r.Finish, r.explanation = next.id, next.model, next.stop, next.explanation
 	for _, b := range next.blocks {
 		switch b.kind {
@@ -153,14 +153,14 @@ func (r *reply) dropDeclined() {
 }
 
 // response returns the reply to a request whose prompt had the fingerprint prefix.
-func (r *reply) response(t traits, prefix string) (binder.Response, error) {
+func (r *reply) response(t traits, prefix string) (wire.Response, error) {
 	resp := r.Response
 	if r.Finish == "schema_enforcement_failed" { // the provider says to discard all of it
-		return resp, protocol.Fail(binder.FaultMalformed, "the model's output did not match its schema")
+		return resp, protocol.Fail(wire.FaultMalformed, "the model's output did not match its schema")
 	}
 	resp.Message = protocol.Reply(r.text.String())
 	resp.Message.Calls = r.calls
-	resp.Message.Native = binder.Native{Origin: t.origin, JSON: protocol.Array(r.blocks), Context: prefix}
+	resp.Message.Native = wire.Native{Origin: t.origin, JSON: protocol.Array(r.blocks), Context: prefix}
 	return resp, cmp.Or(r.stopFault(t), r.doubt)
 }
 
@@ -172,22 +172,22 @@ func (r *reply) stopFault(t traits) error {
 		return nil
 	case "end_turn", "": // some gateways give no reason
 		if hasCalls && t.isClaude() { // other makers' servers do end their calls so
-			return protocol.Fail(binder.FaultMalformed, "the reply has calls, but did not stop to have them run")
+			return protocol.Fail(wire.FaultMalformed, "the reply has calls, but did not stop to have them run")
 		}
 		return nil
 	case "stop_sequence":
 		if hasCalls {
-			return protocol.Fail(binder.FaultTruncated, r.Finish)
+			return protocol.Fail(wire.FaultTruncated, r.Finish)
 		}
 		return nil
 	case "refusal":
-		return protocol.Fail(binder.FaultRefused, r.explanation)
+		return protocol.Fail(wire.FaultRefused, r.explanation)
 	case "max_tokens":
-		return protocol.Fail(binder.FaultTruncated, r.Finish)
+		return protocol.Fail(wire.FaultTruncated, r.Finish)
 	case "model_context_window_exceeded":
 		return protocol.FilledUp()
 	case "server_timeout":
-		return protocol.Fail(binder.FaultUnavailable, "the server ran out of time")
+		return protocol.Fail(wire.FaultUnavailable, "the server ran out of time")
 	}
-	return protocol.Fail(binder.FaultMalformed, fmt.Sprintf("the reply has the unknown stop reason %q", r.Finish))
+	return protocol.Fail(wire.FaultMalformed, fmt.Sprintf("the reply has the unknown stop reason %q", r.Finish))
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/digest"
 	"github.com/toolcrib/toolcrib/internal/plain"
@@ -59,7 +59,7 @@ func (c *Codec) newWriter(given *protocol.AppTools) *writer {
 	return &writer{Codec: c, tools: fit.Tools{Rules: rules}, given: given, loadable: map[string]string{}, tracksPrefix: c.bound}
 }
 
-func (w *writer) translate(req *binder.Request) {
+func (w *writer) translate(req *wire.Request) {
 	w.declare(req)
 	w.note(w.wire.Model, req.System, protocol.Array(w.eager))
 	w.images = imagesOf(req.Turns)
@@ -68,7 +68,7 @@ func (w *writer) translate(req *binder.Request) {
 		switch {
 		case t.Native.Origin == protocol.AppOrigin:
 			w.addWritten(t)
-		case t.Role == binder.RoleAssistant:
+		case t.Role == wire.RoleAssistant:
 			w.add("assistant", w.replay(t.Message)...)
 		default:
 			w.addResults(t)
@@ -79,7 +79,7 @@ func (w *writer) translate(req *binder.Request) {
 }
 
 // declare translates the tools that go ahead of the messages.
-func (w *writer) declare(req *binder.Request) {
+func (w *writer) declare(req *wire.Request) {
 	for _, tool := range w.given.Kept() {
 		if gjson.Get(tool, "defer_loading").Bool() {
 			w.deferred = append(w.deferred, tool)
@@ -91,7 +91,7 @@ func (w *writer) declare(req *binder.Request) {
 		w.eager = append(w.eager, w.definition(d))
 	}
 	deferred := req.Deferred
-	if w.wire.Mode == binder.ModePositional || w.wire.Mode == binder.ModeDeferred {
+	if w.wire.Mode == wire.ModePositional || w.wire.Mode == wire.ModeDeferred {
 		deferred = append([]catalog.Definition{deferredPlaceholder}, deferred...)
 	}
 	for _, d := range deferred {
@@ -142,7 +142,7 @@ func (w *writer) add(role string, blocks ...string) {
 
 // addResults adds the results of a turn. A result that reports an error may hold
 // only text, so its images follow the last result.
-func (w *writer) addResults(t binder.Turn) {
+func (w *writer) addResults(t wire.Turn) {
 	var after []string
 	for _, r := range t.Results {
 		id := portable.CallID(r.CallID)
@@ -180,7 +180,7 @@ func (w *writer) references(tools []string) []string {
 	return blocks
 }
 
-func (w *writer) addChanges(t binder.Turn) {
+func (w *writer) addChanges(t wire.Turn) {
 	for _, name := range t.Removed {
 		w.add("system", `{"type":"tool_removal","tool":{"type":"tool_reference","name":`+plain.JSON(name)+`}}`)
 	}
@@ -191,7 +191,7 @@ func (w *writer) addChanges(t binder.Turn) {
 
 // replay returns the blocks of a reply. Our own are whole, but for thinking
 // that is bound to a prefix which has since changed: that would be refused.
-func (w *writer) replay(m binder.Message) []string {
+func (w *writer) replay(m wire.Message) []string {
 	var blocks []string
 	pending := m.Calls
 	if m.Native.Origin != w.origin {
@@ -214,7 +214,7 @@ func (w *writer) replay(m binder.Message) []string {
 }
 
 // toolUse returns a tool_use block with call as the binder has repaired it.
-func (w *writer) toolUse(block string, call binder.Call) string {
+func (w *writer) toolUse(block string, call wire.Call) string {
 	call = protocol.Replayable(&w.tools, call)
 	block = w.SetString(w.SetString(block, "id", portable.CallID(call.ID)), "name", call.Name)
 	return w.Set(block, "input", strings.TrimSpace(call.Arguments))

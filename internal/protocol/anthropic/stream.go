@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
@@ -16,7 +16,7 @@ import (
 // A stream builds from events the response that a request without streaming would get.
 type stream struct {
 	response
-	req     *binder.Request
+	req     *wire.Request
 	growing []*growingBlock // by index
 	ended   bool
 }
@@ -85,7 +85,7 @@ func (s *stream) startBlock(index, start gjson.Result) error {
 	}
 	switch {
 	case i != next || !start.IsObject():
-		return protocol.Fail(binder.FaultMalformed, fmt.Sprintf("the stream starts block %d where block %d is due", i, next))
+		return protocol.Fail(wire.FaultMalformed, fmt.Sprintf("the stream starts block %d where block %d is due", i, next))
 	case next == protocol.MaxStreamedParts:
 		return protocol.TooMany("blocks")
 	}
@@ -121,12 +121,12 @@ func (s *stream) indexOf(event gjson.Result) (int, error) {
 		i = int(index.Int())
 	}
 	if i < 0 || i >= len(s.growing) {
-		return 0, protocol.Fail(binder.FaultMalformed, fmt.Sprintf("the stream adds to block %d, which it has not started", i))
+		return 0, protocol.Fail(wire.FaultMalformed, fmt.Sprintf("the stream adds to block %d, which it has not started", i))
 	}
 	return i, nil
 }
 
-func (b *growingBlock) add(delta gjson.Result, req *binder.Request) {
+func (b *growingBlock) add(delta gjson.Result, req *wire.Request) {
 	switch delta.Get("type").Str {
 	case "text_delta":
 		text := delta.Get("text").Str
@@ -150,7 +150,7 @@ func (b *growingBlock) add(delta gjson.Result, req *binder.Request) {
 // finish puts the blocks into the response. It returns a fault if the stream leaves a call in doubt.
 func (s *stream) finish() (doubt error) {
 	var e protocol.Editor
-	var calls []binder.Call
+	var calls []wire.Call
 	for _, growing := range s.growing {
 		b, err := growing.block(&e)
 		s.blocks = append(s.blocks, b)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/internal/openai"
@@ -37,7 +37,7 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 	return app, nil
 }
 
-func readMessage(message gjson.Result) binder.Message {
+func readMessage(message gjson.Result) wire.Message {
 	var role, callID string
 	var content, calls gjson.Result
 	for key, v := range message.ForEach {
@@ -52,12 +52,12 @@ func readMessage(message gjson.Result) binder.Message {
 			callID = v.Str
 		}
 	}
-	m := binder.Message{Role: binder.RoleUser, Native: binder.Native{Origin: protocol.AppOrigin, JSON: message.Raw}}
+	m := wire.Message{Role: wire.RoleUser, Native: wire.Native{Origin: protocol.AppOrigin, JSON: message.Raw}}
 	switch role {
 	case "assistant":
-		m.Role, m.Parts, m.Calls = binder.RoleAssistant, readParts(content), readCalls(calls)
+		m.Role, m.Parts, m.Calls = wire.RoleAssistant, readParts(content), readCalls(calls)
 	case "tool":
-		m.Role, m.Results = binder.RoleTool, []binder.Result{{CallID: callID, Parts: readParts(content)}}
+		m.Role, m.Results = wire.RoleTool, []wire.Result{{CallID: callID, Parts: readParts(content)}}
 	case "system", "developer":
 	default:
 		m.Parts = readParts(content)
@@ -104,7 +104,7 @@ func ReadTools(list string) (*protocol.AppTools, error) {
 }
 
 // ReplaceResult implements [protocol.Rewriter].
-func (c *Codec) ReplaceResult(m binder.Message, r binder.Result) (binder.Message, error) {
+func (c *Codec) ReplaceResult(m wire.Message, r wire.Result) (wire.Message, error) {
 	var e protocol.Editor
 	native := e.Set(m.Native.JSON, "content", openai.WithText(gjson.Get(m.Native.JSON, "content"), "text", r.Text()))
 	if e.Err() != nil {
@@ -114,7 +114,7 @@ func (c *Codec) ReplaceResult(m binder.Message, r binder.Result) (binder.Message
 }
 
 // Rewrite implements [protocol.Rewriter]. The app's marker on its tools goes on the last tool that is declared.
-func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan *binder.Request) (protocol.Rewritten, error) {
+func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan *wire.Request) (protocol.Rewritten, error) {
 	w := c.newWriter(tools)
 	body := w.withTools(app.Settings, plan)
 	if count := len(tools.Kept()) + len(plan.Tools); count > 0 && tools != nil && tools.CacheMarker != "" {
@@ -126,7 +126,7 @@ func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan
 
 // WriteOwnLoop is [Codec.Rewrite] for an app that takes its tools from the binder
 // and sends with go-openai. Its messages get the repairs that the Loop's do.
-func (c *Codec) WriteOwnLoop(app *protocol.AppRequest, plan *binder.Request) (string, error) {
+func (c *Codec) WriteOwnLoop(app *protocol.AppRequest, plan *wire.Request) (string, error) {
 	w := c.newWriter(nil)
 	w.ownLoop = true
 	body := w.withMessages(w.withTools(app.Settings, plan), plan.System, c.withoutSearches(plan.Turns))
@@ -135,8 +135,8 @@ func (c *Codec) WriteOwnLoop(app *protocol.AppRequest, plan *binder.Request) (st
 
 // WriteResults returns the JSON list of messages that an app's own loop appends for results.
 // Their call IDs are the app's, which only a request may have to change.
-func WriteResults(results []binder.Result) string {
+func WriteResults(results []wire.Result) string {
 	w := new(Codec).newWriter(nil)
-	w.addResultsAndParts(binder.Message{Results: results})
+	w.addResultsAndParts(wire.Message{Results: results})
 	return protocol.Array(w.messages)
 }

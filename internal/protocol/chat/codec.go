@@ -8,13 +8,13 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/digest"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/internal/openai"
 )
 
-// API is the protocol's name in [binder.Wire].
+// API is the protocol's name in [wire.Wire].
 const API = "chat"
 
 const maxTools = 128
@@ -22,7 +22,7 @@ const maxTools = 128
 // A Codec speaks to one model on one server. It is safe for concurrent use.
 type Codec struct {
 	quirks
-	wire binder.Wire
+	wire wire.Wire
 	// origin names who can take back this server's replies.
 	origin string
 	// context is what those replies are tied to: a signature holds only for the model that made it.
@@ -33,9 +33,9 @@ type Codec struct {
 func New(target protocol.Target) *Codec {
 	return &Codec{
 		quirks: quirksOf(target),
-		wire: binder.Wire{
+		wire: wire.Wire{
 			API: API, Provider: openai.Provider(target), Model: target.Model,
-			Mode: cmp.Or(target.Mode, binder.ModeAppend), MaxTools: maxTools,
+			Mode: cmp.Or(target.Mode, wire.ModeAppend), MaxTools: maxTools,
 		},
 		origin:  API + "@" + target.Host,
 		context: digest.Of(target.Model),
@@ -43,12 +43,12 @@ func New(target protocol.Target) *Codec {
 }
 
 // Wire implements [protocol.Rewriter].
-func (c *Codec) Wire() (binder.Wire, error) {
-	return c.wire, protocol.CheckMode("Chat Completions", c.wire.Mode, binder.ModeAppend, binder.ModeDispatch, binder.ModeAllowed)
+func (c *Codec) Wire() (wire.Wire, error) {
+	return c.wire, protocol.CheckMode("Chat Completions", c.wire.Mode, wire.ModeAppend, wire.ModeDispatch, wire.ModeAllowed)
 }
 
 // takesBack reports whether a reply goes to this server as it was written.
-func (c *Codec) takesBack(native binder.Native) bool {
+func (c *Codec) takesBack(native wire.Native) bool {
 	return native.Origin == c.origin || native.Origin == protocol.AppOrigin
 }
 
@@ -63,7 +63,7 @@ func (c *Codec) Settings(body string) (string, error) {
 }
 
 // Generate sends req on top of settings, and reads the reply.
-func (c *Codec) Generate(settings string, req *binder.Request, send protocol.Send) (binder.Response, error) {
+func (c *Codec) Generate(settings string, req *wire.Request, send protocol.Send) (wire.Response, error) {
 	w := c.newWriter(nil)
 	body := w.withTools(settings, req)
 	if req.OnText != nil {
@@ -72,11 +72,11 @@ func (c *Codec) Generate(settings string, req *binder.Request, send protocol.Sen
 		body = w.Delete(body, "stream_options")
 	}
 	if body = w.withMessages(body, req.System, c.withoutSearches(req.Turns)); w.Err() != nil {
-		return binder.Response{}, w.Err()
+		return wire.Response{}, w.Err()
 	}
 	reply, err := send(body, req.OnText != nil)
 	if err != nil {
-		return binder.Response{}, err
+		return wire.Response{}, err
 	}
 	resp, err := c.readReply(req, reply)
 	protocol.RestoreKeys(&w.tools, resp.Message.Calls)

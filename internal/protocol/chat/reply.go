@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/internal/openai"
 )
@@ -30,42 +30,42 @@ func (c *completion) take(v, choice gjson.Result) error {
 	return protocol.Reported(choice.Get("error")) // where OpenRouter puts its providers' errors
 }
 
-func (c *Codec) readReply(req *binder.Request, body io.ReadCloser) (binder.Response, error) {
+func (c *Codec) readReply(req *wire.Request, body io.ReadCloser) (wire.Response, error) {
 	s := stream{req: req}
 	whole, err := protocol.ReadBody(body, s.takeChunk)
 	switch {
 	case err != nil:
-		return binder.Response{}, err
+		return wire.Response{}, err
 	case whole.Exists():
 		choice := whole.Get("choices.0")
 		done := completion{message: choice.Get("message")}
 		if err := done.take(whole, choice); err != nil {
-			return binder.Response{}, err
+			return wire.Response{}, err
 		}
 		resp, err := c.response(done)
 		protocol.PassText(req, resp.Message.Text())
 		return resp, err
 	case s.finish == "":
-		return binder.Response{}, protocol.Broken(protocol.ErrCut)
+		return wire.Response{}, protocol.Broken(protocol.ErrCut)
 	}
 	doubt := s.finishMessage()
 	resp, err := c.response(s.completion)
 	return resp, cmp.Or(err, doubt, protocol.CheckDistinct(resp.Message.Calls))
 }
 
-func (c *Codec) response(done completion) (binder.Response, error) {
-	resp := binder.Response{
+func (c *Codec) response(done completion) (wire.Response, error) {
+	resp := wire.Response{
 		ID: done.id, Model: done.model, Finish: done.finish,
 		Usage: openai.Usage(done.usage, "prompt_tokens", "completion_tokens"),
 	}
 	message := done.message
 	switch {
 	case !message.IsObject() && done.finish == "content_filter":
-		return resp, protocol.Fail(binder.FaultRefused, "")
+		return resp, protocol.Fail(wire.FaultRefused, "")
 	case !message.IsObject():
-		return resp, protocol.Fail(binder.FaultMalformed, "the response has no message")
+		return resp, protocol.Fail(wire.FaultMalformed, "the response has no message")
 	case len(message.Get(`@keys.#(=="tool_calls")#`).Array()) > 1: // we would answer one list, and the server read the other
-		return resp, protocol.Fail(binder.FaultMalformed, "the message has two lists of calls")
+		return resp, protocol.Fail(wire.FaultMalformed, "the message has two lists of calls")
 	}
 	refusal := message.Get("refusal").Str
 	resp.Message = protocol.Reply(openai.ContentText(message.Get("content")) + refusal)
@@ -78,18 +78,18 @@ func (c *Codec) response(done completion) (binder.Response, error) {
 	if e.Err() != nil {
 		return resp, protocol.Broken(e.Err())
 	}
-	resp.Message.Native = binder.Native{Origin: c.origin, JSON: native, Context: c.context}
+	resp.Message.Native = wire.Native{Origin: c.origin, JSON: native, Context: c.context}
 	return resp, finishFault(done.finish, refusal)
 }
 
-func readCalls(list gjson.Result) []binder.Call {
+func readCalls(list gjson.Result) []wire.Call {
 	if !list.IsArray() {
 		return nil
 	}
-	var calls []binder.Call
+	var calls []wire.Call
 	for _, call := range list.ForEach {
 		function := call.Get("function")
-		calls = append(calls, binder.Call{ID: call.Get("id").Str, Name: function.Get("name").Str, Arguments: protocol.Text(function.Get("arguments"))})
+		calls = append(calls, wire.Call{ID: call.Get("id").Str, Name: function.Get("name").Str, Arguments: protocol.Text(function.Get("arguments"))})
 	}
 	return calls
 }
@@ -98,15 +98,15 @@ func readCalls(list gjson.Result) []binder.Call {
 func finishFault(finish, refusal string) error {
 	switch {
 	case refusal != "" || finish == "content_filter":
-		return protocol.Fail(binder.FaultRefused, refusal)
+		return protocol.Fail(wire.FaultRefused, refusal)
 	case finish == "length":
-		return protocol.Fail(binder.FaultTruncated, "")
+		return protocol.Fail(wire.FaultTruncated, "")
 	case finish == "model_length" || finish == "model_context_window_exceeded": // Mistral, Z.ai
 		return protocol.FilledUp()
 	case finish == "error" || finish == "abort" || finish == "insufficient_system_resource":
-		return protocol.Fail(binder.FaultUnavailable, "the reply ended with "+finish)
+		return protocol.Fail(wire.FaultUnavailable, "the reply ended with "+finish)
 	case strings.Contains(strings.ToLower(finish), "malformed"):
-		return protocol.Fail(binder.FaultMalformed, "the reply ended with "+finish)
+		return protocol.Fail(wire.FaultMalformed, "the reply ended with "+finish)
 	}
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
@@ -34,7 +34,7 @@ func (c *Codec) newWriter(appTools *protocol.AppTools) *writer {
 	return &writer{Codec: c, tools: fit.Tools{Rules: openai.SchemaRules(c.wire.Model)}, appTools: appTools, ownReply: true}
 }
 
-func (w *writer) withTools(body string, req *binder.Request) string {
+func (w *writer) withTools(body string, req *wire.Request) string {
 	tools := append([]string(nil), w.appTools.Kept()...)
 	for _, d := range req.Tools {
 		tools = append(tools, w.function(d))
@@ -75,7 +75,7 @@ func (w *writer) withAllowed(body string, allowed []string) string {
 	return w.Set(body, "tool_choice", `{"type":"allowed_tools","allowed_tools":{"mode":`+mode+`,"tools":`+protocol.Array(tools)+`}}`)
 }
 
-func (w *writer) withMessages(body, system string, turns []binder.Turn) string {
+func (w *writer) withMessages(body, system string, turns []wire.Turn) string {
 	w.messages = make([]string, 0, len(turns)+1)
 	if system != "" {
 		w.add(`{"role":"system","content":` + plain.JSON(system) + `}`)
@@ -84,8 +84,8 @@ func (w *writer) withMessages(body, system string, turns []binder.Turn) string {
 		switch {
 		case t.Native.Origin == protocol.AppOrigin && !w.ownLoop:
 			w.add(t.Native.JSON)
-			w.afterResult = t.Role == binder.RoleTool
-		case t.Role == binder.RoleAssistant:
+			w.afterResult = t.Role == wire.RoleTool
+		case t.Role == wire.RoleAssistant:
 			w.addReply(t.Message)
 		case t.Native.Origin == protocol.AppOrigin:
 			w.addMended(t.Message)
@@ -122,8 +122,8 @@ func (w *writer) endUnsignedStep() {
 }
 
 // addMended adds an app's message that is not a reply.
-func (w *writer) addMended(m binder.Message) {
-	if m.Role != binder.RoleTool {
+func (w *writer) addMended(m wire.Message) {
+	if m.Role != wire.RoleTool {
 		w.addUser(m.Native.JSON)
 		return
 	}
@@ -135,7 +135,7 @@ func (w *writer) addMended(m binder.Message) {
 }
 
 // addReply adds an assistant's message: whole for the server that made it, and as text and calls for any other.
-func (w *writer) addReply(m binder.Message) {
+func (w *writer) addReply(m wire.Message) {
 	w.endUnsignedStep()
 	message := m.Native.JSON
 	if w.ownReply = w.takesBack(m.Native); !w.ownReply {
@@ -158,7 +158,7 @@ func (w *writer) addReply(m binder.Message) {
 }
 
 // withCalls returns a reply with its calls as the binder has repaired them, and their other fields as they were.
-func (w *writer) withCalls(message string, calls []binder.Call) string {
+func (w *writer) withCalls(message string, calls []wire.Call) string {
 	given := gjson.Get(message, "tool_calls").Array()
 	list := make([]string, len(calls))
 	for i, call := range calls {
@@ -189,7 +189,7 @@ func (w *writer) withReasoning(message string) string {
 
 // addResultsAndParts adds any message of ours but a reply. A tool message holds
 // only text, so the images of results follow in a user's.
-func (w *writer) addResultsAndParts(m binder.Message) {
+func (w *writer) addResultsAndParts(m wire.Message) {
 	parts := append([]catalog.Part(nil), m.Parts...)
 	for _, r := range m.Results {
 		id, text := plain.JSON(w.callID(r.CallID, w.ownReply)), r.Text()
@@ -213,7 +213,7 @@ func (w *writer) addResultsAndParts(m binder.Message) {
 
 func userMessage(parts []catalog.Part) string {
 	if !openai.HasImage(parts) {
-		return `{"role":"user","content":` + plain.JSON(binder.Message{Parts: parts}.Text()) + `}`
+		return `{"role":"user","content":` + plain.JSON(wire.Message{Parts: parts}.Text()) + `}`
 	}
 	var content []string
 	for _, p := range parts {

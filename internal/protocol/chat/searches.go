@@ -6,19 +6,19 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
 // withoutSearches returns turns without the searches that only loaded tools which
 // are now declared up front. A small model that sees such a search tends to take
 // it for the work itself, and to answer without calling the tool.
-func (c *Codec) withoutSearches(turns []binder.Turn) []binder.Turn {
-	kept := make([]binder.Turn, 0, len(turns))
+func (c *Codec) withoutSearches(turns []wire.Turn) []wire.Turn {
+	kept := make([]wire.Turn, 0, len(turns))
 	for len(turns) > 0 {
 		n := 1 // the turns of this message, or of this search with its results
 		if turns[0].Skippable {
-			for n < len(turns) && turns[n].Role == binder.RoleTool {
+			for n < len(turns) && turns[n].Role == wire.RoleTool {
 				n++
 			}
 		}
@@ -32,19 +32,19 @@ func (c *Codec) withoutSearches(turns []binder.Turn) []binder.Turn {
 
 // rolesStillAlternate reports whether after can follow before with no reply
 // between them. Many chat templates refuse two user messages in a row.
-func rolesStillAlternate(before, after []binder.Turn) bool {
+func rolesStillAlternate(before, after []wire.Turn) bool {
 	if len(before) == 0 {
 		return false
 	}
 	last := before[len(before)-1]
-	awaitsReply := last.Role != binder.RoleAssistant && len(last.Parts)+len(last.Results) > 0
-	return awaitsReply && (len(after) == 0 || after[0].Role == binder.RoleAssistant)
+	awaitsReply := last.Role != wire.RoleAssistant && len(last.Parts)+len(last.Results) > 0
+	return awaitsReply && (len(after) == 0 || after[0].Role == wire.RoleAssistant)
 }
 
 // isBare reports whether a reply would be sent as nothing but its calls. Any other
 // field may be reasoning or a signature, which the provider expects to get back.
-func (c *Codec) isBare(reply binder.Message) bool {
-	if reply.Role != binder.RoleAssistant {
+func (c *Codec) isBare(reply wire.Message) bool {
+	if reply.Role != wire.RoleAssistant {
 		return false
 	}
 	if !c.takesBack(reply.Native) {

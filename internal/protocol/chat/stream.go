@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/internal/openai"
@@ -15,7 +15,7 @@ import (
 // A stream builds from chunks the completion that a request without streaming would get.
 type stream struct {
 	completion
-	req    *binder.Request
+	req    *wire.Request
 	fields fields
 	calls  streamedCalls
 	// summary is the list of calls in the whole message that some servers put in a last chunk.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/secret"
@@ -17,7 +17,7 @@ const (
 	maxErrorText = 1000
 )
 
-// A Watch sees the HTTP traffic of one call of [binder.Model.Generate], between
+// A Watch sees the HTTP traffic of one call of [wire.Model.Generate], between
 // the SDK and the network. The zero value is ready. It is not safe for concurrent use.
 type Watch struct {
 	req       *http.Request  // the last one
@@ -46,9 +46,9 @@ func (w *Watch) Do(req *http.Request, next func(*http.Request) (*http.Response, 
 func (w *Watch) Failure(err error) error {
 	switch {
 	case w.req == nil: // the SDK would not send it, such as for want of a key
-		return &binder.ModelError{Fault: binder.FaultRejected, Err: err}
+		return &wire.ModelError{Fault: wire.FaultRejected, Err: err}
 	case w.resp == nil:
-		return &binder.ModelError{Fault: binder.FaultUnavailable, Err: err}
+		return &wire.ModelError{Fault: wire.FaultUnavailable, Err: err}
 	case w.resp.StatusCode >= http.StatusBadRequest:
 		return protocol.Rejection(w.resp.StatusCode, w.errorBody, err)
 	}
@@ -58,7 +58,7 @@ func (w *Watch) Failure(err error) error {
 // Printable returns a fault whose text is short, cannot drive a terminal, and
 // holds none of the request's credentials. Every error of Generate goes through it.
 func (w *Watch) Printable(err error) error {
-	failed, ok := errors.AsType[*binder.ModelError](err)
+	failed, ok := errors.AsType[*wire.ModelError](err)
 	if !ok || failed.Err == nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (w *Watch) Printable(err error) error {
 	if w.req != nil {
 		cause = secret.OfRequest(w.req, w.resp).HideError(cause)
 	}
-	return &binder.ModelError{Fault: failed.Fault, Status: failed.Status, Err: shortened{cause}}
+	return &wire.ModelError{Fault: failed.Fault, Status: failed.Status, Err: shortened{cause}}
 }
 
 // A shortened error has the text of another on one line of bounded length.

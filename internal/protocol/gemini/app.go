@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
@@ -75,7 +75,7 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 
 // A historyReader turns an app's contents into messages.
 type historyReader struct {
-	messages []binder.Message
+	messages []wire.Message
 	ids      portable.CallIDs
 	// waiting has the IDs that we gave the calls of the model's latest turn, in order.
 	// Each is listed under its call's name and ID, and under the name alone.
@@ -83,7 +83,7 @@ type historyReader struct {
 	answered map[string]bool
 	// turn is the model's turn so far, and turnJSON has its contents. An app that
 	// streams may keep each event as a content of its own.
-	turn     binder.Message
+	turn     wire.Message
 	turnJSON []string
 }
 
@@ -95,10 +95,10 @@ func (h *historyReader) add(content gjson.Result) {
 		return
 	}
 	h.endModelTurn()
-	m := binder.Message{Role: binder.RoleUser, Native: binder.Native{Origin: protocol.AppOrigin, JSON: content.Raw}}
+	m := wire.Message{Role: wire.RoleUser, Native: wire.Native{Origin: protocol.AppOrigin, JSON: content.Raw}}
 	for _, part := range parts {
 		if result := functionResponse.in(part); result.IsObject() {
-			m.Role, m.Results = binder.RoleTool, append(m.Results, h.result(result))
+			m.Role, m.Results = wire.RoleTool, append(m.Results, h.result(result))
 		} else {
 			m.Parts = appendText(m.Parts, part)
 		}
@@ -117,7 +117,7 @@ func (h *historyReader) addModelParts(parts []gjson.Result) {
 			continue
 		}
 		sent := sentCall{id: function.Get("id").Str, name: function.Get("name").Str}
-		call := binder.Call{ID: h.ids.Claim(sent.id), Name: sent.name, Arguments: portable.Arguments(function.Get("args").Raw)}
+		call := wire.Call{ID: h.ids.Claim(sent.id), Name: sent.name, Arguments: portable.Arguments(function.Get("args").Raw)}
 		h.turn.Calls = append(h.turn.Calls, call)
 		for _, key := range sent.keys() {
 			h.waiting[key] = append(h.waiting[key], call.ID)
@@ -129,15 +129,15 @@ func (h *historyReader) endModelTurn() {
 	if h.turnJSON == nil {
 		return
 	}
-	h.turn.Role = binder.RoleAssistant
-	h.turn.Native = binder.Native{Origin: protocol.AppOrigin, JSON: strings.Join(h.turnJSON, ",")}
+	h.turn.Role = wire.RoleAssistant
+	h.turn.Native = wire.Native{Origin: protocol.AppOrigin, JSON: strings.Join(h.turnJSON, ",")}
 	h.messages = append(h.messages, h.turn)
-	h.turn, h.turnJSON = binder.Message{}, nil
+	h.turn, h.turnJSON = wire.Message{}, nil
 }
 
-func (h *historyReader) result(function gjson.Result) binder.Result {
+func (h *historyReader) result(function gjson.Result) wire.Result {
 	response := function.Get("response")
-	return binder.Result{
+	return wire.Result{
 		CallID:  h.pair(sentCall{id: function.Get("id").Str, name: function.Get("name").Str}),
 		Parts:   []catalog.Part{catalog.Text(response.Raw)},
 		IsError: response.Get("error").Exists(),
@@ -171,7 +171,7 @@ func appendText(parts []catalog.Part, part gjson.Result) []catalog.Part {
 }
 
 // ReplaceResult implements [protocol.Rewriter].
-func (c *Codec) ReplaceResult(m binder.Message, r binder.Result) (binder.Message, error) {
+func (c *Codec) ReplaceResult(m wire.Message, r wire.Result) (wire.Message, error) {
 	var edit protocol.Editor
 	var parts []string
 	results := m.Results // those whose parts are still to come
@@ -193,7 +193,7 @@ func (c *Codec) ReplaceResult(m binder.Message, r binder.Result) (binder.Message
 }
 
 // Rewrite implements [protocol.Rewriter].
-func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan *binder.Request) (protocol.Rewritten, error) {
+func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan *wire.Request) (protocol.Rewritten, error) {
 	w := writer{Codec: c, appTools: tools}
 	body := w.request(app.Settings, tools.Kept(), plan)
 	if err := w.Err(); err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/gemini"
@@ -30,10 +30,10 @@ const (
 		`{"role":"user","parts":[{"function_response":{"name":"request_tools","response":{"error":"unknown"}}},{"functionResponse":{"name":"c","response":{}}}]}]}`
 )
 
-func planOf(app *protocol.AppRequest, tools []catalog.Definition) *binder.Request {
-	plan := &binder.Request{Tools: tools}
+func planOf(app *protocol.AppRequest, tools []catalog.Definition) *wire.Request {
+	plan := &wire.Request{Tools: tools}
 	for _, m := range app.History {
-		plan.Turns = append(plan.Turns, binder.Turn{Message: m})
+		plan.Turns = append(plan.Turns, wire.Turn{Message: m})
 	}
 	return plan
 }
@@ -42,15 +42,15 @@ func TestAnAppsRequestIsReadInEitherSpelling(t *testing.T) {
 	app, err := gemini.ReadRequest(appRequest)
 	testkit.Check(t, err)
 	testkit.Equal(t, app.Chosen, []string{"c"}, "chosen")
-	want := []binder.Message{
-		{Role: binder.RoleUser, Parts: []catalog.Part{catalog.Text("Go.")}},
-		{Role: binder.RoleAssistant, Calls: []binder.Call{{ID: "call_1", Name: "c", Arguments: "{}"}, {ID: "call_2", Name: "request_tools", Arguments: `{"operation":"x"}`}}},
-		{Role: binder.RoleTool, Results: []binder.Result{
+	want := []wire.Message{
+		{Role: wire.RoleUser, Parts: []catalog.Part{catalog.Text("Go.")}},
+		{Role: wire.RoleAssistant, Calls: []wire.Call{{ID: "call_1", Name: "c", Arguments: "{}"}, {ID: "call_2", Name: "request_tools", Arguments: `{"operation":"x"}`}}},
+		{Role: wire.RoleTool, Results: []wire.Result{
 			{CallID: "call_2", Parts: []catalog.Part{catalog.Text(`{"error":"unknown"}`)}, IsError: true},
 			{CallID: "call_1", Parts: []catalog.Part{catalog.Text("{}")}},
 		}},
 	}
-	testkit.Equal(t, cmp.Diff(want, app.History, cmpopts.IgnoreTypes(binder.Native{})), "", "history")
+	testkit.Equal(t, cmp.Diff(want, app.History, cmpopts.IgnoreTypes(wire.Native{})), "", "history")
 
 	tools, err := gemini.ReadTools(app.Tools)
 	testkit.Check(t, err)
@@ -85,7 +85,7 @@ func TestRewriteChangesOnlyTheToolsAndTheReplacedResult(t *testing.T) {
 	testkit.Check(t, err)
 	tools, err := gemini.ReadTools(app.Tools)
 	testkit.Check(t, err)
-	app.History[2], err = rewriter.ReplaceResult(app.History[2], binder.Result{CallID: "call_2", Parts: []catalog.Part{catalog.Text("Found c.")}})
+	app.History[2], err = rewriter.ReplaceResult(app.History[2], wire.Result{CallID: "call_2", Parts: []catalog.Part{catalog.Text("Found c.")}})
 	testkit.Check(t, err)
 	got, err := rewriter.Rewrite(app, tools, planOf(app, []catalog.Definition{{Name: "request_tools", Schema: `{"type":"object"}`}, tools.Functions[1]}))
 	testkit.Check(t, err)
@@ -94,7 +94,7 @@ func TestRewriteChangesOnlyTheToolsAndTheReplacedResult(t *testing.T) {
 		app.Tools, `[{"functionDeclarations":[{"name":"request_tools","parametersJsonSchema":{"type":"object"}},`+oldStyle+`]},{"googleSearch":{}}]`,
 		`{"error":"unknown"}`, `{"output":"Found c."}`,
 	).Replace(appRequest), "body")
-	_, err = rewriter.ReplaceResult(app.History[2], binder.Result{CallID: "other"})
+	_, err = rewriter.ReplaceResult(app.History[2], wire.Result{CallID: "other"})
 	testkit.Equal(t, err != nil, true, "an unknown call is an error")
 }
 

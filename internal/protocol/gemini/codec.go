@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
@@ -26,7 +26,7 @@ const (
 // A Codec writes the requests for one model, and reads its replies. It is safe for concurrent use.
 type Codec struct {
 	traits
-	wire binder.Wire
+	wire wire.Wire
 }
 
 // New returns the codec for a target, whose host tells whether it is on Vertex AI.
@@ -39,15 +39,15 @@ func NewVertex(target protocol.Target) *Codec { return newCodec(target, true) }
 
 func newCodec(target protocol.Target, onVertex bool) *Codec {
 	t := traitsOf(target, onVertex)
-	return &Codec{traits: t, wire: binder.Wire{
+	return &Codec{traits: t, wire: wire.Wire{
 		API: api, Provider: t.provider, Model: target.Model,
-		Mode: cmp.Or(target.Mode, binder.ModeAppend), MaxTools: maxFunctions,
+		Mode: cmp.Or(target.Mode, wire.ModeAppend), MaxTools: maxFunctions,
 	}}
 }
 
 // Wire tells how to plan. Its error reports a mode that the API cannot do.
-func (c *Codec) Wire() (binder.Wire, error) {
-	return c.wire, protocol.CheckMode("generateContent", c.wire.Mode, binder.ModeAppend, binder.ModeDispatch)
+func (c *Codec) Wire() (wire.Wire, error) {
+	return c.wire, protocol.CheckMode("generateContent", c.wire.Mode, wire.ModeAppend, wire.ModeDispatch)
 }
 
 // Settings checks a request body that holds the user's options, and returns it
@@ -75,13 +75,13 @@ func (c *Codec) Settings(body string) (string, error) {
 
 // Generate writes req on top of settings, has send deliver it, and reads the
 // reply. A reply that the server breaks off is continued with further requests.
-func (c *Codec) Generate(settings string, req *binder.Request, send protocol.Send) (binder.Response, error) {
+func (c *Codec) Generate(settings string, req *wire.Request, send protocol.Send) (wire.Response, error) {
 	w := writer{Codec: c}
 	body := w.request(settings, protocol.Elements(gjson.Get(settings, "tools")), req)
 	r := reply{onText: req.OnText}
 	for range maxContinuations + 1 {
 		if err := w.Err(); err != nil {
-			return binder.Response{}, &binder.ModelError{Fault: binder.FaultRejected, Err: err}
+			return wire.Response{}, &wire.ModelError{Fault: wire.FaultRejected, Err: err}
 		}
 		answer, err := send(body, req.OnText != nil)
 		if err == nil {
@@ -95,5 +95,5 @@ func (c *Codec) Generate(settings string, req *binder.Request, send protocol.Sen
 		}
 		body = w.Set(body, "continuationToken", plain.JSON(r.continuation))
 	}
-	return r.unfinished(), protocol.Fail(binder.FaultTruncated, fmt.Sprintf("the reply was broken off more than %d times", maxContinuations))
+	return r.unfinished(), protocol.Fail(wire.FaultTruncated, fmt.Sprintf("the reply was broken off more than %d times", maxContinuations))
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
@@ -25,14 +25,14 @@ type reply struct {
 
 	parts     partList
 	text      strings.Builder
-	calls     []binder.Call
+	calls     []wire.Call
 	earlier   int  // how many of them came before the event that is being read
 	signed    bool // one of them has a signature
 	id, model string
-	usage     binder.Usage // of the requests that have ended
+	usage     wire.Usage // of the requests that have ended
 
 	// These describe the latest request.
-	latestUsage  binder.Usage
+	latestUsage  wire.Usage
 	finish       string
 	explanation  string
 	blocked      bool // the prompt was, so there is no candidate
@@ -41,7 +41,7 @@ type reply struct {
 
 // read takes the answer to one request.
 func (r *reply) read(body io.ReadCloser) error {
-	r.usage, r.latestUsage = r.usage.Plus(r.latestUsage), binder.Usage{}
+	r.usage, r.latestUsage = r.usage.Plus(r.latestUsage), wire.Usage{}
 	r.finish, r.continuation = "", ""
 	whole, err := protocol.ReadBody(body, r.take)
 	if err == nil && whole.Exists() {
@@ -54,7 +54,7 @@ func (r *reply) read(body io.ReadCloser) error {
 	case err != nil || r.finish != "" || r.continues():
 		return err
 	case whole.Exists():
-		return protocol.Fail(binder.FaultMalformed, "the response has no finish reason")
+		return protocol.Fail(wire.FaultMalformed, "the response has no finish reason")
 	}
 	return protocol.Broken(protocol.ErrCut)
 }
@@ -62,7 +62,7 @@ func (r *reply) read(body io.ReadCloser) error {
 // take adds a whole response, or one event.
 func (r *reply) take(response gjson.Result) error {
 	r.id, r.model = cmp.Or(r.id, response.Get("responseId").Str), cmp.Or(r.model, response.Get("modelVersion").Str)
-	if usage := usageOf(response.Get("usageMetadata")); usage != (binder.Usage{}) {
+	if usage := usageOf(response.Get("usageMetadata")); usage != (wire.Usage{}) {
 		r.latestUsage = usage // each event has the counts so far
 	}
 	if reason := response.Get("promptFeedback.blockReason").Str; reason != "" {
@@ -85,7 +85,7 @@ func (r *reply) take(response gjson.Result) error {
 
 func (r *reply) takePart(part gjson.Result) error {
 	if !part.IsObject() {
-		return protocol.Fail(binder.FaultMalformed, "a part of the response is not an object")
+		return protocol.Fail(wire.FaultMalformed, "a part of the response is not an object")
 	}
 	if function := part.Get("functionCall"); function.Exists() {
 		return r.takeCall(part, function)
@@ -103,9 +103,9 @@ func (r *reply) takePart(part gjson.Result) error {
 // takeCall adds a call, unless it repeats one of an earlier event.
 func (r *reply) takeCall(part, function gjson.Result) error {
 	if !function.IsObject() || function.Get("willContinue").Bool() || protocol.IsSet(function.Get("partialArgs")) {
-		return protocol.Fail(binder.FaultMalformed, "the response has a call that is not whole")
+		return protocol.Fail(wire.FaultMalformed, "the response has a call that is not whole")
 	}
-	call := binder.Call{ID: function.Get("id").Str, Name: function.Get("name").Str, Arguments: cmp.Or(protocol.Text(function.Get("args")), "{}")}
+	call := wire.Call{ID: function.Get("id").Str, Name: function.Get("name").Str, Arguments: cmp.Or(protocol.Text(function.Get("args")), "{}")}
 	signed := part.Get("thoughtSignature").Str != ""
 	if repeats, err := r.isRepeat(call, signed); repeats || err != nil {
 		return err
@@ -120,7 +120,7 @@ func (r *reply) takeCall(part, function gjson.Result) error {
 }
 
 // isRepeat reports whether an earlier event had call. It returns a fault if that is in doubt.
-func (r *reply) isRepeat(call binder.Call, signed bool) (bool, error) {
+func (r *reply) isRepeat(call wire.Call, signed bool) (bool, error) {
 	// Without IDs, only signatures tell. The first call of a reply has one, so a server
 	// that repeats the calls repeats that too. A model that calls twice does not.
 	if call.ID == "" && r.signed && !signed {
@@ -142,9 +142,9 @@ func (r *reply) isRepeat(call binder.Call, signed bool) (bool, error) {
 	return false, nil
 }
 
-func usageOf(usage gjson.Result) binder.Usage {
+func usageOf(usage gjson.Result) wire.Usage {
 	count := func(name string) int { return protocol.Count(usage.Get(name + "TokenCount")) }
-	return binder.Usage{
+	return wire.Usage{
 		Input:     count("prompt") + count("toolUsePrompt"),
 		CacheRead: count("cachedContent"),
 		Output:    count("candidates") + count("thoughts"),
@@ -160,15 +160,15 @@ func (r *reply) continues() bool {
 func (r *reply) hasFailed() bool { return r.finish != "" && r.finish != "STOP" }
 
 // unfinished returns what is known of a reply that failed: its text and its cost.
-func (r *reply) unfinished() binder.Response {
-	return binder.Response{
+func (r *reply) unfinished() wire.Response {
+	return wire.Response{
 		Message: protocol.Reply(r.text.String()), Usage: r.usage.Plus(r.latestUsage),
 		ID: r.id, Model: r.model, Finish: r.finish,
 	}
 }
 
 // response returns the reply. Only STOP is a success, and only a success has calls.
-func (r *reply) response(origin string) (binder.Response, error) {
+func (r *reply) response(origin string) (wire.Response, error) {
 	resp := r.unfinished()
 	why := r.finish
 	if r.explanation != "" {
@@ -176,13 +176,13 @@ func (r *reply) response(origin string) (binder.Response, error) {
 	}
 	switch {
 	case r.blocked || slices.Contains(refusals, r.finish):
-		return resp, protocol.Fail(binder.FaultRefused, why)
+		return resp, protocol.Fail(wire.FaultRefused, why)
 	case r.finish == "MAX_TOKENS" || r.finish == "CONTINUATION":
-		return resp, protocol.Fail(binder.FaultTruncated, why)
+		return resp, protocol.Fail(wire.FaultTruncated, why)
 	case r.finish != "STOP":
-		return resp, protocol.Fail(binder.FaultMalformed, why)
+		return resp, protocol.Fail(wire.FaultMalformed, why)
 	}
 	resp.Message.Calls = r.calls
-	resp.Message.Native = binder.Native{Origin: origin, JSON: r.parts.json()}
+	resp.Message.Native = wire.Native{Origin: origin, JSON: r.parts.json()}
 	return resp, nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/portable"
@@ -34,7 +34,7 @@ type sentCall struct{ id, name string }
 
 // request returns settings with the system text, tools and turns of req. The
 // tools in kept, which are not functions, follow the functions.
-func (w *writer) request(settings string, kept []string, req *binder.Request) string {
+func (w *writer) request(settings string, kept []string, req *wire.Request) string {
 	body := settings
 	if strings.TrimSpace(req.System) != "" {
 		body = w.Set(body, "systemInstruction", `{"parts":[`+textPart(req.System)+`]}`)
@@ -78,12 +78,12 @@ func (w *writer) declaration(d catalog.Definition) string {
 	return text + `,"parametersJsonSchema":` + d.Schema + `}`
 }
 
-func (w *writer) turn(m binder.Message) {
+func (w *writer) turn(m wire.Message) {
 	switch {
 	case m.Native.Origin == protocol.AppOrigin:
 		w.endModelTurn()
 		w.contents = append(w.contents, m.Native.JSON)
-	case m.Role == binder.RoleAssistant:
+	case m.Role == wire.RoleAssistant:
 		w.modelParts = append(w.modelParts, w.replay(m)...)
 	default:
 		results, images := w.results(m.Results)
@@ -111,7 +111,7 @@ func (w *writer) endModelTurn() {
 
 // replay returns the parts of a reply. This model's own go back as they came, with
 // their signatures. Any other is written anew from its text and calls.
-func (w *writer) replay(m binder.Message) []string {
+func (w *writer) replay(m wire.Message) []string {
 	var parts []string
 	written := 0 // how many of m.Calls are in parts
 	if m.Native.Origin != w.origin {
@@ -137,7 +137,7 @@ func (w *writer) replay(m binder.Message) []string {
 
 // callPart returns the part that replays call. The part keeps the name and the ID
 // that the model gave it, even if the binder knows the call by others.
-func (w *writer) callPart(part gjson.Result, call binder.Call, first bool) string {
+func (w *writer) callPart(part gjson.Result, call wire.Call, first bool) string {
 	raw, function := part.Raw, part.Get("functionCall")
 	sent := sentCall{id: function.Get("id").Str, name: function.Get("name").Str}
 	signed := part.Get("thoughtSignature").Str != ""
@@ -158,13 +158,13 @@ func (w *writer) callPart(part gjson.Result, call binder.Call, first bool) strin
 	return raw
 }
 
-func argumentsOf(call binder.Call) string {
+func argumentsOf(call wire.Call) string {
 	return strings.TrimSpace(portable.Arguments(call.Arguments))
 }
 
 // results returns a part for each result, and the parts that must follow in a
 // user's message because this model takes no images in a result.
-func (w *writer) results(results []binder.Result) (parts, following []string) {
+func (w *writer) results(results []wire.Result) (parts, following []string) {
 	for _, r := range results {
 		call := w.sent[r.CallID]
 		fields := `"name":` + plain.JSON(call.name) + `,"response":` + responseOf(r)
@@ -185,7 +185,7 @@ func (w *writer) results(results []binder.Result) (parts, following []string) {
 
 // responseOf returns a result's text as the object that Gemini wants. Text that
 // is JSON stays a string, since Gemini gives keys such as "$ref" a meaning.
-func responseOf(r binder.Result) string {
+func responseOf(r wire.Result) string {
 	if r.IsError {
 		return `{"error":` + plain.JSON(r.Text()) + `}`
 	}

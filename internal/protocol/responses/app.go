@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/internal/openai"
@@ -60,23 +60,23 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 	return app, nil
 }
 
-func historyOf(items []item) []binder.Message {
-	history := make([]binder.Message, 0, len(items))
+func historyOf(items []item) []wire.Message {
+	history := make([]wire.Message, 0, len(items))
 	for len(items) > 0 {
 		first, n := items[0], 1
-		m := binder.Message{Role: first.author()}
+		m := wire.Message{Role: first.author()}
 		switch {
-		case m.Role == binder.RoleAssistant:
-			for n < len(items) && items[n].author() == binder.RoleAssistant {
+		case m.Role == wire.RoleAssistant:
+			for n < len(items) && items[n].author() == wire.RoleAssistant {
 				n++
 			}
 			m = replyOf(items[:n])
-		case m.Role == binder.RoleTool:
-			m.Results = []binder.Result{{CallID: first.call.ID, Parts: first.parts()}}
+		case m.Role == wire.RoleTool:
+			m.Results = []wire.Result{{CallID: first.call.ID, Parts: first.parts()}}
 		case first.role == "user":
 			m.Parts = first.parts()
 		}
-		m.Native = binder.Native{Origin: protocol.AppOrigin, JSON: listOf(items[:n])}
+		m.Native = wire.Native{Origin: protocol.AppOrigin, JSON: listOf(items[:n])}
 		history, items = append(history, m), items[n:]
 	}
 	return history
@@ -94,14 +94,14 @@ func (it item) parts() []catalog.Part {
 }
 
 // author returns the role of the message that an item belongs to.
-func (it item) author() binder.Role {
+func (it item) author() wire.Role {
 	switch {
 	case it.kind == "function_call_output":
-		return binder.RoleTool
+		return wire.RoleTool
 	case it.role != "" && it.role != "assistant", slices.Contains(clientOutputs, it.kind):
-		return binder.RoleUser
+		return wire.RoleUser
 	}
-	return binder.RoleAssistant
+	return wire.RoleAssistant
 }
 
 // ReadTools reads [protocol.AppRequest.Tools].
@@ -122,7 +122,7 @@ func ReadTools(list string) (*protocol.AppTools, error) {
 }
 
 // ReplaceResult implements [protocol.Rewriter].
-func (c *Codec) ReplaceResult(m binder.Message, r binder.Result) (binder.Message, error) {
+func (c *Codec) ReplaceResult(m wire.Message, r wire.Result) (wire.Message, error) {
 	var e protocol.Editor
 	output := gjson.Get(m.Native.JSON, "0")
 	edited := e.Set(output.Raw, "output", openai.WithText(output.Get("output"), "input_text", r.Text()))
@@ -134,7 +134,7 @@ func (c *Codec) ReplaceResult(m binder.Message, r binder.Result) (binder.Message
 
 // Rewrite implements [protocol.Rewriter]. A call to an added tool gains the
 // namespace that many clients drop.
-func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan *binder.Request) (protocol.Rewritten, error) {
+func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan *wire.Request) (protocol.Rewritten, error) {
 	w := c.newWriter(tools)
 	w.verbatim = true
 	body := w.withInput(w.withTools(app.Settings, tools.Kept(), plan), plan.Turns)
@@ -143,7 +143,7 @@ func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan
 
 // WriteOwnLoop is [Codec.Rewrite] for an app that takes its functions from the
 // binder, so that its own tools are all hosted. Its calls get the repairs that the Loop's do.
-func (c *Codec) WriteOwnLoop(app *protocol.AppRequest, plan *binder.Request) (string, error) {
+func (c *Codec) WriteOwnLoop(app *protocol.AppRequest, plan *wire.Request) (string, error) {
 	w := c.newWriter(nil)
 	body := w.withTools(w.withInstructions(app.Settings, plan.System), protocol.Elements(gjson.Parse(app.Tools)), plan)
 	body = w.withInput(body, plan.Turns)
@@ -151,11 +151,11 @@ func (c *Codec) WriteOwnLoop(app *protocol.AppRequest, plan *binder.Request) (st
 }
 
 // WriteResults returns the items that an app's own loop appends for results.
-func WriteResults(results []binder.Result) []string { return outputItems(results) }
+func WriteResults(results []wire.Result) []string { return outputItems(results) }
 
 // StoreCalls writes the repaired calls of an app's last reply into its items, and
 // into calls the IDs that it had to shorten. It returns the items that changed, by index.
-func StoreCalls(items []string, calls []binder.Call) (map[int]string, error) {
+func StoreCalls(items []string, calls []wire.Call) (map[int]string, error) {
 	var e protocol.Editor
 	changed := map[int]string{}
 	for i := len(items) - 1; i >= 0 && len(calls) > 0; i-- {

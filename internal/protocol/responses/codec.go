@@ -11,18 +11,18 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/digest"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/internal/openai"
 )
 
-// API is the protocol's name in [binder.Wire].
+// API is the protocol's name in [wire.Wire].
 const API = "responses"
 
 // A Codec speaks to one model on one server. It is safe for concurrent use.
 type Codec struct {
-	wire binder.Wire
+	wire wire.Wire
 	// origin names who can take back this server's replies.
 	origin string
 	// context is what those replies are tied to: whether a call has a namespace
@@ -34,15 +34,15 @@ type Codec struct {
 func New(target protocol.Target) *Codec {
 	mode := cmp.Or(target.Mode, defaultMode(target))
 	return &Codec{
-		wire:    binder.Wire{API: API, Provider: openai.Provider(target), Model: target.Model, Mode: mode},
+		wire:    wire.Wire{API: API, Provider: openai.Provider(target), Model: target.Model, Mode: mode},
 		origin:  API + "@" + target.Host,
 		context: digest.Of(string(mode)),
 	}
 }
 
 // Wire implements [protocol.Rewriter].
-func (c *Codec) Wire() (binder.Wire, error) {
-	return c.wire, protocol.CheckMode("Responses", c.wire.Mode, binder.ModePositional, binder.ModeAppend, binder.ModeDispatch, binder.ModeAllowed)
+func (c *Codec) Wire() (wire.Wire, error) {
+	return c.wire, protocol.CheckMode("Responses", c.wire.Mode, wire.ModePositional, wire.ModeAppend, wire.ModeDispatch, wire.ModeAllowed)
 }
 
 // Settings checks a user's options, which are a request body with no input and only hosted tools.
@@ -59,7 +59,7 @@ func CheckSettings(body string) error {
 		errs = append(errs, errors.New("the request sets truncation, which would drop tool changes; compact the conversation instead"))
 	}
 	if gjson.Get(body, "tool_choice.type").Str == "allowed_tools" {
-		errs = append(errs, errors.New("the request sets allowed_tools, which cannot see tools that were bound later; use binder.ModeAllowed"))
+		errs = append(errs, errors.New("the request sets allowed_tools, which cannot see tools that were bound later; use wire.ModeAllowed"))
 	}
 	for _, tool := range gjson.Get(body, "tools").Array() {
 		kind := tool.Get("type").Str
@@ -71,7 +71,7 @@ func CheckSettings(body string) error {
 }
 
 // Generate sends req on top of settings, and reads the reply.
-func (c *Codec) Generate(settings string, req *binder.Request, send protocol.Send) (binder.Response, error) {
+func (c *Codec) Generate(settings string, req *wire.Request, send protocol.Send) (wire.Response, error) {
 	w := c.newWriter(nil)
 	body := w.withInstructions(settings, req.System)
 	if req.OnText != nil {
@@ -81,11 +81,11 @@ func (c *Codec) Generate(settings string, req *binder.Request, send protocol.Sen
 	}
 	hosted := protocol.Elements(gjson.Get(settings, "tools"))
 	if body = w.withInput(w.withTools(body, hosted, req), req.Turns); w.Err() != nil {
-		return binder.Response{}, w.Err()
+		return wire.Response{}, w.Err()
 	}
 	reply, err := send(body, req.OnText != nil)
 	if err != nil {
-		return binder.Response{}, err
+		return wire.Response{}, err
 	}
 	resp, err := c.readReply(req, reply)
 	protocol.RestoreKeys(&w.tools, resp.Message.Calls)

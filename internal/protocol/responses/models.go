@@ -3,7 +3,7 @@ package responses
 import (
 	"regexp"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/internal/openai"
@@ -16,11 +16,11 @@ var needsNamespace = regexp.MustCompile(`^(o\d|gpt-4|gpt-5(\.[0-5])?($|-))`)
 var clientTools = []string{"function", "custom", "namespace", "tool_search", "computer", "computer_use", "computer_use_preview", "local_shell", "apply_patch"}
 
 // defaultMode is positional only at OpenAI, since other servers may drop added tools without an error.
-func defaultMode(target protocol.Target) binder.Mode {
+func defaultMode(target protocol.Target) wire.Mode {
 	if target.In(openai.Domain) {
-		return binder.ModePositional
+		return wire.ModePositional
 	}
-	return binder.ModeAppend
+	return wire.ModeAppend
 }
 
 // callID returns the ID to send for a call. The API limits only its length.

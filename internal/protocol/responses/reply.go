@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/internal/openai"
 )
@@ -17,7 +17,7 @@ type item struct {
 	raw                    string // "" if it is not an object
 	id, kind, role, status string
 	content                gjson.Result // or the output of a result
-	call                   binder.Call  // of a call, and the ID alone of a result
+	call                   wire.Call    // of a call, and the ID alone of a result
 }
 
 func (it item) isCall() bool { return it.kind == "function_call" }
@@ -54,9 +54,9 @@ func readItem(v gjson.Result) item {
 }
 
 // replyOf returns the text and calls of one reply's items.
-func replyOf(items []item) binder.Message {
+func replyOf(items []item) wire.Message {
 	var texts []string
-	var calls []binder.Call
+	var calls []wire.Call
 	for _, it := range items {
 		switch it.kind {
 		case "function_call":
@@ -80,18 +80,18 @@ func listOf(items []item) string {
 	return protocol.Array(raw)
 }
 
-func (c *Codec) readReply(req *binder.Request, body io.ReadCloser) (binder.Response, error) {
+func (c *Codec) readReply(req *wire.Request, body io.ReadCloser) (wire.Response, error) {
 	s := stream{req: req}
 	whole, err := protocol.ReadBody(body, s.take)
 	switch {
 	case err != nil && !whole.Exists():
-		return binder.Response{}, err
+		return wire.Response{}, err
 	case whole.Exists():
 		resp, failed := c.response(whole, whole.Get("status").Str, readItems(whole.Get("output")))
 		protocol.PassText(req, resp.Message.Text())
 		return resp, cmp.Or(err, failed)
 	case !s.final.IsObject():
-		return binder.Response{}, protocol.Broken(protocol.ErrCut)
+		return wire.Response{}, protocol.Broken(protocol.ErrCut)
 	}
 	items, doubt := s.items()
 	resp, err := c.response(s.final, s.status, items)
@@ -108,9 +108,9 @@ func readItems(list gjson.Result) []item {
 	return items
 }
 
-func (c *Codec) response(body gjson.Result, status string, items []item) (binder.Response, error) {
+func (c *Codec) response(body gjson.Result, status string, items []item) (wire.Response, error) {
 	reason := body.Get("incomplete_details.reason").Str
-	resp := binder.Response{
+	resp := wire.Response{
 		ID: body.Get("id").Str, Model: body.Get("model").Str, Finish: cmp.Or(reason, status),
 		Usage: openai.Usage(body.Get("usage"), "input_tokens", "output_tokens"),
 	}
@@ -118,13 +118,13 @@ func (c *Codec) response(body gjson.Result, status string, items []item) (binder
 		return resp, err
 	}
 	if len(items) == 0 && !body.Get("output").IsArray() {
-		return resp, protocol.Fail(binder.FaultMalformed, "the response has no output")
+		return resp, protocol.Fail(wire.FaultMalformed, "the response has no output")
 	}
 	var e protocol.Editor
 	for i, it := range items {
 		if refusal := gjson.Get(it.raw, `content.#(type=="refusal").refusal`); refusal.Exists() {
 			resp.Message = protocol.Reply(refusal.Str)
-			return resp, protocol.Fail(binder.FaultRefused, refusal.Str)
+			return resp, protocol.Fail(wire.FaultRefused, refusal.Str)
 		}
 		if it.isCall() && it.status == "incomplete" {
 			status = "incomplete"
@@ -132,16 +132,16 @@ func (c *Codec) response(body gjson.Result, status string, items []item) (binder
 		items[i].raw = e.Delete(it.raw, "created_by") // it is refused as input
 	}
 	resp.Message = replyOf(items)
-	resp.Message.Native = binder.Native{Origin: c.origin, JSON: listOf(items), Context: c.context}
+	resp.Message.Native = wire.Native{Origin: c.origin, JSON: listOf(items), Context: c.context}
 	switch {
 	case e.Err() != nil:
 		return resp, protocol.Broken(e.Err())
 	case reason == "content_filter":
-		return resp, protocol.Fail(binder.FaultRefused, reason)
+		return resp, protocol.Fail(wire.FaultRefused, reason)
 	case status == "incomplete":
-		return resp, protocol.Fail(binder.FaultTruncated, "")
+		return resp, protocol.Fail(wire.FaultTruncated, "")
 	case status != "completed" && status != "":
-		return resp, protocol.Fail(binder.FaultUnavailable, "the response is "+status)
+		return resp, protocol.Fail(wire.FaultUnavailable, "the response is "+status)
 	}
 	return resp, nil
 }

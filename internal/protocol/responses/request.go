@@ -5,7 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/digest"
 	"github.com/toolcrib/toolcrib/internal/plain"
@@ -15,7 +15,7 @@ import (
 )
 
 // positionalContext is the context of a reply that knew which tools had been added.
-var positionalContext = digest.Of(string(binder.ModePositional))
+var positionalContext = digest.Of(string(wire.ModePositional))
 
 // A writer writes one request.
 type writer struct {
@@ -42,12 +42,12 @@ func (w *writer) withInstructions(body, system string) string {
 }
 
 // withTools declares the hosted tools, and then those of req.
-func (w *writer) withTools(body string, hosted []string, req *binder.Request) string {
+func (w *writer) withTools(body string, hosted []string, req *wire.Request) string {
 	tools := slices.Concat(hosted, w.functions(req.Tools))
 	switch {
 	case len(tools) > 0:
 		return w.withAllowed(w.Set(body, "tools", protocol.Array(tools)), hosted, req.Allowed)
-	case w.wire.Mode == binder.ModePositional: // the settings are for tools that items declare
+	case w.wire.Mode == wire.ModePositional: // the settings are for tools that items declare
 		return w.Delete(body, "tools")
 	}
 	return openai.WithoutTools(&w.Editor, body)
@@ -87,14 +87,14 @@ func (w *writer) withAllowed(body string, hosted, allowed []string) string {
 	return w.Set(body, "tool_choice", `{"type":"allowed_tools","mode":`+mode+`,"tools":`+protocol.Array(tools)+`}`)
 }
 
-func (w *writer) withInput(body string, turns []binder.Turn) string {
+func (w *writer) withInput(body string, turns []wire.Turn) string {
 	w.items = make([]string, 0, len(turns))
 	for _, t := range turns {
 		w.addTools(t.Added)
 		switch {
 		case t.Native.Origin == protocol.AppOrigin || t.Native.Origin == w.origin:
 			w.replay(t.Message)
-		case t.Role == binder.RoleAssistant:
+		case t.Role == wire.RoleAssistant:
 			w.replay(foreign(t.Message))
 		case len(t.Parts) > 0:
 			w.items = append(w.items, `{"role":"user","content":`+content(t.Parts)+`}`)
@@ -116,18 +116,18 @@ func (w *writer) addTools(definitions []catalog.Definition) {
 }
 
 // foreign gives another provider's reply a native form that has just its text and calls.
-func foreign(m binder.Message) binder.Message {
+func foreign(m wire.Message) wire.Message {
 	var items []string
 	if len(m.Parts) > 0 {
 		items = append(items, openai.AssistantText(m.Text()))
 	}
 	items = append(items, slices.Repeat([]string{`{"type":"function_call"}`}, len(m.Calls))...)
-	m.Native = binder.Native{JSON: protocol.Array(items)}
+	m.Native = wire.Native{JSON: protocol.Array(items)}
 	return m
 }
 
 // replay adds the native items of m, which are a JSON list.
-func (w *writer) replay(m binder.Message) {
+func (w *writer) replay(m wire.Message) {
 	if list := m.Native.JSON; m.Native.Origin == protocol.AppOrigin && len(m.Calls) == 0 {
 		w.items = append(w.items, list[len("["):len(list)-len("]")])
 		return
@@ -143,7 +143,7 @@ func (w *writer) replay(m binder.Message) {
 }
 
 // call returns a function_call item with call as the binder has repaired it.
-func (w *writer) call(item string, call binder.Call, native binder.Native) string {
+func (w *writer) call(item string, call wire.Call, native wire.Native) string {
 	if !w.verbatim {
 		call = protocol.Replayable(&w.tools, call)
 		item = w.SetString(item, "call_id", callID(call.ID))
@@ -159,11 +159,11 @@ func (w *writer) call(item string, call binder.Call, native binder.Native) strin
 // namespace that it does not have. Newer models take a call as they made it in
 // positional mode. Older ones want a namespace even then: a later model may have
 // made the call, or it guessed at a tool that compaction has since declared ahead of it.
-func (w *writer) lacksNamespace(native binder.Native) bool {
+func (w *writer) lacksNamespace(native wire.Native) bool {
 	return needsNamespace.MatchString(w.wire.Model) || !protocol.SameContext(native, positionalContext)
 }
 
-func outputItems(results []binder.Result) []string {
+func outputItems(results []wire.Result) []string {
 	var items []string
 	for _, r := range results {
 		items = append(items, `{"type":"function_call_output","call_id":`+plain.JSON(callID(r.CallID))+`,"output":`+content(r.Parts)+`}`)
@@ -173,7 +173,7 @@ func outputItems(results []binder.Result) []string {
 
 func content(parts []catalog.Part) string {
 	if !openai.HasImage(parts) {
-		return plain.JSON(binder.Message{Parts: parts}.Text())
+		return plain.JSON(wire.Message{Parts: parts}.Text())
 	}
 	var list []string
 	for _, p := range parts {

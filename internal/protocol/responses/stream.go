@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
@@ -18,7 +18,7 @@ import (
 // final event. Gateways that translate another protocol may leave out any of
 // these, or have the arguments twice in one. The copies that are whole must agree.
 type stream struct {
-	req      *binder.Request
+	req      *wire.Request
 	speaking string // the index of the item whose text came last
 	// open has the calls that have begun, and are not finished.
 	open []*openCall
@@ -142,7 +142,7 @@ func (s *stream) settle(it *placedItem) {
 	if protocol.FormOf(text).Empty() { // otherwise we can do without the deltas
 		s.note(err)
 	}
-	s.merge(&it.call, binder.Call{Name: it.call.Name, Arguments: cmp.Or(streamed, open.call.Arguments)})
+	s.merge(&it.call, wire.Call{Name: it.call.Name, Arguments: cmp.Or(streamed, open.call.Arguments)})
 }
 
 // takeOpen removes and returns the open call that it finishes, or nil.
@@ -163,7 +163,7 @@ func (s *stream) takeOpen(it placedItem) *openCall {
 }
 
 // merge gives call the arguments of another copy of it, if that has more of them.
-func (s *stream) merge(call *binder.Call, again binder.Call) {
+func (s *stream) merge(call *wire.Call, again wire.Call) {
 	had, now := protocol.FormOf(call.Arguments), protocol.FormOf(again.Arguments)
 	switch {
 	case call.Name != again.Name || !had.MayBe(now):
@@ -210,9 +210,9 @@ func (s *stream) items() ([]item, error) {
 }
 
 // mergeLists merges each of calls with its copy among others. An open call that is not among them is in doubt.
-func (s *stream) mergeLists(calls, others []*binder.Call) {
-	withID := func(list []*binder.Call, id string) []*binder.Call {
-		return slices.DeleteFunc(slices.Clone(list), func(c *binder.Call) bool { return c.ID != id })
+func (s *stream) mergeLists(calls, others []*wire.Call) {
+	withID := func(list []*wire.Call, id string) []*wire.Call {
+		return slices.DeleteFunc(slices.Clone(list), func(c *wire.Call) bool { return c.ID != id })
 	}
 	for _, call := range calls {
 		if copies := withID(others, call.ID); len(copies) == 1 && len(withID(calls, call.ID)) == 1 {
@@ -227,8 +227,8 @@ func (s *stream) mergeLists(calls, others []*binder.Call) {
 }
 
 // callsOf returns the calls among items, to be changed in place.
-func callsOf(items []item) []*binder.Call {
-	var calls []*binder.Call
+func callsOf(items []item) []*wire.Call {
+	var calls []*wire.Call
 	for i := range items {
 		if items[i].isCall() {
 			calls = append(calls, &items[i].call)

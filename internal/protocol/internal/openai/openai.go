@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
@@ -29,7 +29,7 @@ var providers = map[string]string{
 	"x.ai":                              "x_ai",
 }
 
-// Provider returns the [binder.Wire.Provider] of a target, or "" for a server that we do not know.
+// Provider returns the [wire.Wire.Provider] of a target, or "" for a server that we do not know.
 func Provider(target protocol.Target) string {
 	if target.In(Domain) {
 		return "openai"
@@ -149,9 +149,9 @@ func WithText(content gjson.Result, partType, text string) string {
 }
 
 // Usage reads usage whose input and output counts have these names.
-func Usage(usage gjson.Result, input, output string) binder.Usage {
+func Usage(usage gjson.Result, input, output string) wire.Usage {
 	count := func(path string) int { return protocol.Count(usage.Get(path)) }
-	u := binder.Usage{
+	u := wire.Usage{
 		Input: count(input), Output: count(output),
 		CacheRead: count(input + "_details.cached_tokens"), CacheWrite: count(input + "_details.cache_write_tokens"),
 	}

@@ -1,7 +1,6 @@
-package binder
+package wire
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/catalog"
@@ -74,11 +73,11 @@ type Change struct {
 	ToolID string     `json:"tool,omitempty"`
 	// Definition is whole in an addition, and only a name in a removal.
 	Definition catalog.Definition `json:"definition,omitzero"`
-	// Fixed marks a tool of [Offer.Fixed].
+	// Fixed marks a tool that is the toolset's own, such as request_tools.
 	Fixed bool `json:"fixed,omitempty"`
 	// Cause is the ID of the call whose handler bound the tool, if one did.
 	Cause string `json:"cause,omitempty"`
-	// Notice is the new [Offer.Notice], or the text of a note.
+	// Notice is the toolset's new notice, or the text of a note.
 	Notice string `json:"notice,omitempty"`
 }
 
@@ -94,19 +93,6 @@ type Native struct {
 	Context string `json:"context,omitempty"`
 }
 
-func userText(text string) Message {
-	return Message{Role: RoleUser, Parts: []catalog.Part{catalog.Text(text)}}
-}
-
-// lastReply returns the index of the model's last message in history, or -1.
-func lastReply(history []Message) int {
-	i := len(history) - 1
-	for i >= 0 && history[i].Role != RoleAssistant {
-		i--
-	}
-	return i
-}
-
 func textOf(parts []catalog.Part) string {
 	if len(parts) == 1 {
 		return parts[0].Text
@@ -118,29 +104,4 @@ func textOf(parts []catalog.Part) string {
 		}
 	}
 	return strings.Join(texts, "\n")
-}
-
-func (m Message) clone() Message {
-	m.Parts, m.Calls, m.Changes = cloneParts(m.Parts), slices.Clone(m.Calls), slices.Clone(m.Changes)
-	m.Results = slices.Clone(m.Results)
-	for i := range m.Results {
-		m.Results[i].Parts = cloneParts(m.Results[i].Parts)
-	}
-	return m
-}
-
-func cloneMessages(messages []Message) []Message {
-	var clones []Message
-	for _, m := range messages {
-		clones = append(clones, m.clone())
-	}
-	return clones
-}
-
-func cloneParts(parts []catalog.Part) []catalog.Part {
-	parts = slices.Clone(parts)
-	for i := range parts {
-		parts[i].Data = slices.Clone(parts[i].Data)
-	}
-	return parts
 }

@@ -1,10 +1,7 @@
-package binder
+package wire
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"math"
 
 	"github.com/toolcrib/toolcrib/catalog"
 )
@@ -49,22 +46,11 @@ type Wire struct {
 	Mode     Mode
 	// MaxTools is the most tools that a request may declare, or 0 for any number.
 	MaxTools int
-	// Hosted are the names of the provider's own tools. [Tools] hides a tool that has one of them.
+	// Hosted are the names of the provider's own tools. binder.Tools hides a tool that has one of them.
 	Hosted []string
 	// Revocable says that, in ModePositional, the provider can remove or
 	// redefine any tool at a position, even one that was declared up front.
 	Revocable bool
-}
-
-// room returns how many of a toolset's tools one request can declare.
-func (w Wire) room() int {
-	switch {
-	case w.MaxTools <= 0:
-		return math.MaxInt
-	case w.Mode == ModeDispatch && w.MaxTools > 1:
-		return w.MaxTools - 1 // One place is call_tool's.
-	}
-	return w.MaxTools
 }
 
 // A Request is a history planned for one [Wire].
@@ -107,9 +93,20 @@ type Response struct {
 	// model that wrote it and why it ended. They are optional, and only reach events.
 	ID, Model, Finish string
 	// CacheBreak is set by a Model that had to change what its earlier requests held,
-	// such as to keep within a limit on images. The Loop reports it as a [CacheBreakEvent].
+	// such as to keep within a limit on images. The Loop reports it as a binder.CacheBreakEvent.
 	CacheBreak BreakReason
 }
+
+// A BreakReason says why a request does not repeat the one before.
+type BreakReason string
+
+// The reasons.
+const (
+	BreakTools   BreakReason = "the tools declared up front changed"
+	BreakSystem  BreakReason = "the system text changed"
+	BreakHistory BreakReason = "the history was compacted or edited"
+	BreakModel   BreakReason = "the model or mode changed"
+)
 
 // Usage counts tokens, in the same way for every provider.
 type Usage struct {
@@ -123,50 +120,4 @@ type Usage struct {
 // Plus returns the sum of u and v.
 func (u Usage) Plus(v Usage) Usage {
 	return Usage{u.Input + v.Input, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite, u.Output + v.Output}
-}
-
-// A Fault is a way for a request to fail.
-type Fault string
-
-// The faults.
-const (
-	// FaultUnavailable says that there was no connection, or a status of 429 or 5xx, even after retries.
-	FaultUnavailable Fault = "provider unavailable"
-	// FaultRejected stands for any other error status.
-	FaultRejected Fault = "request rejected"
-	// FaultMalformed says that the reply broke the protocol, or was cut off in transit.
-	FaultMalformed Fault = "malformed reply"
-	// FaultStalled says that no reply came within [Loop.ModelTimeout].
-	FaultStalled Fault = "no reply in time"
-	// FaultEmpty says that the reply had neither text nor calls.
-	FaultEmpty Fault = "empty reply"
-	// FaultRefused says that the model, or a content filter, declined to answer.
-	FaultRefused Fault = "model refused"
-	// FaultTruncated says that the reply was cut short by a limit on tokens.
-	FaultTruncated Fault = "reply hit the token limit"
-)
-
-// A ModelError reports a request that failed. No call of its reply has run,
-// and the conversation can go on.
-type ModelError struct {
-	Fault Fault
-	// Status is the HTTP status of an error response, or 0.
-	Status int
-	// Err is the cause, such as the SDK's own error. It may be nil.
-	Err error
-}
-
-func (e *ModelError) Error() string {
-	if e.Err == nil {
-		return "binder: " + string(e.Fault)
-	}
-	return fmt.Sprintf("binder: %s: %v", e.Fault, e.Err)
-}
-
-// Unwrap returns e.Err.
-func (e *ModelError) Unwrap() error { return e.Err }
-
-func hasFault(err error, fault Fault) bool {
-	failed, ok := errors.AsType[*ModelError](err)
-	return ok && failed.Fault == fault
 }
