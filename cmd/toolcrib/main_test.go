@@ -25,6 +25,9 @@ func TestMain(m *testing.M) {
 	switch os.Getenv(roleVariable) {
 	case "command":
 		main()
+	case "script":
+		os.Args = []string{"toolcrib", "serve", "--mcp", "hidden.json"}
+		main()
 	case "server":
 		serveNotes()
 	default:

@@ -14,8 +14,10 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/serve"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
+	"github.com/toolcrib/toolcrib/selector/tune"
 )
 
 // textNeedsAllow is read by the model, which can pass it on to its user.
@@ -70,7 +72,7 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	defer stopRecording()
-	tools := newServedTools(con, c.Pin)
+	tools := serve.NewTools(c.Pin, con.notef)
 	server, err := mcpserve.New(tools, &mcpserve.Options{
 		Implementation: &mcp.Implementation{Name: "toolcrib", Version: version()},
 		Approve:        c.approver(con),
@@ -80,17 +82,15 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	tools.changed = server.ToolsChanged
-	server.SDK().AddReceivingMiddleware(tools.awaitStart)
-
-	files, err := c.openFiles(ctx, con, tools)
+	tools.Attach(server)
+	files, err := serve.Open(ctx, c.sources(ctx, con, tools), tools)
 	if err != nil {
 		return err
 	}
-	defer files.close()
+	defer files.Close()
 	if c.Ranker != "lexical" {
 		ranker, indexed := c.ranker(ctx, con)
-		tools.rankWith(ctx, ranker, indexed)
+		tools.RankWith(ctx, ranker, indexed)
 	}
 	if c.HTTP != "" {
 		return c.serveHTTP(ctx, con, server)
@@ -102,6 +102,28 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 		return fmt.Errorf("speaking MCP on standard input and output: %w", err)
 	}
 	return nil
+}
+
+// sources returns what the flags say of the tools to serve.
+func (c *serveCommand) sources(ctx context.Context, con *console, tools *serve.Tools) serve.Sources {
+	from := serve.Sources{MCP: c.MCP, Tuning: c.Tuning, ReadServers: readServers, Notef: con.notef, OnStatus: warnStatus(con)}
+	from.ReadAPIs = func() (*catalog.Catalog, error) { return c.callableAPIs(con, nil) }
+	apis, _ := c.apis() // Validate has checked them.
+	for _, a := range apis {
+		from.APIs = append(from.APIs, a.path)
+	}
+	if c.HTTP != "" {
+		from.Address = c.address()
+	}
+	from.OnReady = func(cat *catalog.Catalog, tuning catalog.Tuning) {
+		warnGone(con, c.Tuning, cat, tune.Gone(cat, tuning))
+		warnAllow(con, c.Allow, cat)
+		for _, pin := range tools.UnmatchedPins(ctx, cat) {
+			con.notef("warning: --pin names %s", unknown(cat, pin))
+		}
+		con.notef("%d tools behind request_tools", cat.Len())
+	}
+	return from
 }
 
 // approver approves what --allow names, and asks the client's user about the rest.

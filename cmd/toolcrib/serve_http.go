@@ -4,17 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/serve"
 	"github.com/toolcrib/toolcrib/internal/loopback"
 	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
 )
@@ -24,9 +22,6 @@ const (
 	tokenVariable       = "TOOLCRIB_SERVE_TOKEN"
 	approvalKeyVariable = "TOOLCRIB_APPROVAL_KEY"
 )
-
-// spentMargin is how long past its expiry a used approval stays on record, for replicas whose clocks differ.
-const spentMargin = time.Hour
 
 // httpFlags say how "toolcrib serve" speaks HTTP.
 type httpFlags struct {
@@ -113,30 +108,5 @@ func (f *httpFlags) replicas() (*mcpserve.Replicas, error) {
 	if err := os.MkdirAll(f.Approvals, 0o700); err != nil {
 		return nil, fmt.Errorf("--approvals: %w", err)
 	}
-	return &mcpserve.Replicas{Key: []byte(key), Spend: spentFolder(f.Approvals).spend}, nil
-}
-
-// A spentFolder has an empty file for each approval that has been used, named "spent-EXPIRY-ID".
-type spentFolder string
-
-func (dir spentFolder) spend(_ context.Context, id string, expires time.Time) (first bool, err error) {
-	dir.sweep()
-	file, err := os.OpenFile(filepath.Join(string(dir), fmt.Sprintf("spent-%d-%s", expires.Unix(), id)), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	return true, file.Close()
-}
-
-// sweep removes the records that are no longer needed. What it fails to remove is tried again next time.
-func (dir spentFolder) sweep() {
-	files, _ := os.ReadDir(string(dir))
-	for _, file := range files {
-		var expiry int64
-		if _, err := fmt.Sscanf(file.Name(), "spent-%d-", &expiry); err == nil && time.Since(time.Unix(expiry, 0)) > spentMargin {
-			_ = os.Remove(filepath.Join(string(dir), file.Name()))
-		}
-	}
+	return &mcpserve.Replicas{Key: []byte(key), Spend: serve.SpentFolder(f.Approvals).Spend}, nil
 }

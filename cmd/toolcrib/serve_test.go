@@ -226,15 +226,9 @@ func TestServeRefusesToServeItself(t *testing.T) {
 	_, log = sh.run(1, "serve --mcp url.json --http 8765")
 	testkit.Contains(t, log, "lists toolcrib serve itself")
 
-	// Here it is started by a command that serves another file, which was started by one that serves this.
-	servers, err := readServers(filepath.Join(sh.dir, "mcp.json"))
-	sh.must(err)
-	sh.must((&serveCommand{MCP: filepath.Join(sh.dir, "mcp.json")}).guardAgainstLoops(servers))
-	t.Setenv(ancestorsVariable, servers["notes"].Env[ancestorsVariable])
-	sh.must((&serveCommand{MCP: "other.json"}).guardAgainstLoops(servers))
-	sh.env = append(sh.env, ancestorsVariable+"="+servers["notes"].Env[ancestorsVariable])
-	_, log = sh.run(1, "serve --mcp mcp.json")
-	testkit.Contains(t, log, "by way of a script or another file")
+	// Here the file's server is a script, which runs the command.
+	sh.write("hidden.json", plain.JSON(object{"mcpServers": object{"me": object{"command": sh.self, "env": object{roleVariable: "script"}}}}))
+	sh.serve(nil, "--mcp hidden.json").awaitLog("by way of a script or another file")
 }
 
 // No case here listens: the flags are only checked.

@@ -1,4 +1,4 @@
-package main
+package serve
 
 import (
 	"context"
@@ -11,18 +11,35 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
-	"github.com/toolcrib/toolcrib/selector/tune"
 )
 
 // pollInterval is how often the files are looked at. An edit is read once the file has stayed the same for
 // that long, so that one which is half written is not.
 const pollInterval = 200 * time.Millisecond
 
-// servedFiles keeps the served catalog in step with the files that it comes from.
-type servedFiles struct {
-	flags *serveCommand
-	con   *console
-	tools *servedTools
+// Sources say where the served tools come from, and who is told what becomes of them.
+type Sources struct {
+	// MCP, Tuning and APIs are the paths of the files to follow. Each may be empty.
+	MCP, Tuning string
+	APIs        []string
+	// ReadServers reads the file MCP, and ReadAPIs all the files in APIs.
+	ReadServers func(path string) (map[string]mcpsource.Server, error)
+	ReadAPIs    func() (*catalog.Catalog, error)
+	// Address is the host and port at which this command listens, if it does. No server may have it.
+	Address string
+
+	// Notef prints a line for the user.
+	Notef func(format string, args ...any)
+	// OnStatus is called whenever a server's status changes.
+	OnStatus func(mcpsource.Status)
+	// OnReady is called after the start and after each edit, once every server has listed its tools or failed.
+	OnReady func(*catalog.Catalog, catalog.Tuning)
+}
+
+// Files keeps the served catalog in step with the files that it comes from.
+type Files struct {
+	from  Sources
+	tools *Tools
 	set   *mcpsource.Set
 	// servers are the last good settings.
 	servers map[string]mcpsource.Server
@@ -35,23 +52,24 @@ type servedFiles struct {
 	tuning       catalog.Tuning
 }
 
-// openFiles reads the files, starts the servers without waiting for them, and follows both until close is called.
-func (c *serveCommand) openFiles(ctx context.Context, con *console, tools *servedTools) (*servedFiles, error) {
-	f := &servedFiles{flags: c, con: con, tools: tools}
+// Open reads the files and starts the servers without waiting for them. It follows both, and gives tools
+// each new catalog, until [Files.Close] is called.
+func Open(ctx context.Context, from Sources, tools *Tools) (*Files, error) {
+	f := &Files{from: from, tools: tools}
 	watched := f.watchedFiles() // This comes first, so that an edit during the reading is noticed.
 	var err error
-	if f.tuning, err = c.readTuning(); err != nil {
+	if f.tuning, err = f.readTuning(); err != nil {
 		return nil, err
 	}
-	if f.apis, err = c.callableAPIs(con, nil); err != nil {
+	if f.apis, err = from.ReadAPIs(); err != nil {
 		return nil, err
 	}
-	if c.MCP != "" {
+	if from.MCP != "" {
 		if f.servers, err = f.readServers(); err != nil {
 			return nil, err
 		}
 	}
-	if f.set, err = mcpsource.Connect(ctx, f.servers, &mcpsource.Options{Background: true, Report: warnStatus(con)}); err != nil {
+	if f.set, err = mcpsource.Connect(ctx, f.servers, &mcpsource.Options{Background: true, Report: from.OnStatus}); err != nil {
 		return nil, err
 	}
 	ctx, f.stop = context.WithCancel(ctx)
@@ -64,67 +82,81 @@ func (c *serveCommand) openFiles(ctx context.Context, con *console, tools *serve
 	return f, nil
 }
 
-func (f *servedFiles) close() {
+// Close stops following the files, and stops the servers.
+func (f *Files) Close() {
 	f.stop()
 	f.running.Wait()
 	if err := f.set.Close(); err != nil {
-		f.con.notef("warning: %v", err)
+		f.from.Notef("warning: %v", err)
 	}
 }
 
 // change edits the parts of the catalog, and publishes the whole.
-func (f *servedFiles) change(edit func()) {
+func (f *Files) change(edit func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	edit()
 	cat, err := catalog.NewBuilder().Include(f.listed).Include(f.apis).Tune(f.tuning).Build()
 	if err != nil {
 		// There are too many tools. The servers' must still be current, since they carry the guards.
-		f.con.notef("warning: serving neither the APIs nor the tuning: %v", err)
+		f.from.Notef("warning: serving neither the APIs nor the tuning: %v", err)
 		cat = f.listed
 	}
 	f.tools.publish(cat)
 }
 
 // announce waits in the background for the servers, and then says what is served.
-func (f *servedFiles) announce(ctx context.Context, listed func()) {
+func (f *Files) announce(ctx context.Context, listed func()) {
 	tuning := f.tuning
 	f.running.Go(func() {
 		err := f.set.Wait(ctx)
 		if listed(); err != nil {
 			return
 		}
-		cat := f.tools.current.Load().catalog
-		warnGone(f.con, f.flags.Tuning, cat, tune.Gone(cat, tuning))
-		warnAllow(f.con, f.flags.Allow, cat)
-		f.tools.warnPins(ctx, cat)
-		f.con.notef("%d tools behind request_tools", cat.Len())
+		f.from.OnReady(f.tools.current.Load().catalog, tuning)
 	})
 }
 
 // readServers reads the mcpServers file. A server whose entry has become flawed keeps its last good settings.
-func (f *servedFiles) readServers() (map[string]mcpsource.Server, error) {
-	servers, err := readServers(f.flags.MCP)
+func (f *Files) readServers() (map[string]mcpsource.Server, error) {
+	servers, err := f.from.ReadServers(f.from.MCP)
 	if err != nil {
 		return nil, err
 	}
-	if err := f.flags.guardAgainstLoops(servers); err != nil {
+	if err := f.from.guardAgainstLoops(servers); err != nil {
+		return nil, err
+	}
+	if err := distinctNames(servers, f.apis); err != nil {
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		server := servers[name]
-		if !server.Disabled && slices.ContainsFunc(f.apis.Sources(nil), func(api catalog.Source) bool { return api.Name == name }) {
-			return nil, sharedNameError(name)
-		}
 		if old, had := f.servers[name]; server.Err != nil && had && old.Err == nil {
-			f.con.notef("warning: MCP server %q keeps its last good settings: %v", name, server.Err)
+			f.from.Notef("warning: MCP server %q keeps its last good settings: %v", name, server.Err)
 			servers[name] = old
 		}
 	}
 	return servers, nil
 }
 
-func (f *servedFiles) reloadServers() error {
+// distinctNames refuses an API that has the name of a server, since their tools would mix.
+func distinctNames(servers map[string]mcpsource.Server, apis *catalog.Catalog) error {
+	for _, api := range apis.Sources(nil) {
+		if server, ok := servers[api.Name]; ok && !server.Disabled {
+			return fmt.Errorf("%q names both an API and an MCP server; give --openapi another name", api.Name)
+		}
+	}
+	return nil
+}
+
+func (f *Files) readTuning() (tuning catalog.Tuning, err error) {
+	if f.from.Tuning == "" {
+		return tuning, nil
+	}
+	return catalog.ReadTuning(f.from.Tuning)
+}
+
+func (f *Files) reloadServers() error {
 	servers, err := f.readServers()
 	if err != nil {
 		return err
@@ -133,18 +165,18 @@ func (f *servedFiles) reloadServers() error {
 	return f.set.Update(servers)
 }
 
-func (f *servedFiles) reloadTuning() error {
-	tuning, err := f.flags.readTuning()
+func (f *Files) reloadTuning() error {
+	tuning, err := f.readTuning()
 	if err == nil {
 		f.change(func() { f.tuning = tuning })
 	}
 	return err
 }
 
-func (f *servedFiles) reloadAPIs() error {
-	apis, err := f.flags.callableAPIs(f.con, nil)
+func (f *Files) reloadAPIs() error {
+	apis, err := f.from.ReadAPIs()
 	if err == nil {
-		err = distinctSources(f.set.Catalog(), apis)
+		err = distinctNames(f.servers, apis)
 	}
 	if err == nil {
 		f.change(func() { f.apis = apis })
@@ -160,7 +192,7 @@ type watchedFile struct {
 	read, seen string
 }
 
-func (f *servedFiles) watchedFiles() []*watchedFile {
+func (f *Files) watchedFiles() []*watchedFile {
 	var files []*watchedFile
 	watch := func(path string, reload func() error) {
 		if path != "" {
@@ -168,11 +200,10 @@ func (f *servedFiles) watchedFiles() []*watchedFile {
 			files = append(files, &watchedFile{path: path, reload: reload, read: stamp, seen: stamp})
 		}
 	}
-	watch(f.flags.MCP, f.reloadServers)
-	watch(f.flags.Tuning, f.reloadTuning)
-	apis, _ := f.flags.apis() // Validate has checked them.
-	for _, a := range apis {
-		watch(a.path, f.reloadAPIs)
+	watch(f.from.MCP, f.reloadServers)
+	watch(f.from.Tuning, f.reloadTuning)
+	for _, path := range f.from.APIs {
+		watch(path, f.reloadAPIs)
 	}
 	return files
 }
@@ -189,7 +220,7 @@ func stampOf(path string) string {
 }
 
 // follow reloads each file that changes, until ctx ends.
-func (f *servedFiles) follow(ctx context.Context, files []*watchedFile) {
+func (f *Files) follow(ctx context.Context, files []*watchedFile) {
 	for ticks := time.Tick(pollInterval); ; {
 		select {
 		case <-ticks:
@@ -206,13 +237,13 @@ func (f *servedFiles) follow(ctx context.Context, files []*watchedFile) {
 	}
 }
 
-func (f *servedFiles) reload(ctx context.Context, file *watchedFile) {
+func (f *Files) reload(ctx context.Context, file *watchedFile) {
 	listed := f.tools.starting()
 	if err := file.reload(); err != nil {
 		listed()
-		f.con.notef("warning: keeping the last good catalog: %v", err)
+		f.from.Notef("warning: keeping the last good catalog: %v", err)
 		return
 	}
-	f.con.notef("reloaded %s", file.path)
+	f.from.Notef("reloaded %s", file.path)
 	f.announce(ctx, listed)
 }

@@ -1,4 +1,6 @@
-package main
+// Package serve is the machinery of "toolcrib serve". [Files] follows the files that list the tools, and
+// [Tools] is the toolset that is made of them.
+package serve
 
 import (
 	"context"
@@ -15,6 +17,7 @@ import (
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/requesttools"
+	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
 	"github.com/toolcrib/toolcrib/selector"
 )
 
@@ -22,10 +25,10 @@ import (
 // After that it is answered from what there is.
 const startWait = 5 * time.Second
 
-// servedTools is the toolset of "toolcrib serve". Each new catalog is served at once with the lexical
+// Tools is the toolset of "toolcrib serve". Each new catalog is served at once with the lexical
 // ranker, and with a slower ranker when that has indexed it. So no model holds up a change to a guard.
-type servedTools struct {
-	con     *console
+type Tools struct {
+	notef   func(format string, args ...any)
 	policy  binder.Policy
 	changed func() // It is called after each change of catalog.
 
@@ -50,18 +53,26 @@ type start struct {
 	listed chan struct{}
 }
 
-func newServedTools(con *console, pins []string) *servedTools {
+// NewTools returns a toolset that lists the pinned tools beside request_tools, and prints its warnings with notef.
+func NewTools(pins []string, notef func(format string, args ...any)) *Tools {
 	// A pinned tool may come and go with its server.
-	return &servedTools{con: con, policy: binder.Policy{Pinned: pins, Optional: pins}}
+	return &Tools{notef: notef, policy: binder.Policy{Pinned: pins, Optional: pins}}
+}
+
+// Attach has server tell its clients of each change, and hold requests back while servers start.
+// Call it before [Open].
+func (t *Tools) Attach(server *mcpserve.Server) {
+	t.changed = server.ToolsChanged
+	server.SDK().AddReceivingMiddleware(t.awaitStart)
 }
 
 // Offer implements [binder.Toolset].
-func (t *servedTools) Offer(ctx context.Context, step binder.Step) (binder.Offer, error) {
+func (t *Tools) Offer(ctx context.Context, step binder.Step) (binder.Offer, error) {
 	return t.current.Load().toolset.Load().Offer(ctx, step)
 }
 
 // publish makes cat the catalog that is served.
-func (t *servedTools) publish(cat *catalog.Catalog) {
+func (t *Tools) publish(cat *catalog.Catalog) {
 	next := &edition{catalog: cat, ranked: make(chan struct{}), replaced: make(chan struct{})}
 	next.toolset.Store(requesttools.New(cat, &requesttools.Options{Policy: t.policy}))
 	if old := t.current.Swap(next); old != nil {
@@ -70,8 +81,8 @@ func (t *servedTools) publish(cat *catalog.Catalog) {
 	}
 }
 
-// rankWith has ranker index each latest edition in the background, until ctx ends. It calls indexed after the first.
-func (t *servedTools) rankWith(ctx context.Context, ranker selector.Ranker, indexed func()) {
+// RankWith has ranker index each latest edition in the background, until ctx ends. It calls indexed after the first.
+func (t *Tools) RankWith(ctx context.Context, ranker selector.Ranker, indexed func()) {
 	t.slowRanker.Store(true)
 	indexed = sync.OnceFunc(indexed)
 	go func() {
@@ -83,7 +94,7 @@ func (t *servedTools) rankWith(ctx context.Context, ranker selector.Ranker, inde
 			if _, err := toolset.Offer(ctx, binder.Step{Mode: binder.ModeDispatch}); err == nil {
 				e.toolset.Store(toolset)
 			} else if ctx.Err() == nil {
-				t.con.notef("warning: searching by words alone: %v", err)
+				t.notef("warning: searching by words alone: %v", err)
 			}
 			close(e.ranked)
 			select {
@@ -95,14 +106,14 @@ func (t *servedTools) rankWith(ctx context.Context, ranker selector.Ranker, inde
 }
 
 // starting says that servers are being started, and returns what to call when they all have.
-func (t *servedTools) starting() (listed func()) {
+func (t *Tools) starting() (listed func()) {
 	s := &start{deadline: time.Now().Add(startWait), listed: make(chan struct{})}
 	t.start.Store(s)
 	return func() { close(s.listed) }
 }
 
 // awaitStart holds a request back for a moment if it needs something that is still starting.
-func (t *servedTools) awaitStart(next mcp.MethodHandler) mcp.MethodHandler {
+func (t *Tools) awaitStart(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 		if s := t.start.Load(); time.Now().Before(s.deadline) {
 			switch req := req.(type) {
@@ -117,7 +128,7 @@ func (t *servedTools) awaitStart(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-func (t *servedTools) awaitTool(ctx context.Context, s *start, call *mcp.CallToolParamsRaw) {
+func (t *Tools) awaitTool(ctx context.Context, s *start, call *mcp.CallToolParamsRaw) {
 	name := call.Name
 	if name == portable.CallTool || name == portable.CallReadTool {
 		name = gjson.GetBytes(call.Arguments, "name").Str
@@ -136,7 +147,7 @@ func (t *servedTools) awaitTool(ctx context.Context, s *start, call *mcp.CallToo
 }
 
 // await returns once the catalog is enough, or no more is to be expected in time.
-func (t *servedTools) await(ctx context.Context, s *start, enough func(*catalog.Catalog) bool) {
+func (t *Tools) await(ctx context.Context, s *start, enough func(*catalog.Catalog) bool) {
 	for e := t.current.Load(); !enough(e.catalog); e = t.current.Load() {
 		select {
 		case <-e.replaced:
@@ -150,7 +161,7 @@ func (t *servedTools) await(ctx context.Context, s *start, enough func(*catalog.
 }
 
 // hasPins reports whether no pinned tool can come from a server that is not there yet.
-func (t *servedTools) hasPins(cat *catalog.Catalog) bool {
+func (t *Tools) hasPins(cat *catalog.Catalog) bool {
 	for _, pin := range t.policy.Pinned {
 		source, _, _ := strings.Cut(pin, "/")
 		if strings.ContainsAny(source, "*?") || slices.Contains(cat.Unavailable(nil), source) {
@@ -160,12 +171,11 @@ func (t *servedTools) hasPins(cat *catalog.Catalog) bool {
 	return true
 }
 
-// warnPins flags the pins that match no tool.
-func (t *servedTools) warnPins(ctx context.Context, cat *catalog.Catalog) {
-	for _, pin := range t.policy.Pinned {
+// UnmatchedPins returns the pins that match no tool of cat.
+func (t *Tools) UnmatchedPins(ctx context.Context, cat *catalog.Catalog) []string {
+	return slices.DeleteFunc(slices.Clone(t.policy.Pinned), func(pin string) bool {
 		alone := binder.Tools{Catalog: cat, Policy: binder.Policy{Pinned: []string{pin}}}
-		if _, err := alone.Offer(ctx, binder.Step{First: true}); err != nil {
-			t.con.notef("warning: --pin names %s", unknown(cat, pin))
-		}
-	}
+		_, err := alone.Offer(ctx, binder.Step{First: true})
+		return err == nil
+	})
 }

@@ -1,4 +1,4 @@
-package main
+package serve
 
 import (
 	"cmp"
@@ -22,15 +22,15 @@ const ancestorsVariable = "TOOLCRIB_SERVING"
 
 // guardAgainstLoops fails if the servers include this very command, or if this command was started by
 // one that serves the same file. Otherwise it sets ancestorsVariable for each of them.
-func (c *serveCommand) guardAgainstLoops(servers map[string]mcpsource.Server) error {
-	own, ancestors := realPath("", c.MCP), strings.Fields(os.Getenv(ancestorsVariable))
+func (s *Sources) guardAgainstLoops(servers map[string]mcpsource.Server) error {
+	own, ancestors := realPath("", s.MCP), strings.Fields(os.Getenv(ancestorsVariable))
 	if slices.Contains(ancestors, digest.Of(own)) {
-		return fmt.Errorf("%s lists toolcrib serve itself, by way of a script or another file; remove that entry", c.MCP)
+		return fmt.Errorf("%s lists toolcrib serve itself, by way of a script or another file; remove that entry", s.MCP)
 	}
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		server := servers[name]
-		if !server.Disabled && (servesFile(server, own) || c.listensAt(server.URL)) {
-			return fmt.Errorf("%s lists toolcrib serve itself, as %q; keep the servers in one file, and the client's entry for toolcrib in another", c.MCP, name)
+		if !server.Disabled && (servesFile(server, own) || s.listensAt(server.URL)) {
+			return fmt.Errorf("%s lists toolcrib serve itself, as %q; keep the servers in one file, and the client's entry for toolcrib in another", s.MCP, name)
 		}
 		if server.Command != "" {
 			env := map[string]string{}
@@ -58,14 +58,14 @@ func servesFile(server mcpsource.Server, path string) bool {
 }
 
 // listensAt reports whether a URL is that of this command's own --http.
-func (c *serveCommand) listensAt(address string) bool {
+func (s *Sources) listensAt(address string) bool {
 	u, err := url.Parse(address)
-	if err != nil || u.Host == "" || c.HTTP == "" {
+	if err != nil || u.Host == "" || s.Address == "" {
 		return false
 	}
-	host, port, _ := net.SplitHostPort(c.address()) // Validate has checked it.
+	host, port, _ := net.SplitHostPort(s.Address) // The command has checked it.
 	everywhere := net.ParseIP(host).IsUnspecified()
-	sameHost := strings.EqualFold(u.Hostname(), host) || loopback.Host(u.Host) && (everywhere || loopback.Host(c.address()))
+	sameHost := strings.EqualFold(u.Hostname(), host) || loopback.Host(u.Host) && (everywhere || loopback.Host(s.Address))
 	return sameHost && cmp.Or(u.Port(), "80") == port
 }
 
