@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/getkin/kin-openapi/openapi3"
-
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -174,7 +172,7 @@ func (op *operation) swaggerContent(parameters []object, api *client) (*content,
 	c := &content{mediaType: easiest(forms, mediaForm), schema: form, encodings: map[string]object{}}
 	for _, o := range parameters {
 		name := o.text("name")
-		if api.withholds(openapi3.ParameterInQuery, name) {
+		if api.withholds(inQuery, name) {
 			continue
 		}
 		form.properties = append(form.properties, property{name, op.doc.parameterSchema(o).described(o["description"].Str)})
@@ -201,7 +199,7 @@ func (b *body) readFields(c *content) error {
 	form.properties, c.schema = slices.Clone(form.properties), &form
 	for i, p := range form.properties {
 		name, encoding := strings.Clone(p.name), c.encodings[p.name]
-		style, err := form.doc.serialization(name, openapi3.ParameterInQuery, encoding)
+		style, err := form.doc.serialization(name, inQuery, encoding)
 		if err := cmp.Or(err, p.schema.load()); err != nil {
 			return fmt.Errorf("field %q: %w", plain.Cut(name, 100), err)
 		}

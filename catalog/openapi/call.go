@@ -14,8 +14,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/getkin/kin-openapi/openapi3"
-
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/portable"
@@ -35,7 +33,7 @@ func (e *endpoint) call(ctx context.Context, text json.RawMessage) (catalog.Resu
 	if err != nil {
 		return catalog.Result{}, err
 	}
-	cookies, err := e.pairsIn(openapi3.ParameterInCookie, arguments)
+	cookies, err := e.pairsIn(inCookie, arguments)
 	if err != nil {
 		return catalog.Result{}, err
 	}

@@ -200,3 +200,17 @@ func TestAWriteThatNeverLeftChangedNothing(t *testing.T) {
 	testkit.Contains(t, forModel.Error(), "nothing was changed")
 	testkit.Contains(t, err.Error(), "connection refused")
 }
+
+func BenchmarkCall(b *testing.B) {
+	answer := roundTripper(func(*http.Request) (*http.Response, error) {
+		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"id":1}`))}, nil
+	})
+	document := oneOperation(v3, "put /pets/{id}", "requestBody: {content: {application/json: {schema: {properties: {name: {}}}}}}")
+	tool := lookup(b, parse(b, document, &openapi.Options{
+		BaseURL: "http://127.0.0.1", Client: &http.Client{Transport: answer}, Headers: map[string]string{"Authorization": "Bearer 0123456789"},
+	}), "op")
+	b.ReportAllocs()
+	for b.Loop() {
+		testkit.Must(tool.Call(b.Context(), []byte(`{"id":"7","name":"Rex"}`)))
+	}
+}

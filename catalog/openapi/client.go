@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/getkin/kin-openapi/openapi3"
 	"golang.org/x/net/http/httpguts"
 )
 
@@ -44,14 +43,14 @@ func newClient(doc *document, opts *Options) (*client, error) {
 			return nil, err
 		}
 		for name := range c.base.Query() {
-			c.given[slotOf(openapi3.ParameterInQuery, name)] = true
+			c.given[slotOf(inQuery, name)] = true
 		}
 	}
 	if err := setHeaders(http.Header{}, c.headers); err != nil {
 		return nil, err
 	}
 	for name := range c.headers {
-		c.given[slotOf(openapi3.ParameterInHeader, name)] = true
+		c.given[slotOf(inHeader, name)] = true
 	}
 	schemes := doc.root["components"].Get("securitySchemes")
 	if doc.swagger {

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/getkin/kin-openapi/openapi3"
-
 	"github.com/toolcrib/toolcrib/internal/secret"
 )
 
@@ -34,9 +32,9 @@ var (
 
 func (c *client) isCredential(s slot) bool {
 	switch s.in {
-	case openapi3.ParameterInPath:
+	case inPath:
 		return false
-	case openapi3.ParameterInQuery:
+	case inQuery:
 		return c.keys[s] || credentialQuery.MatchString(s.name)
 	}
 	return c.keys[s] || credentialName.MatchString(s.name) && !dataName.MatchString(s.name)
@@ -46,35 +44,35 @@ func (c *client) isCredential(s slot) bool {
 // An ID, or any value in the path, is the thing that an operation acts on.
 func describedAsCredential(parameter object) bool {
 	s := slotOf(parameter["in"].Str, parameter["name"].Str)
-	if s.in == openapi3.ParameterInPath || strings.HasSuffix(s.name, "id") && s.name != "appid" {
+	if s.in == inPath || strings.HasSuffix(s.name, "id") && s.name != "appid" {
 		return false
 	}
 	isPassword := parameter["format"].Str == "password" || parameter["schema"].Get("format").Str == "password"
-	return isPassword && s.in != openapi3.ParameterInQuery || credentialText.MatchString(parameter["description"].Str)
+	return isPassword && s.in != inQuery || credentialText.MatchString(parameter["description"].Str)
 }
 
 // withholds reports whether a parameter is not the model's to fill in.
 func (c *client) withholds(in, name string) bool {
 	s := slotOf(in, name)
 	return c.given[s] || c.isCredential(s) ||
-		s.in == openapi3.ParameterInHeader && protocolHeader.MatchString(s.name) ||
-		s.in == openapi3.ParameterInQuery && s.name == "_method"
+		s.in == inHeader && protocolHeader.MatchString(s.name) ||
+		s.in == inQuery && s.name == "_method"
 }
 
 // credentialsIn returns the credentials in a request, as far as their names give them away.
 func (c *client) credentialsIn(req *http.Request) (found []string) {
 	for name, values := range req.Header {
-		if name != "Cookie" && c.isCredential(slotOf(openapi3.ParameterInHeader, name)) {
+		if name != "Cookie" && c.isCredential(slotOf(inHeader, name)) {
 			found = append(found, values...)
 		}
 	}
 	for name, values := range req.URL.Query() {
-		if c.isCredential(slotOf(openapi3.ParameterInQuery, name)) {
+		if c.isCredential(slotOf(inQuery, name)) {
 			found = append(found, values...)
 		}
 	}
 	for _, cookie := range req.Cookies() {
-		if c.isCredential(slotOf(openapi3.ParameterInCookie, cookie.Name)) {
+		if c.isCredential(slotOf(inCookie, cookie.Name)) {
 			found = append(found, cookie.Value)
 		}
 	}

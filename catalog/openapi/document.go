@@ -27,9 +27,9 @@ const (
 
 // A document is an API description as JSON, which is read piece by piece.
 //
-// kin-openapi's loader is not used, only its names and defaults. It refuses a whole
-// document for one flaw, forgets the order of properties and rounds large
-// integers. It also reads every response schema, which a tool has no use for.
+// kin-openapi's loader would not do. It refuses a whole document for one flaw,
+// forgets the order of properties and rounds large integers.
+// It also reads every response schema, which a tool has no use for.
 type document struct {
 	root    object
 	swagger bool

@@ -11,7 +11,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
 
@@ -70,8 +69,7 @@ func (b *body) field(name string) field {
 	if f, declared := b.fields[name]; declared {
 		return f
 	}
-	method := openapi3.SerializationMethod{Style: openapi3.SerializationForm, Explode: true}
-	return field{parameter: parameter{name: name, in: openapi3.ParameterInQuery, SerializationMethod: method}}
+	return field{parameter: parameter{name: name, in: inQuery, style: styleForm, explode: true}}
 }
 
 func (f field) formPairs(value gjson.Result) []pair {

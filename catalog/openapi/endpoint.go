@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/internal/plain"
@@ -68,7 +67,7 @@ func (op *operation) endpoint(api *client) (*endpoint, *schema, error) {
 		if err != nil {
 			return nil, nil, fmt.Errorf("parameter %q: %w", plain.Cut(name, 100), err)
 		}
-		p.argument = arguments.add(name, in, s, o.flag("required") || in == openapi3.ParameterInPath)
+		p.argument = arguments.add(name, in, s, o.flag("required") || in == inPath)
 		e.parameters = append(e.parameters, p)
 	}
 	if e.body, err = op.body(swaggerBody, api, arguments); err != nil {
@@ -85,7 +84,7 @@ func (op *operation) parameters(path string) ([]object, error) {
 	position := map[[2]string]int{}
 	put := func(o object) {
 		key := [2]string{o["in"].Str, o["name"].String()}
-		if key[0] == openapi3.ParameterInHeader {
+		if key[0] == inHeader {
 			key[1] = strings.ToLower(key[1])
 		}
 		if i, found := position[key]; found {
@@ -98,7 +97,7 @@ func (op *operation) parameters(path string) ([]object, error) {
 	for _, variable := range variables { // Any that is not declared is a string.
 		put(objectOf(gjson.Parse(`{"in":"path","type":"string","name":` + plain.JSON(strings.Trim(variable, "{}")) + `}`)))
 	}
-	inPath := setOf(variables)
+	isVariable := setOf(variables)
 	for _, value := range slices.Concat(op.pathItem["parameters"].Array(), op.own["parameters"].Array()) {
 		o, err := op.doc.resolve(value)
 		switch {
@@ -106,7 +105,7 @@ func (op *operation) parameters(path string) ([]object, error) {
 			return nil, err
 		case o["name"].String() == "" && o["in"].Str != "body":
 			return nil, errors.New("a parameter has no name")
-		case o["in"].Str != openapi3.ParameterInPath || inPath["{"+o["name"].String()+"}"]:
+		case o["in"].Str != inPath || isVariable["{"+o["name"].String()+"}"]:
 			put(o)
 		}
 	}
@@ -131,7 +130,7 @@ func (op *operation) responses(api *client) (accept string, headers []string) {
 			offered = append(offered, mediaType.Str)
 		}
 		for name := range objectOf(response["headers"]) {
-			if !api.withholds(openapi3.ParameterInHeader, name) {
+			if !api.withholds(inHeader, name) {
 				headers = append(headers, strings.Clone(http.CanonicalHeaderKey(name)))
 			}
 		}

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/getkin/kin-openapi/openapi3"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/toolcrib/toolcrib/catalog"
@@ -24,6 +23,9 @@ const (
 	maxOperations       = 50_000
 	maxDescriptionBytes = 1000
 )
+
+// methods are those that have a key of their own in a path item.
+var methods = []string{"CONNECT", "DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT", "QUERY", "TRACE"}
 
 // An operation is one method of one path, as the document has it.
 type operation struct {
@@ -50,7 +52,7 @@ func (d *document) operations() ([]*operation, error) {
 		if err != nil {
 			all = append(all, &operation{doc: d, path: path, err: err})
 		}
-		for _, method := range openapi3.PathItemMethods() {
+		for _, method := range methods {
 			if value, found := item[strings.ToLower(method)]; found {
 				own, err := d.resolve(value)
 				all = append(all, &operation{doc: d, method: method, path: strings.Clone(path), own: own, pathItem: item, err: err})
@@ -78,7 +80,7 @@ func checkAdditionalMethod(method string) error {
 	switch {
 	case !httpguts.ValidHeaderFieldName(method): // Methods and the names of headers have the same grammar.
 		return errors.New("HTTP does not allow this name for a method")
-	case slices.Contains(openapi3.PathItemMethods(), strings.ToUpper(method)):
+	case slices.Contains(methods, strings.ToUpper(method)):
 		return fmt.Errorf(`this method belongs under %q, and not under "additionalOperations"`, strings.ToLower(method))
 	}
 	return nil

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/http/httpguts"
 
@@ -17,7 +16,8 @@ import (
 // A parameter says how one argument is written into a request, or into a form.
 type parameter struct {
 	argument, name, in string
-	openapi3.SerializationMethod
+	style              string
+	explode            bool
 	// delimiter joins the items of a list that is not exploded.
 	delimiter string
 	// asJSON says that the value is sent as JSON text, and has no style.
@@ -25,20 +25,36 @@ type parameter struct {
 	allowReserved bool
 }
 
-// styles are the styles that each place allows.
+// The places of a parameter.
+const (
+	inPath   = "path"
+	inQuery  = "query"
+	inHeader = "header"
+	inCookie = "cookie"
+)
+
+// The styles in which a parameter is written.
+const (
+	styleSimple         = "simple"
+	styleLabel          = "label"
+	styleMatrix         = "matrix"
+	styleForm           = "form"
+	styleSpaceDelimited = "spaceDelimited"
+	stylePipeDelimited  = "pipeDelimited"
+	styleDeepObject     = "deepObject"
+)
+
+// styles are the styles that each place allows, with its default first.
 var styles = map[string][]string{
-	openapi3.ParameterInPath:   {openapi3.SerializationSimple, openapi3.SerializationLabel, openapi3.SerializationMatrix},
-	openapi3.ParameterInHeader: {openapi3.SerializationSimple},
-	openapi3.ParameterInCookie: {openapi3.SerializationForm},
-	openapi3.ParameterInQuery: {
-		openapi3.SerializationForm, openapi3.SerializationSpaceDelimited,
-		openapi3.SerializationPipeDelimited, openapi3.SerializationDeepObject,
-	},
+	inPath:   {styleSimple, styleLabel, styleMatrix},
+	inHeader: {styleSimple},
+	inCookie: {styleForm},
+	inQuery:  {styleForm, styleSpaceDelimited, stylePipeDelimited, styleDeepObject},
 }
 
 // delimiters are those of OpenAPI's styles and Swagger's collection formats that do not use a comma.
 var delimiters = map[string]string{
-	openapi3.SerializationSpaceDelimited: " ", openapi3.SerializationPipeDelimited: "|",
+	styleSpaceDelimited: " ", stylePipeDelimited: "|",
 	"ssv": " ", "pipes": "|", "tsv": "\t",
 }
 
@@ -48,7 +64,7 @@ func (d *document) parameter(o object) (parameter, *schema, error) {
 	if err != nil {
 		return p, nil, err
 	}
-	if p.in != openapi3.ParameterInPath && p.in != openapi3.ParameterInQuery && !httpguts.ValidHeaderFieldName(p.name) {
+	if p.in != inPath && p.in != inQuery && !httpguts.ValidHeaderFieldName(p.name) {
 		return p, nil, errors.New("HTTP does not allow this name")
 	}
 	s := d.parameterSchema(o)
@@ -74,22 +90,22 @@ func (d *document) parameterSchema(o object) *schema {
 
 // serialization reads the style in a parameter, or in the encoding of a form's field.
 func (d *document) serialization(name, in string, o object) (parameter, error) {
-	declared := openapi3.Parameter{Name: name, In: in, Style: o.text("style")}
-	format := o.text("collectionFormat")
-	if _, given := o["explode"]; given {
-		declared.Explode = new(o.flag("explode"))
-	} else if d.swagger {
-		declared.Explode = new(format == "multi")
-	}
-	method, err := declared.SerializationMethod()
-	if err != nil {
+	allowed, known := styles[in]
+	if !known {
 		return parameter{}, fmt.Errorf("%q is not a place for a parameter", plain.Cut(in, 40))
 	}
-	if !slices.Contains(styles[in], method.Style) {
-		return parameter{}, fmt.Errorf("the style %q cannot be used in the %s", plain.Cut(method.Style, 40), in)
+	style, format := cmp.Or(o.text("style"), allowed[0]), o.text("collectionFormat")
+	if !slices.Contains(allowed, style) {
+		return parameter{}, fmt.Errorf("the style %q cannot be used in the %s", plain.Cut(style, 40), in)
+	}
+	explode := style == styleForm || style == styleDeepObject
+	if _, given := o["explode"]; given {
+		explode = o.flag("explode")
+	} else if d.swagger {
+		explode = format == "multi"
 	}
 	return parameter{
-		name: name, in: in, SerializationMethod: *method,
-		delimiter: cmp.Or(delimiters[format], delimiters[method.Style], ","), allowReserved: o.flag("allowReserved"),
+		name: name, in: in, style: style, explode: explode,
+		delimiter: cmp.Or(delimiters[format], delimiters[style], ","), allowReserved: o.flag("allowReserved"),
 	}, nil
 }

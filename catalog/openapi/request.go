@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog"
@@ -52,7 +51,7 @@ func (e *endpoint) address(arguments object) (*url.URL, error) {
 	if err != nil {
 		return nil, err
 	}
-	pairs, err := e.pairsIn(openapi3.ParameterInQuery, arguments)
+	pairs, err := e.pairsIn(inQuery, arguments)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +71,7 @@ func (e *endpoint) fillPath(arguments object) (string, error) {
 		var last *parameter
 		end := 0
 		for _, at := range pathVariable.FindAllStringIndex(template, -1) {
-			last = e.parameterAt(openapi3.ParameterInPath, template[at[0]+1:at[1]-1])
+			last = e.parameterAt(inPath, template[at[0]+1:at[1]-1])
 			value := arguments[last.argument]
 			text := last.inline(value)
 			if value.Type == gjson.Null || text == "" {
@@ -149,7 +148,7 @@ func (e *endpoint) header(arguments object) (http.Header, error) {
 		header.Set("Accept", e.accept)
 	}
 	for _, p := range e.parameters {
-		if value := arguments[p.argument]; p.in == openapi3.ParameterInHeader && value.Type != gjson.Null {
+		if value := arguments[p.argument]; p.in == inHeader && value.Type != gjson.Null {
 			text := p.inline(value)
 			if !isHeaderValue(text) {
 				return nil, catalog.Errorf(textControlCharacter, p.argument)

@@ -4,7 +4,6 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/tidwall/gjson"
 )
 
@@ -30,9 +29,9 @@ var harmlessReserved = strings.NewReplacer(
 
 func (p *parameter) escape(text string) string {
 	switch {
-	case p.in == openapi3.ParameterInHeader:
+	case p.in == inHeader:
 		return text
-	case p.in == openapi3.ParameterInQuery && p.allowReserved:
+	case p.in == inQuery && p.allowReserved:
 		return harmlessReserved.Replace(percentEncode(text))
 	}
 	return percentEncode(text)
@@ -78,7 +77,7 @@ func (p *parameter) joined(value gjson.Result, delimiter string) string {
 		switch {
 		case !value.IsObject() || p.asJSON:
 			texts = append(texts, item.value)
-		case p.Explode:
+		case p.explode:
 			texts = append(texts, p.escape(item.name)+"="+item.value)
 		default:
 			texts = append(texts, p.escape(item.name), item.value)
@@ -93,11 +92,11 @@ func (p *parameter) joined(value gjson.Result, delimiter string) string {
 // inline returns a value as it stands in a path or a header.
 func (p *parameter) inline(value gjson.Result) string {
 	switch {
-	case p.Style == openapi3.SerializationMatrix:
+	case p.style == styleMatrix:
 		return ";" + joinPairs(p.pairs(value), ";")
-	case p.Style == openapi3.SerializationLabel && p.Explode:
+	case p.style == styleLabel && p.explode:
 		return "." + p.joined(value, ".")
-	case p.Style == openapi3.SerializationLabel:
+	case p.style == styleLabel:
 		return "." + p.joined(value, p.delimiter)
 	}
 	return p.joined(value, p.delimiter)
@@ -106,9 +105,9 @@ func (p *parameter) inline(value gjson.Result) string {
 // pairs returns a value as it stands in a query, a cookie or a form.
 func (p *parameter) pairs(value gjson.Result) []pair {
 	switch {
-	case p.Style == openapi3.SerializationDeepObject && !p.asJSON:
+	case p.style == styleDeepObject && !p.asJSON:
 		return p.appendDeep(nil, p.name, value)
-	case !p.Explode || p.asJSON:
+	case !p.explode || p.asJSON:
 		return []pair{{p.name, p.joined(value, p.delimiter)}}
 	}
 	pairs := p.items(value)

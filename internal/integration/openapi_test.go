@@ -1,4 +1,4 @@
-package openapi_test
+package integration_test
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -46,7 +47,28 @@ func pathIn(tb testing.TB, variable string) string {
 	return path
 }
 
-func TestSpotify(t *testing.T) {
+// An apiRequest is one request as an API saw it.
+type apiRequest struct {
+	*http.Request
+	body string
+}
+
+// A recordingAPI is a local server that hands over each request that it gets.
+type recordingAPI struct {
+	*httptest.Server
+	requests chan apiRequest
+}
+
+func newRecordingAPI(t *testing.T) *recordingAPI {
+	s := &recordingAPI{requests: make(chan apiRequest, 1)}
+	s.Server = httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		s.requests <- apiRequest{r, string(testkit.Must(io.ReadAll(r.Body)))}
+	}))
+	t.Cleanup(s.Close)
+	return s
+}
+
+func TestOpenAPISpotify(t *testing.T) {
 	path := filepath.Join(testkit.Shared(t), "data/openapi/spotify/openapi.json")
 	// The document quotes its booleans and numbers, which the validator's loader refuses.
 	quoted := regexp.MustCompile(`("(?:required|explode|nullable|deprecated|additionalProperties|default|minimum|maximum|m..Items)": )"(true|false|-?[0-9.]+)"`)
@@ -54,12 +76,12 @@ func TestSpotify(t *testing.T) {
 	checkEveryOperation(t, path, testkit.Must(openapi3.NewLoader().LoadFromData(repaired)))
 }
 
-func TestGitHub(t *testing.T) {
+func TestOpenAPIGitHub(t *testing.T) {
 	path := pathIn(t, githubVariable)
 	checkEveryOperation(t, path, testkit.Must(openapi3.NewLoader().LoadFromFile(path)))
 }
 
-func TestDocker(t *testing.T) {
+func TestOpenAPIDocker(t *testing.T) {
 	path := pathIn(t, dockerVariable)
 	// The validator reads Swagger only as JSON, whose keys must be strings.
 	quoted := regexp.MustCompile(`(?m)^( +)(\d+):`).ReplaceAll(testkit.Must(os.ReadFile(path)), []byte(`$1"$2":`))
@@ -75,7 +97,7 @@ func TestDocker(t *testing.T) {
 // all of them. kin-openapi, which has read the document by itself, checks each request.
 func checkEveryOperation(t *testing.T, path string, reference *openapi3.T) {
 	t.Helper()
-	s := newServer(t, nil)
+	s := newRecordingAPI(t)
 	routes := map[string]*routers.Route{}
 	c := testkit.Must(openapi.Load("api", path, &openapi.Options{BaseURL: s.URL + "/base", Edit: func(method, path string, tool *catalog.Tool) bool {
 		item := reference.Paths.Value(path)
@@ -99,13 +121,13 @@ func checkEveryOperation(t *testing.T, path string, reference *openapi3.T) {
 		}
 		before := checked
 		for _, everything := range []bool{false, true} {
-			arguments := []byte(sample(gjson.Parse(shown), everything))
+			arguments := []byte(sampleValue(gjson.Parse(shown), everything))
 			if e.Validate(arguments) != nil {
 				continue // The sampler does not solve patterns or choices that exclude each other.
 			}
 			testkit.Must(e.Call(t.Context(), arguments))
 			checked++
-			if err := validate(t, s.take()[0], routes[e.Name()]); err != nil {
+			if err := validateRequest(t, <-s.requests, routes[e.Name()]); err != nil {
 				t.Errorf("%s with %.300s: %.300s", e.ID(), arguments, err)
 			}
 		}
@@ -119,7 +141,7 @@ func checkEveryOperation(t *testing.T, path string, reference *openapi3.T) {
 	}
 }
 
-func validate(t *testing.T, r received, route *routers.Route) error {
+func validateRequest(t *testing.T, r apiRequest, route *routers.Route) error {
 	t.Helper()
 	variable := regexp.MustCompile(`\\\{([^}]+)\\\}`)
 	template := regexp.QuoteMeta(route.Path)
@@ -149,8 +171,8 @@ var samplesByFormat = map[string]string{
 	"date-time": "2026-01-02T03:04:05Z", "date": "2026-01-02", "uri": "https://example.com/a", "email": "a@example.com", "byte": "AAE=",
 }
 
-// sample returns a value for a schema, as a model that reads the schema might write it.
-func sample(schema gjson.Result, everything bool) string {
+// sampleValue returns a value for a schema, as a model that reads the schema might write it.
+func sampleValue(schema gjson.Result, everything bool) string {
 	o := schema.Map()
 	if branch := schema.Get("[oneOf,anyOf].@flatten").Array(); len(branch) > 0 {
 		// The validator reads a query's value as a list if the schema allows one.
@@ -167,7 +189,7 @@ func sample(schema gjson.Result, everything bool) string {
 				merged[key] = []byte(value.Raw)
 			}
 		}
-		return sample(gjson.Parse(plain.JSON(merged)), everything)
+		return sampleValue(gjson.Parse(plain.JSON(merged)), everything)
 	}
 	if o["enum"].Exists() {
 		return o["enum"].Get("0").Raw
@@ -186,12 +208,12 @@ func sample(schema gjson.Result, everything bool) string {
 		}
 		for name, property := range o["properties"].ForEach {
 			if everything || members[name.Str] != nil {
-				members[name.Str] = []byte(sample(property, everything))
+				members[name.Str] = []byte(sampleValue(property, everything))
 			}
 		}
 		return plain.JSON(members)
 	case "array":
-		return "[" + strings.Join(slices.Repeat([]string{sample(o["items"], everything)}, max(1, int(o["minItems"].Int()))), ",") + "]"
+		return "[" + strings.Join(slices.Repeat([]string{sampleValue(o["items"], everything)}, max(1, int(o["minItems"].Int()))), ",") + "]"
 	case "integer", "number":
 		return fmt.Sprint(max(1, o["minimum"].Int()))
 	case "boolean":
@@ -206,28 +228,14 @@ func sample(schema gjson.Result, everything bool) string {
 	return `"é /&?=#"`
 }
 
-func BenchmarkLoadAndIndex(b *testing.B) {
+func BenchmarkOpenAPILoadAndIndex(b *testing.B) {
 	for name, variable := range map[string]string{"GitHub": githubVariable, "Docker": dockerVariable} {
 		b.Run(name, func(b *testing.B) {
 			path := pathIn(b, variable)
 			b.ReportAllocs()
 			for b.Loop() {
-				testkit.Must(selector.New(b.Context(), testkit.Must(openapi.Load("api", path, searchOnly)), nil))
+				testkit.Must(selector.New(b.Context(), testkit.Must(openapi.Load("api", path, &openapi.Options{SearchOnly: true})), nil))
 			}
 		})
-	}
-}
-
-func BenchmarkCall(b *testing.B) {
-	answer := roundTripper(func(*http.Request) (*http.Response, error) {
-		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"id":1}`))}, nil
-	})
-	document := oneOperation(v3, "put /pets/{id}", "requestBody: {content: {application/json: {schema: {properties: {name: {}}}}}}")
-	tool := lookup(b, parse(b, document, &openapi.Options{
-		BaseURL: "http://127.0.0.1", Client: &http.Client{Transport: answer}, Headers: map[string]string{"Authorization": "Bearer 0123456789"},
-	}), "op")
-	b.ReportAllocs()
-	for b.Loop() {
-		testkit.Must(tool.Call(b.Context(), []byte(`{"id":"7","name":"Rex"}`)))
 	}
 }
