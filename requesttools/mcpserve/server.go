@@ -23,6 +23,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/requesttools/internal/discovery"
 )
 
 const (
@@ -72,7 +73,7 @@ type Server struct {
 	approvals *approvals
 	calls     *semaphore.Weighted
 	// recent is nil unless the app listens to events, so that no search is kept for nothing.
-	recent *recentSearches
+	recent *discovery.RecentSearches
 }
 
 // New returns a server of tools, which is usually a *requesttools.Toolset. The toolset is asked
@@ -102,7 +103,7 @@ func New(tools binder.Toolset, opts *Options) (*Server, error) {
 
 	s := &Server{tools: tools, opts: o, approvals: approvals, calls: semaphore.NewWeighted(int64(cmp.Or(o.MaxCalls, defaultMaxCalls)))}
 	if listening {
-		s.recent = new(recentSearches)
+		s.recent = new(discovery.RecentSearches)
 	}
 	s.sdk = mcp.NewServer(cmp.Or(o.Implementation, &mcp.Implementation{Name: "toolcrib", Version: "1"}), &mcp.ServerOptions{
 		Instructions: cmp.Or(o.Instructions, textInstructions),

@@ -113,7 +113,7 @@ func TestMiddlewareEventsAndTraceAreTheLoops(t *testing.T) {
 	call(t, client, "request_tools", `{"operation":"echo"}`)
 	call(t, client, "call_tool", `{"name":"echo","arguments":{}}`)
 	testkit.Contains(t, strings.Join(seen, ", "),
-		"binder.CallStartEvent, middleware toolcrib/request_tools traced, requesttools.SearchEvent, binder.CallEvent",
+		"binder.CallStartEvent, middleware toolcrib/request_tools traced, discovery.SearchEvent, binder.CallEvent",
 		"binder.CallStartEvent, middleware shop/echo traced, binder.CallEvent")
 }
 

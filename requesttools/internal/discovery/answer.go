@@ -15,9 +15,9 @@ import (
 	"github.com/toolcrib/toolcrib/selector"
 )
 
-// Answer runs a call to request_tools. The step's history, if there is one, ends with the reply that made the
+// answer runs a call to request_tools. The step's history, if there is one, ends with the reply that made the
 // call. A mistake of the model's is a [*catalog.ToolError], whose message is the result that the model should read.
-func (s *Search) Answer(ctx context.Context, arguments json.RawMessage) (Found, error) {
+func (s *Search) answer(ctx context.Context, arguments json.RawMessage) (Found, error) {
 	var in struct {
 		Operation string   `json:"operation"`
 		Tags      []string `json:"tags"`
@@ -41,8 +41,8 @@ func (s *Search) Answer(ctx context.Context, arguments json.RawMessage) (Found, 
 	return found, nil
 }
 
-// Endless reports whether the model has searched again after it was told to stop.
-func (s *Search) Endless() bool { return s.streak() > s.opts.MaxSearches+1 }
+// endless reports whether the model has searched again after it was told to stop.
+func (s *Search) endless() bool { return s.streak() > s.opts.MaxSearches+1 }
 
 // streak counts the latest replies that did nothing but search.
 func (s *Search) streak() int {
@@ -78,7 +78,7 @@ type findings struct {
 }
 
 func (s *Search) findings(result selector.Result) findings {
-	f := findings{groupSize: result.GroupSize, down: s.Offer.Catalog.Unavailable(s.Offer.Visible)}
+	f := findings{groupSize: result.GroupSize, down: s.offer.Catalog.Unavailable(s.offer.Visible)}
 	var best *catalog.Entry
 	for _, m := range result.Matches {
 		name := m.Tool.Definition().Name
@@ -104,8 +104,8 @@ func (s *Search) findings(result selector.Result) findings {
 		}
 	} else if s.step.Mode == binder.ModeDispatch {
 		f.best, f.through = best.Definition().Name, portable.CallTool
-		if s.CallThrough != nil {
-			f.through = s.CallThrough(best)
+		if s.callThrough != nil {
+			f.through = s.callThrough(best)
 		}
 	}
 	return f

@@ -23,7 +23,7 @@ const (
 // Direct returns the IDs of the visible tools that are not pinned, if they are too few for discovery to pay.
 // Only the first step weighs their size. After it, they are sent directly until they are too many for any wire.
 func (s *Search) Direct() (ids []string, ok bool) {
-	offer, step := s.Offer, s.step
+	offer, step := s.offer, s.step
 	var sizes []int
 	for e := range offer.Catalog.All() {
 		if !offer.Visible.Allows(e) || slices.Contains(offer.Pinned, e.ID()) {

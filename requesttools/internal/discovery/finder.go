@@ -2,8 +2,7 @@
 // tools and the text for the model come out. Package requesttools and its sub-packages are thin doors to it,
 // so they all search, preload and speak alike.
 //
-// Make a [Finder] once for a catalog, and [Finder.Open] a [Search] for each step of a conversation.
-// An [Event] converts to a requesttools.SearchEvent.
+// Make a [Finder] once for a catalog, and ask for [Finder.Offer] at each step of a conversation.
 package discovery
 
 import (
@@ -20,16 +19,28 @@ import (
 
 const defaultMaxSearches = 5
 
-// Options has the same fields as requesttools.Options, which documents them and converts to this type.
+// Options configure the search. The zero value means the defaults.
 type Options struct {
+	// Policy has the pinned and conditional tools, and who may see which.
 	binder.Policy
-	Ranker           selector.Ranker
-	MaxPerRequest    int
-	MaxTokens        int
-	MaxSearches      int
-	Preload          bool
+	// Ranker scores the tools. The default is [selector.Lexical].
+	Ranker selector.Ranker
+	// MaxPerRequest is the most tools that one search binds. The default is 5.
+	MaxPerRequest int
+	// MaxTokens is the budget for the definitions that one search binds. The best
+	// match for each need is bound even beyond it. The default is 4,000.
+	MaxTokens int
+	// MaxSearches is how many replies in a row may only search. The default is 5.
+	MaxSearches int
+	// Preload binds confident matches for the user's message before the model
+	// sees it, which saves the round trip of a search.
+	Preload bool
+	// PreloadThreshold is how confident such a match must be, above 0 and at most 1.
+	// The default is the tuning's, or else 0.5. See [selector.Options].
 	PreloadThreshold float64
-	Automatic        bool
+	// Automatic sends the whole catalog, without request_tools, if it is too
+	// small for discovery to pay. A conversation's first request decides.
+	Automatic bool
 }
 
 // A Finder keeps the index of a catalog up to date. It holds nothing of any conversation, and is safe for
@@ -73,9 +84,6 @@ func (f *Finder) With(own catalog.Provider) *Finder {
 	return &Finder{opts: f.opts, slot: f.slot.newTenant(), shared: f, own: own}
 }
 
-// Options returns the finder's options, with the defaults filled in.
-func (f *Finder) Options() Options { return f.opts }
-
 // Wait returns once the current catalog is fully indexed, or says why it cannot be.
 // If indexing has failed, as when a model could not be downloaded, it tries once more.
 func (f *Finder) Wait(ctx context.Context) error {
@@ -103,13 +111,13 @@ func (f *Finder) Open(ctx context.Context, step binder.Step) (*Search, error) {
 		return nil, err
 	}
 	callThrough, _ := ctx.Value(callThroughKey{}).(func(*catalog.Entry) string)
-	return &Search{Offer: offer, CallThrough: callThrough, opts: &f.opts, index: ix, step: step}, nil
+	return &Search{offer: offer, callThrough: callThrough, opts: &f.opts, index: ix, step: step}, nil
 }
 
 type callThroughKey struct{}
 
-// WithCallThrough returns a context in which [Finder.Open] sets [Search.CallThrough]. It is for a door
-// that reaches the finder only through a toolset.
+// WithCallThrough returns a context in which a search in dispatch mode names another function than call_tool
+// to call a tool through. It is for a door that reaches the finder only through a toolset.
 func WithCallThrough(ctx context.Context, name func(*catalog.Entry) string) context.Context {
 	return context.WithValue(ctx, callThroughKey{}, name)
 }

@@ -18,9 +18,9 @@ const (
 	roundTripBytes = 4000
 )
 
-// Preload finds the tools for the user's message at the end of the step's history. If the history ends in
-// anything else, it finds nothing. It does not look at Options.Preload: the door decides whether to call it.
-func (s *Search) Preload(ctx context.Context) (Found, error) {
+// preload finds the tools for the user's message at the end of the step's history. If the history ends in
+// anything else, it finds nothing.
+func (s *Search) preload(ctx context.Context) (Found, error) {
 	for _, m := range slices.Backward(s.step.History) {
 		if m.Role != binder.RoleUser {
 			break

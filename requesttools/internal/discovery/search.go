@@ -10,19 +10,12 @@ import (
 	"github.com/toolcrib/toolcrib/selector"
 )
 
-// A Search is request_tools for one caller at one step. It binds nothing and emits nothing: the door does both
-// with what it is given back. Once its fields are set, it is safe for concurrent use.
+// A Search is request_tools for one caller at one step. It is safe for concurrent use.
 type Search struct {
-	// Offer has the caller's catalog, visibility and pinned tools.
-	Offer binder.Offer
-	// Loaded picks the tools that the model already has. If it is nil, they are those that the step declares.
-	Loaded catalog.Filter
-	// CallThrough names the function through which the model calls a tool in dispatch mode.
-	// If it is nil, that is call_tool.
-	CallThrough func(*catalog.Entry) string
-	// Select, if it is set, is called in place of sel.Select, so that a door which replays old searches can
-	// remember their results. The search changes the matches that it is given back.
-	Select func(ctx context.Context, sel *selector.Selector, q selector.Query) (selector.Result, error)
+	offer binder.Offer // the caller's catalog, visibility and pinned tools
+	door  Door
+	// callThrough names the function through which the model calls a tool in dispatch mode, if that is not call_tool.
+	callThrough func(*catalog.Entry) string
 
 	opts  *Options
 	index *index
@@ -37,11 +30,14 @@ type Found struct {
 	// A preload has none.
 	Text string
 	// Event reports the search. It is nil if there was no message to preload for.
-	Event *Event
+	Event *SearchEvent
 }
 
-// IDs returns the IDs of the tools to bind.
-func (f Found) IDs() []string {
+// report emits the search's event, and returns the IDs of the tools to bind.
+func (f Found) report(ctx context.Context) []string {
+	if f.Event != nil {
+		binder.Emit(ctx, *f.Event)
+	}
 	var ids []string
 	for _, tool := range f.Tools {
 		ids = append(ids, tool.ID())
@@ -49,38 +45,25 @@ func (f Found) IDs() []string {
 	return ids
 }
 
-// Event has the same fields as requesttools.SearchEvent, which documents them. Convert it before emitting it.
-type Event struct {
-	Operation string
-	Tags      []string
-	Preload   bool
-	Matches   []selector.Match
-	Degraded  error
-	Duration  time.Duration
-}
-
-func (s *Search) pinned(e *catalog.Entry) bool { return slices.Contains(s.Offer.Pinned, e.ID()) }
+func (s *Search) pinned(e *catalog.Entry) bool { return slices.Contains(s.offer.Pinned, e.ID()) }
 
 func (s *Search) loaded(e *catalog.Entry) bool {
-	if s.Loaded != nil {
-		return s.Loaded(e)
-	}
 	_, declared := s.step.Declared(e)
 	return declared
 }
 
 // query returns the caller's query for a text.
 func (s *Search) query(text string, tags []string) selector.Query {
-	q := selector.Query{Text: text, Tags: tags, Limit: s.opts.MaxPerRequest, MaxTokens: s.opts.MaxTokens, Visible: s.Offer.Visible}
-	if len(s.Offer.Pinned) > 0 {
+	q := selector.Query{Text: text, Tags: tags, Limit: s.opts.MaxPerRequest, MaxTokens: s.opts.MaxTokens, Visible: s.offer.Visible}
+	if len(s.offer.Pinned) > 0 {
 		q.Free = s.pinned
 	}
 	return q
 }
 
 func (s *Search) selectTools(ctx context.Context, q selector.Query) (selector.Result, error) {
-	if s.Select != nil {
-		return s.Select(ctx, s.index.selector, q)
+	if s.door.Select != nil {
+		return s.door.Select(ctx, s.index.selector, q)
 	}
 	return s.index.selector.Select(ctx, q)
 }
@@ -96,7 +79,7 @@ func (s *Search) find(ctx context.Context, q selector.Query, preload bool) (sele
 		s.keepPreloaded(result.Matches)
 	}
 	var found Found
-	down := s.Offer.Catalog.Unavailable(nil)
+	down := s.offer.Catalog.Unavailable(nil)
 	for i := range result.Matches {
 		m := &result.Matches[i]
 		m.Bound = m.Bound && !slices.Contains(down, m.Tool.Source())
@@ -104,7 +87,7 @@ func (s *Search) find(ctx context.Context, q selector.Query, preload bool) (sele
 			found.Tools = append(found.Tools, m.Tool)
 		}
 	}
-	found.Event = &Event{
+	found.Event = &SearchEvent{
 		Operation: q.Text, Tags: q.Tags, Preload: preload,
 		Matches: result.Matches, Degraded: result.Degraded, Duration: time.Since(begun),
 	}

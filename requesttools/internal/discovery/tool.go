@@ -26,10 +26,10 @@ func newTool(about overview) (*catalog.Entry, error) {
 	return c.Lookup(ToolID), err
 }
 
-// Tool returns request_tools as this caller should see it, and the notice to go with it. A conversation keeps
+// tool returns request_tools as this caller should see it, and the notice to go with it. A conversation keeps
 // the description that it was first sent, so the notice announces the sources that have changed since.
-func (s *Search) Tool() (tool *catalog.Entry, notice string, err error) {
-	tool, notice = s.index.tool, s.Offer.Notice
+func (s *Search) tool() (tool *catalog.Entry, notice string, err error) {
+	tool, notice = s.index.tool, s.offer.Notice
 	told, declared := s.step.Declared(tool)
 	if declared && !s.step.Preparing {
 		return tool, notice, nil // Calls are about to run, and nothing is sent to the model.
@@ -67,23 +67,23 @@ func isAnonymous(s catalog.Source) bool { return s.Name == "" && s.Description =
 
 // overview describes the part of the catalog that the caller may see.
 func (s *Search) overview() overview {
-	if s.Offer.Visible == nil {
+	if s.offer.Visible == nil {
 		return s.index.overview
 	}
-	return overviewOf(s.index.selector, s.Offer.Visible)
+	return overviewOf(s.index.selector, s.offer.Visible)
 }
 
 // groups is the overview's groups alone, which are quicker to find.
 func (s *Search) groups() string {
-	if s.Offer.Visible == nil {
+	if s.offer.Visible == nil {
 		return s.index.overview.groups
 	}
-	return textSources(s.Offer.Catalog.Sources(s.Offer.Visible))
+	return textSources(s.offer.Catalog.Sources(s.offer.Visible))
 }
 
-// Advise answers a call to a name that is not declared. Hidden and unknown names get the same answer.
-func (s *Search) Advise(name string) string {
-	near := s.Offer.Catalog.Nearest(name, s.Offer.Visible)
+// advise answers a call to a name that is not declared. Hidden and unknown names get the same answer.
+func (s *Search) advise(name string) string {
+	near := s.offer.Catalog.Nearest(name, s.offer.Visible)
 	if near == nil {
 		return textSearchFirst
 	}

@@ -14,16 +14,9 @@ import (
 // the conversation.
 const useWindow = 32
 
-// A Use has the same fields as requesttools.UseEvent, which documents them. Convert it before emitting it.
-type Use struct {
-	Operation string
-	Tags      []string
-	ToolIDs   []string
-}
-
-// Uses returns the searches whose tools were first put to use by the latest reply of the step's history. It reads
+// uses returns the searches whose tools were first put to use by the latest reply of the step's history. It reads
 // only the history, so a door that keeps no state cannot mix up two conversations.
-func (s *Search) Uses() []Use {
+func (s *Search) uses() []UseEvent {
 	if !s.step.Preparing {
 		return nil // The latest reply's calls have yet to run.
 	}
@@ -49,7 +42,7 @@ type turn struct {
 	// added holds the tools that were bound by a search which has not been put to use in an earlier reply.
 	added []binder.Change
 	// uses are those of the latest reply, and causes holds the ID of each one's search.
-	uses   []Use
+	uses   []UseEvent
 	causes []string
 }
 
@@ -101,17 +94,17 @@ func (t *turn) credit(wireName string) {
 		return
 	}
 	arguments := gjson.Parse(t.call(tool.Cause).Arguments)
-	use := Use{Operation: arguments.Get("operation").Str, ToolIDs: []string{tool.ToolID}}
+	use := UseEvent{Operation: arguments.Get("operation").Str, ToolIDs: []string{tool.ToolID}}
 	for _, tag := range arguments.Get("tags").Array() {
 		use.Tags = append(use.Tags, tag.Str)
 	}
-	if Describes(use.Operation, wireName) {
+	if describes(use.Operation, wireName) {
 		t.uses, t.causes = append(t.uses, use), append(t.causes, tool.Cause)
 	}
 }
 
-// Describes reports whether an operation says what is needed, and is not just the name of a tool.
-func Describes(operation, wireName string) bool {
+// describes reports whether an operation says what is needed, and is not just the name of a tool.
+func describes(operation, wireName string) bool {
 	operation = strings.TrimSpace(operation)
 	return operation != "" && operation != wireName
 }
