@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/toolcrib/toolcrib/internal/goschema"
 	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/schema"
 )
 
 // Func makes a tool from a typed function.
@@ -27,7 +27,7 @@ import (
 // A string or []byte result is sent as text, a [Part] or [Result] as it is, and any
 // other as JSON.
 func Func[In, Out any](name, description string, fn func(context.Context, In) (Out, error)) Tool {
-	input, inputErr := schema.InputOf(reflect.TypeFor[In]())
+	input, inputErr := goschema.InputOf(reflect.TypeFor[In]())
 	tool := Tool{Name: name, Description: description, err: inputErr}
 	if inputErr == nil {
 		tool.Schema = input.Schema

@@ -69,8 +69,8 @@ func (o object) with(key, raw string) object {
 // schema writes the schema v.
 func (n *normalizer) schema(v gjson.Result, root bool) error {
 	switch n.schemas++; {
-	case n.schemas > maxSchemas:
-		return fmt.Errorf("more properties and subschemas than the limit of %d", maxSchemas)
+	case n.schemas > MaxSubschemas:
+		return fmt.Errorf("more properties and subschemas than the limit of %d", MaxSubschemas)
 	case v.Type == gjson.False:
 		n.out.WriteString("false")
 		return nil
@@ -194,7 +194,7 @@ func number(v gjson.Result) gjson.Result {
 	if v.Type == gjson.String && gjson.Valid(v.Str) {
 		v = gjson.Parse(v.Str)
 	}
-	if outlandish(v) {
+	if OutOfRange(v) {
 		return gjson.Result{}
 	}
 	return v

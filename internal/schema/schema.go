@@ -1,6 +1,5 @@
 // Package schema turns a tool's JSON Schema, as its author wrote it, into the
-// form that providers accept and a validator for its arguments. It also gives a
-// Go type a schema that is true to it, and reads arguments into that type: see [Input].
+// form that providers accept and a validator for its arguments.
 package schema
 
 import (
@@ -19,7 +18,7 @@ const (
 	MaxBytes         = 1 << 20
 	MaxArgumentBytes = 4 << 20
 	MaxDepth         = plain.MaxDepth
-	maxSchemas       = 5000 // compiling takes time in the square of this
+	MaxSubschemas    = 5000 // compiling takes time in the square of this
 )
 
 // A Schema is a prepared input schema. It is safe for concurrent use.
@@ -66,7 +65,7 @@ func PrepareHidden(raw string) (*Schema, error) {
 		return nil, err
 	}
 	for _, pattern := range distinct(n.patterns) {
-		if _, err := compilePattern(pattern); err != nil {
+		if _, err := CompilePattern(pattern); err != nil {
 			return nil, fmt.Errorf("schema: the pattern %q is not a regular expression", plain.Short(pattern, 100))
 		}
 	}

@@ -30,7 +30,7 @@ func compile(text string) (*jsonschema.Schema, error) {
 	c := jsonschema.NewCompiler()
 	c.DefaultDraft(jsonschema.Draft2020)
 	c.UseLoader(jsonschema.SchemeURLLoader{}) // no scheme, so no file and no network
-	c.UseRegexpEngine(compilePattern)
+	c.UseRegexpEngine(CompilePattern)
 	if err := c.AddResource(location, doc); err != nil {
 		return nil, err
 	}
@@ -43,9 +43,9 @@ func compile(text string) (*jsonschema.Schema, error) {
 	return compiled, nil
 }
 
-// compilePattern uses Go's linear-time engine, and a backtracking one with a
+// CompilePattern uses Go's linear-time engine, and a backtracking one with a
 // time limit for what only ECMAScript has, such as look-ahead.
-func compilePattern(pattern string) (jsonschema.Regexp, error) {
+func CompilePattern(pattern string) (jsonschema.Regexp, error) {
 	if re, err := regexp.Compile(pattern); err == nil {
 		return re, nil
 	}
@@ -108,7 +108,7 @@ func (s *Schema) check(arguments string) error {
 	if err != nil {
 		return err
 	}
-	if err := rehearse(validator, value, len(arguments)); err != nil {
+	if err := checkCost(validator, value, len(arguments)); err != nil {
 		return err
 	}
 	err = validator.Validate(value)
@@ -124,7 +124,7 @@ func (s *Schema) check(arguments string) error {
 
 // unambiguous refuses what a handler might read otherwise than the validator does.
 func unambiguous(v gjson.Result) error {
-	if outlandish(v) {
+	if OutOfRange(v) {
 		return fmt.Errorf("the number %s is out of range", plain.Short(v.Raw, 40))
 	}
 	if v.Type != gjson.JSON {
@@ -145,8 +145,8 @@ func unambiguous(v gjson.Result) error {
 	return nil
 }
 
-// outlandish reports a number that would take exact arithmetic very long, like 1e999999.
-func outlandish(v gjson.Result) bool {
+// OutOfRange reports a number that would take exact arithmetic very long, like 1e999999.
+func OutOfRange(v gjson.Result) bool {
 	if v.Type != gjson.Number {
 		return false
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/schema"
+	"github.com/toolcrib/toolcrib/internal/goschema"
 )
 
 // An inputStruct stands in for one of the source's structs. Its tags hold what
@@ -32,7 +32,7 @@ type property struct {
 	*types.Var
 	name     string
 	optional bool
-	tags     schema.Tags
+	tags     goschema.Tags
 	// through lists the embedded fields on the way to a struct field.
 	through []*types.Var
 	// fault says what is wrong with its tags.
@@ -88,11 +88,11 @@ func (g *generator) fields(t types.Type, options bool, through []*types.Var) []p
 // readField reads a field's tags. The property has no name if they give none.
 func readField(field *types.Var, tag reflect.StructTag, options bool) (p property, hidden bool) {
 	p.Var = field
-	p.tags, p.fault = schema.ParseTags(tag)
+	p.tags, p.fault = goschema.ParseTags(tag)
 	// The MCP SDK writes a description as the whole of the jsonschema tag.
 	if text := tag.Get("jsonschema"); p.fault != nil && strings.Contains(text, " ") && !strings.Contains(text, "=") && !strings.HasPrefix(text, "required,") {
 		p.note = text
-		p.tags, p.fault = schema.ParseTags(reflect.StructTag(strings.Replace(string(tag), "jsonschema:", "mcp:", 1)))
+		p.tags, p.fault = goschema.ParseTags(reflect.StructTag(strings.Replace(string(tag), "jsonschema:", "mcp:", 1)))
 	}
 	stated := p.tags.Has("required")
 	p.optional = p.tags.Optional || !stated && isPointer(field.Type())

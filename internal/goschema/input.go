@@ -1,4 +1,5 @@
-package schema
+// Package goschema gives a Go type a JSON Schema that is true to it, and reads arguments into that type.
+package goschema
 
 import (
 	"bytes"
@@ -9,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/schema"
 )
 
 // An Input is the Go type of a tool's arguments: its schema, and the way to
@@ -19,7 +20,7 @@ type Input struct {
 	Schema json.RawMessage
 
 	// guide is Schema plus the defaults that only Go's types imply. It is prepared at the first call.
-	guide       func() (*Schema, error)
+	guide       func() (*schema.Schema, error)
 	hasDefaults bool
 	holdsAny    bool
 }
@@ -49,7 +50,7 @@ func InputOf(t reflect.Type) (input *Input, err error) {
 	text := string(guide)
 	return &Input{
 		Schema:      shown,
-		guide:       sync.OnceValues(func() (*Schema, error) { return PrepareHidden(text) }),
+		guide:       sync.OnceValues(func() (*schema.Schema, error) { return schema.PrepareHidden(text) }),
 		hasDefaults: strings.Contains(text, `"default":`),
 		holdsAny:    r.holdsAny,
 	}, nil
@@ -59,8 +60,12 @@ func InputOf(t reflect.Type) (input *Input, err error) {
 // It is encoding/json, with the meaning that the schema shows: defaults are
 // filled in, 5.0 is an integer, and a large integer in an interface keeps its digits.
 func (in *Input) Decode(arguments []byte, target any) error {
-	if in.hasDefaults || mayNeedTidying(arguments) {
-		tidied, err := in.tidy(string(arguments))
+	if in.hasDefaults || schema.MayNeedTidying(arguments) {
+		guide, err := in.guide()
+		if err != nil {
+			return err
+		}
+		tidied, err := guide.WithDefaults(string(arguments))
 		if err != nil {
 			return err
 		}
@@ -76,21 +81,6 @@ func (in *Input) Decode(arguments []byte, target any) error {
 	}
 	restoreFloats(reflect.ValueOf(target))
 	return nil
-}
-
-func (in *Input) tidy(arguments string) (string, error) {
-	if _, err := plain.ParseObject(arguments); err != nil {
-		return "", fmt.Errorf("the input %w", err)
-	}
-	guide, err := in.guide()
-	if err != nil {
-		return "", err
-	}
-	compiled, err := guide.validator()
-	if err != nil {
-		return "", err
-	}
-	return tidier{dropNulls: true, fillDefaults: in.hasDefaults}.rewrite(compiled, arguments), nil
 }
 
 // explain words a number that does not fit its type without Go's terms.

@@ -1,4 +1,4 @@
-package schema_test
+package goschema_test
 
 import (
 	"encoding/json"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolcrib/toolcrib/internal/goschema"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/schema"
 )
@@ -25,7 +26,7 @@ func TestSchemasAgreeWithEncodingJSON(t *testing.T) {
 	for seed := range uint64(400) {
 		random := chooser{rand.New(rand.NewPCG(seed, 1))}
 		goType := random.structType(3)
-		input, err := schema.InputOf(goType)
+		input, err := goschema.InputOf(goType)
 		if err != nil {
 			if !strings.Contains(err.Error(), "are both named") {
 				t.Errorf("seed %d: %s: %v", seed, goType, err)
@@ -44,7 +45,7 @@ func TestSchemasAgreeWithEncodingJSON(t *testing.T) {
 	}
 }
 
-func checkAgainstJSON(goType reflect.Type, input *schema.Input, random chooser) error {
+func checkAgainstJSON(goType reflect.Type, input *goschema.Input, random chooser) error {
 	prepared, err := schema.Prepare(string(input.Schema))
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package schema
+package goschema
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package schema
+package goschema
 
 import (
 	"encoding/json"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/invopop/jsonschema"
 	"github.com/tidwall/gjson"
+	"github.com/toolcrib/toolcrib/internal/schema"
 )
 
 // element returns the schema of a list's items or a map's values, or nil.
@@ -49,7 +50,7 @@ func constrain(s *jsonschema.Schema, k keyword) (err error) {
 		err = constrain(element(s), k)
 	case k.key == "pattern" && s.Type == "string":
 		s.Pattern = k.value
-		_, err = compilePattern(k.value)
+		_, err = schema.CompilePattern(k.value)
 	case k.key == "format":
 		s.Format = k.value
 	case k.key == "enum":
@@ -133,7 +134,7 @@ func parseValue(s *jsonschema.Schema, text string) (any, error) {
 
 func parseNumber(text string) (json.Number, error) {
 	v := gjson.Parse(text)
-	if !gjson.Valid(text) || v.Type != gjson.Number || outlandish(v) {
+	if !gjson.Valid(text) || v.Type != gjson.Number || schema.OutOfRange(v) {
 		return "", errors.New("the value must be a number")
 	}
 	return json.Number(v.Raw), nil

@@ -1,4 +1,4 @@
-package schema
+package goschema
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/schema"
 )
 
 // check refuses a schema that shows something that its Go type would not read.
@@ -101,7 +102,7 @@ func allows(s *jsonschema.Schema, value any) error {
 			return errors.New("it is outside the limits")
 		}
 	case string:
-		if pattern, err := compilePattern(s.Pattern); err == nil && !pattern.MatchString(value) {
+		if pattern, err := schema.CompilePattern(s.Pattern); err == nil && !pattern.MatchString(value) {
 			return errors.New("it does not match the pattern")
 		}
 		return allowsLength(len([]rune(value)), s.MinLength, s.MaxLength)

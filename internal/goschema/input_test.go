@@ -1,4 +1,4 @@
-package schema_test
+package goschema_test
 
 import (
 	"encoding/json"
@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/invopop/jsonschema"
 
+	"github.com/toolcrib/toolcrib/internal/goschema"
 	"github.com/toolcrib/toolcrib/internal/schema"
 )
 
@@ -53,7 +54,7 @@ func TestATagThatWouldMisleadIsRefused(t *testing.T) {
 		{netip.Addr{}, `jsonschema:"default=home"`, "default home"},
 		{struct{ A int }{}, `json:",inline"`, "ignores inline"},
 	} {
-		_, err := schema.InputOf(withField(c.example, c.tag))
+		_, err := goschema.InputOf(withField(c.example, c.tag))
 		if got := fmt.Sprint(err); !strings.Contains(got, "field F: ") || !strings.Contains(got, c.want) {
 			t.Errorf("%T %s: got %s, want %s", c.example, c.tag, got, c.want)
 		}
@@ -113,7 +114,7 @@ func TestSchemasThatAreRightKeepInvopopsBytes(t *testing.T) {
 		reflect.TypeFor[folder](): `{"$defs":{"T1":{"properties":{"parent":{"$ref":"#/$defs/T2","description":"Its folder."}},"additionalProperties":false,"type":"object"},` +
 			`"T2":{` + folderSchema + `}},` + folderSchema + `}`,
 	} {
-		got, err := schema.InputOf(goType)
+		got, err := goschema.InputOf(goType)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -128,7 +129,7 @@ func FuzzTagsAndArguments(f *testing.F) {
 	f.Add(`enum:"1,2" required:"false"`, `{"F":2.0}`)
 	f.Fuzz(func(t *testing.T, tag, arguments string) {
 		goType := withField(int16(0), tag)
-		input, err := schema.InputOf(goType)
+		input, err := goschema.InputOf(goType)
 		if err != nil {
 			return
 		}

@@ -1,4 +1,4 @@
-package schema
+package goschema
 
 import (
 	"encoding"
@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/invopop/jsonschema"
+	"github.com/toolcrib/toolcrib/internal/schema"
 )
 
 // A reflector describes a Go type as encoding/json reads it. Types are written
@@ -92,8 +93,8 @@ func (r *reflector) describe(t reflect.Type) (*jsonschema.Schema, error) {
 }
 
 func (r *reflector) inPlace(t reflect.Type) (s *jsonschema.Schema, err error) {
-	if len(r.uses) > maxSchemas || len(r.path) > MaxDepth {
-		return nil, r.errorf("the type has more than %d properties or %d levels", maxSchemas, MaxDepth)
+	if len(r.uses) > schema.MaxSubschemas || len(r.path) > schema.MaxDepth {
+		return nil, r.errorf("the type has more than %d properties or %d levels", schema.MaxSubschemas, schema.MaxDepth)
 	}
 	u := use{path: r.here(), goType: t, jsonType: jsonType(t)}
 	switch methods := reflect.New(t).Interface().(type) {

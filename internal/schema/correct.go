@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"math"
 	"math/big"
@@ -22,7 +23,7 @@ const maxSpelledOut = 1e40
 // written like 5.0 becomes 5, and a null that [Schema.Validate] read as "not
 // given" is left out. Any other arguments are returned as they are.
 func (s *Schema) Tidy(arguments []byte) []byte {
-	if !mayNeedTidying(arguments) {
+	if !MayNeedTidying(arguments) {
 		return arguments
 	}
 	accepted, err := s.accept(string(arguments))
@@ -32,8 +33,20 @@ func (s *Schema) Tidy(arguments []byte) []byte {
 	return []byte(tidier{}.rewrite(s.compiled, accepted))
 }
 
-// mayNeedTidying reports whether text might hold a null, or a number that is not plain digits.
-func mayNeedTidying(text []byte) bool {
+// WithDefaults is [Schema.Tidy] for arguments that need not be valid. It also fills in the default of each property that is left out.
+func (s *Schema) WithDefaults(arguments string) (string, error) {
+	if _, err := plain.ParseObject(arguments); err != nil {
+		return "", fmt.Errorf("the input %w", err)
+	}
+	compiled, err := s.validator()
+	if err != nil {
+		return "", err
+	}
+	return tidier{dropNulls: true, fillDefaults: true}.rewrite(compiled, arguments), nil
+}
+
+// MayNeedTidying reports whether text might hold a null, or a number that is not plain digits.
+func MayNeedTidying(text []byte) bool {
 	for i := 1; i < len(text); i++ {
 		afterDigit := '0' <= text[i-1] && text[i-1] <= '9'
 		if afterDigit && (text[i] == '.' || text[i] == 'e' || text[i] == 'E') {
@@ -115,7 +128,7 @@ func (t tidier) object(at position, v gjson.Result, depth int) string {
 
 // wholeNumber writes v as plain digits if it is whole.
 func wholeNumber(v gjson.Result) string {
-	if outlandish(v) || math.Abs(v.Num) > maxSpelledOut {
+	if OutOfRange(v) || math.Abs(v.Num) > maxSpelledOut {
 		return v.Raw
 	}
 	if exact, ok := new(big.Rat).SetString(v.Raw); ok && exact.IsInt() {

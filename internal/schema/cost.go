@@ -21,12 +21,12 @@ const (
 
 var errTooIntricate = errors.New("the input takes too much work to check against this schema; make it flatter or smaller")
 
-// rehearse goes where the validator would, without its cost. The validator
+// checkCost goes where the validator would, without its cost. The validator
 // cannot be stopped, and recursive alternatives take it exponential time, so
 // this refuses such arguments first. It also refuses a key that differs from a
 // property only in case: encoding/json would take it for that property, unchecked.
-func rehearse(s *jsonschema.Schema, value any, size int) error {
-	r := rehearsal{visits: baseVisits + visitsPerByte*size, patience: patternTimeout}
+func checkCost(s *jsonschema.Schema, value any, size int) error {
+	r := dryRun{visits: baseVisits + visitsPerByte*size, patience: patternTimeout}
 	r.visit(s, value, 0)
 	switch {
 	case r.spent():
@@ -37,16 +37,17 @@ func rehearse(s *jsonschema.Schema, value any, size int) error {
 	return nil
 }
 
-type rehearsal struct {
+// A dryRun counts the work that validating a value would take.
+type dryRun struct {
 	visits   int           // that are left
 	patience time.Duration // that is left, for patterns that backtrack
 	miscased []string
 }
 
-func (r *rehearsal) spent() bool { return r.visits < 0 || r.patience < 0 }
+func (r *dryRun) spent() bool { return r.visits < 0 || r.patience < 0 }
 
 // visit follows s through value. hops counts the schemas that led to s without leaving value.
-func (r *rehearsal) visit(s *jsonschema.Schema, value any, hops int) {
+func (r *dryRun) visit(s *jsonschema.Schema, value any, hops int) {
 	if s == nil || r.spent() || hops > MaxDepth { // a cycle, which the validator reports
 		return
 	}
@@ -89,7 +90,7 @@ func (r *rehearsal) visit(s *jsonschema.Schema, value any, hops int) {
 	}
 }
 
-func (r *rehearsal) member(s *jsonschema.Schema, key string, value any) {
+func (r *dryRun) member(s *jsonschema.Schema, key string, value any) {
 	r.visit(s.PropertyNames, key, 0)
 	for pattern, inner := range s.PatternProperties {
 		if r.match(pattern, key) {
@@ -110,7 +111,7 @@ func (r *rehearsal) member(s *jsonschema.Schema, key string, value any) {
 	}
 }
 
-func (r *rehearsal) match(pattern jsonschema.Regexp, text string) bool {
+func (r *dryRun) match(pattern jsonschema.Regexp, text string) bool {
 	if _, backtracks := pattern.(ecmaPattern); backtracks {
 		defer func(begun time.Time) { r.patience -= time.Since(begun) }(time.Now())
 	}
