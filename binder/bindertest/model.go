@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/toolcrib/toolcrib/binder"
+	binderwire "github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
@@ -74,9 +75,9 @@ func (m *Model) Generate(ctx context.Context, req *binder.Request) (binder.Respo
 	}
 	switch reply.Fault {
 	case FaultContextFull:
-		return binder.Response{}, rejection(binder.ErrContextFull)
+		return binder.Response{}, rejection(binderwire.CauseContextFull, binder.ErrContextFull)
 	case FaultImageRefused:
-		return binder.Response{}, rejection(binder.ErrImageRefused)
+		return binder.Response{}, rejection(binderwire.CauseImage, binder.ErrImageRefused)
 	case FaultStall:
 		<-ctx.Done()
 		return binder.Response{}, ctx.Err()
@@ -94,8 +95,8 @@ func (m *Model) Generate(ctx context.Context, req *binder.Request) (binder.Respo
 	return respond(reply, m.cache.bill(r, automatic, reply.output(), true))
 }
 
-func rejection(cause error) error {
-	return &binder.ModelError{Fault: binder.FaultRejected, Status: http.StatusBadRequest, Err: cause}
+func rejection(cause binderwire.Cause, err error) error {
+	return &binder.ModelError{Fault: binder.FaultRejected, Status: http.StatusBadRequest, Cause: cause, Err: err}
 }
 
 // modelError judges a failure as an adapter does, so the words of a rejection may tell of a full context.

@@ -1,8 +1,9 @@
 package protocol
 
-// Few servers have a code for a full context or a refused image, so their wording has to tell.
+// This file reads what a provider refused. Few servers have a code for that, so mostly their wording has to tell.
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -11,10 +12,28 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // maxClassifiedBytes is how much of an error is searched.
 const maxClassifiedBytes = 4 << 10
+
+// anthropicCodes has the causes of the codes in error.details.error_code that are about a request's content.
+var anthropicCodes = map[string]wire.Cause{
+	"image_dimensions_too_large":            wire.CauseImage,
+	"media_processing_failed":               wire.CauseImage,
+	"media_download_failed":                 wire.CauseImage,
+	"document_text_limit_exceeded":          wire.CauseContextFull,
+	"request_body_too_large_after_decoding": wire.CauseContextFull,
+	"request_json_values_limit_exceeded":    wire.CauseContextFull,
+	"available_tools_limit_exceeded":        wire.CauseTools,
+	"tool_name_conflict":                    wire.CauseTools,
+	"tool_reference_unresolved":             wire.CauseTools,
+}
+
+// anthropicOutside matches the families of its codes that are about the account or the request's settings.
+// A code that is neither here nor above leaves the wording to decide.
+var anthropicOutside = regexp.MustCompile(`spend_limit|billing|api_key|^(organization|workspace|user_profile|claude_code|cmek|inference_geo|mcp_server|resumption|thread|compaction|request_body_encoding)_`)
 
 var contextFull = anyOf(
 	// Codes
@@ -79,28 +98,106 @@ var (
 	outputSize  = anyOf(`(\d+) (?:in the completion|in the output|output tokens|tokens for the completion)`, `is too large: (\d+)`)
 )
 
+// imageCount tells, of an error about images, that it is their number which is wrong.
+var imageCount = anyOf(`too (many|much) (images|media)`, `(at most|up to|maximum of|more than) \d+ image`, `number of (allowed )?images`)
+
+// These tell a refused definition from what only mentions tools.
+var (
+	// toolPosition finds a tool's place, as in "tools[3]" or "tools.3.input_schema".
+	toolPosition = anyOf(`(?:tools|declarations)[.\[](\d+)`)
+	aboutSchemas = anyOf(`schema`, `declaration`)
+	aboutTools   = anyOf(`tool`, `function`)
+	// aboutCalls finds the words that speak of calls in the history, and not of definitions.
+	aboutCalls = anyOf(`(tool|function)[ _]?(call|use|result|response)`, `role\W+tool`)
+	// aboutSettings finds what is wrong with the app's account, model or parameters.
+	aboutSettings = anyOf(
+		`api[ _-]?key`, `credit balance`, `billing`, `quota`,
+		`(invalid|unknown|unsupported|no such|not a valid) model\b`, `model_not_found`, `\bmodel\b.{0,80}(not found|not exist|decommissioned)`,
+		`temperature`, `top_[pk]\b`, `max_(completion_|output_)?tokens`, `budget_tokens`,
+	)
+	// aboutToolSettings finds what rules out tools as such, and not one of them.
+	aboutToolSettings = anyOf(
+		`tool[ _-]choice`, `parallel_tool_calls`, `reasoning[._]effort`, `server_?side_?tool_?invocations`,
+		`not support (tools|tool use|(tool|function) call)`, `(tools|tool use|calling) (is|are) not (supported|enabled)`,
+	)
+	// aboutGeneration finds a server's report that the model wrote a bad call, as Groq makes it.
+	aboutGeneration = anyOf(`tool_use_failed`, `failed_generation`, `tool call validation failed`)
+)
+
 // anyOf matches any of patterns, in any case. ^ is the start of a line.
 func anyOf(patterns ...string) *regexp.Regexp {
 	return regexp.MustCompile(`(?im)` + strings.Join(patterns, "|"))
 }
 
-// knownCause returns [wire.ErrContextFull] or [wire.ErrImageRefused] if the
-// JSON or text of an error tells of one. Local servers report both as a 500.
-func knownCause(status int, failure string) error {
-	switch words := wordsOf(plain.Cut(failure, maxClassifiedBytes)); {
+// causeOf reads the JSON or text of an error. A code decides before the wording does.
+func causeOf(status int, failure string) (wire.Cause, *wire.Blame) {
+	words := wordsOf(plain.Cut(failure, maxClassifiedBytes))
+	cause := cmp.Or(codedCause(errorCode(failure)), sizeOrImageCause(status, words), definitionCause(words))
+	if cause != wire.CauseSchema && cause != wire.CauseTools {
+		return cause, nil
+	}
+	blame := &wire.Blame{Names: strings.FieldsFunc(words, func(r rune) bool { return !portable.LegalID(string(r)) })}
+	if positions := toolPosition.FindAllStringSubmatch(words, -1); positions != nil {
+		at, err := strconv.Atoi(positions[len(positions)-1][1]) // Of nested places, the last is the tool's.
+		blame.Position, blame.HasPosition = at, err == nil
+	}
+	return cause, blame
+}
+
+// errorCode returns Anthropic's code in an error, or in the body that holds it.
+func errorCode(failure string) string {
+	return cmp.Or(gjson.Get(failure, "error.details.error_code").Str, gjson.Get(failure, "details.error_code").Str)
+}
+
+func codedCause(code string) wire.Cause {
+	if anthropicOutside.MatchString(code) {
+		return wire.CauseOutside
+	}
+	return anthropicCodes[code]
+}
+
+// OverSpendLimit reports whether an error is that of an account which may spend no more.
+// It has the status of a rate limit, but no wait will help.
+func OverSpendLimit(failure string) bool {
+	return strings.HasSuffix(errorCode(failure), "spend_limit_reached")
+}
+
+// sizeOrImageCause finds a full context or a refused image. Local servers report both as a 500.
+func sizeOrImageCause(status int, words string) wire.Cause {
+	aboutImage := imageRefused.MatchString(words) && !badSchema.MatchString(words)
+	switch {
 	case status == statusUnauthorized, status == statusTooManyRequests, blamesOutputLimit(words):
-		return nil
+		return ""
 	case status != statusTooLarge && rateLimit.MatchString(words):
 		// With 413, Groq means that one request is over a minute's allowance. Only a shorter one can pass.
-		return nil
+		return ""
 	case contextFull.MatchString(words):
-		return wire.ErrContextFull
-	case imageRefused.MatchString(words) && !badSchema.MatchString(words):
-		return wire.ErrImageRefused
+		return wire.CauseContextFull
+	case aboutImage && imageCount.MatchString(words):
+		return wire.CauseImageCount
+	case aboutImage:
+		return wire.CauseImage
 	case status == statusTooLarge:
-		return wire.ErrContextFull
+		return wire.CauseContextFull
 	}
-	return nil
+	return ""
+}
+
+// definitionCause tells whether the tools' definitions are refused, or something outside the conversation.
+func definitionCause(words string) wire.Cause {
+	switch {
+	case aboutGeneration.MatchString(words):
+		return wire.CauseOutside
+	case aboutSchemas.MatchString(words): // A schema can have a property of any name, such as "temperature".
+		return wire.CauseSchema
+	case toolPosition.MatchString(words):
+		return wire.CauseTools
+	case aboutToolSettings.MatchString(words), aboutSettings.MatchString(words) && !aboutTools.MatchString(words):
+		return wire.CauseOutside
+	case aboutTools.MatchString(aboutCalls.ReplaceAllString(words, "")):
+		return wire.CauseTools
+	}
+	return ""
 }
 
 // blamesOutputLimit reports whether the limit on the reply is too high for any

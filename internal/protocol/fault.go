@@ -37,7 +37,7 @@ var ErrCut = fmt.Errorf("the stream ended early: %w", io.ErrUnexpectedEOF)
 
 // FilledUp returns the fault of a reply that was cut off at the end of the context.
 func FilledUp() error {
-	return &wire.ModelError{Fault: wire.FaultTruncated, Err: wire.ErrContextFull}
+	return &wire.ModelError{Fault: wire.FaultTruncated, Cause: wire.CauseContextFull, Err: wire.ErrContextFull}
 }
 
 // Fail returns a fault with its explanation, if there is one.
@@ -61,13 +61,26 @@ func Broken(err error) error {
 
 // Rejection returns the fault for an error response. err is the SDK's account of it.
 func Rejection(status int, body string, err error) error {
-	failed := &wire.ModelError{Fault: wire.FaultUnavailable, Status: status, Err: err}
-	if cause := knownCause(status, body); cause != nil {
-		failed.Fault, failed.Err = wire.FaultRejected, fmt.Errorf("%w: %w", cause, err)
-	} else if rejects(status) {
-		failed.Fault = wire.FaultRejected
-	}
+	failed := refusal(status, body, rejects(status), err)
+	failed.Status = status
 	return failed
+}
+
+// refusal returns the fault for the JSON or text of an error. blamesRequest is what its status
+// or type says, which a full context, a refused image and a spend limit overrule.
+func refusal(status int, failure string, blamesRequest bool, err error) *wire.ModelError {
+	failed := &wire.ModelError{Fault: wire.FaultRejected, Err: err}
+	failed.Cause, failed.Blame = causeOf(status, failure)
+	for _, known := range []error{wire.ErrContextFull, wire.ErrImageRefused} {
+		if failed.Is(known) {
+			failed.Err = fmt.Errorf("%w: %w", known, err) // so that the message says it too
+			return failed
+		}
+	}
+	if blamesRequest || OverSpendLimit(failure) {
+		return failed
+	}
+	return &wire.ModelError{Fault: wire.FaultUnavailable, Err: err}
 }
 
 // Reported returns the fault for an error that a body or event holds in spite
@@ -83,15 +96,11 @@ func Reported(failure gjson.Result) error {
 func ReportedAs(failure gjson.Result, err error) error {
 	status := int(failure.Get("code").Int())
 	kind := failure.Get("code").Str + " " + failure.Get("type").Str
-	switch cause := knownCause(status, failure.Raw); {
-	case cause != nil:
-		return &wire.ModelError{Fault: wire.FaultRejected, Err: fmt.Errorf("%w: %w", cause, err)}
-	case policyRefusal.MatchString(kind):
+	failed := refusal(status, failure.Raw, blamesARequest.MatchString(kind) || rejects(status), err)
+	if policyRefusal.MatchString(kind) && !failed.Is(wire.ErrContextFull) && !failed.Is(wire.ErrImageRefused) {
 		return &wire.ModelError{Fault: wire.FaultRefused, Err: err}
-	case blamesARequest.MatchString(kind) || rejects(status):
-		return &wire.ModelError{Fault: wire.FaultRejected, Err: err}
 	}
-	return &wire.ModelError{Fault: wire.FaultUnavailable, Err: err}
+	return failed
 }
 
 // rejects reports whether an HTTP status blames the request, so that sending it again is no use.

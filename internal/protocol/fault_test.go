@@ -3,6 +3,7 @@ package protocol_test
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -184,4 +185,51 @@ func TestAnEditThatFailsIsReported(t *testing.T) {
 			t.Errorf("setting %s in %s gave %s and the error %v", path, object, got, e.Err())
 		}
 	}
+}
+
+func TestCauseAndBlameAreReadFromTheWords(t *testing.T) {
+	for message, want := range map[string]wire.Cause{
+		"Invalid schema for function 'heat': 'temperature' has no type.": wire.CauseSchema,
+		"tools.3.name: String should match a pattern":                    wire.CauseTools,
+		"Too many tools.": wire.CauseTools,
+		"Too much media: 0 document pages + 101 images > 100": wire.CauseImageCount,
+		"Could not process image":                             wire.CauseImage,
+		"temperature must be at most 1":                       wire.CauseOutside,
+		"This model does not support tools.":                  wire.CauseOutside,
+		"Each tool_use needs a tool_result.":                  "",
+		"Bad request.":                                        "",
+	} {
+		testkit.Equal(t, rejection(400, `{"message":`+plain.JSON(message)+`}`).Cause, want, message)
+	}
+	blame := rejection(400, `{"message":"Invalid schema for 'get-rate'.","param":"tools[0].function_declarations[12]"}`).Blame
+	testkit.Equal(t, slices.Contains(blame.Names, "get-rate"), true, "the name is blamed")
+	testkit.Equal(t, blame.HasPosition && blame.Position == 12, true, "the inner position is blamed")
+}
+
+func TestAnthropicsCodeDecidesBeforeItsWording(t *testing.T) {
+	for _, c := range []struct {
+		status        int
+		code, message string
+		want          wire.Cause
+	}{
+		{400, "media_processing_failed", "Request failed.", wire.CauseImage},
+		{400, "image_dimensions_too_large", "The prompt is too long.", wire.CauseImage},
+		{400, "request_json_values_limit_exceeded", "Request failed.", wire.CauseContextFull},
+		{400, "available_tools_limit_exceeded", "They exceed the context limit.", wire.CauseTools},
+		{400, "organization_media_urls_disabled", "An image by URL is not allowed.", wire.CauseOutside},
+		{429, "enforced_spend_limit_reached", "Request failed.", wire.CauseOutside},
+		{400, "a_code_of_the_future", "The prompt is too long.", wire.CauseContextFull},
+	} {
+		failure := `{"message":"` + c.message + `","type":"invalid_request_error","details":{"error_code":"` + c.code + `"}}`
+		inStream, _ := errors.AsType[*wire.ModelError](protocol.Reported(gjson.Parse(failure)))
+		for _, failed := range []*wire.ModelError{rejection(c.status, failure), inStream} {
+			testkit.Equal(t, failed.Fault, wire.FaultRejected, c.code)
+			testkit.Equal(t, failed.Cause, c.want, c.code)
+		}
+	}
+}
+
+func rejection(status int, failure string) *wire.ModelError {
+	failed, _ := errors.AsType[*wire.ModelError](protocol.Rejection(status, `{"error":`+failure+`}`, io.EOF))
+	return failed
 }

@@ -3,10 +3,13 @@ package exchange
 import (
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/toolcrib/toolcrib/binder/wire"
+	"github.com/toolcrib/toolcrib/internal/origin"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
+	"github.com/toolcrib/toolcrib/internal/retry"
 	"github.com/toolcrib/toolcrib/internal/secret"
 )
 
@@ -25,8 +28,8 @@ type Watch struct {
 	errorBody string
 }
 
-// Do sends req through next. It limits the size of the response, and takes any
-// key out of an error response. Call it for each attempt.
+// Do sends req through next. It limits the size of the response, takes any key out of an
+// error response, and makes an error of a redirect to another origin. Call it for each attempt.
 func (w *Watch) Do(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 	resp, err := next(req)
 	*w = Watch{req: req}
@@ -34,8 +37,15 @@ func (w *Watch) Do(req *http.Request, next func(*http.Request) (*http.Response, 
 		return resp, err
 	}
 	w.resp = resp
+	if err := origin.Check(req, resp); err != nil {
+		_ = resp.Body.Close()
+		return resp, err // Given the response too, an SDK does not take this for a lost connection.
+	}
 	if resp.StatusCode >= http.StatusBadRequest {
 		w.errorBody = secret.HideInResponse(req, resp)
+		if retry.WaitsTooLong(resp) || protocol.OverSpendLimit(w.errorBody) {
+			resp.Header.Set("X-Should-Retry", "false") // An SDK would wait for any time, and in vain.
+		}
 	} else {
 		resp.Body = http.MaxBytesReader(nil, resp.Body, maxReplyBytes)
 	}
@@ -44,9 +54,12 @@ func (w *Watch) Do(req *http.Request, next func(*http.Request) (*http.Response, 
 
 // Failure returns the fault for an error of the SDK, judged by what was last seen.
 func (w *Watch) Failure(err error) error {
+	redirect, redirected := errors.AsType[*origin.RedirectError](err)
 	switch {
+	case redirected:
+		return &wire.ModelError{Fault: wire.FaultRejected, Status: redirect.Status, Cause: wire.CauseOutside, Err: redirect}
 	case w.req == nil: // the SDK would not send it, such as for want of a key
-		return &wire.ModelError{Fault: wire.FaultRejected, Err: err}
+		return &wire.ModelError{Fault: wire.FaultRejected, Cause: wire.CauseOutside, Err: err}
 	case w.resp == nil:
 		return &wire.ModelError{Fault: wire.FaultUnavailable, Err: err}
 	case w.resp.StatusCode >= http.StatusBadRequest:
@@ -62,11 +75,16 @@ func (w *Watch) Printable(err error) error {
 	if !ok || failed.Err == nil {
 		return err
 	}
-	cause := failed.Err
+	var secrets secret.Set
 	if w.req != nil {
-		cause = secret.OfRequest(w.req, w.resp).HideError(cause)
+		secrets = secret.OfRequest(w.req, w.resp)
 	}
-	return &wire.ModelError{Fault: failed.Fault, Status: failed.Status, Err: shortened{cause}}
+	printable := *failed
+	printable.Err = shortened{secrets.HideError(failed.Err)}
+	if blame := printable.Blame; blame != nil {
+		blame.Names = slices.DeleteFunc(blame.Names, func(word string) bool { return secrets.Hide(word) != word })
+	}
+	return &printable
 }
 
 // A shortened error has the text of another on one line of bounded length.

@@ -81,7 +81,7 @@ func (c *Codec) Generate(settings string, req *wire.Request, send protocol.Send)
 	r := reply{onText: req.OnText}
 	for range maxContinuations + 1 {
 		if err := w.Err(); err != nil {
-			return wire.Response{}, &wire.ModelError{Fault: wire.FaultRejected, Err: err}
+			return wire.Response{}, &wire.ModelError{Fault: wire.FaultRejected, Cause: wire.CauseOutside, Err: err}
 		}
 		answer, err := send(body, req.OnText != nil)
 		if err == nil {
