@@ -17,13 +17,14 @@ const maxTools = 250_000
 // A Builder gathers tools for a [Catalog]. Its methods return the builder, and
 // [Builder.Build] reports every problem. It is not safe for concurrent use.
 type Builder struct {
-	registrations []registration
-	included      []*Entry
-	skipped       []*Problem
-	sources       map[string]Source
-	tunings       []Tuning
-	errorRules    errorRules
-	errs          []error
+	registrations  []registration
+	included       []*Entry
+	skipped        []*Problem
+	sources        map[string]Source
+	tunings        []Tuning
+	includedTuning Tuning
+	errorRules     errorRules
+	errs           []error
 }
 
 type registration struct {
@@ -90,7 +91,7 @@ func (b *Builder) Skip(source, name string, reason error) *Builder {
 func (b *Builder) register(r registration) *Builder {
 	t := &r.tool
 	t.Schema, t.Tags, t.Aliases, t.Examples = slices.Clone(t.Schema), slices.Clone(t.Tags), slices.Clone(t.Aliases), slices.Clone(t.Examples)
-	t.MCP, t.ShownSchema = slices.Clone(t.MCP), slices.Clone(t.ShownSchema)
+	t.Needs, t.MCP, t.ShownSchema = slices.Clone(t.Needs), slices.Clone(t.MCP), slices.Clone(t.ShownSchema)
 	b.registrations = append(b.registrations, r)
 	return b
 }
@@ -99,6 +100,7 @@ func (b *Builder) register(r registration) *Builder {
 func (b *Builder) Include(c *Catalog) *Builder {
 	b.included = slices.AppendSeq(b.included, c.All())
 	b.skipped = append(b.skipped, c.Skipped()...)
+	b.includedTuning.include(c.Tuning())
 	for _, from := range c.Sources(nil) {
 		b.edit(from.Name, func(s *Source) {
 			s.Description, s.Unavailable = cmp.Or(s.Description, from.Description), s.Unavailable || from.Unavailable
@@ -174,9 +176,6 @@ func (b *Builder) Build() (*Catalog, error) {
 			report(e.id, e.imported, err)
 			continue
 		}
-		for _, tuning := range b.tunings {
-			e = e.tuned(tuning)
-		}
 		c.byID[e.id], c.byName[e.definition.Name] = e, e
 		c.entries = append(c.entries, e)
 	}
@@ -188,6 +187,10 @@ func (b *Builder) Build() (*Catalog, error) {
 		return nil, errors.Join(errs...)
 	}
 	slices.SortFunc(c.entries, func(a, b *Entry) int { return strings.Compare(a.id, b.id) })
+	c.tuning.include(b.includedTuning)
+	for _, tuning := range b.tunings {
+		c.tune(tuning)
+	}
 	c.skipped, c.groups = sorted(skipped), groups(c.entries, b.sources)
 	for _, g := range c.groups {
 		if g.Unavailable {

@@ -140,10 +140,10 @@ func TestCatalogSharesNothingWithItsCallers(t *testing.T) {
 
 func TestTuningNeverChangesADefinition(t *testing.T) {
 	base := mustBuild(t, catalog.NewBuilder().Add("s", rawTool("t", ""), "own"))
-	tuned := mustBuild(t, catalog.NewBuilder().Include(base).Tune(catalog.Tuning{
+	tuned := mustBuild(t, catalog.NewBuilder().Include(base).Tune(catalog.Tuning{Tools: map[string]catalog.ToolTuning{
 		"s/t":    {Hints: catalog.Hints{Tags: []string{"mine"}}, Generated: catalog.Hints{Tags: []string{"guessed"}}},
 		"s/gone": {},
-	})).Lookup("s/t")
+	}})).Lookup("s/t")
 	if tuned.Definition() != base.Lookup("s/t").Definition() || base.Lookup("s/t").HasTag("mine") {
 		t.Error("tuning changed a definition, or the catalog that it was laid over")
 	}

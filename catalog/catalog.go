@@ -18,6 +18,7 @@ type Catalog struct {
 	groups  []group // sorted by name
 	down    []string
 	skipped []*Problem
+	tuning  Tuning // without Tools, whose data is in the entries
 }
 
 // A Source is a named group of tools, such as one MCP server.
@@ -168,10 +169,11 @@ func (c *Catalog) With(own *Catalog) (*Catalog, error) {
 
 func (c *Catalog) clash(e *Entry) error {
 	if c.Lookup(e.id) != nil {
-		return errors.New("registered more than once")
+		return errors.New("registered more than once; remove one, or give it another name or source")
 	}
 	if other := c.Named(e.definition.Name); other != nil {
-		return fmt.Errorf("the wire name %q is taken by %q", e.definition.Name, other.id)
+		return fmt.Errorf("the wire name %q is taken by %q; rename one, or register them with Import, which puts the source into the name",
+			e.definition.Name, other.id)
 	}
 	return nil
 }

@@ -5,6 +5,18 @@
 // becomes an [Entry] with two names: its ID, "source/name", which people use
 // in pins, hooks, cases and tuning, and its wire name, which the model sees.
 //
+// # Adding tools
+//
+// There are three ways to choose from. [Builder.Add] is for the app's own tools, [Builder.Import] for tools that someone
+// else named, and [Builder.Include] for another catalog. [Builder.AddAll] adds several, and [Builder.ImportFile] and its
+// variants import a file.
+//
+// # For adapters
+//
+// An app needs none of these, which serve code that makes a source or a toolset: [Builder.ImportNamed], [Builder.Skip],
+// [Builder.MarkUnavailable], [Catalog.Unavailable], [Catalog.Nearest], [Catalog.Tuning], [Entry.WithHandler],
+// [Entry.Hints], [Entry.Generated], [Result.WithMCP] and [Filter.Allows].
+//
 // # Wire names
 //
 // A wire name is 1 to 64 ASCII letters, digits, '_' and '-', and starts with a

@@ -40,7 +40,6 @@ type Entry struct {
 	schema     *schema.Schema
 	hints      Hints
 	generated  Hints
-	preload    map[string]float64 // thresholds from tuning, by ranker
 }
 
 // A Filter picks entries. A nil Filter picks all.
@@ -92,7 +91,7 @@ func newEntry(r registration) (*Entry, error) {
 		return nil, errors.New(strings.Join(faults, "; "))
 	}
 	e.definition.Description, e.definition.Schema, e.definition.Strict = plain.Valid(t.Description), shown.Wire, t.Strict
-	e.hints = Hints{}.plus(Hints{t.Tags, t.Aliases, t.Examples})
+	e.addHints(Hints{t.Tags, t.Aliases, t.Examples, t.Needs})
 	return e, nil
 }
 
@@ -108,7 +107,7 @@ func (e *Entry) Name() string { return e.tool.Name }
 // Definition returns what a model is told.
 func (e *Entry) Definition() Definition { return e.definition }
 
-// Hints returns a copy of the search data that people wrote, in code or in a tuning file.
+// Hints returns a copy of the search data that people wrote, in code or in a tuning file. Its needs are IDs.
 func (e *Entry) Hints() Hints { return e.hints.clone() }
 
 // Generated returns a copy of the search data that tuning wrote. It affects scores only.

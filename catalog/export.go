@@ -16,6 +16,7 @@ type exportedTool struct {
 	Tags          []string        `json:"tags,omitempty"`
 	Aliases       []string        `json:"aliases,omitempty"`
 	Examples      []string        `json:"examples,omitempty"`
+	Needs         []string        `json:"needs,omitempty"`
 	NeedsApproval *bool           `json:"needsApproval,omitempty"`
 	Strict        bool            `json:"strict,omitempty"`
 	CallTimeout   string          `json:"callTimeout,omitempty"`
@@ -59,7 +60,7 @@ func (c *Catalog) Export(w io.Writer) error {
 		t := e.tool
 		out := exportedTool{
 			Name: t.Name, Source: e.source, Description: t.Description, Tags: t.Tags, Aliases: t.Aliases, Examples: t.Examples,
-			Strict: t.Strict, InputSchema: bytes.TrimSpace(t.Schema), ShownSchema: bytes.TrimSpace(t.ShownSchema),
+			Needs: t.Needs, Strict: t.Strict, InputSchema: bytes.TrimSpace(t.Schema), ShownSchema: bytes.TrimSpace(t.ShownSchema),
 		}
 		if t.Timeout != 0 {
 			out.CallTimeout = t.Timeout.String()

@@ -178,6 +178,8 @@ func (o fields) decodeAdditions(tool *Tool) error {
 			err = f.decode(&tool.Aliases)
 		case "examples":
 			err = f.decode(&tool.Examples)
+		case "needs":
+			err = f.decode(&tool.Needs)
 		case "strict":
 			err = f.decode(&tool.Strict)
 		case "shownschema":

@@ -24,6 +24,9 @@ type Tool struct {
 	// names a group, an alias is another name, and an example is a request that
 	// the tool serves.
 	Tags, Aliases, Examples []string
+	// Needs names the tools that a model needs in order to use this one, such as the one that finds its IDs. They are
+	// bound along with it. Each is an ID, or the name of a tool in the same source.
+	Needs []string
 
 	// NeedsApproval keeps the tool from running until the app approves the call.
 	NeedsApproval bool

@@ -16,8 +16,10 @@ import (
 )
 
 const (
-	// A file has firstVersion unless it sets preload's threshold, which came with preloadVersion.
-	firstVersion, preloadVersion = 1, 2
+	// A file is written in the lowest version that holds it, so that older programs read it if they can.
+	firstVersion   = 1
+	preloadVersion = 2 // adds preload's threshold
+	latestVersion  = 3 // adds synonyms, patterns and needs
 	// A YAML tree takes up to a hundred times the memory of its text.
 	maxTuningBytes = 16 << 20
 	// maxTuningHints bounds what YAML aliases can multiply a file into.
@@ -26,21 +28,23 @@ const (
 
 // ReadTuning reads the tuning file at path, for [Builder.Tune]:
 //
-//	version: 1
+//	version: 3
+//	preload:
+//	  lexical: 0.35
+//	synonyms:
+//	  issue: [ticket, bug report]
 //	tools:
+//	  github/*:
+//	    tags: [code]
 //	  github/search_issues:
 //	    tags: [bugs]
 //	    aliases: [find_tickets]
+//	    needs: [search_repositories]
 //	    examples:
 //	      - Which open bugs mention login?
 //	    generated:
 //	      examples:
 //	        - any tickets about the crash
-//
-// A file of version 2 may also set preload's threshold for each ranker:
-//
-//	preload:
-//	  lexical: 0.35
 //
 // An unknown key or a newer version is an error that gives the file and line.
 func ReadTuning(path string) (Tuning, error) {
@@ -62,7 +66,7 @@ func tuningOf(name string, text []byte, err error) (Tuning, error) {
 			return f.tuning, nil
 		}
 	}
-	return nil, fmt.Errorf("catalog: %w", err)
+	return Tuning{}, fmt.Errorf("catalog: %w", err)
 }
 
 // A tuningFile is a file's meaning beside its YAML tree, which holds the comments.
@@ -75,11 +79,14 @@ type tuningFile struct {
 
 var yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
+// barePattern finds a key that starts with a wildcard, which YAML takes for an alias.
+var barePattern = regexp.MustCompile(`(?m)^ +\*.*:`)
+
 func parseTuningFile(name string, text []byte) (*tuningFile, error) {
 	if len(text) > maxTuningBytes {
 		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", name, maxTuningBytes>>20)
 	}
-	f := &tuningFile{name: name, tuning: Tuning{}}
+	f := &tuningFile{name: name}
 	// The parser takes the CR after a comment for a blank line, and so misplaces the comment.
 	dec := yaml.NewDecoder(bytes.NewReader(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))))
 	err := dec.Decode(&f.doc)
@@ -104,6 +111,8 @@ func parseTuningFile(name string, text []byte) (*tuningFile, error) {
 	}
 	if bytes.Contains(text, []byte("\n\t")) {
 		cause += " (indent with spaces, not tabs)"
+	} else if barePattern.Match(text) {
+		cause += ` (put quotes around a pattern that starts with "*")`
 	}
 	return nil, fmt.Errorf("%s: invalid YAML: %s", where, plain.Short(cause, 200))
 }
@@ -112,9 +121,9 @@ func (f *tuningFile) readRoot(root *yaml.Node) error {
 	// The version comes first, wherever it stands: a newer file may have keys that we do not know.
 	if _, value := find(root, "version"); value != nil {
 		switch v, err := strconv.ParseFloat(value.Value, 64); {
-		case err == nil && v > preloadVersion:
-			return f.errorf(value, "version %v is newer than this toolcrib, which reads version %d; upgrade it", v, preloadVersion)
-		case v != firstVersion && v != preloadVersion:
+		case err == nil && v > latestVersion:
+			return f.errorf(value, "version %v is newer than this toolcrib, which reads version %d; upgrade it", v, latestVersion)
+		case v != firstVersion && v != preloadVersion && v != latestVersion:
 			return f.errorf(value, "%q is not a version; write \"version: %d\"", plain.Cut(value.Value, 40), firstVersion)
 		}
 	}
@@ -126,16 +135,15 @@ func (f *tuningFile) readRoot(root *yaml.Node) error {
 			return f.eachKey(value, `tool IDs, each followed by ":"`, f.readTool)
 		case "preload":
 			return f.eachKey(value, `a ranker and its threshold, such as "lexical: 0.5"`, f.readThreshold)
+		case "synonyms":
+			return f.eachKey(value, `a word and its synonyms, such as "issue: [ticket, bug]"`, f.readSynonyms)
 		}
-		return f.unknown(key, "version, preload or tools")
+		return f.unknown(key, "version, preload, synonyms or tools")
 	})
 }
 
 func (f *tuningFile) readTool(id, body *yaml.Node) error {
-	const keys, generatedKeys = "tags, aliases, examples or generated", "tags, aliases or examples"
-	if id.Value == WholeCatalog {
-		return f.errorf(id, "no tool can have the ID %q", WholeCatalog)
-	}
+	const keys, generatedKeys = "tags, aliases, examples, needs or generated", "tags, aliases, examples or needs"
 	var t ToolTuning
 	err := f.eachKey(body, keys, func(key, value *yaml.Node) error {
 		if key.Value != "generated" {
@@ -145,33 +153,55 @@ func (f *tuningFile) readTool(id, body *yaml.Node) error {
 			return f.readList(&t.Generated, key, value, generatedKeys)
 		})
 	})
-	f.tuning[id.Value] = t
+	put(&f.tuning.Tools, id.Value, t)
 	return err
 }
 
-func (f *tuningFile) readList(h *Hints, key, value *yaml.Node, known string) error {
+func (f *tuningFile) readList(h *Hints, key, value *yaml.Node, known string) (err error) {
 	for _, list := range h.lists() {
-		if list.key != key.Value {
-			continue
+		if list.key == key.Value {
+			*list.items, err = f.readTexts(list.key, value)
+			return err
 		}
-		if value = resolve(value); value.Kind == yaml.MappingNode || value.Kind == yaml.ScalarNode && strings.Contains(value.Value, ",") {
-			return f.errorf(value, "%s must be a list, such as [one, two]", key.Value)
-		}
-		for _, item := range items(value) {
-			if f.hints++; f.hints > maxTuningHints {
-				return f.errorf(key, "more tags, aliases and examples than the limit of %d", maxTuningHints)
-			}
-			if item = resolve(item); item.Kind != yaml.ScalarNode {
-				return f.errorf(item, `each of the %s must be text; put quotes around one that holds ": " or brackets`, key.Value)
-			}
-			if item.Value != "" {
-				*list.items = append(*list.items, item.Value)
-			}
-		}
-		return nil
 	}
 	return f.unknown(key, known)
 }
+
+func (f *tuningFile) readSynonyms(word, value *yaml.Node) error {
+	others, err := f.readTexts("synonyms", value)
+	put(&f.tuning.Synonyms, word.Value, others)
+	return err
+}
+
+// readTexts reads a list of texts. Errors call them what.
+func (f *tuningFile) readTexts(what string, list *yaml.Node) (texts []string, _ error) {
+	if list = resolve(list); list.Kind == yaml.MappingNode || list.Kind == yaml.ScalarNode && strings.Contains(list.Value, ",") {
+		return nil, f.errorf(list, "%s must be a list, such as [one, two]", what)
+	}
+	for _, item := range items(list) {
+		if f.hints++; f.hints > maxTuningHints {
+			return nil, f.errorf(list, "more tags, aliases and examples than the limit of %d", maxTuningHints)
+		}
+		if item = resolve(item); item.Kind != yaml.ScalarNode {
+			return nil, f.errorf(item, `each of the %s must be text; put quotes around one that holds ": " or brackets`, what)
+		}
+		if item.Value != "" {
+			texts = append(texts, item.Value)
+		}
+	}
+	return texts, nil
+}
+
+func (f *tuningFile) readThreshold(ranker, value *yaml.Node) error {
+	threshold, err := strconv.ParseFloat(value.Value, 64)
+	if err != nil || value.Kind != yaml.ScalarNode || !isThreshold(threshold) {
+		return f.errorf(value, "the threshold for %q must be above 0 and at most 1, such as 0.5", plain.Cut(ranker.Value, 200))
+	}
+	put(&f.tuning.Preload, ranker.Value, threshold)
+	return nil
+}
+
+func isThreshold(x float64) bool { return x > 0 && x <= 1 }
 
 // eachKey visits the pairs of a mapping, which may be left empty.
 func (f *tuningFile) eachKey(n *yaml.Node, expected string, visit func(key, value *yaml.Node) error) error {
@@ -215,50 +245,8 @@ type hintList struct {
 	style yaml.Style
 }
 
-func (h *Hints) lists() [3]hintList {
-	return [...]hintList{{"tags", &h.Tags, yaml.FlowStyle}, {"aliases", &h.Aliases, yaml.FlowStyle}, {"examples", &h.Examples, 0}}
-}
-
-// items returns the items of a list, for which a lone item may stand.
-func items(list *yaml.Node) []*yaml.Node {
-	switch {
-	case isNull(list):
-		return nil
-	case list.Kind == yaml.SequenceNode:
-		return list.Content
+func (h *Hints) lists() []hintList {
+	return []hintList{
+		{"tags", &h.Tags, yaml.FlowStyle}, {"aliases", &h.Aliases, yaml.FlowStyle}, {"needs", &h.Needs, yaml.FlowStyle}, {"examples", &h.Examples, 0},
 	}
-	return []*yaml.Node{list}
-}
-
-// find returns the key and value that a mapping has under name, or nils.
-func find(mapping *yaml.Node, name string) (key, value *yaml.Node) {
-	for i := 0; mapping.Kind == yaml.MappingNode && i < len(mapping.Content); i += 2 {
-		if mapping.Content[i].Value == name {
-			return mapping.Content[i], mapping.Content[i+1]
-		}
-	}
-	return nil, nil
-}
-
-func resolve(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
-func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
-
-// comments returns the lines of every comment on or under n.
-func comments(n *yaml.Node) []string {
-	var lines []string
-	for line := range strings.Lines(n.HeadComment + "\n" + n.LineComment + "\n" + n.FootComment) {
-		if line = strings.TrimSpace(line); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	for _, child := range n.Content {
-		lines = append(lines, comments(child)...)
-	}
-	return lines
 }

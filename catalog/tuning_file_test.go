@@ -41,7 +41,7 @@ func generatedExamples(examples ...string) catalog.ToolTuning {
 }
 
 func TestVersion1TuningReadsTheSameHoweverItWasSaved(t *testing.T) {
-	want := catalog.Tuning{
+	want := catalog.Tuning{Tools: map[string]catalog.ToolTuning{
 		"github/search_issues": {
 			Hints: catalog.Hints{
 				Tags: []string{"bugs", "tracker"}, Aliases: []string{"find_tickets"},
@@ -50,7 +50,7 @@ func TestVersion1TuningReadsTheSameHoweverItWasSaved(t *testing.T) {
 			Generated: catalog.Hints{Tags: []string{"crash"}, Aliases: []string{"open tickets"}, Examples: []string{"any tickets about the crash"}},
 		},
 		"weather": generatedExamples("今天北京天气"),
-	}
+	}}
 	clean := tuningFixture(t)
 	for name, text := range map[string]string{
 		"clean":            clean,
@@ -70,7 +70,7 @@ func TestVersion1TuningReadsTheSameHoweverItWasSaved(t *testing.T) {
 
 func TestBadTuningNamesFileLineAndCauseAndIsNotOverwritten(t *testing.T) {
 	for text, want := range map[string]string{
-		"rules: {}\nversion: 3\n":                      "tuning.yaml:2: version 3 is newer",
+		"rules: {}\nversion: 4\n":                      "tuning.yaml:2: version 4 is newer",
 		"version: one\n":                               `tuning.yaml:1: "one" is not a version`,
 		"version: 1\ntool: {}\n":                       `tuning.yaml:2: unknown key "tool"`,
 		"tools:\n  a:\n    tag: [x]\n":                 `tuning.yaml:3: unknown key "tag"`,
@@ -88,7 +88,7 @@ func TestBadTuningNamesFileLineAndCauseAndIsNotOverwritten(t *testing.T) {
 		if _, err := catalog.ReadTuning(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got error %v, want %q", text, err, want)
 		}
-		if err := catalog.WriteTuning(path, catalog.Tuning{"a": generatedExamples("x")}); err == nil || tuningText(t, path) != text {
+		if err := catalog.WriteTuning(path, catalog.Tuning{Tools: map[string]catalog.ToolTuning{"a": generatedExamples("x")}}); err == nil || tuningText(t, path) != text {
 			t.Errorf("%q: writing over it gave error %v and text %q", text, err, tuningText(t, path))
 		}
 	}
@@ -120,10 +120,10 @@ tools:
 	for _, eol := range []string{"\n", "\r\n"} {
 		path := tuningPath(t, strings.ReplaceAll(before, "\n", eol))
 		for range 2 {
-			err := catalog.WriteTuning(path, catalog.Tuning{
+			err := catalog.WriteTuning(path, catalog.Tuning{Tools: map[string]catalog.ToolTuning{
 				"github/search_issues": {Hints: catalog.Hints{Tags: []string{"bugs", "triage"}}, Generated: catalog.Hints{Examples: []string{"new"}}},
 				"mail/send":            generatedExamples("to: Ann # now", "true"),
-			})
+			}})
 			if diff := cmp.Diff(strings.ReplaceAll(want, "\n", eol), tuningText(t, path)); err != nil || diff != "" {
 				t.Fatalf("error %v, diff (-want +got):\n%s", err, diff)
 			}
@@ -149,7 +149,7 @@ var commentedTunings = []string{
 func TestCommentsSurviveWhereverTheyStand(t *testing.T) {
 	for _, text := range commentedTunings {
 		path := tuningPath(t, text)
-		err := catalog.WriteTuning(path, catalog.Tuning{"a": generatedExamples("new")})
+		err := catalog.WriteTuning(path, catalog.Tuning{Tools: map[string]catalog.ToolTuning{"a": generatedExamples("new")}})
 		if got := tuningText(t, path); err != nil || strings.Count(got, "# mine") != 1 || !strings.Contains(got, "- new") || !strings.Contains(got, "version: 1") {
 			t.Errorf("%q: error %v, text:\n%s", text, err, got)
 		}
@@ -164,7 +164,7 @@ func TestRewritingTuningKeepsLinksAndPermissions(t *testing.T) {
 	if err := os.Symlink(target, link); err != nil {
 		t.Fatal(err)
 	}
-	if err := catalog.WriteTuning(link, catalog.Tuning{"a": generatedExamples("new")}); err != nil {
+	if err := catalog.WriteTuning(link, catalog.Tuning{Tools: map[string]catalog.ToolTuning{"a": generatedExamples("new")}}); err != nil {
 		t.Fatal(err)
 	}
 	if info, err := os.Stat(target); err != nil || info.Mode().Perm() != 0o600 || !strings.Contains(tuningText(t, target), "new") {
@@ -184,18 +184,18 @@ func FuzzTuningFile(f *testing.F) {
 			return
 		}
 		path, example := tuningPath(t, text), "x"+strings.ToValidUTF8(example, "")
-		if err := catalog.WriteTuning(path, catalog.Tuning{"a": generatedExamples(example)}); err != nil {
+		if err := catalog.WriteTuning(path, catalog.Tuning{Tools: map[string]catalog.ToolTuning{"a": generatedExamples(example)}}); err != nil {
 			if tuningText(t, path) != text {
 				t.Fatalf("a failed write (%v) changed the file", err)
 			}
 			return
 		}
 		after, err := catalog.ReadTuning(path)
-		if err != nil || !cmp.Equal(after["a"].Generated.Examples, []string{example}) {
+		if err != nil || !cmp.Equal(after.Tools["a"].Generated.Examples, []string{example}) {
 			t.Fatalf("read back %v, %v", after, err)
 		}
-		for id, tool := range before {
-			if diff := cmp.Diff(tool.Hints, after[id].Hints); diff != "" {
+		for id, tool := range before.Tools {
+			if diff := cmp.Diff(tool.Hints, after.Tools[id].Hints); diff != "" {
 				t.Fatalf("%s changed (-before +after):\n%s", id, diff)
 			}
 		}

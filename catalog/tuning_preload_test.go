@@ -17,7 +17,7 @@ func withThresholds(tb testing.TB, text string, thresholds map[string]float64) (
 	if err != nil {
 		tb.Fatal(err)
 	}
-	tuning[catalog.WholeCatalog] = catalog.ToolTuning{PreloadThresholds: thresholds}
+	tuning.Preload = thresholds
 	if err := catalog.WriteTuning(path, tuning); err != nil {
 		tb.Fatal(err)
 	}
@@ -48,7 +48,7 @@ func TestABadThresholdIsRefused(t *testing.T) {
 			t.Errorf("%s gave error %v", section, err)
 		}
 	}
-	bad := catalog.Tuning{catalog.WholeCatalog: {PreloadThresholds: map[string]float64{"lexical": math.NaN()}}}
+	bad := catalog.Tuning{Preload: map[string]float64{"lexical": math.NaN()}}
 	if err := catalog.WriteTuning(tuningPath(t, ""), bad); err == nil || !strings.Contains(err.Error(), "above 0") {
 		t.Errorf("writing gave error %v", err)
 	}

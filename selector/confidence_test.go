@@ -70,10 +70,10 @@ func TestADearRunnerUpMustComeNearerToBePreloaded(t *testing.T) {
 
 func TestExamplesDoNotMakeAToolSurerOfSmallTalk(t *testing.T) {
 	const smallTalk = "My friend and I wonder why people sing sad songs"
-	tuning := catalog.Tuning{"outdoors/get_weather": {Generated: catalog.Hints{Examples: []string{
+	tuning := catalog.Tuning{Tools: map[string]catalog.ToolTuning{"outdoors/get_weather": {Generated: catalog.Hints{Examples: []string{
 		"my friend asks if it will rain", "is an umbrella needed", "will people need a coat", "how hot is it this weekend",
 		"I wonder if it snows", "any storm coming", "should we expect frost", "is it windy outside",
-	}}}}
+	}}}}}
 	s := index(t, build(t, office().Tune(tuning)), nil)
 	wantSet(t, smallTalk, confident(search(t, s, smallTalk)))
 	wantSet(t, "a request", confident(search(t, s, "what is the weather? Is a storm or frost coming?")), "get_weather")

@@ -42,13 +42,16 @@ type Document struct {
 const maxSchemaDepth = 8
 
 // documentsOf returns the text of a catalog's tools.
-func documentsOf(cat *catalog.Catalog, tools []*catalog.Entry) []Document {
+func documentsOf(cat *catalog.Catalog, tools []*catalog.Entry, synonyms glossary) []Document {
 	about := map[string]string{}
 	for _, source := range cat.Sources(nil) {
 		about[source.Name] = source.Description
 	}
 	docs := make([]Document, len(tools))
-	parallel.Each(len(tools), func(i int) { docs[i] = newDocument(tools[i], about[tools[i].Source()]) })
+	parallel.Each(len(tools), func(i int) {
+		docs[i] = newDocument(tools[i], about[tools[i].Source()])
+		synonyms.expand(&docs[i])
+	})
 	return docs
 }
 

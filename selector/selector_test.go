@@ -54,9 +54,9 @@ func TestAnOrdinaryWordIsANameOnlyOnItsOwn(t *testing.T) {
 func TestOnlyGivenHintsFilterOrCountAsNames(t *testing.T) {
 	given := tool("make_ticket", "Open a ticket.")
 	given.Aliases = []string{"file_bug"}
-	s := index(t, build(t, office().Add("desk", given).Tune(catalog.Tuning{
+	s := index(t, build(t, office().Add("desk", given).Tune(catalog.Tuning{Tools: map[string]catalog.ToolTuning{
 		"chat/send_message": {Generated: catalog.Hints{Tags: []string{"notify"}, Aliases: []string{"ping_team"}}},
-	})), nil)
+	}})), nil)
 	wantSet(t, "a given alias", bound(search(t, s, "file_bug")), "make_ticket")
 	got := ask(t, s, selector.Query{Text: "ping_team", Explain: true}).Matches[0]
 	if got.Tool.Name() != "send_message" || slices.ContainsFunc(got.Why, func(r selector.Reason) bool { return r.Field == "exact name" }) {

@@ -23,7 +23,7 @@ func (s *Selector) PreloadThreshold() float64 {
 // A tenant's tuning therefore cannot change the one that the shared catalog has.
 func (s *Selector) readTunedThreshold() error {
 	if name := s.RankerName(); name != "" && s.tunedThreshold == 0 {
-		s.tunedThreshold = s.catalog.PreloadThreshold(name)
+		s.tunedThreshold = s.catalog.Tuning().Preload[name]
 	}
 	if !(s.tunedThreshold >= 0 && s.tunedThreshold <= 1) {
 		return fmt.Errorf("selector: the tuning's preload threshold runs from 0 to 1, and cannot be %v", s.tunedThreshold)

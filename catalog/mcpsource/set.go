@@ -71,7 +71,7 @@ func Connect(ctx context.Context, servers map[string]Server, opts *Options) (*Se
 	}
 	o := &s.opts
 	o.StartTimeout, o.ListTimeout = cmp.Or(o.StartTimeout, 30*time.Second), cmp.Or(o.ListTimeout, 30*time.Second)
-	o.PollInterval, o.Tuning = cmp.Or(o.PollInterval, time.Minute), maps.Clone(o.Tuning)
+	o.PollInterval, o.Tuning.Tools = cmp.Or(o.PollInterval, time.Minute), maps.Clone(o.Tuning.Tools)
 	if o.Report == nil {
 		o.Report = logFailure
 	}

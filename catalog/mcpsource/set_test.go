@@ -39,7 +39,7 @@ func TestToolsOfEveryPageSitBesideTheAppsOwn(t *testing.T) {
 	server.Tags = []string{"letters"}
 	set := connect(t, servers{"s": server, "off": {Command: "unused", Disabled: true}}, &mcpsource.Options{
 		Catalog: ownCatalog(t, "app", "now"),
-		Tuning:  catalog.Tuning{"s/e": {Hints: catalog.Hints{Aliases: []string{"fifth"}}}, "app/now": {Hints: catalog.Hints{Tags: []string{"clock"}}}},
+		Tuning:  catalog.Tuning{Tools: map[string]catalog.ToolTuning{"s/e": {Hints: catalog.Hints{Aliases: []string{"fifth"}}}, "app/now": {Hints: catalog.Hints{Tags: []string{"clock"}}}}},
 	})
 	c := set.Catalog()
 	testkit.Equal(t, ids(c), []string{"app/now", "s/a", "s/b", "s/c", "s/d", "s/e"}, "tools")
@@ -176,7 +176,7 @@ func TestChangeToOneServerPreparesNoOtherTool(t *testing.T) {
 	changing := newServer("a")
 	set := connect(t, servers{"changing": changing.plug().server(), "still": newServer("b").plug().server()}, &mcpsource.Options{
 		Catalog: ownCatalog(t, "app", "now"),
-		Tuning:  catalog.Tuning{"still/b": {Hints: catalog.Hints{Tags: []string{"t"}}}, "app/now": {Hints: catalog.Hints{Tags: []string{"t"}}}},
+		Tuning:  catalog.Tuning{Tools: map[string]catalog.ToolTuning{"still/b": {Hints: catalog.Hints{Tags: []string{"t"}}}, "app/now": {Hints: catalog.Hints{Tags: []string{"t"}}}}},
 	})
 	before := set.Catalog()
 	changing.RemoveTools("a")

@@ -17,7 +17,6 @@ import (
 	"github.com/toolcrib/toolcrib/catalog/openapi"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/selector"
-	"github.com/toolcrib/toolcrib/selector/tune"
 )
 
 // maxWarnings is how many warnings of one kind are printed.
@@ -52,7 +51,7 @@ func (f *sourceFlags) load(ctx context.Context, con *console, tuning catalog.Tun
 	if f.MCP != "" {
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
-		set, err := connect(ctx, con, f.MCP, nil)
+		set, err := connect(ctx, con, f.MCP, catalog.Tuning{})
 		if err != nil {
 			return nil, err
 		}
@@ -150,7 +149,7 @@ func (f *catalogFlags) index(ctx context.Context, con *console) (index, error) {
 	if err != nil {
 		return index{}, err
 	}
-	warnGone(con, f.Tuning, cat, tune.Gone(cat, tuning))
+	warnGone(con, f.Tuning, cat, tuning.Unmatched(cat))
 	start := time.Now()
 	sel, err := selector.New(ctx, cat, &selector.Options{Ranker: ranker})
 	if err == nil {
@@ -190,7 +189,7 @@ Example:
 
 // Run is called by kong.
 func (c *exportCommand) Run(ctx context.Context, con *console) error {
-	cat, err := c.load(ctx, con, nil)
+	cat, err := c.load(ctx, con, catalog.Tuning{})
 	if err != nil {
 		return err
 	}

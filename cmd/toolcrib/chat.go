@@ -12,7 +12,6 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/requesttools"
-	"github.com/toolcrib/toolcrib/selector/tune"
 )
 
 type chatCommand struct {
@@ -115,7 +114,7 @@ func (c *chatCommand) Run(ctx context.Context, con *console) error {
 		}
 	}
 	cat := provider.Catalog()
-	warnGone(con, c.Tuning, cat, tune.Gone(cat, tuning))
+	warnGone(con, c.Tuning, cat, tuning.Unmatched(cat))
 	warnAllow(con, c.Allow, cat)
 	tools := requesttools.New(provider, &requesttools.Options{Ranker: ranker, Preload: c.Preload})
 	if c.EmbedURL == "" { // An endpoint may be slow or down, and searches use words until it has answered.

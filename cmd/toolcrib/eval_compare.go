@@ -73,13 +73,13 @@ func (c *evalCommand) measureSetups(ctx context.Context, con *console, cases []t
 	if err != nil {
 		return nil, err
 	}
-	untuned, err := c.load(ctx, con, nil)
+	untuned, err := c.load(ctx, con, catalog.Tuning{})
 	if err != nil {
 		return nil, err
 	}
 	catalogs := []*catalog.Catalog{untuned}
 	if c.Tuning != "" {
-		warnGone(con, c.Tuning, untuned, tune.Gone(untuned, tuning))
+		warnGone(con, c.Tuning, untuned, tuning.Unmatched(untuned))
 		tuned, err := catalog.NewBuilder().Include(untuned).Tune(tuning).Build()
 		if err != nil {
 			return nil, err

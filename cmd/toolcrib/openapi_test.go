@@ -51,14 +51,14 @@ func TestAPIsAreCalledWithSettingsFromTheEnvironment(t *testing.T) {
 		t.Fatal(err)
 	}
 	flags, con := openapiFlags{OpenAPI: []string{"my-pets=" + path}}, newConsole()
-	if _, err := flags.callableAPIs(con, nil); !strings.Contains(fmt.Sprint(err), "set TOOLCRIB_OPENAPI_MY_PETS_URL") {
+	if _, err := flags.callableAPIs(con, catalog.Tuning{}); !strings.Contains(fmt.Sprint(err), "set TOOLCRIB_OPENAPI_MY_PETS_URL") {
 		t.Errorf("without a base URL: %v", err)
 	}
 
 	t.Setenv("TOOLCRIB_OPENAPI_MY_PETS_URL", server.URL+"/v1")
 	t.Setenv("TOOLCRIB_OPENAPI_MY_PETS_TOKEN", "hunter2\n")
 	t.Setenv("TOOLCRIB_OPENAPI_MY_PETS_HEADERS", "X-Other: a:b\r\nx-tenant: 7\r\n")
-	apis, err := flags.callableAPIs(con, nil)
+	apis, err := flags.callableAPIs(con, catalog.Tuning{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -49,7 +49,7 @@ func (f *searchFlags) Validate() error {
 
 func (f *searchFlags) readTuning() (catalog.Tuning, error) {
 	if f.Tuning == "" {
-		return nil, nil
+		return catalog.Tuning{}, nil
 	}
 	return catalog.ReadTuning(f.Tuning)
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/serve"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
-	"github.com/toolcrib/toolcrib/selector/tune"
 )
 
 // textNeedsAllow is read by the model, which can pass it on to its user.
@@ -107,7 +106,7 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 // sources returns what the flags say of the tools to serve.
 func (c *serveCommand) sources(ctx context.Context, con *console, tools *serve.Tools) serve.Sources {
 	from := serve.Sources{MCP: c.MCP, Tuning: c.Tuning, ReadServers: readServers, Notef: con.notef, OnStatus: warnStatus(con)}
-	from.ReadAPIs = func() (*catalog.Catalog, error) { return c.callableAPIs(con, nil) }
+	from.ReadAPIs = func() (*catalog.Catalog, error) { return c.callableAPIs(con, catalog.Tuning{}) }
 	apis, _ := c.apis() // Validate has checked them.
 	for _, a := range apis {
 		from.APIs = append(from.APIs, a.path)
@@ -116,7 +115,7 @@ func (c *serveCommand) sources(ctx context.Context, con *console, tools *serve.T
 		from.Address = c.address()
 	}
 	from.OnReady = func(cat *catalog.Catalog, tuning catalog.Tuning) {
-		warnGone(con, c.Tuning, cat, tune.Gone(cat, tuning))
+		warnGone(con, c.Tuning, cat, tuning.Unmatched(cat))
 		warnAllow(con, c.Allow, cat)
 		for _, pin := range tools.UnmatchedPins(ctx, cat) {
 			con.notef("warning: --pin names %s", unknown(cat, pin))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,7 +47,7 @@ func (c *tuneCommand) Run(ctx context.Context, con *console) error {
 	}
 	ranker, embedded := c.ranker(ctx, con)
 	defer embedded()
-	cat, err := c.load(ctx, con, nil)
+	cat, err := c.load(ctx, con, catalog.Tuning{})
 	if err != nil {
 		return err
 	}
@@ -137,22 +138,29 @@ func (c *tuneCommand) checkOut() error {
 // existing returns what --out holds, and what people wrote in --tuning if that is another file.
 func (c *tuneCommand) existing() (catalog.Tuning, error) {
 	existing, err := catalog.ReadTuning(c.Out)
-	if errors.Is(err, fs.ErrNotExist) {
-		existing = catalog.Tuning{}
-	} else if err != nil {
-		return nil, err
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return existing, err
 	}
 	if c.Tuning == c.Out {
 		return existing, nil
 	}
 	more, err := c.readTuning()
-	for id, add := range more {
-		if id == catalog.WholeCatalog { // A threshold suits only the examples that it was set with.
-			continue
-		}
-		t := existing[id]
-		t.Tags, t.Aliases, t.Examples = slices.Concat(t.Tags, add.Tags), slices.Concat(t.Aliases, add.Aliases), slices.Concat(t.Examples, add.Examples)
-		existing[id] = t
-	}
+	// Its thresholds are left behind, since one suits only the examples that it was set with.
+	existing.Tools = joinMaps(existing.Tools, more.Tools, func(t, add catalog.ToolTuning) catalog.ToolTuning {
+		t.Tags, t.Aliases = slices.Concat(t.Tags, add.Tags), slices.Concat(t.Aliases, add.Aliases)
+		t.Examples, t.Needs = slices.Concat(t.Examples, add.Examples), slices.Concat(t.Needs, add.Needs)
+		return t
+	})
+	existing.Synonyms = joinMaps(existing.Synonyms, more.Synonyms, func(have, add []string) []string { return slices.Concat(have, add) })
 	return existing, err
+}
+
+// joinMaps returns a map with the keys of both. Join gets the zero value for a key that have lacks.
+func joinMaps[V any](have, add map[string]V, join func(have, add V) V) map[string]V {
+	joined := map[string]V{}
+	maps.Copy(joined, have)
+	for key, value := range add {
+		joined[key] = join(have[key], value)
+	}
+	return joined
 }

@@ -174,7 +174,7 @@ func TestEveryToolKeepsTheAppsNameAndCanBeReached(t *testing.T) {
 func TestGroupsAndTuningGoByID(t *testing.T) {
 	byUnderscore := func(name string) (string, string) { return "all", strings.ReplaceAll(name, "__", "_") }
 	for id, group := range map[string]func(string) (string, string){"shop/refund_order": nil, "all/mcp_shop_refund_order": byUnderscore} {
-		tuning := catalog.Tuning{id: {Hints: catalog.Hints{Examples: []string{"reimburse the buyer"}}}}
+		tuning := catalog.Tuning{Tools: map[string]catalog.ToolTuning{id: {Hints: catalog.Hints{Examples: []string{"reimburse the buyer"}}}}}
 		a := newApp(t, chat, transport.Options{Tuning: tuning, Group: group, NoPreload: true}, bindertest.Replies(search("reimburse the buyer"), bindertest.Say("OK.")))
 		a.ask("Hello.")
 		testkit.Equal(t, eventsOf[requesttools.SearchEvent](a.events)[0].Bound(), []string{id}, "bound")

@@ -11,7 +11,7 @@ import (
 )
 
 func TestTheTuningSetsPreloadsThresholdUnlessAnOptionDoes(t *testing.T) {
-	tuning := catalog.Tuning{catalog.WholeCatalog: {PreloadThresholds: map[string]float64{"lexical": 1}}}
+	tuning := catalog.Tuning{Preload: map[string]float64{"lexical": 1}}
 	for option, want := range map[float64][]string{0: {"request_tools"}, 0.5: {"request_tools", weather.name}} {
 		a := newApp(t, chat, transport.Options{Tuning: tuning, PreloadThreshold: option}, alwaysOK)
 		a.ask("Get the weather forecast for a city: Oslo.")

@@ -81,7 +81,7 @@ func TestAToolGetsTagsOnlyIfTheyHelpOnHeldOutCases(t *testing.T) {
 	if diff := cmp.Diff([]string{"billing/refund"}, result.Tagged); diff != "" || result.After.Recall != 1 {
 		t.Errorf("held-out recall is %v; tagged (-want +got):\n%s", result.After.Recall, diff)
 	}
-	refund, send := result.Tuning["billing/refund"].Generated, result.Tuning["mail/send"].Generated
+	refund, send := result.Tuning.Tools["billing/refund"].Generated, result.Tuning.Tools["mail/send"].Generated
 	if !slices.Contains(refund.Tags, "money") || !slices.Contains(refund.Aliases, "money back") || len(send.Tags) > 0 || len(send.Examples) != 5 {
 		t.Errorf("generated %+v and %+v", refund, send)
 	}
@@ -89,7 +89,7 @@ func TestAToolGetsTagsOnlyIfTheyHelpOnHeldOutCases(t *testing.T) {
 
 func TestExamplesThatClearlyDoHarmAreWithheld(t *testing.T) {
 	result := tuned(t, build(t, office()), politeCases(), &tune.Options{Ranker: byField{field: selector.FieldExample, shuns: true}})
-	if !result.Withheld || len(result.Tuning) > 0 || result.After != result.Before {
+	if !result.Withheld || len(result.Tuning.Tools) > 0 || result.After != result.Before {
 		t.Errorf("got %+v", result)
 	}
 }

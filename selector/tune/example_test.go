@@ -46,7 +46,7 @@ func ExampleTune() {
 		log.Fatal(err)
 	}
 	fmt.Println("held-out recall:", result.Before.Recall, "to", result.After.Recall)
-	fmt.Printf("%q\n", result.Tuning["billing/refund"].Generated.Examples)
+	fmt.Printf("%q\n", result.Tuning.Tools["billing/refund"].Generated.Examples)
 	// Output:
 	// held-out recall: 0 to 1
 	// ["return the money for order …" "she wants her money back"]

@@ -68,8 +68,11 @@ func shared(a, b map[string]bool) (n int) {
 	return n
 }
 
+// toolTunings holds search data by tool ID.
+type toolTunings = map[string]catalog.ToolTuning
+
 // generate returns the hints that the lessons teach.
-func generate(cat *catalog.Catalog, lessons []lesson) catalog.Tuning {
+func generate(cat *catalog.Catalog, lessons []lesson) toolTunings {
 	slices.SortFunc(lessons, func(a, b lesson) int { return cmp.Or(cmp.Compare(a.tool, b.tool), cmp.Compare(a.text, b.text)) })
 	lessons = slices.CompactFunc(lessons, func(a, b lesson) bool { return a.tool == b.tool && a.text == b.text })
 	byTool := map[string][]lesson{}
@@ -78,7 +81,7 @@ func generate(cat *catalog.Catalog, lessons []lesson) catalog.Tuning {
 	}
 	allWords, allPairs := countPhrases(lessons, 1), countPhrases(lessons, 2)
 	var r reader
-	tuning := catalog.Tuning{}
+	tuning := toolTunings{}
 	for id, own := range byTool {
 		tool := cat.Lookup(id)
 		known := r.stems(slices.Concat([]string{tool.ID(), tool.Definition().Description}, tool.Hints().Tags, tool.Hints().Aliases)...)

@@ -72,7 +72,7 @@ func (x *experiment) run(ctx context.Context) (before, after [][]trial, tagged m
 	if before, err = x.try(ctx, nil, x.parts...); err != nil {
 		return nil, nil, nil, err
 	}
-	learnt := make([]catalog.Tuning, len(x.parts))
+	learnt := make([]toolTunings, len(x.parts))
 	after = make([][]trial, len(x.parts))
 	effects := make([][]effect, len(x.parts))
 	for i := range x.parts {
@@ -97,8 +97,8 @@ func (x *experiment) run(ctx context.Context) (before, after [][]trial, tagged m
 }
 
 // try indexes the catalog under a tuning, and puts the cases of these parts to it.
-func (x *experiment) try(ctx context.Context, tuning catalog.Tuning, parts ...[]labelled) ([][]trial, error) {
-	tuned, err := catalog.NewBuilder().Include(x.base).Tune(tuning).Build()
+func (x *experiment) try(ctx context.Context, tuning toolTunings, parts ...[]labelled) ([][]trial, error) {
+	tuned, err := catalog.NewBuilder().Include(x.base).Tune(catalog.Tuning{Tools: tuning}).Build()
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func (x *experiment) try(ctx context.Context, tuning catalog.Tuning, parts ...[]
 }
 
 // tryWithTags repeats trials that were made without a tuning's tags, unless it has none.
-func (x *experiment) tryWithTags(ctx context.Context, tuning catalog.Tuning, untagged []trial) ([]trial, error) {
+func (x *experiment) tryWithTags(ctx context.Context, tuning toolTunings, untagged []trial) ([]trial, error) {
 	for _, t := range tuning {
 		if !hasTags(t.Generated) {
 			continue

@@ -17,8 +17,8 @@ type effect struct {
 func hasTags(h catalog.Hints) bool { return len(h.Tags)+len(h.Aliases) > 0 }
 
 // withTagsOf returns a tuning in which only the tagged tools have generated tags and aliases.
-func withTagsOf(learnt catalog.Tuning, tagged map[string]bool) catalog.Tuning {
-	kept := make(catalog.Tuning, len(learnt))
+func withTagsOf(learnt toolTunings, tagged map[string]bool) toolTunings {
+	kept := make(toolTunings, len(learnt))
 	for id, t := range learnt {
 		if !tagged[id] {
 			t.Generated.Tags, t.Generated.Aliases = nil, nil
@@ -30,7 +30,7 @@ func withTagsOf(learnt catalog.Tuning, tagged map[string]bool) catalog.Tuning {
 
 // effectsOfTags compares trials without and with tags. A needed tool that rose is to the credit of its own tags.
 // One that fell is the fault of the tagged tools that passed it, or else of its own.
-func effectsOfTags(learnt catalog.Tuning, untagged, tagged []trial) (effects []effect) {
+func effectsOfTags(learnt toolTunings, untagged, tagged []trial) (effects []effect) {
 	for i, after := range tagged {
 		before := untagged[i]
 		for _, id := range after.Tools {

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math"
 
-	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/selector"
 )
 
@@ -44,7 +43,7 @@ func (r *Result) thresholdFrom(trials []trial) float64 {
 	if r.Ranker == "" {
 		return selector.DefaultPreloadThreshold
 	}
-	return cmp.Or(bestThreshold(trials), r.Tuning[catalog.WholeCatalog].PreloadThresholds[r.Ranker], selector.DefaultPreloadThreshold)
+	return cmp.Or(bestThreshold(trials), r.Tuning.Preload[r.Ranker], selector.DefaultPreloadThreshold)
 }
 
 // measure fills in the figures. Each part is measured at the threshold that the other parts would set.
@@ -66,12 +65,12 @@ func (r *Result) measure(before, after [][]trial) {
 // a file which gains nothing from it can still be read by programs that know of no thresholds.
 func (r *Result) setThreshold(trials []trial) {
 	r.PreloadThreshold = r.thresholdFrom(trials)
-	existing := r.Tuning[catalog.WholeCatalog].PreloadThresholds
+	existing := r.Tuning.Preload
 	if r.PreloadThreshold == cmp.Or(existing[r.Ranker], selector.DefaultPreloadThreshold) {
 		return
 	}
 	thresholds := map[string]float64{}
 	maps.Copy(thresholds, existing)
 	thresholds[r.Ranker] = r.PreloadThreshold
-	r.Tuning[catalog.WholeCatalog] = catalog.ToolTuning{PreloadThresholds: thresholds}
+	r.Tuning.Preload = thresholds
 }

@@ -39,12 +39,12 @@ func politeCases() (cases []tune.Case) {
 }
 
 func TestTheThresholdIsSetForOneRankerAndAnOptionWins(t *testing.T) {
-	existing := catalog.Tuning{catalog.WholeCatalog: {PreloadThresholds: map[string]float64{"lexical": 0.8}}}
+	existing := catalog.Tuning{Preload: map[string]float64{"lexical": 0.8}}
 	result := tuned(t, build(t, office()), politeCases(), &tune.Options{Ranker: wary{name: "wary"}, Existing: existing})
 	if result.PreloadThreshold != 0.3 || result.PreloadBefore.PreloadAll != 0 || result.PreloadAfter.PreloadAll != 1 || result.PreloadAfter.FalsePreload != 0 {
 		t.Errorf("got %+v", result)
 	}
-	if len(result.Gone) > 0 || len(existing[catalog.WholeCatalog].PreloadThresholds) != 1 {
+	if len(result.Gone) > 0 || len(existing.Preload) != 1 {
 		t.Errorf("gone are %q, and the caller's tuning is now %v", result.Gone, existing)
 	}
 
@@ -81,7 +81,7 @@ func TestNoThresholdIsSetWithoutBothKindsOfCaseAndANamedRanker(t *testing.T) {
 		tuned(t, build(t, office()), politeCases(), &tune.Options{Ranker: wary{}}),
 		tuned(t, build(t, office()), politeCases()[:1], &tune.Options{Ranker: wary{name: "wary"}}),
 	} {
-		if _, set := result.Tuning[catalog.WholeCatalog]; set || result.PreloadThreshold != selector.DefaultPreloadThreshold {
+		if _, set := result.Tuning.Preload["lexical"]; set || result.PreloadThreshold != selector.DefaultPreloadThreshold {
 			t.Errorf("got %+v", result)
 		}
 	}

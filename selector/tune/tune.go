@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/toolcrib/toolcrib/catalog"
@@ -61,12 +60,13 @@ func Tune(ctx context.Context, cat *catalog.Catalog, cases []Case, opts *Options
 			return nil, fmt.Errorf("tune: %q is already tuned, perhaps on these cases; build the catalog without its tuning, and pass that as Existing", tool.ID())
 		}
 	}
-	result := &Result{Tuning: catalog.Tuning{}, Gone: Gone(cat, opts.Existing), ModelWritten: countModelWritten(all)}
-	for id, t := range opts.Existing {
+	result := &Result{Tuning: opts.Existing, Gone: opts.Existing.Unmatched(cat), ModelWritten: countModelWritten(all)}
+	result.Tuning.Tools = toolTunings{}
+	for id, t := range opts.Existing.Tools {
 		if cat.Lookup(id) != nil {
 			t.Generated = catalog.Hints{}
 		}
-		result.Tuning[id] = t
+		result.Tuning.Tools[id] = t
 	}
 	base, err := catalog.NewBuilder().Include(cat).Tune(result.Tuning).Build()
 	if err != nil {
@@ -102,7 +102,7 @@ func doesHarm(before, after []outcome) bool {
 }
 
 // adopt adds what was learnt to the tuning. Only the tagged tools keep their tags and aliases.
-func (r *Result) adopt(cat *catalog.Catalog, learnt catalog.Tuning, tagged map[string]bool) {
+func (r *Result) adopt(cat *catalog.Catalog, learnt toolTunings, tagged map[string]bool) {
 	learnt = withTagsOf(learnt, tagged)
 	for tool := range cat.All() {
 		id := tool.ID()
@@ -110,18 +110,11 @@ func (r *Result) adopt(cat *catalog.Catalog, learnt catalog.Tuning, tagged map[s
 		case !ok:
 			r.Uncovered = append(r.Uncovered, id)
 		case !r.Withheld:
-			t.Hints = r.Tuning[id].Hints
-			r.Tuning[id] = t
+			t.Hints = r.Tuning.Tools[id].Hints
+			r.Tuning.Tools[id] = t
 			if hasTags(t.Generated) {
 				r.Tagged = append(r.Tagged, id)
 			}
 		}
 	}
-}
-
-// Gone returns, in order, the IDs in a tuning that are not in the catalog.
-func Gone(cat *catalog.Catalog, tuning catalog.Tuning) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(tuning)), func(id string) bool {
-		return id == catalog.WholeCatalog || cat.Lookup(id) != nil
-	})
 }

@@ -151,13 +151,13 @@ func TestTuningFindsToolsForRequestsThatItNeverSaw(t *testing.T) {
 	if result.Before.Recall != 0 || result.After.Recall != 1 || result.After.Cases != len(moneyBack) {
 		t.Errorf("before %+v, after %+v", result.Before, result.After)
 	}
-	if got := result.Tuning["billing/refund"].Generated; len(got.Examples) != len(moneyBack) || len(got.Tags) > 0 {
+	if got := result.Tuning.Tools["billing/refund"].Generated; len(got.Examples) != len(moneyBack) || len(got.Tags) > 0 {
 		t.Errorf("generated %+v", got)
 	}
 	if diff := cmp.Diff([]string{"calendar/book", "mail/send"}, result.Uncovered); diff != "" {
 		t.Errorf("uncovered (-want +got):\n%s", diff)
 	}
-	after := build(t, office().Tune(result.Tuning).Tune(catalog.Tuning{"billing/refund": {Generated: catalog.Hints{Tags: []string{"money"}}}}))
+	after := build(t, office().Tune(result.Tuning).Tune(catalog.Tuning{Tools: map[string]catalog.ToolTuning{"billing/refund": {Generated: catalog.Hints{Tags: []string{"money"}}}}}))
 	if before := cat.Lookup("billing/refund").Definition(); before != after.Lookup("billing/refund").Definition() {
 		t.Error("tuning changed a definition")
 	}
@@ -183,13 +183,13 @@ func TestNeitherARepeatNorAnEarlierRunGivesAHeldOutCaseAway(t *testing.T) {
 }
 
 func TestTuningKeepsPeoplesHintsAndFlagsToolsThatAreGone(t *testing.T) {
-	existing := catalog.Tuning{
+	existing := catalog.Tuning{Tools: map[string]catalog.ToolTuning{
 		"billing/refund": {Hints: catalog.Hints{Tags: []string{"money"}}},
 		"fax/send":       {Generated: catalog.Hints{Examples: []string{"fax it"}}},
-	}
+	}}
 	result := tuned(t, build(t, office()), moneyBack, &tune.Options{Existing: existing})
-	if !cmp.Equal(result.Gone, []string{"fax/send"}) || !cmp.Equal(result.Tuning["fax/send"], existing["fax/send"]) ||
-		!cmp.Equal(result.Tuning["billing/refund"].Hints, existing["billing/refund"].Hints) || result.Before.Recall != 1 {
+	if !cmp.Equal(result.Gone, []string{"fax/send"}) || !cmp.Equal(result.Tuning.Tools["fax/send"], existing.Tools["fax/send"]) ||
+		!cmp.Equal(result.Tuning.Tools["billing/refund"].Hints, existing.Tools["billing/refund"].Hints) || result.Before.Recall != 1 {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -206,7 +206,7 @@ func TestTuningDoesNotDependOnTheOrderOfCases(t *testing.T) {
 func TestEachToolLearnsItsOwnClauseWithoutItsValues(t *testing.T) {
 	c := ask("Refund card 4111111111111111 now\x1b. Then message ann@example.com about https://example.com/x?key=abc", "billing/refund", "mail/send")
 	tuning := tuned(t, build(t, office()), []tune.Case{c}, nil).Tuning
-	refund, send := tuning["billing/refund"].Generated.Examples[0], tuning["mail/send"].Generated.Examples[0]
+	refund, send := tuning.Tools["billing/refund"].Generated.Examples[0], tuning.Tools["mail/send"].Generated.Examples[0]
 	if !strings.HasPrefix(refund, "Refund card … now\uFFFD") || strings.Contains(refund, "message") || !strings.HasSuffix(send, "message … about …") {
 		t.Errorf("the examples are %q and %q", refund, send)
 	}
@@ -217,7 +217,7 @@ func TestARareWordingSurvivesAFloodOfCommonOnes(t *testing.T) {
 	for i := range 300 {
 		cases = append(cases, ask(fmt.Sprintf("money back%s", strings.Repeat("!", i%200)), "billing/refund"))
 	}
-	examples := tuned(t, build(t, office()), cases, nil).Tuning["billing/refund"].Generated.Examples
+	examples := tuned(t, build(t, office()), cases, nil).Tuning.Tools["billing/refund"].Generated.Examples
 	if len(examples) > 100 || !slices.Contains(examples, "zap the chargeback") {
 		t.Errorf("got %d examples: %q", len(examples), examples)
 	}
@@ -260,7 +260,7 @@ func TestExamplesKeepOnlyPlainWordsAndTheCatalogsOwn(t *testing.T) {
 		"退款订单INV123，谢谢":                                "退款订单…谢谢",
 		"don't re-send (node.js) to S3, José!":         "don't re-send (node.js) to S3, José!",
 	} {
-		got := tuned(t, cat, []tune.Case{ask(query, "mail/send")}, nil).Tuning["mail/send"].Generated.Examples
+		got := tuned(t, cat, []tune.Case{ask(query, "mail/send")}, nil).Tuning.Tools["mail/send"].Generated.Examples
 		if !slices.Equal(got, []string{want}) {
 			t.Errorf("%q became %q, want %q", query, got, want)
 		}

@@ -23,7 +23,7 @@ func TestExamplesHoldNoPathsNumbersOrKeys(t *testing.T) {
 		"my password is swordfish and Bearer abc":            "my password is … and Bearer …",
 		"call getUserById in CI/CD from my iPhone on GitHub": "call getUserById in CI/CD from my iPhone on GitHub",
 	} {
-		got := tuned(t, cat, []tune.Case{ask(query, "mail/send")}, nil).Tuning["mail/send"].Generated.Examples
+		got := tuned(t, cat, []tune.Case{ask(query, "mail/send")}, nil).Tuning.Tools["mail/send"].Generated.Examples
 		if diff := cmp.Diff([]string{want}, got); diff != "" {
 			t.Errorf("%q (-want +got):\n%s", query, diff)
 		}
