@@ -59,10 +59,7 @@ type setting struct {
 func (c *config) errorAt(n node, format string, args ...any) error {
 	place := c.path
 	if n.offset > 0 {
-		n.line = textfile.Line(c.text, n.offset-1)
-	}
-	if n.line > 0 {
-		place = fmt.Sprintf("%s:%d", c.path, n.line)
+		place = fmt.Sprintf("%s:%d", c.path, textfile.Line(c.text, n.offset-1))
 	}
 	return fmt.Errorf("%s: %s", place, plain.Short(fmt.Sprintf(format, args...), maxErrorBytes))
 }

@@ -221,8 +221,8 @@ func TestBrokenTOMLOrYAMLSaysWhyAndQuotesNoValue(t *testing.T) {
 		{"a.toml", strings.Repeat("a = 1\n", 10_001), "limit of 10000"},
 		{"a.conf", "[mcp_servers.s]\ncommand = 'x'", "needs the extension .toml"},
 		{"a.yaml", "servers:\n  s: {command: *hunter2}", "invalid YAML"},
-		{"a.yaml", "servers: {}\n---\ndisabled: true", "more than one YAML document"},
-		{"a.yaml", "servers: &a [*a, *a]", "limit of 100000"},
+		{"a.yaml", "servers: {}\n---\ndisabled: true", "a second YAML document"},
+		{"a.yaml", "servers: &a [*a, *a]", "nested deeper than the limit"},
 		{"a.yaml", "servers:\n  - command: hunter2", `a.yaml:2: each server in the list "servers" needs a "name"`},
 	} {
 		_, err := readConfigAs(t, c[0], c[1])

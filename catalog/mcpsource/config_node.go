@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
-	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/toolcrib/toolcrib/internal/plain"
@@ -47,8 +45,8 @@ type node struct {
 	name  string // its key, if it is a member of an object
 	text  string // of a scalar; a number or boolean is as it was written
 	items []node // the elements of a list, or the members of an object
-	// Errors find its line from one of these. TOML gives neither.
-	line, offset int
+	// offset is its place in the text, from 1, by which errors find its line. TOML gives none.
+	offset int
 }
 
 // members returns nothing unless n is an object.
@@ -203,64 +201,18 @@ func fromTOML(value any) node {
 	return n
 }
 
+// parseYAML restates the file as JSON, which has each value on the same line.
 func (c *config) parseYAML() (node, error) {
-	var document, second yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(c.text))
-	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+	text, err := textfile.YAMLAsWritten(c.text)
+	if err != nil {
+		return node{}, fmt.Errorf("%s: %w", c.path, err)
+	}
+	if len(text) == 0 {
 		return node{}, nil // it holds only comments
-	} else if err != nil {
-		cause, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "yaml: "), " '") // the rest may quote a secret
-		return node{}, fmt.Errorf("%s: invalid YAML: %s", c.path, plain.Line(cause))
 	}
-	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || second.Content[0].ShortTag() != "!!null") {
-		return node{}, fmt.Errorf("%s: more than one YAML document; keep the servers and their guards in one", c.path)
-	}
-	budget := maxYAMLValues
-	root := fromYAML(document.Content[0], &budget)
-	if budget < 0 {
+	if _, values := plain.Measure(text); values > maxYAMLValues {
 		return node{}, fmt.Errorf("%s: more values than the limit of %d", c.path, maxYAMLValues)
 	}
-	return root, nil
-}
-
-// fromYAML takes each value out of budget, and stops when that is spent.
-func fromYAML(y *yaml.Node, budget *int) node {
-	n := node{line: y.Line}
-	if *budget--; *budget < 0 {
-		return n
-	}
-	switch y.Kind {
-	case yaml.AliasNode:
-		return fromYAML(y.Alias, budget)
-	case yaml.SequenceNode:
-		n.kind = kindList
-		for _, element := range y.Content {
-			n.items = append(n.items, fromYAML(element, budget))
-		}
-	case yaml.MappingNode:
-		n.kind = kindObject
-		var merged []node
-		present := map[string]bool{}
-		for pair := range slices.Chunk(y.Content, 2) {
-			member := fromYAML(pair[1], budget)
-			if pair[0].ShortTag() == "!!merge" {
-				merged = append(merged, member.elements()...)
-				continue
-			}
-			member.name, member.line, present[pair[0].Value] = pair[0].Value, pair[0].Line, true
-			n.items = append(n.items, member)
-		}
-		for _, object := range merged {
-			for _, member := range object.members() {
-				if *budget--; !present[member.name] && *budget >= 0 {
-					n.items, present[member.name] = append(n.items, member), true
-				}
-			}
-		}
-	default:
-		if y.ShortTag() != "!!null" {
-			n.kind, n.text = kindScalar, y.Value
-		}
-	}
-	return n
+	c.text = text
+	return c.parseJSON()
 }

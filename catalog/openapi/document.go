@@ -66,7 +66,7 @@ func (o object) flag(key string) bool { return o[key].Bool() }
 
 func parseDocument(name string, text []byte) (*document, error) {
 	if !json.Valid(text) {
-		converted, err := yamlToJSON(text)
+		converted, err := textfile.YAML(text)
 		if err != nil && bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 			return nil, textfile.JSONError(name, text, json.Unmarshal(text, new(struct{})))
 		} else if err != nil {

@@ -1,4 +1,4 @@
-package openapi
+package textfile
 
 import (
 	"bytes"
@@ -12,25 +12,52 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/textfile"
 )
 
-// yamlToJSON restates a YAML document as JSON. It works on the parser's nodes,
-// which keep the order of keys and the digits of numbers.
-func yamlToJSON(text []byte) ([]byte, error) {
+const maxYAMLDepth = 300
+
+// YAML restates a YAML document as JSON, with its aliases expanded. Keys keep their
+// order and numbers their digits. Each member and list item stays on its line, so
+// [Line] finds the same place in both texts. An empty document gives no text.
+func YAML(text []byte) ([]byte, error) {
+	return new(jsonWriter).convert(text)
+}
+
+// YAMLAsWritten is [YAML] for settings, which may hold secrets and a program's
+// arguments. Every scalar but null is a string, spelt as it was written. A key that
+// is given twice is left for the caller to report, and errors quote no value.
+func YAMLAsWritten(text []byte) ([]byte, error) {
+	converted, err := (&jsonWriter{asWritten: true}).convert(text)
+	if err != nil {
+		cause, _, _ := strings.Cut(err.Error(), " '")
+		return nil, errors.New(plain.Line(cause))
+	}
+	return converted, nil
+}
+
+type jsonWriter struct {
+	asWritten bool
+
+	out           bytes.Buffer
+	line          int // the one being written
+	visits, limit int
+}
+
+func (w *jsonWriter) convert(text []byte) ([]byte, error) {
 	// Aliases can repeat a node any number of times, so their growth is bounded.
-	w := jsonWriter{limit: min(textfile.MaxBytes, 1<<20+100*len(text))}
+	w.line, w.limit = 1, min(MaxBytes, 1<<20+100*len(text))
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var root yaml.Node
 		switch err := decoder.Decode(&root); {
 		case errors.Is(err, io.EOF):
 			return w.out.Bytes(), nil
 		case err != nil:
-			return nil, err
+			return nil, fmt.Errorf("invalid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
 		case root.Content[0].ShortTag() == "!!null":
 		case w.out.Len() > 0:
-			return nil, fmt.Errorf("line %d: a second YAML document; give each API a file of its own", root.Line)
+			return nil, fmt.Errorf("line %d: a second YAML document; a file may hold only one", root.Line)
 		default:
+			w.moveTo(root.Content[0])
 			if err := w.write(root.Content[0], 0); err != nil {
 				return nil, err
 			}
@@ -38,9 +65,11 @@ func yamlToJSON(text []byte) ([]byte, error) {
 	}
 }
 
-type jsonWriter struct {
-	out           bytes.Buffer
-	visits, limit int
+// moveTo goes down to a node's line. What an alias repeats stays on the line of the alias.
+func (w *jsonWriter) moveTo(node *yaml.Node) {
+	for ; w.line < node.Line; w.line++ {
+		w.out.WriteByte('\n')
+	}
 }
 
 // visit counts one more node against the limits.
@@ -48,8 +77,8 @@ func (w *jsonWriter) visit(node *yaml.Node, depth int) error {
 	if w.visits++; w.visits+w.out.Len() > w.limit {
 		return fmt.Errorf("line %d: aliases make the document larger than the limit of %d MiB", node.Line, w.limit>>20)
 	}
-	if depth > maxDocumentDepth {
-		return fmt.Errorf("line %d: nested deeper than the limit of %d", node.Line, maxDocumentDepth)
+	if depth > maxYAMLDepth {
+		return fmt.Errorf("line %d: nested deeper than the limit of %d", node.Line, maxYAMLDepth)
 	}
 	return nil
 }
@@ -72,12 +101,13 @@ func (w *jsonWriter) write(node *yaml.Node, depth int) error {
 			if i > 0 {
 				w.out.WriteByte(',')
 			}
+			w.moveTo(item)
 			if err := w.write(item, depth+1); err != nil {
 				return err
 			}
 		}
 	default:
-		w.out.WriteString(scalarJSON(node))
+		w.out.WriteString(w.scalar(node))
 	}
 	return nil
 }
@@ -98,18 +128,23 @@ func (w *jsonWriter) writeMembers(node *yaml.Node, written map[string]bool, dept
 		own := map[string]bool{}
 		for i := 0; i+1 < len(node.Content); i += 2 {
 			key, value := node.Content[i], node.Content[i+1]
+			name := key.Value
+			if key.Kind == yaml.AliasNode {
+				name = key.Alias.Value
+			}
 			w.visits++
 			switch {
 			case key.ShortTag() == "!!merge":
 				merged = append(merged, value)
-			case own[key.Value]:
-				return fmt.Errorf("line %d: the key %q appears twice", key.Line, plain.Cut(key.Value, 100))
-			case !written[key.Value]:
+			case own[name] && !w.asWritten:
+				return fmt.Errorf("line %d: the key %q appears twice", key.Line, plain.Cut(name, 100))
+			case own[name] || !written[name]:
 				if len(written) > 0 {
 					w.out.WriteByte(',')
 				}
-				written[key.Value], own[key.Value] = true, true
-				w.out.WriteString(plain.JSON(key.Value) + ":")
+				written[name], own[name] = true, true
+				w.moveTo(key)
+				w.out.WriteString(plain.JSON(name) + ":")
 				if err := w.write(value, depth+1); err != nil {
 					return err
 				}
@@ -124,15 +159,16 @@ func (w *jsonWriter) writeMembers(node *yaml.Node, written map[string]bool, dept
 	return nil
 }
 
-// scalarJSON reads a scalar as one of JSON's types, as OpenAPI asks. So a date
-// stays a string, and so does a code such as 007.
-func scalarJSON(node *yaml.Node) string {
-	switch node.ShortTag() {
-	case "!!null":
+// scalar reads a scalar as one of JSON's types. So a date stays a string, and so
+// does a code such as 007.
+func (w *jsonWriter) scalar(node *yaml.Node) string {
+	switch tag := node.ShortTag(); {
+	case tag == "!!null":
 		return "null"
-	case "!!bool":
+	case w.asWritten:
+	case tag == "!!bool":
 		return fmt.Sprint(strings.EqualFold(node.Value, "true"))
-	case "!!int", "!!float":
+	case tag == "!!int" || tag == "!!float":
 		if json.Valid([]byte(node.Value)) {
 			return node.Value
 		}
