@@ -37,7 +37,7 @@ func (e *endpoint) call(ctx context.Context, text json.RawMessage) (catalog.Resu
 	if err != nil {
 		return catalog.Result{}, err
 	}
-	perCall, err := e.client.authorize(ctx, req)
+	perCall, err := e.authorize(ctx, req)
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return catalog.Result{}, err
 	}
@@ -53,13 +53,25 @@ func (e *endpoint) call(ctx context.Context, text json.RawMessage) (catalog.Resu
 	}
 	defer resp.Body.Close()
 	sent := cmp.Or(resp.Request, req)
-	return e.result(resp, secret.Of(e.client.credentialsIn(sent)...), func() secret.Set {
+	result := e.result(resp, secret.Of(e.client.credentialsIn(sent)...), func() secret.Set {
 		return secret.Of(e.client.suppliedByApp(perCall, req, sent)...)
 	})
+	if result.IsError && !onlyReads(e.method) && mayHaveActed(resp.StatusCode) {
+		var reply []string
+		for _, part := range result.Parts {
+			reply = append(reply, part.Text)
+		}
+		return catalog.Result{}, e.failure(catalog.Errorf("%s", strings.Join(reply, "\n")), true)
+	}
+	return result, nil
 }
 
 // authorize adds the app's headers to a request, and returns those that are for this call alone.
-func (c *client) authorize(ctx context.Context, req *http.Request) (perCall map[string]string, err error) {
+func (e *endpoint) authorize(ctx context.Context, req *http.Request) (perCall map[string]string, err error) {
+	if e.anonymous {
+		return nil, nil
+	}
+	c := e.client
 	if c.headersFunc != nil {
 		perCall, err = c.headersFunc(ctx)
 	}

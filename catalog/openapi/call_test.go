@@ -149,7 +149,6 @@ func TestRedirects(t *testing.T) {
 		{"read", other.URL, http.StatusFound, 1, true},
 		{"write", other.URL, http.StatusTemporaryRedirect, 1, true},
 		{"write", "/moved", http.StatusTemporaryRedirect, 2, false},
-		{"write", "/moved", http.StatusMovedPermanently, 1, true},
 		{"write", "/moved", http.StatusSeeOther, 1, false},
 	} {
 		s := newServer(t, func(w http.ResponseWriter, r *http.Request) {
@@ -185,6 +184,53 @@ func TestALostWriteIsUnknownAndNotSentAgain(t *testing.T) {
 		testkit.Equal(t, len(requests), 2, "requests")
 		testkit.Equal(t, requests[1].Header.Get("Idempotency-Key"), "k", "key")
 	}
+}
+
+func TestAWriteThatMayHaveActedIsNoFailure(t *testing.T) {
+	for status, unknown := range map[int]bool{301: true, 302: true, 500: true, 503: true, 524: true, 400: false, 409: false, 429: false, 501: false} {
+		s := newServer(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Location", "/orders/17")
+			w.WriteHeader(status)
+			_, _ = io.WriteString(w, "the reason")
+		})
+		result, err := call(t, lookup(t, parse(t, readAndWrite, &openapi.Options{BaseURL: s.URL}), "write"), "{}")
+		testkit.Equal(t, errors.Is(err, catalog.ErrOutcomeUnknown), unknown, fmt.Sprint(status, " is unknown"))
+		testkit.Equal(t, result.IsError, !unknown, fmt.Sprint(status, " is a failure"))
+		read := textOf(result)
+		if forModel, ok := errors.AsType[*catalog.ToolError](err); ok {
+			read = forModel.Error()
+		}
+		testkit.Contains(t, read, fmt.Sprint("HTTP ", status), "/orders/17", "the reason")
+	}
+}
+
+func TestCredentialsStayAtTheirOrigin(t *testing.T) {
+	home, other := newServer(t, nil), newServer(t, nil)
+	paths := fmt.Sprintf(`
+security: [{key: []}]
+paths:
+  /home: {get: {operationId: home, servers: [{url: '%s/v2'}]}}
+  /open: {get: {operationId: open, servers: [{url: '%s'}], security: []}}
+  /closed: {servers: [{url: '%[2]s'}], get: {operationId: closed}}`, home.URL, other.URL)
+	document := v3 + "\nservers: [{url: '" + home.URL + "'}]" + paths
+	opts := &openapi.Options{
+		Headers:     map[string]string{"X-Key": "fixed"},
+		HeadersFunc: func(context.Context) (map[string]string, error) { return map[string]string{"X-User": "ann"}, nil },
+	}
+	c := parse(t, document, opts)
+	sentTo := func(s *server, tool string) string {
+		testkit.Must(call(t, lookup(t, c, tool), "{}"))
+		header := s.take()[0].Header
+		return header.Get("X-Key") + header.Get("X-User")
+	}
+	testkit.Equal(t, sentTo(home, "home"), "fixedann", "at home")
+	testkit.Equal(t, sentTo(other, "open"), "", "elsewhere")
+	testkit.Contains(t, c.Skipped(), `"api/closed"`, "credentials may not go")
+
+	c = parse(t, document, &openapi.Options{Client: &http.Client{Transport: roundTripper(http.DefaultTransport.RoundTrip)}})
+	testkit.Equal(t, len(c.Skipped()), 2, "skipped, since a transport may add credentials")
+	testkit.Equal(t, len(parse(t, v3+paths, opts).Skipped()), 2, "skipped, since the API's origin is in doubt")
+	testkit.Equal(t, parse(t, document, nil).Len(), 3, "tools without credentials")
 }
 
 func TestAWriteThatNeverLeftChangedNothing(t *testing.T) {

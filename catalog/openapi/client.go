@@ -1,7 +1,6 @@
 package openapi
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,19 +10,23 @@ import (
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
-)
 
-const maxRedirects = 10
+	"github.com/toolcrib/toolcrib/internal/origin"
+)
 
 // A client is what the endpoints of one document share: the way to the API, and its credentials.
 type client struct {
-	http        http.Client
-	base        *url.URL // nil if the app gives none
+	http http.Client
+	base *url.URL // nil if the app gives none
+	// home is the origin that the credentials are for. It is empty if that is in doubt.
+	home        string
 	headers     map[string]string
 	headersFunc func(context.Context) (map[string]string, error)
 	// keys are the parameters that the document's security schemes name, and
 	// given are those that the app fills in.
 	keys, given map[slot]bool
+	// opaque says that the app's transport is code of its own, which may add credentials.
+	opaque bool
 }
 
 // A slot is the place and name of a parameter, in lower case.
@@ -31,12 +34,16 @@ type slot struct{ in, name string }
 
 func slotOf(in, name string) slot { return slot{strings.ToLower(in), strings.ToLower(name)} }
 
-func newClient(doc *document, opts *Options) (*client, error) {
+func newClient(doc *document, operations []*operation, opts *Options) (*client, error) {
 	c := &client{
-		http: *cmp.Or(opts.Client, http.DefaultClient), headers: maps.Clone(opts.Headers), headersFunc: opts.HeadersFunc,
+		http: *origin.Confine(opts.Client), headers: maps.Clone(opts.Headers), headersFunc: opts.HeadersFunc,
 		keys: map[slot]bool{}, given: map[slot]bool{},
 	}
-	c.http.CheckRedirect = withinOrigin(c.http.CheckRedirect)
+	c.http.CheckRedirect = keepingMethod(c.http.CheckRedirect)
+	if opts.Client != nil && opts.Client.Transport != nil {
+		_, standard := opts.Client.Transport.(*http.Transport)
+		c.opaque = !standard
+	}
 	if opts.BaseURL != "" {
 		var err error
 		if c.base, err = parseBaseURL(opts.BaseURL); err != nil {
@@ -46,6 +53,7 @@ func newClient(doc *document, opts *Options) (*client, error) {
 			c.given[slotOf(inQuery, name)] = true
 		}
 	}
+	c.home = homeOf(doc, operations, c.base)
 	if err := setHeaders(http.Header{}, c.headers); err != nil {
 		return nil, err
 	}
@@ -64,22 +72,29 @@ func newClient(doc *document, opts *Options) (*client, error) {
 	return c, nil
 }
 
-// withinOrigin returns a redirect policy that stays on the first request's origin.
-// Go would drop some headers on the way to another, but not an API key, and not
-// what a transport adds. A write is never turned into a GET, which would look
-// like success.
-func withinOrigin(own func(*http.Request, []*http.Request) error) func(*http.Request, []*http.Request) error {
+// keepingMethod returns a redirect policy that never turns a write into a GET,
+// whose answer would pass for that of the write.
+func keepingMethod(policy func(*http.Request, []*http.Request) error) func(*http.Request, []*http.Request) error {
 	return func(next *http.Request, via []*http.Request) error {
-		first := via[0]
-		sameOrigin := next.URL.Scheme == first.URL.Scheme && strings.EqualFold(next.URL.Host, first.URL.Host)
-		switch {
-		case !sameOrigin || next.Method != first.Method || len(via) >= maxRedirects:
+		if next.Method != via[0].Method {
 			return http.ErrUseLastResponse
-		case own != nil:
-			return own(next, via)
 		}
-		return nil
+		return policy(next, via)
 	}
+}
+
+// reach decides how an operation at base is called. One on another origin than the
+// API's is called anonymously, and is refused if that would leak or could not work.
+func (c *client) reach(op *operation, base *url.URL) (anonymous bool, _ error) {
+	hasCredentials := c.opaque || c.headersFunc != nil || len(c.headers) > 0
+	if !hasCredentials || origin.Of(base) == c.home {
+		return false, nil
+	}
+	if c.opaque || op.needsCredentials() {
+		return false, fmt.Errorf("its server is %s, where the API's credentials may not go; "+
+			"if you trust it, load the document again with that base URL", origin.Of(base))
+	}
+	return true, nil
 }
 
 func isHeaderValue(text string) bool { return httpguts.ValidHeaderFieldValue(text) }

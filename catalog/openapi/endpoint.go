@@ -22,7 +22,9 @@ import (
 type endpoint struct {
 	client *client
 	base   *url.URL
-	method string
+	// anonymous says that base is on another origin, so the app's headers are not sent.
+	anonymous bool
+	method    string
 	// path has its variables in braces. query is what the document wrote after a '?' in it.
 	path, query string
 	parameters  []parameter

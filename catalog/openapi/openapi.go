@@ -10,7 +10,7 @@
 //
 // A model fills in the parameters and the body. It cannot choose the host, climb
 // the path, add a header or supply a credential. Nothing that a document refers
-// to is fetched, and no redirect to another origin is followed.
+// to is fetched, and credentials go only to the API's own origin.
 package openapi
 
 import (
@@ -42,7 +42,8 @@ type Options struct {
 	BaseURL string
 	// Client sends the requests, and may add credentials. Nil means [http.DefaultClient].
 	Client *http.Client
-	// Headers are sent with every request. A parameter of the same name is not
+	// Headers are sent with every request to the API's origin.
+	// A parameter of the same name is not
 	// offered to the model. An empty value withholds the parameter and sends nothing.
 	Headers map[string]string
 	// HeadersFunc returns more headers for one request, and so can take credentials
@@ -95,11 +96,11 @@ func importOperations(b *catalog.Builder, source string, doc *document, opts *Op
 	if opts.SchemaBudget < 0 {
 		return fmt.Errorf("the schema budget %d is negative", opts.SchemaBudget)
 	}
-	api, err := newClient(doc, opts)
+	operations, err := doc.operations()
 	if err != nil {
 		return err
 	}
-	operations, err := doc.operations()
+	api, err := newClient(doc, operations, opts)
 	if err != nil {
 		return err
 	}

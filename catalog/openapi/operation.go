@@ -133,6 +133,9 @@ func (op *operation) tool(api *client, opts *Options) (catalog.Tool, error) {
 		if e.base, err = op.baseURL(api.base); err != nil {
 			return tool, err
 		}
+		if e.anonymous, err = api.reach(op, e.base); err != nil {
+			return tool, err
+		}
 		tool.Handler = e.call
 	}
 	tool.Schema, tool.ShownSchema, err = render(arguments, cmp.Or(opts.SchemaBudget, defaultSchemaBudget))

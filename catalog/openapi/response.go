@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -32,14 +31,11 @@ const (
 //
 // The body of a success is data, so only what is known to be a credential is hidden
 // in it. Anywhere else, so is every value that the app supplied.
-func (e *endpoint) result(resp *http.Response, credentials secret.Set, supplied func() secret.Set) (catalog.Result, error) {
+func (e *endpoint) result(resp *http.Response, credentials secret.Set, supplied func() secret.Set) catalog.Result {
 	// After a write, 303 says that it is done and where the outcome is.
 	succeeded := resp.StatusCode/100 == 2 || resp.StatusCode == http.StatusNotModified ||
 		resp.StatusCode == http.StatusSeeOther && !onlyReads(e.method)
 	status := strings.TrimSpace(fmt.Sprintf(textStatus, resp.StatusCode, http.StatusText(resp.StatusCode)))
-	if gatewayGaveUp := resp.StatusCode == http.StatusBadGateway || resp.StatusCode == http.StatusGatewayTimeout; gatewayGaveUp && !onlyReads(e.method) {
-		return catalog.Result{}, e.failure(errors.New(status), true)
-	}
 	data, readErr := io.ReadAll(io.LimitReader(resp.Body, maxResponseBytes+1))
 
 	notes := e.headerLines(resp.Header)
@@ -52,6 +48,9 @@ func (e *endpoint) result(resp *http.Response, credentials secret.Set, supplied 
 	if resp.StatusCode/100 == 3 && !succeeded {
 		notes = append(notes, textRedirect)
 	}
+	if e.anonymous && (resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden) {
+		notes = append(notes, textAnonymous)
+	}
 	result := catalog.Result{IsError: !succeeded || readErr != nil && onlyReads(e.method)}
 	if resp.StatusCode != http.StatusOK || len(data) == 0 || len(notes) > 0 {
 		if len(notes) > 0 {
@@ -60,7 +59,7 @@ func (e *endpoint) result(resp *http.Response, credentials secret.Set, supplied 
 		result.Parts = append(result.Parts, catalog.Text(plain.Valid(status)))
 	}
 	if len(data) == 0 {
-		return result, nil
+		return result
 	}
 	part := bodyPart(data, resp.Header.Get("Content-Type"))
 	if succeeded {
@@ -69,7 +68,19 @@ func (e *endpoint) result(resp *http.Response, credentials secret.Set, supplied 
 		part.Text = plain.Cut(part.Text, maxRefusalBytes) + "…"
 	}
 	result.Parts = append(result.Parts, part)
-	return result, nil
+	return result
+}
+
+// mayHaveActed reports whether a write may have taken effect, though its status is no success.
+// Many servers answer a write that is done with 301 or 302. An error of the server, or of a
+// gateway before it, can come at any point of the work.
+func mayHaveActed(status int) bool {
+	switch status {
+	case http.StatusTemporaryRedirect, http.StatusPermanentRedirect,
+		http.StatusNotImplemented, http.StatusHTTPVersionNotSupported, http.StatusNetworkAuthenticationRequired:
+		return false
+	}
+	return status/100 != 4
 }
 
 func (e *endpoint) headerLines(header http.Header) (lines []string) {

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/internal/origin"
 )
 
 // These keep variables that name each other from growing an address without end.
@@ -26,6 +29,30 @@ func parseBaseURL(address string) (*url.URL, error) {
 
 func (op *operation) hasOwnServers() bool {
 	return len(op.own["servers"].Array())+len(op.pathItem["servers"].Array()) > 0
+}
+
+// homeOf returns the origin that the app's credentials are for: that of its base URL, or
+// of the document's server, or else the one that all operations share. It is empty if there is none.
+func homeOf(doc *document, operations []*operation, given *url.URL) string {
+	if base, err := (&operation{doc: doc}).baseURL(given); err == nil {
+		return origin.Of(base)
+	}
+	home := ""
+	for _, op := range operations {
+		if base, err := op.baseURL(nil); err == nil {
+			if home != "" && home != origin.Of(base) {
+				return ""
+			}
+			home = origin.Of(base)
+		}
+	}
+	return home
+}
+
+// needsCredentials reports whether the document says that the operation cannot be called without any.
+func (op *operation) needsCredentials() bool {
+	choices := gjson.Parse(cmp.Or(op.own["security"].Raw, op.doc.root["security"].Raw)).Array()
+	return len(choices) > 0 && !slices.ContainsFunc(choices, func(choice gjson.Result) bool { return choice.Raw == "{}" })
 }
 
 // baseURL returns what the operation's path is added to. given is the app's base URL, or nil.

@@ -19,9 +19,10 @@ const (
 	textUnreachable      = "The API did not answer, and nothing was changed. It may come back later."
 
 	// In results.
-	textStatus   = "HTTP %d %s"
-	textRedirect = "The redirect was not followed."
-	textBodyLost = "The body broke off before its end."
-	textBodyCut  = "The body was cut at %d MiB."
-	textBinary   = "[%d bytes of type %q are left out, because they cannot be shown.]"
+	textStatus    = "HTTP %d %s"
+	textRedirect  = "The redirect was not followed."
+	textAnonymous = "No credentials were sent, because this operation is on another host than the API."
+	textBodyLost  = "The body broke off before its end."
+	textBodyCut   = "The body was cut at %d MiB."
+	textBinary    = "[%d bytes of type %q are left out, because they cannot be shown.]"
 )
