@@ -4,15 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
 
-	"github.com/natefinch/atomic"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/toolcrib/toolcrib/internal/textfile"
@@ -33,30 +29,9 @@ var bracketComment = regexp.MustCompile(`(?m)^[^'"#\n]*[\[{][ \t]+(#.*)`)
 // and synonyms that it lacks. A threshold in t replaces the file's for the same ranker.
 // A file that [ReadTuning] would refuse is left as it is.
 func WriteTuning(path string, t Tuning) error {
-	if err := writeTuning(path, t); err != nil {
+	err := textfile.Update(path, 0o644, func(old []byte) ([]byte, error) { return rewriteTuning(path, old, t) })
+	if err != nil {
 		return fmt.Errorf("catalog: %w", err)
-	}
-	return nil
-}
-
-func writeTuning(path string, t Tuning) error {
-	old, err := textfile.Read(path)
-	isNew := errors.Is(err, fs.ErrNotExist)
-	if err != nil && !isNew {
-		return err
-	}
-	text, err := rewriteTuning(path, old, t)
-	if err != nil || bytes.Equal(text, old) {
-		return err
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if err := atomic.WriteFile(path, bytes.NewReader(text)); err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
-	}
-	if isNew {
-		return os.Chmod(path, 0o644)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -104,6 +105,35 @@ func TestDraftKeepsWhatItHasWhenTheModelFails(t *testing.T) {
 		}
 		out, _ := sh.run(0, draftLine(provider(t, drafter)))
 		testkit.Contains(t, out, "1 tools drafted, and 1 up to date")
+	}
+}
+
+func TestDraftGoesOnPastAToolThatTheProviderRefusesAndNamesIt(t *testing.T) {
+	sh := newShell(t)
+	sh.write("small.json", draftTools)
+	filtering := provider(t, func(p bindertest.Prompt) bindertest.Reply {
+		if gjson.Get(p.Messages[len(p.Messages)-1].Text, "tool.name").Str == "charge" {
+			return bindertest.Reply{Fault: bindertest.FaultRejected, Text: "filtered"}
+		}
+		return drafter(p)
+	})
+	_, log := sh.run(1, draftLine(filtering)+" --parallel 1")
+	testkit.Contains(t, log, "warning: charge: ", "filtered")
+	testkit.Equal(t, sh.drafted(), []string{"refund: money back by scribe", "refund: undo the sale by scribe"})
+}
+
+func TestDraftKeepsEditsThatAreMadeWhileItRuns(t *testing.T) {
+	sh := newShell(t)
+	sh.write("small.json", draftTools)
+	sh.write("drafts.jsonl", `{"query": "deleted meanwhile", "tools": []}`)
+	const added = `{"query": "added meanwhile", "tools": []}` + "\n" + `{"query": "half writ`
+	var edit sync.Once
+	sh.run(0, draftLine(provider(t, func(p bindertest.Prompt) bindertest.Reply {
+		edit.Do(func() { sh.write("drafts.jsonl", added) })
+		return drafter(p)
+	})))
+	if text := sh.read("drafts.jsonl"); !strings.HasPrefix(text, added+"\n") || strings.Contains(text, "deleted") || len(sh.drafted()) != 4 {
+		t.Errorf("the file holds:\n%s", text)
 	}
 }
 

@@ -183,3 +183,25 @@ func TestAFileThatIsNotLinesOfCasesIsLeftAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestALineThatWasCutShortIsDropped(t *testing.T) {
+	const whole, next = `{"query":"old","tools":["a"]}` + "\n", `{"query":"größer","tools":["a"]}` + "\n"
+	for cut := range len(next) - 1 {
+		for _, zeros := range []string{"", "\x00\x00"} {
+			path := filepath.Join(t.TempDir(), "cases.jsonl")
+			testkit.Check(t, os.WriteFile(path, []byte(whole+next[:cut]+zeros), 0o600))
+			testkit.Must(record.Open(path)).OnEvent(t.Context(), requesttools.UseEvent{Operation: "größer", ToolIDs: []string{"a"}})
+			testkit.Equal(t, string(testkit.Must(os.ReadFile(path))), whole+next, next[:cut])
+		}
+	}
+}
+
+func TestRecordingGoesOnAfterAnEditorHasReplacedTheFile(t *testing.T) {
+	const edited = `{"query": "mine", "tools": []}`
+	path := filepath.Join(t.TempDir(), "cases.jsonl")
+	recorder := testkit.Must(record.Open(path))
+	testkit.Check(t, os.WriteFile(path+"~", []byte(edited), 0o600))
+	testkit.Check(t, os.Rename(path+"~", path))
+	recorder.OnEvent(t.Context(), requesttools.UseEvent{Operation: "new", ToolIDs: []string{"a"}})
+	testkit.Equal(t, string(testkit.Must(os.ReadFile(path))), edited+"\n"+`{"query":"new","tools":["a"]}`+"\n")
+}

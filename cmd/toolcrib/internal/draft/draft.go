@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -70,8 +71,8 @@ func Run(ctx context.Context, path string, sel *selector.Selector, opts Options)
 	for _, t := range topics {
 		group.Go(func() error {
 			requests, err := ask(ctx, sel, t, opts)
-			if err != nil && !isModelsFault(err) {
-				return err
+			if err != nil && !concernsOneQuestion(err) {
+				return fmt.Errorf("%s: %w", t.key, err)
 			}
 			mu.Lock()
 			defer mu.Unlock()
@@ -94,10 +95,12 @@ func Run(ctx context.Context, path string, sel *selector.Selector, opts Options)
 
 var errNoRequests = errors.New("the model's answer holds no JSON list of requests")
 
-// isModelsFault reports whether only this answer was bad, so that the other questions are still worth asking.
-func isModelsFault(err error) bool {
+// concernsOneQuestion reports whether the other questions are still worth asking. They are not if the provider is down,
+// or knows neither the key nor the model.
+func concernsOneQuestion(err error) bool {
 	if e, ok := errors.AsType[*binder.ModelError](err); ok {
-		return slices.Contains([]binder.Fault{binder.FaultTruncated, binder.FaultEmpty, binder.FaultRefused}, e.Fault)
+		return e.Fault != binder.FaultUnavailable && e.Fault != binder.FaultStalled &&
+			!slices.Contains([]int{http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusNotFound}, e.Status)
 	}
 	return errors.Is(err, errNoRequests)
 }

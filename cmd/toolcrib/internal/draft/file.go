@@ -1,17 +1,15 @@
 package draft
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/natefinch/atomic"
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
@@ -49,46 +47,57 @@ type drafts struct {
 // A casesFile is a file with one case on each line. It is not safe for concurrent use.
 type casesFile struct {
 	path      string
-	others    []string // the lines that are not drafts
-	drafts    map[string]drafts
-	unsaved   bool
+	atStart   map[string]drafts // by topic, as the file had them when it was opened
+	unsaved   map[string]drafts
 	lastSaved time.Time
 }
 
 // openCasesFile reads the file at path, which need not exist.
 func openCasesFile(path string) (*casesFile, error) {
-	f := &casesFile{path: path, drafts: map[string]drafts{}}
 	text, err := textfile.Read(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return f, nil
-	} else if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	found := sortLines(text)
+	if found.firstNotACase > 0 {
+		return nil, fmt.Errorf("%s:%d: drafts can only join a file that has one JSON case on each line; name another file", path, found.firstNotACase)
+	}
+	return &casesFile{path: path, atStart: found.drafts, unsaved: map[string]drafts{}}, nil
+}
+
+// sortedLines are the lines of a cases file, by who wrote them.
+type sortedLines struct {
+	drafts        map[string]drafts
+	others        []string
+	firstNotACase int // its line number, or 0
+}
+
+func sortLines(text []byte) sortedLines {
+	found := sortedLines{drafts: map[string]drafts{}}
 	for i, line := range strings.Split(string(text), "\n") {
 		if line = strings.TrimSpace(line); line == "" {
 			continue
 		}
 		var c draftedCase
-		if err := json.Unmarshal([]byte(line), &c); err != nil || c.Tools == nil {
-			return nil, fmt.Errorf("%s:%d: drafts can only join a file that has one JSON case on each line; name another file", path, i+1)
+		switch err := json.Unmarshal([]byte(line), &c); {
+		case err != nil || c.Tools == nil:
+			found.others, found.firstNotACase = append(found.others, line), cmp.Or(found.firstNotACase, i+1)
+		case c.Version == "":
+			found.others = append(found.others, line)
+		default:
+			found.drafts[c.key()] = drafts{c.Version, len(c.Tools) > 0, append(found.drafts[c.key()].lines, line)}
 		}
-		if c.Version == "" {
-			f.others = append(f.others, line)
-			continue
-		}
-		f.drafts[c.key()] = drafts{c.Version, len(c.Tools) > 0, append(f.drafts[c.key()].lines, line)}
 	}
-	f.path, err = filepath.EvalSymlinks(path)
-	return f, err
+	return found
 }
 
-func (f *casesFile) isUpToDate(t topic) bool { return f.drafts[t.key].version == t.version }
+func (f *casesFile) isUpToDate(t topic) bool { return f.atStart[t.key].version == t.version }
 
 // gone lists the tools that have drafts, but are not in the catalog. Their drafts stay, since a server may
 // only be switched off.
 func (f *casesFile) gone(cat *catalog.Catalog) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.drafts)), func(key string) bool {
-		return !f.drafts[key].forTool || cat.Lookup(key) != nil
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.atStart)), func(key string) bool {
+		return !f.atStart[key].forTool || cat.Lookup(key) != nil
 	})
 }
 
@@ -102,7 +111,7 @@ func (f *casesFile) replace(t topic, requests []string, model string) {
 	for _, request := range requests {
 		d.lines = append(d.lines, plain.JSON(draftedCase{request, tools, model, t.version}))
 	}
-	f.drafts[t.key], f.unsaved = d, true
+	f.unsaved[t.key] = d
 }
 
 func (f *casesFile) saveNowAndThen() error {
@@ -112,15 +121,23 @@ func (f *casesFile) saveNowAndThen() error {
 	return f.save()
 }
 
-// save replaces the file whole. The drafts follow the other lines, in an order that does not depend on timing.
+// save puts the new drafts into the file as it is now, since people may edit it during a run.
+// The drafts follow the other lines, in an order that does not depend on timing.
 func (f *casesFile) save() error {
-	if !f.unsaved {
+	if len(f.unsaved) == 0 {
 		return nil
 	}
-	lines := slices.Clone(f.others)
-	for _, key := range slices.Sorted(maps.Keys(f.drafts)) {
-		lines = append(lines, f.drafts[key].lines...)
+	err := textfile.Update(f.path, 0o600, func(old []byte) ([]byte, error) {
+		found := sortLines(old)
+		maps.Copy(found.drafts, f.unsaved)
+		lines := found.others
+		for _, key := range slices.Sorted(maps.Keys(found.drafts)) {
+			lines = append(lines, found.drafts[key].lines...)
+		}
+		return []byte(strings.Join(lines, "\n") + "\n"), nil
+	})
+	if err == nil {
+		f.unsaved, f.lastSaved = map[string]drafts{}, time.Now()
 	}
-	f.unsaved, f.lastSaved = false, time.Now()
-	return atomic.WriteFile(f.path, strings.NewReader(strings.Join(lines, "\n")+"\n"))
+	return err
 }
