@@ -3,7 +3,7 @@ package selector
 import (
 	"slices"
 
-	"github.com/toolcrib/toolcrib/selector/internal/tokens"
+	"github.com/toolcrib/toolcrib/selector/internal/scoring"
 )
 
 const (
@@ -101,7 +101,7 @@ func (s *search) cost(doc int) int {
 	if s.free(doc) {
 		return 0
 	}
-	return tokens.Estimate(s.tool(doc).Definition())
+	return scoring.Tokens(s.tool(doc).Definition())
 }
 
 // outside returns the tools that lack the query's tags and match much better than any that has them.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/toolcrib/toolcrib/selector/internal/confidence"
+	"github.com/toolcrib/toolcrib/selector/internal/scoring"
 )
 
 // strongConfidence is that of a strong match from a ranker that gives no confidence of its own.
@@ -79,7 +79,7 @@ func (s *search) confidence(text, doc int) float64 {
 	sure := s.assessment.Confidence(text, doc)
 	// A ranker that does not build on the lexical one may not read examples at all, so it is taken at its word.
 	if examples := s.traits(doc).examples; examples > 0 && s.request.lexicalReading() != nil {
-		return confidence.Of(confidence.Evidence(sure) / (1 + exampleDoubt*math.Log1p(float64(examples))))
+		return scoring.Confidence(scoring.Evidence(sure) / (1 + exampleDoubt*math.Log1p(float64(examples))))
 	}
 	return sure
 }

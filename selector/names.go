@@ -3,14 +3,13 @@ package selector
 import (
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/selector/internal/words"
+	"github.com/toolcrib/toolcrib/internal/words"
 )
 
 // layer is the tools of one catalog, and the exact names that they go by.
@@ -19,9 +18,7 @@ type layer struct {
 	tools  []*catalog.Entry
 	traits []traits  // one for each tool
 	names  directory // IDs, wire names, original names and given aliases
-	// subjects returns the subjects of each tool. Few catalogs need them, so they are found on first use.
-	subjects func() [][]subject
-	groups   directory // sources and given tags
+	groups directory // sources and given tags
 }
 
 // traits are what the selector's own rules need to know about a tool.
@@ -39,7 +36,6 @@ type directory struct {
 
 func newLayer(first int, tools []*catalog.Entry) *layer {
 	l := &layer{first: first, tools: tools, traits: make([]traits, len(tools))}
-	l.subjects = sync.OnceValue(func() [][]subject { return subjectsOf(tools) })
 	sources := map[string]int{}
 	var splitter words.Splitter
 	l.names.docs, l.groups.docs = make(map[string][]int, 2*len(tools)), map[string][]int{}

@@ -3,7 +3,7 @@ package selector
 import (
 	"slices"
 
-	"github.com/toolcrib/toolcrib/selector/internal/words"
+	"github.com/toolcrib/toolcrib/internal/words"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/selector/internal/words"
+	"github.com/toolcrib/toolcrib/internal/words"
 )
 
 // search is the working memory of one call to Select.

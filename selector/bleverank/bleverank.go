@@ -18,9 +18,9 @@ import (
 	"github.com/blevesearch/bleve/v2/mapping"
 	bleveindex "github.com/blevesearch/bleve_index_api"
 
+	"github.com/toolcrib/toolcrib/internal/words"
 	"github.com/toolcrib/toolcrib/selector"
-	"github.com/toolcrib/toolcrib/selector/internal/bm25"
-	"github.com/toolcrib/toolcrib/selector/internal/words"
+	"github.com/toolcrib/toolcrib/selector/internal/scoring"
 )
 
 // Options configures the ranker. Nil and the zero value both mean the defaults. Set at most one field.
@@ -85,7 +85,7 @@ type index struct {
 	mapping    mapping.IndexMapping
 	analyzerOf [numFields]string
 	segments   []segment
-	lengths    [numFields]bm25.Lengths
+	lengths    [numFields]scoring.Lengths
 	size       int
 	lexical    selector.Index // judges how strong a match is
 }

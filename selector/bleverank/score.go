@@ -8,9 +8,9 @@ import (
 
 	bleveindex "github.com/blevesearch/bleve_index_api"
 
+	"github.com/toolcrib/toolcrib/internal/words"
 	"github.com/toolcrib/toolcrib/selector"
-	"github.com/toolcrib/toolcrib/selector/internal/bm25"
-	"github.com/toolcrib/toolcrib/selector/internal/words"
+	"github.com/toolcrib/toolcrib/selector/internal/scoring"
 )
 
 // search is the terms of one request and their postings.
@@ -33,7 +33,7 @@ type occurrence struct {
 	field     selector.Field // the weightiest that has the term
 }
 
-func (t *term) score(o occurrence) float32 { return t.rarity * bm25.Saturate(o.frequency) }
+func (t *term) score(o occurrence) float32 { return t.rarity * scoring.Saturate(o.frequency) }
 
 // Score only ever analyzes the operation. No query is parsed, so no character in it has a special meaning.
 func (x *index) Score(ctx context.Context, req *selector.Request) (selector.Assessment, error) {
@@ -92,7 +92,7 @@ func (s *search) load(ctx context.Context, t *term) error {
 			}
 		}
 	}
-	t.rarity = bm25.Rarity(len(t.docs), s.size)
+	t.rarity = scoring.Rarity(len(t.docs), s.size)
 	return nil
 }
 
@@ -113,7 +113,7 @@ func (s *search) loadField(ctx context.Context, t *term, seg segment, field sele
 			o.field = field
 		}
 		length := float32(1 / (posting.Norm * posting.Norm))
-		o.frequency += float32(posting.Freq) * bm25.Worth(field.Weight(), length, s.lengths[field].Mean())
+		o.frequency += float32(posting.Freq) * scoring.Worth(field.Weight(), length, s.lengths[field].Mean())
 		t.docs[doc] = o
 	}
 }

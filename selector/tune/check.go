@@ -9,7 +9,7 @@ import (
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/selector"
-	"github.com/toolcrib/toolcrib/selector/internal/tokens"
+	"github.com/toolcrib/toolcrib/selector/internal/scoring"
 )
 
 const (
@@ -104,4 +104,4 @@ func Check(ctx context.Context, sel *selector.Selector, opts *Options) (*Finding
 
 // EstimateTokens estimates what a definition costs in a request, at four bytes of its JSON to a token.
 // No tokenizer is involved, and each provider's count differs.
-func EstimateTokens(d catalog.Definition) int { return tokens.Estimate(d) }
+func EstimateTokens(d catalog.Definition) int { return scoring.Tokens(d) }

@@ -12,7 +12,7 @@ import (
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/selector"
-	"github.com/toolcrib/toolcrib/selector/internal/tokens"
+	"github.com/toolcrib/toolcrib/selector/internal/scoring"
 )
 
 // depth is how far down a missed tool is looked for.
@@ -170,7 +170,7 @@ func (c labelled) ask(ctx context.Context, sel *selector.Selector, limit int, ex
 func boundTokens(matches []selector.Match) (sum int) {
 	for _, m := range matches {
 		if m.Bound {
-			sum += tokens.Estimate(m.Tool.Definition())
+			sum += scoring.Tokens(m.Tool.Definition())
 		}
 	}
 	return sum

@@ -1,7 +1,7 @@
 package tune
 
 import (
-	"github.com/toolcrib/toolcrib/selector/internal/words"
+	"github.com/toolcrib/toolcrib/internal/words"
 )
 
 // A term is a word that says something, as it was written and as the ranker compares it.

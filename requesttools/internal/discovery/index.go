@@ -17,7 +17,9 @@ type index struct {
 	provider catalog.Provider // of the selector's catalog
 	overview overview         // for a caller who sees everything
 	tool     *catalog.Entry   // request_tools with that overview
-	err      error
+	// vocabulary is found on first use, since few catalogs have tools with no source.
+	vocabulary func() vocabulary
+	err        error
 	// rebuild tries again. It is set if err may pass.
 	rebuild func(context.Context) *index
 
@@ -38,7 +40,9 @@ func newIndex(sel *selector.Selector, err error, static bool) *index {
 	if err != nil {
 		return &index{err: err}
 	}
-	ix := &index{selector: sel, provider: sel.Catalog(), overview: overviewOf(sel, nil)}
+	vocabulary := sync.OnceValue(func() vocabulary { return vocabularyOf(sel.Catalog()) })
+	ix := &index{selector: sel, provider: sel.Catalog(), vocabulary: vocabulary}
+	ix.overview = ix.overviewOf(nil)
 	if !static {
 		ix.provider = snapshot{ix.provider}
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/portable"
-	"github.com/toolcrib/toolcrib/selector"
 )
 
 // ToolID is the ID of request_tools.
@@ -51,13 +50,12 @@ type overview struct {
 }
 
 // overviewOf describes the tools that visible picks.
-func overviewOf(sel *selector.Selector, visible catalog.Filter) overview {
-	sources := sel.Catalog().Sources(visible)
+func (ix *index) overviewOf(visible catalog.Filter) overview {
+	sources := ix.selector.Catalog().Sources(visible)
 	undescribed := slices.ContainsFunc(sources, isAnonymous)
 	about := overview{groups: textSources(sources)}
 	if undescribed {
-		subjects := sel.Subjects(func(e *catalog.Entry) bool { return e.Source() == "" && visible.Allows(e) }, maxSubjects)
-		about.subjects = textSubjects(subjects, overviewBytes-len(about.groups))
+		about.subjects = textSubjects(ix.vocabulary().commonest(visible), overviewBytes-len(about.groups))
 	}
 	return about
 }
@@ -70,7 +68,7 @@ func (s *Search) overview() overview {
 	if s.offer.Visible == nil {
 		return s.index.overview
 	}
-	return overviewOf(s.index.selector, s.offer.Visible)
+	return s.index.overviewOf(s.offer.Visible)
 }
 
 // groups is the overview's groups alone, which are quicker to find.

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/toolcrib/toolcrib/selector"
-	"github.com/toolcrib/toolcrib/selector/internal/confidence"
+	"github.com/toolcrib/toolcrib/selector/internal/scoring"
 )
 
 const (
@@ -70,8 +70,8 @@ func fuse(req *selector.Request, lexical selector.Assessment, cosines [][]float3
 		Confidence: func(text, doc int) float64 {
 			size := max(len(req.Scores[text]), minAveraged)
 			enough := evenCloseness + closenessPerSize*math.Log(float64(size)/100)
-			byWords := confidence.Evidence(lexical.Confidence(text, doc))
-			return confidence.Of(float64(texts[text].outright(doc))/enough + wordsWeight*byWords)
+			byWords := scoring.Evidence(lexical.Confidence(text, doc))
+			return scoring.Confidence(float64(texts[text].outright(doc))/enough + wordsWeight*byWords)
 		},
 		Explain: func(doc int) []selector.Reason {
 			reasons := lexical.Explain(doc)

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/toolcrib/toolcrib/internal/words"
 	"github.com/toolcrib/toolcrib/selector"
-	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
 
 // index is the lexical index plus the vectors of each layer of the catalog.

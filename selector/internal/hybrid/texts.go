@@ -4,8 +4,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/toolcrib/toolcrib/internal/words"
 	"github.com/toolcrib/toolcrib/selector"
-	"github.com/toolcrib/toolcrib/selector/internal/words"
 )
 
 const (

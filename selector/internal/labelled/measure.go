@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/selector"
@@ -75,4 +76,16 @@ func (q Quality) Require(tb testing.TB, worst Quality) {
 		q.Bound > worst.Bound || q.FalsePreload > worst.FalsePreload {
 		tb.Errorf("got %+v; want no worse than %+v", q, worst)
 	}
+}
+
+// MedianTime returns the median time that do takes over n calls.
+func MedianTime(n int, do func(i int)) time.Duration {
+	times := make([]time.Duration, n)
+	for i := range times {
+		start := time.Now()
+		do(i)
+		times[i] = time.Since(start)
+	}
+	slices.Sort(times)
+	return times[n/2]
 }

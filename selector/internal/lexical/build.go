@@ -5,15 +5,15 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/toolcrib/toolcrib/selector/internal/bm25"
-	"github.com/toolcrib/toolcrib/selector/internal/words"
+	"github.com/toolcrib/toolcrib/internal/words"
+	"github.com/toolcrib/toolcrib/selector/internal/scoring"
 )
 
 // A segmentBuilder makes a segment in two passes. The first reads the text into numbered terms and measures the
 // fields. The second needs the fields' mean lengths, and weighs each term in each document.
 type segmentBuilder struct {
 	*segment
-	lengths  *[NumFields]bm25.Lengths
+	lengths  *[NumFields]scoring.Lengths
 	splitter words.Splitter
 	stemmer  words.Stemmer
 
@@ -47,7 +47,7 @@ type tally struct {
 }
 
 // buildSegment indexes docs, numbering them from first, and adds their fields to lengths.
-func buildSegment(ctx context.Context, first int, docs []*Document, lengths *[NumFields]bm25.Lengths) (*segment, error) {
+func buildSegment(ctx context.Context, first int, docs []*Document, lengths *[NumFields]scoring.Lengths) (*segment, error) {
 	b := &segmentBuilder{
 		segment: &segment{first: first}, lengths: lengths,
 		uses: make([]use, 0, expectedUses(docs)), spans: make([]span, len(docs)), repeated: map[string][2]int{},
@@ -219,7 +219,7 @@ func (b *segmentBuilder) layOut() {
 func (b *segmentBuilder) weigh(doc int32, uses []use, lengths [NumFields]int32) {
 	var worth [NumFields]float32
 	for field := range NumFields {
-		worth[field] = bm25.Worth(field.Weight(), float32(lengths[field]), b.lengths[field].Mean())
+		worth[field] = scoring.Worth(field.Weight(), float32(lengths[field]), b.lengths[field].Mean())
 	}
 	b.touched = b.touched[:0]
 	for _, u := range uses {
@@ -232,7 +232,7 @@ func (b *segmentBuilder) weigh(doc int32, uses []use, lengths [NumFields]int32) 
 	}
 	for _, number := range b.touched {
 		t, l := &b.tallies[number], &b.lists[number]
-		b.postings[l.end], b.fields[l.end] = posting{doc, bm25.Saturate(t.frequency)}, t.fields
+		b.postings[l.end], b.fields[l.end] = posting{doc, scoring.Saturate(t.frequency)}, t.fields
 		l.end++
 		*t = tally{}
 	}

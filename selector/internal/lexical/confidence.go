@@ -3,7 +3,7 @@ package lexical
 import (
 	"math"
 
-	"github.com/toolcrib/toolcrib/selector/internal/confidence"
+	"github.com/toolcrib/toolcrib/selector/internal/scoring"
 )
 
 const (
@@ -26,5 +26,5 @@ func (s *Search) Confidence(text, doc int) float64 {
 	if o.anywhere == 1 && !o.action && !o.isStrong() {
 		evidence *= loneWordShare
 	}
-	return confidence.Of(evidence / evenEvidence / max(1, rare/smallRarity))
+	return scoring.Confidence(evidence / evenEvidence / max(1, rare/smallRarity))
 }

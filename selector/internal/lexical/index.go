@@ -10,7 +10,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/toolcrib/toolcrib/selector/internal/bm25"
+	"github.com/toolcrib/toolcrib/selector/internal/scoring"
 )
 
 // An Index has one segment for each layer of the catalog. A word's rarity is worked out across all of them at
@@ -19,7 +19,7 @@ import (
 type Index struct {
 	segments []*segment
 	size     int // the number of documents
-	lengths  [NumFields]bm25.Lengths
+	lengths  [NumFields]scoring.Lengths
 	// rarities[n] is the rarity of a term that n documents have. It saves a logarithm for most terms.
 	// A term that no document has counts as if one did.
 	rarities [32]float32
@@ -40,7 +40,7 @@ func (x *Index) Extend(ctx context.Context, docs []*Document) (*Index, error) {
 	}
 	grown.segments = append(slices.Clip(x.segments), seg)
 	for docs := range grown.rarities {
-		grown.rarities[docs] = bm25.Rarity(max(docs, 1), max(grown.size, docs, 1))
+		grown.rarities[docs] = scoring.Rarity(max(docs, 1), max(grown.size, docs, 1))
 	}
 	if len(grown.segments) == 1 {
 		grown.interpretAhead()
@@ -83,7 +83,7 @@ func (x *Index) rarity(docs int) float32 {
 	if docs < len(x.rarities) {
 		return x.rarities[docs]
 	}
-	return bm25.Rarity(docs, x.size)
+	return scoring.Rarity(docs, x.size)
 }
 
 // listIn returns the list of a reading's term in one segment. The reading remembers it for the first.

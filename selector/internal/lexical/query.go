@@ -3,7 +3,7 @@ package lexical
 import (
 	"unicode/utf8"
 
-	"github.com/toolcrib/toolcrib/selector/internal/words"
+	"github.com/toolcrib/toolcrib/internal/words"
 )
 
 // A queryTerm is a distinct term of the request. In a list of them, each word is followed by its other readings.

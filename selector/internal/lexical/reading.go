@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/selector/internal/words"
+	"github.com/toolcrib/toolcrib/internal/words"
 )
 
 // What a term of the query counts for, where an ordinary word counts 1.

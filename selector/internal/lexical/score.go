@@ -3,7 +3,7 @@ package lexical
 import (
 	"math/bits"
 
-	"github.com/toolcrib/toolcrib/selector/internal/words"
+	"github.com/toolcrib/toolcrib/internal/words"
 )
 
 // nameBoost is the most that a tool gains for having its whole name in the query.

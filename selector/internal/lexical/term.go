@@ -3,7 +3,7 @@ package lexical
 import (
 	"slices"
 
-	"github.com/toolcrib/toolcrib/selector/internal/words"
+	"github.com/toolcrib/toolcrib/internal/words"
 )
 
 // A term is something that a query and a tool can have in common. It is a hash, and so is the same in every

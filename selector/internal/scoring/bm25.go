@@ -1,9 +1,8 @@
-// Package bm25 holds the BM25F formulas that the word-based rankers share.
-// Results are flat around its constants, which is why they are round.
-package bm25
+package scoring
 
 import "math"
 
+// These are the constants of BM25F. Results are flat around them, which is why they are round.
 const (
 	k1 = 1.2
 	b  = 0.5

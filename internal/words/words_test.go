@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/toolcrib/toolcrib/selector/internal/words"
+	"github.com/toolcrib/toolcrib/internal/words"
 )
 
 // split marks each second reading with a plus.
