@@ -8,14 +8,14 @@ import (
 	"github.com/toolcrib/toolcrib/selector/internal/encoder/kernel"
 )
 
-// comparing is the working memory of one comparison of a request with the tools.
-type comparing struct {
+// comparison is the working memory of one comparison of a request with the tools.
+type comparison struct {
 	queries   kernel.Rows
 	quantized kernel.Quantized
 	products  kernel.Rows
 }
 
-var scorings = sync.Pool{New: func() any { return new(comparing) }}
+var comparisons = sync.Pool{New: func() any { return new(comparison) }}
 
 // ready returns the vectors of each layer. If some are missing it says why, and tries for them in the background.
 func (x *index) ready(ctx context.Context) (layers []*kernel.Matrix, err error) {
@@ -35,8 +35,8 @@ func (x *index) cosines(ctx context.Context, texts []string) ([][]float32, error
 	if err != nil {
 		return nil, err
 	}
-	s := scorings.Get().(*comparing)
-	defer scorings.Put(s)
+	s := comparisons.Get().(*comparison)
+	defer comparisons.Put(s)
 	if err := x.embedQueries(ctx, texts, &s.queries); err != nil {
 		return nil, fmt.Errorf("embedding the operation: %w", err)
 	}
