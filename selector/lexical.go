@@ -20,7 +20,7 @@ func (lexicalRanker) Index(ctx context.Context, docs []Document) (Index, error) 
 // lexicalIndex makes an [Index] of the one in package lexical, which knows nothing of this package.
 type lexicalIndex struct{ index *lexical.Index }
 
-// Name is called by [Selector.RankerName].
+// Name is what a tuning file calls this ranker.
 func (lexicalIndex) Name() string { return "lexical" }
 
 func (x lexicalIndex) Extend(ctx context.Context, docs []Document) (Index, error) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/selector/internal/words"
+	"github.com/toolcrib/toolcrib/internal/words"
 )
 
 // A glossary adds synonyms to the text of tools, so that every ranker finds a tool by either word.

@@ -90,7 +90,7 @@ type index struct {
 	lexical    selector.Index // judges how strong a match is
 }
 
-// Name is called by [selector.Selector.RankerName].
+// Name is what a tuning file calls this ranker.
 func (*index) Name() string { return "bleve" }
 
 type segment struct {

@@ -3,6 +3,7 @@ package tune
 // This file tries a tuning on cases that it was not made from.
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math/rand/v2"
@@ -29,8 +30,6 @@ type experiment struct {
 	lessons [][]lesson
 	ranker  selector.Ranker
 	step    func()
-	// rankerName is known once something has been tried.
-	rankerName string
 }
 
 func newExperiment(base *catalog.Catalog, cases []labelled, opts *Options) *experiment {
@@ -109,7 +108,6 @@ func (x *experiment) try(ctx context.Context, tuning toolTunings, parts ...[]lab
 	if err := sel.Wait(ctx); err != nil {
 		return nil, err
 	}
-	x.rankerName = sel.RankerName()
 	trials := make([][]trial, len(parts))
 	for i, part := range parts {
 		for _, c := range part {
@@ -141,4 +139,13 @@ func (x *experiment) tryWithTags(ctx context.Context, tuning toolTunings, untagg
 		x.step()
 	}
 	return untagged, nil
+}
+
+// rankerName returns the name that the ranker has in a tuning file, or "" if it has none. See [selector.Index].
+func (x *experiment) rankerName(ctx context.Context) (string, error) {
+	index, err := cmp.Or(x.ranker, selector.Lexical()).Index(ctx, nil)
+	if named, ok := index.(interface{ Name() string }); ok && err == nil {
+		return named.Name(), nil
+	}
+	return "", err
 }

@@ -82,7 +82,9 @@ func Tune(ctx context.Context, cat *catalog.Catalog, cases []Case, opts *Options
 		after = before
 	}
 	result.adopt(cat, generate(base, slices.Concat(x.lessons...)), tagged)
-	result.Ranker = x.rankerName
+	if result.Ranker, err = x.rankerName(ctx); err != nil {
+		return nil, err
+	}
 	result.measure(before, after)
 	result.setThreshold(slices.Concat(after...))
 	return result, nil

@@ -60,7 +60,7 @@ func (x *index) Extend(ctx context.Context, docs []selector.Document) (selector.
 	return &index{ranker: x.ranker, lexical: lexical, layers: append(slices.Clip(x.layers), l), size: size}, nil
 }
 
-// Name is called by [selector.Selector.RankerName]. Each model has confidences of its own.
+// Name is what a tuning file calls this ranker. Each model has confidences of its own.
 func (x *index) Name() string { return "hybrid " + x.embedder.Model() }
 
 // Wait is called by [selector.Selector.Wait].
