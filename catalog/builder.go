@@ -17,7 +17,7 @@ const maxTools = 250_000
 // A Builder gathers tools for a [Catalog]. Its methods return the builder, and
 // [Builder.Build] reports every problem. It is not safe for concurrent use.
 type Builder struct {
-	registrations  []registration
+	registrations  []*registration
 	included       []*Entry
 	skipped        []*Problem
 	sources        map[string]Source
@@ -92,7 +92,7 @@ func (b *Builder) register(r registration) *Builder {
 	t := &r.tool
 	t.Schema, t.Tags, t.Aliases, t.Examples = slices.Clone(t.Schema), slices.Clone(t.Tags), slices.Clone(t.Aliases), slices.Clone(t.Examples)
 	t.Needs, t.MCP, t.ShownSchema = slices.Clone(t.Needs), slices.Clone(t.MCP), slices.Clone(t.ShownSchema)
-	b.registrations = append(b.registrations, r)
+	b.registrations = append(b.registrations, &r)
 	return b
 }
 
@@ -157,7 +157,7 @@ func (b *Builder) Build() (*Catalog, error) {
 	entries := slices.Grow(slices.Clone(b.included), len(b.registrations))
 	prepared, flaws := make([]*Entry, len(b.registrations)), make([]error, len(b.registrations))
 	parallel.Each(len(prepared), func(i int) {
-		r := b.registrations[i]
+		r := *b.registrations[i]
 		r.tool.Handler = b.errorRules.wrap(r.tool.Handler)
 		prepared[i], flaws[i] = newEntry(r)
 	})

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -200,7 +201,7 @@ func (f *toolsFile) enter(group fields, in scope) scope {
 
 func (f *toolsFile) readTool(item fields, offset int, in scope) {
 	item, in = unwrap(item, in)
-	source := cmp.Or(item.get("source").Str, in.source)
+	source := strings.Clone(cmp.Or(item.get("source").Str, in.source)) // A part of the file's text would keep all of it in memory.
 	tool, err := decodeTool(item, in)
 	if err != nil {
 		f.builder.Skip(source, tool.Name, fmt.Errorf("%s:%d: %w", f.name, f.line(offset), err))

@@ -46,6 +46,7 @@ type commands struct {
 }
 
 func main() {
+	keepWithinMemoryCap()
 	con := newConsole()
 	parser := kong.Must(new(commands),
 		kong.Name("toolcrib"),

@@ -40,8 +40,9 @@ func Prepare(raw string) (*Schema, error) {
 		return nil, err
 	}
 	s := &Schema{full: n.out.String(), Wire: n.out.String()}
-	if n.intricate { // otherwise the normalizer has checked it all, and compiling can wait for a call
-		if _, err := s.validator(); err != nil {
+	if n.intricate { // otherwise the normalizer has checked it all
+		// The compiled form is large, and most tools are never called, so it is not kept until one is.
+		if _, err := compile(s.full); err != nil {
 			return nil, fmt.Errorf("schema: %w", err)
 		}
 		if s.Wire = flatten(gjson.Parse(s.full)); s.Wire != s.full {

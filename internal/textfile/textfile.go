@@ -27,14 +27,18 @@ func Read(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err == nil && info.Size() > MaxBytes {
-		return nil, fmt.Errorf("%s: %w", path, ErrTooLarge)
-	}
-	data, err := io.ReadAll(io.LimitReader(f, MaxBytes+1))
+	info, err := f.Stat()
 	if err != nil {
 		return nil, err
 	}
-	return Decode(path, data)
+	if info.Size() > MaxBytes {
+		return nil, fmt.Errorf("%s: %w", path, ErrTooLarge)
+	}
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if _, err := data.ReadFrom(io.LimitReader(f, MaxBytes+1)); err != nil { // A pipe has no size.
+		return nil, err
+	}
+	return Decode(path, data.Bytes())
 }
 
 // Decode returns data as UTF-8 without a byte-order mark. Errors begin with name.
