@@ -24,6 +24,15 @@ const questionName = "approval"
 // emptyForm has no fields, so that the user only accepts or declines.
 const emptyForm = `{"type":"object","properties":{}}`
 
+// asking is what the context of [Options.Approve] holds for [Ask].
+type asking struct {
+	*request
+	// mayWait says that the call has a place among those that wait for a person.
+	mayWait bool
+}
+
+type askingKey struct{}
+
 // Ask puts a call to the client's user through elicitation, with the tool's ID and its arguments.
 // It is the default [Options.Approve]. An Approve of your own may call it with the context that it was
 // given, and must return any error but [ErrCannotAsk] as it is.
@@ -32,7 +41,7 @@ const emptyForm = `{"type":"object","properties":{}}`
 // the answer. Approve is then called a second time. The answer is good once, for the same caller, tool,
 // schema and arguments, and until [Options.ApprovalTimeout] has passed.
 func Ask(ctx context.Context, call binder.Invocation) (bool, error) {
-	r, ok := ctx.Value(requestKey{}).(*request)
+	r, ok := ctx.Value(askingKey{}).(asking)
 	if !ok {
 		return false, errors.New("mcpserve: Ask needs the context that Options.Approve is given")
 	}
@@ -73,7 +82,10 @@ func showsForms(client *mcp.ClientCapabilities) bool {
 func accepts(answer *mcp.ElicitResult) bool { return answer.Action == "accept" }
 
 // askAndWait asks as the older revisions do, with a request to the client while the call stays open.
-func (r *request) askAndWait(ctx context.Context, elicit func(context.Context, *mcp.ElicitParams) (*mcp.ElicitResult, error), question *mcp.ElicitParams) (bool, error) {
+func (r asking) askAndWait(ctx context.Context, elicit func(context.Context, *mcp.ElicitParams) (*mcp.ElicitResult, error), question *mcp.ElicitParams) (bool, error) {
+	if !r.mayWait {
+		return false, catalog.Errorf(textTooManyQuestions)
+	}
 	waiting, cancel := context.WithTimeout(ctx, r.server.opts.ApprovalTimeout)
 	defer cancel()
 	answer, err := elicit(waiting, question)

@@ -194,3 +194,17 @@ func FuzzTicket(f *testing.F) {
 		testkit.Equal(t, s.refunds.Load(), 0, "refunds")
 	})
 }
+
+func TestUnansweredQuestionsKeepNoSearchOut(t *testing.T) {
+	s, w := newShop(), way{http: true, revision: oldRevision}
+	url := listen(t, serve(s, binder.Policy{}, &mcpserve.Options{MaxCalls: 1}).Handler(nil))
+	asked, answered, result := make(chan string), make(chan struct{}), make(chan string)
+	client := w.dial(t, bearer("ann").at(url), answering("accept", func(question string) { asked <- question; <-answered }))
+	go func() { result <- call(t, client, "call_tool", refundOne) }()
+	<-asked
+	testkit.Contains(t, call(t, client, "request_tools", `{"operation":"refund"}`), `"name":"refund"`)
+	testkit.Contains(t, call(t, client, "call_tool", refundOne), "too many questions are unanswered")
+	close(answered)
+	testkit.Equal(t, <-result, "refunded")
+	testkit.Equal(t, call(t, client, "echo", "{}"), "{}")
+}

@@ -3,6 +3,7 @@ package mcpserve
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -18,28 +19,31 @@ import (
 type request struct {
 	*mcp.CallToolRequest
 	server *Server
+	seat   *seat
+	// fitted is what a model in a loop would read of the result.
+	fitted atomic.Pointer[binder.Result]
 	// offer is the latest that the toolset has made for this call.
 	offer atomic.Pointer[binder.Offer]
 	// question is the result to send if [Ask] has paused the call.
 	question *mcp.CallToolResult
 }
 
-// requestKey holds the *request in the context that [Options.Approve] is given.
-type requestKey struct{}
-
 // call serves tools/call.
 func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	if !s.calls.TryAcquire(1) {
+	r := &request{CallToolRequest: req, server: s, seat: s.running.enter(len(req.Params.Arguments))}
+	if r.seat == nil {
 		return failure(textBusy), nil
 	}
-	defer s.calls.Release(1)
+	defer r.seat.leave()
+	// The SDK ends the request's context once it has written the response.
+	ctx, claim := s.results.Open(ctx)
+	context.AfterFunc(ctx, claim.Release)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if life, ok := ctx.Value(lifeKey{}).(context.Context); ok {
 		defer context.AfterFunc(life, cancel)()
 	}
 
-	r := &request{CallToolRequest: req, server: s}
 	call := binder.Call{Name: req.Params.Name, Arguments: string(req.Params.Arguments)}
 	readOnly := call.Name == portable.CallReadTool
 	if readOnly {
@@ -57,11 +61,20 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 	if call.Name != portable.CallTool {
 		tool := r.named(call.Name)
 		if tool == nil && ended.Outcome == binder.OutcomeRejected {
-			return nil, unknownToolError(binder.Result{Parts: ended.Result.Parts}.Text())
+			return nil, invalidParams(binder.Result{Parts: ended.Result.Parts}.Text())
 		}
 		wantsStructure = tool != nil && outputSchema(tool).Exists()
 	}
 	result := resultFor(ended.Result, wantsStructure, isOldRevision(req.ProtocolVersion()))
+	if textBytes(ended.Result) > s.opts.MaxResultBytes {
+		result.Content = blocksOfParts(r.fitted.Load().Parts)
+		if !wantsStructure { // Otherwise the client checks it against the schema, so it can be neither cut nor left out.
+			result.StructuredContent = nil
+		}
+	}
+	if size := sizeOf(result); !claim.Keep(size) {
+		return failure(fmt.Sprintf(textNoRoom, size)), nil
+	}
 	if len(ended.Bound) > 0 {
 		result.Content = append(result.Content, &mcp.TextContent{Text: textDefinitions(ended.Bound)})
 	}
@@ -72,8 +85,11 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 func (r *request) loop() binder.Loop {
 	opts := &r.server.opts
 	loop := binder.Loop{Tools: r, Middleware: opts.Middleware, OnEvent: r.onEvent, Trace: opts.Trace, ToolTimeout: opts.ToolTimeout}
+	loop.MaxResultBytes = opts.MaxResultBytes
 	loop.Approve = func(ctx context.Context, call binder.Invocation) (bool, error) {
-		return opts.Approve(context.WithValue(ctx, requestKey{}, r), call)
+		comeBack, aside := r.stepAside(ctx)
+		defer comeBack()
+		return opts.Approve(context.WithValue(ctx, askingKey{}, asking{r, aside}), call)
 	}
 	if answer := r.answer(); answer != nil && !accepts(answer) {
 		// The user's refusal stands even if the call has stopped needing approval since they were asked.
@@ -89,8 +105,11 @@ func refuse(context.Context, binder.Invocation, func(context.Context) (catalog.R
 // Offer implements [binder.Toolset] with the server's toolset, whose searches it tells about call_read_tool.
 func (r *request) Offer(ctx context.Context, step binder.Step) (binder.Offer, error) {
 	offer, err := r.server.tools.Offer(discovery.WithCallThrough(ctx, callThrough), step)
+	if err != nil {
+		return offer, err
+	}
 	r.offer.Store(&offer)
-	return offer, err
+	return offer, r.checkParamHeaders(ctx)
 }
 
 // named returns the caller's tool with this wire name, or nil.

@@ -18,7 +18,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/toolcrib/toolcrib/internal/loopback"
 )
@@ -49,7 +48,8 @@ type HTTPOptions struct {
 	// MaxBodyBytes is the size of the largest request. The default is 4 MiB.
 	MaxBodyBytes int64
 	// MaxRequests is the most requests that are served at once, and also the most clients that listen
-	// for changes. One more gets status 503. The default is 1,024.
+	// for changes. A request counts once more for each 128 KiB of its body, and not at all while it waits
+	// for a person. One more gets status 503. The default is 1,024.
 	MaxRequests int
 }
 
@@ -73,7 +73,7 @@ func (s *Server) Handler(opts *HTTPOptions) http.Handler {
 	})
 	return &handler{
 		opts: o, sdk: sdk, old: &oldRevisions{sdk: sdk, caller: s.opts.Caller},
-		requests: semaphore.NewWeighted(int64(o.MaxRequests)), listeners: semaphore.NewWeighted(int64(o.MaxRequests)),
+		requests: room{size: int64(o.MaxRequests)}, listeners: room{size: int64(o.MaxRequests)},
 	}
 }
 
@@ -83,7 +83,7 @@ type handler struct {
 	sdk  http.Handler
 	old  *oldRevisions
 	// Clients that only listen are counted apart, so that they cannot keep calls out.
-	requests, listeners *semaphore.Weighted
+	requests, listeners room
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -94,16 +94,21 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, reason, status)
 		return
 	}
-	places := h.requests
+	places := &h.requests
 	if r.Header.Get("Mcp-Method") == "subscriptions/listen" {
-		places = h.listeners
+		places = &h.listeners
 	}
-	if !places.TryAcquire(1) {
+	size := r.ContentLength
+	if size < 0 || size > h.opts.MaxBodyBytes {
+		size = h.opts.MaxBodyBytes
+	}
+	seat := places.enter(int(size))
+	if seat == nil {
 		w.Header().Set("Retry-After", "1")
 		http.Error(w, fmt.Sprintf("the server is at its limit of %d requests at once", h.opts.MaxRequests), http.StatusServiceUnavailable)
 		return
 	}
-	defer places.Release(1)
+	defer seat.leave()
 
 	body, err := readBody(w, r, h.opts.MaxBodyBytes)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
@@ -114,12 +119,12 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// A stream cannot be resumed, so a call whose client has gone is cancelled.
-	r = r.WithContext(context.WithValue(r.Context(), lifeKey{}, r.Context()))
+	r = r.WithContext(context.WithValue(context.WithValue(r.Context(), lifeKey{}, r.Context()), httpSeatKey{}, seat))
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	if isOldRevision(r.Header.Get("Mcp-Protocol-Version")) && r.Method == http.MethodPost {
 		h.old.serve(w, r, body)
 	} else {
-		h.sdk.ServeHTTP(w, r)
+		serveRefusably(h.sdk, w, r, body)
 	}
 }
 

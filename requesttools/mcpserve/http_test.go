@@ -2,6 +2,7 @@ package mcpserve_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
 )
@@ -123,4 +125,47 @@ func FuzzRequest(f *testing.F) {
 		}
 		testkit.Equal(t, s.refunds.Load(), 0, "refunds")
 	})
+}
+
+func TestParamHeadersMustMatchTheArguments(t *testing.T) {
+	listed := returning("listed", catalog.TextResult("ran"), nil)
+	listed.Schema = json.RawMessage(`{"type":"object","properties":{"region":{"type":"string","x-mcp-header":"Region"},
+		"page":{"type":"object","properties":{"size":{"type":"integer","x-mcp-header":"Size"}}}}}`)
+	unlisted := listed
+	unlisted.Name = "unlisted"
+	handler := serve(newShop(listed, unlisted), binder.Policy{Pinned: []string{"shop/listed"}}, nil).Handler(nil)
+	for _, c := range []struct {
+		tool, arguments, header, value string
+		want                           int
+	}{
+		{"listed", `{"region":"eu"}`, "Region", "eu", 200},
+		{"listed", `{"region":"é"}`, "Region", "=?base64?w6k=?=", 200},
+		{"listed", `{"page":{"size":5}}`, "Size", "5.0", 200},
+		{"listed", `{}`, "Other", "x", 200},
+		{"unlisted", `{"region":"eu"}`, "Other", "x", 200},
+		{"listed", `{"region":"eu"}`, "Region", "us", 400},
+		{"listed", `{"region":"eu"}`, "Other", "x", 400},
+		{"listed", `{"region":"é"}`, "Region", "é", 400},
+		{"listed", `{}`, "Region", "", 400},
+		{"listed", `{"page":{"size":5}}`, "Size", "6", 400},
+		{"unlisted", `{"region":"eu"}`, "Region", "us", 400},
+	} {
+		body := fmt.Sprintf(`{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":%q,"arguments":%s,"_meta":{
+			"io.modelcontextprotocol/protocolVersion":%q,"io.modelcontextprotocol/clientCapabilities":{}}}}`, c.tool, c.arguments, newRevision)
+		response := post(handler, local, headers{"Mcp-Protocol-Version": newRevision, "Mcp-Method": "tools/call", "Mcp-Name": c.tool, "Mcp-Param-" + c.header: c.value}, body)
+		testkit.Equal(t, response.Code, c.want, fmt.Sprint(c))
+		testkit.Contains(t, response.Body, `"id":7`, map[int]string{200: `"ran"`, 400: "-32020"}[c.want])
+	}
+}
+
+func TestALargeRequestTakesMorePlaces(t *testing.T) {
+	s := newShop()
+	client := way{revision: newRevision}.connect(t, serve(s, binder.Policy{}, &mcpserve.Options{MaxCalls: 3, OnEvent: func(context.Context, binder.Event) {}}), nil)
+	large := `{"text":"` + strings.Repeat("x", 150<<10) + `"}`
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	go func() { _, _ = client.CallTool(ctx, params("wait", large)) }()
+	<-s.waiting
+	testkit.Contains(t, call(t, client, "echo", large), "at its limit")
+	testkit.Equal(t, call(t, client, "echo", "{}"), "{}")
 }

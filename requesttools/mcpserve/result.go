@@ -110,3 +110,31 @@ func metaOf(object gjson.Result) mcp.Meta {
 	}
 	return meta
 }
+
+// textBytes returns how much a model would have to read of a result.
+func textBytes(result catalog.Result) (size int) {
+	if len(result.Parts) == 0 {
+		return len(gjson.GetBytes(result.MCP(), "structuredContent").Raw)
+	}
+	for _, part := range result.Parts {
+		size += len(part.Text)
+	}
+	return size
+}
+
+// sizeOf returns about how many bytes a result that [resultFor] made holds.
+func sizeOf(result *mcp.CallToolResult) int {
+	structured, _ := result.StructuredContent.(json.RawMessage)
+	size := len(structured)
+	for _, block := range result.Content {
+		switch block := block.(type) {
+		case rawBlock:
+			size += len(block.raw)
+		case *mcp.TextContent:
+			size += len(block.Text)
+		case *mcp.ImageContent:
+			size += len(block.Data)
+		}
+	}
+	return size
+}

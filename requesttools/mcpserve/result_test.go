@@ -69,7 +69,7 @@ func TestNothingOfAServersIsLost(t *testing.T) {
 
 func TestResultsInAFormThatTheClientCanRead(t *testing.T) {
 	withForm := func(form string) catalog.Result { return catalog.TextResult("parts").WithMCP(json.RawMessage(form)) }
-	long := strings.Repeat("x", 200<<10)
+	long := strings.Repeat("x", 100<<10)
 	const parts = `[{"type":"text","text":"parts"}]`
 	for name, c := range map[string]struct {
 		result                        catalog.Result
@@ -116,4 +116,18 @@ func FuzzResult(f *testing.F) {
 			t.Errorf("the client was sent %q", event)
 		}
 	})
+}
+
+func TestALongResultIsCutAsInALoop(t *testing.T) {
+	long := strings.Repeat("x", 3000)
+	result := catalog.TextResult(long).WithMCP(json.RawMessage(`{"content":[{"type":"text","text":"` + long + `"}],"structuredContent":{"text":"` + long + `"}}`))
+	tool := returning("get", result, nil)
+	tool.MCP = json.RawMessage(`{"outputSchema":{"type":"object"}}`)
+	client := way{revision: newRevision}.connect(t, serve(newShop(tool), binder.Policy{}, &mcpserve.Options{MaxResultBytes: 1000}), nil)
+
+	got := testkit.Must(client.CallTool(t.Context(), params("call_tool", `{"name":"get","arguments":{}}`)))
+	testkit.Contains(t, textOf(got, nil), "xxx", "more bytes")
+	testkit.Equal(t, len(jsonOf(got)) < 1500, true, "short")
+	got = testkit.Must(client.CallTool(t.Context(), params("get", `{}`)))
+	testkit.Contains(t, jsonOf(got.StructuredContent), long)
 }

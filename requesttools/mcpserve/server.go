@@ -19,15 +19,16 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/inflight"
 	"github.com/toolcrib/toolcrib/requesttools/internal/discovery"
 )
 
 const (
 	defaultMaxCalls        = 512
+	defaultMaxResultBytes  = 100 << 10
 	defaultApprovalTimeout = 10 * time.Minute
 )
 
@@ -59,8 +60,12 @@ type Options struct {
 	Trace       func(ctx context.Context, start binder.Event) (_ context.Context, end func(binder.Event))
 	ToolTimeout time.Duration
 
-	// MaxCalls is the most calls that are under way at once, for all clients together.
-	// One more is refused at once. The default is 512.
+	// MaxResultBytes is the most text that a result may have. Of a longer one, the client gets what a model
+	// in a loop would: see [binder.Loop.MaxResultBytes]. The default is 100 KiB.
+	MaxResultBytes int
+	// MaxCalls is the most calls that are under way at once, for all clients together. A call counts once more
+	// for each 128 KiB of its arguments. One more is refused at once. As many again may wait for a person's
+	// answer. The default is 512.
 	MaxCalls int
 }
 
@@ -71,7 +76,9 @@ type Server struct {
 	opts      Options
 	sdk       *mcp.Server
 	approvals *approvals
-	calls     *semaphore.Weighted
+	// running has the calls that are at work, and waiting those that wait for a person.
+	running, waiting room
+	results          *inflight.Budget
 	// recent is nil unless the app listens to events, so that no search is kept for nothing.
 	recent *discovery.RecentSearches
 }
@@ -84,11 +91,12 @@ func New(tools binder.Toolset, opts *Options) (*Server, error) {
 	switch {
 	case tools == nil:
 		return nil, errors.New("mcpserve: no toolset")
-	case o.MaxCalls < 0 || o.ToolTimeout < 0 || o.ApprovalTimeout < 0:
+	case o.MaxCalls < 0 || o.MaxResultBytes < 0 || o.ToolTimeout < 0 || o.ApprovalTimeout < 0:
 		return nil, errors.New("mcpserve: a limit in the options is negative")
 	}
 	o.Middleware = slices.Clone(o.Middleware)
 	o.ApprovalTimeout = cmp.Or(o.ApprovalTimeout, defaultApprovalTimeout)
+	o.MaxCalls, o.MaxResultBytes = cmp.Or(o.MaxCalls, defaultMaxCalls), cmp.Or(o.MaxResultBytes, defaultMaxResultBytes)
 	if o.Approve == nil {
 		o.Approve = Ask
 	}
@@ -101,7 +109,8 @@ func New(tools binder.Toolset, opts *Options) (*Server, error) {
 		return nil, fmt.Errorf("mcpserve: %w", err)
 	}
 
-	s := &Server{tools: tools, opts: o, approvals: approvals, calls: semaphore.NewWeighted(int64(cmp.Or(o.MaxCalls, defaultMaxCalls)))}
+	s := &Server{tools: tools, opts: o, approvals: approvals, results: inflight.NewBudget()}
+	s.running.size, s.waiting.size = int64(o.MaxCalls), int64(o.MaxCalls)
 	if listening {
 		s.recent = new(discovery.RecentSearches)
 	}
@@ -115,8 +124,10 @@ func New(tools binder.Toolset, opts *Options) (*Server, error) {
 }
 
 // Run serves one client, such as the one on an [mcp.StdioTransport], until it leaves or ctx ends.
-// The context of each request has the values of ctx.
+// The context of each request has the values of ctx. On that transport and on an [mcp.IOTransport], a line
+// that cannot be read gets an error, and the client is served on.
 func (s *Server) Run(ctx context.Context, transport mcp.Transport) error {
+	transport = screened(transport, func(method string, err error) { s.opts.OnEvent(ctx, ErrorEvent{Method: method, Err: err}) })
 	// The SDK waits for the calls that are under way, and does not cancel them itself.
 	return s.sdk.Run(context.WithValue(ctx, lifeKey{}, ctx), transport)
 }
@@ -166,15 +177,19 @@ func (s *Server) serveTools(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-// An unknownToolError is what the gate says of a name that the caller has no tool for.
-type unknownToolError string
+// A clientError is a mistake of the client's, which is sent to it as it is.
+type clientError struct{ sent *jsonrpc.Error }
 
-func (e unknownToolError) Error() string { return string(e) }
+func (e clientError) Error() string { return e.sent.Message }
+
+func invalidParams(message string) error {
+	return clientError{&jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: message}}
+}
 
 // errorForClient keeps the words of an app's errors from the client, as a loop keeps them from the model.
 func (s *Server) errorForClient(ctx context.Context, method string, err error) error {
-	if unknown, ok := errors.AsType[unknownToolError](err); ok {
-		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: unknown.Error()}
+	if mistake, ok := errors.AsType[clientError](err); ok {
+		return mistake.sent
 	}
 	if words, ok := errors.AsType[*catalog.ToolError](err); ok {
 		return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: words.Error()}
@@ -186,10 +201,10 @@ func (s *Server) errorForClient(ctx context.Context, method string, err error) e
 	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: textInternalError}
 }
 
-// An ErrorEvent reports a request that failed before any tool ran, because the toolset or
-// [Options.Approve] returned an error. The client is told only that there was an internal error.
+// An ErrorEvent reports a request that failed before any tool ran. Either its line could not be read, or the
+// toolset or [Options.Approve] returned an error, of which the client is told only that it was an internal one.
 type ErrorEvent struct {
-	// Method is "tools/list" or "tools/call".
+	// Method is the request's method, such as "tools/call", if it is known.
 	Method string
 	Err    error
 }

@@ -162,9 +162,11 @@ func TestProgressCancellationAndTheLimitOfCalls(t *testing.T) {
 }
 
 func TestACallThatTimesOutHasAnUnknownOutcome(t *testing.T) {
-	opts := &mcpserve.Options{ToolTimeout: time.Millisecond, OnEvent: func(context.Context, binder.Event) {}}
-	client := way{revision: newRevision}.connect(t, serve(newShop(), binder.Policy{}, opts), nil)
-	testkit.Contains(t, call(t, client, "wait", "{}"), "error: Outcome unknown")
+	synctest.Test(t, func(t *testing.T) {
+		opts := &mcpserve.Options{OnEvent: func(context.Context, binder.Event) {}}
+		client := way{revision: newRevision}.connect(t, serve(newShop(), binder.Policy{}, opts), nil)
+		testkit.Contains(t, call(t, client, "wait", "{}"), "error: Outcome unknown")
+	})
 }
 
 func TestRunCancelsItsCallsWhenItEnds(t *testing.T) {

@@ -23,13 +23,25 @@ const (
 
 // Results and errors.
 const (
-	textBusy          = "Not run: the server is at its limit of calls at once. Try again shortly."
-	textInternalError = "The server failed with an internal error."
-	textCancelled     = "Not run: the request was cancelled, or the server is stopping."
-	textCannotAsk     = "Not run: %s needs approval, and %w. The server's owner can allow it with mcpserve.Options.Approve."
-	textDeclined      = "Not run: approval was refused."
-	textNoAnswer      = "Not run: the request for approval got no answer."
-	textStaleApproval = "Not run: the approval has expired, has been used, or was given for another call or by way of another replica. Call again to ask anew."
+	textBusy             = "Not run: the server is at its limit of calls at once. Try again shortly."
+	textTooManyQuestions = "Not run: it needs approval, and too many questions are unanswered. Try again later."
+	textNoRoom           = "The tool ran, but its result of %d bytes was dropped, because too many large results are waiting to be sent."
+	textHeaderMismatch   = "the header %s does not match the arguments"
+	textInternalError    = "The server failed with an internal error."
+	textCancelled        = "Not run: the request was cancelled, or the server is stopping."
+	textCannotAsk        = "Not run: %s needs approval, and %w. The server's owner can allow it with mcpserve.Options.Approve."
+	textDeclined         = "Not run: approval was refused."
+	textNoAnswer         = "Not run: the request for approval got no answer."
+	textStaleApproval    = "Not run: the approval has expired, has been used, or was given for another call or by way of another replica. Call again to ask anew."
+)
+
+// Why a line cannot be read, and how a model is told.
+const (
+	textTooLong    = "the message is longer than the limit of %d bytes"
+	textTooDeep    = "the message nests too deeply; arguments may have %d levels"
+	textNotJSON    = "the line is not JSON"
+	textNotMessage = "the line is not a JSON-RPC 2.0 message"
+	textNotRun     = "Not run: %v."
 )
 
 // textQuestion is what the user is asked. The arguments are shown whole: what is cut off could be what matters.

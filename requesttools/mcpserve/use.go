@@ -9,6 +9,9 @@ import (
 // onEvent passes an event on, and follows it with a requesttools.UseEvent if it puts a search to use.
 func (r *request) onEvent(ctx context.Context, event binder.Event) {
 	opts, recent := &r.server.opts, r.server.recent
+	if ended, ok := event.(binder.CallEvent); ok {
+		r.fitted.Store(&ended.Result)
+	}
 	opts.OnEvent(ctx, event)
 	if recent == nil {
 		return
