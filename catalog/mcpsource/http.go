@@ -10,6 +10,8 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/inflight"
 )
 
 var errTooLarge = fmt.Errorf("a message is larger than the limit of %d MiB", maxMessageBytes>>20)
@@ -116,6 +118,7 @@ func (rt *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	switch {
 	case resp.StatusCode != http.StatusOK:
 	case tapped:
+		b.ReadCloser = inflight.Reader(req.Context(), resp.Body)
 		if b.tap = t; b.events {
 			t.hearsProgress()
 		}

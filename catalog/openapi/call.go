@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/inflight"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/secret"
@@ -52,6 +53,7 @@ func (e *endpoint) call(ctx context.Context, text json.RawMessage) (catalog.Resu
 		return catalog.Result{}, e.failure(hidden.HideError(withoutURL(err)), connected.Load())
 	}
 	defer resp.Body.Close()
+	resp.Body = inflight.Reader(ctx, resp.Body)
 	sent := cmp.Or(resp.Request, req)
 	result := e.result(resp, secret.Of(e.client.credentialsIn(sent)...), func() secret.Set {
 		return secret.Of(e.client.suppliedByApp(perCall, req, sent)...)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/natefinch/atomic"
 
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
@@ -81,7 +82,7 @@ func newShell(tb testing.TB) *shell {
 	sh.must(os.CopyFS(sh.dir, os.DirFS("../../examples/tuning")))
 	// Under the race detector a process sleeps for a second before it exits.
 	const race = "atexit_sleep_ms=0"
-	sh.env = []string{roleVariable + "=command", "GORACE=" + race, "HOME=" + sh.dir, "HF_HUB_OFFLINE=1", "PATH=" + os.Getenv("PATH"), "SYSTEMROOT=" + os.Getenv("SYSTEMROOT")}
+	sh.env = []string{roleVariable + "=command", "GORACE=" + race, "HOME=" + sh.dir, "AppData=" + sh.dir, "HF_HUB_OFFLINE=1", "PATH=" + os.Getenv("PATH"), "SYSTEMROOT=" + os.Getenv("SYSTEMROOT")}
 	sh.write("mcp.json", fmt.Sprintf(`{"mcpServers": {"notes": {"command": %s, "env": {%q: "server", "GORACE": %q}}}}`, plain.JSON(sh.self), roleVariable, race))
 	return sh
 }
@@ -95,7 +96,8 @@ func (sh *shell) must(err error) {
 
 func (sh *shell) write(name, text string) {
 	sh.Helper()
-	sh.must(os.WriteFile(filepath.Join(sh.dir, name), []byte(text), 0o600))
+	// A command that follows the file must never see it empty.
+	sh.must(atomic.WriteFile(filepath.Join(sh.dir, name), strings.NewReader(text)))
 }
 
 // read returns a file's text, or "" if there is no such file.

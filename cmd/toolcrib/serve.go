@@ -26,6 +26,8 @@ type serveCommand struct {
 	MCP   string   `group:"Catalog" name:"mcp" placeholder:"FILE" help:"An mcpServers file."`
 	Pin   []string `sep:"none" placeholder:"TOOL" help:"A tool to list beside request_tools: its ID, or a pattern with * and ?. May be repeated."`
 	Allow []string `sep:"none" placeholder:"TOOL" help:"Approve calls to source/name, source/* or * without asking. May be repeated."`
+
+	MaxResultBytes int `placeholder:"N" help:"The most text that a result may have; the rest is cut, and the model is told. The default is 102400."`
 	openapiFlags
 	httpFlags
 	recordFlags
@@ -47,6 +49,9 @@ Examples:
 func (c *serveCommand) Validate() error {
 	if c.MCP == "" && len(c.OpenAPI) == 0 {
 		return errors.New("give the tools with --mcp FILE or --openapi NAME=FILE")
+	}
+	if c.MaxResultBytes < 0 {
+		return errors.New("--max-result-bytes cannot be negative")
 	}
 	_, err := c.apis()
 	return cmp.Or(err, c.httpFlags.Validate(), c.searchFlags.Validate())
@@ -76,6 +81,7 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 		Implementation: &mcp.Implementation{Name: "toolcrib", Version: version()},
 		Approve:        c.approver(con),
 		OnEvent:        onEvent,
+		MaxResultBytes: c.MaxResultBytes,
 		Replicas:       replicas,
 	})
 	if err != nil {

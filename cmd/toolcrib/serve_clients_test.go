@@ -83,7 +83,7 @@ func TestOfficialClientsWithRealServers(t *testing.T) {
 					job.Calls = append(job.Calls, &mcp.CallToolParams{Name: c.through, Arguments: decode[object](t, c.arguments)})
 				}
 				if transport == "http" {
-					job.URL = sh.serveHTTP(realFlags).url
+					job.URL = sh.serveHTTP(realFlags + " --no-token").url
 				}
 
 				seen := gjson.Parse(run(sh, job))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/serve"
 	"github.com/toolcrib/toolcrib/internal/loopback"
+	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
 )
 
@@ -25,7 +26,8 @@ const (
 
 // httpFlags say how "toolcrib serve" speaks HTTP.
 type httpFlags struct {
-	HTTP      string   `group:"HTTP" name:"http" placeholder:"ADDR" help:"Serve streamable HTTP at this host and port. A port alone is on 127.0.0.1. Any address but a loopback one needs a bearer token in TOOLCRIB_SERVE_TOKEN."`
+	HTTP      string   `group:"HTTP" name:"http" placeholder:"ADDR" help:"Serve streamable HTTP at this host and port. A port alone is on 127.0.0.1. Requests need a bearer token, which is made once and printed. Any address but a loopback one needs a token of your own in TOOLCRIB_SERVE_TOKEN."`
+	NoToken   bool     `group:"HTTP" help:"Ask for no token. Any program on this machine can then use your servers, and approve its own calls."`
 	Host      []string `group:"HTTP" placeholder:"NAME" help:"A name that the Host header may have, as behind a reverse proxy. May be repeated."`
 	Origin    []string `group:"HTTP" placeholder:"URL" help:"A site whose pages may make requests. May be repeated."`
 	Approvals string   `group:"HTTP" placeholder:"DIR" help:"For replicas: a folder that they share, which records the approvals that have been used. They also need the same secret in TOOLCRIB_APPROVAL_KEY."`
@@ -34,8 +36,8 @@ type httpFlags struct {
 // Validate is called by kong.
 func (f *httpFlags) Validate() error {
 	if f.HTTP == "" {
-		if len(f.Host)+len(f.Origin) > 0 || f.Approvals != "" {
-			return errors.New("--host, --origin and --approvals need --http")
+		if len(f.Host)+len(f.Origin) > 0 || f.Approvals != "" || f.NoToken {
+			return errors.New("--host, --origin, --approvals and --no-token need --http")
 		}
 		return nil
 	}
@@ -44,7 +46,9 @@ func (f *httpFlags) Validate() error {
 		return fmt.Errorf("--http takes a host and a port, such as 127.0.0.1:8765, and not %q", f.HTTP)
 	}
 	switch {
-	case bearerToken() != "":
+	case f.NoToken && givenToken() != "":
+		return fmt.Errorf("--no-token and %s contradict each other", tokenVariable)
+	case givenToken() != "":
 	case !loopback.Host(f.address()):
 		return fmt.Errorf("other machines could reach %s, so it needs a bearer token; set %s", f.HTTP, tokenVariable)
 	case len(f.Host) > 0:
@@ -61,12 +65,52 @@ func (f *httpFlags) address() string {
 	return f.HTTP
 }
 
-func bearerToken() string {
+func givenToken() string {
 	return strings.TrimPrefix(strings.TrimSpace(os.Getenv(tokenVariable)), "Bearer ")
+}
+
+// token returns the token that requests need, and the file that keeps it unless the user has given it.
+func (f *httpFlags) token(ctx context.Context) (token, path string, err error) {
+	if token = givenToken(); token != "" || f.NoToken {
+		return token, "", nil
+	}
+	if token, path, err = serve.StoredToken(ctx); err != nil {
+		return "", "", fmt.Errorf("keeping a bearer token for --http: %w; or give one in %s", err, tokenVariable)
+	}
+	return token, path, nil
+}
+
+// showEntry prints what a client's file needs. A token from the environment is never shown, and nor is one in a log
+// that other users can read.
+func showEntry(con *console, url, token, path string) {
+	entry := struct {
+		Type    string            `json:"type"`
+		URL     string            `json:"url"`
+		Headers map[string]string `json:"headers,omitempty"`
+	}{Type: "http", URL: url}
+	switch log, err := con.log.file.Stat(); {
+	case token == "":
+		con.notef("warning: there is no token, so any program on this machine can use your servers and approve its own calls")
+	case path == "":
+		token = "${" + tokenVariable + "}"
+	case err != nil || log.Mode().IsRegular() && log.Mode().Perm()&0o044 != 0:
+		token = "TOKEN"
+		fallthrough
+	default:
+		con.notef("requests need the token that is kept in %s", path)
+	}
+	if token != "" {
+		entry.Headers = map[string]string{"Authorization": "Bearer " + token}
+	}
+	con.notef(`the client's entry: {"mcpServers":{"toolcrib":%s}}`, plain.JSON(entry))
 }
 
 // serveHTTP serves until ctx ends, and then lets the calls that are under way finish.
 func (f *httpFlags) serveHTTP(ctx context.Context, con *console, server *mcpserve.Server) error {
+	token, tokenPath, err := f.token(ctx)
+	if err != nil {
+		return err
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.address())
 	if err != nil {
 		return err
@@ -82,13 +126,15 @@ func (f *httpFlags) serveHTTP(ctx context.Context, con *console, server *mcpserv
 			return next(request, method, req)
 		}
 	})
-	endpoint := server.Handler(&mcpserve.HTTPOptions{Token: bearerToken(), Hosts: f.Host, Origins: f.Origin})
+	endpoint := server.Handler(&mcpserve.HTTPOptions{Token: token, Hosts: f.Host, Origins: f.Origin})
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", endpoint)
 	mux.Handle("/mcp/{$}", endpoint)
 	mux.Handle("/{$}", endpoint)
 
-	con.notef("serving MCP at http://%s/mcp", listener.Addr())
+	url := fmt.Sprintf("http://%s/mcp", listener.Addr())
+	con.notef("serving MCP at %s", url)
+	showEntry(con, url, token, tokenPath)
 	if !loopback.Host(f.address()) {
 		con.notef("warning: the token and the calls travel unencrypted; put TLS in front of this address")
 	}

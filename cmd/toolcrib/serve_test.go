@@ -18,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/private"
 	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/internal/testkit/encodertest"
 )
@@ -28,6 +29,7 @@ type served struct {
 	cmd    *exec.Cmd
 	log    string // It is the name of the file that gets standard error.
 	url    string
+	token  string // It is the one that the command printed.
 	client *mcp.ClientSession
 }
 
@@ -43,7 +45,7 @@ func (sh *shell) prepareServe(flags string, args ...string) *served {
 // serve runs the command on standard input and output. The client fails at any output that is not protocol.
 func (sh *shell) serve(opts *mcp.ClientOptions, flags string, args ...string) *served {
 	s := sh.prepareServe(flags, args...)
-	s.connect(&mcp.CommandTransport{Command: s.cmd}, opts)
+	s.connect(&mcp.CommandTransport{Command: s.cmd, TerminateDuration: time.Minute}, opts)
 	return s
 }
 
@@ -52,9 +54,21 @@ func (sh *shell) serveHTTP(flags string) *served {
 	s := sh.prepareServe(flags + " --http 127.0.0.1:0")
 	sh.must(s.cmd.Start())
 	sh.Cleanup(func() { _ = s.cmd.Wait() })
-	s.awaitLog("/mcp\n")
+	s.awaitLog("the client's entry")
 	s.url = regexp.MustCompile(`http://127\S+`).FindString(sh.read(s.log))
+	s.token = strings.TrimPrefix(regexp.MustCompile(`Bearer \w+`).FindString(sh.read(s.log)), "Bearer ")
 	return s
+}
+
+// RoundTrip sends a request with the token.
+func (s *served) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+s.token)
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+func (s *served) overHTTP() mcp.Transport {
+	return &mcp.StreamableClientTransport{Endpoint: s.url, HTTPClient: &http.Client{Transport: s}}
 }
 
 func (s *served) connect(transport mcp.Transport, opts *mcp.ClientOptions) {
@@ -114,6 +128,7 @@ var accepting = &mcp.ClientOptions{ElicitationHandler: func(context.Context, *mc
 }}
 
 func TestServeSearchesCallsAndAsks(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	s := sh.serve(nil, "--mcp mcp.json --pin notes/read --pin notes/raed --allow notes/wrte")
 	s.awaitReady()
@@ -136,6 +151,7 @@ func TestServeSearchesCallsAndAsks(t *testing.T) {
 }
 
 func TestServeAnswersWhileAServerAndTheRankerHang(t *testing.T) {
+	t.Parallel()
 	release := make(chan struct{})
 	hung := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-release }))
 	defer hung.Close()
@@ -152,6 +168,7 @@ func TestServeAnswersWhileAServerAndTheRankerHang(t *testing.T) {
 }
 
 func TestServeWithEachRanker(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	sh.env = append(sh.env, "LocalAppData="+sh.dir)
 	for _, args := range [][]string{{"bleve"}, {"hybrid"}, {"hybrid", "--embed-model", encodertest.NewTiny().Write(t), "--embed-cache", "vectors"}} {
@@ -167,6 +184,7 @@ func TestServeWithEachRanker(t *testing.T) {
 }
 
 func TestServeFollowsItsFiles(t *testing.T) {
+	t.Parallel()
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "got ", r.URL.Path) }))
 	defer api.Close()
 	sh := newShell(t)
@@ -214,6 +232,7 @@ func TestServeFollowsItsFiles(t *testing.T) {
 }
 
 func TestServeRefusesToServeItself(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	entry := func(file string) string {
 		return plain.JSON(object{"mcpServers": object{"me": object{"command": sh.self, "args": []string{"serve", "--mcp=" + file}, "env": object{roleVariable: "command"}}}})
@@ -251,13 +270,14 @@ func TestServeNeedsATokenBeyondLoopback(t *testing.T) {
 }
 
 func TestServeReplicasShareApprovals(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	sh.env = append(sh.env, approvalKeyVariable+"="+strings.Repeat("k", 32))
 	byHand := &mcp.ClientOptions{ElicitationHandler: accepting.ElicitationHandler, MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true}}
 	replicas := []*served{sh.serveHTTP("--mcp mcp.json --approvals used"), sh.serveHTTP("--mcp mcp.json --approvals used")}
 	for _, s := range replicas {
 		s.awaitReady()
-		s.connect(&mcp.StreamableClientTransport{Endpoint: s.url}, byHand)
+		s.connect(s.overHTTP(), byHand)
 	}
 	sh.write("used/spent-1-LONGAGO", "")
 	write := &mcp.CallToolParams{Name: "notes__write"}
@@ -274,18 +294,31 @@ func TestServeReplicasShareApprovals(t *testing.T) {
 	}
 }
 
-func TestServeOverHTTPChecksTheToken(t *testing.T) {
+// status returns the status of a request that carries this token.
+func (s *served) status(token string) int {
+	r := testkit.Must(http.NewRequestWithContext(s.Context(), http.MethodPost, s.url, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)))
+	r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"*/*"}, "Authorization": {"Bearer " + token}}
+	response, err := http.DefaultClient.Do(r)
+	s.must(err)
+	defer response.Body.Close()
+	return response.StatusCode
+}
+
+func TestServeOverHTTPNeedsAToken(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
+	first := sh.serveHTTP("--mcp mcp.json")
+	path := regexp.MustCompile(`kept in (.*)`).FindStringSubmatch(sh.read(first.log))[1]
+	token := strings.TrimSpace(string(testkit.Must(private.Read(path))))
+	testkit.Equal(t, []int{first.status(token), first.status("")}, []int{200, 401}, "the stored token, and none")
+	testkit.Equal(t, sh.serveHTTP("--mcp mcp.json").status(token), 200, "after a restart")
+
+	open := sh.serveHTTP("--mcp mcp.json --no-token")
+	testkit.Equal(t, open.status(""), 200, "with --no-token")
+	testkit.Contains(t, sh.read(open.log), "warning: there is no token")
+
 	sh.env = append(sh.env, tokenVariable+"=hunter2")
-	s := sh.serveHTTP("--mcp mcp.json")
-	for token, want := range map[string]int{"hunter2": http.StatusOK, "hunter3": http.StatusUnauthorized} {
-		r, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.url, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`))
-		sh.must(err)
-		r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"*/*"}, "Authorization": {"Bearer " + token}}
-		response, err := http.DefaultClient.Do(r)
-		sh.must(err)
-		if response.Body.Close(); response.StatusCode != want {
-			t.Errorf("%s got status %d, want %d", token, response.StatusCode, want)
-		}
-	}
+	given := sh.serveHTTP("--mcp mcp.json")
+	testkit.Equal(t, []int{given.status("hunter2"), given.status(token)}, []int{200, 401}, "the given token, and the stored one")
+	testkit.Equal(t, strings.Contains(sh.read(given.log), "hunter2"), false, "printed")
 }

@@ -28,7 +28,7 @@ func TestServeStopsItsServersAtASignal(t *testing.T) {
 	})
 	t.Run("while a client listens over HTTP", func(t *testing.T) {
 		s := newShell(t).serveHTTP("--mcp mcp.json")
-		s.connect(&mcp.StreamableClientTransport{Endpoint: s.url}, &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {}})
+		s.connect(s.overHTTP(), &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {}})
 		s.awaitReady()
 		testkit.Contains(t, s.use("notes__read"), "buy milk")
 		s.must(s.cmd.Process.Signal(syscall.SIGTERM))

@@ -34,6 +34,8 @@ func NewBudget() *Budget { return &Budget{turn: make(chan struct{}, 1)} }
 // A Claim is one call's part of a budget. It is safe for concurrent use.
 type Claim struct {
 	budget *Budget
+	// growing keeps a call that reads two replies at once from waiting for a turn that it has.
+	growing sync.Mutex
 	// The budget's mutex guards these.
 	size              int
 	hasTurn, released bool
@@ -79,6 +81,8 @@ func (c *Claim) resize(size int) {
 
 // grow counts n more bytes, and waits for a turn if the budget is used up.
 func (c *Claim) grow(ctx context.Context, n int) error {
+	c.growing.Lock()
+	defer c.growing.Unlock()
 	b := c.budget
 	b.mu.Lock()
 	c.resize(c.size + n)
