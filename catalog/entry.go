@@ -136,20 +136,34 @@ func (e *Entry) MCP() json.RawMessage {
 	return details
 }
 
-// Validate checks arguments against the schema as its author wrote it, which
-// may be stricter than the one in the definition.
+// Validate returns the error of [Entry.Correct].
 func (e *Entry) Validate(arguments json.RawMessage) error {
-	return e.schema.Validate(string(arguments))
+	_, err := e.Correct(arguments)
+	return err
 }
 
-// Call runs the handler. It checks nothing: validation, approval and time
-// limits are the binder's. The handler gets 5.0 as 5 where an integer is wanted,
-// and no optional property that is null against its schema.
+// Correct checks arguments against the schema as its author wrote it, which may
+// be stricter than the one in the definition, and returns them as the handler gets them.
+// A model's slip is mended where the schema leaves only one reading: "3" for 3,
+// a list inside a string, or null or "" for an optional value that is left out.
+func (e *Entry) Correct(arguments json.RawMessage) (json.RawMessage, error) {
+	corrected, err := e.schema.Correct(string(arguments))
+	if err != nil {
+		return nil, err
+	}
+	return json.RawMessage(corrected), nil
+}
+
+// Call runs the handler, on the arguments as [Entry.Correct] returns them if they are valid.
+// It refuses nothing: validation, approval and time limits are the binder's.
 func (e *Entry) Call(ctx context.Context, arguments json.RawMessage) (Result, error) {
 	if e.tool.Handler == nil {
 		return Result{}, fmt.Errorf("catalog: tool %q was imported without a handler", e.id)
 	}
-	return e.tool.Handler(ctx, e.schema.Tidy(arguments))
+	if corrected, err := e.Correct(arguments); err == nil {
+		arguments = corrected
+	}
+	return e.tool.Handler(ctx, arguments)
 }
 
 // WithHandler returns a copy of e that runs h. It lets a toolset give one of

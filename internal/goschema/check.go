@@ -48,7 +48,12 @@ func (r *reflector) check(u use) error {
 func isCount(count *uint64, want int) bool { return count != nil && *count == uint64(want) }
 
 // read tries to read a value that the schema shows into the Go type.
-func (u use) read(value any) error {
+func (u use) read(value any) (err error) {
+	defer func() {
+		if r := recover(); r != nil { // from the type's own method
+			err = fmt.Errorf("%v", r)
+		}
+	}()
 	if _, isText := value.(string); isText && u.goType == reflect.TypeFor[string]() {
 		return nil // the most common case, and it cannot fail
 	}

@@ -19,7 +19,7 @@ type Input struct {
 	// Schema allows only what Decode can read.
 	Schema json.RawMessage
 
-	// guide is Schema plus the defaults that only Go's types imply. It is prepared at the first call.
+	// guide is Schema plus the defaults and limits that only Go's types imply. It is prepared at the first call.
 	guide       func() (*schema.Schema, error)
 	hasDefaults bool
 	holdsAny    bool
@@ -42,7 +42,7 @@ func InputOf(t reflect.Type) (input *Input, err error) {
 		return nil, fmt.Errorf("no schema for the input: %w", err)
 	}
 	guide := shown
-	if r.implyDefaults() {
+	if defaults, lengths := r.implyDefaults(), r.implyLengths(); defaults || lengths {
 		if guide, err = root.MarshalJSON(); err != nil {
 			return nil, fmt.Errorf("no schema for the input: %w", err)
 		}
@@ -60,16 +60,16 @@ func InputOf(t reflect.Type) (input *Input, err error) {
 // It is encoding/json, with the meaning that the schema shows: defaults are
 // filled in, 5.0 is an integer, and a large integer in an interface keeps its digits.
 func (in *Input) Decode(arguments []byte, target any) error {
-	if in.hasDefaults || schema.MayNeedTidying(arguments) {
+	if in.hasDefaults || mayNeedRewriting(arguments) {
 		guide, err := in.guide()
 		if err != nil {
 			return err
 		}
-		tidied, err := guide.WithDefaults(string(arguments))
+		rewritten, err := guide.WithDefaults(string(arguments))
 		if err != nil {
 			return err
 		}
-		arguments = []byte(tidied)
+		arguments = []byte(rewritten)
 	}
 	if !in.holdsAny || !json.Valid(arguments) {
 		return explain(json.Unmarshal(arguments, target))
@@ -81,6 +81,17 @@ func (in *Input) Decode(arguments []byte, target any) error {
 	}
 	restoreFloats(reflect.ValueOf(target))
 	return nil
+}
+
+// mayNeedRewriting reports whether text might hold a null, an empty string, or a number that is not plain digits.
+func mayNeedRewriting(text []byte) bool {
+	for i := 1; i < len(text); i++ {
+		afterDigit := '0' <= text[i-1] && text[i-1] <= '9'
+		if afterDigit && (text[i] == '.' || text[i] == 'e' || text[i] == 'E') {
+			return true
+		}
+	}
+	return bytes.Contains(text, []byte("null")) || bytes.Contains(text, []byte(`""`)) || bytes.Contains(text, []byte("-0"))
 }
 
 // explain words a number that does not fit its type without Go's terms.

@@ -134,7 +134,10 @@ func FuzzTagsAndArguments(f *testing.F) {
 			return
 		}
 		prepared, err := schema.Prepare(string(input.Schema))
-		if err != nil || prepared.Validate(arguments) != nil || strings.Contains(tag, "extras") { // extras are the app's own word
+		if err != nil || strings.Contains(tag, "extras") { // extras are the app's own word
+			return
+		}
+		if arguments, err = prepared.Correct(arguments); err != nil {
 			return
 		}
 		if err := input.Decode([]byte(arguments), reflect.New(goType).Interface()); err != nil {

@@ -52,7 +52,7 @@ func checkAgainstJSON(goType reflect.Type, input *goschema.Input, random chooser
 	}
 	root := gjson.ParseBytes(input.Schema)
 	sent, meant := random.arguments(root, root, 0)
-	if err := prepared.Validate(sent); err != nil {
+	if _, err := prepared.Correct(sent); err != nil {
 		return fmt.Errorf("%s is refused: %w", sent, err)
 	}
 	got, want := reflect.New(goType).Interface(), reflect.New(goType).Interface()

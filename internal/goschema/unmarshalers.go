@@ -98,3 +98,14 @@ func (r *reflector) sample(s *jsonschema.Schema, references int) any {
 	}
 	return cmp.Or(s.Maximum, s.Minimum, "1")
 }
+
+// implyLengths rules out the empty string for each type that cannot read it, such as time.Time,
+// so that it counts as leaving an optional field out. It reports whether there was one.
+func (r *reflector) implyLengths() (found bool) {
+	for _, u := range r.uses {
+		if u.schema.Type == "string" && u.schema.MinLength == nil && readsItself(u.goType) && u.read("") != nil {
+			u.schema.MinLength, found = new(uint64(1)), true
+		}
+	}
+	return found
+}

@@ -1,7 +1,7 @@
 package schema
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -11,29 +11,50 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
 
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
-// maxSpelledOut bounds the whole numbers that are rewritten as digits, so that
-// a few bytes of exponent cannot become many of zeros.
-const maxSpelledOut = 1e40
+const (
+	// maxCorrections bounds the rounds of correcting. Each takes off one layer of quotes.
+	maxCorrections = 4
+	// maxSpelledOut bounds the whole numbers that are rewritten as digits, so that
+	// a few bytes of exponent cannot become many of zeros.
+	maxSpelledOut = 1e40
+)
 
-// Tidy returns valid arguments as a handler should get them. An integer that is
-// written like 5.0 becomes 5, and a null that [Schema.Validate] read as "not
-// given" is left out. Any other arguments are returned as they are.
-func (s *Schema) Tidy(arguments []byte) []byte {
-	if !MayNeedTidying(arguments) {
-		return arguments
+// Correct checks the arguments of a call, and returns them as a handler should get them.
+// Its error is short, gives the path of each fault, and is fit for a model to read.
+//
+// Valid arguments keep their bytes, except that an integer written like 5.0 becomes 5.
+// A value that the schema refuses is mended where it has only one reading:
+//
+//   - a string that holds JSON of a type that the schema names there, such as "3", "true" or "[1]", stands for that JSON;
+//   - null or "" leaves an optional property out;
+//   - "" is null for a required property that may be null.
+//
+// Correcting the result again changes nothing.
+func (s *Schema) Correct(arguments string) (string, error) {
+	for round := 0; ; round++ {
+		err := s.check(arguments)
+		if err == nil {
+			return rewriter{}.rewrite(s.compiled, arguments), nil
+		}
+		// Only arguments that are within every limit are mended, and the next round checks what that uncovers.
+		if _, mismatched := errors.AsType[mismatch](err); !mismatched || round == maxCorrections {
+			return "", err
+		}
+		mended := rewriter{mend: true}.rewrite(s.compiled, arguments)
+		if mended == arguments {
+			return "", err
+		}
+		arguments = mended
 	}
-	accepted, err := s.accept(string(arguments))
-	if err != nil {
-		return arguments
-	}
-	return []byte(tidier{}.rewrite(s.compiled, accepted))
 }
 
-// WithDefaults is [Schema.Tidy] for arguments that need not be valid. It also fills in the default of each property that is left out.
+// WithDefaults mends arguments once as [Schema.Correct] does, and fills in the default of each
+// property that is left out. It does not validate them, and so is only for a schema of our own making.
 func (s *Schema) WithDefaults(arguments string) (string, error) {
 	if _, err := plain.ParseObject(arguments); err != nil {
 		return "", fmt.Errorf("the input %w", err)
@@ -42,54 +63,47 @@ func (s *Schema) WithDefaults(arguments string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return tidier{dropNulls: true, fillDefaults: true}.rewrite(compiled, arguments), nil
+	return rewriter{mend: true, fillDefaults: true}.rewrite(compiled, arguments), nil
 }
 
-// MayNeedTidying reports whether text might hold a null, or a number that is not plain digits.
-func MayNeedTidying(text []byte) bool {
-	for i := 1; i < len(text); i++ {
-		afterDigit := '0' <= text[i-1] && text[i-1] <= '9'
-		if afterDigit && (text[i] == '.' || text[i] == 'e' || text[i] == 'E') {
-			return true
-		}
-	}
-	return bytes.Contains(text, []byte("null")) || bytes.Contains(text, []byte("-0"))
-}
-
-// A tidier rewrites arguments along their schema. It always writes integers as plain digits.
-type tidier struct {
-	dropNulls    bool // of optional properties that may not be null
+// A rewriter changes arguments along their schema. It always writes integers as plain digits.
+type rewriter struct {
+	mend         bool // the values that the schema refuses
 	fillDefaults bool // of properties that are left out
 }
 
 // rewrite returns arguments, which must be a JSON object, byte for byte if nothing in them changes.
-func (t tidier) rewrite(root *jsonschema.Schema, arguments string) string {
+func (r rewriter) rewrite(root *jsonschema.Schema, arguments string) string {
 	parsed := gjson.Parse(arguments)
-	if tidied := t.value(position{}.with(root, true), parsed, 0); tidied != parsed.Raw {
-		return tidied
+	if rewritten := r.value(position{{root, true}}, parsed, 0); rewritten != parsed.Raw {
+		return rewritten
 	}
 	return arguments
 }
 
-func (t tidier) value(at position, v gjson.Result, depth int) string {
+func (r rewriter) value(at position, v gjson.Result, depth int) string {
 	switch {
 	case len(at) == 0 || depth > MaxDepth:
 		return v.Raw
 	case v.IsObject():
-		return t.object(at, v, depth)
+		return r.object(at.expanded(), v, depth)
 	case v.IsArray():
-		return t.array(at, v, depth)
-	case v.Type == gjson.Number && (strings.ContainsAny(v.Raw, ".eE") || v.Raw == "-0") && at.wantsInteger():
-		return wholeNumber(v)
+		return r.array(at.expanded(), v, depth)
+	case v.Type == gjson.String && r.mend:
+		return unquoted(at, v)
+	case v.Type == gjson.Number && (strings.ContainsAny(v.Raw, ".eE") || v.Raw == "-0"):
+		if types := at.types(); slices.Contains(types, "integer") && !slices.Contains(types, "number") {
+			return wholeNumber(v)
+		}
 	}
 	return v.Raw
 }
 
-func (t tidier) array(at position, v gjson.Result, depth int) string {
+func (r rewriter) array(at position, v gjson.Result, depth int) string {
 	var items []string
 	changed := false
 	for i, item := range v.Array() {
-		items = append(items, t.value(at.item(i), item, depth+1))
+		items = append(items, r.value(at.item(i), item, depth+1))
 		changed = changed || items[i] != item.Raw
 	}
 	if !changed {
@@ -98,22 +112,28 @@ func (t tidier) array(at position, v gjson.Result, depth int) string {
 	return "[" + strings.Join(items, ",") + "]"
 }
 
-func (t tidier) object(at position, v gjson.Result, depth int) string {
+func (r rewriter) object(at position, v gjson.Result, depth int) string {
 	var defaults map[string]any
-	if t.fillDefaults {
+	if r.fillDefaults {
 		defaults = at.defaults()
 	}
 	var kept []string
 	changed := false
 	for key, member := range v.ForEach {
-		if t.dropNulls && member.Type == gjson.Null && at.nullMeansAbsent(key.Str) {
-			changed = true
-			continue
+		inner := at.member(key.Str)
+		rewritten := r.value(inner, member, depth+1)
+		if r.mend && (member.Type == gjson.Null || member.Raw == `""`) && inner.refuses(member.Value()) {
+			if at.isOptional(key.Str) {
+				changed = true
+				continue
+			}
+			if slices.Contains(inner.types(), "null") {
+				rewritten = "null"
+			}
 		}
 		delete(defaults, key.Str)
-		tidied := t.value(at.member(key.Str), member, depth+1)
-		changed = changed || tidied != member.Raw
-		kept = append(kept, key.Raw+":"+tidied)
+		changed = changed || rewritten != member.Raw
+		kept = append(kept, key.Raw+":"+rewritten)
 	}
 	if !changed && len(defaults) == 0 {
 		return v.Raw
@@ -121,9 +141,40 @@ func (t tidier) object(at position, v gjson.Result, depth int) string {
 	var filled []string
 	for _, name := range slices.Sorted(maps.Keys(defaults)) {
 		value := gjson.Parse(plain.JSON(defaults[name]))
-		filled = append(filled, plain.JSON(name)+":"+t.value(at.member(name), value, depth+1))
+		filled = append(filled, plain.JSON(name)+":"+r.value(at.member(name), value, depth+1))
 	}
 	return "{" + strings.Join(append(filled, kept...), ",") + "}"
+}
+
+// unquoted returns the JSON that the string v holds, if the schema refuses the
+// string and names the type of that JSON. Otherwise it returns v as it is.
+func unquoted(at position, v gjson.Result) string {
+	text := strings.TrimSpace(v.Str)
+	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {
+		text = strings.ToLower(text)
+	}
+	if plain.CheckDepth(text) != nil || !gjson.Valid(text) {
+		return v.Raw
+	}
+	held, types := typeOf(gjson.Parse(text)), at.types()
+	named := slices.Contains(types, held) || held == "number" && slices.Contains(types, "integer")
+	if held == "string" || !named || !at.refuses(v.Str) {
+		return v.Raw
+	}
+	return string(pretty.Ugly([]byte(text)))
+}
+
+// typeOf returns JSON Schema's name for the type of v. An integer counts as a number.
+func typeOf(v gjson.Result) string {
+	switch {
+	case v.IsObject():
+		return "object"
+	case v.IsArray():
+		return "array"
+	case v.IsBool():
+		return "boolean"
+	}
+	return strings.ToLower(v.Type.String())
 }
 
 // wholeNumber writes v as plain digits if it is whole.

@@ -4,15 +4,33 @@ import (
 	"slices"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/tidwall/gjson"
+	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
-// A position is a place in the arguments, given as all the schemas that may describe the value there.
+// A position is a place in the arguments, given as the schemas that may describe the value there.
 type position []description
 
 type description struct {
 	*jsonschema.Schema
 	// certain is false for one alternative among several.
 	certain bool
+}
+
+// expanded returns p with the schemas that its own refer to or combine.
+func (p position) expanded() (all position) {
+	for _, s := range p {
+		all = all.with(s.Schema, s.certain)
+	}
+	return all
+}
+
+// plus adds s alone.
+func (p position) plus(s *jsonschema.Schema, certain bool) position {
+	if s == nil {
+		return p
+	}
+	return append(p, description{s, certain})
 }
 
 // with adds s, and the schemas that s applies to the same value.
@@ -38,62 +56,75 @@ func isNull(s *jsonschema.Schema) bool {
 	return s.Types != nil && slices.Equal(s.Types.ToStrings(), []string{"null"})
 }
 
-// item returns the position of an array's item.
+// item returns the position of an item of the array at p, which is expanded.
 func (p position) item(index int) (inner position) {
 	for _, s := range p {
 		if index < len(s.PrefixItems) {
-			inner = inner.with(s.PrefixItems[index], s.certain)
+			inner = inner.plus(s.PrefixItems[index], s.certain)
 		} else {
-			inner = inner.with(s.Items2020, s.certain)
+			inner = inner.plus(s.Items2020, s.certain)
 		}
 	}
 	return inner
 }
 
-// member returns the position of an object's member.
+// member returns the position of a member of the object at p, which is expanded.
 func (p position) member(key string) (inner position) {
 	for _, s := range p {
 		property, described := s.Properties[key]
-		inner = inner.with(property, s.certain)
+		inner = inner.plus(property, s.certain)
 		for pattern, property := range s.PatternProperties {
 			if pattern.MatchString(key) {
-				inner, described = inner.with(property, s.certain), true
+				inner, described = inner.plus(property, s.certain), true
 			}
 		}
 		if additional, ok := s.AdditionalProperties.(*jsonschema.Schema); ok && !described {
-			inner = inner.with(additional, s.certain)
+			inner = inner.plus(additional, s.certain)
 		}
 	}
 	return inner
 }
 
-// wantsInteger reports whether the value may be an integer, and no other kind of number is named.
-func (p position) wantsInteger() bool {
-	var types []string
-	for _, s := range p {
-		if s.Types != nil {
+// types lists the JSON types that the schemas name, outright or by their choices. A schema
+// that names none allows most values without meaning them, so it adds nothing.
+func (p position) types() (types []string) {
+	for _, s := range p.expanded() {
+		var choices []any
+		switch {
+		case s.Types != nil:
 			types = append(types, s.Types.ToStrings()...)
+		case s.Const != nil:
+			choices = []any{*s.Const}
+		case s.Enum != nil:
+			choices = s.Enum.Values
+		}
+		for _, choice := range choices {
+			types = append(types, typeOf(gjson.Parse(plain.JSON(choice))))
 		}
 	}
-	return slices.Contains(types, "integer") && !slices.Contains(types, "number")
+	return types
 }
 
-// nullMeansAbsent reports whether key is an optional property for which null is no value.
-func (p position) nullMeansAbsent(key string) bool {
-	var refused, allowed bool
+// refuses reports whether value is wrong at p, whichever alternative is meant. p is not expanded.
+func (p position) refuses(value any) bool {
+	var refused, allowedByAlternative bool
 	for _, s := range p {
-		if s.certain && slices.Contains(s.Required, key) {
-			return false
-		}
-		switch property := s.Properties[key]; {
-		case property == nil:
-		case property.Validate(nil) != nil:
+		switch valid := s.Validate(value) == nil; {
+		case !valid && s.certain:
+			return true
+		case !valid:
 			refused = true
-		case !s.certain: // null may be what this alternative means
-			allowed = true
+		case !s.certain:
+			allowedByAlternative = true
 		}
 	}
-	return refused && !allowed
+	return refused && !allowedByAlternative
+}
+
+// isOptional reports whether key is a property that the object at p may lack.
+func (p position) isOptional(key string) bool {
+	declared := slices.ContainsFunc(p, func(s description) bool { return s.Properties[key] != nil })
+	return declared && !slices.ContainsFunc(p, func(s description) bool { return s.certain && slices.Contains(s.Required, key) })
 }
 
 // defaults returns the default of each of an object's properties that has one.

@@ -23,7 +23,7 @@ const (
 
 // A Schema is a prepared input schema. It is safe for concurrent use.
 type Schema struct {
-	// Wire is what a model is shown. It may allow more than Validate does.
+	// Wire is what a model is shown. It may allow more than Correct does.
 	Wire string
 
 	full     string // JSON Schema 2020-12, with every constraint of the original
@@ -59,7 +59,7 @@ func Prepare(raw string) (*Schema, error) {
 
 // PrepareHidden is [Prepare] for a schema that no model is shown, so Wire is
 // empty. It checks the patterns, but leaves compiling the whole, which is slow for
-// a large schema, to the first call. A broken reference is reported by each Validate.
+// a large schema, to the first call. A broken reference is reported by each Correct.
 func PrepareHidden(raw string) (*Schema, error) {
 	n, err := normalize(raw)
 	if err != nil {

@@ -43,7 +43,7 @@ func compile(text string) (*jsonschema.Schema, error) {
 	return compiled, nil
 }
 
-// CompilePattern uses Go's linear-time engine, and a backtracking one with a
+// CompilePattern compiles the pattern of a schema. It uses Go's linear-time engine, and a backtracking one with a
 // time limit for what only ECMAScript has, such as look-ahead.
 func CompilePattern(pattern string) (jsonschema.Regexp, error) {
 	if re, err := regexp.Compile(pattern); err == nil {
@@ -62,26 +62,6 @@ type ecmaPattern struct{ *regexp2.Regexp }
 func (p ecmaPattern) MatchString(s string) bool {
 	matched, err := p.Regexp.MatchString(s)
 	return matched && err == nil
-}
-
-// Validate checks the arguments of a call. Its error is short, gives the path
-// of each fault, and is fit for a model to read. Where the schema refuses null
-// for an optional property, null counts as leaving the property out, so a
-// handler must get its arguments through [Schema.Tidy].
-func (s *Schema) Validate(arguments string) error {
-	_, err := s.accept(arguments)
-	return err
-}
-
-// accept returns the arguments in the form that passed: as they are if
-// possible, and otherwise without the nulls that stand for nothing.
-func (s *Schema) accept(arguments string) (string, error) {
-	err := s.check(arguments)
-	if _, mismatched := errors.AsType[mismatch](err); mismatched && strings.Contains(arguments, "null") {
-		arguments = tidier{dropNulls: true}.rewrite(s.compiled, arguments)
-		err = s.check(arguments)
-	}
-	return arguments, err
 }
 
 // A mismatch lists the faults of arguments that are well formed and within every limit.

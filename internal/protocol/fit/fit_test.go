@@ -73,7 +73,7 @@ func TestReferencesStillResolveAfterRenaming(t *testing.T) {
 		t.Fatal(err)
 	}
 	for arguments, valid := range map[string]bool{`{"n":1,"copy":2,"next":{"$n":3}}`: true, `{"n":1,"copy":"x"}`: false, `{"n":1,"next":{"n":3}}`: false} {
-		if err := shown.Validate(arguments); (err == nil) != valid {
+		if _, err := shown.Correct(arguments); (err == nil) != valid {
 			t.Errorf("%s: %v", arguments, err)
 		}
 	}
