@@ -14,6 +14,7 @@ import (
 
 	"google.golang.org/genai"
 
+	"github.com/toolcrib/toolcrib/internal/origin"
 	"github.com/toolcrib/toolcrib/internal/protocol/exchange"
 	"github.com/toolcrib/toolcrib/internal/protocol/gemini"
 	"github.com/toolcrib/toolcrib/internal/retry"
@@ -38,7 +39,7 @@ func newEndpoint(config genai.ClientConfig, name string, retries int) (*endpoint
 	if err != nil || base.Hostname() == "" {
 		return nil, errors.New("the client's BaseURL is not a URL such as https://generativelanguage.googleapis.com/")
 	}
-	e := &endpoint{client: config.HTTPClient, header: http.Header{}, retries: retries}
+	e := &endpoint{client: origin.Confine(config.HTTPClient), header: http.Header{}, retries: retries}
 	e.model = base.JoinPath(options.APIVersion, resourcePath(config, name))
 	for key, values := range options.Headers {
 		e.header[http.CanonicalHeaderKey(key)] = values

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -43,12 +44,28 @@ func Confine(client *http.Client) *http.Client {
 			return http.ErrUseLastResponse
 		case own != nil:
 			return own(next, via)
-		case len(via) >= maxRedirects:
-			return errors.New("too many redirects")
 		}
-		return nil
+		return checkCount(via)
 	}
 	return &confined
+}
+
+// Anonymous returns a client for public files, which may be stored anywhere. It
+// follows a redirect to another origin, and takes no header there but Range.
+func Anonymous() *http.Client {
+	return &http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		if !Same(next.URL, via[0].URL) {
+			maps.DeleteFunc(next.Header, func(name string, _ []string) bool { return name != "Range" })
+		}
+		return checkCount(via)
+	}}
+}
+
+func checkCount(via []*http.Request) error {
+	if len(via) >= maxRedirects {
+		return errors.New("too many redirects")
+	}
+	return nil
 }
 
 // A RedirectError reports a redirect to another origin, which was not followed.

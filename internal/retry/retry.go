@@ -10,10 +10,12 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/toolcrib/toolcrib/internal/origin"
 	"github.com/toolcrib/toolcrib/internal/secret"
 )
 
@@ -33,13 +35,15 @@ type Doer interface {
 
 // New returns a client that sends through inner, and again after a rate limit, a
 // timeout, a conflict, a server's error or a lost connection. It obeys the headers
-// Retry-After-Ms, Retry-After and X-Should-Retry. An error response that repeats
-// the request's key comes back without it.
+// Retry-After-Ms, Retry-After, RateLimit and X-Should-Retry. An error response that
+// repeats the request's key comes back without it.
 //
-// A nil inner means [http.DefaultClient]. Zero retries means 2, and a negative number none.
+// A redirect to another origin is an error. An [*http.Client] is kept from following it,
+// and any other Doer has its own policy. A nil inner means [http.DefaultClient].
+// Zero retries means 2, and a negative number none.
 func New(inner Doer, retries int) Doer {
-	if inner == nil {
-		inner = http.DefaultClient
+	if standard, ok := inner.(*http.Client); ok || inner == nil {
+		inner = origin.Confine(standard)
 	}
 	return client{inner, max(cmp.Or(retries, defaultRetries), 0)}
 }
@@ -60,7 +64,7 @@ func (c client) Do(req *http.Request) (*http.Response, error) {
 		if attempt == c.retries || req.Context().Err() != nil || !shouldRetry(resp, err) {
 			return resp, err
 		}
-		wait, asked := askedWait(resp)
+		wait, asked := AskedWait(resp)
 		if !asked {
 			wait = waits.NextBackOff()
 		}
@@ -99,6 +103,10 @@ func (c client) send(req *http.Request) (resp *http.Response, err error) {
 	if resp, err = c.inner.Do(req); err != nil {
 		return nil, err
 	}
+	if err := origin.Check(req, resp); err != nil {
+		_ = resp.Body.Close()
+		return nil, err
+	}
 	if resp.StatusCode >= http.StatusBadRequest {
 		secret.HideInResponse(req, resp)
 	}
@@ -108,7 +116,8 @@ func (c client) send(req *http.Request) (resp *http.Response, err error) {
 func shouldRetry(resp *http.Response, err error) bool {
 	if err != nil {
 		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-		return !untrusted && !errors.Is(err, http.ErrSchemeMismatch)
+		_, redirected := errors.AsType[*origin.RedirectError](err)
+		return !untrusted && !redirected && !errors.Is(err, http.ErrSchemeMismatch)
 	}
 	if resp.StatusCode < http.StatusBadRequest || WaitsTooLong(resp) {
 		return false
@@ -128,12 +137,12 @@ func shouldRetry(resp *http.Response, err error) bool {
 // WaitsTooLong reports whether resp, which may be nil, asks for a longer wait
 // before a retry than we are willing to make.
 func WaitsTooLong(resp *http.Response) bool {
-	wait, _ := askedWait(resp)
+	wait, _ := AskedWait(resp)
 	return wait > longestAskedWait
 }
 
-// askedWait returns the wait that resp asks for, if it asks for one.
-func askedWait(resp *http.Response) (wait time.Duration, asked bool) {
+// AskedWait returns the wait that resp asks for, if it asks for one.
+func AskedWait(resp *http.Response) (wait time.Duration, asked bool) {
 	if resp == nil {
 		return 0, false
 	}
@@ -144,7 +153,26 @@ func askedWait(resp *http.Response) (wait time.Duration, asked bool) {
 	if date, err := http.ParseTime(after); err == nil {
 		return max(time.Until(date), 0), true
 	}
-	return parseWait(after, time.Second)
+	if wait, ok := parseWait(after, time.Second); ok || resp.StatusCode != http.StatusTooManyRequests {
+		return wait, ok
+	}
+	return untilQuotaReturns(resp.Header)
+}
+
+// untilQuotaReturns reads the header RateLimit, as in `"minute";r=0;t=5, "day";r=70;t=900`.
+// Each policy says how many requests remain, and in how many seconds it starts afresh.
+func untilQuotaReturns(header http.Header) (longest time.Duration, asked bool) {
+	for policy := range strings.SplitSeq(strings.Join(header.Values("RateLimit"), ","), ",") {
+		parameters := map[string]string{}
+		for parameter := range strings.SplitSeq(policy, ";") {
+			name, value, _ := strings.Cut(strings.TrimSpace(parameter), "=")
+			parameters[name] = value
+		}
+		if wait, ok := parseWait(parameters["t"], time.Second); ok && parameters["r"] == "0" {
+			longest, asked = max(longest, wait), true
+		}
+	}
+	return longest, asked
 }
 
 // parseWait reads a number of units, which may have a fraction.

@@ -39,6 +39,7 @@ func TestWhatIsRetriedAndAfterHowLong(t *testing.T) {
 		"a fraction":         {429, http.Header{"Retry-After": {"1.5"}}, 1500 * ms, 1500 * ms},
 		"milliseconds first": {429, http.Header{"Retry-After-Ms": {"20"}, "Retry-After": {"9"}}, 20 * ms, 20 * ms},
 		"a date":             {503, http.Header{"Retry-After": {"Sat, 01 Jan 2000 00:00:05 GMT"}}, 5000 * ms, 5000 * ms}, // the bubble starts at midnight
+		"a spent quota":      {429, http.Header{"Ratelimit": {`"day";r=9;t=900, "minute"; r=0; t=5`}}, 5000 * ms, 5000 * ms},
 		"nonsense":           {500, http.Header{"Retry-After": {"NaN"}}, 180 * ms, 320 * ms},
 		"told to":            {400, http.Header{"X-Should-Retry": {"true"}}, 180 * ms, 320 * ms},
 		"told not to":        {429, http.Header{"X-Should-Retry": {"false"}}, never, never},
