@@ -28,6 +28,9 @@ func newUser(t *testing.T) string {
 	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData"} {
 		t.Setenv(name, home)
 	}
+	for _, name := range []string{"HF_HOME", "HF_HUB_CACHE", "HF_TOKEN", "HF_TOKEN_PATH"} {
+		t.Setenv(name, "")
+	}
 	t.Setenv("HF_HUB_OFFLINE", "1")
 	dir, err := os.UserCacheDir()
 	testkit.Check(t, err)

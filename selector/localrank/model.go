@@ -31,11 +31,11 @@ func (r *ranker) loadModel(ctx context.Context) (*encoder.Model, error) {
 	if r.opts.ModelDir != "" {
 		return encoder.Load(r.opts.ModelDir)
 	}
-	dir, err := inUserCache("models", "all-MiniLM-L6-v2")
+	dir, err := miniLM.Folder()
 	if err != nil {
 		return nil, fmt.Errorf("there is no cache folder to download the model to, so name a folder that holds it: %w", err)
 	}
-	err = miniLM.Fetch(ctx, dir, func(done, total int64) {
+	found, err := miniLM.Fetch(ctx, dir, func(done, total int64) {
 		if done == 0 && r.opts.Progress == nil {
 			slog.InfoContext(ctx, "toolcrib: downloading the search model, once", "model", miniLM.Repository, "megabytes", total/1e6, "folder", dir)
 		}
@@ -44,7 +44,7 @@ func (r *ranker) loadModel(ctx context.Context) (*encoder.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return encoder.Load(dir)
+	return encoder.Load(found)
 }
 
 // inUserCache returns a path below our part of the user's cache folder.

@@ -1,97 +1,118 @@
 package modelhub
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"time"
-
-	"github.com/toolcrib/toolcrib/internal/retry"
 )
+
+// maxSetbacks is how many transfers in a row may break off without getting any further.
+const maxSetbacks = 3
+
+// errBrokenOff marks a transfer that began, and can be taken up again.
+var errBrokenOff = errors.New("the transfer broke off")
+
+// A download is one file on its way from the hub. Its bytes gather in a partial file, which outlives a
+// failure or a killed process, so that the next transfer asks only for the rest.
+type download struct {
+	File
+	source   *url.URL
+	partial  *os.File
+	have     int64 // how many bytes partial holds
+	progress func(done int64)
+}
 
 // download puts one file in dir, whole or not at all. The caller holds the folder's lock.
 func (m Model) download(ctx context.Context, dir string, file File, progress func(done int64)) error {
-	endpoint, err := url.Parse(cmp.Or(strings.TrimSpace(os.Getenv("HF_ENDPOINT")), "https://huggingface.co"))
-	if err != nil || endpoint.Host == "" {
-		return errors.New("HF_ENDPOINT is not a URL such as https://huggingface.co")
-	}
-	source := endpoint.JoinPath(m.Repository, "resolve", m.Commit, file.Name)
-
-	// A slow line may take as long as it needs, but a silent one may not.
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	patience := patience()
-	watchdog := time.AfterFunc(patience, func() { cancel(fmt.Errorf("nothing arrived for %v", patience)) })
-	defer watchdog.Stop()
-
-	err = save(ctx, source, dir, file, func(done int64) {
-		watchdog.Reset(patience)
-		progress(done)
-	})
-	if err != nil {
-		return fmt.Errorf("%s: %w", source.Redacted(), cmp.Or(context.Cause(ctx), err))
-	}
-	return nil
-}
-
-// patience is how long the hub may be silent. The hub's own client reads the same variable.
-func patience() time.Duration {
-	if seconds, err := strconv.ParseInt(os.Getenv("HF_HUB_DOWNLOAD_TIMEOUT"), 10, 32); err == nil && seconds > 0 {
-		return time.Duration(seconds) * time.Second
-	}
-	return 30 * time.Second
-}
-
-func save(ctx context.Context, source *url.URL, dir string, file File, progress func(done int64)) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, source.String(), nil)
+	hub, err := endpoint()
 	if err != nil {
 		return err
 	}
-	resp, err := retry.New(nil, 0).Do(req)
-	if e, ok := errors.AsType[*url.Error](err); ok {
-		return e.Err // the caller names the URL
-	}
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return errors.New(resp.Status)
-	}
-
 	if err := os.MkdirAll(filepath.Dir(file.path(dir)), 0o755); err != nil {
 		return err
 	}
-	// The name is always the same, so that what a killed process left is overwritten and never piles up.
-	partial, err := os.Create(filepath.Join(dir, "download.partial"))
+	partial, err := os.OpenFile(file.path(dir)+".partial", os.O_RDWR|os.O_CREATE, 0o644)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(partial.Name())
-	err = file.copyChecked(&reportingFile{file: partial, progress: progress}, resp.Body)
+	d := &download{File: file, source: hub.JoinPath(m.Repository, "resolve", m.Commit, file.Name), partial: partial, progress: progress}
+	if d.have, err = partial.Seek(0, io.SeekEnd); err == nil {
+		err = d.complete(ctx)
+	}
 	if err := errors.Join(err, partial.Close()); err != nil {
-		return err
+		if d.have == 0 {
+			_ = os.Remove(partial.Name()) // An empty one would do no harm.
+		}
+		return fmt.Errorf("%s: %w", d.source.Redacted(), err)
 	}
 	return os.Rename(partial.Name(), file.path(dir))
 }
 
-// reportingFile tells progress how much has been written.
-type reportingFile struct {
-	file     *os.File
-	written  int64
-	progress func(done int64)
+// complete fills the partial file and checks it. If the check fails, the file is emptied.
+func (d *download) complete(ctx context.Context) error {
+	resumed := d.have > 0
+	for furthest, setbacks := d.have, 0; d.have < d.Size; {
+		err := d.transfer(ctx)
+		if err == nil {
+			break
+		}
+		if setbacks++; d.have > furthest {
+			furthest, setbacks = d.have, 0
+		}
+		if !errors.Is(err, errBrokenOff) || setbacks == maxSetbacks || ctx.Err() != nil {
+			return err
+		}
+	}
+	damage := d.verify(io.NewSectionReader(d.partial, 0, d.have))
+	if damage == nil {
+		return nil
+	}
+	if err := d.startOver(); err != nil || !resumed {
+		return errors.Join(damage, err)
+	}
+	return d.complete(ctx) // The damage may be in what an earlier process left.
 }
 
-func (r *reportingFile) Write(data []byte) (int, error) {
-	n, err := r.file.Write(data)
-	r.written += int64(n)
-	r.progress(r.written)
-	return n, err
+// transfer asks for the bytes that are missing, and appends what arrives.
+func (d *download) transfer(ctx context.Context) error {
+	c := newClient(ctx)
+	defer c.close()
+	resp, err := c.get(d.source, d.have)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if !strings.HasPrefix(resp.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", d.have)) || resp.StatusCode != http.StatusPartialContent {
+		if err := d.startOver(); err != nil { // This server sends only whole files.
+			return err
+		}
+	}
+	buffer := make([]byte, 64<<10)
+	for d.have <= d.Size { // One byte too many is enough to fail the check.
+		n, readErr := resp.Body.Read(buffer[:min(int64(len(buffer)), d.Size+1-d.have)])
+		if _, err := d.partial.WriteAt(buffer[:n], d.have); err != nil {
+			return err
+		}
+		if d.have += int64(n); n > 0 {
+			c.heard()
+			d.progress(d.have)
+		}
+		if errors.Is(readErr, io.EOF) {
+			break
+		} else if readErr != nil {
+			return fmt.Errorf("%w: %w", errBrokenOff, c.explain(readErr))
+		}
+	}
+	return nil
+}
+
+func (d *download) startOver() error {
+	d.have = 0
+	return d.partial.Truncate(0)
 }

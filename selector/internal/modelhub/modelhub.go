@@ -11,8 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -34,22 +32,28 @@ type File struct {
 // lockPoll is how often a process looks whether another has finished downloading.
 const lockPoll = 100 * time.Millisecond
 
-// Fetch makes sure that dir holds the model's files, and downloads those that are missing or damaged.
+// Fetch returns a folder that holds the model's files. That is dir, unless only the cache of the hub's own
+// client has them all. Files that are missing from dir or damaged are downloaded.
+//
 // Any number of processes may do so at once: one downloads, and the others wait. If all is there, Fetch writes
 // nothing and uses no network. Otherwise it tells progress how many bytes have arrived, starting with zero.
-func (m Model) Fetch(ctx context.Context, dir string, progress func(done, total int64)) error {
+func (m Model) Fetch(ctx context.Context, dir string, progress func(done, total int64)) (string, error) {
 	wanted, why := m.lacking(dir)
 	if len(wanted) == 0 {
-		return nil
+		return dir, nil
 	}
-	if offline() {
-		return fmt.Errorf("%w, and HF_HUB_OFFLINE forbids downloading %s", why, m.Repository)
+	if snapshot := m.snapshot(); snapshot != "" {
+		if missing, _ := m.lacking(snapshot); len(missing) == 0 {
+			return snapshot, nil
+		}
 	}
-	err := m.fetchLocked(ctx, dir, wanted, progress)
-	if err != nil {
-		return fmt.Errorf("%w, and downloading %s failed: %w", why, m.Repository, err)
+	if isOn("HF_HUB_OFFLINE") {
+		return "", fmt.Errorf("%w, and HF_HUB_OFFLINE forbids downloading %s", why, m.Repository)
 	}
-	return nil
+	if err := m.fetchLocked(ctx, dir, wanted, progress); err != nil {
+		return "", fmt.Errorf("%w, and downloading %s failed: %w", why, m.Repository, err)
+	}
+	return dir, nil
 }
 
 func (m Model) fetchLocked(ctx context.Context, dir string, wanted []File, progress func(done, total int64)) error {
@@ -103,25 +107,20 @@ func (f File) check(dir string) error {
 		return err
 	}
 	defer file.Close()
-	if err := f.copyChecked(io.Discard, file); err != nil {
+	if err := f.verify(file); err != nil {
 		return fmt.Errorf("%s: %w", file.Name(), err)
 	}
 	return nil
 }
 
-// copyChecked copies what should be f, and fails if it was anything else. It stops soon after f's size.
-func (f File) copyChecked(to io.Writer, from io.Reader) error {
+// verify reads what should be f, and fails if it is anything else. It stops soon after f's size.
+func (f File) verify(from io.Reader) error {
 	hash := sha256.New()
-	if _, err := io.Copy(io.MultiWriter(hash, to), io.LimitReader(from, f.Size+1)); err != nil {
+	if _, err := io.Copy(hash, io.LimitReader(from, f.Size+1)); err != nil {
 		return err
 	}
 	if sum := hex.EncodeToString(hash.Sum(nil)); sum != f.SHA256 {
 		return fmt.Errorf("the file is damaged (its SHA-256 is %.12s, not %.12s)", sum, f.SHA256)
 	}
 	return nil
-}
-
-// offline reads HF_HUB_OFFLINE as the hub's own client does.
-func offline() bool {
-	return slices.Contains([]string{"1", "ON", "YES", "TRUE"}, strings.ToUpper(strings.TrimSpace(os.Getenv("HF_HUB_OFFLINE"))))
 }

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -43,12 +44,19 @@ func hub(t *testing.T, weights http.HandlerFunc) *atomic.Int32 {
 	}))
 	t.Cleanup(server.Close)
 	t.Setenv("HF_ENDPOINT", strings.Replace(server.URL, "//", "//user:secret@", 1)+"/mirror/")
+	t.Setenv("HF_HOME", t.TempDir())
+	for _, name := range []string{"HF_HUB_CACHE", "HF_TOKEN", "HF_TOKEN_PATH", "HF_HUB_DISABLE_IMPLICIT_TOKEN"} {
+		t.Setenv(name, "")
+	}
 	t.Setenv("HF_HUB_OFFLINE", "0")
 	t.Setenv("HF_HUB_DOWNLOAD_TIMEOUT", "600")
 	return &requests
 }
 
-func fetch(t *testing.T, dir string) error { return model.Fetch(t.Context(), dir, func(_, _ int64) {}) }
+func fetch(t *testing.T, dir string) error {
+	_, err := model.Fetch(t.Context(), dir, func(_, _ int64) {})
+	return err
+}
 
 func wantError(t *testing.T, err error, parts ...string) {
 	t.Helper()
@@ -65,7 +73,7 @@ func TestManyAtOnceDownloadEachFileOnce(t *testing.T) {
 	for range 6 { // each locks the folder through a file of its own, as a process would
 		group.Go(func() {
 			var done, total int64
-			if err := model.Fetch(t.Context(), dir, func(d, all int64) { done, total = d, all }); err != nil || done != total {
+			if _, err := model.Fetch(t.Context(), dir, func(d, all int64) { done, total = d, all }); err != nil || done != total {
 				t.Errorf("got %v after %d of %d bytes", err, done, total)
 			}
 		})
@@ -90,7 +98,7 @@ func TestADamagedCopyIsReplacedOrElseReported(t *testing.T) {
 	}
 }
 
-func TestAFailedDownloadLeavesNothingBehind(t *testing.T) {
+func TestAFailedDownloadLeavesNoFile(t *testing.T) {
 	for want, weights := range map[string]http.HandlerFunc{
 		"404 Not Found": http.NotFound,
 		"SHA-256":       func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Sign in to this network</html>") },
@@ -102,10 +110,8 @@ func TestAFailedDownloadLeavesNothingBehind(t *testing.T) {
 		hub(t, weights)
 		dir := t.TempDir()
 		wantError(t, fetch(t, dir), want, "/weights")
-		for _, name := range []string{"weights", "download.partial"} {
-			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-				t.Errorf("%s: %s was left", want, name)
-			}
+		if _, err := os.Stat(filepath.Join(dir, "weights")); err == nil {
+			t.Errorf("%s: the file was left", want)
 		}
 		hub(t, healthy)
 		testkit.Check(t, fetch(t, dir))
@@ -131,7 +137,91 @@ func TestWaitingForAnotherProcessCanBeCancelled(t *testing.T) {
 	testkit.Check(t, other.Lock())
 	defer other.Close()
 	ctx, cancel := context.WithCancel(t.Context())
-	if err := model.Fetch(ctx, dir, func(_, _ int64) { cancel() }); !errors.Is(err, context.Canceled) || requests.Load() != 0 {
+	if _, err := model.Fetch(ctx, dir, func(_, _ int64) { cancel() }); !errors.Is(err, context.Canceled) || requests.Load() != 0 {
 		t.Errorf("got %v after %d requests", err, requests.Load())
 	}
+}
+
+func ranged(w http.ResponseWriter, r *http.Request) {
+	http.ServeContent(w, r, "", time.Time{}, strings.NewReader(content))
+}
+
+func TestATransferThatBreaksOffIsResumed(t *testing.T) {
+	var mu sync.Mutex
+	var ranges []string
+	hub(t, func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		if ranges = append(ranges, r.Header.Get("Range")); len(ranges) > 1 {
+			ranged(w, r)
+			return
+		}
+		w.Header().Set("Content-Length", fmt.Sprint(len(content)))
+		fmt.Fprint(w, content[:5])
+	})
+	testkit.Check(t, fetch(t, t.TempDir()))
+	mu.Lock()
+	defer mu.Unlock()
+	testkit.Equal(t, ranges, []string{"", "bytes=5-"})
+}
+
+func TestWhatAnEarlierProcessLeftIsUsedIfItIsSound(t *testing.T) {
+	for left, want := range map[string]int32{content[:5]: 2, content: 1, "wrong": 3, content + "more": 2} {
+		requests, dir := hub(t, ranged), t.TempDir()
+		testkit.Check(t, os.WriteFile(filepath.Join(dir, "weights.partial"), []byte(left), 0o600))
+		testkit.Check(t, fetch(t, dir))
+		testkit.Equal(t, string(testkit.Must(os.ReadFile(filepath.Join(dir, "weights")))), content)
+		testkit.Equal(t, requests.Load(), want, "requests after "+left)
+	}
+}
+
+// withoutPassword makes the mirror one that has no password of its own.
+func withoutPassword(t *testing.T) {
+	t.Setenv("HF_ENDPOINT", strings.Replace(os.Getenv("HF_ENDPOINT"), "user:secret@", "", 1))
+}
+
+func TestTheTokenGoesOnlyToTheHub(t *testing.T) {
+	storage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		testkit.Equal(t, r.Header.Get("Authorization"), "", "at the storage")
+		healthy(w, r)
+	}))
+	defer storage.Close()
+	var seen atomic.Value
+	hub(t, func(w http.ResponseWriter, r *http.Request) {
+		if seen.Store(r.Header.Get("Authorization")); seen.Load() == "Bearer expired" {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		http.Redirect(w, r, storage.URL, http.StatusFound)
+	})
+	withoutPassword(t)
+	testkit.Check(t, os.WriteFile(filepath.Join(os.Getenv("HF_HOME"), "token"), []byte("saved\n"), 0o600))
+	for variable, want := range map[string]string{"": "Bearer saved", "given": "Bearer given", "expired": ""} {
+		t.Setenv("HF_TOKEN", variable)
+		testkit.Check(t, fetch(t, t.TempDir()))
+		testkit.Equal(t, seen.Load(), any(want), "at the hub")
+	}
+}
+
+func TestALongRateLimitSaysWhenToComeBack(t *testing.T) {
+	hub(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("RateLimit", `"resolvers";r=0;t=240`)
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	wantError(t, fetch(t, t.TempDir()), "429", "try again in 4m0s", "HF_TOKEN")
+}
+
+func TestHFHomeHoldsTheDownloadOrHasTheModelAlready(t *testing.T) {
+	requests, user := hub(t, healthy), t.TempDir()
+	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData"} {
+		t.Setenv(name, user)
+	}
+	dir := testkit.Must(model.Folder())
+	testkit.Equal(t, dir, filepath.Join(os.Getenv("HF_HOME"), "toolcrib", "name"))
+
+	snapshot := filepath.Join(os.Getenv("HF_HOME"), "hub", "models--owner--name", "snapshots", "c0ffee")
+	testkit.Check(t, fetch(t, snapshot))
+	requests.Store(0)
+	testkit.Equal(t, testkit.Must(model.Fetch(t.Context(), dir, nil)), snapshot)
+	testkit.Equal(t, requests.Load(), 0, "requests")
 }
