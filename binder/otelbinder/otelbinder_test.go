@@ -19,6 +19,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/binder/otelbinder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
@@ -151,13 +152,18 @@ func TestTokensAndDurationsAreCounted(t *testing.T) {
 		t.Errorf("the run's span has %d input tokens, want %d", got, usage.Input)
 	}
 	counts := map[string]uint64{}
-	for _, point := range r.metrics["gen_ai.client.operation.duration"].(metricdata.Histogram[float64]).DataPoints {
-		operation, _ := point.Attributes.Value("gen_ai.operation.name")
-		counts[operation.AsString()] += point.Count
+	for name, data := range r.metrics {
+		if durations, ok := data.(metricdata.Histogram[float64]); ok {
+			for _, point := range durations.DataPoints {
+				operation, _ := point.Attributes.Value("gen_ai.operation.name")
+				counts[operation.AsString()+" in "+name] += point.Count
+			}
+		}
 	}
-	if diff := cmp.Diff(map[string]uint64{"invoke_agent": 1, "chat": 5, "execute_tool": 4, "retrieval": 1}, counts); diff != "" {
-		t.Errorf("the timed operations (-want +got):\n%s", diff)
-	}
+	testkit.Equal(t, counts, map[string]uint64{
+		"invoke_agent in gen_ai.invoke_agent.duration": 1, "execute_tool in gen_ai.execute_tool.duration": 4,
+		"chat in gen_ai.client.operation.duration": 5, "retrieval in gen_ai.client.operation.duration": 1,
+	})
 }
 
 func TestTextIsRecordedOnlyWhenAskedFor(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/protocol/exchange"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
@@ -51,8 +52,8 @@ func (o *operation) fail(kind string, err error) {
 	o.span.SetStatus(codes.Error, kind)
 }
 
-func (o *operation) end(ctx context.Context, took time.Duration) {
-	o.metrics.duration.Record(ctx, took.Seconds(), metric.WithAttributes(o.shared...))
+func (o *operation) end(ctx context.Context, durations metric.Float64Histogram, took time.Duration) {
+	durations.Record(ctx, took.Seconds(), metric.WithAttributes(o.shared...))
 	o.span.End()
 }
 
@@ -64,13 +65,13 @@ func (r *reporter) startRun(ctx context.Context, start binder.RunStartEvent) (co
 		if e.Err != nil && !errors.Is(e.Err, binder.ErrPaused) { // A pause for approval is no failure.
 			run.fail(errorKind(e.Err), e.Err)
 		}
-		run.end(ctx, e.Duration)
+		run.end(ctx, r.metrics.runDuration, e.Duration)
 	}
 }
 
 func (r *reporter) startRequest(ctx context.Context, start binder.RequestStartEvent) (context.Context, func(binder.Event)) {
 	ctx, request := r.start(ctx, operationRequest, start.Wire.Model, wireAttributes(start.Wire), trace.WithSpanKind(trace.SpanKindClient))
-	return ctx, func(event binder.Event) {
+	return exchange.WithSpan(ctx), func(event binder.Event) {
 		e, _ := event.(binder.RequestEndEvent)
 		if e.ResponseModel != "" {
 			request.share(keyResponseModel.String(e.ResponseModel))
@@ -87,7 +88,7 @@ func (r *reporter) startRequest(ctx context.Context, start binder.RequestStartEv
 		if e.Err != nil {
 			request.fail(errorKind(e.Err), e.Err)
 		}
-		request.end(ctx, e.Duration)
+		request.end(ctx, r.metrics.clientDuration, e.Duration)
 	}
 }
 
@@ -119,7 +120,7 @@ func (r *reporter) startCall(ctx context.Context, start binder.CallStartEvent) (
 		if slices.Contains([]binder.Outcome{binder.OutcomeFailed, binder.OutcomeRejected, binder.OutcomeUnknown}, e.Outcome) {
 			call.fail(string(e.Outcome), e.Err)
 		}
-		call.end(ctx, e.Duration)
+		call.end(ctx, r.metrics.callDuration, e.Duration)
 	}
 }
 
@@ -131,7 +132,7 @@ func (r *reporter) search(ctx context.Context, e requesttools.SearchEvent) {
 	search.span.SetAttributes(keyBound.StringSlice(bound))
 	search.setPrivate(keyQueryText, e.Operation)
 	r.metrics.bound.Record(ctx, int64(len(bound)), metric.WithAttributes(search.shared...))
-	search.end(ctx, e.Duration)
+	search.end(ctx, r.metrics.clientDuration, e.Duration)
 }
 
 func wireAttributes(wire binder.Wire) []attribute.KeyValue {
