@@ -21,7 +21,6 @@ import (
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	messages "github.com/toolcrib/toolcrib/internal/protocol/anthropic"
 	"github.com/toolcrib/toolcrib/internal/protocol/exchange"
-	"github.com/toolcrib/toolcrib/internal/retry"
 )
 
 const defaultMaxTokens = 8192
@@ -29,8 +28,8 @@ const defaultMaxTokens = 8192
 // Options configure [New]. Nil and the zero value mean the defaults.
 type Options struct {
 	// Mode overrides the one chosen for the model: positional for models known
-	// to take inline tools, deferred for other Claude models from 4.5, and
-	// append for any other. Set it for a gateway that lacks those features.
+	// to take inline tools, deferred for other Claude models from 4.5 and on
+	// Vertex AI, and append for any other. Set it for a gateway that lacks those features.
 	Mode binder.Mode
 	// Request holds any other settings, such as MaxTokens (by default 8,192),
 	// Thinking, Betas, the TTL in CacheControl, and hosted Tools. It must not
@@ -50,12 +49,14 @@ type model struct {
 }
 
 // New returns a model that is safe for concurrent use. Keys, retries and the
-// HTTP client are the client's.
+// HTTP client are the client's, but a redirect to another origin is not followed.
 func New(client anthropic.Client, name string, opts *Options) binder.Model {
 	if opts == nil {
 		opts = new(Options)
 	}
-	m := &model{codec: messages.New(protocol.Target{Model: name, Mode: opts.Mode}), service: client.Beta.Messages}
+	target := destinationOf(client.Beta.Messages)
+	target.Model, target.Mode = name, opts.Mode
+	m := &model{codec: messages.New(target), service: client.Beta.Messages}
 	request := opts.Request
 	request.Model, request.MaxTokens = anthropic.Model(name), cmp.Or(request.MaxTokens, defaultMaxTokens) //nolint:unconvert // Model is the SDK's to redefine
 	m.headers = anthropic.BetaMessageNewParams{
@@ -106,15 +107,12 @@ func (m *model) Generate(ctx context.Context, req *binder.Request) (binder.Respo
 		return binder.Response{}, m.err
 	}
 	var watch exchange.Watch
-	watching := option.WithMiddleware(func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-		resp, err := watch.Do(req, next)
-		if retry.WaitsTooLong(resp) {
-			resp.Header.Set("X-Should-Retry", "false") // the SDK would wait for any time
-		}
-		return resp, err
-	})
+	opts := []option.RequestOption{withinOrigin, option.WithMiddleware(watch.Do)}
+	if exchange.HasSpan(ctx) {
+		opts = append(opts, option.WithoutOpenTelemetry())
+	}
 	resp, err := m.codec.Generate(m.settings, req, func(body string, stream bool) (io.ReadCloser, error) {
-		reply, err := m.post(ctx, stream, option.WithRequestBody("application/json", []byte(body)), watching)
+		reply, err := m.post(ctx, stream, append(opts, option.WithRequestBody("application/json", []byte(body)))...)
 		if err != nil {
 			return nil, watch.Failure(err)
 		}

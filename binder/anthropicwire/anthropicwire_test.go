@@ -65,11 +65,11 @@ func TestDefaultModeFollowsTheModel(t *testing.T) {
 	for mode, names := range map[binder.Mode][]string{
 		binder.ModePositional: {
 			"claude-opus-4-8", "claude-opus-5", "claude-opus-5-20260601", "claude-opus-5-5", "claude-opus-5-6", "claude-sonnet-5-5",
-			"claude-sonnet-5-6", "claude-haiku-5-5", "claude-fable-5", "claude-fable-5-2", "claude-mythos-5-1",
+			"claude-sonnet-5-6", "claude-haiku-5-5", "claude-fable-5", "claude-fable-5-2", "claude-mythos-5-1", "claude-mythos-5-2",
 		},
 		binder.ModeDeferred: {
 			"claude-sonnet-5", "claude-sonnet-5-20260601", "claude-sonnet-4-6", "claude-haiku-4-5-20251001", "claude-opus-4-7",
-			"claude-mythos-5-2", "claude-opus-5-10", "claude-opus-6", "claude-opus-5-5@20261001",
+			"claude-opus-5-10", "claude-opus-6", "claude-opus-5-5@20261001",
 		},
 		binder.ModeAppend: {
 			"claude-sonnet-4-20250514", "claude-opus-4-1", "claude-3-5-haiku-latest", "us.anthropic.claude-opus-5-5-v1:0",
@@ -240,4 +240,38 @@ func TestErrorResponseUnwrapsToTheSDKsError(t *testing.T) {
 	if e, ok := errors.AsType[*anthropic.Error](err); !ok || e.StatusCode != 404 {
 		t.Errorf("error = %#v", err)
 	}
+}
+
+func TestVertexIsNotSentInlineTools(t *testing.T) {
+	for base, want := range map[string]binder.Mode{
+		"https://us-east5-aiplatform.googleapis.com/": binder.ModeDeferred,
+		"https://aiplatform.eu.rep.googleapis.com/":   binder.ModeDeferred,
+		"https://claude.googleapis.com/v1/projects/p": binder.ModePositional,
+	} {
+		client := canned.New()
+		sdk := anthropic.NewClient(option.WithoutEnvironmentDefaults(), option.WithBaseURL(base), option.WithHTTPClient(client))
+		testkit.Equal(t, testkit.Must(anthropicwire.New(sdk, opus, nil).Wire()).Mode, want, base)
+		testkit.Equal(t, len(client.Requests), 0, "requests")
+	}
+}
+
+func TestResumptionCarriesItsToken(t *testing.T) {
+	stopped := func(stop, resumption string) string {
+		return `{"content":[` + text + `],"stop_reason":"` + stop + `","stop_details":{"resumption":` + resumption + `}}`
+	}
+	client := canned.New(
+		stopped("pause_turn", `{"type":"available","token":"one"}`),
+		stopped("max_tokens", `{"type":"available","token":"two"}`),
+		stopped("pause_turn", `{"type":"unavailable"}`),
+		whole("end_turn", text),
+	)
+	var request params
+	request.SetExtraFields(map[string]any{"resumption": map[string]any{"type": "enabled"}})
+	reply := run(t, binder.Loop{Model: connect(client, opus, &anthropicwire.Options{Request: request})}, new(binder.Conversation))
+	testkit.Equal(t, reply.Text, strings.Repeat("Done.", 4))
+	var got []string
+	for _, req := range client.Requests {
+		got = append(got, req.Body.Get("resumption").Raw)
+	}
+	testkit.Equal(t, got, []string{`{"type":"enabled"}`, `{"type":"enabled","token":"one"}`, `{"type":"enabled","token":"two"}`, ""})
 }

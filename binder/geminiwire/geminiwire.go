@@ -61,11 +61,8 @@ func (m *model) configure(client *genai.Client, name string, opts *Options) (err
 	if m.endpoint, err = newEndpoint(config, name, opts.MaxRetries); err != nil {
 		return err
 	}
-	newCodec := gemini.New
-	if config.Backend == genai.BackendVertexAI {
-		newCodec = gemini.NewVertex
-	}
-	m.codec = newCodec(protocol.Target{Host: m.endpoint.model.Hostname(), Model: name, Mode: opts.Mode})
+	onVertex := config.Backend == genai.BackendVertexAI
+	m.codec = gemini.New(protocol.Target{Host: m.endpoint.model.Hostname(), Vertex: onVertex, Model: name, Mode: opts.Mode})
 	if m.wire, err = m.codec.Wire(); err != nil {
 		return err
 	}

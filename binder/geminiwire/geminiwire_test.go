@@ -170,3 +170,15 @@ func checkRecording(t *testing.T, body string) {
 	}
 	testkit.Equal(t, replayed, signatures, "signatures")
 }
+
+func TestHostedToolsGoBesideFunctionsOnEachBackend(t *testing.T) {
+	for backend, want := range map[genai.Backend]bool{genai.BackendGeminiAPI: true, genai.BackendVertexAI: false} {
+		server := testserver.Start(t, bindertest.Replies(bindertest.Say("OK.")), nil)
+		client := newClient(t, genai.ClientConfig{Backend: backend, APIKey: key, HTTPOptions: genai.HTTPOptions{BaseURL: server.URL}})
+		request := genai.GenerateContentConfig{Tools: []*genai.Tool{{GoogleSearch: &genai.GoogleSearch{}}}}
+		loop := binder.Loop{Model: geminiwire.New(client, flash, &geminiwire.Options{Request: request}), Tools: oneTool(t, `{"type":"object"}`, catalog.Result{}, nil)}
+		_, err := loop.Run(t.Context(), new(binder.Conversation), "Go.")
+		testkit.Check(t, err)
+		testkit.Equal(t, bytes.Contains(server.Exchanges()[0].Body, []byte(`"includeServerSideToolInvocations":true`)), want, backend.String())
+	}
+}

@@ -26,6 +26,9 @@ func (w target) connectGemini(url string, client openai.HTTPDoer, retries int) b
 		Backend: genai.BackendGeminiAPI, APIKey: apiKey,
 		HTTPClient: &http.Client{Transport: transport{client}}, HTTPOptions: genai.HTTPOptions{BaseURL: url},
 	}
+	if standard, ok := client.(*http.Client); ok {
+		config.HTTPClient = standard
+	}
 	if w.model == vertex.model {
 		config.Backend = genai.BackendVertexAI
 	}

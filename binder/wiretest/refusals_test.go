@@ -12,6 +12,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -220,4 +221,36 @@ func TestAnErrorStillShowsTheResourceThatItNames(t *testing.T) {
 		err = errors.Unwrap(err)
 	}
 	testkit.Equal(t, fmt.Sprintf("%T", err), "*openai.APIError", "the end of the chain")
+}
+
+func TestNoKeyFollowsARedirectToAnotherOrigin(t *testing.T) {
+	other := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the other origin got %v", r.Header) }))
+	defer other.Close()
+	for _, status := range []int{http.StatusFound, http.StatusTemporaryRedirect} {
+		var requests atomic.Int32
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			requests.Add(1)
+			http.Redirect(w, r, other.URL+r.URL.Path, status)
+		}))
+		t.Cleanup(server.Close)
+		for _, w := range apis {
+			for _, stream := range []bool{false, true} {
+				err := generate(t.Context(), w.connect(server.URL, http.DefaultClient, 2), stream, catalog.Text("Hi."))
+				testkit.Equal(t, wantFault(t, err, binder.FaultRejected), status, w.api)
+				testkit.Contains(t, err, "redirects to "+other.URL)
+				testkit.Equal(t, requests.Swap(0), 1, w.api+": requests")
+			}
+		}
+	}
+}
+
+func TestASpendLimitIsNotRetried(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		http.Error(w, `{"error":{"message":"No.","details":{"error_code":"contract_spend_limit_reached"}}}`, http.StatusTooManyRequests)
+	}))
+	defer server.Close()
+	wantFault(t, generate(t.Context(), claude.connect(server.URL, http.DefaultClient, 2), false, catalog.Text("Hi.")), binder.FaultRejected)
+	testkit.Equal(t, requests.Load(), 1, "requests")
 }

@@ -16,8 +16,10 @@ import (
 // A Target says where a codec's requests go.
 type Target struct {
 	// Host is the server's host name, without a port.
-	Host  string
-	Model string
+	Host string
+	// Vertex says that the server is Google's Vertex AI, or a gateway to it, whatever its host.
+	Vertex bool
+	Model  string
 	// Mode overrides the default for this host and model, unless it is empty.
 	Mode wire.Mode
 }
@@ -26,6 +28,11 @@ type Target struct {
 func (t Target) In(domain string) bool {
 	host := strings.ToLower(t.Host)
 	return host == domain || strings.HasSuffix(host, "."+domain)
+}
+
+// OnVertex reports whether the target is known to be Vertex AI, or has one of its hosts.
+func (t Target) OnVertex() bool {
+	return t.Vertex || t.In("googleapis.com") && strings.Contains(strings.ToLower(t.Host), "aiplatform")
 }
 
 // A Send delivers a request body, and returns the body of a successful response,

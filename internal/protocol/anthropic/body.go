@@ -30,7 +30,11 @@ func (w *writer) cachedBody(settings, system string, paused []string) string {
 	if len(paused) > 0 {
 		messages = append(messages, message{role: "assistant", blocks: paused})
 	}
-	if w.marker != "" && len(messages) > 0 && messages[len(messages)-1].role != "user" {
+	last := len(messages) - 1
+	if len(paused) > 0 && gjson.Get(settings, "resumption.token").Exists() {
+		last-- // A request with a token must otherwise repeat the one that was paused.
+	}
+	if w.marker != "" && last >= 0 && messages[last].role != "user" {
 		body = w.Set(body, "cache_control", w.marker)
 	}
 	for i, users := len(messages)-1, 0; i >= 0 && users < markedUserMessages; i-- {

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder/wire"
+	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
@@ -18,7 +19,7 @@ const API = "anthropic"
 
 const (
 	inlineToolsBeta = "inline-tools-2026-09-15"
-	// maxPauses is how often one reply is continued after a hosted tool has paused it.
+	// maxPauses is how often one reply is continued after it was paused.
 	maxPauses = 10
 )
 
@@ -28,9 +29,9 @@ type Codec struct {
 	wire wire.Wire
 }
 
-// New returns the codec for target. The default mode goes by the model's name.
+// New returns the codec for target. The default mode goes by the model's name and platform.
 func New(target protocol.Target) *Codec {
-	t := traitsOf(target.Model)
+	t := traitsOf(target)
 	return &Codec{t, wire.Wire{API: API, Provider: "anthropic", Model: target.Model, Mode: cmp.Or(target.Mode, t.mode), Revocable: true}}
 }
 
@@ -51,7 +52,7 @@ func (c *Codec) Betas() []string {
 // only hosted tools. If it has a cache_control, [Codec.Generate] sets its
 // breakpoints with that value. Otherwise nothing is cached.
 func (c *Codec) Settings(body string) (string, error) {
-	errs := []error{protocol.CheckFields(body, "messages", "system", "context_management", "compaction", "thread", "stream")}
+	errs := []error{protocol.CheckFields(body, "messages", "system", "context_management", "compaction", "thread", "stream", "resumption.token")}
 	for _, tool := range gjson.Get(body, "tools").Array() {
 		if kind := tool.Get("type").Str; notHosted.MatchString(kind) || tool.Get("defer_loading").Bool() {
 			errs = append(errs, fmt.Errorf("the request has the tool %q; only hosted tools that are not deferred go there, and functions go in the catalog", cmp.Or(tool.Get("name").Str, kind)))
@@ -62,7 +63,8 @@ func (c *Codec) Settings(body string) (string, error) {
 }
 
 // Generate sends req on top of settings, and reads the reply. A reply that a
-// hosted tool has paused is continued with further requests.
+// hosted tool has paused is continued with further requests. If the settings
+// enable resumption, so is one that has met a limit on tokens or time.
 func (c *Codec) Generate(settings string, req *wire.Request, send protocol.Send) (wire.Response, error) {
 	hosted, err := ReadTools(gjson.Get(settings, "tools").Raw)
 	if err != nil {
@@ -89,7 +91,12 @@ func (c *Codec) Generate(settings string, req *wire.Request, send protocol.Send)
 		if err != nil {
 			return r.Response, err
 		}
-		if r.Finish != "pause_turn" || len(r.calls) > 0 {
+		switch {
+		case r.token != "" && r.doubt == nil:
+			settings = w.Set(settings, "resumption", `{"type":"enabled","token":`+plain.JSON(r.token)+`}`)
+		case r.Finish == "pause_turn" && len(r.calls) == 0:
+			settings = w.Delete(settings, "resumption") // While that is enabled, only a token can continue a turn.
+		default:
 			protocol.RestoreKeys(&w.tools, r.calls)
 			return r.response(c.traits, w.prefix.String())
 		}

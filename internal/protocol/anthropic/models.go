@@ -7,15 +7,16 @@ import (
 	"strings"
 
 	"github.com/toolcrib/toolcrib/binder/wire"
+	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
 // inline lists the models known to take inline tools. A version does not tell:
-// claude-opus-5 takes them, and claude-sonnet-5 does not. Of claude-mythos-5-2 it
-// is not known, so that one gets the deferred mode, which all of them have.
+// claude-opus-5 takes them, and claude-sonnet-5 does not. Any other model gets the
+// deferred mode, and so does every model on Vertex AI, which takes no inline tools.
 var inline = []string{
 	"opus-4-8", "opus-5", "opus-5-5", "opus-5-6",
 	"fable-5", "fable-5-1", "fable-5-2",
-	"mythos-5", "mythos-5-1",
+	"mythos-5", "mythos-5-1", "mythos-5-2",
 	"sonnet-5-5", "sonnet-5-6",
 	"haiku-5-5",
 }
@@ -37,7 +38,8 @@ type traits struct {
 	thinksByDefault bool
 }
 
-func traitsOf(name string) traits {
+func traitsOf(target protocol.Target) traits {
+	name := target.Model
 	if !strings.Contains(name, "claude") {
 		return traits{mode: wire.ModeAppend, origin: API + "@" + name}
 	}
@@ -52,7 +54,7 @@ func traitsOf(name string) traits {
 	switch {
 	case !strings.HasPrefix(name, "claude-") || version < 405: // a prefix means a cloud or gateway
 		t.mode = wire.ModeAppend
-	case slices.Contains(inline, m[1]) && !strings.Contains(name, "@"):
+	case slices.Contains(inline, m[1]) && !target.OnVertex() && !strings.Contains(name, "@"): // only Vertex AI's names have an @
 		t.mode = wire.ModePositional
 	}
 	return t

@@ -54,6 +54,7 @@ func readBlock(v gjson.Result) block {
 // A response is what we need of one response, whether it came whole or as a stream.
 type response struct {
 	id, model, stop, explanation string
+	token                        string         // with which the same model can continue the turn, or ""
 	usage                        map[string]int // by the provider's names
 	blocks                       []block
 }
@@ -63,6 +64,9 @@ func (r *response) take(message, usage gjson.Result) {
 	r.id, r.model = cmp.Or(message.Get("id").Str, r.id), cmp.Or(message.Get("model").Str, r.model)
 	if stop := message.Get("stop_reason").Str; stop != "" {
 		r.stop, r.explanation = stop, message.Get("stop_details.explanation").Str
+		if resumption := message.Get("stop_details.resumption"); resumption.Get("type").Str == "available" {
+			r.token = resumption.Get("token").Str
+		}
 	}
 	if r.usage == nil {
 		r.usage = map[string]int{}
@@ -76,12 +80,12 @@ func (r *response) take(message, usage gjson.Result) {
 
 // A reply is the model's turn, which takes several responses if it is paused.
 type reply struct {
-	wire.Response // without its message
-	blocks        []string
-	text          strings.Builder
-	calls         []wire.Call
-	explanation   string
-	doubt         error // a stream left a call in doubt
+	wire.Response      // without its message
+	blocks             []string
+	text               strings.Builder
+	calls              []wire.Call
+	explanation, token string // of the last response
+	doubt              error  // a stream left a call in doubt
 }
 
 // read adds the next response.
@@ -116,7 +120,7 @@ func (r *reply) read(req *wire.Request, body io.ReadCloser) error {
 func (r *reply) add(next response) {
 	read, written := next.usage["cache_read_input_tokens"], next.usage["cache_creation_input_tokens"]
 	r.Usage = r.Usage.Plus(wire.Usage{Input: next.usage["input_tokens"] + read + written, CacheRead: read, CacheWrite: written, Output: next.usage["output_tokens"]})
-	r.ID, r.Model, r.Finish, r.explanation = next.id, next.model, next.stop, next.explanation
+	r.ID, r.Model, r.Finish, r.explanation, r.token = next.id, next.model, next.stop, next.explanation, next.token
 	for _, b := range next.blocks {
 		switch b.kind {
 		case "":

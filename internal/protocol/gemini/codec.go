@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -21,6 +20,8 @@ const (
 	maxFunctions = 512
 	// maxContinuations is how often one reply is continued after the server has broken it off.
 	maxContinuations = 10
+	// showHostedCalls is the setting that puts the calls of hosted tools in a reply.
+	showHostedCalls = "toolConfig.includeServerSideToolInvocations"
 )
 
 // A Codec writes the requests for one model, and reads its replies. It is safe for concurrent use.
@@ -29,16 +30,9 @@ type Codec struct {
 	wire wire.Wire
 }
 
-// New returns the codec for a target, whose host tells whether it is on Vertex AI.
+// New returns the codec for a target.
 func New(target protocol.Target) *Codec {
-	return newCodec(target, target.In("googleapis.com") && strings.Contains(target.Host, "aiplatform"))
-}
-
-// NewVertex is [New] for a target that is known to be Vertex AI, whatever its host.
-func NewVertex(target protocol.Target) *Codec { return newCodec(target, true) }
-
-func newCodec(target protocol.Target, onVertex bool) *Codec {
-	t := traitsOf(target, onVertex)
+	t := traitsOf(target)
 	return &Codec{traits: t, wire: wire.Wire{
 		API: api, Provider: t.provider, Model: target.Model,
 		Mode: cmp.Or(target.Mode, wire.ModeAppend), MaxTools: maxFunctions,
@@ -77,7 +71,11 @@ func (c *Codec) Settings(body string) (string, error) {
 // reply. A reply that the server breaks off is continued with further requests.
 func (c *Codec) Generate(settings string, req *wire.Request, send protocol.Send) (wire.Response, error) {
 	w := writer{Codec: c}
-	body := w.request(settings, protocol.Elements(gjson.Get(settings, "tools")), req)
+	hosted := protocol.Elements(gjson.Get(settings, "tools"))
+	if c.showsHostedCalls && len(hosted) > 0 && len(req.Tools) > 0 && !gjson.Get(settings, showHostedCalls).Exists() {
+		settings = w.Set(settings, showHostedCalls, "true")
+	}
+	body := w.request(settings, hosted, req)
 	r := reply{onText: req.OnText}
 	for range maxContinuations + 1 {
 		if err := w.Err(); err != nil {

@@ -24,11 +24,14 @@ type traits struct {
 	// takesOurIDs says that a call to which the model gave no ID may be given ours.
 	// Vertex AI refuses the field for some models.
 	takesOurIDs bool
+	// showsHostedCalls says that hosted tools are refused beside functions unless
+	// [showHostedCalls] is set. Vertex AI and the older models lack that setting.
+	showsHostedCalls bool
 }
 
-func traitsOf(target protocol.Target, onVertex bool) traits {
-	recent := !beforeGemini3.MatchString(target.Model)
-	t := traits{provider: "gcp.gemini", checksSignatures: recent, takesImageResults: recent, takesOurIDs: !onVertex}
+func traitsOf(target protocol.Target) traits {
+	recent, onVertex := !beforeGemini3.MatchString(target.Model), target.OnVertex()
+	t := traits{provider: "gcp.gemini", checksSignatures: recent, takesImageResults: recent, takesOurIDs: !onVertex, showsHostedCalls: recent && !onVertex}
 	if onVertex {
 		t.provider = "gcp.vertex_ai"
 	}

@@ -59,7 +59,7 @@ func CheckSettings(body string) error {
 		errs = append(errs, errors.New("the request sets truncation, which would drop tool changes; compact the conversation instead"))
 	}
 	if gjson.Get(body, "tool_choice.type").Str == "allowed_tools" {
-		errs = append(errs, errors.New("the request sets allowed_tools, which cannot see tools that were bound later; use wire.ModeAllowed"))
+		errs = append(errs, errors.New("the request sets allowed_tools, which cannot see tools that were bound later; use binder.ModeAllowed"))
 	}
 	for _, tool := range gjson.Get(body, "tools").Array() {
 		kind := tool.Get("type").Str
