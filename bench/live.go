@@ -60,23 +60,24 @@ func live(ctx context.Context, args []string, out, log io.Writer) error {
 	}
 	t := newTable(out, fmt.Sprintf("%s, %d tools, %d prompts: as reported by the server", e.model, w.catalog.Len(), len(w.prompts)), 1,
 		"Arm", "Right choice", "Where a tool is needed", "And no other tool ran", "Hit a limit", "Requests", "Input tokens", "Of those, cached", "Output tokens", "Median run")
-	results := map[string]runs{}
+	var right [][]bool
 	for _, a := range arms {
 		rs, err := liveRuns(ctx, *e, a, w, *brief, log)
 		if err != nil {
 			return err
 		}
-		results[a.name] = rs
 		u, needy := rs.usage(), rs.where(needsTool)
 		var durations []time.Duration
+		var chose []bool
 		for _, r := range rs {
-			durations = append(durations, r.duration)
+			durations, chose = append(durations, r.duration), append(chose, r.right())
 		}
+		right = append(right, chose)
 		t.row(a.name, share(rs, run.right), share(needy, run.right), share(needy, func(r run) bool { return r.right() && len(r.ran) == 1 }),
 			share(rs, func(r run) bool { return r.err != nil }), number(len(rs.requests())),
 			number(u.Input), number(u.CacheRead), number(u.Output), fmt.Sprintf("%.1f s", median(durations).Seconds()))
 	}
-	printPaired(out, arms, results)
+	printPaired(out, "Right choices", strings.Split(*names, ","), right)
 	return nil
 }
 
@@ -92,8 +93,7 @@ func armsNamed(names string) (arms []arm, err error) {
 	return arms, nil
 }
 
-// liveRuns logs each run as it ends. A run that the model spoils is scored by what it did until then;
-// a fault of the endpoint ends the benchmark.
+// liveRuns logs each run as it ends.
 func liveRuns(ctx context.Context, e endpoint, a arm, w workload, brief bool, log io.Writer) (rs runs, err error) {
 	loop, err := a.loop(e, w.catalog)
 	if err != nil {
@@ -101,40 +101,53 @@ func liveRuns(ctx context.Context, e endpoint, a arm, w workload, brief bool, lo
 	}
 	loop.MaxSteps = liveSteps
 	if brief {
-		loop.Tools = untilChosen{loop.Tools, w.catalog}
+		loop.Tools = endingWhen{loop.Tools, func(step binder.Step) bool {
+			return slices.ContainsFunc(slices.Collect(w.catalog.All()), func(e *catalog.Entry) bool { return step.Ran(e.ID()) })
+		}}
 	}
 	for _, p := range w.prompts {
-		r := ask(ctx, loop, new(binder.Conversation), w.catalog, p)
-		if errors.Is(r.err, errChosen) {
-			r.err = nil
-		} else if r.err != nil && !modelsFault(r.err) {
-			return nil, r.err
+		r, err := askLive(ctx, loop, w.catalog, p)
+		if err != nil {
+			return nil, err
 		}
-		fmt.Fprintf(log, "%s right=%t %.1fs %q\n", a.name, r.right(), r.duration.Seconds(), p.text)
-		for _, c := range r.calls {
-			fmt.Fprintf(log, "    %q -> %.100q\n", c.Call.Name+c.Call.Arguments, c.Result.Text())
-		}
-		fmt.Fprintf(log, "    answer %.100q, error %v\n", r.answer, r.err)
+		r.log(log, a.name, r.right())
 		rs = append(rs, r)
 	}
 	return rs, nil
 }
 
-// untilChosen ends a run after the first reply that runs one of the catalog's tools.
-type untilChosen struct {
-	binder.Toolset
-	catalog *catalog.Catalog
+// askLive returns an error only for a fault of the endpoint. A run that the model spoils is scored by what it did until then.
+func askLive(ctx context.Context, loop binder.Loop, cat *catalog.Catalog, p prompt) (run, error) {
+	r := ask(ctx, loop, new(binder.Conversation), cat, p)
+	if errors.Is(r.err, errEnded) {
+		r.err = nil
+	} else if r.err != nil && !modelsFault(r.err) {
+		return r, r.err
+	}
+	return r, nil
 }
 
-var errChosen = errors.New("a tool has run")
-
-func (u untilChosen) Offer(ctx context.Context, step binder.Step) (binder.Offer, error) {
-	for e := range u.catalog.All() {
-		if step.Preparing && step.Ran(e.ID()) {
-			return binder.Offer{}, errChosen
-		}
+func (r run) log(log io.Writer, arm string, right bool) {
+	fmt.Fprintf(log, "%s right=%t %.1fs %q\n", arm, right, r.duration.Seconds(), r.text)
+	for _, c := range r.calls {
+		fmt.Fprintf(log, "    %q -> %.100q\n", c.Call.Name+c.Call.Arguments, c.Result.Text())
 	}
-	return u.Toolset.Offer(ctx, step)
+	fmt.Fprintf(log, "    answer %.100q, error %v\n", r.answer, r.err)
+}
+
+// endingWhen ends a run before its next request, once what is measured has happened.
+type endingWhen struct {
+	binder.Toolset
+	happened func(binder.Step) bool
+}
+
+var errEnded = errors.New("the run has shown what it was for")
+
+func (e endingWhen) Offer(ctx context.Context, step binder.Step) (binder.Offer, error) {
+	if step.Preparing && e.happened(step) {
+		return binder.Offer{}, errEnded
+	}
+	return e.Toolset.Offer(ctx, step)
 }
 
 func modelsFault(err error) bool {

@@ -5,6 +5,7 @@
 //	go -C bench run . -data DIR -hybrid                 the same, with real catalogs and the hybrid ranker
 //	go -C bench run . selection -sets DIR               recall and time of each ranker
 //	go -C bench run . live -url URL -model NAME         tool choice with a real model
+//	go -C bench run . live-tasks -url URL -model NAME   whole tasks with a real model, alone and behind proxies
 //	go -C bench run . live-cache -url URL -model NAME   cached tokens, as a real server counts them
 //	go -C bench run . serve-list -mcp FILE              tokens of MCP servers' tool lists, alone and behind ours
 //
@@ -28,7 +29,7 @@ func main() {
 	}
 }
 
-const otherCommands = "the other commands are selection, live, live-cache and serve-list"
+const otherCommands = "the other commands are selection, live, live-tasks, live-cache and serve-list"
 
 func command(ctx context.Context, args []string, out, log io.Writer) error {
 	if len(args) > 0 {
@@ -37,6 +38,8 @@ func command(ctx context.Context, args []string, out, log io.Writer) error {
 			return selection(ctx, args[1:], out, log)
 		case "live":
 			return live(ctx, args[1:], out, log)
+		case "live-tasks":
+			return liveTasks(ctx, args[1:], out, log)
 		case "serve-list":
 			return serveList(ctx, args[1:], out, log)
 		case "live-cache":

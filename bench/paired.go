@@ -9,10 +9,10 @@ import (
 // A pairing counts the prompts by which of two arms chose right.
 type pairing struct{ both, onlyFirst, onlySecond, neither int }
 
-// pair compares two arms' runs on the same prompts, in the same order.
-func pair(first, second runs) (p pairing) {
+// pair compares whether two arms were right on the same prompts, in the same order.
+func pair(first, second []bool) (p pairing) {
 	for i := range first {
-		switch a, b := first[i].right(), second[i].right(); {
+		switch a, b := first[i], second[i]; {
 		case a && b:
 			p.both++
 		case a:
@@ -37,17 +37,17 @@ func (p pairing) difference() (observed, low, high float64) {
 }
 
 // printPaired compares each later arm with the first, prompt by prompt.
-func printPaired(out io.Writer, arms []arm, results map[string]runs) {
+func printPaired(out io.Writer, what string, arms []string, right [][]bool) {
 	if len(arms) < 2 {
 		return
 	}
-	first := arms[0].name
-	t := newTable(out, "Right choices, prompt by prompt, against "+first, 1,
+	first := arms[0]
+	t := newTable(out, what+", prompt by prompt, against "+first, 1,
 		"Arm", "Both", "Only this arm", "Only "+first, "Neither", "Difference in points", "95% interval")
-	for _, a := range arms[1:] {
-		p := pair(results[first], results[a.name])
+	for i, name := range arms[1:] {
+		p := pair(right[0], right[i+1])
 		observed, low, high := p.difference()
-		t.row(a.name, number(p.both), number(p.onlySecond), number(p.onlyFirst), number(p.neither),
+		t.row(name, number(p.both), number(p.onlySecond), number(p.onlyFirst), number(p.neither),
 			fmt.Sprintf("%+.0f", 100*observed), fmt.Sprintf("%+.0f to %+.0f", 100*low, 100*high))
 	}
 }

@@ -8,8 +8,8 @@ import (
 )
 
 func TestArmsAreComparedPromptByPrompt(t *testing.T) {
-	right, wrong := run{}, run{ran: []string{"needless"}}
-	p := pair(runs{right, right, wrong, wrong, wrong, wrong}, runs{right, wrong, right, right, right, wrong})
+	const right, wrong = true, false
+	p := pair([]bool{right, right, wrong, wrong, wrong, wrong}, []bool{right, wrong, right, right, right, wrong})
 	if want := (pairing{both: 1, onlyFirst: 1, onlySecond: 3, neither: 1}); p != want {
 		t.Fatalf("got %+v, want %+v", p, want)
 	}
