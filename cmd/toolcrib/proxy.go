@@ -141,9 +141,14 @@ func showProxyEvent(con *console, event binder.Event) {
 		saved := e.BytesBefore - e.BytesAfter
 		con.notef("%s on %s, %s mode: %d of %d tools, %d of %d bytes, saved %d%%",
 			plain.Short(e.Wire.Model, 100), e.Wire.API, e.Wire.Mode, e.ToolsAfter, e.ToolsBefore, e.BytesAfter, e.BytesBefore, 100*saved/e.BytesBefore)
+		if e.Degraded != nil {
+			con.notef("warning: searched by words alone, which may cost the cache: %v", e.Degraded)
+		}
 	case transport.PassEvent:
 		if e.Reason == transport.PassSigned {
 			con.notef("passed through: it is signed, or for Bedrock")
+		} else if e.Reason == transport.PassFailed || e.Reason == transport.PassRefused {
+			con.notef("passed through: %s: %v", e.Reason, e.Err)
 		} else {
 			con.notef("passed through: %s", e.Reason)
 		}

@@ -128,6 +128,8 @@ type AppTools struct {
 	Others []string
 	// OtherNames has the names of those that have one.
 	OtherNames []string
+	// Required names the functions that one of the others refers to. The provider refuses the request without them.
+	Required []string
 	// CacheMarker is the cache_control that the app had on its tools, or "".
 	CacheMarker string
 
@@ -238,4 +240,32 @@ func RestoreAppBytes(codec Rewriter, app *AppRequest, plan *wire.Request) error 
 		plan.Turns[i].Native = m.Native
 	}
 	return nil
+}
+
+// ReplaceInBody returns body, from which app was read, with each message that has results as change returns it.
+// change is shown the other messages too, in order. All other bytes stay.
+func ReplaceInBody(body string, app *AppRequest, change func(wire.Message) (wire.Message, error)) (string, error) {
+	// On Responses, the native form of a result is a list of one item.
+	written := func(m wire.Message) string { return strings.Trim(m.Native.JSON, "[]") }
+	var out strings.Builder
+	copied, passed := 0, 0
+	for _, m := range app.History {
+		changed, err := change(m)
+		if err != nil {
+			return "", err
+		}
+		if len(m.Results) == 0 {
+			continue
+		}
+		at := strings.Index(body[passed:], written(m))
+		if at < 0 {
+			return "", errors.New("the request is not of this body")
+		}
+		start := passed + at
+		if passed = start + len(written(m)); written(changed) != written(m) {
+			out.WriteString(body[copied:start] + written(changed))
+			copied = passed
+		}
+	}
+	return out.String() + body[copied:], nil
 }

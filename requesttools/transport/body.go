@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
@@ -22,7 +24,7 @@ const (
 	betaHeader = "Anthropic-Beta"
 )
 
-var errTooLarge = fmt.Errorf("the body is larger than the limit of %d MiB", maxBodyBytes>>20)
+var errTooLarge = pass{PassTooLarge, fmt.Errorf("the body is larger than the limit of %d MiB", maxBodyBytes>>20)}
 
 // digestHeaders hold a signature or a digest, which another body would not match.
 var digestHeaders = []string{"Content-Digest", "Repr-Digest", "Digest", "Content-MD5", "X-Amz-Content-Sha256", "Signature"}
@@ -52,10 +54,7 @@ func takeBody(req *http.Request) (body string, unchanged *http.Request, err erro
 	body, err = readAtMost(req.Body, req.ContentLength)
 	unchanged = new(*req)
 	if errors.Is(err, errTooLarge) {
-		unchanged.Body = struct {
-			io.Reader
-			io.Closer
-		}{io.MultiReader(strings.NewReader(body), req.Body), req.Body}
+		unchanged.Body = putBack(body, req.Body)
 		return "", unchanged, err
 	}
 	_ = req.Body.Close() // It has been read, so there is nothing left to lose.
@@ -66,19 +65,53 @@ func takeBody(req *http.Request) (body string, unchanged *http.Request, err erro
 	return body, unchanged, nil
 }
 
-// decompress undoes the Content-Encoding in header.
+// putBack returns body as it was before start was read from it.
+func putBack(start string, body io.ReadCloser) io.ReadCloser {
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(strings.NewReader(start), body), body}
+}
+
+// decompress undoes the Content-Encoding in header. Its error is a [pass].
 func decompress(body string, header http.Header) (string, error) {
-	switch encoding := strings.ToLower(header.Get("Content-Encoding")); encoding {
-	case "", "identity":
+	if !isCompressed(header) {
 		return body, nil
-	case "gzip":
-		r, err := gzip.NewReader(strings.NewReader(body))
+	}
+	r, err := decompressing(strings.NewReader(body), header)
+	if err == nil {
+		defer r.Close()
+		body, err = readAtMost(r, int64(len(body)))
+	}
+	if errors.Is(err, zstd.ErrDecoderSizeExceeded) || errors.Is(err, zstd.ErrWindowSizeExceeded) {
+		return "", errTooLarge
+	}
+	if _, known := errors.AsType[pass](err); err != nil && !known {
+		return "", pass{PassUnreadable, err}
+	}
+	return body, err
+}
+
+func isCompressed(header http.Header) bool {
+	encoding := header.Get("Content-Encoding")
+	return encoding != "" && !strings.EqualFold(encoding, "identity")
+}
+
+// decompressing returns a reader that undoes the Content-Encoding in header. Closing it leaves r open.
+func decompressing(r io.Reader, header http.Header) (io.ReadCloser, error) {
+	switch encoding := strings.ToLower(header.Get("Content-Encoding")); {
+	case !isCompressed(header):
+		return io.NopCloser(r), nil
+	case encoding == "gzip":
+		return gzip.NewReader(r)
+	case encoding == "zstd":
+		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxBodyBytes))
 		if err != nil {
-			return "", err
+			return nil, err
 		}
-		return readAtMost(r, int64(len(body)))
+		return decoder.IOReadCloser(), nil
 	default:
-		return "", fmt.Errorf("the body is encoded as %q, and only gzip is read", encoding)
+		return nil, pass{PassEncoded, fmt.Errorf("the body is encoded as %q", encoding)}
 	}
 }
 

@@ -2,93 +2,141 @@ package transport
 
 import (
 	"context"
-	"fmt"
+	"math"
 	"strings"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-const (
-	// maxIndexes is how many lists of tools stay indexed, and maxIndexedBytes how much JSON they may have together.
-	maxIndexes      = 256
-	maxIndexedBytes = 64 << 20
-)
+// maxHeldBytes is the memory that a transport's lists of tools may hold, with their indexes and results.
+const maxHeldBytes = 64 << 20
 
 // An indexCache has the indexes of the lists of tools that were used most recently. An index is found only by its
-// whole list, byte for byte, so a request can be given nothing but its own tools.
+// whole list, byte for byte, and a shared tool only by its whole definition. So a request can be given nothing but
+// what it has sent itself.
 type indexCache struct {
-	memo memo
+	opts *Options
 
-	mu      sync.Mutex
-	entries *simplelru.LRU[indexKey, *indexing]
-	bytes   int
-	started uint64
+	mu    sync.Mutex
+	lists *simplelru.LRU[listKey, *list]
+	// tools has the prepared tools of those lists, by fingerprint.
+	tools map[string]*preparedTool
+	// bytes estimates the memory of both.
+	bytes int
 }
 
-type indexKey struct {
+type listKey struct {
 	api  *api
-	list string
+	json string
 }
 
-// An indexing is an index that may still be in the making. Its outcome is set once done is closed.
-type indexing struct {
-	number uint64
-	done   chan struct{}
-	index  *index
-	err    error
+// A list is one list of tools in the cache.
+type list struct {
+	indexing task[*index]
+
+	// The cache's lock guards the rest. bytes is the memory that the list does not share.
+	index   *index
+	bytes   int
+	evicted bool
 }
 
-func newIndexCache() *indexCache {
-	c := &indexCache{memo: newMemo()}
-	c.entries, _ = simplelru.NewLRU(maxIndexes, func(key indexKey, evicted *indexing) { // It fails only for a size below 1.
-		c.bytes -= len(key.list)
-		c.memo.forget(evicted.number)
+func newIndexCache(opts *Options) *indexCache {
+	c := &indexCache{opts: opts, tools: map[string]*preparedTool{}}
+	c.lists, _ = simplelru.NewLRU(math.MaxInt, func(_ listKey, l *list) { // It fails only for a size below 1.
+		l.evicted = true
+		c.bytes -= l.bytes
+		c.release(l.index)
 	})
 	return c
 }
 
-// get returns the complete index of a list of tools. Requests with the same list share the work, which goes on
-// if they give up, so that a retry finds it further along.
-func (c *indexCache) get(ctx context.Context, api *api, list string, opts *Options) (*index, error) {
-	entry := c.findOrStart(indexKey{api, list}, opts)
-	select {
-	case <-entry.done:
-		return entry.index, entry.err
-	case <-ctx.Done():
-		return nil, fmt.Errorf("transport: waiting for the tools to be indexed: %w", context.Cause(ctx))
-	}
+// get returns the index of a list of tools. Requests with the same list share the work.
+func (c *indexCache) get(ctx context.Context, api *api, json string) (*index, error) {
+	return c.findOrAdd(listKey{api, json}).indexing.result(ctx)
 }
 
-func (c *indexCache) findOrStart(key indexKey, opts *Options) *indexing {
+func (c *indexCache) findOrAdd(key listKey) *list {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if entry, ok := c.entries.Get(key); ok {
-		return entry
+	if l, ok := c.lists.Get(key); ok {
+		return l
 	}
-	key.list = strings.Clone(key.list) // It is a part of the body, and would keep the messages in memory.
-	c.started++
-	entry := &indexing{number: c.started, done: make(chan struct{})}
-	c.entries.Add(key, entry)
-	c.bytes += len(key.list)
-	for c.bytes > maxIndexedBytes {
-		c.entries.RemoveOldest()
-	}
-	go func() {
-		defer close(entry.done)
-		if entry.index, entry.err = newIndex(key.api, key.list, opts); entry.err != nil {
-			c.drop(key, entry) // The next request tries again.
-			return
+	key.json = strings.Clone(key.json) // It is a part of the body, and would keep the messages in memory.
+	l := new(list)
+	l.indexing.do = func(ctx context.Context) (*index, error) {
+		ix, err := newIndex(ctx, key, c.opts, c.preparedTool)
+		if err != nil {
+			return nil, err
 		}
-		entry.index.memo, entry.index.number = c.memo, entry.number
-	}()
-	return entry
+		return c.keep(l, ix), nil
+	}
+	c.lists.Add(key, l)
+	c.charge(l, listBytes+len(key.json))
+	return l
 }
 
-func (c *indexCache) drop(key indexKey, entry *indexing) {
+// preparedTool returns the tool with this fingerprint, or nil.
+func (c *indexCache) preparedTool(fingerprint string) *preparedTool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if current, _ := c.entries.Peek(key); current == entry {
-		c.entries.Remove(key)
+	return c.tools[fingerprint]
+}
+
+// keep makes ix the index of l, unless an attempt that was stopped too late has given it one. It returns l's index.
+func (c *indexCache) keep(l *list, ix *index) *index {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if l.index != nil {
+		return l.index
+	}
+	ix.memo = newMemo(func(bytes int) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.charge(l, bytes)
+	})
+	if l.evicted {
+		return ix
+	}
+	l.index = ix
+	for _, tool := range ix.prepared {
+		if tool.lists++; tool.lists == 1 {
+			c.tools[tool.fingerprint] = tool
+			c.bytes += tool.bytes()
+		}
+	}
+	c.charge(l, ix.bytes())
+	return ix
+}
+
+// release lets go of what an evicted index shares, and of its unfinished work. ix may be nil.
+func (c *indexCache) release(ix *index) {
+	if ix == nil {
+		return
+	}
+	if ix.ranking != nil {
+		ix.ranking.stop()
+	}
+	for _, tool := range ix.prepared {
+		if tool.lists--; tool.lists > 0 {
+			continue
+		}
+		c.bytes -= tool.bytes()
+		if c.tools[tool.fingerprint] == tool { // Two lists may have prepared it at the same time.
+			delete(c.tools, tool.fingerprint)
+		}
+	}
+}
+
+// charge adds to the memory of l, and makes room. The latest list stays even if it is over the limit by itself,
+// since each of its requests would otherwise index it again.
+func (c *indexCache) charge(l *list, bytes int) {
+	if l.evicted {
+		return
+	}
+	l.bytes += bytes
+	c.bytes += bytes
+	for c.bytes > maxHeldBytes && c.lists.Len() > 1 {
+		c.lists.RemoveOldest()
 	}
 }

@@ -1,124 +1,18 @@
 package transport_test
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"hash/crc32"
+	"math/rand/v2"
 	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/requesttools"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
-	"github.com/toolcrib/toolcrib/selector"
-	"github.com/toolcrib/toolcrib/selector/semantic"
 )
-
-// An embedder hashes words, and takes "umbrella" to mean "weather".
-type embedder struct {
-	texts atomic.Int64
-	down  atomic.Bool
-}
-
-func (*embedder) Model() string { return "hashed words" }
-
-func (e *embedder) Embed(_ context.Context, texts []string) ([][]float32, error) {
-	if e.down.Load() {
-		return nil, errors.New("the embedder is down")
-	}
-	e.texts.Add(int64(len(texts)))
-	vectors := make([][]float32, len(texts))
-	for i, text := range texts {
-		vectors[i] = make([]float32, 256)
-		for word := range strings.FieldsSeq(strings.ReplaceAll(strings.ToLower(text), "umbrella", "weather forecast")) {
-			vectors[i][crc32.ChecksumIEEE([]byte(word))%256]++
-		}
-	}
-	return vectors, nil
-}
-
-func withHybrid(e *embedder) *transport.Transport {
-	return transport.New(&transport.Options{Ranker: semantic.New(e, &semantic.Options{Timeout: time.Hour})})
-}
-
-// A lateRanker returns its index at once, as a hybrid ranker does that finishes in the background.
-type lateRanker struct {
-	selector.Ranker
-	open chan struct{}
-}
-
-type lateIndex struct {
-	selector.Index
-	open chan struct{}
-}
-
-func (r lateRanker) Index(ctx context.Context, docs []selector.Document) (selector.Index, error) {
-	index, err := r.Ranker.Index(ctx, docs)
-	return lateIndex{index, r.open}, err
-}
-
-func (x lateIndex) Wait(context.Context) error {
-	<-x.open
-	return nil
-}
-
-// searchFor returns a request in which the model has just searched.
-func searchFor(text string) string {
-	return chat.request(manyTools(200), append([]string{chat.says("Hello.")}, chat.called("c1", "request_tools", operation(text), "?")...), "")
-}
-
-func TestASlowIndexIsWaitedForAndOutlivesAnImpatientRequest(t *testing.T) {
-	slow := new(embedder)
-	ranker := lateRanker{semantic.New(slow, &semantic.Options{Timeout: time.Hour}), make(chan struct{})}
-	through, body := transport.New(&transport.Options{Ranker: ranker}), searchFor("umbrella")
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	if _, err := outgoing(through, post(t, nowhere+chat.path, body).WithContext(ctx)); !errors.Is(err, context.DeadlineExceeded) {
-		t.Fatalf("before the index is complete, the error is %v", err)
-	}
-	close(ranker.open)
-	sent := testkit.Must(outgoing(through, post(t, nowhere+chat.path, body)))
-	testkit.Equal(t, strings.Contains(sent, weather.name), true, "found by meaning")
-
-	quick := new(embedder)
-	testkit.Equal(t, testkit.Must(outgoing(withHybrid(quick), post(t, nowhere+chat.path, body))), sent, "the request of a replica")
-	testkit.Equal(t, slow.texts.Load(), quick.texts.Load(), "texts embedded")
-}
-
-func TestAFailureOfTheRankerFailsTheRequestAndIsNotRemembered(t *testing.T) {
-	e := new(embedder)
-	through := withHybrid(e)
-	// The first fails while it indexes, the second in a search, and the third in a preload.
-	for _, body := range []string{searchFor("refund"), searchFor("umbrella"), chat.request(manyTools(200), []string{chat.says("An umbrella?")}, "")} {
-		e.down.Store(true)
-		if _, err := outgoing(through, post(t, nowhere+chat.path, body)); err == nil || !strings.Contains(err.Error(), "the embedder is down") {
-			t.Errorf("error = %v", err)
-		}
-		e.down.Store(false)
-		want := testkit.Must(outgoing(withHybrid(e), post(t, nowhere+chat.path, body)))
-		testkit.Equal(t, testkit.Must(outgoing(through, post(t, nowhere+chat.path, body))), want, "the retry")
-	}
-}
-
-func TestALongHistoryCostsNoRepeatedEmbedding(t *testing.T) {
-	e := new(embedder)
-	through, tools := withHybrid(e), manyTools(200)
-	var history []string
-	var indexed int64
-	for i := range 20 {
-		history = append(history, chat.says(fmt.Sprint("question ", i)))
-		history = append(history, chat.called(fmt.Sprint("c", i), "request_tools", operation(fmt.Sprint("invoice ", i)), "?")...)
-		testkit.Must(outgoing(through, post(t, nowhere+chat.path, chat.request(tools, history, ""))))
-		if i == 0 {
-			indexed = e.texts.Load()
-		}
-		testkit.Equal(t, e.texts.Load()-indexed, int64(2*i), "texts embedded since the first request")
-	}
-}
 
 func TestOneClientsToolsNeverReachAnothersRequest(t *testing.T) {
 	through := transport.New(nil)
@@ -142,45 +36,8 @@ func TestOneClientsToolsNeverReachAnothersRequest(t *testing.T) {
 	clients.Wait()
 }
 
-func TestARequestThatPassesThroughNeedsNoRanker(t *testing.T) {
-	hello := []string{chat.says("Hello.")}
-	withDiscovery := testkit.Must(outgoing(transport.New(&transport.Options{Pinned: []string{"site0/*"}}), post(t, nowhere+chat.path, chat.request(manyTools(200), hello, ""))))
-	e := new(embedder)
-	e.down.Store(true)
-	for _, body := range []string{chat.request(manyTools(8), hello, ""), withDiscovery} {
-		testkit.Equal(t, testkit.Must(outgoing(withHybrid(e), post(t, nowhere+chat.path, body))), body, "body")
-	}
-}
-
-func TestOnlyTheLatestListsStayIndexed(t *testing.T) {
-	for name, c := range map[string]struct{ kept, padding int }{"by number": {256, 0}, "by size": {3, 16 << 20}} {
-		var indexed atomic.Int64 // Each list has one tool, which is grouped once each time that it is indexed.
-		through := transport.New(&transport.Options{Group: func(name string) (string, string) {
-			indexed.Add(1)
-			return "", name
-		}})
-		send := func(list int) int64 {
-			body := fmt.Sprintf(`{"messages":[],"tools":[%s%s]}`, strings.Repeat(" ", c.padding), chat.toolJSON(tool{name: fmt.Sprint("t", list)}))
-			before := indexed.Load()
-			testkit.Must(outgoing(through, post(t, nowhere+chat.path, body)))
-			return indexed.Load() - before
-		}
-		for list := range c.kept + 1 {
-			send(list)
-		}
-		testkit.Equal(t, []int64{send(1), send(0)}, []int64{0, 1}, name+": how often the second list and the first are indexed again")
-	}
-}
-
 func TestMessagesAreNotKeptInMemory(t *testing.T) {
 	const lists, messageBytes = 16, 2 << 20
-	heap := func() int {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.GC() // Pools let go only after the second.
-		runtime.ReadMemStats(&stats)
-		return int(stats.HeapAlloc)
-	}
 	through, before := transport.New(nil), heap()
 	for i := range lists {
 		history := append([]string{chat.says("Refund an order.")}, chat.called("c1", weather.name, "{}", strings.Repeat("x", messageBytes))...)
@@ -190,4 +47,106 @@ func TestMessagesAreNotKeptInMemory(t *testing.T) {
 		t.Errorf("%d bytes are kept", kept)
 	}
 	runtime.KeepAlive(through)
+}
+
+func heap() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // Pools let go only after the second.
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+// A lister sends lists of tools through one transport, and tells whether each had to be indexed.
+type lister struct {
+	*testing.T
+	through *transport.Transport
+	grouped atomic.Int64
+}
+
+func newLister(t *testing.T) *lister {
+	l := &lister{T: t}
+	l.through = transport.New(&transport.Options{Group: func(name string) (string, string) {
+		l.grouped.Add(1)
+		return "", name
+	}})
+	return l
+}
+
+func (l *lister) indexes(tools []tool) bool {
+	before := l.grouped.Load()
+	testkit.Must(outgoing(l.through, post(l, nowhere+chat.path, chat.request(tools, []string{chat.says("Hello.")}, ""))))
+	return l.grouped.Load() > before
+}
+
+func TestListsHoldNoMoreMemoryThanTheLimit(t *testing.T) {
+	const limit = 64 << 20
+	random := rand.New(rand.NewPCG(1, 2))
+	words := func(n int, first rune, letters int) string {
+		var text strings.Builder
+		for i := range 8 * n {
+			if text.WriteRune(first + rune(random.IntN(letters))); i%8 == 7 {
+				text.WriteByte(' ')
+			}
+		}
+		return text.String()
+	}
+	const intricate = `{"type":"object","properties":{"a":{"$ref":"#/$defs/a"},"b":{"anyOf":[{"$ref":"#/$defs/a"},{"type":"null"}]}},` +
+		`"$defs":{"a":{"type":"object","description":"%s","properties":{"c":{"type":"string","pattern":"^[a-z]{1,200}$"}}}}}`
+	for name, c := range map[string]struct {
+		tools int
+		each  func() tool
+	}{
+		"tiny tools":        {1000, func() tool { return tool{schema: "{}"} }},
+		"rare words":        {100, func() tool { return tool{description: words(100, 'a', 26)} }},
+		"Chinese":           {100, func() tool { return tool{description: words(20, '一', 3000)} }},
+		"common words":      {100, func() tool { return tool{description: strings.Repeat("Lists the \"open\" orders. ", 400)} }},
+		"intricate schemas": {100, func() tool { return tool{schema: fmt.Sprintf(intricate, strings.Repeat("long ", 2000))} }},
+	} {
+		// Filling the cache with each shape would take long. So after three lists, the rest is filled with white
+		// space, which costs exactly its length.
+		l, before := newLister(t), heap()
+		for list := range 3 {
+			tools := make([]tool, c.tools)
+			for i := range tools {
+				tools[i] = c.each()
+				tools[i].name = fmt.Sprintf("t%dx%d", list, i)
+			}
+			l.indexes(tools)
+		}
+		most := heap() - before
+		for list := range 16 {
+			body := fmt.Sprintf(`{"messages":[],"tools":[%s]}`, strings.Repeat(" ", limit/16-list))
+			testkit.Must(outgoing(l.through, post(t, nowhere+chat.path, body)))
+			most = max(most, heap()-before)
+		}
+		t.Logf("%s: %d MiB", name, most>>20)
+		if most > limit+limit/32 {
+			t.Errorf("%s: %d MiB are held", name, most>>20)
+		}
+		runtime.KeepAlive(l)
+	}
+}
+
+func TestTheOldestListsMakeRoomAndTheLatestAlwaysStays(t *testing.T) {
+	l := newLister(t)
+	padded := func(name string, size int) []tool {
+		return []tool{{name: name, schema: "{}" + strings.Repeat(" ", size)}}
+	}
+	a, b, c, huge := padded("a", 25<<20), padded("b", 25<<20), padded("c", 25<<20), padded("d", 64<<20-1000)
+	var indexed []bool
+	for _, list := range [][]tool{a, b, a, c, a, b, huge, huge} {
+		indexed = append(indexed, l.indexes(list))
+	}
+	testkit.Equal(t, indexed, []bool{true, true, false, true, false, true, true, false}, "which were indexed")
+}
+
+func TestListsShareTheToolsThatTheyHaveInCommon(t *testing.T) {
+	events := new(eventLog)
+	through := transport.New(&transport.Options{OnEvent: events.add})
+	for _, n := range []int{100, 101} {
+		testkit.Must(outgoing(through, post(t, nowhere+chat.path, chat.request(manyTools(n), []string{chat.says(refund.description)}, ""))))
+	}
+	searches := eventsOf[requesttools.SearchEvent](events)
+	testkit.Equal(t, searches[0].Matches[0].Tool == searches[1].Matches[0].Tool, true, "both found the very same entry")
 }

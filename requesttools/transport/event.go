@@ -20,15 +20,22 @@ type RewriteEvent struct {
 	BytesBefore, BytesAfter int
 	// Duration is how long the request was held up, any wait for an index included.
 	Duration time.Duration
+	// Degraded is why the ranker could not be used, or nil. New searches then went by words alone. Once the ranker is
+	// back they may find other tools, which costs the provider's cache.
+	Degraded error
 }
 
 // Log implements [binder.Event].
 func (e RewriteEvent) Log(bool) (slog.Level, string, []slog.Attr) {
-	return slog.LevelInfo, "request rewritten", []slog.Attr{
+	attrs := []slog.Attr{
 		slog.String("api", e.Wire.API), slog.String("model", e.Wire.Model), slog.String("mode", string(e.Wire.Mode)),
 		slog.Int("tools_before", e.ToolsBefore), slog.Int("tools_after", e.ToolsAfter),
 		slog.Int("bytes_before", e.BytesBefore), slog.Int("bytes_after", e.BytesAfter), slog.Duration("duration", e.Duration),
 	}
+	if e.Degraded != nil {
+		return slog.LevelWarn, "request rewritten by words alone, which may cost the cache", append(attrs, slog.String("degraded", e.Degraded.Error()))
+	}
+	return slog.LevelInfo, "request rewritten", attrs
 }
 
 // A PassReason says why a request was not rewritten.
@@ -43,20 +50,26 @@ const (
 	PassTooLarge      PassReason = "it is too large"
 	PassUnreadable    PassReason = "its body cannot be read"
 	PassUnplannable   PassReason = "its tools do not fit the mode or the API's limit"
+	PassEncoded       PassReason = "it is compressed other than with gzip or zstd"
+	PassRefused       PassReason = "the provider refused it when rewritten; try the append mode"
+	PassFailed        PassReason = "discovery failed"
 )
 
 // A PassEvent is the [binder.Event] of a request to a model that is about to be sent with the tools and messages
-// that the app wrote.
+// that the app wrote. With [PassRefused], it follows the request's [RewriteEvent].
 type PassEvent struct {
 	Reason PassReason
-	// Err has the details, which may quote the request. It may be nil.
+	// Err has the details. It may be nil. For PassUnreadable and PassUnplannable, it may quote the request.
 	Err error
+	// Bytes is the size of the body, without compression. It is zero if the body was not read.
+	Bytes int
 }
 
 // Log implements [binder.Event].
 func (e PassEvent) Log(withText bool) (slog.Level, string, []slog.Attr) {
 	attrs := []slog.Attr{slog.String("reason", string(e.Reason))}
-	if withText && e.Err != nil {
+	mayQuote := e.Reason == PassUnreadable || e.Reason == PassUnplannable
+	if e.Err != nil && (withText || !mayQuote) {
 		attrs = append(attrs, slog.String("error", e.Err.Error()))
 	}
 	return e.level(), "request passed through", attrs
@@ -77,12 +90,12 @@ func (t *Transport) emit(ctx context.Context, event binder.Event) {
 	t.tell(ctx, event)
 }
 
-func (t *Transport) emitPass(ctx context.Context, event PassEvent) {
-	t.emit(ctx, event)
-	if t.opts.OnEvent != nil || event.level() < slog.LevelWarn {
+// warnOnce logs the first event that has this cause, if the app does not listen to events itself.
+func (t *Transport) warnOnce(ctx context.Context, cause string, event binder.Event) {
+	if t.opts.OnEvent != nil {
 		return
 	}
-	if _, again := t.warned.LoadOrStore(event.Reason, nil); !again {
+	if _, again := t.warned.LoadOrStore(cause, nil); !again {
 		binder.LogEvents(slog.Default(), nil)(ctx, event)
 	}
 }
@@ -110,6 +123,7 @@ func (x *exchange) startRequest(ctx context.Context) (_ context.Context, end fun
 	ctx, endTrace := t.trace(ctx, start)
 	t.tell(ctx, start)
 	return ctx, func(reply binder.Response, err error) {
+		t.searchCalls.note(reply)
 		if reply.Usage != (binder.Usage{}) {
 			t.emit(ctx, binder.UsageEvent{Usage: reply.Usage})
 		}

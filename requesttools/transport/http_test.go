@@ -13,6 +13,8 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
@@ -24,6 +26,28 @@ func zipped(tb testing.TB, text string) string {
 	testkit.Must(io.WriteString(w, text))
 	testkit.Must(0, w.Close())
 	return b.String()
+}
+
+func inZstd(text string) string {
+	return string(testkit.Must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest))).EncodeAll([]byte(text), nil))
+}
+
+func TestCompressedRequestsAndRepliesAreRead(t *testing.T) {
+	const reply = `{"choices":[{"message":{"content":"Hi."},"finish_reason":"stop"}],"usage":{"prompt_tokens":9,"prompt_tokens_details":{"cached_tokens":7}}}`
+	body := chat.request(manyTools(200), []string{chat.says("Hello.")}, "")
+	want := testkit.Must(outgoing(transport.New(nil), post(t, nowhere+chat.path, body)))
+	for encoding, compress := range map[string]func(string) string{"zstd": inZstd, "gzip": func(text string) string { return zipped(t, text) }} {
+		events, req := new(eventLog), post(t, nowhere+chat.path, compress(body))
+		req.Header.Set("Content-Encoding", encoding)
+		resp, err := transport.New(&transport.Options{OnEvent: events.add}).Middleware(req, func(out *http.Request) (*http.Response, error) {
+			testkit.Equal(t, string(testkit.Must(io.ReadAll(out.Body))), want, encoding)
+			return &http.Response{StatusCode: http.StatusOK, Header: req.Header, Body: io.NopCloser(strings.NewReader(compress(reply)))}, nil
+		})
+		testkit.Check(t, err)
+		testkit.Equal(t, string(testkit.Must(io.ReadAll(resp.Body))), compress(reply), "the reply")
+		testkit.Check(t, resp.Body.Close())
+		testkit.Equal(t, eventsOf[binder.UsageEvent](events)[0].Usage, binder.Usage{Input: 9, CacheRead: 7}, "usage")
+	}
 }
 
 func TestWhatCannotBeHelpedPassesThroughWithItsReason(t *testing.T) {
@@ -46,8 +70,10 @@ func TestWhatCannotBeHelpedPassesThroughWithItsReason(t *testing.T) {
 		"cached content":    {path: gemini.path, body: gemini.request(tools, nil, `,"cachedContent":"c"`), want: transport.PassServerHistory},
 		"cut off":           {path: chat.path, body: whole[:len(whole)-1], want: transport.PassUnreadable},
 		"two of one name":   {path: chat.path, body: chat.request(append(tools, weather), hello, ""), want: transport.PassUnreadable},
-		"unknown encoding":  {path: chat.path, body: whole, header: "Content-Encoding", value: "zstd", want: transport.PassUnreadable},
+		"unknown encoding":  {path: chat.path, body: whole, header: "Content-Encoding", value: "br", want: transport.PassEncoded},
 		"not gzip":          {path: chat.path, body: whole, header: "Content-Encoding", value: "gzip", want: transport.PassUnreadable},
+		"not zstd":          {path: chat.path, body: whole, header: "Content-Encoding", value: "zstd", want: transport.PassUnreadable},
+		"too large in zstd": {path: chat.path, body: inZstd(huge), header: "Content-Encoding", value: "zstd", want: transport.PassTooLarge},
 		"signed":            {path: chat.path, body: whole, header: "Authorization", value: "AWS4-HMAC-SHA256 Credential=x", want: transport.PassSigned},
 		"digest":            {path: chat.path, body: whole, header: "Content-Digest", value: "sha-256=:x:", want: transport.PassSigned},
 		"bedrock":           {path: "/model/anthropic.claude-opus-5-5/invoke", body: whole, want: transport.PassSigned},
@@ -111,19 +137,29 @@ func TestTheRewrittenRequestIsSoundHTTP(t *testing.T) {
 	testkit.Equal(t, string(testkit.Must(io.ReadAll(testkit.Must(req.GetBody())))), zipped(t, body), "the app's body for a retry")
 }
 
-func TestARedirectedRequestIsRewrittenAgain(t *testing.T) {
-	a := newApp(t, chat, transport.Options{}, alwaysOK)
-	moved := httptest.NewServer(http.RedirectHandler(a.server.URL+chat.path, http.StatusTemporaryRedirect))
-	defer moved.Close()
-	a.server.URL = moved.URL
-	a.ask("Hello.")
-	testkit.Equal(t, a.callable(0), []string{"request_tools"}, "tools")
-}
-
 func TestABodyThatCannotBeReadFailsTheRequest(t *testing.T) {
 	req := post(t, nowhere+chat.path, "{")
 	req.Body = io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))
 	if _, err := outgoing(transport.New(nil), req); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("error = %v", err)
 	}
+}
+
+func TestARedirectIsFollowedOnlyWithinItsOrigin(t *testing.T) {
+	a := newApp(t, chat, transport.Options{}, alwaysOK)
+	var arrived string
+	mux := http.NewServeMux()
+	mux.Handle("/old/", http.RedirectHandler("/new"+chat.path, http.StatusTemporaryRedirect))
+	mux.HandleFunc("/new/", func(w http.ResponseWriter, r *http.Request) {
+		arrived = string(testkit.Must(io.ReadAll(r.Body)))
+		http.Redirect(w, r, a.server.URL+chat.path, http.StatusTemporaryRedirect)
+	})
+	moved := httptest.NewServer(mux)
+	resp, err := a.transport.Client().Do(post(t, moved.URL+"/old"+chat.path, a.pending()))
+	testkit.Check(t, err)
+	testkit.Check(t, resp.Body.Close())
+	moved.Close()
+	testkit.Contains(t, arrived, "request_tools")
+	testkit.Equal(t, resp.StatusCode, http.StatusTemporaryRedirect, "status")
+	testkit.Equal(t, len(a.server.Exchanges()), 0, "requests to the other origin")
 }

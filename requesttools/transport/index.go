@@ -2,8 +2,6 @@ package transport
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,122 +9,83 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/requesttools/internal/discovery"
+	"github.com/toolcrib/toolcrib/selector"
 )
 
-// maxSmallCatalog is the most tools, pins apart, for which it is worth asking whether discovery can ever pay.
-const maxSmallCatalog = 100
-
-// An index is all that is worked out once for a list of tools. It does not change, so requests share it.
+// An index is all that is worked out once for a list of tools. It is safe for concurrent use, so requests share it.
 type index struct {
-	tools   *protocol.AppTools
-	catalog *catalog.Catalog
-	finder  *discovery.Finder
-	// unlisted are the functions that a catalog cannot hold, such as one with a reserved name. They are always declared.
-	unlisted []catalog.Definition
+	tools *protocol.AppTools
 	// hasDiscovery says that the list has a request_tools that works, as when it comes from a Loop or another transport.
 	// Such a list gets no catalog or finder.
 	hasDiscovery bool
-	// memo has what searches have found, under this index's number.
-	memo   memo
-	number uint64
+
+	prepared []*preparedTool
+	catalog  *catalog.Catalog
+	// unlisted are the functions that a catalog cannot hold, such as one with a reserved name. They are always declared.
+	unlisted []catalog.Definition
+	// finder searches by words, which needs nothing that can be down.
+	finder *discovery.Finder
+	// ranking indexes the catalog with the user's ranker. It is nil if there is none, or no need of one.
+	ranking *task[*selector.Selector]
+	memo    memo
 }
 
-// newIndex reads and indexes a list of tools, and returns only when the ranker has finished.
-func newIndex(api *api, list string, opts *Options) (*index, error) {
-	tools, err := api.readTools(list)
+// newIndex reads a list of tools, and indexes its words. known returns a tool that another list has, or nil.
+func newIndex(ctx context.Context, key listKey, opts *Options, known func(fingerprint string) *preparedTool) (*index, error) {
+	tools, err := key.api.readTools(key.json)
 	if err != nil {
 		return nil, pass{PassUnreadable, err}
 	}
-	ix := &index{tools: tools, hasDiscovery: slices.Contains(tools.OtherNames, portable.RequestTools)}
-	var functions []catalog.Definition
-	for _, d := range tools.Functions {
-		if d.Name != portable.RequestTools {
-			functions = append(functions, d)
-		} else if isWorkingSearch(d) {
-			ix.hasDiscovery = true
-		}
-	}
+	ix := &index{tools: tools, hasDiscovery: hasWorkingSearch(tools)}
 	if ix.hasDiscovery {
 		return ix, nil
 	}
-	if ix.catalog, ix.unlisted, err = catalogOf(functions, opts); err != nil {
+	functions := grouped(slices.DeleteFunc(slices.Clone(tools.Functions), isSearchTool), opts.Group)
+	if ix.prepared, err = prepareAll(ctx, functions, known); err != nil {
+		return nil, err
+	}
+	builder := catalog.NewBuilder().Tune(opts.Tuning)
+	for _, tool := range ix.prepared {
+		builder.Include(tool.alone)
+	}
+	if ix.catalog, err = builder.Build(); err != nil {
 		return nil, pass{PassTooLarge, err}
 	}
-	ix.finder = newFinder(ix.catalog, opts)
-	if err := ix.finder.Wait(context.Background()); err != nil {
-		return nil, fmt.Errorf("transport: %w", err)
+	for _, f := range functions {
+		if ix.catalog.Named(f.Name) == nil {
+			ix.unlisted = append(ix.unlisted, f.Definition)
+		}
 	}
-	return ix, nil
+	return ix, ix.addFinder(ctx, pinnedIDs(ix.catalog, slices.Concat(opts.Pinned, tools.Required)), opts)
 }
 
-// newFinder starts to index a catalog.
+func isSearchTool(d catalog.Definition) bool { return d.Name == portable.RequestTools }
+
+// addFinder indexes the catalog's words.
 //
 // A catalog that is too small for discovery to pay, whatever the prompt, never reaches the user's ranker, which may
 // be slow or down. Its requests pass through unless the model has searched, and then all its tools are declared.
-func newFinder(c *catalog.Catalog, opts *Options) *discovery.Finder {
+func (ix *index) addFinder(ctx context.Context, pinned []string, opts *Options) error {
 	options := discovery.Options{
-		Policy:        binder.Policy{Pinned: pinnedIDs(c, opts.Pinned)},
+		Policy:        binder.Policy{Pinned: pinned},
 		MaxPerRequest: opts.MaxPerRequest, MaxTokens: opts.MaxTokens,
 		Preload: !opts.NoPreload, PreloadThreshold: opts.PreloadThreshold,
 	}
-	if c.Len()-len(options.Pinned) <= maxSmallCatalog {
-		// If this fails, so does the finder that is returned, and that one reports it.
-		if search, err := discovery.New(c, options).Open(context.Background(), binder.Step{First: true}); err == nil {
-			if rest, few := search.Direct(); few {
-				options.Pinned = slices.Concat(options.Pinned, rest)
-				return discovery.New(c, options)
-			}
-		}
+	ix.finder = discovery.New(ix.catalog, options)
+	search, err := ix.finder.Open(ctx, binder.Step{First: true})
+	if err != nil {
+		return err
 	}
-	options.Ranker = opts.Ranker
-	return discovery.New(c, options)
-}
-
-// catalogOf returns a catalog in which each function has the app's name as its wire name, and the functions that
-// it cannot hold. The catalog serves only the search, since what is sent is the app's own JSON.
-func catalogOf(functions []catalog.Definition, opts *Options) (c *catalog.Catalog, rest []catalog.Definition, err error) {
-	whole := func(d catalog.Definition) (string, catalog.Tool) {
-		group, name := opts.Group(d.Name)
-		return group, catalog.Tool{Name: name, Description: d.Description, Schema: json.RawMessage(d.Schema)}
+	if rest, few := search.Direct(); few {
+		options.Pinned = slices.Concat(pinned, rest)
+		ix.finder = discovery.New(ix.catalog, options)
+	} else if opts.Ranker != nil {
+		ix.ranking = newRanking(ix.catalog, opts)
 	}
-	// A function whose schema or description is refused can still be found by its name and the start of its description.
-	bare := func(d catalog.Definition) (string, catalog.Tool) {
-		const descriptionBytes = 16 << 10
-		group, name := opts.Group(d.Name)
-		return group, catalog.Tool{Name: name, Description: plain.Cut(d.Description, descriptionBytes)}
-	}
-	// A function whose group is refused, or whose ID is taken, goes by the app's name alone.
-	ungrouped := func(d catalog.Definition) (string, catalog.Tool) {
-		_, tool := bare(d)
-		tool.Name = d.Name
-		return "", tool
-	}
-
-	rest = slices.Clone(functions)
-	slices.SortFunc(rest, func(a, b catalog.Definition) int { return strings.Compare(a.Name, b.Name) })
-	for _, form := range []func(catalog.Definition) (string, catalog.Tool){whole, bare, ungrouped} {
-		builder := catalog.NewBuilder().Tune(opts.Tuning)
-		for _, d := range rest {
-			if group, tool := form(d); c.Lookup(strings.TrimPrefix(group+"/"+tool.Name, "/")) == nil {
-				builder.ImportNamed(group, d.Name, tool)
-			}
-		}
-		added, err := builder.Build()
-		if err == nil {
-			c, err = catalog.NewBuilder().Include(c).Include(added).Build()
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		if rest = slices.DeleteFunc(rest, func(d catalog.Definition) bool { return c.Named(d.Name) != nil }); len(rest) == 0 {
-			break
-		}
-	}
-	return c, rest, nil
+	return nil
 }
 
 // groupOf is the default of [Options.Group].

@@ -27,8 +27,8 @@ type Options struct {
 	Group func(appName string) (group, name string)
 	// Tuning adds search data to the tools, by ID. It must not change once in use.
 	Tuning catalog.Tuning
-	// Ranker scores the tools. The default is [selector.Lexical]. A request waits until its tools are fully
-	// indexed, and fails if the ranker does, because a fallback would give another request for the same input.
+	// Ranker scores the tools. The default is [selector.Lexical]. Requests wait up to 15 seconds for it to index a
+	// new list. If it fails or takes longer, they go by words alone: see [RewriteEvent].Degraded.
 	Ranker selector.Ranker
 	// MaxPerRequest is the most tools that one search binds. The default is 5.
 	MaxPerRequest int
@@ -40,7 +40,7 @@ type Options struct {
 	// PreloadThreshold is how confident such a match must be. See [selector.Options].
 	PreloadThreshold float64
 	// Mode is how tools that are added later reach the model. The default suits the API, host and model, as in the
-	// Loop's wires. A mode that a request's API lacks fails that request. [binder.ModeDispatch] is not offered,
+	// Loop's wires. A request whose API lacks the mode passes through. [binder.ModeDispatch] is not offered,
 	// because the app would see every call under one name.
 	Mode binder.Mode
 

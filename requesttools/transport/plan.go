@@ -2,19 +2,28 @@ package transport
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
+	"github.com/toolcrib/toolcrib/requesttools/internal/discovery"
 )
 
+// A toolset offers an index's tools while one request's history is replayed. Unlike a requesttools.Toolset, it
+// remembers what it has found, and leaves it to the app to end a run in which the model searches without end.
+type toolset struct {
+	finder   *discovery.Finder
+	searcher *searcher
+}
+
+// Offer implements [binder.Toolset].
+func (t toolset) Offer(ctx context.Context, step binder.Step) (binder.Offer, error) {
+	return t.finder.Offer(ctx, step, discovery.Door{AppRuns: true, Select: t.searcher.find})
+}
+
 // plan goes through app's history again, and returns it with the searches answered and the tools declared.
-func (ix *index) plan(ctx context.Context, loop binder.Loop, app *protocol.AppRequest) (*binder.Request, error) {
-	if err := ix.checkWorthwhile(ctx, app); err != nil {
-		return nil, err
-	}
+func (ix *index) plan(ctx context.Context, loop binder.Loop, app *protocol.AppRequest, searcher *searcher) (*binder.Request, error) {
 	if loop.Wire.MaxTools > 0 {
 		loop.Wire.MaxTools = max(loop.Wire.MaxTools-len(ix.unlisted)-len(ix.tools.Others), 1)
 	}
@@ -25,14 +34,9 @@ func (ix *index) plan(ctx context.Context, loop binder.Loop, app *protocol.AppRe
 		}
 	}
 
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	loop.Tools, loop.System = toolset{ix, stop}, app.System
+	loop.Tools, loop.System = toolset{ix.finder, searcher}, app.System
 	plan, err := loop.Replay(ctx, app.History, chosen...)
-	switch {
-	case ctx.Err() != nil:
-		return nil, fmt.Errorf("transport: %w", context.Cause(ctx))
-	case err != nil:
+	if err != nil {
 		return nil, pass{PassUnplannable, err}
 	}
 	plan.System = "" // The app's own stays where it is. The loop only weighed it.
@@ -60,7 +64,7 @@ func (ix *index) checkWorthwhile(ctx context.Context, app *protocol.AppRequest) 
 	}
 	search, err := ix.finder.Open(ctx, binder.Step{History: opening, System: app.System, First: true})
 	if err != nil {
-		return fmt.Errorf("transport: %w", err)
+		return err
 	}
 	if _, few := search.Direct(); few && !slices.ContainsFunc(app.History, hasSearch) {
 		return pass{reason: PassFewTools}

@@ -99,7 +99,7 @@ func TestTheOutputDependsOnlyOnTheInputAndStaysValid(t *testing.T) {
 }
 
 // FuzzRequest gives every request reader any tools, history and settings. The transport must never fail. What it
-// rewrites must be JSON, and anything else must go out as it came.
+// rewrites must be JSON, and anything else must go out as it came, but for the answers to searches.
 func FuzzRequest(f *testing.F) {
 	dialects := []dialect{chat, responses, anthropic, gemini}
 	for i, d := range dialects {
@@ -126,7 +126,8 @@ func FuzzRequest(f *testing.F) {
 		body := fmt.Sprintf(d.body, tools, history, settings)
 		rewritten = false
 		sent := testkit.Must(outgoing(transports[mode], post(t, nowhere+d.path, body)))
-		if rewritten && (!json.Valid([]byte(body)) || !json.Valid([]byte(sent))) || !rewritten && sent != body {
+		mayChange := rewritten || strings.Contains(body, "request_tools")
+		if sent != body && (!mayChange || json.Valid([]byte(body)) != json.Valid([]byte(sent))) || rewritten && !json.Valid([]byte(sent)) {
 			t.Fatalf("%s\nwent out as\n%s", body, sent)
 		}
 		testkit.Equal(t, testkit.Must(outgoing(transports[mode], post(t, nowhere+d.path, body))), sent, "a retry")

@@ -22,10 +22,10 @@ func watchResponse(resp *http.Response, err error, c codec, end func(binder.Resp
 		end(binder.Response{}, &binder.ModelError{Fault: binder.FaultUnavailable, Status: resp.StatusCode})
 	case resp.StatusCode >= http.StatusBadRequest:
 		end(binder.Response{}, &binder.ModelError{Fault: binder.FaultRejected, Status: resp.StatusCode})
-	case resp.StatusCode != http.StatusOK || resp.Header.Get("Content-Encoding") != "":
-		end(binder.Response{}, nil) // It is a redirect, or the app undoes the compression itself.
+	case resp.StatusCode != http.StatusOK:
+		end(binder.Response{}, nil) // It is a redirect.
 	default:
-		resp.Body = watchBody(resp.Body, c, end)
+		resp.Body = watchBody(resp.Body, resp.Header.Clone(), c, end)
 	}
 }
 
@@ -37,7 +37,7 @@ type watchedBody struct {
 	report func()
 }
 
-func watchBody(body io.ReadCloser, c codec, end func(binder.Response, error)) *watchedBody {
+func watchBody(body io.ReadCloser, header http.Header, c codec, end func(binder.Response, error)) *watchedBody {
 	fromApp, toCodec := io.Pipe()
 	var reply binder.Response
 	var err error
@@ -45,7 +45,7 @@ func watchBody(body io.ReadCloser, c codec, end func(binder.Response, error)) *w
 	go func() {
 		defer close(done)
 		defer fromApp.Close()
-		reply, err = readReply(c, fromApp)
+		reply, err = readReply(c, fromApp, header)
 	}()
 	return &watchedBody{body, toCodec, sync.OnceFunc(func() {
 		<-done
@@ -54,9 +54,16 @@ func watchBody(body io.ReadCloser, c codec, end func(binder.Response, error)) *w
 }
 
 // readReply has a codec read body as the answer to an empty request.
-func readReply(c codec, body io.ReadCloser) (binder.Response, error) {
+func readReply(c codec, raw io.Reader, header http.Header) (reply binder.Response, err error) {
+	defer catchPanic(&err)
+	body, err := decompressing(raw, header)
+	if _, unknownEncoding := errors.AsType[pass](err); unknownEncoding {
+		return reply, nil // The app asked for it, and can read it.
+	} else if err != nil {
+		return reply, err
+	}
 	given := false
-	reply, err := c.Generate("{}", new(binder.Request), func(string, bool) (io.ReadCloser, error) {
+	reply, err = c.Generate("{}", new(binder.Request), func(string, bool) (io.ReadCloser, error) {
 		if given {
 			return nil, errPaused
 		}

@@ -40,6 +40,8 @@ type route struct {
 	host string
 	// model is the model or Azure deployment that the path names, if it names one.
 	model string
+	// vertex says that the path is one of Google Cloud's Vertex AI, whatever the host.
+	vertex bool
 	// counting says that the request only asks how many tokens it has.
 	counting bool
 	// envelope is the member of the body in which the request may be wrapped, or "".
@@ -58,7 +60,7 @@ var endpoints = []struct {
 	route
 }{
 	{regexp.MustCompile(`(?:/deployments/([^/]+))?/chat/completions$`), route{api: chatAPI}},
-	{regexp.MustCompile(`(?:/deployments/([^/]+))?/responses$`), route{api: responsesAPI}},
+	{regexp.MustCompile(`(?:/deployments/([^/]+))?/responses(?:/compact)?$`), route{api: responsesAPI}},
 	{regexp.MustCompile(`/responses/input_tokens$`), route{api: responsesAPI, counting: true}},
 	{regexp.MustCompile(`/messages$`), route{api: anthropicAPI}},
 	{regexp.MustCompile(`/messages/count_tokens$`), route{api: anthropicAPI, counting: true}},
@@ -81,7 +83,7 @@ func routeOf(req *http.Request) (_ route, ok bool) {
 			continue
 		}
 		r := endpoint.route
-		r.host = req.URL.Hostname()
+		r.host, r.vertex = req.URL.Hostname(), strings.Contains(path, "/publishers/")
 		r.refusesNamespaces = r.api == responsesAPI && strings.HasPrefix(req.UserAgent(), "Agents/")
 		if len(match) > 1 {
 			r.model = match[1]
@@ -93,7 +95,7 @@ func routeOf(req *http.Request) (_ route, ok bool) {
 
 // codecFor returns the codec for app, and how to plan for it. mode is empty for the default.
 func (r route) codecFor(app *protocol.AppRequest, mode binder.Mode) (codec, binder.Wire, error) {
-	target := protocol.Target{Host: r.host, Model: cmp.Or(app.Model, r.model), Mode: mode}
+	target := protocol.Target{Host: r.host, Vertex: r.vertex, Model: cmp.Or(app.Model, r.model), Mode: mode}
 	c := r.newCodec(target)
 	wire, err := c.Wire()
 	needsAppend := app.NeedsAppend || r.refusesNamespaces

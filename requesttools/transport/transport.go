@@ -12,6 +12,9 @@
 // and replicas agree. It speaks OpenAI's Responses and Chat Completions, Anthropic's Messages and Gemini's
 // generateContent. Any other request passes through.
 //
+// A failure of discovery never fails the app's request. If the ranker fails, the search goes by words alone. If
+// anything else does, the request goes out with all its tools. An event says so.
+//
 // The app runs the calls, so hiding a tool is not a permission check.
 package transport
 
@@ -20,6 +23,8 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+
+	"github.com/toolcrib/toolcrib/internal/origin"
 )
 
 // A Transport is an [http.RoundTripper] that adds tool discovery to requests for a model. It remembers the indexes of
@@ -27,15 +32,17 @@ import (
 type Transport struct {
 	opts Options
 	// flaw is what is wrong with opts, or nil.
-	flaw    error
-	indexes *indexCache
-	// warned has the reasons for passing a request through that have been logged.
+	flaw        error
+	indexes     *indexCache
+	searchCalls searchCalls
+	// warned has the causes that have been logged.
 	warned sync.Map
 }
 
-// New returns a transport. A flaw in opts is reported by [Options.Check], and fails each request to a model.
+// New returns a transport. A flaw in opts is reported by [Options.Check], and makes every request pass through.
 func New(opts *Options) *Transport {
-	t := &Transport{opts: *cmp.Or(opts, &Options{}), flaw: opts.Check(), indexes: newIndexCache()}
+	t := &Transport{opts: *cmp.Or(opts, &Options{}), flaw: opts.Check(), searchCalls: newSearchCalls()}
+	t.indexes = newIndexCache(&t.opts)
 	t.opts.Pinned = slices.Clone(t.opts.Pinned)
 	if t.opts.Group == nil {
 		t.opts.Group = groupOf
@@ -43,8 +50,9 @@ func New(opts *Options) *Transport {
 	return t
 }
 
-// Client returns an HTTP client that sends through t, and has no time limit.
-func (t *Transport) Client() *http.Client { return &http.Client{Transport: t} }
+// Client returns an HTTP client that sends through t, and has no time limit. It follows no redirect to another
+// scheme, host or port, where the app's key would go too.
+func (t *Transport) Client() *http.Client { return origin.Confine(&http.Client{Transport: t}) }
 
 // RoundTrip implements [http.RoundTripper].
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {

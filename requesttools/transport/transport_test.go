@@ -100,6 +100,7 @@ func TestTheModeSuitsTheHostAndModel(t *testing.T) {
 		{chat, "https://x.openai.azure.com/openai/deployments/mine/chat/completions?api-version=1", "null", "", binder.Wire{Model: "mine", Mode: binder.ModeAppend}},
 		{anthropic, "https://api.anthropic.com/v1/messages?beta=true", `"claude-opus-5-5"`, "", binder.Wire{Model: "claude-opus-5-5", Mode: binder.ModePositional}},
 		{anthropic, vertex + "/anthropic/models/claude-sonnet-4-5@20250929:streamRawPredict", "null", "", binder.Wire{Model: "claude-sonnet-4-5@20250929", Mode: binder.ModeDeferred}},
+		{anthropic, nowhere + "/v1/projects/p/locations/global/publishers/anthropic/models/claude-opus-5-5:rawPredict", "null", "", binder.Wire{Model: "claude-opus-5-5", Mode: binder.ModeDeferred}},
 		{gemini, vertex + "/google/models/gemini-3-pro:streamGenerateContent?alt=sse", "", "", binder.Wire{Model: "gemini-3-pro", Mode: binder.ModeAppend}},
 	} {
 		body := c.request(manyTools(200), []string{c.says("Hello.")}, c.settings)
@@ -200,6 +201,14 @@ func TestHostedAndDeferredToolsAndCacheMarkersStay(t *testing.T) {
 	testkit.Equal(t, gjson.Get(sent, "tools.#.cache_control").Raw, "["+marker+"]", "markers")
 }
 
+func TestAToolThatAHostedOneNamesStays(t *testing.T) {
+	fetch := `{"type":"web_fetch_20260318","name":"web_fetch","url_sources":{"client_tool_results":{"type":"only",` +
+		`"tools":[{"type":"tool_reference","name":"` + refund.name + `"}]}}}`
+	a := newApp(t, anthropic, transport.Options{}, alwaysOK)
+	a.send(strings.Replace(a.request(a.tools, []string{a.says("Hello.")}, ""), `"tools": [`, `"tools": [`+fetch+",", 1))
+	testkit.Equal(t, gjson.GetBytes(a.last().Body, `tools.#(name=="`+refund.name+`")`).Raw, a.toolJSON(refund), "tools")
+}
+
 func TestAGatewaysCacheMarkerOnAChatToolStays(t *testing.T) {
 	const marker = `{"type":"ephemeral","ttl":"1h"}`
 	tools := manyTools(200)
@@ -216,12 +225,24 @@ func TestTheStandInIsReplaced(t *testing.T) {
 	a := newApp(t, chat, transport.Options{}, bindertest.Replies(search("refund an order"), bindertest.Say("OK."), bindertest.Say("OK.")))
 	a.ask("Hello.")
 	without := string(a.last().Body)
-	testkit.Equal(t, string(standIn.Schema), string(a.last().Prompt.Tools[0].Schema), "schema")
+	working := a.last().Prompt.Tools[0]
 
 	answer := testkit.Must(standIn.Handler(t.Context(), json.RawMessage("{}"))).Parts[0].Text
-	a.tools, a.history = append(a.tools, tool{standIn.Name, standIn.Description, string(standIn.Schema)}), a.history[:3]
-	a.send(strings.Replace(a.pending(), "unknown tool", answer, 1))
-	testkit.Equal(t, string(a.last().Body), without, "the request with a stand-in")
+	sentWith := func(description, schema string) (body, sent string) {
+		body = a.request(append(manyTools(200), tool{standIn.Name, description, schema}), a.history[:3], "")
+		body = strings.Replace(body, "unknown tool", answer, 1)
+		return body, testkit.Must(outgoing(a.transport, post(t, a.server.URL+a.path, body)))
+	}
+	for name, c := range map[string][2]string{
+		"from StandIn":              {standIn.Description, string(standIn.Schema)},
+		"of the second release":     {standIn.Description, string(working.Schema)},
+		"described as the real one": {working.Description, `{"type":"object"}`},
+	} {
+		_, sent := sentWith(c[0], c[1])
+		testkit.Equal(t, sent, without, "the request with the stand-in "+name)
+	}
+	body, sent := sentWith("Lädt die Werkzeuge für eine Aufgabe.", string(working.Schema))
+	testkit.Equal(t, sent, body, "the request with a working search that is described otherwise")
 }
 
 func TestAModelThatOnlySearchesIsToldToStopAndTheAppDecides(t *testing.T) {
@@ -242,21 +263,6 @@ func TestAModelsMistakeInASearchIsExplained(t *testing.T) {
 		a.ask("Hello.")
 		if result := a.last().Prompt.Messages[2].Results[0]; !result.IsError || !strings.Contains(result.Text, "operation") {
 			t.Errorf("%.40s has the result %+v", arguments, result)
-		}
-	}
-}
-
-func TestFlawedOptionsFailWithTheirCause(t *testing.T) {
-	for want, opts := range map[string]transport.Options{
-		"dispatch mode is not offered":  {Mode: binder.ModeDispatch},
-		`no mode "apend"`:               {Mode: "apend"},
-		`cannot do the mode "deferred"`: {Mode: binder.ModeDeferred},
-		"negative":                      {MaxPerRequest: -1},
-		"between 0 and 1":               {PreloadThreshold: 50},
-	} {
-		_, err := outgoing(transport.New(&opts), post(t, nowhere+chat.path, chat.request(manyTools(200), nil, "")))
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("error = %v, want %q", err, want)
 		}
 	}
 }

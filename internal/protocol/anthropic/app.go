@@ -1,6 +1,7 @@
 package anthropic
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -124,6 +125,7 @@ func ReadTools(list string) (*protocol.AppTools, error) {
 		name := members["name"].Str
 		if kind := members["type"].Str; kind != "" && kind != "custom" || members["defer_loading"].Bool() {
 			tools.AddOther(name, raw)
+			tools.Required = append(tools.Required, referencesIn(tool.Get("url_sources"))...)
 			continue
 		}
 		d := catalog.Definition{Name: name, Description: members["description"].Str, Schema: members["input_schema"].Raw, Strict: members["strict"].Bool()}
@@ -132,6 +134,20 @@ func ReadTools(list string) (*protocol.AppTools, error) {
 		}
 	}
 	return tools, e.Err()
+}
+
+// referencesIn returns the tools that v refers to, at any depth.
+func referencesIn(v gjson.Result) (names []string) {
+	if v.Type != gjson.JSON || !strings.Contains(v.Raw, "tool_reference") {
+		return nil
+	}
+	if v.Get("type").Str == "tool_reference" {
+		return []string{cmp.Or(v.Get("tool_name").Str, v.Get("name").Str)}
+	}
+	for _, member := range v.ForEach {
+		names = append(names, referencesIn(member)...)
+	}
+	return names
 }
 
 // ReplaceResult implements [protocol.Rewriter].

@@ -18,14 +18,17 @@ var clientOutputs = []string{"custom_tool_call_output", "computer_call_output", 
 
 // ReadRequest reads an app's request. The items of a reply become one message of
 // the history, and any other item its own. The native form of each is a list of items.
+//
+// With [protocol.ErrServerHistory] it still returns the request, with the part of the history that the body has.
 func ReadRequest(body string) (*protocol.AppRequest, error) {
 	app, input, err := protocol.SplitRequest(body, "input")
 	if err != nil {
 		return nil, err
 	}
+	var stored error
 	for _, field := range []string{"previous_response_id", "conversation"} {
 		if protocol.IsSet(gjson.Get(app.Settings, field)) {
-			return nil, fmt.Errorf("%w: the request sets %s", protocol.ErrServerHistory, field)
+			stored = fmt.Errorf("%w: the request sets %s", protocol.ErrServerHistory, field)
 		}
 	}
 	if input.Type == gjson.String {
@@ -41,7 +44,7 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 			return nil, errors.New("an item of the input is not an object")
 		}
 		if it.kind == "item_reference" || it.kind == "" && it.role == "" && v.Get("id").Exists() {
-			return nil, fmt.Errorf("%w: the input refers to a stored item", protocol.ErrServerHistory)
+			stored = fmt.Errorf("%w: the input refers to a stored item", protocol.ErrServerHistory)
 		}
 		items = append(items, it)
 		app.NeedsAppend = app.NeedsAppend || it.kind == "compaction"
@@ -57,7 +60,7 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 	}
 	serverCuts := settings.Get("truncation").Str == "auto" || protocol.IsSet(settings.Get("context_management"))
 	app.NeedsAppend = app.NeedsAppend || serverCuts || app.Chosen != nil
-	return app, nil
+	return app, stored
 }
 
 func historyOf(items []item) []wire.Message {

@@ -37,7 +37,7 @@ func (x *index) Extend(ctx context.Context, docs []selector.Document) (selector.
 	// The work outlives ctx only if this call succeeds.
 	background, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, abandon)()
-	l, first := &layer{docs: len(docs)}, newAttempt(texts, errUnfinished)
+	l, first := &layer{docs: len(docs)}, newAttempt(texts, errUnfinished, abandon)
 	l.latest.Store(first)
 	go first.run(background, x.ranker)
 	var timeout <-chan time.Time
@@ -77,6 +77,13 @@ func (x *index) Wait(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// Stop ends the embedding that is under way in the background. The transport calls it once nobody wants the index.
+func (x *index) Stop() {
+	for _, l := range x.layers {
+		l.latest.Load().stop()
+	}
 }
 
 func (x *index) notEmbedded(why error) error {

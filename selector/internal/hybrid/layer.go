@@ -20,6 +20,7 @@ type layer struct {
 type attempt struct {
 	meanwhile error // why there are no vectors until it is done
 	done      chan struct{}
+	stop      context.CancelFunc
 
 	// These may be read once done is closed.
 	texts   [][]string // kept unless it succeeds
@@ -27,8 +28,8 @@ type attempt struct {
 	err     error
 }
 
-func newAttempt(texts [][]string, meanwhile error) *attempt {
-	return &attempt{meanwhile: meanwhile, done: make(chan struct{}), texts: texts}
+func newAttempt(texts [][]string, meanwhile error, stop context.CancelFunc) *attempt {
+	return &attempt{meanwhile: meanwhile, done: make(chan struct{}), stop: stop, texts: texts}
 }
 
 func (a *attempt) run(ctx context.Context, r *ranker) {
@@ -58,8 +59,9 @@ func (a *attempt) result() (*kernel.Matrix, error) {
 // try returns the latest attempt, which is a new one if the last has failed.
 func (l *layer) try(ctx context.Context, r *ranker) *attempt {
 	if last := l.latest.Load(); last.finished() && last.err != nil {
-		if next := newAttempt(last.texts, last.err); l.latest.CompareAndSwap(last, next) {
-			go next.run(context.WithoutCancel(ctx), r)
+		background, stop := context.WithCancel(context.WithoutCancel(ctx))
+		if next := newAttempt(last.texts, last.err, stop); l.latest.CompareAndSwap(last, next) {
+			go next.run(background, r)
 		}
 	}
 	return l.latest.Load()
