@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 	switch os.Getenv(roleVariable) {
 	case "command":
 		main()
-	case "script":
+	case "wrapper":
 		os.Args = []string{"toolcrib", "serve", "--mcp", "hidden.json"}
 		main()
 	case "server":

@@ -246,7 +246,7 @@ func TestServeRefusesToServeItself(t *testing.T) {
 	testkit.Contains(t, log, "lists toolcrib serve itself")
 
 	// Here the file's server is a script, which runs the command.
-	sh.write("hidden.json", plain.JSON(object{"mcpServers": object{"me": object{"command": sh.self, "env": object{roleVariable: "script"}}}}))
+	sh.write("hidden.json", plain.JSON(object{"mcpServers": object{"me": object{"command": sh.self, "env": object{roleVariable: "wrapper"}}}}))
 	sh.serve(nil, "--mcp hidden.json").awaitLog("by way of a script or another file")
 }
 
