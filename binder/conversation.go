@@ -3,6 +3,8 @@ package binder
 import (
 	"slices"
 
+	"github.com/toolcrib/toolcrib/binder/internal/stored"
+	"github.com/toolcrib/toolcrib/binder/internal/transcript"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -10,27 +12,20 @@ import (
 // The zero value is empty, and a copy is independent of the original. Save and
 // load it with encoding/json. It is not safe for concurrent use: to reach one
 // that is running, use [Input.More].
-type Conversation struct {
-	ledger   ledger
-	messages []Message
-}
+type Conversation struct{ data stored.Conversation }
 
 // Messages returns a copy of the history. It includes what requests leave out after a [RecoveryEvent].
-func (c Conversation) Messages() []Message { return cloneMessages(c.messages) }
+func (c Conversation) Messages() []Message { return transcript.Clone(c.data.Messages) }
 
 // Pending returns the calls that await a [Decision].
-func (c Conversation) Pending() []PendingCall { return c.ledger.pending() }
+func (c Conversation) Pending() []PendingCall { return pendingCalls(&c.data.Batch) }
 
 // Bound returns the IDs of the tools that have been bound, the least recently used first.
-func (c Conversation) Bound() []string { return c.ledger.boundIDs() }
+func (c Conversation) Bound() []string { return c.data.BoundIDs() }
 
 // Revision returns the [Snapshot.Revision] of the last checkpoint. It counts
 // also when [Loop.Checkpoint] is nil.
-func (c Conversation) Revision() int64 { return c.ledger.Revision }
-
-func (c Conversation) awaitsReply() bool {
-	return len(c.messages) > 0 && c.messages[len(c.messages)-1].Role != RoleAssistant
-}
+func (c Conversation) Revision() int64 { return c.data.Revision }
 
 // A Compaction says what [Conversation.Compact] keeps.
 type Compaction struct {
@@ -49,38 +44,32 @@ type Compaction struct {
 // afresh, without the definitions of those that are gone, and costs the cache.
 // With nothing to drop or add, Compact changes nothing.
 func (c *Conversation) Compact(how Compaction) {
-	messages := withoutChanges(c.messages)
-	from := firstKept(messages, how, len(c.ledger.Batch) > 0)
+	data := &c.data
+	messages := transcript.WithoutChanges(data.Messages)
+	from := firstKept(messages, how, data.Batch.IsOpen())
 	excessTools := 0
 	if how.MaxTools > 0 {
-		excessTools = max(len(c.ledger.Bindings)-how.MaxTools, 0)
+		excessTools = max(len(data.Bound)-how.MaxTools, 0)
 	}
 	if from == 0 && excessTools == 0 && how.Summary == "" {
 		return
 	}
 
 	kept := messages[from:]
-	switch {
-	case how.Summary != "":
-		kept = slices.Insert(kept, 0, userText(textSummary+plain.Valid(how.Summary)))
-	case len(kept) > 0 && kept[0].Role != RoleUser:
-		// Providers want the user to speak first.
-		kept = slices.Insert(kept, 0, userText(textTrimmed))
+	// Providers want the user to speak first.
+	if how.Summary != "" || len(kept) > 0 && kept[0].Role != RoleUser {
+		kept = slices.Insert(kept, 0, transcript.UserText(transcript.TextSkipped(plain.Valid(how.Summary))))
 	}
 
-	c.ledger = c.ledger.clone()
-	// The notes among the kept messages lose their places, and are said again.
-	c.ledger.Notes = slices.Concat(notesFrom(c.messages, from), c.ledger.Notes)
-	c.messages = kept
-	c.ledger.Omitted.Messages, c.ledger.Omitted.Summary = 0, ""
-	c.ledger.Omitted.forgetOthers(kept)
-	c.ledger.KeepsSearches = false
-	c.ledger.Sent.Edited, c.ledger.Tried = true, prefix{}
-	c.ledger.unsaved, c.ledger.stored = true, storeExtent{}
+	data.Ledger = data.Clone()
+	data.Memory.RecordCompaction(notesFrom(data.Messages, from))
+	data.Log.RecordCompaction(kept)
+	data.Messages = kept
+	data.Changed()
+	data.Rewritten()
 	for _, id := range c.Bound()[:excessTools] {
-		hasOpenCall := slices.ContainsFunc(c.ledger.Batch, func(call trackedCall) bool { return call.Tool == id })
-		if !hasOpenCall {
-			c.ledger.unbind(id)
+		if !data.Batch.Uses(id) {
+			data.Unbind(id)
 		}
 	}
 }
@@ -115,9 +104,4 @@ func notesFrom(history []Message, n int) []string {
 		}
 	}
 	return notes
-}
-
-// withoutChanges returns a copy of history without its messages of [RoleChange].
-func withoutChanges(history []Message) []Message {
-	return slices.DeleteFunc(slices.Clone(history), func(m Message) bool { return m.Role == RoleChange })
 }

@@ -22,17 +22,23 @@
 //   - [Loop.Replay] plans one request from a history alone, for code that keeps no state.
 //   - [Loop.Call] runs one call, for code that has no conversation.
 //
+// # For adapters
+//
+// An app needs none of these names. They serve code that adds a kind of toolset
+// or a provider: [Offer], [Emit], [Step.Fixed], [Step.Declared], [State.Declared]
+// and [Native]. A new provider implements [Model], with the types of package [wire].
+//
 // # A map of the source
 //
-// The first word of a file's name says which job it belongs to.
+// This package has the types that an app sees. The files named drive* hold the four
+// ways above, and only put these packages under internal in order. Each of the first
+// five keeps its own state:
 //
-//	drive*    the four ways above; they only put the jobs below in order
-//	plan*     what a request declares: reconcile finds the changes, and plan lays them out
-//	execute*  what happens to a call: the gate, approval, middleware and the handler
-//	recover*  what to leave out when a provider refuses a request
-//	save*     the stored formats, checkpoints and stores
-//
-// The other files hold the types that those jobs share. Among them, ledger.go is
-// what the binder remembers besides the history, and text.go is everything that
-// it writes for a model to read.
+//	plan        what a request declares, and how each change travels
+//	execute     what happens to a call: the gate, approval and the handler
+//	recovery    what to leave out when a provider refuses a request
+//	anchor      tool changes that are kept beside an app's own messages
+//	stored      the saved formats, and when and where a run saves
+//	ledger      the state of the first three, side by side
+//	transcript  reading and copying lists of messages
 package binder

@@ -5,118 +5,116 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/toolcrib/toolcrib/binder/internal/execute"
+	"github.com/toolcrib/toolcrib/binder/internal/ledger"
+	"github.com/toolcrib/toolcrib/binder/internal/plan"
+	"github.com/toolcrib/toolcrib/binder/internal/recovery"
+	"github.com/toolcrib/toolcrib/binder/internal/stored"
 )
 
-// A run is one call of one of a [Loop]'s methods. The code that plans, executes
-// and saves is written as its methods, so that every way of driving shares it.
-type run struct {
-	// Loop has its Wire and its defaults filled in.
-	Loop
-	ledger *ledger
-	// holder is the Conversation or State that has the ledger. It is nil if nothing is saved.
-	holder savable
-
-	// lastEnding is that of the call that was reported last.
-	lastEnding ending
-	// newlyPaused says that a call has come to await a decision. That is saved
-	// once, when the batch can go no further.
-	newlyPaused bool
-	// saveFailed says that the last checkpoint failed, so that the run ends without another.
-	saveFailed bool
-	// unsavedCalls have been executed since the last checkpoint.
-	unsavedCalls []finishedCall
-	// runner names the run once it has started a call, and lock shows that it is alive.
-	runner string
-	lock   *flock.Flock
-	// muted drops the events of the steps that [Loop.Replay] has reported before.
-	muted    bool
-	emitting sync.Mutex
-}
-
-// newRun checks the loop's settings, and starts a run that may change the
-// ledger. The context that it returns lets [Emit] find the run.
-func (l Loop) newRun(ctx context.Context, ledger *ledger, holder savable) (context.Context, *run, error) {
+// checkSettings checks the settings that every way of driving reads, and fills in their defaults.
+func (l *Loop) checkSettings() error {
 	if min(l.MaxSteps, l.MaxBound, l.MaxParallel, l.MaxResultBytes) < 0 || min(l.ToolTimeout, l.ModelTimeout) < 0 {
-		return nil, nil, errors.New("binder: a limit of the Loop is negative")
+		return errors.New("binder: a limit of the Loop is negative")
 	}
 	if l.Store != nil && l.Checkpoint != nil {
-		return nil, nil, errors.New("binder: Loop.Store and Loop.Checkpoint are both set; use one")
-	}
-	if l.Model != nil {
-		var err error
-		if l.Wire, err = l.Model.Wire(); err != nil {
-			return nil, nil, err
-		}
-	} else if l.Wire.Mode == "" {
-		return nil, nil, errors.New("binder: Loop.Model is not set, and neither is Loop.Wire")
-	}
-	if !slices.Contains([]Mode{ModePositional, ModeDeferred, ModeAppend, ModeDispatch, ModeAllowed}, l.Wire.Mode) {
-		return nil, nil, fmt.Errorf("binder: unknown mode %q", l.Wire.Mode)
+		return errors.New("binder: Loop.Store and Loop.Checkpoint are both set; use one")
 	}
 	l.MaxSteps = cmp.Or(l.MaxSteps, 30)
 	l.MaxParallel = cmp.Or(l.MaxParallel, 8)
 	l.MaxResultBytes = cmp.Or(l.MaxResultBytes, 100<<10)
 	l.ToolTimeout = cmp.Or(l.ToolTimeout, 5*time.Minute)
 	l.ModelTimeout = cmp.Or(l.ModelTimeout, 10*time.Minute)
+	return nil
+}
 
-	if err := ledger.checkNotRunning(); err != nil {
+// planner checks the loop's settings, fills in its Wire, and returns a planner that keeps its state in memory.
+func (l *Loop) planner(memory *plan.Memory) (plan.Planner, error) {
+	err := l.checkSettings()
+	switch {
+	case err != nil:
+	case l.Model != nil:
+		l.Wire, err = l.Model.Wire()
+	case l.Wire.Mode == "":
+		err = errors.New("binder: Loop.Model is not set, and neither is Loop.Wire")
+	}
+	if err == nil && !slices.Contains([]Mode{ModePositional, ModeDeferred, ModeAppend, ModeDispatch, ModeAllowed}, l.Wire.Mode) {
+		err = fmt.Errorf("binder: unknown mode %q", l.Wire.Mode)
+	}
+	return plan.Planner{Wire: l.Wire, System: l.System, MaxBound: l.MaxBound, Memory: memory}, err
+}
+
+// An assembly is the parts that work on a [Conversation] or a [State] during one call
+// of a [Loop]'s method. Each is given only its own share of the ledger.
+type assembly struct {
+	// loop has its Wire and its defaults filled in.
+	loop     *Loop
+	events   *eventSink
+	planner  plan.Planner
+	recovery *recovery.Recoverer
+	executor *execute.Executor
+	journal  *stored.Journal
+}
+
+// assemble puts the parts together for doc, whose ledger is book, and returns the context for their work.
+func (l Loop) assemble(ctx context.Context, doc stored.Document, book *ledger.Ledger) (context.Context, *assembly, error) {
+	planner, err := l.planner(&book.Memory)
+	if err != nil {
 		return nil, nil, err
 	}
-	*ledger = ledger.clone()
-	if ledger.Omitted.Model != modelDigest(l.Wire) {
-		ledger.Omitted, ledger.Trial = omissions{}, nil
+	if err := book.CheckNotRunning(); err != nil {
+		return nil, nil, err
 	}
-	r := &run{Loop: l, ledger: ledger, holder: holder}
-	return (&scope{run: r}).attach(ctx), r, nil
+	*book = book.Clone() // A copy of the conversation may share its arrays.
+	book.UseModel(l.Wire)
+
+	a := &assembly{loop: &l, events: l.eventSink(), planner: planner}
+	a.recovery = &recovery.Recoverer{Wire: l.Wire, Log: &book.Log, Bindings: &book.Bindings, Cache: &book.Cache, Summarize: l.Summarize}
+	a.planner.Omitter = a.recovery
+	a.journal = &stored.Journal{Document: doc, Saver: l.saver(), OnDiscard: func(ctx context.Context, d stored.Discarded) {
+		a.events.emit(ctx, DiscardEvent(d))
+	}}
+	a.executor = l.executor(a.events)
+	a.executor.Bindings, a.executor.Journal = book, a.journal
+	if a.journal.Saver != nil {
+		a.executor.Lock = new(execute.RunLock)
+	}
+	return a.events.begin(ctx), a, nil
 }
 
-// step returns the view of the conversation that a toolset gets before calls run.
-func (r *run) step(history []Message, told *declarations) Step {
-	return Step{
-		History: slices.Clip(history), System: r.System, Mode: r.Wire.Mode, First: !r.ledger.Began,
-		told: told, ran: r.ledger.Ran, fixed: r.ledger.Fixed, hosted: r.Wire.Hosted,
+// draft plans the request that follows history. With prune, it has no trace of the tools that have been removed.
+func (a *assembly) draft(history []Message, offer plan.Offer, prune bool) (plan.Draft, error) {
+	a.recovery.GiveChances(history, offer)
+	return a.planner.Draft(history, offer, prune)
+}
+
+// announce records and reports that a draft is about to be sent.
+func (a *assembly) announce(ctx context.Context, d plan.Draft) {
+	a.events.announce(ctx, d.Changes, a.planner.RecordRequest(d.Request))
+}
+
+// leaveOutMore returns nil if a draft that has failed is worth drafting and sending again, and otherwise the error to give up with.
+func (a *assembly) leaveOutMore(ctx context.Context, d plan.Draft, failure error) error {
+	if a.loop.NoRecovery {
+		return failure
+	}
+	return a.recovery.LeaveOutMore(ctx, d, failure)
+}
+
+// confirmRecovery follows a reply. It keeps what was left out to get it, and reports that.
+func (a *assembly) confirmRecovery(ctx context.Context) {
+	if report, leftOut := a.recovery.Confirm(); leftOut {
+		a.events.emit(ctx, RecoveryEvent(report))
 	}
 }
 
-func (r *run) offer(ctx context.Context, step Step) (Offer, error) {
-	if r.Tools == nil {
-		return Offer{}, nil
+func (a *assembly) decide(ctx context.Context, batch *execute.Batch, decisions []Decision) error {
+	converted := make([]execute.Decision, len(decisions))
+	for i, d := range decisions {
+		converted[i] = execute.Decision(d)
 	}
-	return r.Tools.Offer(ctx, step)
-}
-
-// offerForRequest returns the toolset's offer for the request that follows history.
-func (r *run) offerForRequest(ctx context.Context, history []Message, told *declarations) (Offer, error) {
-	step := r.step(history, told)
-	step.Preparing = true
-	return r.offer(ctx, step)
-}
-
-// emit passes an event to [Loop.OnEvent]. With no listener, it logs what
-// nobody would otherwise learn of.
-func (r *run) emit(ctx context.Context, event Event) {
-	if r.muted {
-		return
-	}
-	r.traceInstant(ctx, event)
-	if r.OnEvent != nil {
-		r.emitting.Lock()
-		defer r.emitting.Unlock()
-		r.OnEvent(ctx, event)
-		return
-	}
-	switch e := event.(type) {
-	case CallEvent:
-		if e.hasHiddenError() {
-			LogEvents(slog.Default(), nil)(ctx, event)
-		}
-	case RecoveryEvent, DiscardEvent:
-		LogEvents(slog.Default(), nil)(ctx, event)
-	}
+	return a.executor.Decide(ctx, batch, converted)
 }

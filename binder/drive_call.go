@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 
+	"github.com/toolcrib/toolcrib/binder/internal/execute"
+	"github.com/toolcrib/toolcrib/binder/internal/plan"
 	"github.com/toolcrib/toolcrib/catalog"
 )
 
@@ -38,41 +39,29 @@ type CallResult struct {
 // returns. Once the answer is there, make the call again with an Approve that
 // gives it. To refuse in words of its own, Approve returns [catalog.Errorf].
 func (l Loop) Call(ctx context.Context, call Call, opts *CallOptions) (CallResult, error) {
-	l.Model, l.Wire = nil, Wire{Mode: ModeDispatch}
-	ctx, r, err := l.newRun(ctx, &ledger{Nonce: rand.Text()}, nil)
-	if err != nil {
+	if err := l.checkSettings(); err != nil {
 		return CallResult{}, err
 	}
-	offer, err := r.offer(ctx, r.step(nil, nil))
+	events := l.eventSink()
+	ctx = events.begin(ctx)
+	step := Step{System: l.System, Mode: ModeDispatch, First: true}
+	offer, err := l.offer(ctx, step)
 	if err != nil {
 		return CallResult{}, err
 	}
 
-	// The call is a batch of one, whose tool counts as declared and bound.
-	call.ID = cmp.Or(call.ID, "call_"+r.ledger.Nonce)
-	r.ledger.Batch = []trackedCall{r.ledger.track(call)}
-	tracked := &r.ledger.Batch[0]
-	tracked.mustBeReadOnly = opts != nil && opts.ReadOnly
-	if tool := offer.named(tracked.Call.Name); tool != nil {
-		tracked.declareAs(addition(tool, ""))
-		r.ledger.bind("", tool.ID())
+	nonce := rand.Text()
+	call.ID = cmp.Or(call.ID, "call_"+nonce)
+	tracked := execute.Track(call, nonce)
+	tracked.MustBeReadOnly = opts != nil && opts.ReadOnly
+	if tool := offer.Named(tracked.Call.Name); tool != nil {
+		tracked.DeclareAs(plan.Addition(tool, ""))
 	}
 	// The caller has the fixed and pinned tools in its list, which a search can tell it.
-	err = r.executeBatch(ctx, nil, fixedAndPinned(new(declarations), offer))
-	if words, ok := errors.AsType[*catalog.ToolError](err); ok {
-		r.finishUnstarted(ctx, tracked, refused(words.Error()))
-	} else if err != nil {
+	step.told = plan.FixedAndPinned(new(plan.Declarations), offer)
+	ending, err := l.executor(events).RunOne(ctx, tracked, func() execute.Offerer { return l.offerer(step) })
+	if err != nil {
 		return CallResult{}, err
 	}
-
-	result := CallResult{Outcome: r.lastEnding.outcome, Result: r.lastEnding.result}
-	for _, b := range r.ledger.Bindings {
-		if b.Cause != call.ID {
-			continue
-		}
-		if tool := r.lastEnding.offer.lookup(b.Tool); tool != nil {
-			result.Bound = append(result.Bound, tool)
-		}
-	}
-	return result, nil
+	return CallResult{Outcome: Outcome(ending.Outcome), Result: ending.Whole, Bound: ending.Bound()}, nil
 }

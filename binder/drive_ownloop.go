@@ -2,10 +2,13 @@ package binder
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
+
+	"github.com/toolcrib/toolcrib/binder/internal/execute"
+	"github.com/toolcrib/toolcrib/binder/internal/plan"
+	"github.com/toolcrib/toolcrib/binder/internal/stored"
+	"github.com/toolcrib/toolcrib/binder/internal/transcript"
 )
 
 var errNilState = errors.New("binder: the state is nil")
@@ -23,91 +26,97 @@ func (l Loop) Prepare(ctx context.Context, state *State, history []Message) (*Re
 	if state == nil {
 		return nil, errNilState
 	}
-	if len(openCalls(history)) > 0 {
+	if len(transcript.OpenCalls(history)) > 0 {
 		if len(state.Pending()) > 0 {
 			return nil, ErrPaused
 		}
 		return nil, errors.New("binder: the last reply has calls without results; execute them first")
 	}
-	next := *state
-	ctx, r, err := l.newRun(ctx, &next.ledger, &next)
+	next := state.data
+	ctx, a, err := l.assemble(ctx, &next, &next.Ledger)
 	if err != nil {
 		return nil, err
 	}
-	r.refuseOpenCalls(ctx, false)
-	history = next.overlay.pairResults(history, next.ledger.results())
+	a.executor.RefuseOpen(ctx, &next.Batch, false)
+	history = next.Overlay.PairResults(history, next.Results())
 	// The batch is kept until a later reply shows that the app has moved on.
 	// Until then it may take back what it has appended, and execute the calls again.
-	if i := lastReply(history); i < 0 || !next.ledger.tracksAny(history[i].Calls) {
-		next.ledger.Batch = nil
+	if i := transcript.LastReply(history); i < 0 || !next.TracksAny(history[i].Calls) {
+		next.Batch.Close()
 	}
-	refusal := next.refusal
-	next.refusal = nil
-	*state = next // Those results stand, whatever becomes of this request.
-	next.ledger = next.ledger.clone()
+	refusal := next.Refusal
+	next.Refusal = nil
+	state.data = next // Those results stand, whatever becomes of this request.
+	next.Ledger = next.Clone()
 
-	req, err := r.prepare(ctx, &next.overlay, history, refusal)
+	req, err := ownLoop{a, &next}.prepare(ctx, history, refusal)
 	if err != nil {
-		state.ledger.abandonTrial()
+		state.data.AbandonRecovery()
 		return nil, err
 	}
-	*state = next
+	state.data = next
 	return req, nil
+}
+
+// An ownLoop is an assembly at work on a [State].
+type ownLoop struct {
+	*assembly
+	state *stored.State
 }
 
 // prepare plans the request for an app's paired messages, and records it in the
 // overlay. refusal is the provider's error for the request before, or nil.
-func (r *run) prepare(ctx context.Context, o *overlay, messages []Message, refusal error) (*Request, error) {
-	digests := o.digest(messages)
-	edited := o.wasEdited(digests)
-	if r.ledger.awaitsAnswer() {
-		answered := refusal == nil && o.hasNewReply(digests)
-		if edited || !answered && digests.whole != o.Digest {
+func (o ownLoop) prepare(ctx context.Context, messages []Message, refusal error) (*Request, error) {
+	overlay := &o.state.Overlay
+	digests := overlay.Digests(messages)
+	edited := overlay.WasEdited(digests)
+	if o.state.AwaitsAnswer() {
+		answered := refusal == nil && overlay.HasNewReply(digests)
+		if edited || !answered && !overlay.IsLastRequest(digests) {
 			// The app has changed its messages, so an answer would not show that leaving things out helped.
-			r.ledger.abandonTrial()
+			o.state.AbandonRecovery()
 		}
 		switch {
 		case answered:
-			r.recordOwnAnswer(ctx, o)
+			o.recordAnswer(ctx)
 		case refusal == nil:
-			o.rememberLastRequest()
-		case digests.whole != o.Digest:
+			overlay.RememberLastRequest()
+		case !overlay.IsLastRequest(digests):
 			refusal = nil // It was the refusal of other messages.
 		}
 	}
-	if !r.ledger.Began {
-		o.Changes = nil // An opening that got no answer is made afresh.
+	if !o.state.Began {
+		overlay.Changes = nil // An opening that got no answer is made afresh.
 	}
 
-	history := o.insertChanges(messages)
-	offer, err := r.offerForRequest(ctx, history, declaredIn(history))
+	history := overlay.InsertChanges(messages)
+	offer, err := o.loop.offerForRequest(ctx, history, plan.DeclaredIn(history), &o.state.Memory)
 	if err != nil {
 		return nil, err
 	}
-	d, err := r.draftRequest(history, offer, edited)
+	d, err := o.draft(history, offer, edited)
 	if err == nil && refusal != nil {
-		if err = r.leaveOutMore(ctx, d, refusal); err == nil {
-			d, err = r.draftRequest(history, offer, edited)
+		if err = o.leaveOutMore(ctx, d, refusal); err == nil {
+			d, err = o.draft(history, offer, edited)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
 	if edited {
-		r.ledger.markEdited()
+		o.state.MarkEdited()
 	}
-	r.announce(ctx, d.request, d.changes)
-	r.ledger.Nonce = rand.Text()
-	r.ledger.stored.items = min(r.ledger.stored.items, o.recordChanges(d.history))
-	o.Length, o.Digest, o.Replied = len(messages), digests.whole, digests.throughReply
-	return d.request, nil
+	o.announce(ctx, d)
+	o.state.DrawNonce()
+	o.state.KeptOnly(overlay.RecordRequest(d.History, digests))
+	return d.Request, nil
 }
 
-// recordOwnAnswer records that the app has got a reply to the last request.
-func (r *run) recordOwnAnswer(ctx context.Context, o *overlay) {
-	r.confirmTrial(ctx)
-	r.ledger.recordAnswer(o.declared())
-	o.Earlier = nil
+// recordAnswer records that the app has got a reply to the last request.
+func (o ownLoop) recordAnswer(ctx context.Context) {
+	o.confirmRecovery(ctx)
+	o.state.RecordAnswer(o.state.Overlay.Declared())
+	o.state.Overlay.RecordAnswer()
 }
 
 // Execute runs the calls of the last reply in history that have no result yet,
@@ -118,72 +127,53 @@ func (l Loop) Execute(ctx context.Context, state *State, history []Message, deci
 	if state == nil {
 		return nil, errNilState
 	}
-	ctx, r, err := l.newRun(ctx, &state.ledger, state)
+	data := &state.data
+	ctx, a, err := l.assemble(ctx, data, &data.Ledger)
 	if err != nil {
 		return nil, err
 	}
-	defer r.releaseRunLock()
-	open := openCalls(history)
+	defer a.executor.Lock.Release()
+	open := transcript.OpenCalls(history)
 	if len(open) == 0 {
-		if len(decisions) > 0 {
-			err = notPending(decisions[0])
-		}
-		return nil, r.saveChanges(ctx, err)
+		// Any decision is a mistake, as it would be for an empty batch.
+		return nil, a.journal.Finish(ctx, a.decide(ctx, new(execute.Batch), decisions))
 	}
-	if len(open) > maxCalls {
-		return nil, fmt.Errorf("binder: %d calls are more than the limit of %d", len(open), maxCalls)
+	if len(open) > execute.MaxCalls {
+		return nil, fmt.Errorf("binder: %d calls are more than the limit of %d", len(open), execute.MaxCalls)
 	}
 
-	last := lastReply(history)
+	last := transcript.LastReply(history)
 	// Some servers repeat IDs, so this reply can look just like the one before,
 	// whose batch is still here. Its calls are new all the same, and must run.
-	if before := lastReply(history[:last]); before >= 0 && state.ledger.batchPredatesRequest() && state.ledger.tracksAny(history[before].Calls) {
-		state.ledger.Batch = nil
+	if before := transcript.LastReply(history[:last]); before >= 0 && data.PredatesRequest() && data.TracksAny(history[before].Calls) {
+		data.Batch.Close()
 	}
-	told := r.acceptReply(ctx, &state.overlay, history[:last+1])
-	state.refusal = nil
-	state.ledger.openBatch(open, told)
-	if err := r.applyDecisions(ctx, decisions); err != nil {
+	told := ownLoop{a, data}.acceptReply(ctx, history[:last+1])
+	data.Refusal = nil
+	data.Batch.Open(open, told)
+	if err := a.decide(ctx, &data.Batch, decisions); err != nil {
 		return nil, err
 	}
-	if err := r.saveChanges(ctx, r.executeBatch(ctx, history, told)); err != nil {
+	err = a.executor.Run(ctx, &data.Batch, a.loop.offersForCalls(history, told, &data.Memory))
+	if err := a.journal.Finish(ctx, err); err != nil {
 		return nil, err
 	}
-	return cloneMessage(Message{Results: state.ledger.results()}).Results, nil
+	return transcript.CloneMessage(Message{Results: data.Results()}).Results, nil
 }
 
 // acceptReply takes note of the reply that ends messages, and returns what the request for it declared.
-func (r *run) acceptReply(ctx context.Context, o *overlay, messages []Message) *declarations {
-	if !r.ledger.awaitsAnswer() {
-		return o.declared()
+func (o ownLoop) acceptReply(ctx context.Context, messages []Message) *plan.Declarations {
+	overlay := o.state.Overlay // Pairing must not change the state's own.
+	if !o.state.AwaitsAnswer() {
+		return overlay.Declared()
 	}
-	scratch := *o
-	messages = scratch.pairResults(messages, nil)
-	digests := o.digest(messages)
-	if !o.hasNewReply(digests) {
+	messages = overlay.PairResults(messages, nil)
+	digests := overlay.Digests(messages)
+	if !overlay.HasNewReply(digests) {
 		// The last request came after this reply, and the app has taken it back.
-		return declaredIn(o.insertChanges(messages))
+		return plan.DeclaredIn(overlay.InsertChanges(messages))
 	}
-	told := o.declaredForReply(digests.beforeReply)
-	r.recordOwnAnswer(ctx, o)
+	told := overlay.DeclaredForReply(digests)
+	o.recordAnswer(ctx)
 	return told
-}
-
-// openCalls returns the calls of the last reply that have no result. It returns
-// none if the user has written since that reply.
-func openCalls(history []Message) []Call {
-	i := lastReply(history)
-	if i < 0 {
-		return nil
-	}
-	answered := map[string]bool{}
-	for _, m := range history[i+1:] {
-		if len(m.Parts) > 0 {
-			return nil
-		}
-		for _, r := range m.Results {
-			answered[r.CallID] = true
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(history[i].Calls), func(c Call) bool { return answered[c.ID] })
 }

@@ -2,11 +2,13 @@ package binder
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"time"
 
+	"github.com/toolcrib/toolcrib/binder/internal/execute"
+	"github.com/toolcrib/toolcrib/binder/internal/plan"
+	"github.com/toolcrib/toolcrib/binder/internal/transcript"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/portable"
@@ -19,18 +21,18 @@ func (s *session) requestReply(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	offer, err := s.offerForRequest(ctx, s.conv.messages, declaredIn(s.conv.messages))
+	offer, err := s.loop.offerForRequest(ctx, s.conv.Messages, plan.DeclaredIn(s.conv.Messages), &s.conv.Memory)
 	if err != nil {
 		return err
 	}
-	defer s.ledger.abandonTrial() // It is no longer open if a reply has come.
+	defer s.conv.AbandonRecovery() // There is nothing to abandon if a reply has come.
 	for {
-		d, err := s.draftRequest(s.conv.messages, offer, false)
+		d, err := s.draft(s.conv.Messages, offer, false)
 		if err != nil {
 			return err
 		}
-		s.announce(ctx, d.request, d.changes)
-		reply, err := s.generate(ctx, d.request)
+		s.announce(ctx, d)
+		reply, err := s.generate(ctx, d.Request)
 		s.reply.Text = reply.Text()
 		if hasFault(err, FaultTruncated) && len(reply.Calls) == 0 && len(reply.Parts) > 0 {
 			// The text stands, so that the user can ask for the rest.
@@ -41,8 +43,8 @@ func (s *session) requestReply(ctx context.Context) error {
 			}
 			continue
 		}
-		s.confirmTrial(ctx)
-		s.recordReply(d.history, reply)
+		s.confirmRecovery(ctx)
+		s.recordReply(d.History, reply)
 		return err
 	}
 }
@@ -60,38 +62,38 @@ func (s *session) recordReply(history []Message, reply Message) {
 			reply.Calls[i].ID = taken.Claim(reply.Calls[i].ID)
 		}
 	}
-	told := declaredIn(history)
-	s.ledger.recordAnswer(told)
-	s.ledger.Nonce = rand.Text()
+	told := plan.DeclaredIn(history)
+	s.conv.RecordAnswer(told)
+	s.conv.DrawNonce()
 	// The gate judges the calls as the model made them. The history gets a form that providers take back.
-	s.ledger.openBatch(reply.Calls, told)
+	s.conv.Batch.Open(reply.Calls, told)
 	for i, call := range reply.Calls {
 		reply.Calls[i].Name, reply.Calls[i].Arguments = portable.Replayable(call.Name, call.Arguments)
 	}
-	if !hasOpening(s.conv.messages) {
-		s.ledger.stored = storeExtent{} // The opening goes ahead of the messages that the store has.
+	if !transcript.HasOpening(s.conv.Messages) {
+		s.conv.Rewritten() // The opening goes ahead of the messages that the store has.
 	}
-	s.conv.messages = append(history, reply) //nolint:gocritic // history is the new list of messages
+	s.conv.Messages = append(history, reply) //nolint:gocritic // history is the new list of messages
 	s.reply.Steps++
-	s.ledger.unsaved = true
+	s.conv.Changed()
 }
 
 // generate sends one request within the time limit, and reports it.
 func (s *session) generate(ctx context.Context, req *Request) (Message, error) {
 	begun := time.Now()
-	ctx, end := s.traceAndEmit(ctx, RequestStartEvent{Wire: s.Wire})
-	if s.OnText != nil {
-		req.OnText = func(text string) { s.OnText(ctx, text) }
+	ctx, end := s.events.traceAndEmit(ctx, RequestStartEvent{Wire: s.loop.Wire})
+	if s.loop.OnText != nil {
+		req.OnText = func(text string) { s.loop.OnText(ctx, text) }
 	}
-	limited, cancel := context.WithTimeout(ctx, s.ModelTimeout)
+	limited, cancel := context.WithTimeout(ctx, s.loop.ModelTimeout)
 	defer cancel()
-	resp, err := s.Model.Generate(limited, req)
+	resp, err := s.loop.Model.Generate(limited, req)
 	if err == nil || resp.Usage != (Usage{}) {
 		s.reply.Usage = s.reply.Usage.Plus(resp.Usage)
-		s.emit(ctx, UsageEvent{resp.Usage})
+		s.events.emit(ctx, UsageEvent{resp.Usage})
 	}
 	if resp.CacheBreak != "" {
-		s.emit(ctx, CacheBreakEvent{resp.CacheBreak})
+		s.events.emit(ctx, CacheBreakEvent{resp.CacheBreak})
 	}
 
 	reply := storableReply(resp.Message)
@@ -99,15 +101,15 @@ func (s *session) generate(ctx context.Context, req *Request) (Message, error) {
 	case err != nil && ctx.Err() != nil:
 		err = ctx.Err()
 	case err != nil && limited.Err() != nil:
-		err = &ModelError{Fault: FaultStalled, Err: fmt.Errorf("waited %v", s.ModelTimeout)}
+		err = &ModelError{Fault: FaultStalled, Err: fmt.Errorf("waited %v", s.loop.ModelTimeout)}
 	case err != nil:
-	case len(reply.Calls) > maxCalls:
-		err = &ModelError{Fault: FaultMalformed, Err: fmt.Errorf("%d calls are more than the limit of %d", len(reply.Calls), maxCalls)}
+	case len(reply.Calls) > execute.MaxCalls:
+		err = &ModelError{Fault: FaultMalformed, Err: fmt.Errorf("%d calls are more than the limit of %d", len(reply.Calls), execute.MaxCalls)}
 	case len(reply.Parts)+len(reply.Calls) == 0:
 		err = &ModelError{Fault: FaultEmpty}
 	}
 	end(RequestEndEvent{
-		Wire: s.Wire, ResponseID: resp.ID, ResponseModel: resp.Model, Finish: resp.Finish,
+		Wire: s.loop.Wire, ResponseID: resp.ID, ResponseModel: resp.Model, Finish: resp.Finish,
 		Usage: resp.Usage, Err: err, Duration: time.Since(begun),
 	})
 	return reply, err
@@ -120,7 +122,7 @@ func storableReply(m Message) Message {
 	if !json.Valid([]byte(reply.Native.JSON)) {
 		reply.Native = Native{}
 	}
-	if text := catalog.Text(plain.Valid(m.Text())); !blank(text) {
+	if text := catalog.Text(plain.Valid(m.Text())); !transcript.Blank(text) {
 		reply.Parts = []catalog.Part{text}
 	}
 	return reply

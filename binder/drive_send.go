@@ -6,6 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/toolcrib/toolcrib/binder/internal/plan"
+	"github.com/toolcrib/toolcrib/binder/internal/stored"
+	"github.com/toolcrib/toolcrib/binder/internal/transcript"
 )
 
 // Send is [Loop.Run] for any [Input]: images, tool changes, decisions, or none.
@@ -16,27 +20,28 @@ func (l Loop) Send(ctx context.Context, conv *Conversation, in Input) (Reply, er
 	if l.Model == nil {
 		return Reply{}, errors.New("binder: Loop.Model is not set")
 	}
-	ctx, r, err := l.newRun(ctx, &conv.ledger, conv)
+	ctx, a, err := l.assemble(ctx, &conv.data, &conv.data.Ledger)
 	if err != nil {
 		return Reply{}, err
 	}
-	defer r.releaseRunLock()
+	defer a.executor.Lock.Release()
+	a.recovery.MaySkip = true
 	begun := time.Now()
-	ctx, end := r.traceAndEmit(ctx, RunStartEvent{Wire: r.Wire})
+	ctx, end := a.events.traceAndEmit(ctx, RunStartEvent{Wire: a.loop.Wire})
 
 	// A copy of the conversation may share the array, so appending must not write into it.
-	conv.messages = slices.Clip(conv.messages)
-	s := session{run: r, conv: conv}
-	err = s.saveChanges(ctx, s.drive(ctx, in))
+	conv.data.Messages = slices.Clip(conv.data.Messages)
+	s := session{assembly: a, conv: &conv.data}
+	err = a.journal.Finish(ctx, s.drive(ctx, in))
 
 	end(RunEndEvent{Reply: s.reply, Err: err, Duration: time.Since(begun)})
 	return s.reply, err
 }
 
-// A session is a run on a [Conversation].
+// A session is an assembly at work on a [Conversation].
 type session struct {
-	*run
-	conv  *Conversation
+	*assembly
+	conv  *stored.Conversation
 	reply Reply
 }
 
@@ -47,12 +52,12 @@ func (s *session) drive(ctx context.Context, in Input) error {
 	if err != nil {
 		return err
 	}
-	if err := s.applyDecisions(ctx, in.Decisions); err != nil {
+	if err := s.decide(ctx, &s.conv.Batch, in.Decisions); err != nil {
 		return err
 	}
-	s.giveUpLostCalls(ctx)
+	s.executor.GiveUpLost(ctx, &s.conv.Batch)
 	if len(in.Parts)+len(in.Bind)+len(in.Unbind) > 0 {
-		if err := s.saveTakeover(ctx); err != nil {
+		if err := s.journal.SaveTakeover(ctx); err != nil {
 			return err
 		}
 	}
@@ -65,16 +70,16 @@ func (s *session) drive(ctx context.Context, in Input) error {
 		if err := s.finishStep(ctx); err != nil {
 			return err
 		}
-		before := s.copyConversation()
+		before := s.conv.Copy()
 		applied, err := s.applyWaitingInputs(ctx, in.More)
-		if err != nil || !s.conv.awaitsReply() {
+		if err != nil || !s.awaitsReply() {
 			return err
 		}
-		if s.reply.Steps == s.MaxSteps {
-			return fmt.Errorf("%w (%d)", ErrStepLimit, s.MaxSteps)
+		if s.reply.Steps == s.loop.MaxSteps {
+			return fmt.Errorf("%w (%d)", ErrStepLimit, s.loop.MaxSteps)
 		}
 		if err := s.requestReply(ctx); hasFault(err, FaultRejected) && applied != nil {
-			s.takeBackInputs(before)
+			s.conv.Revert(before)
 			return &InputError{applied, err}
 		} else if err != nil {
 			return err
@@ -82,53 +87,49 @@ func (s *session) drive(ctx context.Context, in Input) error {
 	}
 }
 
+func (s *session) awaitsReply() bool {
+	messages := s.conv.Messages
+	return len(messages) > 0 && messages[len(messages)-1].Role != RoleAssistant
+}
+
 // sendMessage closes the open calls, and gets a reply to the user's new message.
-// If none comes, it takes the message back.
+// If none comes, it takes the message back. Were that what the provider refuses,
+// it would otherwise fail every later request.
 func (s *session) sendMessage(ctx context.Context, in Input) error {
-	s.refuseOpenCalls(ctx, len(in.Decisions) > 0)
+	s.executor.RefuseOpen(ctx, &s.conv.Batch, len(in.Decisions) > 0)
 	if err := s.finishStep(ctx); err != nil {
 		return err
 	}
-	before := s.copyConversation()
+	before := s.conv.Copy()
 	s.applyInput(in)
 	err := s.requestReply(ctx)
 	if s.reply.Steps == 0 {
-		s.takeBackInputs(before)
+		s.conv.Revert(before)
 	}
 	return err
 }
 
 // finishStep runs the open batch, if there is one, moves its results into the history, and saves.
 func (s *session) finishStep(ctx context.Context) error {
-	if len(s.ledger.Batch) > 0 {
-		if err := s.executeBatch(ctx, s.conv.messages, declaredIn(s.conv.messages)); err != nil {
+	if batch := &s.conv.Batch; batch.IsOpen() {
+		offers := s.loop.offersForCalls(s.conv.Messages, plan.DeclaredIn(s.conv.Messages), &s.conv.Memory)
+		if err := s.executor.Run(ctx, batch, offers); err != nil {
 			return err
 		}
-		s.conv.messages = append(s.conv.messages, Message{Role: RoleTool, Results: s.ledger.results()})
-		s.ledger.Batch, s.ledger.unsaved = nil, true
+		s.conv.Messages = append(s.conv.Messages, Message{Role: RoleTool, Results: batch.Results()})
+		batch.Close()
+		s.conv.Changed()
 	}
-	if s.inTakeover() && s.reply.Steps == 0 {
+	if s.journal.InTakeover() && s.reply.Steps == 0 {
 		return nil // The unknown outcome is saved in one revision with the model's answer to it.
 	}
-	return s.saveChanges(ctx, nil)
-}
-
-func (s *session) copyConversation() Conversation {
-	return Conversation{s.conv.ledger.clone(), slices.Clip(s.conv.messages)}
-}
-
-// takeBackInputs returns the conversation to a copy from before some inputs. If
-// one of them is what the provider refuses, it would otherwise fail every later request.
-func (s *session) takeBackInputs(before Conversation) {
-	before.ledger.Tried = s.conv.ledger.Tried // A cache break that was reported is not reported again.
-	before.ledger.Revision, before.ledger.tookOver = s.ledger.Revision, s.ledger.tookOver
-	*s.conv = before
+	return s.journal.SaveChanges(ctx)
 }
 
 // checkInput checks an input before any of it is applied, and returns it with
 // its parts in the form that providers take.
 func (s *session) checkInput(ctx context.Context, in Input) (Input, error) {
-	parts, err := fitMessage(in.Parts)
+	parts, err := transcript.FitMessage(in.Parts)
 	if err != nil {
 		return in, err
 	}
@@ -139,22 +140,22 @@ func (s *session) checkInput(ctx context.Context, in Input) (Input, error) {
 	if len(in.Bind) == 0 {
 		return in, nil
 	}
-	offer, err := s.offer(ctx, s.step(s.conv.messages, declaredIn(s.conv.messages)))
+	offer, err := s.loop.offer(ctx, s.loop.step(s.conv.Messages, plan.DeclaredIn(s.conv.Messages), &s.conv.Memory))
 	if err != nil {
 		return in, err
 	}
-	return in, checkBindable(offer, in.Bind)
+	return in, offer.CheckBindable(in.Bind)
 }
 
 // applyInput adds an input's message and tool changes to the conversation.
 func (s *session) applyInput(in Input) {
 	if len(in.Parts) > 0 {
-		s.conv.messages = append(s.conv.messages, Message{Role: RoleUser, Parts: in.Parts})
+		s.conv.Messages = append(s.conv.Messages, Message{Role: RoleUser, Parts: in.Parts})
 	}
-	s.ledger.unbind(in.Unbind...)
-	s.ledger.bind("", in.Bind...)
+	s.conv.Unbind(in.Unbind...)
+	s.conv.Bind("", in.Bind...)
 	if len(in.Parts)+len(in.Bind)+len(in.Unbind) > 0 {
-		s.ledger.unsaved = true
+		s.conv.Changed()
 	}
 }
 
@@ -175,7 +176,7 @@ func (s *session) applyWaitingInputs(ctx context.Context, more <-chan Input) (ap
 			if err != nil {
 				return applied, &InputError{[]Input{sent}, err}
 			}
-			if err := s.saveTakeover(ctx); err != nil {
+			if err := s.journal.SaveTakeover(ctx); err != nil {
 				return applied, &InputError{[]Input{sent}, err}
 			}
 			s.applyInput(in)

@@ -110,3 +110,36 @@ type CacheBreakEvent struct{ Reason BreakReason }
 func (e CacheBreakEvent) Log(bool) (slog.Level, string, []slog.Attr) {
 	return slog.LevelInfo, "cache break", []slog.Attr{slog.String("reason", string(e.Reason))}
 }
+
+// A RecoveryEvent reports that a request which the provider had refused was
+// answered once something was left out. Later requests to that model leave it
+// out too, but the conversation keeps it. A tool gets another chance when it is bound again.
+type RecoveryEvent struct {
+	// Err is the provider's first refusal. A [State] that is saved and loaded in between loses it, or its words.
+	Err error
+	// Tools holds the IDs of the tools that are not declared.
+	Tools []string
+	// Results holds the call IDs of the results that were set aside.
+	Results []string
+	// Images and Messages count the images, and the oldest messages, that were set aside.
+	Images, Messages int
+}
+
+// Log implements [Event].
+func (e RecoveryEvent) Log(withText bool) (slog.Level, string, []slog.Attr) {
+	attrs := []slog.Attr{slog.Any("tools", e.Tools), slog.Any("results", e.Results), slog.Int("images", e.Images), slog.Int("messages", e.Messages)}
+	if withText && e.Err != nil {
+		attrs = append(attrs, slog.String("error", e.Err.Error()))
+	}
+	return slog.LevelWarn, "left out of a refused request", attrs
+}
+
+// A DiscardEvent reports that a conversation had grown too large to be saved or
+// loaded, and that its oldest images, and then its oldest large results, have
+// been replaced by notes for good.
+type DiscardEvent struct{ Images, Results int }
+
+// Log implements [Event].
+func (e DiscardEvent) Log(bool) (slog.Level, string, []slog.Attr) {
+	return slog.LevelWarn, "discarded to keep the conversation savable", []slog.Attr{slog.Int("images", e.Images), slog.Int("results", e.Results)}
+}

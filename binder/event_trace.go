@@ -3,43 +3,11 @@ package binder
 // These events mark where a run, a request and a call start and end.
 
 import (
-	"context"
 	"log/slog"
 	"time"
 
 	"github.com/toolcrib/toolcrib/catalog"
 )
-
-// trace passes the start of some work to [Loop.Trace], if that is set.
-func (r *run) trace(ctx context.Context, start Event) (_ context.Context, end func(Event)) {
-	if r.Trace != nil && !r.muted {
-		ctx, end = r.Trace(ctx, start)
-	}
-	if end == nil {
-		end = func(Event) {}
-	}
-	return ctx, end
-}
-
-// traceInstant passes an event that neither starts nor ends anything to [Loop.Trace], as work that is already over.
-func (r *run) traceInstant(ctx context.Context, event Event) {
-	switch event.(type) {
-	case RunStartEvent, RunEndEvent, RequestStartEvent, RequestEndEvent, CallStartEvent, CallEvent:
-	default:
-		_, end := r.trace(ctx, event)
-		end(event)
-	}
-}
-
-// traceAndEmit is [run.trace] that also emits the events of the start and the end.
-func (r *run) traceAndEmit(ctx context.Context, start Event) (_ context.Context, end func(Event)) {
-	ctx, endTrace := r.trace(ctx, start)
-	r.emit(ctx, start)
-	return ctx, func(event Event) {
-		r.emit(ctx, event)
-		endTrace(event)
-	}
-}
 
 // A RunStartEvent reports that [Loop.Run] or [Loop.Send] has begun.
 type RunStartEvent struct{ Wire Wire }

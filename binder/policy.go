@@ -121,7 +121,7 @@ func (p Policy) applyConditions(ctx context.Context, step Step, keys []string, o
 		}
 	}
 	if step.Mode == ModeAllowed {
-		offer.waiting = slices.DeleteFunc(slices.Clone(unmet), func(id string) bool { return offer.lookup(id) == nil })
+		offer.waiting = slices.DeleteFunc(slices.Clone(unmet), func(id string) bool { return offer.forPlan().Lookup(id) == nil })
 		slices.Sort(offer.waiting)
 	}
 	offer.hide(unmet)

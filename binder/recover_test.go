@@ -12,6 +12,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
@@ -43,11 +44,12 @@ func (p *picky) Generate(ctx context.Context, req *binder.Request) (binder.Respo
 	return p.r.model.Generate(ctx, req)
 }
 
+// rejection returns the error that a wire makes of these words from a provider.
 func rejection(cause error) error {
 	if _, ok := errors.AsType[*binder.ModelError](cause); ok {
 		return cause
 	}
-	return &binder.ModelError{Fault: binder.FaultRejected, Status: http.StatusBadRequest, Err: cause}
+	return protocol.Rejection(http.StatusBadRequest, cause.Error(), cause)
 }
 
 func noTool(name, complaint string) func(*binder.Request) error {

@@ -1,41 +1,40 @@
 package binder
 
-import "github.com/toolcrib/toolcrib/catalog"
+import (
+	"github.com/toolcrib/toolcrib/binder/internal/recovery"
+	"github.com/toolcrib/toolcrib/binder/internal/stored"
+	"github.com/toolcrib/toolcrib/catalog"
+)
 
 // A State is what an app that owns its messages keeps beside them, one for each
 // conversation. The zero value is ready, and a copy is independent of the
 // original. Save it with encoding/json together with the messages. It is not
 // safe for concurrent use.
-type State struct {
-	ledger  ledger
-	overlay overlay
-	// refusal is the error that was given to Recover, until Prepare acts on it.
-	refusal error
-}
+type State struct{ data stored.State }
 
 // Pending returns the calls that await a [Decision].
-func (s State) Pending() []PendingCall { return s.ledger.pending() }
+func (s State) Pending() []PendingCall { return pendingCalls(&s.data.Batch) }
 
 // Revision is [Conversation.Revision] for a State.
-func (s State) Revision() int64 { return s.ledger.Revision }
+func (s State) Revision() int64 { return s.data.Revision }
 
 // Bound is [Conversation.Bound] for a State.
-func (s State) Bound() []string { return s.ledger.boundIDs() }
+func (s State) Bound() []string { return s.data.BoundIDs() }
 
 // Declared returns the definitions that the model has, as of the last request that was prepared.
-func (s State) Declared() []catalog.Definition { return s.overlay.declared().definitions() }
+func (s State) Declared() []catalog.Definition { return s.data.Overlay.Declared().Definitions() }
 
 // Bind gives the model the tools with these IDs from the next request on,
 // whenever they exist and are visible.
 func (s *State) Bind(ids ...string) {
-	s.ledger = s.ledger.clone()
-	s.ledger.bind("", ids...)
+	s.data.Ledger = s.data.Clone()
+	s.data.Bind("", ids...)
 }
 
 // Unbind takes back tools that were bound.
 func (s *State) Unbind(ids ...string) {
-	s.ledger = s.ledger.clone()
-	s.ledger.unbind(ids...)
+	s.data.Ledger = s.data.Clone()
+	s.data.Unbind(ids...)
 }
 
 // Recover takes the error of the request that was prepared last, and reports
@@ -44,9 +43,9 @@ func (s *State) Unbind(ids ...string) {
 // then leaves something out, as [Loop.Send] would, or returns the provider's
 // error if there is nothing more to try.
 func (s *State) Recover(err error) bool {
-	if !isRefusal(err) || !s.ledger.awaitsAnswer() {
+	if !recovery.IsRefusal(err) || !s.data.AwaitsAnswer() {
 		return false
 	}
-	s.refusal = err
+	s.data.Refusal = err
 	return true
 }

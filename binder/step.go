@@ -3,6 +3,7 @@ package binder
 import (
 	"slices"
 
+	"github.com/toolcrib/toolcrib/binder/internal/plan"
 	"github.com/toolcrib/toolcrib/catalog"
 )
 
@@ -20,7 +21,7 @@ type Step struct {
 	// First says that no request has been answered yet.
 	First bool
 
-	told       *declarations
+	told       *plan.Declarations
 	ran, fixed []string // These are IDs.
 	hosted     []string // These are wire names.
 }
@@ -34,7 +35,7 @@ func (s Step) Fixed(id string) bool { return slices.Contains(s.fixed, id) }
 
 // Declared returns the definition that the model has of e, if it has one.
 func (s Step) Declared(e *catalog.Entry) (catalog.Definition, bool) {
-	if c, ok := s.told.get(e.Definition().Name); ok && c.ToolID == e.ID() {
+	if c, ok := s.told.Get(e.Definition().Name); ok && c.ToolID == e.ID() {
 		return c.Definition, true
 	}
 	return catalog.Definition{}, false
@@ -48,13 +49,9 @@ func (s Step) WithRan(ids ...string) Step {
 
 // WithDeclared returns a copy of s in which the model has also been told of these tools.
 func (s Step) WithDeclared(tools ...*catalog.Entry) Step {
-	told := new(declarations)
-	if s.told != nil {
-		told.apply(s.told.additions...)
-	}
+	s.told = s.told.Clone()
 	for _, e := range tools {
-		told.apply(addition(e, ""))
+		s.told.Apply(plan.Addition(e, ""))
 	}
-	s.told = told
 	return s
 }

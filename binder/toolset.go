@@ -3,8 +3,9 @@ package binder
 import (
 	"context"
 	"slices"
-	"strings"
 
+	"github.com/toolcrib/toolcrib/binder/internal/execute"
+	"github.com/toolcrib/toolcrib/binder/internal/plan"
 	"github.com/toolcrib/toolcrib/catalog"
 )
 
@@ -33,51 +34,45 @@ type Offer struct {
 	// how to recover. It must treat hidden and unknown names alike.
 	Advise func(name string) string
 
-	// waiting holds, in order, the IDs of the caller's tools whose condition does
-	// not hold. [ModeAllowed] declares them, so that the cache is kept when it does.
+	// waiting is [plan.Offer.Waiting].
 	waiting []string
 }
 
-// lookup returns the visible tool with this ID, or nil.
-func (o Offer) lookup(id string) *catalog.Entry {
-	if e := o.fixed(id); e != nil {
-		return e
+func (o Offer) forPlan() plan.Offer {
+	return plan.Offer{
+		Catalog: o.Catalog, Visible: o.Visible, Fixed: o.Fixed, Pinned: o.Pinned, Bind: o.Bind,
+		Notice: o.Notice, Advise: o.Advise, Waiting: o.waiting,
 	}
-	if e := o.Catalog.Lookup(id); e != nil && o.Visible.Allows(e) {
-		return e
-	}
-	return nil
 }
 
-// named returns the visible tool with this wire name, or nil.
-func (o Offer) named(name string) *catalog.Entry {
-	for _, e := range o.Fixed {
-		if e.Definition().Name == name {
-			return e
-		}
+// step returns the view of a conversation that the toolset gets before calls run.
+func (l *Loop) step(history []Message, told *plan.Declarations, memory *plan.Memory) Step {
+	return Step{
+		History: slices.Clip(history), System: l.System, Mode: l.Wire.Mode, First: !memory.Began,
+		told: told, ran: memory.Ran, fixed: memory.Fixed, hosted: l.Wire.Hosted,
 	}
-	if e := o.Catalog.Named(name); e != nil && o.Visible.Allows(e) {
-		return e
-	}
-	return nil
 }
 
-func (o Offer) fixed(id string) *catalog.Entry {
-	for _, e := range o.Fixed {
-		if e.ID() == id {
-			return e
-		}
+func (l *Loop) offer(ctx context.Context, step Step) (plan.Offer, error) {
+	if l.Tools == nil {
+		return plan.Offer{}, nil
 	}
-	return nil
+	offer, err := l.Tools.Offer(ctx, step)
+	return offer.forPlan(), err
 }
 
-// sourceDown reports whether a visible tool's source is unavailable. The source may not have listed it yet.
-func (o Offer) sourceDown(id string) bool {
-	e := o.Catalog.Lookup(id)
-	if e != nil {
-		return o.Visible.Allows(e) && slices.Contains(o.Catalog.Unavailable(nil), e.Source())
-	}
-	return slices.ContainsFunc(o.Catalog.Unavailable(o.Visible), func(source string) bool {
-		return strings.HasPrefix(id, source+"/")
-	})
+// offerForRequest returns the toolset's offer for the request that follows history.
+func (l *Loop) offerForRequest(ctx context.Context, history []Message, told *plan.Declarations, memory *plan.Memory) (plan.Offer, error) {
+	step := l.step(history, told, memory)
+	step.Preparing = true
+	return l.offer(ctx, step)
+}
+
+// offersForCalls returns the toolset as the executor sees it, for the calls that end history.
+func (l *Loop) offersForCalls(history []Message, told *plan.Declarations, memory *plan.Memory) execute.Offers {
+	return func() execute.Offerer { return l.offerer(l.step(history, told, memory)) }
+}
+
+func (l *Loop) offerer(step Step) execute.Offerer {
+	return func(ctx context.Context) (plan.Offer, error) { return l.offer(ctx, step) }
 }

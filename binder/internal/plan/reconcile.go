@@ -1,0 +1,142 @@
+package plan
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/toolcrib/toolcrib/binder/wire"
+	"github.com/toolcrib/toolcrib/internal/plain"
+)
+
+// reconcile returns the changes that take the model from what it has been told
+// to what is due: the offer's fixed and pinned tools and the conversation's
+// bound ones, as far as they exist and are visible. To stay within the limits,
+// it unbinds the tools that were used least recently.
+func (p *Planner) reconcile(told *Declarations, offer Offer) ([]wire.Change, error) {
+	room := toolRoom(p.Wire)
+	due := FixedAndPinned(told, offer)
+	if due.Count() > room {
+		return nil, fmt.Errorf("binder: %d tools are pinned, but this wire takes only %d", due.Count(), room)
+	}
+
+	p.Memory.Bind("", offer.Bind...)
+	var bound []Binding
+	for _, b := range p.Memory.Bound {
+		if e := offer.Lookup(b.Tool); e != nil && !due.Has(e.Definition().Name) {
+			due.Apply(Addition(e, b.Cause))
+			bound = append(bound, b)
+		}
+	}
+
+	wanted := due.Count()
+	withheld := p.withhold(due)
+	if due.Count() < wanted {
+		// A tool that is withheld takes no room, so none need be evicted for it.
+		bound = slices.DeleteFunc(bound, func(b Binding) bool { return !due.Has(offer.Lookup(b.Tool).Definition().Name) })
+	}
+
+	// A source that is down, and has not listed its tools yet, keeps its declarations.
+	for c := range told.All() {
+		if due.Has(c.Definition.Name) || due.Count() >= room {
+			continue
+		}
+		if offer.Catalog.Lookup(c.ToolID) == nil && offer.SourceDown(c.ToolID) {
+			due.Apply(c)
+		}
+	}
+
+	for _, id := range evictions(bound, p.MaxBound, due.Count()-room) {
+		p.Memory.Unbind(id)
+		due.Apply(Removal(Addition(offer.Lookup(id), "")))
+	}
+	due.notice = plain.Valid(offer.Notice)
+
+	changes := difference(told, due)
+	for _, note := range slices.Concat(withheld, p.Memory.Notes) {
+		changes = append(changes, wire.Change{Kind: wire.ChangeNote, Notice: note})
+	}
+	return changes, nil
+}
+
+// toolRoom returns how many of a toolset's tools one request can declare.
+func toolRoom(w wire.Wire) int {
+	switch {
+	case w.MaxTools <= 0:
+		return math.MaxInt
+	case w.Mode == wire.ModeDispatch && w.MaxTools > 1:
+		return w.MaxTools - 1 // One place is call_tool's.
+	}
+	return w.MaxTools
+}
+
+// FixedAndPinned returns the tools that are due whatever the conversation has bound.
+func FixedAndPinned(told *Declarations, offer Offer) *Declarations {
+	size := told.Count() + len(offer.Fixed)
+	due := &Declarations{additions: make([]wire.Change, 0, size), index: make(map[string]int, size)}
+	for _, e := range offer.Fixed {
+		c := Addition(e, "")
+		c.Fixed = true
+		// A fixed tool keeps the description that it was first sent with, so that the cache holds.
+		if old, ok := told.Get(c.Definition.Name); ok && old.ToolID == c.ToolID && old.Definition.Schema == c.Definition.Schema {
+			c.Definition = old.Definition
+		}
+		due.Apply(c)
+	}
+	for _, id := range offer.Pinned {
+		if e := offer.Lookup(id); e != nil && offer.fixed(id) == nil {
+			due.Apply(Addition(e, ""))
+		}
+	}
+	return due
+}
+
+// evictions returns the IDs of the tools to unbind. maxBound is the app's limit,
+// or 0 for none, and overWire is by how many tools the wire's limit is exceeded.
+func evictions(bound []Binding, maxBound, overWire int) []string {
+	overApp := 0
+	if maxBound > 0 {
+		overApp = len(bound) - maxBound
+	}
+	if overApp <= 0 && overWire <= 0 {
+		return nil
+	}
+
+	slices.SortFunc(bound, leastRecentFirst)
+	var older, fresh []string
+	for _, b := range bound {
+		if b.Fresh {
+			fresh = append(fresh, b.Tool)
+		} else {
+			older = append(older, b.Tool)
+		}
+	}
+	// Older tools go first. A search binds its best match first, so fresh ones go in reverse.
+	slices.Reverse(fresh)
+	candidates := slices.Concat(older, fresh)
+
+	// The app's limit spares the tools that were just bound. The wire's cannot,
+	// because the provider would refuse the request.
+	forApp := min(overApp, len(older))
+	forWire := min(overWire, len(candidates))
+	return candidates[:max(forApp, forWire)]
+}
+
+// difference returns the removals, then the additions, and then any new notice.
+func difference(told, due *Declarations) []wire.Change {
+	var changes []wire.Change
+	for c := range told.All() {
+		if !due.Has(c.Definition.Name) {
+			changes = append(changes, Removal(c))
+		}
+	}
+	for c := range due.All() {
+		if old, ok := told.Get(c.Definition.Name); !ok || old.ToolID != c.ToolID || old.Definition != c.Definition {
+			changes = append(changes, c)
+		}
+	}
+	if due.notice != told.notice {
+		changes = append(changes, wire.Change{Kind: wire.ChangeNotice, Notice: due.notice})
+	}
+	return changes
+}
