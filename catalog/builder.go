@@ -23,6 +23,7 @@ type Builder struct {
 	sources        map[string]Source
 	tunings        []Tuning
 	includedTuning Tuning
+	supplies       []supply
 	errorRules     errorRules
 	errs           []error
 }
@@ -92,6 +93,7 @@ func (b *Builder) register(r registration) *Builder {
 	t := &r.tool
 	t.Schema, t.Tags, t.Aliases, t.Examples = slices.Clone(t.Schema), slices.Clone(t.Tags), slices.Clone(t.Aliases), slices.Clone(t.Examples)
 	t.Needs, t.MCP, t.ShownSchema = slices.Clone(t.Needs), slices.Clone(t.MCP), slices.Clone(t.ShownSchema)
+	t.Supplied = maps.Clone(t.Supplied)
 	b.registrations = append(b.registrations, &r)
 	return b
 }
@@ -169,6 +171,7 @@ func (b *Builder) Build() (*Catalog, error) {
 		}
 	}
 
+	errs := slices.Concat(b.errs, b.supplyAll(entries))
 	slices.SortFunc(entries, precedence)
 	c := &Catalog{byID: make(map[string]*Entry, len(entries)), byName: make(map[string]*Entry, len(entries))}
 	for _, e := range entries {
@@ -179,7 +182,6 @@ func (b *Builder) Build() (*Catalog, error) {
 		c.byID[e.id], c.byName[e.definition.Name] = e, e
 		c.entries = append(c.entries, e)
 	}
-	errs := slices.Clone(b.errs)
 	for _, p := range sorted(fatal) {
 		errs = append(errs, p)
 	}

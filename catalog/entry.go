@@ -38,8 +38,11 @@ type Entry struct {
 	tool       Tool
 	definition Definition
 	schema     *schema.Schema
-	hints      Hints
-	generated  Hints
+	// shortened says that the definition's schema was cut to its budget.
+	shortened bool
+	supplied  []suppliedArgument
+	hints     Hints
+	generated Hints
 }
 
 // A Filter picks entries. A nil Filter picks all.
@@ -58,18 +61,12 @@ func toolID(source, name string) string {
 func newEntry(r registration) (*Entry, error) {
 	t := r.tool
 	e := &Entry{id: toolID(r.source, t.Name), source: r.source, imported: r.imported, tool: t}
-	var nameErr, schemaErr error
+	if r.wireName != nil { // The provider already knows the whole schema.
+		e.tool.SchemaBudget = -1
+	}
+	var nameErr error
 	e.definition.Name, nameErr = wireName(r)
-	prepare := schema.Prepare
-	if r.imported && len(t.ShownSchema) > 0 {
-		// Such schemas are large and come by the hundred, so each is compiled at its first call.
-		prepare = schema.PrepareHidden
-	}
-	e.schema, schemaErr = prepare(string(t.Schema))
-	shown := e.schema
-	if schemaErr == nil && len(t.ShownSchema) > 0 {
-		shown, schemaErr = schema.Prepare(string(t.ShownSchema))
-	}
+	schemaErr := e.prepareSchemas()
 	var faults []string
 	for _, err := range []error{t.err, nameErr, schemaErr} {
 		if err != nil {
@@ -90,7 +87,7 @@ func newEntry(r registration) (*Entry, error) {
 	if faults != nil {
 		return nil, errors.New(strings.Join(faults, "; "))
 	}
-	e.definition.Description, e.definition.Schema, e.definition.Strict = plain.Valid(t.Description), shown.Wire, t.Strict
+	e.definition.Description, e.definition.Strict = plain.Valid(t.Description), t.Strict
 	e.addHints(Hints{t.Tags, t.Aliases, t.Examples, t.Needs})
 	return e, nil
 }
@@ -149,18 +146,27 @@ func (e *Entry) Validate(arguments json.RawMessage) error {
 func (e *Entry) Correct(arguments json.RawMessage) (json.RawMessage, error) {
 	corrected, err := e.schema.Correct(string(arguments))
 	if err != nil {
+		return nil, e.explain(err)
+	}
+	if err := e.refuseSupplied(corrected); err != nil {
 		return nil, err
 	}
 	return json.RawMessage(corrected), nil
 }
 
 // Call runs the handler, on the arguments as [Entry.Correct] returns them if they are valid.
-// It refuses nothing: validation, approval and time limits are the binder's.
+// Validation, approval and time limits are the binder's. Only a tool with
+// supplied arguments is never run on invalid ones.
 func (e *Entry) Call(ctx context.Context, arguments json.RawMessage) (Result, error) {
 	if e.tool.Handler == nil {
 		return Result{}, fmt.Errorf("catalog: tool %q was imported without a handler", e.id)
 	}
-	if corrected, err := e.Correct(arguments); err == nil {
+	switch corrected, err := e.Correct(arguments); {
+	case e.supplied != nil && err != nil:
+		return Result{}, Errorf(textInvalidArguments, err)
+	case e.supplied != nil:
+		return e.callSupplying(ctx, corrected)
+	case err == nil:
 		arguments = corrected
 	}
 	return e.tool.Handler(ctx, arguments)

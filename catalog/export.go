@@ -45,7 +45,7 @@ func (t exportedTool) runsUnaskedWithoutMark() bool {
 
 // Export writes c as a tools file, for the toolcrib command or
 // [Builder.ImportFile]. It holds the tools as they were registered, with all
-// their marks and without tuning.
+// their marks, and without tuning or supplied arguments.
 func (c *Catalog) Export(w io.Writer) error {
 	file := struct {
 		Sources map[string]string `json:"sources,omitempty"`
@@ -57,7 +57,10 @@ func (c *Catalog) Export(w io.Writer) error {
 		}
 	}
 	for e := range c.All() {
-		t := e.tool
+		t, _, _ := withhold(e.tool) // It did not fail when the catalog was built.
+		if t.SchemaBudget != 0 && len(t.ShownSchema) == 0 && (e.shortened || len(e.definition.Schema) > defaultSchemaBudget) {
+			t.ShownSchema = json.RawMessage(e.definition.Schema) // A file has no budgets.
+		}
 		out := exportedTool{
 			Name: t.Name, Source: e.source, Description: t.Description, Tags: t.Tags, Aliases: t.Aliases, Examples: t.Examples,
 			Needs: t.Needs, Strict: t.Strict, InputSchema: bytes.TrimSpace(t.Schema), ShownSchema: bytes.TrimSpace(t.ShownSchema),

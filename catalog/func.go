@@ -67,7 +67,7 @@ func resultOf(out any) Result {
 	case []byte:
 		return TextResult(string(out))
 	}
-	return TextResult(encodeResult(out))
+	return DataResult(out)
 }
 
 // encodeResult returns out as JSON, or says why it has none. The call has taken

@@ -12,7 +12,8 @@ type Result struct {
 	// IsError says that Parts describe a failure.
 	IsError bool
 
-	mcp *mcpForm
+	mcp  *mcpForm
+	data dataForm
 }
 
 // mcpForm is a result in MCP's form, with the parts that it stands for.

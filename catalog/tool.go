@@ -16,9 +16,17 @@ type Tool struct {
 	// Schema is the JSON Schema of the arguments. Empty means any object.
 	Schema  json.RawMessage
 	Handler Handler
-	// ShownSchema, if set, is what the model sees in place of a Schema that is too
-	// large to send. Arguments are still checked against Schema.
+	// SchemaBudget is the size in bytes to which Schema is shortened for the model, which can ask
+	// for the rest. Zero means 8 KiB, and a negative number no limit. A strict schema is never shortened.
+	SchemaBudget int
+	// ShownSchema, if set, is what the model sees in place of Schema, whatever its
+	// size. Arguments are still checked against Schema.
 	ShownSchema json.RawMessage
+	// Supplied are the arguments in Schema that the app sets, and that the model neither sees nor
+	// can set. A key is an argument's name, or a path such as "filter.tenant". If the top level
+	// has no such argument, it is looked for within each argument that is an object.
+	// A nil supplier only withholds its argument. See also [Builder.Supply].
+	Supplied map[string]Supplier
 
 	// Tags, Aliases and Examples help search, and never reach the model. A tag
 	// names a group, an alias is another name, and an example is a request that

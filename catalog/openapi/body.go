@@ -37,6 +37,8 @@ type body struct {
 	// argument holds the whole body. If it is empty, each of members is an argument.
 	argument string
 	members  []member
+	// credentials are the arguments that are the app's to supply.
+	credentials []string
 	// fields are the declared fields of a form, by name.
 	fields map[string]field
 }
@@ -128,7 +130,11 @@ func (op *operation) body(swaggerParameters []object, api *client, arguments *ar
 		}
 	case bodyJSON:
 	}
-	return b, b.declare(c, arguments)
+	if err := b.declare(c, arguments); err != nil {
+		return nil, err
+	}
+	b.credentials = api.credentialFields(b, c.schema)
+	return b, nil
 }
 
 func (op *operation) content() (*content, error) {
@@ -196,7 +202,7 @@ func (b *body) readFields(c *content) error {
 	} else if !form.is("object") {
 		return errors.New("a form must be an object")
 	}
-	form.properties, c.schema = slices.Clone(form.properties), &form
+	form.properties, form.alias, c.schema = slices.Clone(form.properties), nil, &form
 	for i, p := range form.properties {
 		name, encoding := strings.Clone(p.name), c.encodings[p.name]
 		style, err := form.doc.serialization(name, inQuery, encoding)

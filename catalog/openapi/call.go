@@ -55,8 +55,9 @@ func (e *endpoint) call(ctx context.Context, text json.RawMessage) (catalog.Resu
 	defer resp.Body.Close()
 	resp.Body = inflight.Reader(ctx, resp.Body)
 	sent := cmp.Or(resp.Request, req)
-	result := e.result(resp, secret.Of(e.client.credentialsIn(sent)...), func() secret.Set {
-		return secret.Of(e.client.suppliedByApp(perCall, req, sent)...)
+	credentials := e.client.credentialsIn(sent)
+	result := e.result(resp, secret.Of(credentials...), func() secret.Set {
+		return secret.Of(e.client.suppliedByApp(perCall, req, sent)...).WithShort(credentials...)
 	})
 	if result.IsError && !onlyReads(e.method) && mayHaveActed(resp.StatusCode) {
 		var reply []string

@@ -38,6 +38,7 @@ func TestWhatTheModelReads(t *testing.T) {
 		{200, http.Header{"X-Total": {"9"}, "Set-Cookie": {"a=b"}, "Server": {"x"}}, "rows", "HTTP 200 OK\nX-Total: 9\nrows", false},
 		{200, http.Header{"Content-Type": {"application/zip"}}, "\x00\xff", `[2 bytes of type "application/zip" are left out, because they cannot be shown.]`, false},
 		{200, http.Header{"Content-Length": {"99"}}, "ro", "HTTP 200 OK\nThe body broke off before its end.\nro", true},
+		{200, http.Header{"Content-Type": {"application/json"}}, `{"sky": "\u6674\u308c"}`, `{"sky":"晴れ"}`, false},
 		{204, nil, "", "HTTP 204 No Content", false},
 		{422, nil, "name is taken", "HTTP 422 Unprocessable Entity\nname is taken", true},
 		{429, http.Header{"Retry-After": {"3"}}, strings.Repeat("x", 9000), "HTTP 429 Too Many Requests\nRetry-After: 3\n" + strings.Repeat("x", 8192) + "…", true},
@@ -134,6 +135,25 @@ func TestCredentialsAreSentAndNeverShown(t *testing.T) {
 		if shown := fmt.Sprint(textOf(result), err, lost); strings.Contains(shown, "hunter2") || !strings.Contains(shown, "[hidden]") || lost == nil {
 			t.Error(shown)
 		}
+	}
+}
+
+func TestACredentialInABodyIsTheAppsToSupply(t *testing.T) {
+	s := newServer(t, func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusUnauthorized)
+		fmt.Fprint(w, "neither ", r.Header.Get("X-Api-Key"), " nor k3y fits lab123")
+	})
+	const form = "schema: {required: [key, q], properties: {key: {type: string, description: Your API key.}, q: {}, access_token: {type: string}}}"
+	for required, arguments := range map[string]string{"true": `{"q":1}`, "false": `{"body":{"q":1}}`} {
+		document := oneOperation(v3, "post /p", "requestBody: {required: "+required+", content: {application/json: {"+form+"}}}")
+		c := parse(t, document, &openapi.Options{BaseURL: s.URL, Headers: map[string]string{"X-Api-Key": "ab123"}})
+		if shown := lookup(t, c, "op").Definition().Schema; strings.Contains(shown, "key") || !strings.Contains(shown, "access_token") {
+			t.Errorf("the model is shown %s", shown)
+		}
+		c = testkit.Must(catalog.NewBuilder().Include(c).Supply("api", "key", catalog.Constant("k3y")).Build())
+		result := testkit.Must(call(t, lookup(t, c, "op"), arguments))
+		testkit.Equal(t, s.take()[0].body, `{"q":1,"key":"k3y"}`)
+		testkit.Contains(t, textOf(result), "neither [hidden] nor [hidden] fits lab123")
 	}
 }
 

@@ -83,16 +83,17 @@ func keepingMethod(policy func(*http.Request, []*http.Request) error) func(*http
 	}
 }
 
-// reach decides how an operation at base is called. One on another origin than the
+// reach decides how an operation is called. One on another origin than the
 // API's is called anonymously, and is refused if that would leak or could not work.
-func (c *client) reach(op *operation, base *url.URL) (anonymous bool, _ error) {
-	hasCredentials := c.opaque || c.headersFunc != nil || len(c.headers) > 0
-	if !hasCredentials || origin.Of(base) == c.home {
+func (c *client) reach(op *operation, e *endpoint) (anonymous bool, _ error) {
+	inBody := e.body != nil && e.body.credentials != nil
+	hasCredentials := c.opaque || inBody || c.headersFunc != nil || len(c.headers) > 0
+	if !hasCredentials || origin.Of(e.base) == c.home {
 		return false, nil
 	}
-	if c.opaque || op.needsCredentials() {
+	if c.opaque || inBody || op.needsCredentials() {
 		return false, fmt.Errorf("its server is %s, where the API's credentials may not go; "+
-			"if you trust it, load the document again with that base URL", origin.Of(base))
+			"if you trust it, load the document again with that base URL", origin.Of(e.base))
 	}
 	return true, nil
 }

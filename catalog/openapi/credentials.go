@@ -13,15 +13,11 @@ import (
 // Many documents declare a credential as an ordinary parameter, and not as a
 // security scheme. These patterns recognise one. Names are matched in lower case.
 var (
-	// credentialName matches the endings of the names that may carry a credential.
-	credentialName = regexp.MustCompile(`(auth|authorization|authentication|cookie|session([-_]?id)?|secret|pass(word|wd|phrase|code)|` +
-		`credentials?|signature|hmac|jwt|bearer|key|token|(^|[-_.])(otp|pat|sid|sig))$`)
-	// dataName matches the names of keys and tokens that only say which data is meant.
-	dataName = regexp.MustCompile(`(idempotency|partition|row|range|routing|sort|cache|object|public|project|` +
-		`page|paging|pagination|next|continuation|cursor|sync|delta|resume|lock|request)[-_]?(key|token)$`)
-	// credentialQuery is narrower than credentialName, since a "token" or "key" in a query is often only data.
+	// credentialQuery is narrower than [secret.IsCredentialName], since a "token" or "key" in a query is often only data.
 	credentialQuery = regexp.MustCompile(`^(x[-_])?((api|app|access|auth|secret|subscription)[-_]?key|` +
 		`(access|api|auth|bearer|oauth|private|refresh|session)[-_]?token|(api|app|client)[-_]?secret)$`)
+	// credentialField is narrower still, since a body often carries the tokens of other services as data.
+	credentialField = regexp.MustCompile(`^api[-_]?(key|token|secret)$`)
 	// credentialText matches a description that opens by calling its parameter a credential.
 	credentialText = regexp.MustCompile(`(?i)^\W*((the|an?|your|valid|personal|secret|required|optional|\w+['’]s)\W+)*` +
 		`(([\w-]+ )?(api[ -]?(key|token|secret)|(access|auth|authentication|authorization|bearer|oauth2?) (key|token)|secret key|client secret))(?:$|[.,;:)]| (\(|for|to|used|that|from|with|required|obtained|issued|provided))`)
@@ -37,18 +33,36 @@ func (c *client) isCredential(s slot) bool {
 	case inQuery:
 		return c.keys[s] || credentialQuery.MatchString(s.name)
 	}
-	return c.keys[s] || credentialName.MatchString(s.name) && !dataName.MatchString(s.name)
+	return c.keys[s] || secret.IsCredentialName(s.name)
 }
 
 // describedAsCredential reports whether a parameter's own words call it a credential.
-// An ID, or any value in the path, is the thing that an operation acts on.
 func describedAsCredential(parameter object) bool {
 	s := slotOf(parameter["in"].Str, parameter["name"].Str)
-	if s.in == inPath || strings.HasSuffix(s.name, "id") && s.name != "appid" {
-		return false
-	}
 	isPassword := parameter["format"].Str == "password" || parameter["schema"].Get("format").Str == "password"
-	return isPassword && s.in != inQuery || credentialText.MatchString(parameter["description"].Str)
+	return isPassword && (s.in == inHeader || s.in == inCookie) || s.in != inPath && callsItCredential(s.name, parameter["description"].Str)
+}
+
+// callsItCredential spares an ID, which is the thing that an operation acts on.
+func callsItCredential(name, description string) bool {
+	return (!strings.HasSuffix(name, "id") || name == "appid") && credentialText.MatchString(description)
+}
+
+// credentialFields returns the arguments, or their paths, that carry a credential at the top of a body.
+func (c *client) credentialFields(b *body, s *schema) (arguments []string) {
+	for _, p := range s.properties {
+		name := strings.ToLower(p.name)
+		if p.schema.readOnly || !p.schema.is("string") ||
+			!credentialField.MatchString(name) && !c.keys[slotOf(inQuery, name)] && !callsItCredential(name, p.schema.description) {
+			continue
+		}
+		if i := slices.IndexFunc(b.members, func(m member) bool { return m.name == p.name }); i >= 0 {
+			arguments = append(arguments, b.members[i].argument)
+		} else if !strings.Contains(b.argument+p.name, ".") {
+			arguments = append(arguments, b.argument+"."+p.name)
+		}
+	}
+	return arguments
 }
 
 // withholds reports whether a parameter is not the model's to fill in.

@@ -25,7 +25,6 @@ import (
 )
 
 const (
-	defaultSchemaBudget = 8 << 10
 	// maxToolBytes bounds the schemas of all of a document's tools together.
 	// References can make them far larger than the document.
 	maxToolBytes = 256 << 20
@@ -54,8 +53,7 @@ type Options struct {
 	// the tool, for example to mark a POST that only searches as read-only. The
 	// operation is left out if it returns false.
 	Edit func(method, path string, tool *catalog.Tool) (keep bool)
-	// SchemaBudget is the size in bytes to which a schema is cut for the model.
-	// Arguments are still checked against the whole schema. Zero means 8 KiB.
+	// SchemaBudget is each tool's [catalog.Tool.SchemaBudget]. Zero means 8 KiB.
 	SchemaBudget int
 	// SearchOnly gives tools that can be searched but not called, and so need no base URL.
 	SearchOnly bool
@@ -93,9 +91,6 @@ func build(source, name string, text []byte, opts *Options) (*catalog.Catalog, e
 }
 
 func importOperations(b *catalog.Builder, source string, doc *document, opts *Options) error {
-	if opts.SchemaBudget < 0 {
-		return fmt.Errorf("the schema budget %d is negative", opts.SchemaBudget)
-	}
 	operations, err := doc.operations()
 	if err != nil {
 		return err
@@ -110,7 +105,7 @@ func importOperations(b *catalog.Builder, source string, doc *document, opts *Op
 		if errors.Is(err, ErrNoBaseURL) && !op.hasOwnServers() {
 			return err
 		}
-		if size += len(tool.Schema) + len(tool.ShownSchema); size > maxToolBytes {
+		if size += len(tool.Schema); size > maxToolBytes {
 			return fmt.Errorf("the schemas of its operations are larger than the limit of %d MiB", maxToolBytes>>20)
 		}
 		switch {

@@ -133,12 +133,19 @@ func (op *operation) tool(api *client, opts *Options) (catalog.Tool, error) {
 		if e.base, err = op.baseURL(api.base); err != nil {
 			return tool, err
 		}
-		if e.anonymous, err = api.reach(op, e.base); err != nil {
+		if e.anonymous, err = api.reach(op, e); err != nil {
 			return tool, err
 		}
 		tool.Handler = e.call
 	}
-	tool.Schema, tool.ShownSchema, err = render(arguments, cmp.Or(opts.SchemaBudget, defaultSchemaBudget))
+	if e.body != nil && e.body.credentials != nil {
+		tool.Supplied = map[string]catalog.Supplier{}
+		for _, argument := range e.body.credentials {
+			tool.Supplied[argument] = nil // until the app supplies it
+		}
+	}
+	tool.SchemaBudget = opts.SchemaBudget
+	tool.Schema, err = render(arguments)
 	return tool, err
 }
 

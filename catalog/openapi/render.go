@@ -2,48 +2,96 @@ package openapi
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/portable"
+	toolschema "github.com/toolcrib/toolcrib/internal/schema"
 )
+
+const (
+	// maxInlineBytes is the most that a schema takes with every part written in its place.
+	maxInlineBytes = 8 << 10
+	// maxProseBytes bounds the description of an argument, and maxSharedProseBytes that of a
+	// shared part, which each of a thousand tools may hold.
+	maxProseBytes       = 4000
+	maxSharedProseBytes = 300
+)
+
+var errTooLarge = fmt.Errorf("its schema is larger than the limit of %d KiB", toolschema.MaxBytes>>10)
+
+// render returns the JSON Schema of an operation's arguments. Models read a schema best
+// without references, so only a large or recursive one has its shared parts under $defs.
+func render(root *schema) (text []byte, err error) {
+	for _, r := range []*renderer{
+		{limit: maxInlineBytes, prose: maxProseBytes},
+		{limit: toolschema.MaxBytes, prose: maxProseBytes, numbers: map[*schema]int{}},
+		{limit: toolschema.MaxBytes, numbers: map[*schema]int{}},
+	} {
+		err = r.writeRoot(root)
+		text = r.out.Bytes()
+		if root.doc.work += len(text); !errors.Is(err, errTooLarge) {
+			break
+		}
+	}
+	return text, err
+}
 
 // A renderer writes a graph of schemas as one JSON Schema.
 type renderer struct {
-	detail
-	out   bytes.Buffer
-	limit int
-	// loose says that parts may be left out. The result must then allow all that
-	// the whole schema does, so keywords that would turn a gap into a refusal go too.
-	loose bool
-	// cut says that a part was left out.
-	cut bool
-	// enclosing are the schemas that are being written, outermost first.
-	enclosing []*schema
+	out bytes.Buffer
+	// limit is the most bytes in all, and prose the most in a description.
+	limit, prose int
 	// definitions are the schemas under $defs, and numbers gives their keys.
 	// Without numbers, every schema is written in place.
 	definitions []*schema
 	numbers     map[*schema]int
 }
 
-func (r *renderer) write(s *schema, depth int) error {
+func (r *renderer) writeRoot(root *schema) error {
+	err := r.writeKeywords(root)
+	if err != nil || len(r.definitions) == 0 {
+		return err
+	}
+	r.prose = min(r.prose, maxSharedProseBytes)
+	r.out.Truncate(r.out.Len() - len("}"))
+	r.out.WriteString(`,"$defs":{`)
+	for i := 0; i < len(r.definitions) && err == nil; i++ { // The list grows on the way.
+		r.key(strconv.Itoa(i))
+		err = r.writeKeywords(r.definitions[i])
+	}
+	r.out.WriteString("}}")
+	return err
+}
+
+func (r *renderer) write(s *schema) error {
 	if err := s.load(); err != nil {
 		return err
 	}
 	shared := s.name != "" || len(s.parents) > 0
 	if r.numbers == nil || !shared || !s.hasParts() {
-		return r.writeKeywords(s, depth)
+		return r.writeKeywords(s)
+	}
+	r.out.WriteByte('{')
+	if s.alias != nil {
+		r.writeDescription(s)
+	}
+	for s.alias != nil {
+		s = s.alias
 	}
 	number, defined := r.numbers[s]
 	if !defined {
 		number = len(r.definitions)
 		r.numbers[s], r.definitions = number, append(r.definitions, s)
 	}
-	fmt.Fprintf(&r.out, `{"$ref":"#/$defs/%d"}`, number)
+	r.member("$ref", `"#/$defs/`+strconv.Itoa(number)+`"`)
+	r.out.WriteByte('}')
 	return nil
 }
 
@@ -58,26 +106,24 @@ func (s *schema) restrictsNull() bool {
 	})
 }
 
-func (r *renderer) writeKeywords(s *schema, depth int) error {
-	note, whole := r.leftOut(s, depth)
+func (r *renderer) writeKeywords(s *schema) error {
+	if r.out.Len() > r.limit { // This also ends a recursive schema that is written in place.
+		return errTooLarge
+	}
 	r.out.WriteByte('{')
-	r.writeDescription(s, depth, note)
-	if whole && s.nullable && s.restrictsNull() {
+	r.writeDescription(s)
+	if s.nullable && s.restrictsNull() {
 		r.key("anyOf")
 		r.out.WriteString(`[{"type":"null"},{`)
 		defer r.out.WriteString("]}")
 	}
 	r.writeType(s)
-	if whole {
-		r.enclosing = append(r.enclosing, s)
-		defer func() { r.enclosing = r.enclosing[:len(r.enclosing)-1] }()
-		if err := r.writeProperties(s, depth); err != nil {
+	if err := r.writeProperties(s); err != nil {
+		return err
+	}
+	for _, k := range s.keywords {
+		if err := r.writeKeyword(s, k); err != nil {
 			return err
-		}
-		for _, k := range s.keywords {
-			if err := r.writeKeyword(s, k, depth); err != nil {
-				return err
-			}
 		}
 	}
 	r.out.WriteByte('}')
@@ -87,34 +133,14 @@ func (r *renderer) writeKeywords(s *schema, depth int) error {
 	return nil
 }
 
-// leftOut decides whether the parts of s are written. If not, it returns what to say instead.
-func (r *renderer) leftOut(s *schema, depth int) (note string, whole bool) {
-	switch {
-	case r.numbers != nil || !s.hasParts():
-		return "", true
-	case slices.Contains(r.enclosing, s):
-		note = textRecursive
-	case depth >= r.depth && len(s.properties) > 0, len(r.enclosing) > 2*r.depth+2:
-		note = textFieldsLeftOut
-	default:
-		return "", true
+func (r *renderer) writeDescription(s *schema) {
+	if r.prose == 0 || s.description == "" {
+		return
 	}
-	r.cut = true
-	return note, false
-}
-
-func (r *renderer) writeDescription(s *schema, depth int, note string) {
-	room := r.innerText
-	if len(r.enclosing) <= 1 && depth <= 1 {
-		room = r.topText
+	if s.quotedWithin != r.prose {
+		s.quoted, s.quotedWithin = plain.JSON(prose(s.description, r.prose)), r.prose
 	}
-	var text string
-	if room > 0 {
-		text = prose(s.description, room)
-	}
-	if text = strings.TrimSpace(text + " " + note); text != "" {
-		r.member("description", plain.JSON(text))
-	}
+	r.member("description", s.quoted)
 }
 
 func (r *renderer) writeType(s *schema) {
@@ -129,10 +155,10 @@ func (r *renderer) writeType(s *schema) {
 	}
 }
 
-func (r *renderer) writeProperties(s *schema, depth int) error {
+func (r *renderer) writeProperties(s *schema) error {
 	properties, required, err := s.writable()
 	if err == nil && len(properties) > 0 {
-		err = r.writeSubschemas("properties", shapeMap, properties, depth+1)
+		err = r.writeSubschemas("properties", shapeMap, properties)
 	}
 	if len(required) > 0 {
 		r.member("required", plain.JSON(required))
@@ -140,18 +166,10 @@ func (r *renderer) writeProperties(s *schema, depth int) error {
 	return err
 }
 
-// exactOnly are the keywords whose meaning depends on their subschemas being whole.
-var exactOnly = []string{"not", "if", "then", "else", "maxContains", "unevaluatedProperties", "unevaluatedItems"}
-
-func (r *renderer) writeKeyword(s *schema, k keyword, depth int) error {
+func (r *renderer) writeKeyword(s *schema, k keyword) error {
 	switch {
-	case r.loose && slices.Contains(exactOnly, k.name), k.name == "enum" && len(k.value) > r.enum:
-	case r.loose && k.name == "oneOf":
-		if _, taken := s.keyword("anyOf"); !taken {
-			return r.writeSubschemas("anyOf", shapeList, k.subschemas, depth)
-		}
 	case k.subschemas != nil:
-		return r.writeSubschemas(k.name, shapes[k.name], k.subschemas, depth)
+		return r.writeSubschemas(k.name, shapes[k.name], k.subschemas)
 	case k.name == "enum" && s.nullable && k.value != "[]" && !hasNull(k.value):
 		r.member(k.name, strings.TrimSuffix(k.value, "]")+",null]")
 	default:
@@ -164,7 +182,7 @@ func hasNull(list string) bool {
 	return slices.ContainsFunc(gjson.Parse(list).Array(), func(item gjson.Result) bool { return item.Type == gjson.Null })
 }
 
-func (r *renderer) writeSubschemas(name string, kind shape, subschemas []property, depth int) error {
+func (r *renderer) writeSubschemas(name string, kind shape, subschemas []property) error {
 	r.key(name)
 	switch kind {
 	case shapeOne:
@@ -181,7 +199,7 @@ func (r *renderer) writeSubschemas(name string, kind shape, subschemas []propert
 		} else if i > 0 {
 			r.out.WriteByte(',')
 		}
-		if err := r.write(sub.schema, depth); err != nil {
+		if err := r.write(sub.schema); err != nil {
 			return err
 		}
 	}

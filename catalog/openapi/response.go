@@ -1,7 +1,6 @@
 package openapi
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/internal/jsontext"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/secret"
@@ -61,9 +61,15 @@ func (e *endpoint) result(resp *http.Response, credentials secret.Set, supplied 
 	if len(data) == 0 {
 		return result
 	}
-	part := bodyPart(data, resp.Header.Get("Content-Type"))
+	contentType := resp.Header.Get("Content-Type")
+	part := bodyPart(data, contentType)
 	if succeeded {
 		part.Text = credentials.Hide(part.Text)
+		if isJSON(contentType) && jsontext.IsStructure(part.Text) {
+			data := catalog.DataResult(json.RawMessage(part.Text))
+			data.Parts, data.IsError = append(result.Parts, data.Parts...), result.IsError
+			return data
+		}
 	} else if part.Text = supplied().Hide(part.Text); len(part.Text) > maxRefusalBytes {
 		part.Text = plain.Cut(part.Text, maxRefusalBytes) + "…"
 	}
@@ -94,9 +100,8 @@ func (e *endpoint) headerLines(header http.Header) (lines []string) {
 
 // bodyPart returns a reply's body as compact JSON, an image or text.
 func bodyPart(data []byte, contentType string) catalog.Part {
-	var compact bytes.Buffer
-	if isJSON(contentType) && utf8.Valid(data) && json.Compact(&compact, data) == nil {
-		return catalog.Text(compact.String())
+	if text := string(data); isJSON(contentType) && utf8.Valid(data) && jsontext.IsStructure(text) {
+		return catalog.Text(jsontext.Compact(text))
 	}
 	sniffed, isImage := portable.ImageType(data)
 	if isImage {

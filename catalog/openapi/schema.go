@@ -20,7 +20,9 @@ type schema struct {
 	// name is the last step of the references that lead here, if any do.
 	name string
 	// parents are the schemas that it inherits by $ref and allOf.
-	parents         []*schema
+	parents []*schema
+	// alias is its one parent, if it adds only a description to that.
+	alias           *schema
 	loading, loaded bool
 	err             error
 
@@ -30,6 +32,10 @@ type schema struct {
 	required           []string
 	properties         []property
 	keywords           []keyword
+
+	// quoted is the description as JSON, as it was last written with the limit quotedWithin.
+	quoted       string
+	quotedWithin int
 }
 
 type property struct {
@@ -108,6 +114,10 @@ func (s *schema) loadAt(depth int) error {
 	}
 	s.loading = true
 	s.err = s.read()
+	addsNothing := s.types == nil && s.required == nil && s.properties == nil && s.keywords == nil && !s.nullable
+	if addsNothing && s.name == "" && len(s.parents) == 1 {
+		s.alias = s.parents[0]
+	}
 	for _, parent := range s.parents {
 		if s.err == nil {
 			s.err = parent.loadAt(depth + 1)

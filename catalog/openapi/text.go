@@ -3,11 +3,9 @@ package openapi
 // All the text of this package that a model reads.
 const (
 	// In definitions.
-	textDeprecated    = "This operation is deprecated."
-	textRecursive     = "(Recursive: it has the same form as a value that encloses it.)"
-	textFieldsLeftOut = "(Details not shown.)"
-	textRenamed       = "%q in the %s."
-	textFile          = "The file's text, or data:TYPE;name=NAME;base64,DATA."
+	textDeprecated = "This operation is deprecated."
+	textRenamed    = "%q in the %s."
+	textFile       = "The file's text, or data:TYPE;name=NAME;base64,DATA."
 
 	// For a call that was not sent.
 	textBadArguments     = "The input %v."

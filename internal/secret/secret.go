@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
@@ -25,6 +27,7 @@ var htmlEscapes = strings.NewReplacer("&", `\u0026`, "<", `\u003c`, ">", `\u003e
 // use. The zero value hides nothing.
 type Set struct {
 	forms []string // sorted, with no duplicates
+	words []string // short values, which are hidden only where they stand alone
 }
 
 // Of returns a set that hides the given values. See [Set.With].
@@ -48,7 +51,27 @@ func (s Set) With(values ...string) Set {
 		}
 	}
 	slices.Sort(forms)
-	return Set{slices.Compact(forms)}
+	return Set{slices.Compact(forms), s.words}
+}
+
+// WithShort is [Set.With] for values that are known to be secret. It also hides one
+// that is shorter than six bytes, where it is not part of a longer word.
+func (s Set) WithShort(values ...string) Set {
+	s = s.With(values...)
+	for _, value := range values {
+		if words := strings.Fields(value); len(words) > 0 && len(words) <= 2 && len(words[len(words)-1]) < minBytes {
+			s.words = append(slices.Clip(s.words), words[len(words)-1]) // It may follow a scheme, such as "Bearer".
+		}
+	}
+	return s
+}
+
+// standsAlone reports whether no letter or digit touches text[start:end].
+func standsAlone(text string, start, end int) bool {
+	before, _ := utf8.DecodeLastRuneInString(text[:start])
+	after, _ := utf8.DecodeRuneInString(text[end:])
+	joins := func(r rune) bool { return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
+	return !joins(before) && !joins(after)
 }
 
 // Hide returns text with "[hidden]" in the place of each secret. Call it before
@@ -56,11 +79,15 @@ func (s Set) With(values ...string) Set {
 func (s Set) Hide(text string) string {
 	// Secrets may overlap, so all of them are found before any is replaced.
 	var covered []bool
-	for _, form := range s.forms {
+	for n, form := range slices.Concat(s.forms, s.words) {
 		for from := 0; ; {
 			i := strings.Index(text[from:], form)
 			if i < 0 {
 				break
+			}
+			if n >= len(s.forms) && !standsAlone(text, from+i, from+i+len(form)) {
+				from += i + 1
+				continue
 			}
 			if covered == nil {
 				covered = make([]bool, len(text))
@@ -79,7 +106,7 @@ func (s Set) Hide(text string) string {
 		if !covered[i] {
 			b.WriteByte(text[i])
 		} else if i == 0 || !covered[i-1] {
-			b.WriteString(textHidden)
+			b.WriteString(Hidden)
 		}
 	}
 	return b.String()

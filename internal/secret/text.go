@@ -1,4 +1,4 @@
 package secret
 
-// textHidden stands in for a secret. A model may read it in a failed result.
-const textHidden = "[hidden]"
+// Hidden stands in for a secret. A model may read it in a failed result.
+const Hidden = "[hidden]"

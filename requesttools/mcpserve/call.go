@@ -65,7 +65,11 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 		}
 		wantsStructure = tool != nil && outputSchema(tool).Exists()
 	}
-	result := resultFor(ended.Result, wantsStructure, isOldRevision(req.ProtocolVersion()))
+	sent := ended.Result
+	if sent.MCP() == nil && !wantsStructure { // What a server or an output schema has shaped stays as it is.
+		sent = sent.Fit(s.opts.MaxResultBytes)
+	}
+	result := resultFor(sent, wantsStructure, isOldRevision(req.ProtocolVersion()))
 	if textBytes(ended.Result) > s.opts.MaxResultBytes {
 		result.Content = blocksOfParts(r.fitted.Load().Parts)
 		if !wantsStructure { // Otherwise the client checks it against the schema, so it can be neither cut nor left out.

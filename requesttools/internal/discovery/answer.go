@@ -38,6 +38,11 @@ func (s *Search) answer(ctx context.Context, arguments json.RawMessage) (Found, 
 		return Found{}, err
 	}
 	found.Text = s.findings(result).text(s.overview)
+	for _, m := range result.Matches {
+		if details := m.Tool.Details(in.Operation); details != "" {
+			found.Text += "\n" + details
+		}
+	}
 	return found, nil
 }
 
