@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log"
-
-	"github.com/sashabaranov/go-openai"
+	"net/http"
+	"strings"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
@@ -48,22 +48,21 @@ func ExampleNewServer() {
 	}, nil)
 	defer server.Close()
 
-	config := openai.DefaultConfig("no key")
-	config.BaseURL = server.URL
-	client := openai.NewClientWithConfig(config)
-	request := openai.ChatCompletionRequest{
-		Model:    "gpt-4.1",
-		Messages: []openai.ChatCompletionMessage{{Role: "user", Content: "Hello."}},
+	// Give server.URL to any SDK as its base URL. Plain requests will do here.
+	const hello = `{"role": "user", "content": "Hello."}`
+	for _, messages := range []string{hello, hello + `, {"role": "tool", "tool_call_id": "lost", "content": "42"}`} {
+		body := `{"model": "gpt-4.1", "messages": [` + messages + `]}`
+		resp, err := http.Post(server.URL+"/v1/chat/completions", "application/json", strings.NewReader(body))
+		if err != nil {
+			fmt.Println(err)
+			return
+		}
+		fmt.Println(resp.Status)
+		_ = resp.Body.Close()
 	}
-	if response, err := client.CreateChatCompletion(context.Background(), request); err == nil {
-		fmt.Println(response.Choices[0].Message.Content)
-	}
-
-	request.Messages = append(request.Messages, openai.ChatCompletionMessage{Role: "tool", ToolCallID: "lost", Content: "42"})
-	if _, err := client.CreateChatCompletion(context.Background(), request); err != nil {
-		fmt.Println(server.Exchanges()[1].Rejection)
-	}
+	fmt.Println(server.Exchanges()[1].Rejection)
 	// Output:
-	// You said: Hello.
+	// 200 OK
+	// 400 Bad Request
 	// messages[1]: no tool call awaits a result with id "lost"
 }

@@ -11,7 +11,8 @@ import (
 	"sync"
 
 	"github.com/toolcrib/toolcrib/binder"
-	binderwire "github.com/toolcrib/toolcrib/binder/wire"
+	"github.com/toolcrib/toolcrib/binder/bindertest/internal/provider"
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
@@ -26,8 +27,8 @@ type Model struct {
 	Mode binder.Mode
 
 	script Script
-	cache  *promptCache
-	ids    callNumbers
+	cache  *provider.PromptCache
+	ids    provider.CallNumbers
 
 	mu      sync.Mutex
 	prompts []Prompt
@@ -35,7 +36,7 @@ type Model struct {
 
 // NewModel returns a Model that answers from script.
 func NewModel(script Script) *Model {
-	return &Model{script: script, cache: newPromptCache(nil, 0)}
+	return &Model{script: script, cache: provider.NewPromptCache(nil, 0)}
 }
 
 // Prompts returns the prompts that the script has been given, in order.
@@ -61,53 +62,53 @@ func (m *Model) Generate(ctx context.Context, req *binder.Request) (binder.Respo
 		return binder.Response{}, err
 	}
 	r := readPlanned(req)
-	if r.rejection != nil {
-		return binder.Response{}, r.rejection.modelError()
+	if r.Rejection != nil {
+		return binder.Response{}, modelError(*r.Rejection)
 	}
-	prompt := r.prompt()
+	prompt := r.Prompt()
 	m.mu.Lock()
 	m.prompts = append(m.prompts, prompt)
 	m.mu.Unlock()
 
-	reply := m.script(prompt).shaped()
-	if f, ok := reply.failure(false); ok {
-		return binder.Response{}, f.modelError()
+	reply := provider.Shaped(m.script(prompt))
+	if f, ok := provider.FailureOf(reply, false); ok {
+		return binder.Response{}, modelError(f)
 	}
 	switch reply.Fault {
 	case FaultContextFull:
-		return binder.Response{}, rejection(binderwire.CauseContextFull, binder.ErrContextFull)
+		return binder.Response{}, rejection(wire.CauseContextFull, binder.ErrContextFull)
 	case FaultImageRefused:
-		return binder.Response{}, rejection(binderwire.CauseImage, binder.ErrImageRefused)
+		return binder.Response{}, rejection(wire.CauseImage, binder.ErrImageRefused)
 	case FaultStall:
 		<-ctx.Done()
 		return binder.Response{}, ctx.Err()
 	}
-	if reply.Fault.breaksTransit() {
+	if provider.BreaksTransit(reply.Fault) {
 		return binder.Response{}, &binder.ModelError{Fault: binder.FaultMalformed}
 	}
 	reply.Think = false
-	m.ids.assign(reply, "call_", prompt)
+	m.ids.Assign(reply, "call_", prompt)
 	if req.OnText != nil {
-		for _, piece := range pieces(reply.Text) {
+		for _, piece := range provider.Pieces(reply.Text) {
 			req.OnText(piece)
 		}
 	}
-	return respond(reply, m.cache.bill(r, automatic, reply.output(), true))
+	return respond(reply, m.cache.Bill(r, provider.Automatic, provider.Output(reply), true))
 }
 
-func rejection(cause binderwire.Cause, err error) error {
+func rejection(cause wire.Cause, err error) error {
 	return &binder.ModelError{Fault: binder.FaultRejected, Status: http.StatusBadRequest, Cause: cause, Err: err}
 }
 
 // modelError judges a failure as an adapter does, so the words of a rejection may tell of a full context.
-func (f failure) modelError() error {
-	return protocol.Rejection(f.status, f.message, errors.New(f.message))
+func modelError(f provider.Failure) error {
+	return protocol.Rejection(f.Status, f.Message, errors.New(f.Message))
 }
 
-func respond(reply Reply, u usage) (binder.Response, error) {
+func respond(reply Reply, u provider.Usage) (binder.Response, error) {
 	resp := binder.Response{
 		Message: binder.Message{Role: binder.RoleAssistant},
-		Usage:   binder.Usage{Input: u.input, CacheRead: u.cached, Output: u.output},
+		Usage:   binder.Usage{Input: u.Input, CacheRead: u.Cached, Output: u.Output},
 	}
 	if reply.Text != "" {
 		resp.Message.Parts = []catalog.Part{catalog.Text(reply.Text)}
@@ -128,12 +129,12 @@ func respond(reply Reply, u usage) (binder.Response, error) {
 
 // plannedReader reads a request that has not been through a wire.
 type plannedReader struct {
-	*request
+	*provider.Request
 	deferred map[string]catalog.Definition
 }
 
-func readPlanned(req *binder.Request) *request {
-	r := plannedReader{newRequest(), map[string]catalog.Definition{}}
+func readPlanned(req *binder.Request) *provider.Request {
+	r := plannedReader{provider.NewRequest(), map[string]catalog.Definition{}}
 	for _, def := range req.Deferred {
 		r.deferred[def.Name] = def
 	}
@@ -142,68 +143,68 @@ func readPlanned(req *binder.Request) *request {
 	for i, turn := range req.Turns {
 		r.readTurn(fmt.Sprintf("turn %d", i), turn)
 	}
-	r.settled("the last turn")
+	r.Settled("the last turn")
 	if req.Allowed != nil {
 		for _, name := range req.Allowed {
-			if _, declared := r.live[name]; !declared {
-				r.reject("the allowed tool %q is not declared", name)
+			if _, declared := r.Live[name]; !declared {
+				r.Reject("the allowed tool %q is not declared", name)
 			}
 		}
-		r.allowOnly(req.Allowed)
+		r.AllowOnly(req.Allowed)
 	}
-	return r.request
+	return r.Request
 }
 
 func (r plannedReader) readTurn(at string, turn binder.Turn) {
 	for _, result := range turn.Results {
-		r.push(r.result(at, result.CallID, partsContent(result.Parts), result.IsError))
+		r.Push(r.Result(at, result.CallID, partsContent(result.Parts), result.IsError))
 		for _, name := range turn.References[result.CallID] {
 			def, ok := r.deferred[name]
 			if !ok {
-				r.reject("%s: a result refers to %q, which is not a deferred tool", at, name)
+				r.Reject("%s: a result refers to %q, which is not a deferred tool", at, name)
 			}
 			r.load(def)
 		}
 	}
-	r.settled(at)
+	r.Settled(at)
 	if turn.Role == binder.RoleAssistant {
 		r.say(RoleAssistant, turn.Parts)
 	} else {
 		r.say(RoleUser, turn.Parts)
 	}
 	for _, c := range turn.Calls {
-		r.push(r.call(at, Call{ID: c.ID, Name: c.Name, Arguments: c.Arguments}))
+		r.Push(r.Call(at, Call{ID: c.ID, Name: c.Name, Arguments: c.Arguments}))
 	}
 	for _, name := range turn.Removed {
-		r.push(r.remove(name))
+		r.Push(r.Remove(name))
 	}
 	r.load(turn.Added...)
 }
 
 func (r plannedReader) load(defs ...catalog.Definition) {
-	var block toolBlock
+	var block provider.ToolBlock
 	for _, def := range defs {
 		t := Tool{Name: def.Name, Description: def.Description, Schema: json.RawMessage(def.Schema)}
-		r.offer(t)
-		block.add("", t.billed())
+		r.Offer(t)
+		block.Add("", provider.Billed(t))
 	}
-	r.push(block.segment("tools"))
+	r.Push(block.Segment("tools"))
 }
 
 func (r plannedReader) say(role Role, parts []catalog.Part) {
 	if len(parts) > 0 {
 		c := partsContent(parts)
-		r.add(c.message(role))
-		r.push(c.segment(string(role)))
+		r.Add(c.Message(role))
+		r.Push(c.Segment(string(role)))
 	}
 }
 
-func partsContent(parts []catalog.Part) content {
-	c := content{text: binder.Message{Parts: parts}.Text()}
+func partsContent(parts []catalog.Part) provider.Content {
+	c := provider.Content{Text: binder.Message{Parts: parts}.Text()}
 	for _, p := range parts {
-		c.key = c.key.then(hash(p.Text, string(p.Data)))
+		c.Key = c.Key.Then(provider.Hash(p.Text, string(p.Data)))
 		if p.IsImage() {
-			c.images = append(c.images, "") // only a Server looks inside
+			c.Images = append(c.Images, "") // only a Server looks inside
 		}
 	}
 	return c

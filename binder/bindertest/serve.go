@@ -1,13 +1,13 @@
 package bindertest
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"net/http"
 	"slices"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/bindertest/internal/provider"
 )
 
 // maxBody is the largest request that Anthropic accepts.
@@ -17,22 +17,26 @@ const maxBody = 32 << 20
 type visit struct {
 	*Server
 	w        http.ResponseWriter
-	api      *wire
-	request  *request
+	api      provider.Endpoint
+	request  *provider.Request
 	exchange Exchange
 }
 
 func (s *Server) serve(w http.ResponseWriter, hr *http.Request) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, hr.Body, maxBody))
-	v := &visit{Server: s, w: w, request: newRequest()}
+	v := &visit{Server: s, w: w, request: provider.NewRequest()}
 	v.exchange = Exchange{Path: hr.URL.Path, Header: hr.Header.Clone(), Body: body, Status: http.StatusOK}
-	v.api, v.request.route = findRoute(hr)
+	api, route := findRoute(hr)
+	v.request.Route, v.request.Header = route, v.exchange.Header
+	v.request.Push(provider.Segment{Key: provider.Hash(string(api)), Joined: true}) // APIs do not share a cache
+	v.request.Parse(body)
+	v.api = s.open(api, v.request)
 	switch {
-	case v.api == nil:
-		v.fail(failure{status: http.StatusNotFound, message: fmt.Sprintf("Invalid URL (%s %s)", hr.Method, hr.URL.EscapedPath())})
+	case api == "":
+		v.fail(provider.Failure{Status: http.StatusNotFound, Message: fmt.Sprintf("Invalid URL (%s %s)", hr.Method, hr.URL.EscapedPath())})
 		return
 	case err != nil:
-		v.fail(failure{status: http.StatusRequestEntityTooLarge, message: "Reading the request: " + err.Error()})
+		v.fail(provider.Failure{Status: http.StatusRequestEntityTooLarge, Message: "Reading the request: " + err.Error()})
 		return
 	}
 	if f := v.read(); f != nil {
@@ -40,13 +44,13 @@ func (s *Server) serve(w http.ResponseWriter, hr *http.Request) {
 		return
 	}
 
-	v.exchange.Prompt = v.request.prompt()
-	if v.request.counting {
+	v.exchange.Prompt = v.request.Prompt()
+	if v.request.Counting {
 		s.record(v.exchange)
-		writeJSON(w, http.StatusOK, encode(v.api.count(s.cache.size(v.request))))
+		provider.WriteJSON(w, http.StatusOK, provider.Encode(v.api.Count(s.cache.Size(v.request))))
 		return
 	}
-	v.answer(s.script(v.exchange.Prompt).shaped())
+	v.answer(provider.Shaped(s.script(v.exchange.Prompt)))
 	if v.exchange.Fault == FaultStall {
 		select {
 		case <-hr.Context().Done():
@@ -56,45 +60,37 @@ func (s *Server) serve(w http.ResponseWriter, hr *http.Request) {
 	}
 }
 
-func (v *visit) dialect() dialect { return dialectOf(v.api, v.request.host) }
-
 // read returns why the request is refused, or nil. The provider's rules come before its schema,
 // since they explain themselves better, and the refusals that the test asked for come last.
-func (v *visit) read() *failure {
+func (v *visit) read() *provider.Failure {
 	r := v.request
-	r.header, r.memory = v.exchange.Header, &v.memory
-	r.parse(v.exchange.Body)
-	if v.api == chatWire {
-		r.host = cmp.Or(v.options.Host, usualHost(r.model))
+	if r.Rejection == nil {
+		v.api.Read()
 	}
-	r.push(segment{key: hash(v.api.schemaFile), joined: true}) // wires do not share a cache
-	if r.rejection == nil {
-		v.api.read(r)
-	}
-	if r.rejection == nil && v.options.SchemaDir != "" && v.api.schemaFile != "" && !r.counting {
-		if err := validate(v.options.SchemaDir, v.api.schemaFile, r); err != nil {
-			r.reject("%v", err)
+	if r.Rejection == nil && v.options.SchemaDir != "" && v.api.SchemaFile != "" && !r.Counting {
+		if err := provider.Validate(v.options.SchemaDir, v.api.SchemaFile, r); err != nil {
+			r.Reject("%v", err)
 		}
 	}
-	if r.rejection != nil {
-		return r.rejection
+	if r.Rejection != nil {
+		return r.Rejection
 	}
 	return v.refusalByOptions()
 }
 
-func (v *visit) refusalByOptions() *failure {
+func (v *visit) refusalByOptions() *provider.Failure {
 	r, options := v.request, v.options
 	if options.RefuseTool != nil {
-		if i := slices.IndexFunc(r.definitions, func(t placedTool) bool { return options.RefuseTool(t.Tool) }); i >= 0 {
-			return new(v.dialect().refuseTool(r.definitions[i]))
+		if i := slices.IndexFunc(r.Definitions, func(t provider.PlacedTool) bool { return options.RefuseTool(t.Tool) }); i >= 0 {
+			return new(v.api.Dialect.RefuseTool(r.Definitions[i]))
 		}
 	}
-	if options.RefuseImage != nil && slices.ContainsFunc(r.images(), func(i picture) bool { return options.RefuseImage(i.bytes()) }) {
-		return new(v.dialect().refuseImage())
+	if options.RefuseImage != nil && slices.ContainsFunc(r.Images(), func(i provider.Picture) bool { return options.RefuseImage(i.Bytes()) }) {
+		return new(v.api.Dialect.RefuseImage())
 	}
-	if options.ContextWindow > 0 && !r.counting {
-		if tokens := v.cache.size(r); tokens > options.ContextWindow {
-			return new(v.dialect().contextIsFull(tokens, options.ContextWindow))
+	if options.ContextWindow > 0 && !r.Counting {
+		if tokens := v.cache.Size(r); tokens > options.ContextWindow {
+			return new(v.api.Dialect.ContextIsFull(tokens, options.ContextWindow))
 		}
 	}
 	return nil
@@ -107,57 +103,55 @@ func (v *visit) answer(reply Reply) {
 		v.fail(f)
 		return
 	}
-	v.ids.assign(reply, v.api.callPrefix, v.exchange.Prompt)
-	whole := !reply.Fault.breaksTransit()
-	u := v.cache.bill(r, v.api.policy(r), reply.output(), whole)
+	v.ids.Assign(reply, v.api.CallPrefix, v.exchange.Prompt)
+	whole := !provider.BreaksTransit(reply.Fault)
+	u := v.cache.Bill(r, v.api.Cache, provider.Output(reply), whole)
 	if whole {
-		v.exchange.Usage = binder.Usage{Input: u.input, CacheRead: u.cached, CacheWrite: u.written, Output: u.output}
+		v.exchange.Usage = binder.Usage{Input: u.Input, CacheRead: u.Cached, CacheWrite: u.Written, Output: u.Output}
 	}
-	v.send(v.api.answer(r, reply, u), reply.Fault)
+	v.send(v.api.Answer(reply, u), reply.Fault)
 }
 
 // scriptedFailure returns the error that takes the reply's place, if its fault is of that kind.
-func (v *visit) scriptedFailure(reply Reply) (failure, bool) {
-	onResponses := v.api == responsesWire
-	switch {
-	case reply.Fault == FaultContextFull:
-		tokens := v.cache.size(v.request)
-		return v.dialect().contextIsFull(tokens, max(tokens-1, 0)), true
-	case reply.Fault == FaultImageRefused && onResponses:
-		return failure{status: http.StatusOK, code: "image_too_large", message: "The image is too large."}, true
-	case reply.Fault == FaultImageRefused:
-		return v.dialect().refuseImage(), true
-	case reply.Fault == FaultPolicy && onResponses:
-		return failure{status: http.StatusOK, code: "bio_policy", message: "This request was flagged for possible biological risk."}, true
+func (v *visit) scriptedFailure(reply Reply) (provider.Failure, bool) {
+	if f, ok := v.api.Failures[reply.Fault]; ok {
+		return f, true
 	}
-	f, ok := reply.failure(v.request.streams())
-	f.retryAfter = v.options.RetryAfter
+	switch reply.Fault {
+	case FaultContextFull:
+		tokens := v.cache.Size(v.request)
+		return v.api.Dialect.ContextIsFull(tokens, max(tokens-1, 0)), true
+	case FaultImageRefused:
+		return v.api.Dialect.RefuseImage(), true
+	}
+	f, ok := provider.FailureOf(reply, v.request.Streams())
+	f.RetryAfter = v.options.RetryAfter
 	return f, ok
 }
 
-func (v *visit) send(answer response, fault Fault) {
+func (v *visit) send(answer provider.Response, fault Fault) {
 	v.record(v.exchange)
-	if v.request.streams() {
-		answer.writeStream(v.w, fault, v.api.errorEvent(serverFailure()))
+	if v.request.Streams() {
+		answer.WriteStream(v.w, fault, v.api.ErrorEvent(provider.ServerFailure()))
 	} else {
-		answer.writeBody(v.w, fault)
+		answer.WriteBody(v.w, fault)
 	}
 }
 
-func (v *visit) fail(f failure) {
-	if f.blamesRequest() {
-		v.exchange.Rejection = f.message
+func (v *visit) fail(f provider.Failure) {
+	if f.BlamesRequest() {
+		v.exchange.Rejection = f.Message
 	}
-	// Responses reports some failures in a response of status 200. It finds that the context is
-	// full only after a stream has begun.
-	if f.status == http.StatusOK || f.contextFull && v.api == responsesWire && v.request.streams() {
-		v.send(failedResponse(v.request, f), "")
-		return
+	if v.api.FailInBody != nil {
+		if answer, ok := v.api.FailInBody(f); ok {
+			v.send(answer, "")
+			return
+		}
 	}
-	v.exchange.Status = f.status
+	v.exchange.Status = f.Status
 	v.record(v.exchange)
-	if v.api != geminiWire && v.request.host != HostGemini {
-		f.setRetryHeaders(v.w.Header())
+	if !v.api.Dialect.WaitInBody {
+		f.SetRetryHeaders(v.w.Header())
 	}
-	writeJSON(v.w, f.status, encode(v.dialect().errorBody(f)))
+	provider.WriteJSON(v.w, f.Status, provider.Encode(v.api.Dialect.ErrorBody(f)))
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/bindertest/internal/provider"
+	"github.com/toolcrib/toolcrib/binder/bindertest/internal/provider/responses"
 )
 
 // ServerOptions configure a [Server]. The zero value and nil are the defaults.
@@ -24,9 +26,6 @@ type ServerOptions struct {
 	SchemaDir string
 	// RetryAfter is the wait that [FaultRateLimit] asks for.
 	RetryAfter time.Duration
-	// Host is whom the server plays on Chat Completions. By default the model's name decides:
-	// Gemini for gemini-*, Mistral for its families, Groq for gpt-oss, and otherwise OpenAI.
-	Host Host
 
 	// ContextWindow, if set, is the most tokens that a request may have. A longer one is
 	// refused in the provider's own words, as are those that the next two options pick.
@@ -60,7 +59,9 @@ type ServerOptions struct {
 // does not reach the script. The rules cover tool names and schemas, the pairing of calls and
 // results, the placement of tool changes, references, the choice of tools, beta headers, cache
 // markers, images, and the replay of reasoning. Some depend on the model's name, as they do at
-// the provider: use a real one, such as claude-opus-5-5 or gemini-3-pro. Signatures made by one
+// the provider: use a real one, such as claude-opus-5-5 or gemini-3-pro. On Chat Completions
+// the name also decides whom the server plays: Gemini for gemini-*, Mistral for its families,
+// Groq for gpt-oss, and otherwise OpenAI. Signatures made by one
 // Server verify on any other, except between the Gemini API and Google Cloud.
 //
 // # Tokens and the cache
@@ -83,12 +84,12 @@ type Server struct {
 
 	script  Script
 	options ServerOptions
-	cache   *promptCache
-	ids     callNumbers
+	cache   *provider.PromptCache
+	ids     provider.CallNumbers
 	http    *httptest.Server
 	closed  chan struct{}
 	closing sync.Once
-	memory  responsesMemory
+	memory  responses.Memory
 
 	mu        sync.Mutex
 	exchanges []Exchange
@@ -115,7 +116,7 @@ func NewServer(script Script, options *ServerOptions) *Server {
 	if options != nil {
 		s.options = *options
 	}
-	s.cache = newPromptCache(s.options.CountTokens, s.options.MinCacheTokens)
+	s.cache = provider.NewPromptCache(s.options.CountTokens, s.options.MinCacheTokens)
 	s.http = httptest.NewServer(http.HandlerFunc(s.serve))
 	s.URL = s.http.URL
 	return s

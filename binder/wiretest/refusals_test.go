@@ -83,16 +83,12 @@ func generate(ctx context.Context, model binder.Model, stream bool, parts ...cat
 }
 
 func TestFullContextAndRefusedImageAreKnownOnEveryServer(t *testing.T) {
-	servers := map[bindertest.Host][]target{"": slices.Concat(apis, demanding)}
-	for _, host := range []bindertest.Host{bindertest.HostLlamaCpp, bindertest.HostVLLM, bindertest.HostOllama} {
-		servers[host] = []target{chat}
-	}
-	for host, targets := range servers {
-		server := testserver.Start(t, nil, &bindertest.ServerOptions{Host: host, ContextWindow: 500, RefuseImage: func([]byte) bool { return true }})
+	server := testserver.Start(t, nil, &bindertest.ServerOptions{ContextWindow: 500, RefuseImage: func([]byte) bool { return true }})
+	for host, targets := range map[string][]target{"": slices.Concat(apis, demanding), "/llama.cpp": {chat}, "/vLLM": {chat}, "/Ollama": {chat}} {
 		for _, w := range targets {
 			for want, part := range map[error]catalog.Part{binder.ErrContextFull: catalog.Text(strings.Repeat("word ", 999)), binder.ErrImageRefused: picture(t, 1)} {
 				for _, stream := range []bool{false, true} {
-					err := generate(t.Context(), w.connect(server.URL, http.DefaultClient, 0), stream, part)
+					err := generate(t.Context(), w.connect(server.URL+host, http.DefaultClient, 0), stream, part)
 					if wantFault(t, err, binder.FaultRejected); !errors.Is(err, want) {
 						t.Errorf("%s %s: %v, want %v", host, w.model, err, want)
 					}
