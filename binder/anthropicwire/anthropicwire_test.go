@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/anthropicwire"
+	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/internal/testkit/canned"
@@ -274,4 +275,21 @@ func TestResumptionCarriesItsToken(t *testing.T) {
 		got = append(got, req.Body.Get("resumption").Raw)
 	}
 	testkit.Equal(t, got, []string{`{"type":"enabled"}`, `{"type":"enabled","token":"one"}`, `{"type":"enabled","token":"two"}`, ""})
+}
+
+func TestATurnThatMeetsItsLimitsIsResumedAsOneReply(t *testing.T) {
+	for _, onText := range []func(context.Context, string){nil, func(context.Context, string) {}} {
+		// The schema that testserver checks against is older than resumption.
+		server := bindertest.NewServer(bindertest.Replies(
+			bindertest.Reply{Text: "One, two", Think: true, Fault: bindertest.FaultTokenLimit},
+			bindertest.Reply{Text: " two,", Fault: bindertest.FaultServerTimeout},
+			bindertest.Say(" three."),
+		), nil)
+		t.Cleanup(server.Close)
+		request := params{Betas: []anthropic.AnthropicBeta{"resumption-2026-10-08"}}
+		request.SetExtraFields(map[string]any{"resumption": map[string]any{"type": "enabled"}})
+		client := anthropic.NewClient(option.WithoutEnvironmentDefaults(), option.WithAPIKey("key"), option.WithBaseURL(server.URL))
+		loop := binder.Loop{Model: anthropicwire.New(client, opus, &anthropicwire.Options{Request: request}), OnText: onText}
+		testkit.Equal(t, run(t, loop, new(binder.Conversation)).Text, "One, two, three.")
+	}
 }

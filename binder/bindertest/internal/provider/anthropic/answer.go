@@ -14,6 +14,7 @@ type writer struct {
 }
 
 func (r *reader) answer(reply scripted.Reply, u provider.Usage) provider.Response {
+	reply, details := r.pause(reply)
 	w := writer{content: []object{}}
 	counts := object{
 		"input_tokens":                u.Input - u.Cached - u.Written,
@@ -50,7 +51,7 @@ func (r *reader) answer(reply scripted.Reply, u provider.Usage) provider.Respons
 		w.finish(provider.With(block, object{"input": provider.AsObject(c.Arguments)}))
 	}
 
-	stop := object{"stop_reason": stopReason(reply), "stop_sequence": nil, "stop_details": nil}
+	stop := object{"stop_reason": stopReason(reply), "stop_sequence": nil, "stop_details": details}
 	w.emit("message_delta", object{"delta": stop, "usage": counts})
 	w.emit("message_stop", object{})
 	w.Body = provider.With(provider.With(start, stop), object{"content": w.content, "usage": counts})

@@ -21,6 +21,7 @@ func Open(req *provider.Request) provider.Endpoint {
 var dialect = provider.Dialect{
 	ContextFull: "prompt is too long: %[1]d tokens > %[2]d maximum",
 	BadImage:    "Could not process image",
+	ImageCode:   "media_processing_failed",
 	BadTool:     "%[1]s.custom.input_schema: JSON schema is invalid. It must match JSON Schema draft 2020-12.",
 	ErrorBody:   func(f provider.Failure) any { return errorBody(f) },
 }

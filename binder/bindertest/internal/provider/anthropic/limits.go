@@ -33,7 +33,7 @@ func (r *reader) checkImageSizes() {
 	}
 	for _, image := range images {
 		if image.LongerSide() > limit {
-			r.Reject("At least one of the image dimensions exceed max allowed size%s: %d pixels", scope, limit)
+			r.RejectAs("image_dimensions_too_large", "At least one of the image dimensions exceed max allowed size%s: %d pixels", scope, limit)
 		}
 	}
 }

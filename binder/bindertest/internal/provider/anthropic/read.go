@@ -132,7 +132,9 @@ func (r *reader) readMessages(messages []gjson.Result) {
 			r.readBlock(fmt.Sprintf("%s.content.%d", at, j), role, block, j == 0)
 		}
 	}
-	r.Settled("the end of messages")
+	if !r.checkResumption(previous == scripted.RoleAssistant) { // A turn that is resumed may have made calls already.
+		r.Settled("the end of messages")
+	}
 }
 
 // checkOrder applies the rules on which role may follow which. Adjacent messages of one role

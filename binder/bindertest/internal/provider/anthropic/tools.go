@@ -46,6 +46,9 @@ func (r *reader) readTools() {
 	if r.late > 0 && r.eager == 0 {
 		r.Reject("At least one tool must have defer_loading=false. All tools cannot be deferred.")
 	}
+	for _, name := range r.Body.Get("tools.#.url_sources.client_tool_results.tools.#.name|@flatten").Array() {
+		r.resolve("url_sources", name.Str, r.declared)
+	}
 	s := block.Segment("tools")
 	s.Breakpoint = breakpoint
 	r.bind(s)
@@ -82,6 +85,9 @@ func (r *reader) readChange(at, kind string, tool gjson.Result) provider.Segment
 	byValue := tool.Get("type").Str == "tool_definition"
 	if !slices.Contains(r.betas, inlineToolsBeta) && (byValue || !slices.Contains(r.betas, toolChangesBeta)) {
 		r.Reject("%s: this %s block needs the header anthropic-beta: %s", at, kind, inlineToolsBeta)
+	}
+	if byValue && r.OnCloud {
+		r.Reject("%s: Vertex AI takes a tool in a message only by reference", at)
 	}
 	var d definition
 	if byValue && kind == "tool_addition" {

@@ -40,6 +40,7 @@ func (r *reader) read() {
 		r.Push(c.Segment("system"))
 	}
 	r.readTools(body.Get("tools").Array())
+	r.checkHostedTools(body)
 	r.readCallingConfig(field(field(body, "toolConfig"), "functionCallingConfig"))
 	r.readContents(body.Get("contents").Array())
 }

@@ -39,6 +39,23 @@ func (r *reader) readTools(tools []gjson.Result) {
 	r.Push(block.Segment("tools"))
 }
 
+// checkHostedTools applies the rule for hosted tools beside functions, which comes from users' reports.
+func (r *reader) checkHostedTools(body gjson.Result) {
+	shown := field(field(body, "toolConfig"), "includeServerSideToolInvocations")
+	hosted := false
+	for _, tool := range body.Get("tools").Array() {
+		for kind, value := range tool.ForEach {
+			hosted = hosted || value.IsObject() && !sameField(kind.Str, "computerUse")
+		}
+	}
+	switch {
+	case r.OnCloud && shown.Exists():
+		r.Reject(`Invalid JSON payload received. Unknown name "includeServerSideToolInvocations" at 'tool_config': Cannot find field.`)
+	case !r.OnCloud && hosted && len(r.Definitions) > 0 && !shown.Bool():
+		r.Reject("Please enable tool_config.include_server_side_tool_invocations to use Built-in tools with Function calling.")
+	}
+}
+
 func (r *reader) readDeclaration(at string, declaration gjson.Result) scripted.Tool {
 	r.checkFields(at, declaration, "name description parameters parametersJsonSchema response responseJsonSchema behavior")
 	t := scripted.Tool{Name: declaration.Get("name").Str, Description: declaration.Get("description").Str}
