@@ -47,3 +47,28 @@ func ExampleBuilder_ImportJSON() {
 	// files/read files__read
 	// [catalog: tool "files/odd": schema: the root must be an object, not string]
 }
+
+func ExampleBuilder_Supply() {
+	type tenantKey struct{}
+	type query struct {
+		Tenant string `json:"tenant"`
+		APIKey string `json:"api_key"`
+	}
+	orders := catalog.Func("list_orders", "List orders.", func(_ context.Context, q query) (string, error) {
+		return "No orders for " + q.Tenant + ".", nil
+	})
+	key := "not-a-real-key"
+
+	cat, err := catalog.NewBuilder().Add("shop", orders).
+		Supply("shop", "tenant", func(ctx context.Context) (any, error) { return ctx.Value(tenantKey{}), nil }).
+		Supply("shop", "api_key", catalog.Constant(key)).
+		Build()
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	tool := cat.Lookup("shop/list_orders")
+	result, err := tool.Call(context.WithValue(context.Background(), tenantKey{}, "acme"), []byte(`{}`))
+	fmt.Println(result.Parts[0].Text, err)
+	// Output: No orders for acme. <nil>
+}

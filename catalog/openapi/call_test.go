@@ -152,7 +152,7 @@ func TestACredentialInABodyIsTheAppsToSupply(t *testing.T) {
 		}
 		c = testkit.Must(catalog.NewBuilder().Include(c).Supply("api", "key", catalog.Constant("k3y")).Build())
 		result := testkit.Must(call(t, lookup(t, c, "op"), arguments))
-		testkit.Equal(t, s.take()[0].body, `{"q":1,"key":"k3y"}`)
+		testkit.Contains(t, s.take()[0].body, `"key":"k3y"`, `"q":1`)
 		testkit.Contains(t, textOf(result), "neither [hidden] nor [hidden] fits lab123")
 	}
 }

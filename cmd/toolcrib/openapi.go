@@ -16,7 +16,7 @@ import (
 
 // openapiFlags name the HTTP APIs whose operations are tools.
 type openapiFlags struct {
-	OpenAPI []string `group:"Catalog" name:"openapi" sep:"none" placeholder:"NAME=FILE" help:"An OpenAPI or Swagger document, as the source NAME. Calls take their settings from TOOLCRIB_OPENAPI_<NAME>_URL, _TOKEN and _HEADERS. May be repeated."`
+	OpenAPI []string `group:"Catalog" name:"openapi" sep:"none" placeholder:"NAME=FILE" help:"An OpenAPI or Swagger document, as the source NAME. Calls take their settings from TOOLCRIB_OPENAPI_<NAME>_URL, _TOKEN, _HEADERS and _ARGUMENTS. May be repeated."`
 }
 
 // An api is the value of one --openapi flag.
@@ -66,6 +66,9 @@ func (f *openapiFlags) readAPIs(searchOnly bool) (*catalog.Catalog, error) {
 			if opts.Headers, err = a.headers(); err != nil {
 				return nil, err
 			}
+			if err := a.supplyArguments(b); err != nil {
+				return nil, err
+			}
 		}
 		cat, err := openapi.Load(a.name, a.path, opts)
 		if errors.Is(err, openapi.ErrNoBaseURL) {
@@ -98,6 +101,21 @@ func (a api) headers() (map[string]string, error) {
 		headers["Authorization"] = "Bearer " + strings.TrimPrefix(token, "Bearer ")
 	}
 	return headers, nil
+}
+
+// supplyArguments reads from the environment the arguments that are not the model's to set. Its errors show no value.
+func (a api) supplyArguments(b *catalog.Builder) error {
+	for line := range strings.Lines(os.Getenv(a.variable("ARGUMENTS"))) {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		name, value, _ := strings.Cut(line, "=")
+		if name, value = strings.TrimSpace(name), strings.TrimSpace(value); value == "" || !apiName.MatchString(strings.TrimLeft(name, "_")) {
+			return fmt.Errorf(`%s takes one "name=value" on each line`, a.variable("ARGUMENTS"))
+		}
+		b.Supply(a.name, name, catalog.Constant(value))
+	}
+	return nil
 }
 
 // callableAPIs returns the APIs' tools, ready to call and with tuning laid over

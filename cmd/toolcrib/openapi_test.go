@@ -58,6 +58,7 @@ func TestAPIsAreCalledWithSettingsFromTheEnvironment(t *testing.T) {
 	t.Setenv("TOOLCRIB_OPENAPI_MY_PETS_URL", server.URL+"/v1")
 	t.Setenv("TOOLCRIB_OPENAPI_MY_PETS_TOKEN", "hunter2\n")
 	t.Setenv("TOOLCRIB_OPENAPI_MY_PETS_HEADERS", "X-Other: a:b\r\nx-tenant: 7\r\n")
+	t.Setenv("TOOLCRIB_OPENAPI_MY_PETS_ARGUMENTS", "id = 3\r\n")
 	apis, err := flags.callableAPIs(con, catalog.Tuning{})
 	if err != nil {
 		t.Fatal(err)
@@ -69,7 +70,7 @@ func TestAPIsAreCalledWithSettingsFromTheEnvironment(t *testing.T) {
 	}
 	later, _ := catalog.NewBuilder().Import("notes", catalog.Tool{Name: "read"}).Build()
 	servers.Replace(later)
-	result, err := both.Catalog().Lookup("my-pets/getPet").Call(t.Context(), []byte(`{"id":"3"}`))
+	result, err := both.Catalog().Lookup("my-pets/getPet").Call(t.Context(), []byte(`{}`))
 	if err != nil || !result.Equal(catalog.TextResult("/v1/pets/3 7 true")) || both.Catalog().Lookup("notes/read") == nil {
 		t.Errorf("got %v and %v, with %d tools", result, err, both.Catalog().Len())
 	}

@@ -2,7 +2,6 @@ package execute
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -25,19 +24,19 @@ func errorResult(text string) catalog.Result {
 
 // fit returns what the model reads of a result.
 func (x *Executor) fit(call *Call, result catalog.Result) wire.Result {
-	parts := result.Parts
-	if len(parts) == 0 {
+	if len(result.Parts) == 0 {
 		// Structured content is for programs, but it is better than nothing to read.
-		parts = []catalog.Part{catalog.Text(gjson.GetBytes(result.MCP(), "structuredContent").Raw)}
+		form := result.MCP()
+		result.Parts = []catalog.Part{catalog.Text(gjson.GetBytes(form, "structuredContent").Raw)}
+		result = result.WithMCP(form)
 	}
-	return wire.Result{CallID: call.Call.ID, Parts: fitResult(parts, x.MaxResultBytes), IsError: result.IsError}
+	return wire.Result{CallID: call.Call.ID, Parts: acceptable(result.Fit(x.MaxResultBytes).Parts), IsError: result.IsError}
 }
 
-// fitResult returns a copy of a result's parts that providers accept, never
-// empty and with at most room bytes of the tool's text.
-func fitResult(parts []catalog.Part, room int) []catalog.Part {
+// acceptable returns a copy of a result's parts that providers accept, which is never empty.
+func acceptable(parts []catalog.Part) []catalog.Part {
 	var fit []catalog.Part
-	cut, images := 0, 0
+	images := 0
 	for _, p := range parts {
 		if p.IsImage() {
 			images++
@@ -51,19 +50,9 @@ func fitResult(parts []catalog.Part, room int) []catalog.Part {
 			}
 			p = catalog.Text(fmt.Sprintf(textImageLeftOut, err))
 		}
-		kept := plain.Cut(p.Text, room)
-		room -= len(kept)
-		if lost := len(p.Text) - len(kept); lost > 0 {
-			kept = strings.Clone(kept) // The copy lets the memory of the rest go.
-			cut += lost
-			room = 0
-		}
-		if p = catalog.Text(plain.Valid(kept)); !transcript.Blank(p) {
+		if p = catalog.Text(plain.Valid(p.Text)); !transcript.Blank(p) {
 			fit = append(fit, p)
 		}
-	}
-	if cut > 0 {
-		fit = append(fit, catalog.Text(fmt.Sprintf(textResultCut, cut)))
 	}
 	if fit == nil {
 		fit = []catalog.Part{catalog.Text(textNoOutput)}

@@ -25,7 +25,6 @@ const (
 	textRefused       = "Not run: approval was refused."
 	textSuperseded    = "Not run: the user wrote again first."
 	textImageLeftOut  = "[an image was left out: %v]"
-	textResultCut     = "[cut here: %d more bytes; ask for less]"
 	textDispatchShape = `wire.Call ` + portable.CallTool + ` with {"name": "<tool>", "arguments": {...}}, where arguments is an object.`
 )
 
