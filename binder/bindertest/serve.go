@@ -28,9 +28,9 @@ func (s *Server) serve(w http.ResponseWriter, hr *http.Request) {
 	v.exchange = Exchange{Path: hr.URL.Path, Header: hr.Header.Clone(), Body: body, Status: http.StatusOK}
 	api, route := findRoute(hr)
 	v.request.Route, v.request.Header = route, v.exchange.Header
-	v.request.Push(provider.Segment{Key: provider.Hash(string(api)), Joined: true}) // APIs do not share a cache
 	v.request.Parse(body)
 	v.api = s.open(api, v.request)
+	v.request.Push(provider.Segment{Key: provider.Hash(v.api.SchemaFile), Joined: true}) // APIs do not share a cache
 	switch {
 	case api == "":
 		v.fail(provider.Failure{Status: http.StatusNotFound, Message: fmt.Sprintf("Invalid URL (%s %s)", hr.Method, hr.URL.EscapedPath())})
