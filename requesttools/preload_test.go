@@ -24,9 +24,9 @@ func TestPreloadIsStricterWhereAChangeCostsALongPromptItsCache(t *testing.T) {
 		before, second string
 		want           []string
 	}{
-		"early in a conversation":  {binder.ModeAppend, "Hello.", doubtful, []string{"vectorSearch"}},
+		"early in a conversation":  {binder.ModeAppend, "Hello.", doubtful, []string{"vectorSearch", "run_query"}},
 		"late":                     {binder.ModeAppend, long, doubtful, nil},
-		"late, but beyond doubt":   {binder.ModeAppend, long, certain, []string{"merge_pull_request"}},
+		"late, but beyond doubt":   {binder.ModeAppend, long, certain, []string{"merge_pull_request", "close_issue", "create_issue"}},
 		"late, and the cache kept": {binder.ModePositional, long, doubtful, []string{"vectorSearch"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -42,10 +42,10 @@ func TestARunnerUpAloneDoesNotCostALongPromptItsCache(t *testing.T) {
 	fresh := newChat(t, padded(office(), 50), &requesttools.Options{Preload: true})
 	testkit.Equal(t, fresh.run(request).loaded(), []string{"close_issue", "create_issue"})
 
-	late := newChat(t, padded(office(), 50), &requesttools.Options{Preload: true})
+	late := newChat(t, padded(office(), 50).Add("desk", tool("close_ticket", "Close a ticket or an issue.")), &requesttools.Options{Preload: true})
 	late.mode = binder.ModeAppend
-	late.run(strings.Repeat("Lorem ipsum. ", 5000), search("close_issue"))
-	testkit.Equal(t, late.run(request).loaded(), []string{"close_issue"})
+	before := late.run(strings.Repeat("Lorem ipsum. ", 5000), search("close_issue")).loaded()
+	testkit.Equal(t, late.run("Close the issue.").loaded(), before)
 }
 
 func TestThePreloadThresholdAndTheBudgetCanBeSet(t *testing.T) {

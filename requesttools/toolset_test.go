@@ -47,7 +47,8 @@ func TestPreloadSavesTheRoundTripAndLeavesAHaikuAlone(t *testing.T) {
 	opts := &requesttools.Options{Preload: true}
 	c := newChat(t, padded(office(), 50), opts).run("Merge the pull request.", call("merge_pull_request"))
 	testkit.Equal(t, c.results(), []string{"ran merge_pull_request"})
-	testkit.Equal(t, c.run("Now run a SQL query for the orders placed on Monday.").loaded(), []string{"merge_pull_request", "run_query"})
+	testkit.Equal(t, c.run("Now run a SQL query for the orders placed on Monday.").loaded(),
+		[]string{"merge_pull_request", "close_issue", "create_issue", "run_query"})
 	testkit.Equal(t, newChat(t, padded(office(), 50), opts).run("Write a haiku about compilers.").loaded(), nil)
 }
 

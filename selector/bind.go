@@ -2,8 +2,6 @@ package selector
 
 import (
 	"slices"
-
-	"github.com/toolcrib/toolcrib/selector/internal/scoring"
 )
 
 const (
@@ -14,30 +12,25 @@ const (
 	maxOutside   = 3
 )
 
-// matches returns the best tools. With onlyNamed, none is bound that was not named.
-func (s *search) matches(onlyNamed bool) []Match {
+// pickMatches finds the best tools. With onlyNamed, none is bound that was not named.
+func (s *search) pickMatches(onlyNamed bool) {
 	s.gather()
 	s.rank()
-	if len(s.ranked) == 0 {
-		return nil
-	}
-	matches := make([]Match, len(s.ranked))
-	for i, c := range s.ranked {
-		matches[i] = Match{Tool: s.tool(c.doc), Score: float64(c.score), Bound: c.named}
+	for _, c := range s.ranked {
+		match := Match{Tool: s.tool(c.doc), Score: float64(c.score), Bound: c.named}
 		if s.query.Explain {
-			matches[i].Why = s.explain(c)
+			match.Why = s.explain(c)
 		}
+		s.picks = append(s.picks, pick{Match: match, doc: c.doc, named: c.named, leads: c.leads})
 	}
 	if !onlyNamed {
-		s.applyCutOff(matches)
-		s.applyBudget(matches)
+		s.applyCutOff(s.picks)
 	}
-	s.addConfidence(matches)
-	return matches
+	s.addConfidence(s.picks)
 }
 
 // applyCutOff binds the best tool for each need, and the tools that come near the best and are not weak.
-func (s *search) applyCutOff(matches []Match) {
+func (s *search) applyCutOff(matches []pick) {
 	// A weak match sets no cut-off, or a tool that shares only a verb could keep out the one good match.
 	var floor float32
 	for _, c := range s.ranked {
@@ -73,44 +66,13 @@ func (s *search) judge(text, doc int) Strength {
 	return s.assessment.Strength(text, doc)
 }
 
-// applyBudget unbinds the runners-up whose definitions do not fit in the query's tokens.
-// The tools that the text names, and the best for each need, stay bound whatever they cost.
-func (s *search) applyBudget(matches []Match) {
-	left := s.query.MaxTokens
-	first := slices.IndexFunc(matches, func(m Match) bool { return m.Bound })
-	essential := func(i int) bool { return i == first || s.ranked[i].named || s.ranked[i].leads }
-	for i, m := range matches {
-		if m.Bound && essential(i) {
-			left -= s.cost(s.ranked[i].doc)
-		}
-	}
-	for i, m := range matches {
-		if !m.Bound || essential(i) {
-			continue
-		}
-		if cost := s.cost(s.ranked[i].doc); cost <= max(left, 0) {
-			left -= cost
-		} else {
-			matches[i].Bound = false
-		}
-	}
-}
-
-// cost estimates the tokens that binding a tool adds to a request.
-func (s *search) cost(doc int) int {
-	if s.free(doc) {
-		return 0
-	}
-	return scoring.Tokens(s.tool(doc).Definition())
-}
-
 // outside returns the tools that lack the query's tags and match much better than any that has them.
 func (s *search) outside() []Match {
 	if len(s.tagged) == 0 {
 		return nil
 	}
 	inside := s.needs[0].best
-	hits := s.bestOf(s.request.Scores[0], shortlist{
+	hits := s.bestOf(s.rows[0], shortlist{
 		size: maxOutside, floor: outsideRatio * inside, share: cutOff,
 		allows: func(doc int) bool { return !s.inTags(doc) && !inSet(s.named, doc) && s.visible(doc) },
 	})

@@ -33,7 +33,7 @@ type candidate struct {
 	fits []float32
 	// intent is what the tool does, and is left unknown if it is named.
 	intent words.Intent
-	// unwanted says that it deletes, where the text asks for something else.
+	// unwanted says that it deletes where the text asks for something else, or that it is a stranger to a follow-up.
 	unwanted bool
 
 	// The remaining fields are filled in when the candidates are ranked.
@@ -54,20 +54,19 @@ func (s *search) gather() {
 		s.marks[doc] = 1
 	}
 	depth := min(s.query.Limit, s.size) + spareCandidates
-	for t, row := range s.request.Scores {
+	for t, row := range s.rows {
 		wanted := shortlist{size: depth, allows: s.eligible}
 		if t > 0 {
 			// A clause is short, so many tools tie for it. One that is far behind the best gains too little from it.
 			wanted.size, wanted.share = max(depth, minClauseCandidates), cutOff
 		}
-		for _, h := range s.bestOf(row, wanted) {
-			if s.marks[h.doc] == 0 {
-				s.marks[h.doc], s.docs = 1, append(s.docs, h.doc)
-			}
-		}
+		s.putForward(row, wanted)
+	}
+	if len(s.inUse) > 0 {
+		s.putForward(s.rows[0], shortlist{size: depth, allows: func(doc int) bool { return s.isInUse(doc) && s.eligible(doc) }})
 	}
 
-	texts := len(s.request.Scores)
+	texts := len(s.rows)
 	s.fits, s.candidates = zeroed(s.fits, len(s.docs)*texts), zeroed(s.candidates, len(s.docs))
 	s.ranked = s.ranked[:0]
 	for i, doc := range s.docs {
@@ -77,12 +76,21 @@ func (s *search) gather() {
 		if !c.named {
 			c.intent = traits.intent
 		}
-		for t, row := range s.request.Scores {
+		for t, row := range s.rows {
 			if row[doc] > 0 { // This also keeps out a NaN.
 				c.fits[t] = row[doc]
 			}
 		}
 		s.ranked = append(s.ranked, c)
+	}
+}
+
+// putForward adds the documents of a shortlist to s.docs, unless they are marked as being there.
+func (s *search) putForward(row []float32, wanted shortlist) {
+	for _, h := range s.bestOf(row, wanted) {
+		if s.marks[h.doc] == 0 {
+			s.marks[h.doc], s.docs = 1, append(s.docs, h.doc)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/toolcrib/toolcrib/internal/words"
 	"github.com/toolcrib/toolcrib/selector/internal/scoring"
 )
 
@@ -17,12 +18,15 @@ const usualTokens = 160
 // Examples are worded as people talk, so they bring a tool nearer to any message, small talk included.
 const exampleDoubt = 0.15
 
+// inUseEvidence is what evidence counts for in a source in use, where a match is seldom one of chance.
+const inUseEvidence = 2
+
 // addConfidence says which of the bound matches are fit to be preloaded.
 //
 // A tool that is not needed costs one definition, and one that is missed costs a whole request. So the question is
 // not whether each match is right, but whether the text calls for a tool at all. If it does, every match that comes
 // near enough to the best is worth its definition.
-func (s *search) addConfidence(matches []Match) {
+func (s *search) addConfidence(matches []pick) {
 	sure := s.confidenceOfRequest(matches)
 	var bestMerit float32
 	for _, c := range s.ranked {
@@ -53,13 +57,28 @@ func (s *search) worthOfRunnerUp(c *candidate, bestMerit float32) float64 {
 	return math.Pow(share, size)
 }
 
-// confidenceOfRequest returns how sure it is that the text calls for a tool. The first bound match decides.
-func (s *search) confidenceOfRequest(matches []Match) float64 {
-	first := slices.IndexFunc(matches, func(m Match) bool { return m.Bound })
-	if first < 0 || s.splitter.IsFollowUp(s.request.Texts[0]) {
+// confidenceOfRequest returns how sure it is that the text calls for a tool. The first bound match decides, and the
+// first from outside the sources in use, which the context may have pushed down.
+func (s *search) confidenceOfRequest(matches []pick) (sure float64) {
+	first := slices.IndexFunc(matches, func(m pick) bool { return m.Bound })
+	if first < 0 {
 		return 0
 	}
-	best := s.ranked[first]
+	inUse := s.isInUse(matches[first].doc)
+	if s.splitter.IsFollowUp(s.request.Texts[0]) && (!inUse || s.intent == words.Unknown) {
+		return 0
+	}
+	if sure = s.confidenceOfCandidate(s.ranked[first]); !inUse {
+		return sure
+	}
+	sure = scoring.Confidence(inUseEvidence * scoring.Evidence(sure))
+	if other := slices.IndexFunc(matches, func(m pick) bool { return m.Bound && !s.isInUse(m.doc) }); other >= 0 {
+		sure = max(sure, s.confidenceOfCandidate(s.ranked[other]))
+	}
+	return sure
+}
+
+func (s *search) confidenceOfCandidate(best *candidate) float64 {
 	sure := s.confidence(0, best.doc)
 	if best.clause > 0 {
 		// The request may be one clause of a long message. But the more clauses there are, the likelier it is that one

@@ -28,6 +28,7 @@ func (s *search) weighIntents() {
 	var buf [maxTexts]words.Intent
 	intents := buf[:len(s.request.Texts)]
 	s.readIntents(intents)
+	s.intent = intents[0]
 	if !slices.ContainsFunc(s.ranked, func(c *candidate) bool { return c.intent > words.Read }) {
 		return
 	}

@@ -8,53 +8,13 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/words"
 )
-
-// layer is the tools of one catalog, and the exact names that they go by.
-type layer struct {
-	first  int // the document number of tools[0]
-	tools  []*catalog.Entry
-	traits []traits  // one for each tool
-	names  directory // IDs, wire names, original names and given aliases
-	groups directory // sources and given tags
-}
-
-// traits are what the selector's own rules need to know about a tool.
-type traits struct {
-	source   int // the document number of the layer's first tool from the same source
-	intent   words.Intent
-	examples int // how many example requests it has
-}
 
 // directory maps the key of a name to its documents, in rising order.
 type directory struct {
 	docs    map[string][]int
 	longest int // key, in bytes
-}
-
-func newLayer(first int, tools []*catalog.Entry) *layer {
-	l := &layer{first: first, tools: tools, traits: make([]traits, len(tools))}
-	sources := map[string]int{}
-	var splitter words.Splitter
-	l.names.docs, l.groups.docs = make(map[string][]int, 2*len(tools)), map[string][]int{}
-	for i, tool := range tools {
-		if _, ok := sources[tool.Source()]; !ok {
-			sources[tool.Source()] = first + i
-		}
-		hints := tool.Hints()
-		l.traits[i] = traits{
-			source:   sources[tool.Source()],
-			intent:   splitter.ToolIntent(tool.Name(), tool.Definition().Description),
-			examples: len(hints.Examples) + len(tool.Generated().Examples),
-		}
-		l.names.add(first+i, tool.ID(), tool.Name(), tool.Definition().Name)
-		l.names.add(first+i, hints.Aliases...)
-		l.groups.add(first+i, tool.Source())
-		l.groups.add(first+i, hints.Tags...)
-	}
-	return l
 }
 
 func (d *directory) add(doc int, names ...string) {

@@ -31,8 +31,8 @@ type Query struct {
 	Tags []string
 	// Limit is the most matches to return. Zero means [DefaultLimit].
 	Limit int
-	// MaxTokens is the budget for the definitions of the bound matches, at four bytes to a token. Tools that the
-	// text names, and the best match for each need, are bound even beyond it. Zero means [DefaultMaxTokens].
+	// MaxTokens is the budget for the definitions of [Result.Tools], at four bytes to a token. [Selector.Select] passes
+	// it only for its best match and for tools that the text names. Zero means [DefaultMaxTokens].
 	MaxTokens int
 	// Visible reports the tools that the caller may know about. The others take no slot, set no scale and
 	// make no tag known. Nil means all. It is asked only about candidates, perhaps more than once.
@@ -40,6 +40,10 @@ type Query struct {
 	// Free reports the tools that the model has anyway. They are reported and set the cut-off like any
 	// other, but count towards neither Limit nor MaxTokens. Nil means none.
 	Free catalog.Filter
+	// Context is what the conversation has shown so far.
+	Context Context
+	// GroupPage says which [MaxGroup] tools of a large group to list, counting from 1. Zero means the first.
+	GroupPage int
 	// Explain fills in each match's Why.
 	Explain bool
 }
@@ -48,10 +52,12 @@ type Query struct {
 type Result struct {
 	// Matches holds the best tools, best first, whether bound or not.
 	Matches []Match
+	// Companions are bound along with the matches, and count towards MaxTokens but not Limit.
+	Companions []Companion
 	// Outside holds up to three tools that lack the query's tags but match much better than any that has
 	// them. They are never bound.
 	Outside []Match
-	// Group lists the first [MaxGroup] visible tools, in catalog order, of the groups that a query asked for
+	// Group lists one page of the visible tools, in catalog order, of the groups that a query asked for
 	// with known tags and no text, or with text that is just a tag or source. A group that fits within Limit
 	// is also in Matches, bound.
 	Group []*catalog.Entry
@@ -59,6 +65,28 @@ type Result struct {
 	GroupSize int
 	// Degraded is why the ranker answered with a fallback, or nil.
 	Degraded error
+}
+
+// Tools returns all the tools to give to the model: the bound matches, best first, and then their companions.
+func (r Result) Tools() (tools []*catalog.Entry) {
+	for _, m := range r.Matches {
+		if m.Bound {
+			tools = append(tools, m.Tool)
+		}
+	}
+	for _, c := range r.Companions {
+		tools = append(tools, c.Tool)
+	}
+	return tools
+}
+
+// A Companion is a tool that the task is likely to take, though the text does not ask for it. It is a plain value.
+type Companion struct {
+	Tool *catalog.Entry
+	// For is the tool that needs it. It is nil for one that comes from a source in use.
+	For *catalog.Entry
+	// Why is the reason, for people to read, such as "finds server_id". Its wording may change.
+	Why string
 }
 
 // Match is one tool of a [Result]. It is a plain value.

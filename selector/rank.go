@@ -41,6 +41,7 @@ type need struct {
 func (s *search) rank() {
 	s.weighIntents()
 	s.weighQualifiers()
+	s.settleFollowUp()
 	s.findLeaders()
 	s.findMerits()
 	several := len(s.needs) > 1

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/words"
 )
 
@@ -24,6 +23,14 @@ type search struct {
 	key    []byte
 	cells  []float32 // behind request.Scores
 
+	inUse      []int        // the sources in use, the latest first
+	lastCalled int          // the document of the last tool that was called, if any source is in use
+	rows       [][]float32  // the ranker's scores, weighed by the context
+	weighed    []float32    // behind rows, if they differ from the ranker's
+	intent     words.Intent // that of the whole text
+	picks      []pick
+	taken      []int // the documents that the budget has been spent on
+
 	splitter   words.Splitter
 	hits       []hit
 	docs       []int       // the candidates' documents
@@ -36,16 +43,29 @@ type search struct {
 }
 
 func (s *search) run(ctx context.Context) (Result, error) {
-	own := strings.TrimSpace(s.query.Text)
+	result, found, err := s.find(ctx, s.query.Text)
+	if err != nil {
+		return Result{}, err
+	}
+	if len(s.inUse) > 0 && len(found.picks) > 0 {
+		found.further = s.furtherMatches(found)
+	}
+	return s.complete(result, found, false), nil
+}
+
+// find returns the matches for a text, and a result that has everything but its tools.
+// The matches are valid until the next call.
+func (s *search) find(ctx context.Context, own string) (Result, findings, error) {
+	own = strings.TrimSpace(own)
 	invented := s.applyTags()
-	s.named = s.named[:0]
+	s.named, s.picks, s.rows = s.named[:0], s.picks[:0], s.rows[:0]
 	onlyNames := s.findNames(own)
 	s.named = sortedSet(s.named)
 
 	var result Result
 	if s.findGroup(own) {
-		if result = s.listGroup(s.group); len(result.Matches) > 0 {
-			return result, nil
+		if result = s.listGroup(s.group); len(s.picks) > 0 {
+			return result, findings{picks: s.picks}, nil
 		}
 		// A group's name alone gives no ground to prefer five of its tools to the rest, but invented tags do.
 		if onlyNames = own != "" && invented == ""; !onlyNames {
@@ -57,13 +77,17 @@ func (s *search) run(ctx context.Context) (Result, error) {
 		text = strings.TrimSpace(own + " " + invented)
 	}
 	if text == "" || s.size == 0 {
-		return result, nil
+		return result, findings{}, nil
 	}
 	if err := s.score(ctx, text); err != nil {
-		return Result{}, err
+		return Result{}, findings{}, err
 	}
-	result.Matches, result.Outside, result.Degraded = s.matches(onlyNames), s.outside(), s.assessment.Degraded
-	return result, nil
+	s.pickMatches(onlyNames)
+	result.Outside, result.Degraded = s.outside(), s.assessment.Degraded
+	if onlyNames {
+		s.rows = s.rows[:0] // Names ask for nothing further.
+	}
+	return result, findings{text: text, picks: s.picks}, nil
 }
 
 // applyTags collects the tools that have a known tag, and returns the other tags as search words.
@@ -113,9 +137,10 @@ func (s *search) findGroup(text string) bool {
 
 // listGroup lists a group, and binds it if it fits beside the tools that were named.
 func (s *search) listGroup(group []int) Result {
-	result := Result{GroupSize: len(group), Group: make([]*catalog.Entry, min(len(group), MaxGroup))}
-	for i := range result.Group {
-		result.Group[i] = s.tool(group[i])
+	skipped := min(max(s.query.GroupPage-1, 0), len(group)) * MaxGroup
+	result := Result{GroupSize: len(group)}
+	for _, doc := range group[min(skipped, len(group)):min(skipped+MaxGroup, len(group))] {
+		result.Group = append(result.Group, s.tool(doc))
 	}
 	docs, slots := slices.Clone(s.named), 0
 	for _, doc := range group {
@@ -138,7 +163,7 @@ func (s *search) listGroup(group []int) Result {
 		if s.query.Explain {
 			match.Why = []Reason{{Field: "group", Score: 1}}
 		}
-		result.Matches = append(result.Matches, match)
+		s.picks = append(s.picks, pick{Match: match, doc: doc, named: true})
 	}
 	return result
 }
@@ -160,6 +185,7 @@ func (s *search) score(ctx context.Context, text string) error {
 	if s.assessment, err = s.index.Score(ctx, req); err != nil {
 		return fmt.Errorf("selector: scoring: %w", err)
 	}
+	s.weighScores()
 	return nil
 }
 

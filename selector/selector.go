@@ -119,6 +119,11 @@ func (s *Selector) Select(ctx context.Context, q Query) (Result, error) {
 	if size > MaxQueryBytes {
 		return Result{}, fmt.Errorf("%w: %d bytes, and the limit is %d", ErrQueryTooLong, size, MaxQueryBytes)
 	}
+	return s.with(ctx, q, (*search).run)
+}
+
+// with checks a query, and answers it with working memory from the pool.
+func (s *Selector) with(ctx context.Context, q Query, answer func(*search, context.Context) (Result, error)) (Result, error) {
 	if q.Limit < 0 {
 		return Result{}, fmt.Errorf("selector: limit %d is negative", q.Limit)
 	}
@@ -132,27 +137,10 @@ func (s *Selector) Select(ctx context.Context, q Query) (Result, error) {
 
 	run := s.searches.Get().(*search)
 	run.Selector, run.query = s, q
-	result, err := run.run(ctx)
+	run.place()
+	result, err := answer(run, ctx)
 	run.Selector, run.query, run.assessment = nil, Query{}, Assessment{}
+	clear(run.picks)
 	s.searches.Put(run)
 	return result, err
-}
-
-// locate returns the layer that has the index's document number doc, and the document's place in it.
-func (s *Selector) locate(doc int) (*layer, int) {
-	i := len(s.layers) - 1
-	for s.layers[i].first > doc {
-		i--
-	}
-	return s.layers[i], doc - s.layers[i].first
-}
-
-func (s *Selector) tool(doc int) *catalog.Entry {
-	l, i := s.locate(doc)
-	return l.tools[i]
-}
-
-func (s *Selector) traits(doc int) traits {
-	l, i := s.locate(doc)
-	return l.traits[i]
 }

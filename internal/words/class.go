@@ -98,3 +98,9 @@ func IsSubject(w Word) bool {
 	}
 	return len(w.Text) > 2
 }
+
+// Searches reports whether the class is that of "search" and "find".
+func (c Class) Searches() bool { return c == search }
+
+// Lists reports whether the class is that of "list".
+func (c Class) Lists() bool { return c == list }

@@ -51,9 +51,8 @@ func shop(t *testing.T) *catalog.Catalog {
 	fails := func(context.Context, struct{}) (string, error) { return "", catalog.Errorf("no") }
 	cat, err := catalog.NewBuilder().AddAll("shop",
 		catalog.Func("refund_order", "Refund an order.", works),
-		catalog.Func("send_mail", "Send a mail.", works),
 		catalog.Func("book_room", "Book a room.", fails),
-	).Build()
+	).Add("post", catalog.Func("send_mail", "Send a mail.", works)).Build()
 	testkit.Check(t, err)
 	return cat
 }
@@ -82,9 +81,9 @@ func TestTheLoopRecordsEachSearchWithTheToolsThatItLedTo(t *testing.T) {
 		}{
 			"two searches": {
 				replies{search("refund it"), search("mail her"), call("refund_order"), call("send_mail")},
-				[]string{"refund it: shop/refund_order", "mail her: shop/send_mail"},
+				[]string{"refund it: shop/refund_order", "mail her: post/send_mail"},
 			},
-			"two tools at once":    {replies{search(both), call("refund_order", "send_mail")}, []string{both + ": shop/refund_order shop/send_mail"}},
+			"two tools at once":    {replies{search(both), call("refund_order", "send_mail")}, []string{both + ": shop/refund_order post/send_mail"}},
 			"only the first reply": {replies{search(both), call("refund_order"), call("send_mail")}, []string{both + ": shop/refund_order"}},
 			"a failed call":        {replies{search("book a room"), call("book_room")}, nil},
 			"a search by name":     {replies{search("send_mail"), call("send_mail")}, nil},

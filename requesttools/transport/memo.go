@@ -1,11 +1,9 @@
 package transport
 
 import (
-	"slices"
-
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/toolcrib/toolcrib/internal/digest"
+	"github.com/toolcrib/toolcrib/requesttools/internal/discovery"
 	"github.com/toolcrib/toolcrib/selector"
 )
 
@@ -26,14 +24,9 @@ func newMemo(charge func(bytes int)) memo {
 	return memo{results, charge}
 }
 
-// fingerprintOf leaves out the parts of a query that are the same throughout one index.
-func fingerprintOf(q selector.Query) string {
-	return digest.Of(append([]string{q.Text}, q.Tags...)...)
-}
-
 // find returns the result of a query, and calls search only if it is new. A degraded result is not remembered.
-func (m memo) find(q selector.Query, search func() (selector.Result, error)) (selector.Result, error) {
-	key := fingerprintOf(q)
+func (m memo) find(q discovery.Question, search func() (selector.Result, error)) (selector.Result, error) {
+	key := q.Key()
 	result, known := m.results.Get(key)
 	if !known {
 		var err error
@@ -44,6 +37,5 @@ func (m memo) find(q selector.Query, search func() (selector.Result, error)) (se
 			m.charge(bytesOfResult(result))
 		}
 	}
-	result.Matches = slices.Clone(result.Matches) // The search marks which of them it binds.
 	return result, nil
 }

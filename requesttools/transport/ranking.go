@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/requesttools/internal/discovery"
 	"github.com/toolcrib/toolcrib/selector"
 )
 
@@ -64,7 +65,7 @@ func (ix *index) newSearcher(ctx context.Context) *searcher {
 }
 
 // find is a [discovery.Door].Select.
-func (s *searcher) find(ctx context.Context, byWords *selector.Selector, q selector.Query) (selector.Result, error) {
+func (s *searcher) find(ctx context.Context, byWords *selector.Selector, q discovery.Question) (selector.Result, error) {
 	return s.memo.find(q, func() (selector.Result, error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -75,16 +76,16 @@ func (s *searcher) find(ctx context.Context, byWords *selector.Selector, q selec
 			}
 			s.failure = err
 		}
-		result, err := byWords.Select(ctx, q)
+		result, err := q.Ask(ctx, byWords)
 		result.Degraded = s.failure
 		return result, err
 	})
 }
 
 // rank asks the user's ranker. A fallback of its own counts as a failure.
-func (s *searcher) rank(ctx context.Context, q selector.Query) (result selector.Result, err error) {
+func (s *searcher) rank(ctx context.Context, q discovery.Question) (result selector.Result, err error) {
 	defer catchPanic(&err)
-	if result, err = s.ranked.Select(ctx, q); err != nil {
+	if result, err = q.Ask(ctx, s.ranked); err != nil {
 		return result, err
 	}
 	return result, result.Degraded

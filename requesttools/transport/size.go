@@ -74,5 +74,5 @@ func wordsOf(text string) func(yield func(string) bool) {
 }
 
 func bytesOfResult(r selector.Result) int {
-	return resultBytes + (cap(r.Matches)+cap(r.Outside))*matchBytes + cap(r.Group)*8
+	return resultBytes + (cap(r.Matches)+cap(r.Companions)+cap(r.Outside))*matchBytes + cap(r.Group)*8
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
@@ -17,33 +17,50 @@ import (
 
 // answer runs a call to request_tools. The step's history, if there is one, ends with the reply that made the
 // call. A mistake of the model's is a [*catalog.ToolError], whose message is the result that the model should read.
-func (s *Search) answer(ctx context.Context, arguments json.RawMessage) (Found, error) {
+func (s *Search) answer(ctx context.Context, arguments json.RawMessage) (_ outcome, text string, _ error) {
 	var in struct {
 		Operation string   `json:"operation"`
 		Tags      []string `json:"tags"`
 	}
 	if err := json.Unmarshal(arguments, &in); err != nil {
-		return Found{}, catalog.Errorf("%w", err)
+		return outcome{}, "", catalog.Errorf("%w", err)
 	}
 	if s.streak() > s.opts.MaxSearches {
-		return Found{}, catalog.Errorf(textStop)
+		return outcome{}, "", catalog.Errorf(textStop)
 	}
 	if strings.TrimSpace(in.Operation) == "" && len(in.Tags) == 0 {
-		return Found{}, catalog.Errorf(textNoOperation)
+		return outcome{}, "", catalog.Errorf(textNoOperation)
 	}
-	result, found, err := s.find(ctx, s.query(in.Operation, in.Tags), false)
+	q, found, err := s.search(ctx, in.Operation, in.Tags)
 	if errors.Is(err, selector.ErrQueryTooLong) {
-		return Found{}, catalog.Errorf(textTooLong)
+		return outcome{}, "", catalog.Errorf(textTooLong)
 	} else if err != nil {
-		return Found{}, err
+		return outcome{}, "", err
 	}
-	found.Text = s.findings(result).text(s.overview)
-	for _, m := range result.Matches {
+	text = s.findings(q, found.Result).text(s.overview)
+	for _, m := range found.Matches {
 		if details := m.Tool.Details(in.Operation); details != "" {
-			found.Text += "\n" + details
+			text += "\n" + details
 		}
 	}
-	return found, nil
+	return found, text, nil
+}
+
+// pageSuffix matches the end of an operation that asks for a later page of a group.
+var pageSuffix = regexp.MustCompile(`(?i)(?:^|\s)page (\d{1,6})\W*$`)
+
+// search returns the question that an operation asks, and its outcome.
+func (s *Search) search(ctx context.Context, operation string, tags []string) (Question, outcome, error) {
+	if at := pageSuffix.FindStringSubmatchIndex(operation); at != nil {
+		q := s.question(operation[:at[0]], tags)
+		q.GroupPage, _ = strconv.Atoi(operation[at[2]:at[3]]) // The pattern allows only a small number.
+		if found, err := s.ask(ctx, q); err != nil || found.GroupSize > selector.MaxGroup {
+			return q, found, err
+		}
+	}
+	q := s.question(operation, tags)
+	found, err := s.ask(ctx, q)
+	return q, found, err
 }
 
 // endless reports whether the model has searched again after it was told to stop.
@@ -64,25 +81,25 @@ func (s *Search) streak() int {
 	return n
 }
 
-func isSearch(c binder.Call) bool {
-	return c.Name == portable.RequestTools || c.Name == portable.CallTool && gjson.Get(c.Arguments, "name").Str == portable.RequestTools
-}
+func isSearch(c binder.Call) bool { return direct(c).Name == portable.RequestTools }
 
 // findings are what the result of a search tells the model. Tools go by their wire names.
 type findings struct {
 	loaded    []string // bound by this search
 	ready     []string // matched, and loaded before
+	needed    []string // bound because a match needs them
 	near      []string // matched, but not well enough to be bound
 	outside   []string // better matches that lack the tags
-	group     []string // the start of a group that is too large to bind
+	group     []string // one page of a group that is too large to bind
 	groupSize int
+	nextPage  string   // the operation that lists more of the group, if there is more
 	down      []string // sources that are unavailable
 
 	// In dispatch mode, best is the best bound match and through is the function that calls it.
 	best, through string
 }
 
-func (s *Search) findings(result selector.Result) findings {
+func (s *Search) findings(q Question, result selector.Result) findings {
 	f := findings{groupSize: result.GroupSize, down: s.offer.Catalog.Unavailable(s.offer.Visible)}
 	var best *catalog.Entry
 	for _, m := range result.Matches {
@@ -100,12 +117,21 @@ func (s *Search) findings(result selector.Result) findings {
 			best = m.Tool
 		}
 	}
+	for _, c := range result.Companions {
+		name := c.Tool.Definition().Name
+		if f.near = slices.DeleteFunc(f.near, func(near string) bool { return near == name }); c.For != nil && !s.loaded(c.Tool) {
+			f.needed = append(f.needed, name)
+		}
+	}
 	for _, m := range result.Outside {
 		f.outside = append(f.outside, m.Tool.Definition().Name)
 	}
 	if best == nil {
 		for _, e := range result.Group {
 			f.group = append(f.group, e.Definition().Name)
+		}
+		if page := max(q.GroupPage, 1); page*selector.MaxGroup < result.GroupSize {
+			f.nextPage = textPage(q.Text, page+1)
 		}
 	} else if s.step.Mode == binder.ModeDispatch {
 		f.best, f.through = best.Definition().Name, portable.CallTool

@@ -16,6 +16,8 @@ type SearchEvent struct {
 	Preload bool
 	// Matches are the best tools, bound or not.
 	Matches []selector.Match
+	// Companions are the tools that were bound along with them.
+	Companions []selector.Companion
 	// Degraded is why the ranker answered with a fallback, or nil.
 	Degraded error
 	Duration time.Duration
@@ -39,13 +41,22 @@ func (e SearchEvent) MarshalJSON() ([]byte, error) {
 		Tool string
 		selector.Match
 	}
+	type companion struct{ Tool, For, Why string }
 	encoded := struct {
 		fields
-		Matches  []match
-		Degraded *string
+		Matches    []match
+		Companions []companion `json:",omitempty"`
+		Degraded   *string
 	}{fields: fields(e)}
 	for _, m := range e.Matches {
 		encoded.Matches = append(encoded.Matches, match{Tool: m.Tool.ID(), Match: m})
+	}
+	for _, c := range e.Companions {
+		one := companion{Tool: c.Tool.ID(), Why: c.Why}
+		if c.For != nil {
+			one.For = c.For.ID()
+		}
+		encoded.Companions = append(encoded.Companions, one)
 	}
 	if e.Degraded != nil {
 		encoded.Degraded = new(e.Degraded.Error())
@@ -57,6 +68,9 @@ func (e SearchEvent) MarshalJSON() ([]byte, error) {
 func (e SearchEvent) Log(withText bool) (slog.Level, string, []slog.Attr) {
 	level := slog.LevelInfo
 	attrs := []slog.Attr{slog.Any("bound", e.Bound()), slog.Bool("preload", e.Preload), slog.Duration("duration", e.Duration)}
+	if len(e.Companions) > 0 {
+		attrs = append(attrs, slog.Int("companions", len(e.Companions)))
+	}
 	if e.Degraded != nil {
 		level, attrs = slog.LevelWarn, append(attrs, slog.String("degraded", e.Degraded.Error()))
 	}

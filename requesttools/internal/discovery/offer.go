@@ -18,9 +18,9 @@ type Door struct {
 	// AppRuns says that the loop is the app's. It is then the app that ends a run of endless searches, and in the
 	// deferred mode only the result of a search can add a tool and keep the cache.
 	AppRuns bool
-	// Select, if it is set, is called in place of sel.Select, so that a door which replays old searches can
-	// remember their results. The search changes the matches that it is given back.
-	Select func(ctx context.Context, sel *selector.Selector, q selector.Query) (selector.Result, error)
+	// Select, if it is set, is called in place of [Question.Ask], so that a door which replays old searches can
+	// remember their results. The search does not change a result.
+	Select func(ctx context.Context, sel *selector.Selector, q Question) (selector.Result, error)
 }
 
 // Offer returns request_tools, the caller's other tools, and those to preload at this step.
@@ -56,19 +56,20 @@ func (f *Finder) Offer(ctx context.Context, step binder.Step, door Door) (binder
 		if err != nil {
 			return binder.Offer{}, err
 		}
-		offer.Bind = preloaded.report(ctx)
+		offer.Bind = s.toBind(preloaded)
 	}
 	return offer, nil
 }
 
 // handle runs a call to request_tools.
 func (s *Search) handle(ctx context.Context, arguments json.RawMessage) (catalog.Result, error) {
-	found, err := s.answer(ctx, arguments)
+	found, text, err := s.answer(ctx, arguments)
 	if err != nil {
 		return catalog.Result{}, err
 	}
-	if err := binder.Bind(ctx, found.report(ctx)...); err != nil {
+	found.report(ctx)
+	if err := binder.Bind(ctx, s.toBind(found)...); err != nil {
 		return catalog.Result{}, err
 	}
-	return catalog.TextResult(found.Text), nil
+	return catalog.TextResult(text), nil
 }

@@ -2,10 +2,9 @@ package discovery
 
 import (
 	"context"
-	"slices"
 
 	"github.com/toolcrib/toolcrib/binder"
-	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/selector"
 )
 
@@ -18,35 +17,39 @@ const (
 	roundTripBytes = 4000
 )
 
-// preload finds the tools for the user's message at the end of the step's history. If the history ends in
-// anything else, it finds nothing.
-func (s *Search) preload(ctx context.Context) (Found, error) {
-	for _, m := range slices.Backward(s.step.History) {
-		if m.Role != binder.RoleUser {
-			break
-		}
-		if text := m.Text(); text != "" {
-			_, found, err := s.find(ctx, s.query(plain.Cut(text, selector.MaxQueryBytes), nil), true)
-			return found, err
-		}
+// preload finds the tools for the user's message at the end of the step's history or, if that ends in results,
+// the companions of the tools that were called.
+func (s *Search) preload(ctx context.Context) (outcome, error) {
+	message, before := lastSaid(s.recent(), binder.RoleUser)
+	q := s.question(message, nil)
+	q.Preload = true
+	if message != "" {
+		q.Context.Reply, before = lastSaid(before, binder.RoleAssistant)
+		q.Context.Message = previousMessage(before)
+	} else if len(q.Context.Called) == 0 {
+		return outcome{}, nil
 	}
-	return Found{}, nil
+	found, err := s.ask(ctx, q)
+	if err != nil {
+		return outcome{}, err
+	}
+	if !s.worthTheCache(s.surestNew(found.Matches)) {
+		found.keepOnly(func(tool *catalog.Entry) bool { return s.loaded(tool) || s.pinned(tool) })
+	}
+	if message != "" {
+		found.report(ctx)
+	}
+	return found, nil
 }
 
-// keepPreloaded unbinds the matches that are not to be preloaded. Those that stay are the confident ones,
-// unless none of the new ones among them is sure enough to risk the cache for.
-func (s *Search) keepPreloaded(matches []selector.Match) {
-	isNew := func(m selector.Match) bool { return !s.loaded(m.Tool) && !s.pinned(m.Tool) }
-	var surest float64 // of the new tools
+// surestNew returns the highest confidence among the bound matches that the model lacks, or 0.
+func (s *Search) surestNew(matches []selector.Match) (surest float64) {
 	for _, m := range matches {
-		if m.Confident && isNew(m) {
+		if m.Bound && !s.loaded(m.Tool) && !s.pinned(m.Tool) {
 			surest = max(surest, m.Confidence)
 		}
 	}
-	changing := surest > 0 && s.worthTheCache(surest)
-	for i, m := range matches {
-		matches[i].Bound = m.Confident && (changing || !isNew(m))
-	}
+	return surest
 }
 
 // worthTheCache reports whether a match is sure enough to change the conversation's tools for.
@@ -57,6 +60,9 @@ func (s *Search) keepPreloaded(matches []selector.Match) {
 func (s *Search) worthTheCache(confidence float64) bool {
 	if s.step.Mode != binder.ModeAppend || s.step.First || confidence >= maxCaution {
 		return true
+	}
+	if confidence == 0 {
+		return false
 	}
 	// A prompt of n bytes needs a confidence of maxCaution × n / (n + roundTripBytes). We solve that for n.
 	longest := roundTripBytes * confidence / (maxCaution - confidence)

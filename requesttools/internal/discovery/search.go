@@ -3,10 +3,12 @@ package discovery
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/selector"
 )
 
@@ -22,27 +24,11 @@ type Search struct {
 	step  binder.Step
 }
 
-// Found is the outcome of a search or a preload.
-type Found struct {
-	// Tools are to be bound, best first. Pinned tools are left out, but those that are already loaded are not.
-	Tools []*catalog.Entry
-	// Text is the result of request_tools for the model. It names tools and does not define them.
-	// A preload has none.
-	Text string
-	// Event reports the search. It is nil if there was no message to preload for.
-	Event *SearchEvent
-}
-
-// report emits the search's event, and returns the IDs of the tools to bind.
-func (f Found) report(ctx context.Context) []string {
-	if f.Event != nil {
-		binder.Emit(ctx, *f.Event)
-	}
-	var ids []string
-	for _, tool := range f.Tools {
-		ids = append(ids, tool.ID())
-	}
-	return ids
+// An outcome is what a search or a preload has found. Only the tools that are to be bound are marked so, or are
+// among the companions.
+type outcome struct {
+	selector.Result
+	event SearchEvent
 }
 
 func (s *Search) pinned(e *catalog.Entry) bool { return slices.Contains(s.offer.Pinned, e.ID()) }
@@ -52,44 +38,47 @@ func (s *Search) loaded(e *catalog.Entry) bool {
 	return declared
 }
 
-// query returns the caller's query for a text.
-func (s *Search) query(text string, tags []string) selector.Query {
-	q := selector.Query{Text: text, Tags: tags, Limit: s.opts.MaxPerRequest, MaxTokens: s.opts.MaxTokens, Visible: s.offer.Visible}
-	if len(s.offer.Pinned) > 0 {
-		q.Free = s.pinned
-	}
-	return q
-}
-
-func (s *Search) selectTools(ctx context.Context, q selector.Query) (selector.Result, error) {
-	if s.door.Select != nil {
-		return s.door.Select(ctx, s.index.selector, q)
-	}
-	return s.index.selector.Select(ctx, q)
-}
-
-// find runs a query. A tool whose source is down is not bound.
-func (s *Search) find(ctx context.Context, q selector.Query, preload bool) (selector.Result, Found, error) {
+// ask puts a question to the selector. A tool whose source is down is not bound.
+func (s *Search) ask(ctx context.Context, q Question) (outcome, error) {
 	begun := time.Now()
-	result, err := s.selectTools(ctx, q)
+	var result selector.Result
+	var err error
+	if s.door.Select != nil && q.Text+strings.Join(q.Tags, "") != "" {
+		result, err = s.door.Select(ctx, s.index.selector, q)
+	} else {
+		result, err = q.Ask(ctx, s.index.selector)
+	}
 	if err != nil {
-		return selector.Result{}, Found{}, err
+		return outcome{}, err
 	}
-	if preload {
-		s.keepPreloaded(result.Matches)
-	}
-	var found Found
+	found := outcome{result, SearchEvent{Operation: plain.Cut(q.Text, selector.MaxQueryBytes), Tags: q.Tags, Preload: q.Preload, Duration: time.Since(begun)}}
 	down := s.offer.Catalog.Unavailable(nil)
-	for i := range result.Matches {
-		m := &result.Matches[i]
-		m.Bound = m.Bound && !slices.Contains(down, m.Tool.Source())
-		if m.Bound && !s.pinned(m.Tool) {
-			found.Tools = append(found.Tools, m.Tool)
+	found.keepOnly(func(tool *catalog.Entry) bool { return !slices.Contains(down, tool.Source()) })
+	return found, nil
+}
+
+// keepOnly unbinds the tools that keep does not pick. It works on copies, since a door may have remembered the result.
+func (o *outcome) keepOnly(keep catalog.Filter) {
+	o.Matches = slices.Clone(o.Matches)
+	for i, m := range o.Matches {
+		o.Matches[i].Bound = m.Bound && keep(m.Tool)
+	}
+	o.Companions = slices.DeleteFunc(slices.Clone(o.Companions), func(c selector.Companion) bool { return !keep(c.Tool) })
+}
+
+// report emits the event of a search.
+func (o outcome) report(ctx context.Context) {
+	o.event.Matches, o.event.Companions, o.event.Degraded = o.Matches, o.Companions, o.Degraded
+	binder.Emit(ctx, o.event)
+}
+
+// toBind returns the IDs of the tools to bind, best first. Pinned tools are left out, but not those that are already
+// loaded, since binding a tool again keeps it from being dropped as unused.
+func (s *Search) toBind(found outcome) (ids []string) {
+	for _, tool := range found.Tools() {
+		if !s.pinned(tool) {
+			ids = append(ids, tool.ID())
 		}
 	}
-	found.Event = &SearchEvent{
-		Operation: q.Text, Tags: q.Tags, Preload: preload,
-		Matches: result.Matches, Degraded: result.Degraded, Duration: time.Since(begun),
-	}
-	return result, found, nil
+	return ids
 }

@@ -37,6 +37,7 @@ const (
 	// Without a way out, they refuse even what needs no tool.
 	textNoMatch = "No tool matches. Try other words, or do the task without a tool."
 
+	textLoaded      = "Loaded: "
 	textStop        = "No more searches. Call a loaded tool, or answer with what you have."
 	textNoOperation = "Say what you need to do in operation."
 	textTooLong     = "The operation is too long. Say it in one sentence."
@@ -110,6 +111,10 @@ func textNearest(name string, loaded bool) string {
 	return fmt.Sprintf("To load %s, call %s with that name as operation.", name, portable.RequestTools)
 }
 
+func textPage(group string, page int) string {
+	return strings.TrimSpace(fmt.Sprintf("%s page %d", group, page))
+}
+
 // text is the result of a search. Definitions travel separately, so it only names tools.
 func (f findings) text(about func() overview) string {
 	var out []string
@@ -118,8 +123,9 @@ func (f findings) text(about func() overview) string {
 			out = append(out, lead+strings.Join(names, ", ")+".")
 		}
 	}
-	list("Loaded: ", f.loaded)
+	list(textLoaded, f.loaded)
 	list("Already loaded: ", f.ready)
+	list("Loaded for the steps before: ", f.needed)
 	found := len(f.loaded)+len(f.ready) > 0
 	switch {
 	case found && f.through != "":
@@ -131,6 +137,9 @@ func (f findings) text(about func() overview) string {
 	}
 	if len(f.group) > 0 {
 		list(fmt.Sprintf("The group has %d tools; request them by name: ", f.groupSize), f.group)
+		if f.nextPage != "" {
+			out = append(out, "For more of them, call again with the same tags and the operation "+plain.JSON(f.nextPage)+".")
+		}
 	} else if len(f.loaded) > 0 || !found {
 		list("Near, not loaded: ", f.near[:min(len(f.near), maxNear)])
 	}
@@ -139,4 +148,14 @@ func (f findings) text(about func() overview) string {
 		out = append(out, "Unavailable right now: "+plain.JSON(f.down[:min(len(f.down), maxDown)])+".")
 	}
 	return strings.Join(out, " ")
+}
+
+// matchesLoaded returns the matches that the result of a search says it has loaded, without their companions.
+func matchesLoaded(result string) []string {
+	list, ok := strings.CutPrefix(result, textLoaded)
+	if !ok {
+		return nil
+	}
+	list, _, _ = strings.Cut(list, ". ")
+	return strings.Split(list, ", ")
 }

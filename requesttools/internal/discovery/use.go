@@ -21,12 +21,12 @@ func (s *Search) uses() []UseEvent {
 		return nil // The latest reply's calls have yet to run.
 	}
 	history := s.step.History[max(len(s.step.History)-useWindow, 0):]
-	var t turn
+	t := turn{matches: map[string][]string{}}
 	for i, m := range history {
 		if i > 0 {
 			switch before := history[i-1]; {
 			case m.Role == binder.RoleUser && before.Role == binder.RoleAssistant && len(before.Calls) == 0:
-				t = turn{} // What the user says next is another need.
+				t = turn{matches: t.matches} // What the user says next is another need.
 			case m.Role == binder.RoleAssistant && before.Role != binder.RoleAssistant:
 				t.startReply()
 			}
@@ -39,6 +39,9 @@ func (s *Search) uses() []UseEvent {
 // A turn follows the model's searches and calls between one of its answers and the next.
 type turn struct {
 	calls []binder.Call
+	// matches holds the names of the matches that each search loaded, by its call's ID. A call to a companion says
+	// nothing about the operation.
+	matches map[string][]string
 	// added holds the tools that were bound by a search which has not been put to use in an earlier reply.
 	added []binder.Change
 	// uses are those of the latest reply, and causes holds the ID of each one's search.
@@ -56,12 +59,14 @@ func (t *turn) startReply() {
 func (t *turn) read(m binder.Message) {
 	t.calls = append(t.calls, m.Calls...)
 	for _, result := range m.Results {
-		if !result.IsError {
-			t.credit(t.call(result.CallID).Name)
+		if name := t.call(result.CallID).Name; name == portable.RequestTools {
+			t.matches[result.CallID] = matchesLoaded(result.Text())
+		} else if !result.IsError {
+			t.credit(name)
 		}
 	}
 	for _, change := range m.Changes {
-		if change.Kind == binder.ChangeAdd && change.Cause != "" && t.call(change.Cause).Name == portable.RequestTools {
+		if change.Kind == binder.ChangeAdd && slices.Contains(t.matches[change.Cause], change.Definition.Name) {
 			t.added = append(t.added, change)
 		}
 	}
@@ -70,15 +75,19 @@ func (t *turn) read(m binder.Message) {
 // call returns the latest call that has this ID, as it would be without call_tool.
 func (t *turn) call(id string) binder.Call {
 	for _, call := range slices.Backward(t.calls) {
-		if call.ID != id {
-			continue
+		if call.ID == id {
+			return direct(call)
 		}
-		if call.Name == portable.CallTool {
-			call.Name, call.Arguments = gjson.Get(call.Arguments, "name").Str, gjson.Get(call.Arguments, "arguments").String()
-		}
-		return call
 	}
 	return binder.Call{}
+}
+
+// direct returns a call as it would be without call_tool.
+func direct(call binder.Call) binder.Call {
+	if call.Name == portable.CallTool {
+		call.Name, call.Arguments = gjson.Get(call.Arguments, "name").Str, gjson.Get(call.Arguments, "arguments").String()
+	}
+	return call
 }
 
 // credit adds a tool that was called to the use of the search that bound it, if one did.

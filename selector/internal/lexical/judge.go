@@ -168,3 +168,20 @@ func (s *Search) lookUpWord(i, doc int) (score float32, fields fieldSet, share f
 	}
 	return score, fields, share
 }
+
+// Covers reports whether other says what it does with some of the whole text's words, and doc does with all of those.
+func (s *Search) Covers(doc, other int) (covers bool) {
+	for i := range s.terms {
+		if s.terms[i].role < actionRole {
+			continue
+		}
+		if _, fields, _ := s.lookUpWord(i, other); fields&purposeFields == 0 {
+			continue
+		}
+		if _, fields, _ := s.lookUpWord(i, doc); fields&purposeFields == 0 {
+			return false
+		}
+		covers = true
+	}
+	return covers
+}

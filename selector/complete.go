@@ -1,0 +1,175 @@
+package selector
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/toolcrib/toolcrib/selector/internal/needs"
+	"github.com/toolcrib/toolcrib/selector/internal/scoring"
+)
+
+// needsDepth is how far needs are followed: to the tool that finds an ID, and to what that one needs.
+const needsDepth = 2
+
+// A pick is a match before the budget is applied.
+type pick struct {
+	Match
+	doc   int
+	named bool // The text has its exact name, or its group's.
+	leads bool // It is the best tool for the text or for one of its needs.
+}
+
+// findings are what one text has found.
+type findings struct {
+	text  string
+	picks []pick
+	// further holds more matches from the sources in use, best first. A score is a share of the best match's.
+	further []hit
+}
+
+// clone returns a copy that outlives the next search for a text.
+func (f findings) clone() findings {
+	f.picks = slices.Clone(f.picks)
+	return f
+}
+
+// confidence returns that of the surest match that is bound, or 0.
+func (f findings) confidence() (surest float64) {
+	for _, p := range f.picks {
+		if p.Bound {
+			surest = max(surest, p.Confidence)
+		}
+	}
+	return surest
+}
+
+// A basket collects the tools to bind, within the query's budget.
+type basket struct {
+	*search
+	found      findings
+	left       int // tokens
+	companions []Companion
+}
+
+// complete spends the budget, in this order: on the best match for each need, on what those need, on the runners-up
+// and what they need, and on the sources in use. Unless the tools come unasked, the best match and those that the
+// text names are bound whatever they cost.
+func (s *search) complete(result Result, found findings, unasked bool) Result {
+	s.taken = s.taken[:0]
+	b := basket{search: s, found: found, left: s.query.MaxTokens}
+	first := slices.IndexFunc(found.picks, func(p pick) bool { return p.Bound })
+	for i, p := range found.picks {
+		if p.Bound && !unasked && (p.named || i == first) {
+			s.taken, b.left = append(s.taken, p.doc), b.left-s.cost(p.doc)
+		}
+	}
+	for _, leaders := range [...]bool{true, false} {
+		for i := range found.picks {
+			if p := &found.picks[i]; p.Bound && leaders == (p.leads || p.named || i == first) {
+				p.Bound = b.has(p.doc) || b.take(p.doc)
+			}
+		}
+		for i, p := range found.picks {
+			if p.Bound && leaders == (p.leads || p.named || i == first) {
+				b.addNeeds(p.doc, needsDepth, leaders)
+			}
+		}
+	}
+	if first >= 0 || unasked {
+		b.fill(first)
+	}
+
+	if len(found.picks) > 0 {
+		result.Matches = make([]Match, len(found.picks))
+	}
+	for i, p := range found.picks {
+		if !p.Bound && p.Confident || !p.Bound && !unasked {
+			p.Confidence, p.Confident = 0, false // It did not fit.
+		}
+		result.Matches[i] = p.Match
+	}
+	// A runner-up that came early, as a need, is a match all the same.
+	result.Companions = slices.DeleteFunc(b.companions, func(c Companion) bool {
+		return slices.ContainsFunc(result.Matches, func(m Match) bool { return m.Bound && m.Tool == c.Tool })
+	})
+	return result
+}
+
+func (b *basket) has(doc int) bool { return slices.Contains(b.taken, doc) }
+
+// take spends the budget on a tool, if it fits.
+func (b *basket) take(doc int) bool {
+	cost := b.cost(doc)
+	if cost > max(b.left, 0) {
+		return false
+	}
+	b.taken, b.left = append(b.taken, doc), b.left-cost
+	return true
+}
+
+// bring adds a companion, and reports whether it is new and fits.
+func (b *basket) bring(doc int, c Companion) bool {
+	if b.has(doc) || b.free(doc) || !b.take(doc) {
+		return false
+	}
+	c.Tool = b.tool(doc)
+	b.companions = append(b.companions, c)
+	return true
+}
+
+// addNeeds adds the tools that a tool needs. A person's word replaces inference, so that it can correct it.
+func (b *basket) addNeeds(doc, depth int, infer bool) {
+	t := b.traits(doc)
+	bring := func(needed int, why string) {
+		if b.bring(needed, Companion{For: b.tool(doc), Why: why}) && depth > 1 {
+			b.addNeeds(needed, depth-1, infer)
+		}
+	}
+	for i, id := range slices.Concat(t.stated, t.learnt) {
+		if needed, ok := b.visibleWithID(id); ok && i < len(t.stated) {
+			bring(needed, "a stated need")
+		} else if ok {
+			bring(needed, "a need that tuning learnt")
+		}
+	}
+	if len(t.stated) > 0 || !infer {
+		return
+	}
+	for _, need := range t.inferred {
+		if needed, ok := b.supplierOf(need, b.members(t.source)); ok {
+			bring(needed, whyNeeded(need))
+		}
+	}
+}
+
+func whyNeeded(need needs.Need) string {
+	switch {
+	case need.Kind == needs.SignIn:
+		return "signs in"
+	case need.Parameter != "":
+		return "finds " + need.Parameter
+	}
+	return "comes first, by the description"
+}
+
+// supplierOf chooses among the visible tools that meet a need. It leans to one that the text matches.
+func (b *basket) supplierOf(need needs.Need, members []int) (chosen int, ok bool) {
+	var best float32
+	for _, supplier := range need.Suppliers {
+		doc := members[supplier.Tool]
+		if supplier.Fit > best && b.visible(doc) {
+			chosen, best = doc, supplier.Fit
+		}
+	}
+	return chosen, best > 0
+}
+
+// cost estimates the tokens that binding a tool adds to a request.
+func (s *search) cost(doc int) int {
+	if s.free(doc) {
+		return 0
+	}
+	return scoring.Tokens(s.tool(doc).Definition())
+}
+
+func bestFirst(a, b hit) int { return cmp.Or(cmp.Compare(b.score, a.score), a.doc-b.doc) }

@@ -1,0 +1,122 @@
+package selector
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/words"
+)
+
+// Context is what a conversation shows before a [Query]. The zero value is the start of one. It is a plain value.
+type Context struct {
+	// Called lists the tools that the model has called, oldest first. Only the last [MaxCalled] count.
+	Called []*catalog.Entry
+	// Message is the user's previous message, and Reply is the assistant's answer to it. Only [Selector.Preload] reads them.
+	Message, Reply string
+	// ChangesAreDear says that each change to the model's tools costs the prompt cache. More tools then come at
+	// once, so that there are fewer changes.
+	ChangesAreDear bool
+}
+
+// MaxCalled is how many of a conversation's latest calls show what it is about.
+const MaxCalled = 16
+
+const (
+	// maxInUse is the most sources that count as being in use.
+	maxInUse = 3
+	// inUseGain is what a score gains if the tool's source is in use. It gains as much again if the tool is named for
+	// the same things as the last that was called. Both together stay well under what a change of subject gives.
+	inUseGain = 0.3
+	// deprecatedShare is what a deprecated tool keeps of its score. It is under the cut-off, so that a live twin hides it.
+	deprecatedShare = 0.4
+)
+
+// place finds the sources in use, the latest first, and the last tool that was called.
+func (s *search) place() {
+	s.inUse, s.lastCalled = s.inUse[:0], -1
+	called := s.query.Context.Called
+	for _, tool := range slices.Backward(called[max(len(called)-MaxCalled, 0):]) {
+		if tool == nil {
+			continue
+		}
+		if doc, ok := s.visibleWithID(tool.ID()); ok {
+			if s.lastCalled < 0 {
+				s.lastCalled = doc
+			}
+			if len(s.inUse) < maxInUse && !s.isInUse(doc) {
+				s.inUse = append(s.inUse, s.traits(doc).source)
+			}
+		}
+	}
+}
+
+func (s *search) isInUse(doc int) bool { return slices.Contains(s.inUse, s.traits(doc).source) }
+
+// weighScores sets s.rows to the ranker's scores, raised for the sources in use and lowered for deprecated tools.
+// The ranker's own are left as they are, since its assessment may read them.
+func (s *search) weighScores() {
+	s.rows = append(s.rows[:0], s.request.Scores...)
+	anyDeprecated := slices.ContainsFunc(s.layers, func(l *layer) bool { return len(l.deprecated) > 0 })
+	if len(s.inUse) == 0 && !anyDeprecated {
+		return
+	}
+	s.weighed = append(s.weighed[:0], s.cells...)
+	for t := range s.rows {
+		s.rows[t] = s.weighed[t*s.size : (t+1)*s.size]
+	}
+	scale := func(doc int, by float32) {
+		for _, row := range s.rows {
+			row[doc] *= by
+		}
+	}
+	for _, source := range s.inUse {
+		for _, doc := range s.members(source) {
+			if s.rows[0][doc] > 0 {
+				scale(doc, (1+inUseGain)*(1+float32(inUseGain*s.kinship(doc))))
+			}
+		}
+	}
+	if anyDeprecated && !strings.Contains(s.request.Texts[0], "eprecated") {
+		for _, l := range s.layers {
+			for _, doc := range l.deprecated {
+				scale(doc, deprecatedShare)
+			}
+		}
+	}
+}
+
+// kinship says, from 0 to 1, how far a tool is named for the same things as the last that was called.
+func (s *search) kinship(doc int) float32 {
+	a, b := s.traits(doc).things, s.traits(s.lastCalled).things
+	return float32(words.Shared(a, b)) / float32(max(min(len(a), len(b)), 1))
+}
+
+// settleFollowUp keeps out another source's tool that has nothing in common with the text but what a tool in use has
+// too. "Now close it" would otherwise find every tool that closes something. A text that names the other tool's
+// subject or source has changed the subject.
+func (s *search) settleFollowUp() {
+	reading := s.request.lexicalReading()
+	if len(s.inUse) == 0 || reading == nil || len(s.request.Texts) > 1 {
+		return
+	}
+	var reader words.Reader
+	asked := reader.Things(s.request.Texts[0])
+	for _, c := range s.ranked {
+		if c.named || s.isInUse(c.doc) {
+			continue
+		}
+		rival := slices.IndexFunc(s.ranked, func(r *candidate) bool { return !r.unwanted && s.isInUse(r.doc) && reading.Covers(r.doc, c.doc) })
+		if rival < 0 {
+			continue
+		}
+		// The first word of a description says what the tool does, and so is not its subject.
+		tool := s.tool(c.doc)
+		opening, _, _ := strings.Cut(tool.Definition().Description, " ")
+		verb := reader.Things(opening)
+		subjects := slices.DeleteFunc(slices.Clone(s.traits(c.doc).things), func(thing string) bool { return slices.Contains(verb, thing) })
+		if words.Shared(asked, append(subjects, reader.Things(tool.Source())...)) == 0 {
+			c.fits[0], c.unwanted = min(c.fits[0], cutOff*s.ranked[rival].fits[0]), true
+		}
+	}
+}

@@ -1,0 +1,163 @@
+// Package needs infers which tools a tool cannot be used without: those that find the IDs that it takes, and the
+// one that signs in. It reads only definitions, so it treats Go functions, OpenAPI and MCP alike.
+package needs
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/words"
+)
+
+// maxPerTool is the most needs that are inferred for one tool.
+const maxPerTool = 4
+
+// A Tool is one tool of a source, with what the selector already knows of it.
+type Tool struct {
+	*catalog.Entry
+	Intent     words.Intent
+	Things     []string // the stems of what its name speaks of
+	Deprecated bool
+}
+
+// A Need is something that a tool must have first. Any one of the suppliers meets it.
+type Need struct {
+	Kind Kind
+	// Parameter is the one whose value is needed, if there is one.
+	Parameter string
+	// Thing is the stem of what that value identifies, if it is known.
+	Thing string
+	// Suppliers are best first. None of them deletes.
+	Suppliers []Supplier
+}
+
+// A Kind says how a [Need] is known.
+type Kind uint8
+
+// The kinds.
+const (
+	Identifier Kind = iota // The tool takes an ID, which the suppliers find.
+	Mentioned              // Its definition says to use the supplier first.
+	SignIn                 // It takes a session, or says that the user must be signed in.
+)
+
+// A Supplier is a tool that meets a need.
+type Supplier struct {
+	// Tool is its place in the source.
+	Tool int
+	// Fit orders the suppliers of one need. It is above zero.
+	Fit float32
+}
+
+// Infer returns the needs of each of one source's tools. Its work for each tool is bounded, however many there are.
+func Infer(tools []Tool, reader *words.Reader) [][]Need {
+	all := make([][]Need, len(tools))
+	if len(tools) == 1 {
+		return all
+	}
+	s := &source{tools: tools, reader: reader, parameters: make([][]parameter, len(tools)), signIn: -1}
+	for i, tool := range tools {
+		s.parameters[i] = s.readParameters(tool)
+		if s.signIn < 0 && tool.Intent != words.Remove && !tool.Deprecated && s.signsIn(tool) {
+			s.signIn = i
+		}
+	}
+	for i := range tools {
+		all[i] = s.needsOf(i)
+	}
+	return all
+}
+
+// A source is the working memory for one call to [Infer].
+type source struct {
+	tools      []Tool
+	reader     *words.Reader
+	parameters [][]parameter // the required ones of each tool
+	signIn     int           // the place of the tool that signs in, or -1
+
+	// These are made on first use, since many sources have no needs.
+	finders *finders
+	names   map[string]int
+}
+
+// session matches the text of a tool that works only once the user has signed in.
+var session = regexp.MustCompile(`(?i)(?:log|logged|sign|signed)[ -]?in\b|authenticat|(?:session|access|auth)[ _-]?(?:token|id|key)`)
+
+func (s *source) needsOf(i int) (found []Need) {
+	add := func(need Need) {
+		same := func(n Need) bool { return n.Suppliers[0].Tool == need.Suppliers[0].Tool && n.Thing == need.Thing }
+		if len(need.Suppliers) > 0 && len(found) < maxPerTool && !slices.ContainsFunc(found, same) {
+			found = append(found, need)
+		}
+	}
+	description := s.tools[i].Definition().Description
+	needsSession := s.signIn >= 0 && s.signIn != i && session.MatchString(description)
+	for _, p := range s.parameters[i] {
+		if s.signIn >= 0 && session.MatchString(p.name) {
+			needsSession = s.signIn != i
+		} else if named := s.mentions(p.description, i); len(named) > 0 {
+			add(Need{Kind: Mentioned, Parameter: p.name, Suppliers: named})
+		} else if p.identifies {
+			add(s.findersOf(p, i))
+		}
+	}
+	for sentence := range strings.SplitSeq(description, ". ") {
+		if saysFirst(sentence) {
+			add(Need{Kind: Mentioned, Suppliers: s.mentions(sentence, i)})
+		}
+	}
+	if needsSession {
+		add(Need{Kind: SignIn, Suppliers: []Supplier{{s.signIn, 1}}})
+	}
+	return found
+}
+
+// signsIn reports whether a tool's name ends or starts with a word for signing in. "list_login_events" does not.
+func (s *source) signsIn(tool Tool) bool {
+	if tool.Intent != words.Unknown {
+		return false
+	}
+	name := strings.ToLower(tool.Name())
+	return slices.ContainsFunc([]string{"login", "log_in", "log-in", "signin", "sign_in", "sign-in", "authenticate"}, func(word string) bool {
+		return strings.HasPrefix(name, word) || strings.HasSuffix(name, word)
+	})
+}
+
+// saysFirst reports whether a sentence of a description may speak of an earlier step. Most that name another tool
+// offer it as an alternative.
+func saysFirst(sentence string) bool {
+	has := func(cue string) bool { return strings.Contains(sentence, cue) }
+	return (has("irst") || has("efore") || has("btain") || has("returned by") || has("rerequisite")) && !has("instead")
+}
+
+// mentions returns the other tools whose exact names are in text.
+func (s *source) mentions(text string, self int) (named []Supplier) {
+	if !words.IsIdentifier(text) && !strings.Contains(text, "`") {
+		return nil
+	}
+	if s.names == nil {
+		s.names = make(map[string]int, len(s.tools))
+		for i, tool := range s.tools {
+			s.names[tool.Name()] = i
+		}
+	}
+	for word := range strings.FieldsSeq(text) {
+		name := strings.Trim(word, "`'\"()[]*,.;:")
+		if i, ok := s.names[name]; ok && i != self && s.tools[i].Intent != words.Remove && (word[0] == '`' || words.IsIdentifier(name)) {
+			named = append(named, Supplier{i, 1})
+		}
+	}
+	return best(named)
+}
+
+// best keeps the best few suppliers. More than one are kept because the caller may not see the first, and because
+// the request may point to another.
+func best(suppliers []Supplier) []Supplier {
+	const maxSuppliers = 6
+	slices.SortFunc(suppliers, func(a, b Supplier) int { return cmp.Or(cmp.Compare(b.Fit, a.Fit), a.Tool-b.Tool) })
+	suppliers = slices.Compact(suppliers)
+	return slices.Clone(suppliers[:min(len(suppliers), maxSuppliers)])
+}

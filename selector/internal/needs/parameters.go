@@ -1,0 +1,141 @@
+package needs
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/internal/words"
+)
+
+const (
+	// maxParameters is how many of a tool's required parameters are read.
+	maxParameters = 16
+	// openingBytes is how much of a description says what a thing is. The rest is detail.
+	openingBytes = 160
+)
+
+// A parameter is one that a tool requires.
+type parameter struct {
+	name, description string
+	// identifies says that its value is an ID, which a user seldom knows.
+	identifies bool
+	// things are the stems of what it identifies, the main one last, and about those of its description.
+	things, about []string
+}
+
+// readParameters returns a tool's required parameters, and those of the objects among them.
+func (s *source) readParameters(tool Tool) (all []parameter) {
+	schema := tool.Definition().Schema
+	if !strings.Contains(schema, `"required"`) {
+		return nil
+	}
+	eachRequired(gjson.Parse(schema), func(name string, schema gjson.Result) {
+		all = append(all, s.readParameter(tool, name, schema))
+		if !all[len(all)-1].identifies && strings.Contains(schema.Raw, `"required"`) {
+			eachRequired(schema, func(name string, schema gjson.Result) { all = append(all, s.readParameter(tool, name, schema)) })
+		}
+	})
+	return all[:min(len(all), maxParameters)]
+}
+
+func eachRequired(object gjson.Result, do func(name string, schema gjson.Result)) {
+	var properties gjson.Result
+	var required []string
+	object.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "properties":
+			properties = value
+		case "required":
+			value.ForEach(func(_, name gjson.Result) bool {
+				required = append(required, name.Str)
+				return len(required) < maxParameters
+			})
+		}
+		return true
+	})
+	properties.ForEach(func(name, schema gjson.Result) bool {
+		if slices.Contains(required, name.Str) {
+			do(name.Str, schema)
+		}
+		return true
+	})
+}
+
+func (s *source) readParameter(tool Tool, name string, schema gjson.Result) parameter {
+	p := parameter{name: name}
+	var kind string
+	var isChoice, holdsID bool
+	schema.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "description":
+			p.description = value.Str
+		case "type":
+			kind = value.Str
+		case "enum", "const":
+			isChoice = true
+		case "properties":
+			holdsID = value.Get("id").Exists() || value.Get("ID").Exists()
+		}
+		return true
+	})
+	opening := p.description[:min(len(p.description), openingBytes)]
+	if isChoice || kind == "boolean" {
+		return p
+	}
+	// A client written in Go takes the whole object, or a number that is named for it: DeleteIssue(issue int).
+	namedForThing := func() bool { return kind == "integer" && words.Shared(s.reader.Things(name), tool.Things) > 0 }
+	if p.identifies = holdsID || s.endsInID(name) && name != "key" || saysID(opening) || namedForThing(); !p.identifies {
+		return p
+	}
+	p.about = s.things(opening)
+	for _, w := range s.reader.Split(name) {
+		// In "run_id" and "search_id", a verb is a thing.
+		if words.IsSubject(w) || words.ClassOf(w.Text).IsAction() {
+			p.things = append(p.things, s.reader.Stem(w.Text))
+		}
+	}
+	if last := len(p.things) - 1; last >= 0 && isIDWord(p.things[last]) {
+		p.things = p.things[:last]
+	}
+	if len(p.things) > 0 {
+		return p
+	}
+	// A bare "id" identifies the tool's own subject. Its description may say which, if the name has several.
+	for _, thing := range p.about {
+		if slices.Contains(tool.Things, thing) {
+			p.things = []string{thing}
+			break
+		}
+	}
+	return p
+}
+
+// things returns the stems of what a text speaks of, without the words for an ID.
+func (s *source) things(text string) []string {
+	return slices.DeleteFunc(s.reader.Things(text), func(stem string) bool { return isIDWord(stem) || stem == "identifi" || stem == "uniqu" })
+}
+
+func (s *source) endsInID(name string) bool {
+	for _, w := range slices.Backward(s.reader.Split(name)) {
+		if !w.Extra {
+			return isIDWord(string(w.Text))
+		}
+	}
+	return false
+}
+
+func isIDWord(word string) bool {
+	switch word {
+	case "id", "ids", "uuid", "guid", "uid", "gid", "sid", "arn", "uri", "uris", "slug", "sha", "key", "number", "identifier":
+		return true
+	}
+	return false
+}
+
+// saysID reports whether a description says that its parameter is an ID. One that may as well be a name needs no lookup.
+func saysID(description string) bool {
+	has := func(word string) bool { return strings.Contains(description, word) }
+	return (has("ID") || has("dentifier") || has(" id ")) && !has(" name")
+}
