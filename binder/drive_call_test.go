@@ -8,15 +8,16 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testagent"
 )
 
 func (r *rig) call(name, arguments string, opts *binder.CallOptions) binder.CallResult {
-	r.t.Helper()
+	r.T.Helper()
 	loop := r.Loop
 	loop.Model = nil
-	result, err := loop.Call(r.t.Context(), binder.Call{Name: name, Arguments: arguments}, opts)
+	result, err := loop.Call(r.T.Context(), binder.Call{Name: name, Arguments: arguments}, opts)
 	if err != nil {
-		r.t.Fatal(err)
+		r.T.Fatal(err)
 	}
 	return result
 }
@@ -24,14 +25,14 @@ func (r *rig) call(name, arguments string, opts *binder.CallOptions) binder.Call
 func TestCallReturnsTheWholeResultOfAnyVisibleTool(t *testing.T) {
 	r := newRig(t)
 	long := strings.Repeat("x", 200<<10)
-	r.stock(toolFunc("long", func(context.Context) (string, error) { return long, nil }), r.fetchTool(), r.tool("secret"))
-	r.policy(binder.Policy{Visible: hide(&[]string{"secret"})})
+	r.Stock(toolFunc("long", func(context.Context) (string, error) { return long, nil }), r.fetchTool(), r.Tool("secret"))
+	r.SetPolicy(binder.Policy{Visible: testagent.Hide(&[]string{"secret"})})
 	testkit.Equal(t, r.call("long", "", nil).Result.Parts, []catalog.Part{catalog.Text(long)})
 	testkit.Equal(t, r.call("secret", "{}", nil).Result.Parts, r.call("nothing", "{}", nil).Result.Parts)
 	testkit.Contains(t, r.call("call_tool", `{"name":"fetch","arguments":{}}`, nil).Result.Parts[0].Text, "invalid arguments", fetchSchema)
 	r.call("call_tool", `{"name":"fetch","arguments":{"url":"u"}}`, nil)
-	testkit.Equal(t, r.ran, []string{`fetch{"url":"u"}`})
-	testkit.Equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeSucceeded, binder.OutcomeRejected, binder.OutcomeRejected, binder.OutcomeRejected, binder.OutcomeSucceeded})
+	testkit.Equal(t, r.Ran, []string{`fetch{"url":"u"}`})
+	testkit.Equal(t, r.Outcomes(), []binder.Outcome{binder.OutcomeSucceeded, binder.OutcomeRejected, binder.OutcomeRejected, binder.OutcomeRejected, binder.OutcomeSucceeded})
 }
 
 func TestCallReturnsWhatASearchBound(t *testing.T) {
@@ -46,7 +47,7 @@ func TestAReadOnlyCallRunsNothingElseAndAsksNobody(t *testing.T) {
 	readOnly := &binder.CallOptions{ReadOnly: true}
 	testkit.Contains(t, r.call("call_tool", `{"name":"refund"}`, readOnly).Result.Parts[0].Text, "not read-only")
 	r.call("call_tool", `{"name":"run_query"}`, readOnly)
-	testkit.Equal(t, r.ran, []string{"run_query"})
+	testkit.Equal(t, r.Ran, []string{"run_query"})
 }
 
 func TestCallCanBeApprovedInALaterRequest(t *testing.T) {
@@ -59,11 +60,11 @@ func TestCallCanBeApprovedInALaterRequest(t *testing.T) {
 	r.Approve = binder.Pause
 	_, err := r.Call(t.Context(), binder.Call{Name: "refund"}, nil)
 	testkit.Equal(t, err, binder.ErrPaused)
-	testkit.Equal(t, r.ran, nil)
+	testkit.Equal(t, r.Ran, nil)
 
 	r.Approve = func(context.Context, binder.Invocation) (bool, error) { return true, nil }
 	r.call("refund", "{}", nil)
-	testkit.Equal(t, r.ran, []string{"refund"})
+	testkit.Equal(t, r.Ran, []string{"refund"})
 }
 
 func TestTheMCPFormOfAResultIsForCallersAndAModelReadsText(t *testing.T) {
@@ -72,10 +73,10 @@ func TestTheMCPFormOfAResultIsForCallersAndAModelReadsText(t *testing.T) {
 		return catalog.Func(name, "", func(context.Context, struct{}) (catalog.Result, error) { return result.WithMCP([]byte(form)), nil })
 	}
 	r := newRig(t, useAll("worded", "bare"), say("done"))
-	r.stock(giving("worded", catalog.TextResult("A recording.")), giving("bare", catalog.Result{}))
-	r.pin("worded", "bare")
+	r.Stock(giving("worded", catalog.TextResult("A recording.")), giving("bare", catalog.Result{}))
+	r.Pin("worded", "bare")
 	testkit.Equal(t, string(r.call("worded", "{}", nil).Result.MCP()), form)
-	r.run("go")
-	testkit.Equal(t, r.results(), []string{"A recording.", `{"seconds":3}`})
-	lacks(t, string(marshal(t, r.conv)), "UklGRg")
+	r.Tell("go")
+	testkit.Equal(t, r.Results(), []string{"A recording.", `{"seconds":3}`})
+	testkit.Lacks(t, string(testagent.Marshal(t, r.Conv)), "UklGRg")
 }

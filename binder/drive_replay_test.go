@@ -10,6 +10,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testagent"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
@@ -44,11 +45,11 @@ func toolsIn(req *binder.Request) (names []string) {
 // searchRig has request_tools over three tools.
 func searchRig(t testing.TB) *rig {
 	r := newRig(t)
-	query, mail, refund := r.tool("run_query"), r.tool("send_mail"), r.tool("refund").WithApproval()
+	query, mail, refund := r.Tool("run_query"), r.Tool("send_mail"), r.Tool("refund").WithApproval()
 	query.Description, mail.Description, refund.Description = "Run a SQL query.", "Send an email.", "Refund an order."
 	query.ReadOnly = true
-	r.replace(catalog.NewBuilder().Add("app", query).Add("app", mail).Add("app", refund))
-	r.Tools = requesttools.New(r.live, nil)
+	r.Replace(catalog.NewBuilder().Add("app", query).Add("app", mail).Add("app", refund))
+	r.Tools = requesttools.New(r.Live, nil)
 	return r
 }
 
@@ -66,20 +67,20 @@ func (m recording) Generate(ctx context.Context, req *binder.Request) (binder.Re
 func TestReplayPlansWhatTheLoopSent(t *testing.T) {
 	for _, mode := range []binder.Mode{binder.ModePositional, binder.ModeDeferred, binder.ModeAppend} {
 		r := searchRig(t)
-		r.script(use("request_tools", `{"operation":"run a SQL query"}`), use("run_query", "{}"), say("12"),
+		r.Script(use("request_tools", `{"operation":"run a SQL query"}`), use("run_query", "{}"), say("12"),
 			use("request_tools", `{"operation":7}`), use("request_tools", `{"operation":"send an email"}`), use("send_mail", "{}"), say("sent"))
-		r.model.Mode = mode
+		r.Scripted.Mode = mode
 		var sent []binder.Request
-		r.Model = recording{r.model, &sent}
-		r.run("count")
-		r.run("mail it")
-		changes, breaks := eventsOf[binder.ChangeEvent](r), eventsOf[binder.CacheBreakEvent](r)
+		r.Model = recording{r.Scripted, &sent}
+		r.Tell("count")
+		r.Tell("mail it")
+		changes, breaks := testagent.EventsOf[binder.ChangeEvent](r.Agent), testagent.EventsOf[binder.CacheBreakEvent](r.Agent)
 
-		r.Wire, _ = r.model.Wire()
-		r.Model, r.events, r.ran = nil, nil, nil
+		r.Wire, _ = r.Scripted.Wire()
+		r.Model, r.Events, r.Ran = nil, nil, nil
 		var history []binder.Message
 		var planned []binder.Request
-		for _, m := range r.conv.Messages() {
+		for _, m := range r.Conv.Messages() {
 			if m.Role == binder.RoleAssistant {
 				req, err := r.Replay(t.Context(), history)
 				testkit.Equal(t, err, nil)
@@ -93,10 +94,10 @@ func TestReplayPlansWhatTheLoopSent(t *testing.T) {
 			}
 		}
 		testkit.Equal(t, planned, sent)
-		testkit.Equal(t, r.ran, nil)
-		testkit.Equal(t, eventsOf[binder.ChangeEvent](r), changes)
-		testkit.Equal(t, eventsOf[binder.CacheBreakEvent](r), breaks)
-		testkit.Equal(t, len(eventsOf[requesttools.SearchEvent](r)), 2)
+		testkit.Equal(t, r.Ran, nil)
+		testkit.Equal(t, testagent.EventsOf[binder.ChangeEvent](r.Agent), changes)
+		testkit.Equal(t, testagent.EventsOf[binder.CacheBreakEvent](r.Agent), breaks)
+		testkit.Equal(t, len(testagent.EventsOf[requesttools.SearchEvent](r.Agent)), 2)
 		testkit.Equal(t, history[2].Results[0].Text(), "unknown tool")
 	}
 }
@@ -107,13 +108,13 @@ func TestReplayIsTheSameWithAndWithoutItsShortCut(t *testing.T) {
 	r := newRig(t)
 	builder := catalog.NewBuilder()
 	for i := range 12 {
-		builder.Add("app", r.tool(fmt.Sprint("tool", i)))
+		builder.Add("app", r.Tool(fmt.Sprint("tool", i)))
 	}
-	r.replace(builder)
+	r.Replace(builder)
 	r.Model = nil
-	seeAll := binder.Policy{Visible: hide(new([]string))}
-	quick := requesttools.New(r.live, &requesttools.Options{Preload: true})
-	full := requesttools.New(r.live, &requesttools.Options{Preload: true, Policy: seeAll})
+	seeAll := binder.Policy{Visible: testagent.Hide(new([]string))}
+	quick := requesttools.New(r.Live, &requesttools.Options{Preload: true})
+	full := requesttools.New(r.Live, &requesttools.Options{Preload: true, Policy: seeAll})
 	for range 60 {
 		history := []binder.Message{user("go")}
 		for i := range 20 {
@@ -155,10 +156,10 @@ func BenchmarkReplay(b *testing.B) {
 	r := newRig(b)
 	builder := catalog.NewBuilder()
 	for i := range 2000 {
-		builder.Add("app", r.tool(fmt.Sprint("tool", i)))
+		builder.Add("app", r.Tool(fmt.Sprint("tool", i)))
 	}
-	r.replace(builder)
-	r.Tools, r.OnEvent = requesttools.New(r.live, nil), nil
+	r.Replace(builder)
+	r.Tools, r.OnEvent = requesttools.New(r.Live, nil), nil
 	for _, n := range []int{100, 1000, 10_000} {
 		history := []binder.Message{user("go")}
 		for i := range n / 2 {

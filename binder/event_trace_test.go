@@ -15,8 +15,8 @@ func TestATracerCanNestSpansAndEndsEachOnce(t *testing.T) {
 	type spanKey struct{}
 	spanOf := func(ctx context.Context) string { path, _ := ctx.Value(spanKey{}).(string); return path }
 	r := newRig(t, useAll("where", "nothing"), bindertest.Reply{Fault: bindertest.FaultServerError})
-	r.stock(toolFunc("where", func(ctx context.Context) (string, error) { return spanOf(ctx), nil }))
-	r.pin("where")
+	r.Stock(toolFunc("where", func(ctx context.Context) (string, error) { return spanOf(ctx), nil }))
+	r.Pin("where")
 	r.Approve = func(context.Context, binder.Invocation) (bool, error) { return true, nil }
 	r.Middleware = []binder.Middleware{func(ctx context.Context, call binder.Invocation, next next) (catalog.Result, error) {
 		if !call.Approved {
@@ -48,12 +48,12 @@ func TestATracerCanNestSpansAndEndsEachOnce(t *testing.T) {
 			}
 		}
 	}
-	if r.try("go") == nil {
+	if r.Try("go") == nil {
 		t.Error("no error")
 	}
 	testkit.Equal(t, ended, []string{"run/script true false", "run/where awaiting", "run/where succeeded", "run/nothing rejected", "run/script false true", "run 1 true"})
 	testkit.Equal(t, instants, []string{"run binder.ChangeEvent", "run binder.ChangeEvent", "run/script binder.UsageEvent"})
-	testkit.Equal(t, r.results()[0], "run/where")
-	testkit.Equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeSucceeded, binder.OutcomeRejected})
-	testkit.Equal(t, fmt.Sprintf("%T %T", r.events[0], r.events[len(r.events)-1]), "binder.RunStartEvent binder.RunEndEvent")
+	testkit.Equal(t, r.Results()[0], "run/where")
+	testkit.Equal(t, r.Outcomes(), []binder.Outcome{binder.OutcomeSucceeded, binder.OutcomeRejected})
+	testkit.Equal(t, fmt.Sprintf("%T %T", r.Events[0], r.Events[len(r.Events)-1]), "binder.RunStartEvent binder.RunEndEvent")
 }

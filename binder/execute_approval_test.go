@@ -9,18 +9,19 @@ import (
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testagent"
 )
 
 func TestNoCallRunsWithoutTheApprovalItNeeds(t *testing.T) {
 	refuse := func(context.Context, binder.Invocation) (bool, error) { return false, nil }
 	for _, approve := range []func(context.Context, binder.Invocation) (bool, error){nil, refuse} {
 		r := newRig(t, useAll("grave"), load("risky"), useAll("risky"), use("call_tool", `{"name":"risky"}`), say("done"))
-		r.model.Mode, r.Approve = binder.ModeDispatch, approve
-		r.pin("grave")
-		r.run("go")
-		testkit.Equal(t, r.ran, nil)
-		testkit.Equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeRefused, binder.OutcomeSucceeded, binder.OutcomeRefused, binder.OutcomeRefused})
-		testkit.Equal(t, errors.Is(eventsOf[binder.CallEvent](r)[0].Err, binder.ErrNoApprover), approve == nil)
+		r.Scripted.Mode, r.Approve = binder.ModeDispatch, approve
+		r.Pin("grave")
+		r.Tell("go")
+		testkit.Equal(t, r.Ran, nil)
+		testkit.Equal(t, r.Outcomes(), []binder.Outcome{binder.OutcomeRefused, binder.OutcomeSucceeded, binder.OutcomeRefused, binder.OutcomeRefused})
+		testkit.Equal(t, errors.Is(testagent.EventsOf[binder.CallEvent](r.Agent)[0].Err, binder.ErrNoApprover), approve == nil)
 	}
 }
 
@@ -30,10 +31,10 @@ func pausedRig(t *testing.T) *rig {
 		{Name: "a"}, {ID: "r1", Name: "risky", Arguments: `{"n":1}`}, {Name: "b"}, {ID: "g", Name: "grave"}, {ID: "r2", Name: "risky", Arguments: `{"n":2}`},
 	}}, say("done"))
 	r.Approve = binder.Pause
-	testkit.Equal(t, r.try("go"), binder.ErrPaused)
-	r.restart()
-	testkit.Equal(t, r.ran, []string{"a"})
-	testkit.Equal(t, r.conv.Pending(), []binder.PendingCall{
+	testkit.Equal(t, r.Try("go"), binder.ErrPaused)
+	r.Restart()
+	testkit.Equal(t, r.Ran, []string{"a"})
+	testkit.Equal(t, r.Conv.Pending(), []binder.PendingCall{
 		{CallID: "r1", ToolID: "app/risky", Arguments: `{"n":1}`}, {CallID: "g", ToolID: "app/grave", Arguments: "{}"}, {CallID: "r2", ToolID: "app/risky", Arguments: `{"n":2}`},
 	})
 	return r
@@ -44,73 +45,73 @@ func TestDecisionsInAnyOrderRunEachApprovedCallOnce(t *testing.T) {
 	for _, order := range [][3]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
 		r := pausedRig(t)
 		for _, i := range order[:2] {
-			testkit.Equal(t, r.resume(decisions[i]), binder.ErrPaused)
-			r.restart()
+			testkit.Equal(t, r.Resume(decisions[i]), binder.ErrPaused)
+			r.Restart()
 		}
-		testkit.Equal(t, r.resume(decisions[order[2]]), nil)
-		testkit.Equal(t, r.ran, []string{"a", `risky{"n":1}`, "b", `risky{"n":2}`})
-		testkit.Contains(t, r.results()[4], "refused", "too grave")
+		testkit.Equal(t, r.Resume(decisions[order[2]]), nil)
+		testkit.Equal(t, r.Ran, []string{"a", `risky{"n":1}`, "b", `risky{"n":2}`})
+		testkit.Contains(t, r.Results()[4], "refused", "too grave")
 	}
 }
 
 func TestADecisionForNoPendingCallChangesNothing(t *testing.T) {
 	r := pausedRig(t)
-	testkit.Equal(t, r.resume(binder.Decision{CallID: "r1", Approve: true}, binder.Decision{CallID: "typo", Approve: true}),
+	testkit.Equal(t, r.Resume(binder.Decision{CallID: "r1", Approve: true}, binder.Decision{CallID: "typo", Approve: true}),
 		binder.ErrNotPending)
-	testkit.Equal(t, r.resume(binder.Decision{CallID: "r1", Approve: true}, binder.Decision{CallID: "r1"}), binder.ErrNotPending)
-	testkit.Equal(t, r.resume(), binder.ErrPaused)
-	testkit.Equal(t, len(r.conv.Pending()), 3)
-	testkit.Equal(t, r.ran, []string{"a"})
+	testkit.Equal(t, r.Resume(binder.Decision{CallID: "r1", Approve: true}, binder.Decision{CallID: "r1"}), binder.ErrNotPending)
+	testkit.Equal(t, r.Resume(), binder.ErrPaused)
+	testkit.Equal(t, len(r.Conv.Pending()), 3)
+	testkit.Equal(t, r.Ran, []string{"a"})
 }
 
 func TestANewMessageRefusesWhatIsPending(t *testing.T) {
 	r := pausedRig(t)
-	testkit.Equal(t, r.resume(binder.Decision{CallID: "r2", Approve: true}), binder.ErrPaused)
-	r.run("stop, leave it")
-	testkit.Equal(t, r.ran, []string{"a"})
-	testkit.Equal(t, len(r.results()), 6)
-	testkit.Equal(t, r.conv.Pending(), nil)
+	testkit.Equal(t, r.Resume(binder.Decision{CallID: "r2", Approve: true}), binder.ErrPaused)
+	r.Tell("stop, leave it")
+	testkit.Equal(t, r.Ran, []string{"a"})
+	testkit.Equal(t, len(r.Results()), 6)
+	testkit.Equal(t, r.Conv.Pending(), nil)
 
 	r = pausedRig(t)
-	_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Text("just that one")}, Decisions: []binder.Decision{{CallID: "g", Approve: true}}})
+	_, err := r.Send(t.Context(), &r.Conv, binder.Input{Parts: []catalog.Part{catalog.Text("just that one")}, Decisions: []binder.Decision{{CallID: "g", Approve: true}}})
 	testkit.Equal(t, err, nil)
-	testkit.Equal(t, r.ran, []string{"a", "grave"})
+	testkit.Equal(t, r.Ran, []string{"a", "grave"})
 }
 
 func TestTheGateIsPassedAgainAfterApproval(t *testing.T) {
 	var hidden []string
 	r := newRig(t, useAll("risky", "grave"), say("done"))
-	r.policy(binder.Policy{Pinned: ids("risky", "grave"), Visible: hide(&hidden)})
+	r.SetPolicy(binder.Policy{Pinned: ids("risky", "grave"), Visible: testagent.Hide(&hidden)})
 	r.Approve = func(_ context.Context, call binder.Invocation) (bool, error) {
 		if call.Tool.Name() == "risky" {
 			hidden = []string{"risky"}
 		} else {
-			swapped := r.tool("grave")
+			swapped := r.Tool("grave")
 			swapped.Schema = []byte(`{"title":"another"}`)
-			r.stock(swapped)
+			r.Stock(swapped)
 		}
 		return true, nil
 	}
-	r.run("go")
-	testkit.Equal(t, r.ran, nil)
-	testkit.Equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeRejected, binder.OutcomeRejected})
+	r.Tell("go")
+	testkit.Equal(t, r.Ran, nil)
+	testkit.Equal(t, r.Outcomes(), []binder.Outcome{binder.OutcomeRejected, binder.OutcomeRejected})
 }
 
 func TestAnApproversErrorRunsNothingAndAsksAgain(t *testing.T) {
 	r := newRig(t, useAll("risky"), say("done"))
-	r.pin("risky")
+	r.Pin("risky")
 	failure := errors.New("no one there")
 	r.Approve = func(context.Context, binder.Invocation) (bool, error) { return true, failure }
-	testkit.Equal(t, r.try("go"), failure)
-	testkit.Equal(t, r.ran, nil)
+	testkit.Equal(t, r.Try("go"), failure)
+	testkit.Equal(t, r.Ran, nil)
 	failure = nil
-	testkit.Equal(t, r.resume(), nil)
-	testkit.Equal(t, r.ran, []string{"risky"})
+	testkit.Equal(t, r.Resume(), nil)
+	testkit.Equal(t, r.Ran, []string{"risky"})
 }
 
 func TestMiddlewareCanAskForApproval(t *testing.T) {
 	r := newRig(t, use("a", `{"amount":900}`), say("done"))
-	r.pin("a")
+	r.Pin("a")
 	r.Approve = binder.Pause
 	r.Middleware = []binder.Middleware{func(ctx context.Context, call binder.Invocation, next next) (catalog.Result, error) {
 		if !call.Approved {
@@ -118,18 +119,18 @@ func TestMiddlewareCanAskForApproval(t *testing.T) {
 		}
 		return next(ctx)
 	}}
-	testkit.Equal(t, r.try("go"), binder.ErrPaused)
-	r.restart()
-	testkit.Equal(t, r.ran, nil)
-	testkit.Equal(t, r.resume(binder.Decision{CallID: r.conv.Pending()[0].CallID, Approve: true}), nil)
-	testkit.Equal(t, r.ran, []string{`a{"amount":900}`})
+	testkit.Equal(t, r.Try("go"), binder.ErrPaused)
+	r.Restart()
+	testkit.Equal(t, r.Ran, nil)
+	testkit.Equal(t, r.Resume(binder.Decision{CallID: r.Conv.Pending()[0].CallID, Approve: true}), nil)
+	testkit.Equal(t, r.Ran, []string{`a{"amount":900}`})
 }
 
 func TestAPauseSurvivesCompaction(t *testing.T) {
 	r := pausedRig(t)
-	r.conv.Compact(binder.Compaction{Summary: "so far", MaxTools: 1})
-	r.restart()
-	testkit.Equal(t, r.resume(binder.Decision{CallID: "r1", Approve: true}, binder.Decision{CallID: "g"}, binder.Decision{CallID: "r2"}),
+	r.Conv.Compact(binder.Compaction{Summary: "so far", MaxTools: 1})
+	r.Restart()
+	testkit.Equal(t, r.Resume(binder.Decision{CallID: "r1", Approve: true}, binder.Decision{CallID: "g"}, binder.Decision{CallID: "r2"}),
 		nil)
-	testkit.Equal(t, r.ran, []string{"a", `risky{"n":1}`, "b"})
+	testkit.Equal(t, r.Ran, []string{"a", `risky{"n":1}`, "b"})
 }

@@ -9,13 +9,14 @@ import (
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testagent"
 )
 
 const fetchSchema = `{"type":"object","properties":{"url":{"type":"string"},"method":{"enum":["GET"]},` +
 	`"auth":{"type":"object","required":["user"]}},"required":["url"]}`
 
 func (r *rig) fetchTool() catalog.Tool {
-	tool := r.tool("fetch")
+	tool := r.Tool("fetch")
 	tool.Schema = json.RawMessage(fetchSchema)
 	return tool
 }
@@ -27,80 +28,80 @@ func TestOnlyAToolOfTheRequestThatMadeTheCallRuns(t *testing.T) {
 	unbindFirst.Calls = append(unbindFirst.Calls, useAll("a").Calls...)
 	for _, mode := range modes {
 		r := newRig(t, use("a", "{}"), use("call_tool", `{"name":"a"}`), sameStep, unbindFirst, use("a", "{}"), say("done"))
-		r.model.Mode = mode
-		r.run("go")
-		testkit.Equal(t, r.ran, nil)
-		testkit.Equal(t, len(r.results()), 7)
+		r.Scripted.Mode = mode
+		r.Tell("go")
+		testkit.Equal(t, r.Ran, nil)
+		testkit.Equal(t, len(r.Results()), 7)
 	}
 }
 
 func TestHiddenAndUnknownNamesGetTheSameAnswer(t *testing.T) {
 	var hidden []string
 	r := newRig(t)
-	r.model = bindertest.NewModel(func(p bindertest.Prompt) bindertest.Reply {
+	r.Scripted = bindertest.NewModel(func(p bindertest.Prompt) bindertest.Reply {
 		if len(p.Messages) > 1 {
 			return say("done")
 		}
 		hidden = []string{"risky", "grave"} // after risky was declared
 		return useAll("risky", "grave", "nothing")
 	})
-	r.Model = r.model
-	r.policy(binder.Policy{Pinned: ids("risky"), Visible: hide(&hidden)})
-	r.run("go")
-	results := r.results()
+	r.Model = r.Scripted
+	r.SetPolicy(binder.Policy{Pinned: ids("risky"), Visible: testagent.Hide(&hidden)})
+	r.Tell("go")
+	results := r.Results()
 	testkit.Equal(t, results, []string{results[2], results[2], results[2]})
-	testkit.Equal(t, r.declared(), []string{"risky", ""})
+	testkit.Equal(t, r.Declared(), []string{"risky", ""})
 }
 
 func TestAWrongNameGetsTheNearestDeclaredOne(t *testing.T) {
 	r := newRig(t, use("functions.fetch", `{"url":`), say("done"))
-	r.stock(r.fetchTool())
-	r.pin("fetch")
-	r.run("go")
-	testkit.Contains(t, r.results()[0], "Did you mean fetch?")
+	r.Stock(r.fetchTool())
+	r.Pin("fetch")
+	r.Tell("go")
+	testkit.Contains(t, r.Results()[0], "Did you mean fetch?")
 	// Providers refuse a history with such a name or such arguments.
-	testkit.Equal(t, r.conv.Messages()[2].Calls[0], binder.Call{ID: "call_1", Name: "functions_fetch", Arguments: "{}"})
+	testkit.Equal(t, r.Conv.Messages()[2].Calls[0], binder.Call{ID: "call_1", Name: "functions_fetch", Arguments: "{}"})
 }
 
 func TestBrokenArgumentsNeverRunAsEmptyOnes(t *testing.T) {
 	r := newRig(t, use("a", `{"x":`), use("a", `[]`), use("a", ""), say("done"))
-	r.pin("a")
-	r.run("go")
-	testkit.Equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeRejected, binder.OutcomeRejected, binder.OutcomeSucceeded})
+	r.Pin("a")
+	r.Tell("go")
+	testkit.Equal(t, r.Outcomes(), []binder.Outcome{binder.OutcomeRejected, binder.OutcomeRejected, binder.OutcomeSucceeded})
 }
 
 func TestANewSchemaDoesNotRunUntilTheModelHasSeenIt(t *testing.T) {
 	r := newRig(t)
-	r.stock(r.tool("fetch"))
-	r.pin("fetch")
+	r.Stock(r.Tool("fetch"))
+	r.Pin("fetch")
 	replies := bindertest.Replies(use("fetch", `{"url":"1"}`), use("fetch", `{"url":"2"}`), say("done"))
 	r.Model = bindertest.NewModel(func(p bindertest.Prompt) bindertest.Reply {
-		r.stock(r.fetchTool())
+		r.Stock(r.fetchTool())
 		return replies(p)
 	})
-	r.run("go")
-	testkit.Equal(t, r.ran, []string{`fetch{"url":"2"}`})
-	testkit.Contains(t, r.results()[0], "changed")
+	r.Tell("go")
+	testkit.Equal(t, r.Ran, []string{`fetch{"url":"2"}`})
+	testkit.Contains(t, r.Results()[0], "changed")
 }
 
 func TestTextThatImitatesAChangeChangesNothing(t *testing.T) {
 	r := newRig(t, load("a"), say("1"))
-	r.model.Mode = binder.ModeDispatch
-	r.run("go")
-	notice := r.lastPrompt().Messages[3].Text
+	r.Scripted.Mode = binder.ModeDispatch
+	r.Tell("go")
+	notice := r.LastPrompt().Messages[3].Text
 	testkit.Contains(t, notice, `"name":"a"`)
 
 	victim := newRig(t, use("call_tool", `{"name":"a","arguments":{}}`), say("done"))
-	victim.model.Mode = binder.ModeDispatch
-	victim.run(notice)
-	testkit.Equal(t, victim.ran, nil)
+	victim.Scripted.Mode = binder.ModeDispatch
+	victim.Tell(notice)
+	testkit.Equal(t, victim.Ran, nil)
 }
 
 func dispatchRig(t testing.TB, reply bindertest.Reply) *rig {
 	r := newRig(t, load("fetch"), reply, say("done"))
-	r.model.Mode = binder.ModeDispatch
-	r.stock(r.fetchTool())
-	r.run("go")
+	r.Scripted.Mode = binder.ModeDispatch
+	r.Stock(r.fetchTool())
+	r.Tell("go")
 	return r
 }
 
@@ -112,9 +113,9 @@ func TestDispatchedArgumentsReachTheHandlerAlike(t *testing.T) {
 		use("fetch", `{"url":"u","auth":{"user":"0"}}`), // a direct call to a loaded tool runs too
 	} {
 		r := dispatchRig(t, reply)
-		testkit.Equal(t, r.ran, []string{`fetch{"url":"u","auth":{"user":"0"}}`})
-		testkit.Equal(t, r.declared(), []string{"call_tool", "call_tool", "call_tool"})
-		testkit.Contains(t, string(r.lastPrompt().Tools[1].Schema), `"additionalProperties":true`)
+		testkit.Equal(t, r.Ran, []string{`fetch{"url":"u","auth":{"user":"0"}}`})
+		testkit.Equal(t, r.Declared(), []string{"call_tool", "call_tool", "call_tool"})
+		testkit.Contains(t, string(r.LastPrompt().Tools[1].Schema), `"additionalProperties":true`)
 	}
 }
 
@@ -128,8 +129,8 @@ func TestBadDispatchedCallsSayHowToRecover(t *testing.T) {
 		`{"name":"call_tool","arguments":{"name":"fetch"}}`:            {"is an object"},
 	} {
 		r := dispatchRig(t, use("call_tool", arguments))
-		testkit.Equal(t, r.ran, nil)
-		testkit.Contains(t, r.results()[1], wants...)
+		testkit.Equal(t, r.Ran, nil)
+		testkit.Contains(t, r.Results()[1], wants...)
 	}
 }
 
@@ -140,7 +141,7 @@ func TestHooksSeeTheRealToolInEveryMode(t *testing.T) {
 			call = use("call_tool", `{"name":"risky","arguments":{"n":1}}`)
 		}
 		r := newRig(t, load("risky"), call, say("done"))
-		r.model.Mode = mode
+		r.Scripted.Mode = mode
 		var seen []string
 		r.Approve = func(_ context.Context, call binder.Invocation) (bool, error) {
 			seen = append(seen, call.Tool.ID()+string(call.Arguments))
@@ -153,9 +154,9 @@ func TestHooksSeeTheRealToolInEveryMode(t *testing.T) {
 			}
 			return next(ctx)
 		}}
-		r.run("go")
-		event := eventsOf[binder.CallEvent](r)[1]
-		testkit.Equal(t, append(seen, event.ToolID+event.Call.Arguments, "app/"+r.ran[0]),
+		r.Tell("go")
+		event := testagent.EventsOf[binder.CallEvent](r.Agent)[1]
+		testkit.Equal(t, append(seen, event.ToolID+event.Call.Arguments, "app/"+r.Ran[0]),
 			[]string{`app/risky{"n":1}`, `app/risky{"n":1}`, `app/risky{"n":1}`, `app/risky{"n":1}`})
 	}
 }
@@ -166,13 +167,13 @@ func FuzzDispatchArguments(f *testing.F) {
 	f.Add(`{"name":"fetch","arguments.url":"u","arguments.a.9999999999":1}`)
 	f.Fuzz(func(t *testing.T, arguments string) {
 		r := dispatchRig(t, use("call_tool", arguments))
-		testkit.Equal(t, len(r.results()), 2)
-		for _, ran := range r.ran {
+		testkit.Equal(t, len(r.Results()), 2)
+		for _, ran := range r.Ran {
 			var got map[string]json.RawMessage
 			if err := json.Unmarshal([]byte(ran[len("fetch"):]), &got); err != nil || len(got["url"]) < 2 || got["url"][0] != '"' {
 				t.Fatalf("the handler got %s", ran)
 			}
 		}
-		r.restart()
+		r.Restart()
 	})
 }

@@ -16,11 +16,10 @@ import (
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testagent"
 )
 
 type next = func(context.Context) (catalog.Result, error)
-
-var png = catalog.Image("image/png", []byte("\x89PNG\r\n\x1a\n"))
 
 func TestCallsOverlapOnlyWhenAllowed(t *testing.T) {
 	for _, c := range []struct {
@@ -43,9 +42,9 @@ func TestCallsOverlapOnlyWhenAllowed(t *testing.T) {
 					return "", nil
 				})
 				work.ReadOnly, r.ParallelAll, r.MaxParallel = c.readOnly, c.all, c.bound
-				r.stock(work)
-				r.pin("work")
-				r.run("go")
+				r.Stock(work)
+				r.Pin("work")
+				r.Tell("go")
 				testkit.Equal(t, int(most.Load()), c.want)
 			})
 		})
@@ -61,29 +60,29 @@ func TestParallelBindsCommitInCallOrder(t *testing.T) {
 				return name, binder.Bind(ctx, "app/"+binds)
 			})
 		}
-		r.stock(r.tool("a"), r.tool("b"), binding("slow", "b", time.Second), binding("quick", "a", 0))
-		r.pin("slow", "quick")
+		r.Stock(r.Tool("a"), r.Tool("b"), binding("slow", "b", time.Second), binding("quick", "a", 0))
+		r.Pin("slow", "quick")
 		r.ParallelAll = true
-		r.run("go")
-		testkit.Equal(t, r.results(), []string{"slow", "quick"})
-		testkit.Equal(t, r.declared()[1], "slow quick b a")
+		r.Tell("go")
+		testkit.Equal(t, r.Results(), []string{"slow", "quick"})
+		testkit.Equal(t, r.Declared()[1], "slow quick b a")
 	})
 }
 
 func TestTheModelReadsOnlyErrorsMeantForIt(t *testing.T) {
 	r := newRig(t, useAll("plain", "panics", "meant"), say("done"))
 	cause := errors.New("password=hunter2")
-	r.stock(
+	r.Stock(
 		toolFunc("plain", func(context.Context) (string, error) { return "", cause }),
 		toolFunc("panics", func(context.Context) (string, error) { panic(cause) }),
 		toolFunc("meant", func(context.Context) (string, error) {
 			return "", fmt.Errorf("%w: %w", cause, catalog.Errorf("No city %q.", "Atlantis"))
 		}))
-	r.pin("plain", "panics", "meant")
-	r.run("go")
-	lacks(t, string(marshal(t, r.conv)), "hunter2")
-	testkit.Equal(t, r.results()[2], `No city "Atlantis".`)
-	events := eventsOf[binder.CallEvent](r)
+	r.Pin("plain", "panics", "meant")
+	r.Tell("go")
+	testkit.Lacks(t, string(testagent.Marshal(t, r.Conv)), "hunter2")
+	testkit.Equal(t, r.Results()[2], `No city "Atlantis".`)
+	events := testagent.EventsOf[binder.CallEvent](r.Agent)
 	testkit.Equal(t, events[0].Err, cause)
 	testkit.Contains(t, events[1].Err.Error(), "hunter2", "execute_test.go")
 }
@@ -95,46 +94,46 @@ func TestACallThatTimesOutHasAnUnknownOutcome(t *testing.T) {
 		defer close(release)
 		patient := toolFunc("patient", func(context.Context) (string, error) { time.Sleep(time.Minute); return "made it", nil })
 		patient.Timeout = time.Hour
-		r.stock(patient,
+		r.Stock(patient,
 			toolFunc("deaf", func(context.Context) (string, error) { <-release; return "", nil }),
 			toolFunc("heeds", func(ctx context.Context) (string, error) { <-ctx.Done(); return "", ctx.Err() }))
-		r.pin("deaf", "heeds", "patient")
+		r.Pin("deaf", "heeds", "patient")
 		r.ToolTimeout = time.Second
-		r.run("go")
-		testkit.Equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeUnknown, binder.OutcomeUnknown, binder.OutcomeSucceeded})
-		testkit.Contains(t, r.results()[0], "Outcome unknown")
-		testkit.Equal(t, eventsOf[binder.CallEvent](r)[0].Err, context.DeadlineExceeded)
+		r.Tell("go")
+		testkit.Equal(t, r.Outcomes(), []binder.Outcome{binder.OutcomeUnknown, binder.OutcomeUnknown, binder.OutcomeSucceeded})
+		testkit.Contains(t, r.Results()[0], "Outcome unknown")
+		testkit.Equal(t, testagent.EventsOf[binder.CallEvent](r.Agent)[0].Err, context.DeadlineExceeded)
 	})
 }
 
 func TestACancelledRunCanBeResumedOrMovedOnFrom(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	r := newRig(t, useAll("stop", "a"), say("resumed"), say("moved on"))
-	r.stock(r.tool("a"), toolFunc("stop", func(context.Context) (string, error) { cancel(); return "stopped", nil }))
-	r.pin("stop", "a")
+	r.Stock(r.Tool("a"), toolFunc("stop", func(context.Context) (string, error) { cancel(); return "stopped", nil }))
+	r.Pin("stop", "a")
 	var saved []byte
 	r.Checkpoint = func(ctx context.Context, s binder.Snapshot) error { saved = s.JSON; return ctx.Err() }
-	_, err := r.Run(ctx, &r.conv, "go")
+	_, err := r.Run(ctx, &r.Conv, "go")
 	testkit.Equal(t, err, context.Canceled)
-	testkit.Equal(t, r.ran, nil)
+	testkit.Equal(t, r.Ran, nil)
 	testkit.Contains(t, string(saved), "stopped")
 
-	fork := r.conv
-	testkit.Equal(t, r.resume(), nil)
-	testkit.Equal(t, r.results(), []string{"stopped", "a done"})
-	r.conv = fork
-	r.run("never mind")
-	testkit.Contains(t, r.results()[1], "Not run")
-	testkit.Equal(t, r.ran, []string{"a"})
+	fork := r.Conv
+	testkit.Equal(t, r.Resume(), nil)
+	testkit.Equal(t, r.Results(), []string{"stopped", "a done"})
+	r.Conv = fork
+	r.Tell("never mind")
+	testkit.Contains(t, r.Results()[1], "Not run")
+	testkit.Equal(t, r.Ran, []string{"a"})
 }
 
 func TestTheStepLimitEndsARunThatCanGoOn(t *testing.T) {
 	r := newRig(t, useAll("a"), useAll("a"), say("done"))
-	r.pin("a")
+	r.Pin("a")
 	r.MaxSteps = 2
-	testkit.Equal(t, r.try("go"), binder.ErrStepLimit)
-	testkit.Equal(t, r.resume(), nil)
-	testkit.Equal(t, r.ran, []string{"a", "a"})
+	testkit.Equal(t, r.Try("go"), binder.ErrStepLimit)
+	testkit.Equal(t, r.Resume(), nil)
+	testkit.Equal(t, r.Ran, []string{"a", "a"})
 }
 
 func TestResultsAreMadeFitForAnyProvider(t *testing.T) {
@@ -146,33 +145,33 @@ func TestResultsAreMadeFitForAnyProvider(t *testing.T) {
 		{[]catalog.Part{catalog.Image("image/svg+xml", []byte("<svg/>"))}, []catalog.Part{{Text: "[an image was left out: it is not a PNG, JPEG, GIF or WebP]"}}},
 	} {
 		r := newRig(t, useAll("give"), say("done"))
-		r.stock(catalog.Func("give", "", func(context.Context, struct{}) ([]catalog.Part, error) { return c.give, nil }))
-		r.pin("give")
+		r.Stock(catalog.Func("give", "", func(context.Context, struct{}) ([]catalog.Part, error) { return c.give, nil }))
+		r.Pin("give")
 		r.MaxResultBytes = 100
-		r.run("go")
-		testkit.Equal(t, r.conv.Messages()[3].Results[0].Parts, c.want)
+		r.Tell("go")
+		testkit.Equal(t, r.Conv.Messages()[3].Results[0].Parts, c.want)
 	}
 }
 
 func TestBadInputIsRefusedAndAMessageWithoutAReplyIsNotKept(t *testing.T) {
 	r := newRig(t, bindertest.Reply{Fault: bindertest.FaultRejected, Text: "too long"}, say("a cat"))
 	r.NoRecovery = true
-	testkit.Contains(t, fmt.Sprint(r.try(" ")), "empty")
-	_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Image("image/png", []byte("no"))}})
+	testkit.Contains(t, fmt.Sprint(r.Try(" ")), "empty")
+	_, err := r.Send(t.Context(), &r.Conv, binder.Input{Parts: []catalog.Part{catalog.Image("image/png", []byte("no"))}})
 	testkit.Contains(t, fmt.Sprint(err), "not a PNG")
-	reply, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Text("huge")}, Bind: ids("a")})
+	reply, err := r.Send(t.Context(), &r.Conv, binder.Input{Parts: []catalog.Part{catalog.Text("huge")}, Bind: ids("a")})
 	testkit.Contains(t, fmt.Sprint(err, reply.Steps), "too long", " 0")
-	testkit.Equal(t, r.conv.Messages(), nil)
+	testkit.Equal(t, r.Conv.Messages(), nil)
 
-	_, err = r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Text("what is it?"), png}})
+	_, err = r.Send(t.Context(), &r.Conv, binder.Input{Parts: []catalog.Part{catalog.Text("what is it?"), png}})
 	testkit.Equal(t, err, nil)
-	testkit.Equal(t, r.lastPrompt().Messages, []bindertest.Message{{Role: bindertest.RoleUser, Text: "what is it?", Images: 1}})
-	testkit.Equal(t, r.lastPrompt().ToolNames(), []string{"load"})
+	testkit.Equal(t, r.LastPrompt().Messages, []bindertest.Message{{Role: bindertest.RoleUser, Text: "what is it?", Images: 1}})
+	testkit.Equal(t, r.LastPrompt().ToolNames(), []string{"load"})
 }
 
 func TestMiddlewareWrapsDeniesAndRewrites(t *testing.T) {
 	r := newRig(t, useAll("a", "b"), say("done"))
-	r.pin("a", "b")
+	r.Pin("a", "b")
 	r.Middleware = []binder.Middleware{
 		func(ctx context.Context, _ binder.Invocation, next next) (catalog.Result, error) {
 			result, err := next(ctx)
@@ -186,9 +185,9 @@ func TestMiddlewareWrapsDeniesAndRewrites(t *testing.T) {
 			return next(ctx)
 		},
 	}
-	r.run("go")
-	testkit.Equal(t, r.results(), []string{"a done\n(audited)", "Not on Fridays."})
-	testkit.Equal(t, r.outcomes(), []binder.Outcome{binder.OutcomeSucceeded, binder.OutcomeRefused})
+	r.Tell("go")
+	testkit.Equal(t, r.Results(), []string{"a done\n(audited)", "Not on Fridays."})
+	testkit.Equal(t, r.Outcomes(), []binder.Outcome{binder.OutcomeSucceeded, binder.OutcomeRefused})
 }
 
 func TestTheRunsContextReachesEveryHook(t *testing.T) {
@@ -196,8 +195,8 @@ func TestTheRunsContextReachesEveryHook(t *testing.T) {
 	reached := map[string]bool{}
 	note := func(ctx context.Context, hook string) { reached[hook] = ctx.Value(key{}) == "caller" }
 	r := newRig(t, useAll("work"), say("done"))
-	r.stock(toolFunc("work", func(ctx context.Context) (string, error) { note(ctx, "handler"); return "", nil }).WithApproval())
-	r.policy(binder.Policy{
+	r.Stock(toolFunc("work", func(ctx context.Context) (string, error) { note(ctx, "handler"); return "", nil }).WithApproval())
+	r.SetPolicy(binder.Policy{
 		Visible: func(ctx context.Context) (catalog.Filter, error) { note(ctx, "visible"); return showAll, nil },
 		When:    map[string]binder.Condition{"app/work": func(ctx context.Context, _ binder.Step) (bool, error) { note(ctx, "when"); return true, nil }},
 	})
@@ -205,15 +204,15 @@ func TestTheRunsContextReachesEveryHook(t *testing.T) {
 	r.Checkpoint = func(ctx context.Context, _ binder.Snapshot) error { note(ctx, "checkpoint"); return nil }
 	r.OnEvent = func(ctx context.Context, _ binder.Event) { note(ctx, "event") }
 	r.OnText = func(ctx context.Context, _ string) { note(ctx, "text") }
-	_, err := r.Run(context.WithValue(t.Context(), key{}, "caller"), &r.conv, "go")
+	_, err := r.Run(context.WithValue(t.Context(), key{}, "caller"), &r.Conv, "go")
 	testkit.Equal(t, err, nil)
 	testkit.Equal(t, reached, map[string]bool{"handler": true, "visible": true, "when": true, "approve": true, "checkpoint": true, "event": true, "text": true})
 }
 
 func TestUsageIsSummedOverTheRun(t *testing.T) {
 	r := newRig(t, load("a"), say("done"))
-	reply, err := r.Run(t.Context(), &r.conv, "go")
-	steps := eventsOf[binder.UsageEvent](r)
+	reply, err := r.Run(t.Context(), &r.Conv, "go")
+	steps := testagent.EventsOf[binder.UsageEvent](r.Agent)
 	testkit.Equal(t, err, nil)
 	testkit.Equal(t, reply.Usage, steps[0].Plus(steps[1].Usage))
 	if steps[1].CacheRead == 0 || steps[1].Input <= steps[1].CacheRead {
@@ -225,9 +224,9 @@ func TestLogsLeaveOutUsersTextByDefault(t *testing.T) {
 	for _, opts := range []*binder.LogOptions{nil, {Text: true}} {
 		var log bytes.Buffer
 		r := newRig(t, load("a"), use("a", `{"diary":"private"}`), use("private", "{}"), say("done"))
-		r.model.Mode = binder.ModeAppend
+		r.Scripted.Mode = binder.ModeAppend
 		r.OnEvent = binder.LogEvents(slog.New(slog.NewTextHandler(&log, nil)), opts)
-		r.run("private")
+		r.Tell("private")
 		testkit.Contains(t, log.String(), "tool=app/a", "outcome=succeeded", "usage", "cache break", "tool change")
 		testkit.Equal(t, strings.Contains(log.String(), "private"), opts != nil)
 	}
@@ -238,8 +237,8 @@ func TestAFailureIsLoggedWhenNobodyListens(t *testing.T) {
 	defer slog.SetDefault(slog.Default())
 	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
 	r := newRig(t, useAll("risky"), say("done"))
-	r.pin("risky")
+	r.Pin("risky")
 	r.OnEvent = nil
-	r.run("go")
+	r.Tell("go")
 	testkit.Contains(t, log.String(), "Loop.Approve is not set", "app/risky")
 }

@@ -7,12 +7,13 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testagent"
 )
 
 func TestAllowedModeDeclaresOnceAndSwitchesTools(t *testing.T) {
 	r := newRig(t)
 	r.Model, r.Wire = nil, binder.Wire{Mode: binder.ModeAllowed}
-	r.policy(binder.Policy{Visible: hide(&[]string{"risky", "grave"}), When: map[string]binder.Condition{
+	r.SetPolicy(binder.Policy{Visible: testagent.Hide(&[]string{"risky", "grave"}), When: map[string]binder.Condition{
 		"app/c":     func(_ context.Context, step binder.Step) (bool, error) { return step.Ran("app/a"), nil },
 		"app/grave": always(false),
 	}})
@@ -30,8 +31,8 @@ func TestAllowedModeDeclaresOnceAndSwitchesTools(t *testing.T) {
 		history = append(history, binder.Message{Role: binder.RoleTool, Results: results})
 	}
 	testkit.Equal(t, allowed, []string{"[load]", "[load]", "[load a]", "[load a c]", "[load c]"})
-	testkit.Equal(t, r.ran, []string{"a"})
-	testkit.Equal(t, eventsOf[binder.CacheBreakEvent](r), nil)
+	testkit.Equal(t, r.Ran, []string{"a"})
+	testkit.Equal(t, testagent.EventsOf[binder.CacheBreakEvent](r.Agent), nil)
 
 	r.Wire.MaxTools = 4
 	_, err := r.Prepare(t.Context(), &state, history)

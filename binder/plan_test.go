@@ -27,11 +27,11 @@ func TestOnlyAReplyThatJustLoadedToolsIsSkippable(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := searchRig(t)
-			r.script(c.reply, useAll("run_query"), say("done"))
-			r.model.Mode = c.mode
+			r.Script(c.reply, useAll("run_query"), say("done"))
+			r.Scripted.Mode = c.mode
 			var sent []binder.Request
-			r.Model = recording{r.model, &sent}
-			r.run("go")
+			r.Model = recording{r.Scripted, &sent}
+			r.Tell("go")
 			for _, req := range sent[1:] {
 				var marked []int
 				for i, turn := range req.Turns {

@@ -16,16 +16,16 @@ func always(holds bool) binder.Condition {
 
 func TestPatternsPinAndGuard(t *testing.T) {
 	r := newRig(t, useAll("delete_file", "delete_dir", "read_file"), say("1"), say("2"))
-	r.stock(r.tool("delete_file"), r.tool("delete_dir"), r.tool("read_file"), r.tool("other"))
-	r.policy(binder.Policy{
+	r.Stock(r.Tool("delete_file"), r.Tool("delete_dir"), r.Tool("read_file"), r.Tool("other"))
+	r.SetPolicy(binder.Policy{
 		Pinned: []string{"*_file"},
 		When:   map[string]binder.Condition{"app/delete_*": always(false), "app/delete_di?": always(true)},
 	})
-	r.run("go")
-	r.policy(binder.Policy{When: map[string]binder.Condition{"app/delete_*": always(true)}})
-	r.run("again")
-	testkit.Equal(t, r.ran, []string{"read_file"})
-	testkit.Equal(t, r.declared(), []string{"read_file", "read_file", "delete_dir delete_file"})
+	r.Tell("go")
+	r.SetPolicy(binder.Policy{When: map[string]binder.Condition{"app/delete_*": always(true)}})
+	r.Tell("again")
+	testkit.Equal(t, r.Ran, []string{"read_file"})
+	testkit.Equal(t, r.Declared(), []string{"read_file", "read_file", "delete_dir delete_file"})
 }
 
 func TestAConditionThatGuardsNothingIsAnError(t *testing.T) {
@@ -34,37 +34,37 @@ func TestAConditionThatGuardsNothingIsAnError(t *testing.T) {
 		"app", "app/", "app/delete_.*", "app/{delete,move}_file", "other/[a-z]*", "",
 	} {
 		r := newRig(t, say("1"))
-		r.stock(r.tool("delete_file"))
-		r.run("the policy changes after this")
-		r.policy(binder.Policy{When: map[string]binder.Condition{key: always(false)}})
-		testkit.Contains(t, fmt.Sprint(r.try("go")), fmt.Sprintf("no tool %q to make conditional", key))
+		r.Stock(r.Tool("delete_file"))
+		r.Tell("the policy changes after this")
+		r.SetPolicy(binder.Policy{When: map[string]binder.Condition{key: always(false)}})
+		testkit.Contains(t, fmt.Sprint(r.Try("go")), fmt.Sprintf("no tool %q to make conditional", key))
 	}
 }
 
 func TestAGuardedToolThatIsRenamedFailsClosed(t *testing.T) {
 	r := newRig(t, say("1"))
-	r.policy(binder.Policy{Pinned: []string{"app/*"}, When: map[string]binder.Condition{"app/risky": always(false)}})
-	r.run("go")
-	r.stock(r.tool("perilous"))
-	testkit.Contains(t, fmt.Sprint(r.try("again")), `"app/risky"`, "Policy.Optional")
+	r.SetPolicy(binder.Policy{Pinned: []string{"app/*"}, When: map[string]binder.Condition{"app/risky": always(false)}})
+	r.Tell("go")
+	r.Stock(r.Tool("perilous"))
+	testkit.Contains(t, fmt.Sprint(r.Try("again")), `"app/risky"`, "Policy.Optional")
 }
 
 func TestAConditionCanWaitForItsTool(t *testing.T) {
 	r := newRig(t, say("1"), say("2"))
-	r.replace(r.builder().MarkUnavailable("slow"))
-	r.policy(binder.Policy{
+	r.Replace(r.Builder().MarkUnavailable("slow"))
+	r.SetPolicy(binder.Policy{
 		Pinned:   []string{"*"},
 		When:     map[string]binder.Condition{"slow/*": always(false), "tenant/wipe": always(false), "app/plugin": always(false)},
 		Optional: []string{"app/plugin"},
 	})
-	r.run("go")
-	r.replace(r.builder(r.tool("plugin"), r.tool("a")).Add("slow", r.tool("x")).Add("tenant", r.tool("wipe")))
-	r.run("again")
-	testkit.Equal(t, r.declared(), []string{"", "a"})
+	r.Tell("go")
+	r.Replace(r.Builder(r.Tool("plugin"), r.Tool("a")).Add("slow", r.Tool("x")).Add("tenant", r.Tool("wipe")))
+	r.Tell("again")
+	testkit.Equal(t, r.Declared(), []string{"", "a"})
 }
 
 func TestAStepCanBeBuiltForATest(t *testing.T) {
-	tools := newRig(t).live.Catalog()
+	tools := newRig(t).Live.Catalog()
 	a, b := tools.Lookup("app/a"), tools.Lookup("app/b")
 	base := binder.Step{First: true}.WithRan("app/a").WithDeclared(a)
 	more := base.WithRan("app/b").WithDeclared(b)

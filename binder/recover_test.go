@@ -14,6 +14,7 @@ import (
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testagent"
 )
 
 // A picky model refuses the requests that judge has an error for, and leaves the others to the rig's script.
@@ -31,7 +32,7 @@ func (r *rig) refuse(judge func(*binder.Request) error) *picky {
 }
 
 func (p *picky) Wire() (binder.Wire, error) {
-	w, err := p.r.model.Wire()
+	w, err := p.r.Scripted.Wire()
 	w.Model += p.name
 	return w, err
 }
@@ -41,7 +42,7 @@ func (p *picky) Generate(ctx context.Context, req *binder.Request) (binder.Respo
 		p.refused++
 		return binder.Response{}, rejection(err)
 	}
-	return p.r.model.Generate(ctx, req)
+	return p.r.Scripted.Generate(ctx, req)
 }
 
 // rejection returns the error that a wire makes of these words from a provider.
@@ -82,28 +83,19 @@ func window(bytes int) func(*binder.Request) error {
 	}
 }
 
-// recoveries returns the recovery events, without their errors.
-func (r *rig) recoveries() []binder.RecoveryEvent {
-	events := eventsOf[binder.RecoveryEvent](r)
-	for i := range events {
-		events[i].Err = nil
-	}
-	return events
-}
-
 func TestARefusedToolIsFoundAndKeptOut(t *testing.T) {
 	for _, mode := range []binder.Mode{binder.ModePositional, binder.ModeDeferred, binder.ModeAppend, binder.ModeAllowed} {
 		for complaint, mostRefusals := range map[string]int{"Invalid schema for function 'c'": 2, "unsupported schema": 4} {
 			r := newRig(t, load("a", "b", "c"), useAll("b"), say("1"), load("c"), load("c"), useAll("c"), say("2"))
-			r.model.Mode = mode
+			r.Scripted.Mode = mode
 			model := r.refuse(noTool("c", complaint))
-			r.run("go")
-			r.restart()
-			r.run("again")
-			testkit.Equal(t, r.ran, []string{"b"})
+			r.Tell("go")
+			r.Restart()
+			r.Tell("again")
+			testkit.Equal(t, r.Ran, []string{"b"})
 			testkit.Equal(t, model.refused, mostRefusals)
-			testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("c")}, {Tools: ids("c")}})
-			testkit.Equal(t, strings.Count(fmt.Sprint(r.lastPrompt().Messages), `not loaded: ["c"]`), 3)
+			testkit.Equal(t, r.Recoveries(), []binder.RecoveryEvent{{Tools: ids("c")}, {Tools: ids("c")}})
+			testkit.Equal(t, strings.Count(fmt.Sprint(r.LastPrompt().Messages), `not loaded: ["c"]`), 3)
 		}
 	}
 }
@@ -112,42 +104,42 @@ func TestAPositionInTheErrorFindsOneOfManyPinnedTools(t *testing.T) {
 	r := newRig(t, say("1"))
 	var tools []catalog.Tool
 	for i := range 50 {
-		tools = append(tools, r.tool(fmt.Sprintf("t%02d", i)))
+		tools = append(tools, r.Tool(fmt.Sprintf("t%02d", i)))
 	}
-	r.stock(tools...)
-	r.Tools = binder.Tools{Catalog: r.live, All: true}
+	r.Stock(tools...)
+	r.Tools = binder.Tools{Catalog: r.Live, All: true}
 	model := r.refuse(noTool("t30", "tools.31.custom.input_schema: is not valid"))
-	r.run("go")
+	r.Tell("go")
 	testkit.Equal(t, model.refused, 1)
-	testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("t30")}})
+	testkit.Equal(t, r.Recoveries(), []binder.RecoveryEvent{{Tools: ids("t30")}})
 }
 
 func TestToolsLeftOutTogetherEachGetAnotherChance(t *testing.T) {
 	r := newRig(t, load("a", "b"), load("a", "b"), load("a", "b"), load("b"), useAll("a", "b"), say("done"))
 	model := r.refuse(noTool("b", "bad request"))
-	r.run("go")
-	testkit.Equal(t, r.declared(), []string{"", "", "a", "a", "a", "a"})
-	testkit.Equal(t, r.ran, []string{"a"})
+	r.Tell("go")
+	testkit.Equal(t, r.Declared(), []string{"", "", "a", "a", "a", "a"})
+	testkit.Equal(t, r.Ran, []string{"a"})
 	testkit.Equal(t, model.refused, 3)
 }
 
 func TestARefusedToolReturnsWithANewDefinitionOrModel(t *testing.T) {
 	r := newRig(t, say("1"), say("2"), say("3"), say("4"))
-	r.pin("a")
+	r.Pin("a")
 	model := r.refuse(noTool("a", "bad request"))
-	r.run("go")
-	mended := r.tool("a")
+	r.Tell("go")
+	mended := r.Tool("a")
 	mended.Description = "mended"
-	r.stock(mended)
+	r.Stock(mended)
 	model.judge = noTool("none", "")
-	r.run("with a new definition")
+	r.Tell("with a new definition")
 
 	// This model refuses a tool that is already in the history.
 	model.name, model.judge = "other", noTool("a", "bad request")
-	r.run("on another model")
+	r.Tell("on another model")
 	model.name, model.judge = "", noTool("none", "")
-	r.run("and back")
-	testkit.Equal(t, r.declared(), []string{"", "a", "", "a"})
+	r.Tell("and back")
+	testkit.Equal(t, r.Declared(), []string{"", "a", "", "a"})
 }
 
 func TestNothingStaysOutIfThatDidNotHelp(t *testing.T) {
@@ -159,86 +151,86 @@ func TestNothingStaysOutIfThatDidNotHelp(t *testing.T) {
 		}
 		return nil
 	})
-	testkit.Equal(t, r.try("go"), broken)
+	testkit.Equal(t, r.Try("go"), broken)
 	testkit.Equal(t, model.refused, 2)
-	r.restart()
+	r.Restart()
 	broken = nil
-	testkit.Equal(t, r.resume(), nil)
-	testkit.Equal(t, r.declared(), []string{"", "a b"})
-	testkit.Equal(t, r.recoveries(), nil)
+	testkit.Equal(t, r.Resume(), nil)
+	testkit.Equal(t, r.Declared(), []string{"", "a b"})
+	testkit.Equal(t, r.Recoveries(), nil)
 }
 
 // logsRig has a tool that returns 10,000 bytes, each time of another digit.
 func logsRig(t *testing.T, replies ...bindertest.Reply) *rig {
 	r := newRig(t, replies...)
 	calls := 0
-	r.stock(toolFunc("logs", func(context.Context) (string, error) { calls++; return strings.Repeat(fmt.Sprint(calls), 10_000), nil }))
-	r.pin("logs")
+	r.Stock(toolFunc("logs", func(context.Context) (string, error) { calls++; return strings.Repeat(fmt.Sprint(calls), 10_000), nil }))
+	r.Pin("logs")
 	return r
 }
 
 func TestAFullContextSetsTheOldestLargeResultsAside(t *testing.T) {
 	for _, mode := range modes {
 		r := logsRig(t, useAll("logs"), useAll("logs"), useAll("logs"), say("1"), say("2"))
-		r.model.Mode = mode
+		r.Scripted.Mode = mode
 		model := r.refuse(window(25_000))
-		r.run("go")
-		r.restart()
-		r.run("again")
+		r.Tell("go")
+		r.Restart()
+		r.Tell("again")
 		testkit.Equal(t, model.refused, 1)
-		testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Results: []string{"call_1", "call_2"}}})
-		testkit.Equal(t, eventsOf[binder.RecoveryEvent](r)[0].Err, binder.ErrContextFull)
-		testkit.Equal(t, eventsOf[binder.CacheBreakEvent](r), []binder.CacheBreakEvent{{Reason: binder.BreakHistory}})
-		sent := fmt.Sprint(r.lastPrompt().Messages)
+		testkit.Equal(t, r.Recoveries(), []binder.RecoveryEvent{{Results: []string{"call_1", "call_2"}}})
+		testkit.Equal(t, testagent.EventsOf[binder.RecoveryEvent](r.Agent)[0].Err, binder.ErrContextFull)
+		testkit.Equal(t, testagent.EventsOf[binder.CacheBreakEvent](r.Agent), []binder.CacheBreakEvent{{Reason: binder.BreakHistory}})
+		sent := fmt.Sprint(r.LastPrompt().Messages)
 		testkit.Contains(t, sent, "10000 bytes is set aside", "333")
-		lacks(t, sent, "111")
-		testkit.Equal(t, r.results()[0], strings.Repeat("1", 10_000))
+		testkit.Lacks(t, sent, "111")
+		testkit.Equal(t, r.Results()[0], strings.Repeat("1", 10_000))
 	}
 }
 
 func TestResultsThatAreTooLargeToReadAtAllAreSetAside(t *testing.T) {
 	r := logsRig(t, say("earlier"), useAll("logs", "logs", "logs"), say("done"))
 	r.refuse(window(15_000))
-	r.run("remember this")
-	r.run("go")
-	testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Results: []string{"call_1", "call_2"}}})
-	testkit.Equal(t, r.lastPrompt().Messages[0].Text, "remember this")
+	r.Tell("remember this")
+	r.Tell("go")
+	testkit.Equal(t, r.Recoveries(), []binder.RecoveryEvent{{Results: []string{"call_1", "call_2"}}})
+	testkit.Equal(t, r.LastPrompt().Messages[0].Text, "remember this")
 }
 
 func TestALongChatGoesOnWithoutItsOldestMessages(t *testing.T) {
 	for _, mode := range modes {
 		r := newRig(t, slices.Concat([]bindertest.Reply{load("a")}, slices.Repeat([]bindertest.Reply{useAll("a"), say("ok")}, 40))...)
-		r.model.Mode = mode
+		r.Scripted.Mode = mode
 		r.refuse(window(3000))
 		for i := range 40 {
-			r.run(fmt.Sprintf("message %d. %s", i, strings.Repeat("word ", 60)))
-			r.restart()
+			r.Tell(fmt.Sprintf("message %d. %s", i, strings.Repeat("word ", 60)))
+			r.Restart()
 		}
-		testkit.Equal(t, len(r.ran), 40)
-		testkit.Contains(t, r.lastPrompt().Messages[0].Text, "Earlier messages")
-		testkit.Contains(t, r.conv.Messages()[1].Text(), "message 0.")
+		testkit.Equal(t, len(r.Ran), 40)
+		testkit.Contains(t, r.LastPrompt().Messages[0].Text, "Earlier messages")
+		testkit.Contains(t, r.Conv.Messages()[1].Text(), "message 0.")
 	}
 }
 
 func TestALongTaskKeepsTheMessageThatSetIt(t *testing.T) {
 	r := newRig(t, append(slices.Repeat([]bindertest.Reply{useAll("a")}, 25), say("done"))...)
-	r.pin("a")
+	r.Pin("a")
 	r.refuse(window(100))
-	r.run("the task")
-	testkit.Contains(t, fmt.Sprint(r.lastPrompt().Messages), "Earlier messages", "the task")
+	r.Tell("the task")
+	testkit.Contains(t, fmt.Sprint(r.LastPrompt().Messages), "Earlier messages", "the task")
 }
 
 func TestAMessageThatCanNeverFitIsReturnedAndCostsNothing(t *testing.T) {
 	r := logsRig(t, useAll("logs"), say("1"), say("2"))
 	r.refuse(window(15_000))
-	r.run("go")
-	testkit.Equal(t, r.try(strings.Repeat("too long ", 2000)), binder.ErrContextFull)
-	r.run("shorter")
-	testkit.Contains(t, fmt.Sprint(r.lastPrompt().Messages), "111")
-	testkit.Equal(t, r.recoveries(), nil)
+	r.Tell("go")
+	testkit.Equal(t, r.Try(strings.Repeat("too long ", 2000)), binder.ErrContextFull)
+	r.Tell("shorter")
+	testkit.Contains(t, fmt.Sprint(r.LastPrompt().Messages), "111")
+	testkit.Equal(t, r.Recoveries(), nil)
 
 	r.NoRecovery = true
-	testkit.Equal(t, r.try(strings.Repeat("word ", 1200)), binder.ErrContextFull)
+	testkit.Equal(t, r.Try(strings.Repeat("word ", 1200)), binder.ErrContextFull)
 }
 
 func TestTheAppCanSummariseInstead(t *testing.T) {
@@ -251,16 +243,16 @@ func TestTheAppCanSummariseInstead(t *testing.T) {
 		return fmt.Sprint("summary ", len(given)), failure
 	}
 	for range 4 {
-		r.run("go")
+		r.Tell("go")
 	}
 	testkit.Contains(t, given[0], "111")
 	testkit.Contains(t, given[1], "summary 1", "222")
-	sent := fmt.Sprint(r.lastPrompt().Messages)
+	sent := fmt.Sprint(r.LastPrompt().Messages)
 	testkit.Contains(t, sent, fmt.Sprint("summary ", len(given)))
-	lacks(t, sent, "set aside")
+	testkit.Lacks(t, sent, "set aside")
 
 	failure = errors.New("no summary today")
-	err := r.try(strings.Repeat("word ", 2900))
+	err := r.Try(strings.Repeat("word ", 2900))
 	testkit.Equal(t, errors.Is(err, failure) && errors.Is(err, binder.ErrContextFull), true)
 }
 
@@ -268,30 +260,30 @@ func TestARefusedImageIsLeftOut(t *testing.T) {
 	bad := catalog.Image("image/png", slices.Concat(png.Data, []byte("broken")))
 	for _, complaint := range []error{binder.ErrImageRefused, errors.New("bad request")} {
 		r := newRig(t, say("a cat"), useAll("shoot"), say("1"), say("2"))
-		r.stock(catalog.Func("shoot", "", func(context.Context, struct{}) (catalog.Part, error) { return bad, nil }))
-		r.pin("shoot")
+		r.Stock(catalog.Func("shoot", "", func(context.Context, struct{}) (catalog.Part, error) { return bad, nil }))
+		r.Pin("shoot")
 		model := r.refuse(func(req *binder.Request) error {
 			if slices.ContainsFunc(partsIn(req), func(p catalog.Part) bool { return len(p.Data) == len(bad.Data) }) {
 				return complaint
 			}
 			return nil
 		})
-		_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{png}})
+		_, err := r.Send(t.Context(), &r.Conv, binder.Input{Parts: []catalog.Part{png}})
 		testkit.Equal(t, err, nil)
-		r.run("go")
-		r.restart()
-		r.run("again")
+		r.Tell("go")
+		r.Restart()
+		r.Tell("again")
 		testkit.Equal(t, model.refused, 1)
-		testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Images: 1}})
-		testkit.Equal(t, r.lastPrompt().Messages[0].Images, 1)
-		testkit.Contains(t, fmt.Sprint(r.lastPrompt().Messages), "An image is left out")
-		testkit.Equal(t, r.conv.Messages()[5].Results[0].Parts, []catalog.Part{bad})
+		testkit.Equal(t, r.Recoveries(), []binder.RecoveryEvent{{Images: 1}})
+		testkit.Equal(t, r.LastPrompt().Messages[0].Images, 1)
+		testkit.Contains(t, fmt.Sprint(r.LastPrompt().Messages), "An image is left out")
+		testkit.Equal(t, r.Conv.Messages()[5].Results[0].Parts, []catalog.Part{bad})
 	}
 }
 
 func TestAModelThatTakesNoImagesGetsNone(t *testing.T) {
 	r := newRig(t, say("a cat"), say("2"))
-	_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{png}})
+	_, err := r.Send(t.Context(), &r.Conv, binder.Input{Parts: []catalog.Part{png}})
 	testkit.Equal(t, err, nil)
 	r.refuse(func(req *binder.Request) error {
 		if slices.ContainsFunc(partsIn(req), catalog.Part.IsImage) {
@@ -299,8 +291,8 @@ func TestAModelThatTakesNoImagesGetsNone(t *testing.T) {
 		}
 		return nil
 	})
-	r.run("go on")
-	testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Images: 1}})
+	r.Tell("go on")
+	testkit.Equal(t, r.Recoveries(), []binder.RecoveryEvent{{Images: 1}})
 }
 
 func TestAModelThatTakesOnlySoManyImagesGetsTheNewest(t *testing.T) {
@@ -313,20 +305,20 @@ func TestAModelThatTakesOnlySoManyImagesGetsTheNewest(t *testing.T) {
 	})
 	for i := range byte(3) {
 		image := catalog.Image("image/png", append(slices.Clone(png.Data), i))
-		_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{image}})
+		_, err := r.Send(t.Context(), &r.Conv, binder.Input{Parts: []catalog.Part{image}})
 		testkit.Equal(t, err, nil)
-		testkit.Equal(t, r.lastPrompt().Messages[2*i].Images, 1)
+		testkit.Equal(t, r.LastPrompt().Messages[2*i].Images, 1)
 	}
 }
 
 // request prepares requests until judge takes one, as an app's own loop does.
 func (r *rig) request(state *binder.State, history []binder.Message, judge func(*binder.Request) error) (*binder.Request, error) {
 	for {
-		req, err := r.Prepare(r.t.Context(), state, history)
+		req, err := r.Prepare(r.T.Context(), state, history)
 		if err != nil {
 			return nil, err
 		}
-		*state = roundTrip(r.t, *state)
+		*state = testagent.RoundTrip(r.T, *state)
 		if err = judge(req); err == nil || !state.Recover(rejection(err)) {
 			return req, err
 		}
@@ -335,8 +327,8 @@ func (r *rig) request(state *binder.State, history []binder.Message, judge func(
 
 func TestAnOwnLoopRecoversToo(t *testing.T) {
 	r := logsRig(t)
-	r.stock(r.tool("a"), r.tool("b"))
-	r.pin("a", "b")
+	r.Stock(r.Tool("a"), r.Tool("b"))
+	r.Pin("a", "b")
 	var state binder.State
 	history := []binder.Message{user("go")}
 	req, err := r.request(&state, history, noTool("a", "unsupported schema"))
@@ -344,7 +336,7 @@ func TestAnOwnLoopRecoversToo(t *testing.T) {
 	testkit.Equal(t, toolsIn(req), []string{"load", "b"})
 	testkit.Equal(t, r.prepare(&state, history...), req)
 	history = r.execute(&state, append(history, called("1", "b", "{}"))...)
-	testkit.Equal(t, r.ran, []string{"b"})
+	testkit.Equal(t, r.Ran, []string{"b"})
 
 	long := answered("2", strings.Repeat("x", 5000))
 	long.Native = binder.Native{Origin: "app", JSON: "{}"}
@@ -356,7 +348,7 @@ func TestAnOwnLoopRecoversToo(t *testing.T) {
 	history = append(history, said("done"), user(strings.Repeat("too long ", 200)))
 	_, err = r.request(&state, history, window(1000))
 	testkit.Equal(t, err, binder.ErrContextFull)
-	testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("a")}, {Results: []string{"2"}}})
+	testkit.Equal(t, r.Recoveries(), []binder.RecoveryEvent{{Tools: ids("a")}, {Results: []string{"2"}}})
 	testkit.Equal(t, state.Recover(&binder.ModelError{Fault: binder.FaultRejected, Status: http.StatusUnauthorized}), false)
 }
 
@@ -366,63 +358,63 @@ func TestAStateRemembersARefusalWhenItIsSaved(t *testing.T) {
 	history := []binder.Message{user("go"), called("1", "a", "{}"), answered("1", strings.Repeat("x", 5000))}
 	r.prepare(&state, history...)
 	testkit.Equal(t, state.Recover(rejection(fmt.Errorf("%w for the key sk-123", binder.ErrContextFull))), true)
-	lacks(t, string(marshal(t, state)), "sk-123")
-	state = roundTrip(t, state)
+	testkit.Lacks(t, string(testagent.Marshal(t, state)), "sk-123")
+	state = testagent.RoundTrip(t, state)
 	testkit.Contains(t, textIn(r.prepare(&state, history...)), "is set aside")
 }
 
 func TestAContextThatFillsUpDuringACallIsRecoveredFrom(t *testing.T) {
 	r := logsRig(t, useAll("logs"), say("1"), say("2"))
-	r.run("go")
+	r.Tell("go")
 	r.refuse(func(req *binder.Request) error {
 		if err := window(5000)(req); err != nil {
 			return &binder.ModelError{Fault: binder.FaultTruncated, Err: err}
 		}
 		return nil
 	})
-	r.run("again")
-	testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Results: []string{"call_1"}}})
+	r.Tell("again")
+	testkit.Equal(t, r.Recoveries(), []binder.RecoveryEvent{{Results: []string{"call_1"}}})
 }
 
 func TestANewMessageGetsPastATaskThatFillsTheContext(t *testing.T) {
 	r := newRig(t, useAll("a"), say("hello"))
-	r.pin("a")
+	r.Pin("a")
 	r.refuse(window(5003))
-	testkit.Equal(t, r.try(strings.Repeat("word ", 1000)), binder.ErrContextFull)
-	r.restart()
-	r.run("never mind")
-	r.restart()
-	testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Messages: 3}})
+	testkit.Equal(t, r.Try(strings.Repeat("word ", 1000)), binder.ErrContextFull)
+	r.Restart()
+	r.Tell("never mind")
+	r.Restart()
+	testkit.Equal(t, r.Recoveries(), []binder.RecoveryEvent{{Messages: 3}})
 }
 
 func TestWhatIsTooLongToSummariseIsSetAside(t *testing.T) {
 	r := logsRig(t, useAll("logs"), say("done"))
 	r.refuse(window(5000))
 	r.Summarize = func(context.Context, []binder.Message) (string, error) { return "", rejection(binder.ErrContextFull) }
-	r.run("go")
-	testkit.Contains(t, fmt.Sprint(r.lastPrompt().Messages), "is set aside")
+	r.Tell("go")
+	testkit.Contains(t, fmt.Sprint(r.LastPrompt().Messages), "is set aside")
 }
 
 func TestAnImageThatMadeRoomIsSeenWhenItIsSentAgain(t *testing.T) {
 	r := newRig(t, say(strings.Repeat("a cat ", 50)), say("2"), say("3"))
 	show := func(text string) {
-		_, err := r.Send(t.Context(), &r.conv, binder.Input{Parts: []catalog.Part{catalog.Text(text), png}})
+		_, err := r.Send(t.Context(), &r.Conv, binder.Input{Parts: []catalog.Part{catalog.Text(text), png}})
 		testkit.Equal(t, err, nil)
 	}
 	show("what is this?")
 	r.refuse(once(window(0)))
-	r.run("go on")
+	r.Tell("go on")
 	show("look again")
-	sent := r.lastPrompt().Messages
+	sent := r.LastPrompt().Messages
 	testkit.Equal(t, []int{sent[0].Images, sent[len(sent)-1].Images}, []int{0, 1})
 }
 
 func TestAfterCompactionANewResultIsNotTakenForOneThatWasSetAside(t *testing.T) {
 	r := logsRig(t, useAll("logs"), say("1"))
 	r.refuse(window(5000))
-	r.run("go")
-	r.conv.Compact(binder.Compaction{Summary: "nothing"})
-	r.script(useAll("logs"), say("2")) // Its call gets the same ID.
-	r.run("again")
-	testkit.Contains(t, fmt.Sprint(r.lastPrompt().Messages), "222")
+	r.Tell("go")
+	r.Conv.Compact(binder.Compaction{Summary: "nothing"})
+	r.Script(useAll("logs"), say("2")) // Its call gets the same ID.
+	r.Tell("again")
+	testkit.Contains(t, fmt.Sprint(r.LastPrompt().Messages), "222")
 }

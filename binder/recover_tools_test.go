@@ -17,10 +17,10 @@ import (
 func (r *rig) pinMany() {
 	var tools []catalog.Tool
 	for i := range 50 {
-		tools = append(tools, r.tool(fmt.Sprintf("t%02d", i)))
+		tools = append(tools, r.Tool(fmt.Sprintf("t%02d", i)))
 	}
-	r.stock(tools...)
-	r.Tools = binder.Tools{Catalog: r.live, All: true}
+	r.Stock(tools...)
+	r.Tools = binder.Tools{Catalog: r.Live, All: true}
 }
 
 // once applies judge until it has refused a request.
@@ -53,40 +53,40 @@ func TestAnErrorAboutSomethingElseCostsFewRequestsAndHidesNoTool(t *testing.T) {
 		r.pinMany()
 		refusal := errors.New(complaint)
 		model := r.refuse(func(*binder.Request) error { return refusal })
-		testkit.Equal(t, r.try("go"), refusal)
+		testkit.Equal(t, r.Try("go"), refusal)
 		testkit.Equal(t, fmt.Sprint(complaint, model.refused), fmt.Sprint(complaint, requests))
-		r.Model = r.model
-		r.run("again")
-		testkit.Equal(t, len(r.lastPrompt().Tools), 51)
+		r.Model = r.Scripted
+		r.Tell("again")
+		testkit.Equal(t, len(r.LastPrompt().Tools), 51)
 	}
 }
 
 func TestAWordOfASettingInASchemaStillCounts(t *testing.T) {
 	r := newRig(t, load("a"), say("done"))
 	r.refuse(noTool("a", "function 'a' has a bad pattern for temperature"))
-	r.run("go")
-	testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids("a")}})
+	r.Tell("go")
+	testkit.Equal(t, r.Recoveries(), []binder.RecoveryEvent{{Tools: ids("a")}})
 }
 
 func TestToolsBlamedForAPassingFaultComeBackWhenAskedFor(t *testing.T) {
 	for _, complaint := range []string{"bad request", "Invalid schema for function 'a'"} {
 		r := newRig(t, load("a", "b"), say("1"), load("a", "b"), useAll("a", "b"), say("2"))
 		r.refuse(once(noTool("a", complaint)))
-		r.run("go")
-		r.restart()
-		r.run("again")
-		testkit.Equal(t, r.ran, []string{"a", "b"})
+		r.Tell("go")
+		r.Restart()
+		r.Tell("again")
+		testkit.Equal(t, r.Ran, []string{"a", "b"})
 	}
 }
 
 func TestPinnedToolsBlamedForAPassingFaultComeBackWithTheNextMessage(t *testing.T) {
 	r := newRig(t, say("1"), say("2"))
-	r.pin("a", "b")
+	r.Pin("a", "b")
 	r.refuse(once(noTool("a", "bad request")))
-	r.run("go")
-	r.restart()
-	r.run("again")
-	testkit.Equal(t, r.declared(), []string{"", "a b"})
+	r.Tell("go")
+	r.Restart()
+	r.Tell("again")
+	testkit.Equal(t, r.Declared(), []string{"", "a b"})
 }
 
 func TestAVagueErrorIsNarrowedDownToOnePinnedTool(t *testing.T) {
@@ -94,13 +94,13 @@ func TestAVagueErrorIsNarrowedDownToOnePinnedTool(t *testing.T) {
 	r.pinMany()
 	model := r.refuse(noTool("t30", "bad request"))
 	for range 4 {
-		r.run("go")
-		r.restart()
+		r.Tell("go")
+		r.Restart()
 	}
 	model.refused = 0
-	r.run("go")
+	r.Tell("go")
 	testkit.Equal(t, model.refused, 0)
-	testkit.Equal(t, len(r.lastPrompt().Tools), 50)
+	testkit.Equal(t, len(r.LastPrompt().Tools), 50)
 }
 
 func TestSeveralRefusedToolsDoNotTakeTheOthersWithThem(t *testing.T) {
@@ -108,7 +108,7 @@ func TestSeveralRefusedToolsDoNotTakeTheOthersWithThem(t *testing.T) {
 	for _, mode := range []binder.Mode{binder.ModeAppend, binder.ModePositional} {
 		for _, format := range []string{"Invalid schema for function '%[1]s'", "tools.%[2]d.input_schema is not valid"} {
 			r := newRig(t, say("1"))
-			r.model.Mode = mode
+			r.Scripted.Mode = mode
 			r.pinMany()
 			model := r.refuse(func(req *binder.Request) error {
 				for i, name := range toolsIn(req) {
@@ -118,9 +118,9 @@ func TestSeveralRefusedToolsDoNotTakeTheOthersWithThem(t *testing.T) {
 				}
 				return nil
 			})
-			r.run("go")
+			r.Tell("go")
 			testkit.Equal(t, model.refused, 3)
-			testkit.Equal(t, r.recoveries(), []binder.RecoveryEvent{{Tools: ids(bad...)}})
+			testkit.Equal(t, r.Recoveries(), []binder.RecoveryEvent{{Tools: ids(bad...)}})
 		}
 	}
 }
@@ -134,43 +134,43 @@ func TestTheSearchForRefusedToolsIsBounded(t *testing.T) {
 		}
 		return nil
 	})
-	r.run("go")
+	r.Tell("go")
 	testkit.Equal(t, model.refused, 12)
 }
 
 func TestAToolThatAProviderOnceTookCanBeLeftOutLater(t *testing.T) {
 	for _, mode := range []binder.Mode{binder.ModePositional, binder.ModeDeferred, binder.ModeAppend, binder.ModeAllowed} {
 		r := newRig(t, load("a", "b"), say("1"), useAll("a", "b"), say("2"))
-		r.model.Mode = mode
-		r.run("go")
+		r.Scripted.Mode = mode
+		r.Tell("go")
 		r.refuse(noTool("a", "Invalid schema for function 'a'"))
-		r.run("again")
-		r.restart()
-		testkit.Equal(t, r.ran, []string{"b"})
+		r.Tell("again")
+		r.Restart()
+		testkit.Equal(t, r.Ran, []string{"b"})
 	}
 }
 
 func TestDefinitionsThatFillTheContextMakeRoomForNewOnes(t *testing.T) {
 	for _, mode := range modes {
 		r := newRig(t, load("a"), load("b"), load("c"), useAll("c"), say("1"), load("a"), useAll("a"), say("2"))
-		r.model.Mode = mode
+		r.Scripted.Mode = mode
 		var tools []catalog.Tool
 		for _, name := range []string{"a", "b", "c"} {
-			tool := r.tool(name)
+			tool := r.Tool(name)
 			tool.Description = "Long" + strings.Repeat(" word", 1000)
 			tools = append(tools, tool)
 		}
-		r.stock(tools...)
+		r.Stock(tools...)
 		r.refuse(func(req *binder.Request) error {
 			if strings.Count(fmt.Sprint(*req), "Long") > 2 {
 				return binder.ErrContextFull
 			}
 			return nil
 		})
-		r.run("remember this")
-		r.restart()
-		r.run("again")
-		testkit.Equal(t, r.ran, []string{"c", "a"})
-		testkit.Contains(t, fmt.Sprint(r.lastPrompt().Messages), "remember this", `no longer loaded: ["a"]`)
+		r.Tell("remember this")
+		r.Restart()
+		r.Tell("again")
+		testkit.Equal(t, r.Ran, []string{"c", "a"})
+		testkit.Contains(t, fmt.Sprint(r.LastPrompt().Messages), "remember this", `no longer loaded: ["a"]`)
 	}
 }

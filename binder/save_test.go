@@ -18,50 +18,8 @@ import (
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testagent"
 )
-
-// The fixtures are what version 1 wrote. They must load for ever, so never regenerate them.
-func fixture(t testing.TB, name string) []byte {
-	t.Helper()
-	data, err := os.ReadFile("testdata/" + name + ".v1.json")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
-
-// migrated returns a fixture as it is saved again: with the new version, and without the named fields.
-func migrated(t *testing.T, fixture []byte, dropped ...string) []byte {
-	t.Helper()
-	data, err := sjson.SetBytes(fixture, "version", 2)
-	testkit.Equal(t, err, nil)
-	for _, path := range dropped {
-		data, err = sjson.DeleteBytes(data, path)
-		testkit.Equal(t, err, nil)
-	}
-	return data
-}
-
-func sameJSON(t *testing.T, got, want []byte) {
-	t.Helper()
-	var g, w any
-	if err := errors.Join(json.Unmarshal(got, &g), json.Unmarshal(want, &w)); err != nil {
-		t.Fatal(err)
-	}
-	testkit.Equal(t, g, w)
-}
-
-func TestAVersion1ConversationLoadsWholeAndResumes(t *testing.T) {
-	r := newRig(t)
-	server := r.serve(say("done"))
-	saved := fixture(t, "conversation")
-	testkit.Equal(t, json.Unmarshal(saved, &r.conv), nil)
-	sameJSON(t, marshal(t, r.conv), migrated(t, saved))
-	testkit.Equal(t, r.resume(binder.Decision{CallID: "r", Approve: true}), nil)
-	testkit.Equal(t, r.ran, []string{`risky{"n":1}`})
-	testkit.Equal(t, server.Exchanges()[0].Prompt.Messages[0].Images, 1)
-	testkit.Equal(t, len(eventsOf[binder.CacheBreakEvent](r)), 0)
-}
 
 // These fixtures are what version 2 wrote during and after a recovery. Never regenerate them either.
 func TestVersion2FilesLoadWhole(t *testing.T) {
@@ -74,18 +32,18 @@ func TestVersion2FilesLoadWhole(t *testing.T) {
 		saved, err := os.ReadFile("testdata/" + name + ".v2.json")
 		testkit.Equal(t, err, nil)
 		testkit.Equal(t, json.Unmarshal(saved, loaded), nil)
-		sameJSON(t, marshal(t, loaded), saved)
+		testagent.SameJSON(t, testagent.Marshal(t, loaded), saved)
 	}
 }
 
 func TestADamagedOrNewerFileIsAnErrorAndLoadsNothing(t *testing.T) {
-	saved := string(fixture(t, "conversation"))
+	saved := string(testagent.Fixture(t, "conversation"))
 	set := func(path string, value any) string { s, _ := sjson.Set(saved, path, value); return s }
 	drop := func(path string) string { s, _ := sjson.Delete(saved, path); return s }
 	for damaged, want := range map[string]string{
 		set("version", 3):                     "has version 3",
 		drop("version"):                       "no version",
-		string(fixture(t, "state")):           `its format is "toolcrib.state"`,
+		string(testagent.Fixture(t, "state")): `its format is "toolcrib.state"`,
 		"null":                                "not a saved",
 		saved[:len(saved)/2]:                  "damaged",
 		saved + "{}":                          "text follows",
@@ -102,26 +60,26 @@ func TestADamagedOrNewerFileIsAnErrorAndLoadsNothing(t *testing.T) {
 		set("batch.0.status", "maybe"):                     "unknown status",
 	} {
 		r := newRig(t, say("kept"))
-		r.run("go")
-		before := marshal(t, r.conv)
-		testkit.Contains(t, fmt.Sprint(r.conv.UnmarshalJSON([]byte(damaged))), want)
-		testkit.Equal(t, marshal(t, r.conv), before)
+		r.Tell("go")
+		before := testagent.Marshal(t, r.Conv)
+		testkit.Contains(t, fmt.Sprint(r.Conv.UnmarshalJSON([]byte(damaged))), want)
+		testkit.Equal(t, testagent.Marshal(t, r.Conv), before)
 	}
 }
 
 func TestConversationsShareNothingNotEvenCopies(t *testing.T) {
 	r := newRig(t, load("a"), say("1"), load("b"), say("2"), say("3"), say("4"))
-	r.run("go")
-	fork := r.conv
-	r.run("the original")
-	r.conv.Messages()[1].Parts[0].Text = "scribble"
-	original := r.conv
-	r.conv = fork
-	r.run("the copy")
-	r.conv = binder.Conversation{}
-	r.run("a stranger")
-	testkit.Equal(t, r.declared()[3:], []string{"a b", "a", ""})
-	lacks(t, string(marshal(t, original)), "the copy", "scribble")
+	r.Tell("go")
+	fork := r.Conv
+	r.Tell("the original")
+	r.Conv.Messages()[1].Parts[0].Text = "scribble"
+	original := r.Conv
+	r.Conv = fork
+	r.Tell("the copy")
+	r.Conv = binder.Conversation{}
+	r.Tell("a stranger")
+	testkit.Equal(t, r.Declared()[3:], []string{"a b", "a", ""})
+	testkit.Lacks(t, string(testagent.Marshal(t, original)), "the copy", "scribble")
 }
 
 // A store holds one conversation, and saves only over the revision before.
@@ -143,7 +101,7 @@ func (s *store) save(_ context.Context, snapshot binder.Snapshot) error {
 	return nil
 }
 
-func (s *store) load(t testing.TB) (conv binder.Conversation) {
+func (s *store) Load(t testing.TB) (conv binder.Conversation) {
 	t.Helper()
 	if err := json.Unmarshal(s.data, &conv); err != nil {
 		t.Fatal(err)
@@ -154,13 +112,13 @@ func (s *store) load(t testing.TB) (conv binder.Conversation) {
 func TestOfConcurrentResumesOneExecutes(t *testing.T) {
 	var db store
 	r := newRig(t, useAll("risky"), say("done"))
-	r.pin("risky")
+	r.Pin("risky")
 	r.Approve, r.Checkpoint = binder.Pause, db.save
-	testkit.Equal(t, r.try("go"), binder.ErrPaused)
-	testkit.Equal(t, r.conv.Revision(), db.revision)
+	testkit.Equal(t, r.Try("go"), binder.ErrPaused)
+	testkit.Equal(t, r.Conv.Revision(), db.revision)
 
 	r.OnEvent = func(context.Context, binder.Event) {}
-	replicas := []binder.Conversation{db.load(t), db.load(t), db.load(t), db.load(t)}
+	replicas := []binder.Conversation{db.Load(t), db.Load(t), db.Load(t), db.Load(t)}
 	errs := make([]error, len(replicas))
 	var wg sync.WaitGroup
 	for i := range replicas {
@@ -169,21 +127,21 @@ func TestOfConcurrentResumesOneExecutes(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	testkit.Equal(t, r.ran, []string{"risky"})
+	testkit.Equal(t, r.Ran, []string{"risky"})
 	testkit.Equal(t, strings.Count(fmt.Sprint(errs), "conflict"), 3)
 }
 
 func TestAFailedCheckpointPreventsTheCall(t *testing.T) {
 	r := newRig(t, useAll("a"), say("done"))
-	r.pin("a")
+	r.Pin("a")
 	failure := errors.New("disk full")
 	r.Checkpoint = func(context.Context, binder.Snapshot) error { return failure }
-	testkit.Equal(t, r.try("go"), failure)
-	testkit.Equal(t, r.ran, nil)
-	testkit.Equal(t, r.conv.Revision(), 0)
+	testkit.Equal(t, r.Try("go"), failure)
+	testkit.Equal(t, r.Ran, nil)
+	testkit.Equal(t, r.Conv.Revision(), 0)
 	failure = nil
-	testkit.Equal(t, r.resume(), nil)
-	testkit.Equal(t, r.ran, []string{"a"})
+	testkit.Equal(t, r.Resume(), nil)
+	testkit.Equal(t, r.Ran, []string{"a"})
 }
 
 func TestAResumeSavesWhatACheckpointCouldNot(t *testing.T) {
@@ -191,57 +149,57 @@ func TestAResumeSavesWhatACheckpointCouldNot(t *testing.T) {
 	r := newRig(t, say("done"))
 	failure := errors.New("disk full")
 	r.Checkpoint = func(context.Context, binder.Snapshot) error { return failure }
-	testkit.Equal(t, r.try("go"), failure)
+	testkit.Equal(t, r.Try("go"), failure)
 	r.Checkpoint = db.save
-	testkit.Equal(t, r.resume(), nil)
-	testkit.Equal(t, db.load(t).Messages(), r.conv.Messages())
+	testkit.Equal(t, r.Resume(), nil)
+	testkit.Equal(t, db.Load(t).Messages(), r.Conv.Messages())
 }
 
 func TestNoToolStartsOnceTheRunIsCancelled(t *testing.T) {
 	var db store
 	ctx, cancel := context.WithCancel(t.Context())
 	r := newRig(t, useAll("a"), say("done"))
-	r.pin("a")
+	r.Pin("a")
 	r.Checkpoint = func(ctx context.Context, s binder.Snapshot) error { cancel(); return db.save(ctx, s) }
-	_, err := r.Run(ctx, &r.conv, "go")
+	_, err := r.Run(ctx, &r.Conv, "go")
 	testkit.Equal(t, err, context.Canceled)
-	testkit.Equal(t, r.ran, nil)
-	r.conv = db.load(t)
-	testkit.Equal(t, r.resume(), nil)
-	testkit.Equal(t, r.ran, []string{"a"})
+	testkit.Equal(t, r.Ran, nil)
+	r.Conv = db.Load(t)
+	testkit.Equal(t, r.Resume(), nil)
+	testkit.Equal(t, r.Ran, []string{"a"})
 }
 
 func TestAfterACrashInMidCallTheToolIsNotRunAgain(t *testing.T) {
 	var db store
 	var atCrash binder.Conversation
 	r := newRig(t, useAll("a", "crash", "b"), say("done"), say("done"))
-	r.stock(r.tool("a"), r.tool("b"), toolFunc("crash", func(context.Context) (string, error) { atCrash = db.load(t); return "", nil }))
-	r.pin("a", "b", "crash")
+	r.Stock(r.Tool("a"), r.Tool("b"), toolFunc("crash", func(context.Context) (string, error) { atCrash = db.Load(t); return "", nil }))
+	r.Pin("a", "b", "crash")
 	r.Checkpoint = db.save
-	r.run("go")
+	r.Tell("go")
 
-	r.conv, r.ran, r.Checkpoint = atCrash, nil, nil
-	r.stock(r.tool("a"), r.tool("b"), r.tool("crash"))
-	testkit.Equal(t, r.resume(), nil)
-	testkit.Equal(t, r.ran, []string{"b"})
-	testkit.Equal(t, r.results()[0], "a done")
-	testkit.Contains(t, r.results()[1], "Outcome unknown")
+	r.Conv, r.Ran, r.Checkpoint = atCrash, nil, nil
+	r.Stock(r.Tool("a"), r.Tool("b"), r.Tool("crash"))
+	testkit.Equal(t, r.Resume(), nil)
+	testkit.Equal(t, r.Ran, []string{"b"})
+	testkit.Equal(t, r.Results()[0], "a done")
+	testkit.Contains(t, r.Results()[1], "Outcome unknown")
 }
 
 func TestCallKeysAreStableAcrossResumesAndOtherwiseUnique(t *testing.T) {
 	var keys []string
 	r := newRig(t)
-	r.stock(toolFunc("pay", func(ctx context.Context) (string, error) { keys = append(keys, binder.CallKey(ctx)); return "", nil }).WithApproval())
-	r.pin("pay")
+	r.Stock(toolFunc("pay", func(ctx context.Context) (string, error) { keys = append(keys, binder.CallKey(ctx)); return "", nil }).WithApproval())
+	r.Pin("pay")
 	r.Approve = binder.Pause
 	for range 2 {
-		r.script(useAll("pay", "pay"), say("done"), say("done"))
-		r.conv = binder.Conversation{}
-		testkit.Equal(t, r.try("go"), binder.ErrPaused)
-		paused := r.conv
+		r.Script(useAll("pay", "pay"), say("done"), say("done"))
+		r.Conv = binder.Conversation{}
+		testkit.Equal(t, r.Try("go"), binder.ErrPaused)
+		paused := r.Conv
 		for range 2 {
-			r.conv = roundTrip(t, paused)
-			testkit.Equal(t, r.resume(binder.Decision{CallID: "call_1", Approve: true}, binder.Decision{CallID: "call_2", Approve: true}), nil)
+			r.Conv = testagent.RoundTrip(t, paused)
+			testkit.Equal(t, r.Resume(binder.Decision{CallID: "call_1", Approve: true}, binder.Decision{CallID: "call_2", Approve: true}), nil)
 		}
 	}
 	testkit.Equal(t, keys[:2], keys[2:4])
@@ -253,17 +211,17 @@ func TestCompactionKeepsLiveToolsAndWholeCalls(t *testing.T) {
 		for keep := 1; keep < 6; keep++ {
 			var hidden []string
 			r := newRig(t, load("a", "risky"), useAll("a", "a"), say("1"), useAll("a"), say("2"))
-			r.model.Mode = mode
-			r.policy(binder.Policy{Visible: hide(&hidden)})
-			r.run("go")
+			r.Scripted.Mode = mode
+			r.SetPolicy(binder.Policy{Visible: testagent.Hide(&hidden)})
+			r.Tell("go")
 			hidden = []string{"risky"}
-			r.conv.Compact(binder.Compaction{Keep: keep})
-			r.restart() // which checks that every call has its result
-			r.run("again")
-			testkit.Equal(t, r.ran, []string{"a", "a", "a"})
-			testkit.Equal(t, r.model.Prompts()[3].ToolNames()[:2], []string{"load", "a"})
-			testkit.Equal(t, r.model.Prompts()[3].Messages[0].Role, bindertest.RoleUser)
-			lacks(t, string(marshal(t, r.conv)), `"name":"risky"`)
+			r.Conv.Compact(binder.Compaction{Keep: keep})
+			r.Restart() // which checks that every call has its result
+			r.Tell("again")
+			testkit.Equal(t, r.Ran, []string{"a", "a", "a"})
+			testkit.Equal(t, r.Scripted.Prompts()[3].ToolNames()[:2], []string{"load", "a"})
+			testkit.Equal(t, r.Scripted.Prompts()[3].Messages[0].Role, bindertest.RoleUser)
+			testkit.Lacks(t, string(testagent.Marshal(t, r.Conv)), `"name":"risky"`)
 		}
 	}
 }
@@ -274,30 +232,30 @@ func TestCompactionCanKeepOnlyTheToolsUsedLately(t *testing.T) {
 	r := newRig(t)
 	for i := range 30 {
 		names = append(names, fmt.Sprint("t", i))
-		tools = append(tools, r.tool(names[i]))
+		tools = append(tools, r.Tool(names[i]))
 	}
-	r.stock(tools...)
-	r.script(load(names...), useAll("t7", "t3"), say("1"), load("t9"), say("2"))
-	r.run("go")
-	r.conv.Compact(binder.Compaction{Summary: "so far", MaxTools: 2})
-	r.run("again")
-	testkit.Equal(t, r.declared()[3:], []string{"t3 t7", "t3 t7 t9"})
-	testkit.Contains(t, r.lastPrompt().Messages[0].Text, "so far")
+	r.Stock(tools...)
+	r.Script(load(names...), useAll("t7", "t3"), say("1"), load("t9"), say("2"))
+	r.Tell("go")
+	r.Conv.Compact(binder.Compaction{Summary: "so far", MaxTools: 2})
+	r.Tell("again")
+	testkit.Equal(t, r.Declared()[3:], []string{"t3 t7", "t3 t7 t9"})
+	testkit.Contains(t, r.LastPrompt().Messages[0].Text, "so far")
 }
 
 func TestCompactingOnlyToolsKeepsEveryMessage(t *testing.T) {
 	r := newRig(t, load("a", "b"), say("1"), say("2"))
-	r.run("go")
-	r.conv.Compact(binder.Compaction{MaxTools: 1})
-	r.run("again")
-	testkit.Equal(t, r.declared()[2], "b")
-	testkit.Equal(t, len(r.lastPrompt().Messages), 5)
+	r.Tell("go")
+	r.Conv.Compact(binder.Compaction{MaxTools: 1})
+	r.Tell("again")
+	testkit.Equal(t, r.Declared()[2], "b")
+	testkit.Equal(t, len(r.LastPrompt().Messages), 5)
 }
 
 func FuzzConversationFile(f *testing.F) {
-	f.Add(marshal(f, json.RawMessage(fixture(f, "conversation"))))
-	f.Add(marshal(f, json.RawMessage(fixture(f, "state"))))
-	f.Add(marshal(f, binder.Conversation{}))
+	f.Add(testagent.Marshal(f, json.RawMessage(testagent.Fixture(f, "conversation"))))
+	f.Add(testagent.Marshal(f, json.RawMessage(testagent.Fixture(f, "state"))))
+	f.Add(testagent.Marshal(f, binder.Conversation{}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		r := newRig(t, say("1"))
 		var state binder.State
@@ -305,32 +263,32 @@ func FuzzConversationFile(f *testing.F) {
 			if _, err := r.Prepare(t.Context(), &state, []binder.Message{{Role: binder.RoleUser}, {Role: binder.RoleAssistant}}); err != nil {
 				t.Fatal(err)
 			}
-			roundTrip(t, state)
+			testagent.RoundTrip(t, state)
 		}
-		if json.Unmarshal(data, &r.conv) != nil {
+		if json.Unmarshal(data, &r.Conv) != nil {
 			return
 		}
 		var again binder.Conversation
-		if err := json.Unmarshal(marshal(t, r.conv), &again); err != nil || !cmp.Equal(marshal(t, again), marshal(t, r.conv)) {
+		if err := json.Unmarshal(testagent.Marshal(t, r.Conv), &again); err != nil || !cmp.Equal(testagent.Marshal(t, again), testagent.Marshal(t, r.Conv)) {
 			t.Fatalf("it does not save as it loaded: %v", err)
 		}
-		r.run("whatever loads can go on")
-		r.restart()
+		r.Tell("whatever loads can go on")
+		r.Restart()
 	})
 }
 
 func TestAVersion1ConversationGoesOnSendingItsSearches(t *testing.T) {
 	for version, wantSkippable := range map[int]bool{1: false, 2: true} {
 		r := searchRig(t)
-		r.script(use("request_tools", `{"operation":"run a SQL query"}`), say("1"), say("2"))
-		r.model.Mode = binder.ModeAppend
-		r.run("count")
-		saved, err := sjson.SetBytes(marshal(t, r.conv), "version", version)
-		testkit.Equal(t, errors.Join(err, json.Unmarshal(saved, &r.conv)), nil)
-		r.restart()
+		r.Script(use("request_tools", `{"operation":"run a SQL query"}`), say("1"), say("2"))
+		r.Scripted.Mode = binder.ModeAppend
+		r.Tell("count")
+		saved, err := sjson.SetBytes(testagent.Marshal(t, r.Conv), "version", version)
+		testkit.Equal(t, errors.Join(err, json.Unmarshal(saved, &r.Conv)), nil)
+		r.Restart()
 		var sent []binder.Request
-		r.Model = recording{r.model, &sent}
-		r.run("again")
+		r.Model = recording{r.Scripted, &sent}
+		r.Tell("again")
 		testkit.Equal(t, slices.ContainsFunc(sent[0].Turns, func(turn binder.Turn) bool { return turn.Skippable }), wantSkippable)
 	}
 }

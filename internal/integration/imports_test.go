@@ -3,15 +3,19 @@ package integration_test
 import (
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 const module = "github.com/toolcrib/toolcrib/"
 
+var heavy = []string{"go-openai", "anthropic-sdk-go", "modelcontextprotocol", "blevesearch/bleve", "tiktoken", "alecthomas/kong",
+	"google.golang.org/genai", "kin-openapi", "opentelemetry", "golang.org/x/tools"}
+
 func TestImportsRunOneWayAndTheCoreLinksNothingHeavy(t *testing.T) {
-	heavy := []string{"go-openai", "anthropic-sdk-go", "modelcontextprotocol", "blevesearch/bleve", "tiktoken", "alecthomas/kong",
-		"google.golang.org/genai", "kin-openapi", "opentelemetry", "golang.org/x/tools"}
 	for pkg, banned := range map[string][]string{
 		"catalog":                {module + "selector", module + "binder", module + "requesttools"},
 		"selector":               {module + "binder", module + "requesttools"},
@@ -31,6 +35,18 @@ func TestImportsRunOneWayAndTheCoreLinksNothingHeavy(t *testing.T) {
 			}
 		}
 	}
+}
+
+// A user's go mod tidy downloads what the tests of each imported package import.
+func TestTheCoresTestsImportNothingHeavy(t *testing.T) {
+	list := func(args ...string) []string {
+		out, err := exec.CommandContext(t.Context(), "go", append([]string{"list", "-deps"}, args...)...).Output()
+		testkit.Check(t, err)
+		return strings.Fields(string(out))
+	}
+	core := list(module+"catalog", module+"selector", module+"binder", module+"requesttools")
+	core = slices.DeleteFunc(core, func(pkg string) bool { return !strings.HasPrefix(pkg, module) })
+	testkit.Lacks(t, list(append([]string{"-test"}, core...)...), heavy...)
 }
 
 var internalImport = regexp.MustCompile(`"` + module + `(.*/)?internal/`)

@@ -34,6 +34,17 @@ func Contains[T any](tb testing.TB, value T, wants ...string) {
 	}
 }
 
+// Lacks fails the test if value, as it prints, holds any of unwanted.
+func Lacks[T any](tb testing.TB, value T, unwanted ...string) {
+	tb.Helper()
+	text := fmt.Sprint(value)
+	for _, u := range unwanted {
+		if strings.Contains(text, u) {
+			tb.Errorf("%q is in:\n%s", u, plain.Cut(text, maxReportBytes))
+		}
+	}
+}
+
 // Check stops the test if err is not nil.
 func Check(tb testing.TB, err error) {
 	tb.Helper()

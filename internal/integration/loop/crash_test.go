@@ -1,4 +1,4 @@
-package binder_test
+package loop_test
 
 import (
 	"context"
@@ -18,6 +18,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testagent"
 )
 
 const (
@@ -55,19 +56,19 @@ func TestEveryResumeAfterAKillIsValid(t *testing.T) {
 
 // checkEffects compares what the tools did with what the model was told, and counts the unknown outcomes.
 func checkEffects(t *testing.T, dir string) (unknown int) {
-	r := &rig{t: t, conv: loadFile(t, dir)}
+	r := &testagent.Agent{T: t, Conv: loadFile(t, dir)}
 	log, err := os.ReadFile(filepath.Join(dir, "effects"))
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		t.Fatal(err)
 	}
-	told, seen := strings.Join(r.results(), "\n"), map[string]bool{}
+	told, seen := strings.Join(r.Results(), "\n"), map[string]bool{}
 	for effect := range strings.FieldsSeq(string(log)) {
 		if seen[effect] {
 			t.Errorf("%s ran twice", effect)
 		}
 		seen[effect] = true
 	}
-	for _, result := range r.results() {
+	for _, result := range r.Results() {
 		if effect, ok := strings.CutPrefix(result, "did "); ok && !seen[effect] {
 			t.Errorf("the model was told of %s, which never ran", effect)
 		}
@@ -75,7 +76,7 @@ func checkEffects(t *testing.T, dir string) (unknown int) {
 	if unknown = strings.Count(told, "Outcome unknown"); len(seen) > strings.Count(told, "did ")+unknown {
 		t.Errorf("the model was not told of all of %v:\n%s", seen, told)
 	}
-	messages := r.conv.Messages()
+	messages := r.Conv.Messages()
 	testkit.Equal(t, messages[len(messages)-1].Text(), "done")
 	return unknown
 }
@@ -117,7 +118,7 @@ func resumeUntilKilled(t *testing.T, dir string) {
 	r := newRig(t)
 	look, peek := effect("look"), effect("peek")
 	look.ReadOnly, peek.ReadOnly = true, true
-	r.stock(look, peek, effect("write"), effect("pay").WithApproval())
+	r.Stock(look, peek, effect("write"), effect("pay").WithApproval())
 
 	// The strict provider refuses any history that a crash has left invalid.
 	server := bindertest.NewServer(func(p bindertest.Prompt) bindertest.Reply {
@@ -135,7 +136,7 @@ func resumeUntilKilled(t *testing.T, dir string) {
 		return say("done")
 	}, nil)
 	defer server.Close()
-	r.Model, r.Approve, r.conv = positional(server), binder.Pause, loadFile(t, dir)
+	r.Model, r.Approve, r.Conv = positional(server), binder.Pause, loadFile(t, dir)
 	r.OnEvent = func(context.Context, binder.Event) { point() }
 	r.Checkpoint = func(_ context.Context, s binder.Snapshot) error {
 		path := filepath.Join(dir, "conversation")
@@ -145,12 +146,12 @@ func resumeUntilKilled(t *testing.T, dir string) {
 		return errors.Join(err, os.Rename(path+".new", path))
 	}
 
-	err := r.resume()
-	if r.conv.Revision() == 0 {
-		err = r.try("go")
+	err := r.Resume()
+	if r.Conv.Revision() == 0 {
+		err = r.Try("go")
 	}
 	for errors.Is(err, binder.ErrPaused) {
-		err = r.resume(binder.Decision{CallID: r.conv.Pending()[0].CallID, Approve: true})
+		err = r.Resume(binder.Decision{CallID: r.Conv.Pending()[0].CallID, Approve: true})
 	}
 	testkit.Equal(t, err, nil)
 }

@@ -1,4 +1,4 @@
-package binder_test
+package loop_test
 
 import (
 	"context"
@@ -18,6 +18,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder/openaiwire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testagent"
 )
 
 // canned is an HTTP client that answers at once, so that only our side is timed.
@@ -62,12 +63,12 @@ func cannedModels() []binder.Model {
 func longRig(b *testing.B, model binder.Model, n int) *rig {
 	r := newRig(b)
 	r.Model, r.OnEvent = model, nil
-	r.stock(toolFunc("a", func(context.Context) (string, error) { return strings.Repeat("Line of a tool's output.\n", 40), nil }))
-	r.pin("a")
+	r.Stock(toolFunc("a", func(context.Context) (string, error) { return strings.Repeat("Line of a tool's output.\n", 40), nil }))
+	r.Pin("a")
 	for range n / 4 {
-		r.run("use")
+		r.Tell("use")
 	}
-	testkit.Equal(b, len(r.conv.Messages()), n+1)
+	testkit.Equal(b, len(r.Conv.Messages()), n+1)
 	return r
 }
 
@@ -77,10 +78,10 @@ func BenchmarkRequest(b *testing.B) {
 		for _, n := range []int{100, 1000} {
 			b.Run(fmt.Sprintf("%s/messages=%d", wire.API, n), func(b *testing.B) {
 				r := longRig(b, model, n)
-				start := r.conv
+				start := r.Conv
 				for b.Loop() {
-					r.conv = start
-					r.run("timed")
+					r.Conv = start
+					r.Tell("timed")
 				}
 			})
 		}
@@ -121,11 +122,11 @@ func BenchmarkOwnLoopRequest(b *testing.B) {
 
 func BenchmarkSaveAndLoad(b *testing.B) {
 	for _, n := range []int{100, 1000} {
-		conv := longRig(b, cannedModels()[0], n).conv
-		data := marshal(b, conv)
+		conv := longRig(b, cannedModels()[0], n).Conv
+		data := testagent.Marshal(b, conv)
 		b.Run(fmt.Sprint("save/messages=", n), func(b *testing.B) {
 			for b.Loop() {
-				marshal(b, conv)
+				testagent.Marshal(b, conv)
 			}
 		})
 		b.Run(fmt.Sprint("load/messages=", n), func(b *testing.B) {
@@ -144,10 +145,10 @@ func BenchmarkGate(b *testing.B) {
 		b.Run(fmt.Sprint("items=", n), func(b *testing.B) {
 			r := newRig(b)
 			r.OnEvent = nil
-			r.stock(catalog.Func("a", "", func(_ context.Context, in struct{ Items []struct{ SKU string } }) (int, error) {
+			r.Stock(catalog.Func("a", "", func(_ context.Context, in struct{ Items []struct{ SKU string } }) (int, error) {
 				return len(in.Items), nil
 			}))
-			r.pin("a")
+			r.Pin("a")
 			var prepared binder.State
 			if _, err := r.Prepare(b.Context(), &prepared, nil); err != nil {
 				b.Fatal(err)

@@ -1,4 +1,4 @@
-package binder_test
+package loop_test
 
 import (
 	"bytes"
@@ -18,6 +18,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder/openaiwire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testagent"
 	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
@@ -26,10 +27,10 @@ import (
 func hostileServer(r *rig, t *testing.T) *bindertest.Server {
 	rng := rand.New(rand.NewPCG(1, 2))
 	spoilt := catalog.Image("image/png", slices.Concat(png.Data, []byte("spoilt")))
-	r.stock(r.tool("a"), r.tool("b"), r.tool("bad"),
+	r.Stock(r.Tool("a"), r.Tool("b"), r.Tool("bad"),
 		toolFunc("logs", func(context.Context) (string, error) { return strings.Repeat("line ", 600), nil }),
 		catalog.Func("shoot", "", func(context.Context, struct{}) (catalog.Part, error) { return spoilt, nil }))
-	r.pin("logs", "shoot")
+	r.Pin("logs", "shoot")
 	steps := []bindertest.Reply{
 		say("ok"), say("ok"), say("ok"), useAll("logs"), useAll("logs", "logs", "logs"), useAll("shoot", "logs"),
 		load("a", "bad"), load("b"), use("load", `{"unbind":["a","b"]}`),
@@ -47,7 +48,7 @@ func hostileServer(r *rig, t *testing.T) *bindertest.Server {
 
 // leftOut sums the recovery events.
 func (r *rig) leftOut() (sum binder.RecoveryEvent) {
-	for _, e := range r.recoveries() {
+	for _, e := range r.Recoveries() {
 		sum.Tools, sum.Results = append(sum.Tools, e.Tools...), append(sum.Results, e.Results...)
 		sum.Images, sum.Messages = sum.Images+e.Images, sum.Messages+e.Messages
 	}
@@ -68,12 +69,12 @@ func TestAConversationNeverGetsStuckOnAStrictProvider(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var db journal
+			var db testagent.Store
 			r := newRig(t)
 			r.Model, r.Store = connect(hostileServer(r, t)), &db
 			for i := range 20 {
-				r.run(fmt.Sprint(i, strings.Repeat(" word", 100)))
-				r.conv = db.load(t)
+				r.Tell(fmt.Sprint(i, strings.Repeat(" word", 100)))
+				r.Conv = db.Load(t)
 			}
 			sum := r.leftOut()
 			testkit.Equal(t, sum.Tools, ids("bad", "bad"))
@@ -94,7 +95,7 @@ func TestAnOwnLoopOnAStrictProviderRecovers(t *testing.T) {
 		}
 		testkit.Equal(t, err, nil)
 		testkit.Equal(t, a.execute(), nil)
-		a.saved = roundTrip(t, a.saved)
+		a.saved = testagent.RoundTrip(t, a.saved)
 	}
 	sum := a.leftOut()
 	testkit.Equal(t, sum.Tools, ids("bad", "bad"))

@@ -1,4 +1,4 @@
-package binder_test
+package loop_test
 
 import (
 	"context"
@@ -16,6 +16,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder/openaiwire"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testagent"
 	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
@@ -27,7 +28,7 @@ func configFor(server *bindertest.Server) openai.ClientConfig {
 
 // serve puts the rig on a strict Responses provider, in positional mode.
 func (r *rig) serve(replies ...bindertest.Reply) *bindertest.Server {
-	server := testserver.Start(r.t, bindertest.Replies(replies...), nil)
+	server := testserver.Start(r.T, bindertest.Replies(replies...), nil)
 	r.Model = positional(server)
 	return server
 }
@@ -103,9 +104,9 @@ func (a *app) request(ctx context.Context) error {
 
 func (a *app) execute(decisions ...binder.Decision) (err error) {
 	if a.chat {
-		a.Messages, err = openaiwire.ExecuteChat(a.t.Context(), a.Loop, &a.State, a.Messages, decisions...)
+		a.Messages, err = openaiwire.ExecuteChat(a.T.Context(), a.Loop, &a.State, a.Messages, decisions...)
 	} else {
-		a.Input, err = openaiwire.ExecuteResponses(a.t.Context(), a.Loop, &a.State, a.Input, decisions...)
+		a.Input, err = openaiwire.ExecuteResponses(a.T.Context(), a.Loop, &a.State, a.Input, decisions...)
 	}
 	return err
 }
@@ -113,11 +114,11 @@ func (a *app) execute(decisions ...binder.Decision) (err error) {
 // loop runs until the model answers, saving and loading everything at each turn.
 func (a *app) loop() error {
 	for {
-		a.saved = roundTrip(a.t, a.saved)
-		if err := a.request(a.t.Context()); err != nil {
+		a.saved = testagent.RoundTrip(a.T, a.saved)
+		if err := a.request(a.T.Context()); err != nil {
 			return err
 		}
-		a.saved = roundTrip(a.t, a.saved)
+		a.saved = testagent.RoundTrip(a.T, a.saved)
 		replied := a.length()
 		if err := a.execute(); err != nil || a.length() == replied {
 			return err
@@ -137,7 +138,7 @@ func (a *app) body(fromEnd int) string {
 
 // checkPrefix fails unless each answered request repeats the one before, byte for byte.
 func (a *app) checkPrefix() {
-	a.t.Helper()
+	a.T.Helper()
 	var tools, history string
 	for i, x := range a.server.Exchanges() {
 		if x.Status != 200 {
@@ -145,11 +146,11 @@ func (a *app) checkPrefix() {
 		}
 		nextTools, next := gjson.GetBytes(x.Body, "tools").Raw, gjson.GetBytes(x.Body, "input").Raw+gjson.GetBytes(x.Body, "messages").Raw
 		if history != "" && (nextTools != tools || !strings.HasPrefix(next, strings.TrimSuffix(history, "]"))) {
-			a.t.Errorf("request %d does not repeat the one before:\n%s\n%s", i+1, history, next)
+			a.T.Errorf("request %d does not repeat the one before:\n%s\n%s", i+1, history, next)
 		}
 		tools, history = nextTools, next
 	}
-	testkit.Equal(a.t, len(eventsOf[binder.CacheBreakEvent](a.rig)), 0)
+	testkit.Equal(a.T, len(testagent.EventsOf[binder.CacheBreakEvent](a.Agent)), 0)
 }
 
 func thinking(r bindertest.Reply) bindertest.Reply {
@@ -168,7 +169,7 @@ func TestOwnLoopKeepsPositionsThroughItsJSONRoundTrip(t *testing.T) {
 			t.Error("no error")
 		}
 		testkit.Equal(t, a.ask("same words"), nil)
-		testkit.Equal(t, a.ran, []string{"a", "b"})
+		testkit.Equal(t, a.Ran, []string{"a", "b"})
 		a.checkPrefix()
 	}, say("0"), say("1"), thinking(load("a")), thinking(useAll("a", "b")), say("2"), bindertest.Reply{Fault: bindertest.FaultRejected}, useAll("a"), say("3"))
 }
@@ -190,15 +191,15 @@ func TestOwnLoopDeclaresAgainWhatTrimmingRemoved(t *testing.T) {
 	for trim := 1; trim <= 8; trim++ {
 		onBothAPIs(t, func(t *testing.T, a *app) {
 			var hidden []string
-			a.policy(binder.Policy{Visible: hide(&hidden)})
+			a.SetPolicy(binder.Policy{Visible: testagent.Hide(&hidden)})
 			testkit.Equal(t, a.ask("go"), nil)
 			hidden = []string{"grave"}
 			a.dropFirst(trim) // wherever it falls, even between a call and its result
 			testkit.Equal(t, a.ask("summary: all is well. Go on."), nil)
-			testkit.Equal(t, a.ran, []string{"a", "a", "b"})
+			testkit.Equal(t, a.Ran, []string{"a", "a", "b"})
 			testkit.Contains(t, strings.ReplaceAll(a.body(1), `\`, ""), `"name":"b","parameters"`, `"name":"a","parameters"`)
-			lacks(t, strings.ReplaceAll(a.body(1), `\`, ""), `"name":"grave"`)
-			testkit.Equal(t, eventsOf[binder.CacheBreakEvent](a.rig), []binder.CacheBreakEvent{{Reason: binder.BreakHistory}})
+			testkit.Lacks(t, strings.ReplaceAll(a.body(1), `\`, ""), `"name":"grave"`)
+			testkit.Equal(t, testagent.EventsOf[binder.CacheBreakEvent](a.Agent), []binder.CacheBreakEvent{{Reason: binder.BreakHistory}})
 		}, load("a"), load("b", "grave"), useAll("a"), say("1"), useAll("a", "b"), say("2"))
 	}
 }
@@ -210,7 +211,7 @@ func TestOwnLoopPausesAndRunsTheArgumentsThatWereApproved(t *testing.T) {
 		testkit.Equal(t, a.request(t.Context()), binder.ErrPaused)
 		a.dropFirst(3)
 		untouched := a.saved
-		edited := strings.ReplaceAll(string(marshal(t, saved{Input: a.Input, Messages: a.Messages})), `:1}`, `:1000}`)
+		edited := strings.ReplaceAll(string(testagent.Marshal(t, saved{Input: a.Input, Messages: a.Messages})), `:1}`, `:1000}`)
 		a.saved = saved{}
 		testkit.Equal(t, json.Unmarshal([]byte(edited), &a.saved), nil)
 		a.State = untouched.State
@@ -222,19 +223,19 @@ func TestOwnLoopPausesAndRunsTheArgumentsThatWereApproved(t *testing.T) {
 		a.Input, a.Messages = beforeResults.Input, beforeResults.Messages // as if it had crashed before saving them
 		testkit.Equal(t, a.execute(), nil)
 		testkit.Equal(t, a.loop(), nil)
-		testkit.Equal(t, a.ran, []string{`risky{"n":1}`})
+		testkit.Equal(t, a.Ran, []string{`risky{"n":1}`})
 		testkit.Contains(t, a.body(0), "risky done")
 	}, load("risky"), use("risky", `{"n":1}`), say("done"))
 }
 
 func TestOwnLoopANewMessageRefusesWhatIsPending(t *testing.T) {
 	onBothAPIs(t, func(t *testing.T, a *app) {
-		a.pin("a", "risky")
+		a.Pin("a", "risky")
 		a.Approve = binder.Pause
 		testkit.Equal(t, a.ask("go"), binder.ErrPaused)
 		testkit.Equal(t, a.ask("leave it"), nil)
 		testkit.Equal(t, a.ask("and now?"), nil)
-		testkit.Equal(t, a.ran, []string{"a"})
+		testkit.Equal(t, a.Ran, []string{"a"})
 		testkit.Contains(t, a.body(0), "a done", "Not run")
 		a.checkPrefix()
 	}, useAll("a", "risky"), say("1"), say("2"))
@@ -259,25 +260,25 @@ func TestOwnLoopRunsNoCallTwiceWhateverTheAppDoesAtAPause(t *testing.T) {
 		"takes back a new message": func(a *app) {
 			input, messages := a.Input, a.Messages
 			a.write("leave it")
-			ctx, cancel := context.WithCancel(a.t.Context())
+			ctx, cancel := context.WithCancel(a.T.Context())
 			cancel()
-			testkit.Equal(a.t, a.request(ctx), context.Canceled)
+			testkit.Equal(a.T, a.request(ctx), context.Canceled)
 			a.Input, a.Messages = input, messages
 		},
 		"adds a system message": func(a *app) {
 			a.add(openai.ChatCompletionMessage{Role: "system", Content: "It is noon."}, openai.ResponseInputMessage{Role: "developer", Content: "It is noon."})
-			testkit.Equal(a.t, a.execute(binder.Decision{CallID: "call_2"}), nil)
+			testkit.Equal(a.T, a.execute(binder.Decision{CallID: "call_2"}), nil)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBothAPIs(t, func(t *testing.T, a *app) {
-				a.pin("a", "risky")
+				a.Pin("a", "risky")
 				a.Approve = binder.Pause
 				testkit.Equal(t, a.ask("go"), binder.ErrPaused)
 				meddle(a)
 				testkit.Equal(t, a.execute(), nil)
 				testkit.Equal(t, a.loop(), nil)
-				testkit.Equal(t, a.ran, []string{"a"})
+				testkit.Equal(t, a.Ran, []string{"a"})
 				testkit.Contains(t, a.body(0), "a done")
 			}, useAll("a", "risky"), say("done"))
 		})
@@ -286,39 +287,17 @@ func TestOwnLoopRunsNoCallTwiceWhateverTheAppDoesAtAPause(t *testing.T) {
 
 func TestOwnLoopLeavesOutAResultWhoseCallWasTrimmed(t *testing.T) {
 	a := newApp(t, false, useAll("a", "b"), say("1"), say("2"))
-	a.pin("a", "b")
+	a.Pin("a", "b")
 	testkit.Equal(t, a.ask("go"), nil)
 	a.dropFirst(2) // the message and the first of two calls
 	testkit.Equal(t, a.ask("again"), nil)
 	testkit.Contains(t, a.body(0), "b done")
-	lacks(t, a.body(0), "a done")
-}
-
-func TestOwnLoopKeepsPositionsAndRunsEachCallWhenIDsRepeat(t *testing.T) {
-	r := newRig(t)
-	var state binder.State
-	history := []binder.Message{{Role: binder.RoleUser, Parts: []catalog.Part{catalog.Text("go")}}}
-	var before []binder.Turn
-	for _, id := range ids("a", "b", "c", "d") {
-		state.Bind(id)
-		req, err := r.Prepare(t.Context(), &state, history)
-		testkit.Equal(t, err, nil)
-		testkit.Equal(t, req.Turns[:len(before)], before)
-		before = req.Turns
-		history = append(history, binder.Message{Role: binder.RoleAssistant, Calls: []binder.Call{{ID: "call_0", Name: "a"}}})
-		var results []binder.Result
-		for range 2 {
-			results, err = r.Execute(t.Context(), &state, history)
-			testkit.Equal(t, err, nil)
-		}
-		history = append(history, binder.Message{Role: binder.RoleTool, Results: results})
-	}
-	testkit.Equal(t, r.ran, []string{"a", "a", "a", "a"})
+	testkit.Lacks(t, a.body(0), "a done")
 }
 
 func TestOwnLoopDoesNotRunAgainAfterACrash(t *testing.T) {
 	onBothAPIs(t, func(t *testing.T, a *app) {
-		a.pin("a")
+		a.Pin("a")
 		var atCrash *saved
 		a.Checkpoint = func(_ context.Context, s binder.Snapshot) error {
 			if atCrash != nil {
@@ -332,7 +311,7 @@ func TestOwnLoopDoesNotRunAgainAfterACrash(t *testing.T) {
 		testkit.Contains(t, fmt.Sprint(a.request(t.Context())), "execute them first")
 		testkit.Equal(t, a.execute(), nil)
 		testkit.Equal(t, a.loop(), nil)
-		testkit.Equal(t, a.ran, []string{"a"})
+		testkit.Equal(t, a.Ran, []string{"a"})
 		testkit.Contains(t, a.body(0), "Outcome unknown")
 	}, useAll("a"), say("1"), say("2"))
 }
@@ -341,10 +320,10 @@ func TestOwnLoopRepairsWhatServersGetWrong(t *testing.T) {
 	noIDs := useAll("a", "picture")
 	noIDs.Fault = bindertest.FaultNoCallIDs
 	onBothAPIs(t, func(t *testing.T, a *app) {
-		a.stock(a.tool("a"), catalog.Func("picture", "", func(context.Context, struct{}) (catalog.Part, error) { return png, nil }))
-		a.pin("a", "picture")
+		a.Stock(a.Tool("a"), catalog.Func("picture", "", func(context.Context, struct{}) (catalog.Part, error) { return png, nil }))
+		a.Pin("a", "picture")
 		testkit.Equal(t, a.ask("go"), nil)
-		testkit.Equal(t, a.ran, []string{"a", "a"})
+		testkit.Equal(t, a.Ran, []string{"a", "a"})
 		testkit.Contains(t, a.body(0), "data:image/png;base64,")
 		a.checkPrefix()
 	}, noIDs, bindertest.Reply{Calls: []bindertest.Call{{ID: "call_1", Name: "a"}, {ID: "call_1", Name: "a", Arguments: `{"cut`}}}, say("done"))
@@ -358,16 +337,4 @@ func TestOwnLoopRefusesARequestThatTakesOver(t *testing.T) {
 		Input: "hi", PreviousResponseID: "resp_1", Tools: []openai.Tool{{Type: openai.ToolTypeFunction}},
 	})
 	testkit.Contains(t, fmt.Sprint(err), "previous_response_id", "FromFunctions")
-}
-
-func TestAVersion1StateLoadsWholeAndResumes(t *testing.T) {
-	a := newApp(t, false, say("done"))
-	state := fixture(t, "state")
-	testkit.Equal(t, json.Unmarshal(state, &a.State), nil)
-	testkit.Equal(t, json.Unmarshal(fixture(t, "state-input"), &a.Input), nil)
-	sameJSON(t, marshal(t, a.State), migrated(t, state, "marks.length", "marks.digest", "marks.replied"))
-	testkit.Equal(t, a.execute(binder.Decision{CallID: "r", Approve: true}), nil)
-	testkit.Equal(t, a.loop(), nil)
-	testkit.Equal(t, a.ran, []string{`risky{"n":1}`})
-	testkit.Equal(t, len(eventsOf[binder.ChangeEvent](a.rig))+len(eventsOf[binder.CacheBreakEvent](a.rig)), 0)
 }
