@@ -146,7 +146,7 @@ func TestRetriesFollowTheHintsInTheBody(t *testing.T) {
 					return
 				}
 				sdkErr, _ := errors.AsType[genai.APIError](err)
-				testkit.Equal(t, faultOf(err), binder.FaultUnavailable, "fault")
+				testkit.Equal(t, canned.FaultOf(err), binder.FaultUnavailable, "fault")
 				testkit.Equal(t, sdkErr.Status, "RESOURCE_EXHAUSTED", "the SDK's error")
 			})
 		})

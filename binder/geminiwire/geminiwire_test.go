@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"image"
-	"image/png"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,13 +22,6 @@ import (
 	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
-func picture(t *testing.T) catalog.Part {
-	t.Helper()
-	var file bytes.Buffer
-	testkit.Check(t, png.Encode(&file, image.NewGray(image.Rect(0, 0, 2, 2))))
-	return catalog.Part{MediaType: "image/png", Data: file.Bytes()}
-}
-
 // Each model differs in its IDs, its signatures or where it takes images, and
 // none takes another's signatures.
 func TestOneConversationMovesOverModelsAndBackends(t *testing.T) {
@@ -44,7 +35,7 @@ func TestOneConversationMovesOverModelsAndBackends(t *testing.T) {
 		}, nil)
 		var ran []string
 		var conv binder.Conversation
-		loop := binder.Loop{MaxSteps: 1, Tools: oneTool(t, `{"type":"object","properties":{"id":{"type":"integer"}}}`, catalog.Result{Parts: []catalog.Part{picture(t)}}, &ran)}
+		loop := binder.Loop{MaxSteps: 1, Tools: oneTool(t, `{"type":"object","properties":{"id":{"type":"integer"}}}`, catalog.Result{Parts: []catalog.Part{canned.Picture(2)}}, &ran)}
 		if stream {
 			loop.OnText = func(context.Context, string) {}
 		}
@@ -96,7 +87,7 @@ func TestAFullContextAndARefusedImageCanBeTold(t *testing.T) {
 		hello := binder.Turn{Message: binder.Message{Role: binder.RoleUser, Parts: []catalog.Part{catalog.Text("Hi.")}}}
 		_, err := localModel(t, server.URL, genai.BackendVertexAI, flash).Generate(t.Context(), &binder.Request{Turns: []binder.Turn{hello}})
 		sdkErr, _ := errors.AsType[genai.APIError](err)
-		if !errors.Is(err, want) || faultOf(err) != binder.FaultRejected || sdkErr.Status != "INVALID_ARGUMENT" {
+		if !errors.Is(err, want) || canned.FaultOf(err) != binder.FaultRejected || sdkErr.Status != "INVALID_ARGUMENT" {
 			t.Errorf("got %v, want a rejection with %v and the SDK's error", err, want)
 		}
 	}

@@ -3,7 +3,6 @@ package geminiwire_test
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"testing"
 
@@ -59,11 +58,4 @@ func oneTool(t *testing.T, schema string, result catalog.Result, ran *[]string) 
 	}).Build()
 	testkit.Check(t, err)
 	return binder.Tools{Catalog: cat, All: true}
-}
-
-func faultOf(err error) binder.Fault {
-	if failed, ok := errors.AsType[*binder.ModelError](err); ok {
-		return failed.Fault
-	}
-	return ""
 }

@@ -2,6 +2,7 @@ package openaiwire_test
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -175,9 +176,13 @@ func TestResponsesOnAzureUsesAVersionThatHasIt(t *testing.T) {
 	}
 }
 
-func TestOwnHTTPClientDecidesOnRedirects(t *testing.T) {
-	server := testserver.Start(t, bindertest.Replies(bindertest.Say("Hi.")), nil)
-	moved := httptest.NewServer(http.RedirectHandler(server.URL+"/chat/completions", http.StatusPermanentRedirect))
+func TestOwnHTTPClientDecidesOnRedirectsWithinTheOrigin(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.Handle("/chat/completions", http.RedirectHandler("/moved", http.StatusPermanentRedirect))
+	mux.HandleFunc("/moved", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"choices":[{"message":{"role":"assistant","content":"Hi."},"finish_reason":"stop"}]}`)
+	})
+	moved := httptest.NewServer(mux)
 	defer moved.Close()
 	config := openai.DefaultConfig("key")
 	config.BaseURL = moved.URL

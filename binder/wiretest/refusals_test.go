@@ -1,13 +1,10 @@
 package wiretest_test
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"image"
-	"image/png"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -63,15 +60,6 @@ func TestSchemaIsFittedToTheProviderAndStillEnforced(t *testing.T) {
 	})
 }
 
-func picture(t *testing.T, width int) catalog.Part {
-	t.Helper()
-	var data bytes.Buffer
-	if err := png.Encode(&data, image.NewGray(image.Rect(0, 0, width, 1))); err != nil {
-		t.Fatal(err)
-	}
-	return catalog.Image("image/png", data.Bytes())
-}
-
 // generate sends one user's message straight to a wire, so that no loop recovers from its fault.
 func generate(ctx context.Context, model binder.Model, stream bool, parts ...catalog.Part) error {
 	req := &binder.Request{Turns: []binder.Turn{{Message: binder.Message{Role: binder.RoleUser, Parts: parts}}}}
@@ -86,7 +74,7 @@ func TestFullContextAndRefusedImageAreKnownOnEveryServer(t *testing.T) {
 	server := testserver.Start(t, nil, &bindertest.ServerOptions{ContextWindow: 500, RefuseImage: func([]byte) bool { return true }})
 	for host, targets := range map[string][]target{"": slices.Concat(apis, demanding), "/llama.cpp": {chat}, "/vLLM": {chat}, "/Ollama": {chat}} {
 		for _, w := range targets {
-			for want, part := range map[error]catalog.Part{binder.ErrContextFull: catalog.Text(strings.Repeat("word ", 999)), binder.ErrImageRefused: picture(t, 1)} {
+			for want, part := range map[error]catalog.Part{binder.ErrContextFull: catalog.Text(strings.Repeat("word ", 999)), binder.ErrImageRefused: canned.Picture(1)} {
 				for _, stream := range []bool{false, true} {
 					err := generate(t.Context(), w.connect(server.URL+host, http.DefaultClient, 0), stream, part)
 					if wantFault(t, err, binder.FaultRejected); !errors.Is(err, want) {
@@ -120,7 +108,7 @@ func TestStopThatIsNoSuccessRunsNoCall(t *testing.T) {
 func TestImagesOfAFailedCallFollowItsResultOnAnthropic(t *testing.T) {
 	each(t, []target{claude}, func(t *testing.T, a *agent) {
 		a.publish(catalog.Tool{Name: "shot", Handler: func(context.Context, json.RawMessage) (catalog.Result, error) {
-			return catalog.Result{Parts: []catalog.Part{picture(t, 1)}, IsError: true}, nil
+			return catalog.Result{Parts: []catalog.Part{canned.Picture(1)}, IsError: true}, nil
 		}})
 		a.send(message("+shot", "+a"), calling(bindertest.Call{Name: "shot"}, a.call("a", 1)))
 		testkit.Equal(t, gjson.GetBytes(a.last().Body, "messages.2.content.#.type").Raw, `["tool_result","tool_result","text","image"]`,
@@ -129,7 +117,7 @@ func TestImagesOfAFailedCallFollowItsResultOnAnthropic(t *testing.T) {
 }
 
 func TestImagesThatAnthropicWouldRefuseBecomeNotes(t *testing.T) {
-	small, large, huge := []catalog.Part{picture(t, 2000)}, []catalog.Part{picture(t, 2001)}, []catalog.Part{picture(t, 8001)}
+	small, large, huge := []catalog.Part{canned.Picture(2000)}, []catalog.Part{canned.Picture(2001)}, []catalog.Part{canned.Picture(8001)}
 	for _, c := range []struct {
 		images []catalog.Part
 		want   string // i for an image, and t for a note
@@ -154,7 +142,7 @@ func TestImagesThatAnthropicWouldRefuseBecomeNotes(t *testing.T) {
 
 func TestLeavingOutOldImagesIsReportedOnce(t *testing.T) {
 	a := newAgent(t, claude)
-	large := []catalog.Part{picture(t, 2001)}
+	large := []catalog.Part{canned.Picture(2001)}
 	for _, c := range []struct{ images, breaks int }{{20, 0}, {1, 1}, {9, 1}, {1, 2}, {0, 2}} {
 		a.send(binder.Input{Parts: append(slices.Repeat(large, c.images), catalog.Text("Look."))})
 		testkit.Equal(t, a.breaks, slices.Repeat([]binder.BreakReason{binder.BreakHistory}, c.breaks), "events")

@@ -74,11 +74,5 @@ func (c *Codec) Generate(settings string, req *wire.Request, send protocol.Send)
 	if body = w.withMessages(body, req.System, c.withoutSearches(req.Turns)); w.Err() != nil {
 		return wire.Response{}, w.Err()
 	}
-	reply, err := send(body, req.OnText != nil)
-	if err != nil {
-		return wire.Response{}, err
-	}
-	resp, err := c.readReply(req, reply)
-	protocol.RestoreKeys(&w.tools, resp.Message.Calls)
-	return resp, err
+	return openai.Ask(req, body, &w.tools, send, c.readReply)
 }

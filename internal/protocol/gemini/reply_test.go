@@ -1,7 +1,6 @@
 package gemini_test
 
 import (
-	"errors"
 	"io"
 	"strings"
 	"testing"
@@ -35,13 +34,6 @@ func generate(req *wire.Request, bodies ...string) (resp wire.Response, sent []s
 	return resp, sent, err
 }
 
-func faultOf(err error) wire.Fault {
-	if failed, ok := errors.AsType[*wire.ModelError](err); ok {
-		return failed.Fault
-	}
-	return ""
-}
-
 func failingBodies() map[string]wire.Fault {
 	faults := map[string]wire.Fault{
 		event("MAX_TOKENS", call):   wire.FaultTruncated,
@@ -69,7 +61,7 @@ func failingBodies() map[string]wire.Fault {
 func TestOnlyStopGivesCalls(t *testing.T) {
 	for body, want := range failingBodies() {
 		resp, _, err := generate(new(wire.Request), body)
-		testkit.Equal(t, faultOf(err), want, body)
+		testkit.Equal(t, canned.FaultOf(err), want, body)
 		testkit.Equal(t, resp.Message.Calls, nil, "calls")
 	}
 }
@@ -102,7 +94,7 @@ func TestABrokenOffReplyIsContinued(t *testing.T) {
 	testkit.Equal(t, []string{resp.ID, resp.Model, resp.Finish}, []string{"r1", "m-001", "STOP"}, "labels")
 
 	_, sent, err = generate(new(wire.Request), first)
-	testkit.Equal(t, faultOf(err), wire.FaultTruncated, "a reply without end")
+	testkit.Equal(t, canned.FaultOf(err), wire.FaultTruncated, "a reply without end")
 	testkit.Equal(t, len(sent), 11, "its requests")
 }
 
@@ -142,7 +134,7 @@ func FuzzAReplyIsAFaultOrCanBeReplayed(f *testing.F) {
 		_ = gemini.ReadRetryHint(body)
 		resp, _, err := generate(new(wire.Request), body)
 		if err != nil {
-			testkit.Equal(t, faultOf(err) != "", true, "is a fault")
+			testkit.Equal(t, canned.FaultOf(err) != "", true, "is a fault")
 			return
 		}
 		for i, c := range resp.Message.Calls { // as the binder does

@@ -3,13 +3,20 @@
 package canned
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
+	"image"
+	"image/png"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/binder/wire"
+	"github.com/toolcrib/toolcrib/catalog"
 )
 
 // URL is a base URL for a [Client], which never dials it.
@@ -72,4 +79,19 @@ func Stream(events ...string) string {
 		b.WriteString("data: " + event + "\n\n")
 	}
 	return b.String()
+}
+
+// FaultOf returns the fault that a wire made of a response, or "" if err has none.
+func FaultOf(err error) wire.Fault {
+	if failed, ok := errors.AsType[*wire.ModelError](err); ok {
+		return failed.Fault
+	}
+	return ""
+}
+
+// Picture returns a PNG image that is this many pixels wide, and one high.
+func Picture(width int) catalog.Part {
+	var file bytes.Buffer
+	_ = png.Encode(&file, image.NewGray(image.Rect(0, 0, width, 1))) // A buffer takes any write.
+	return catalog.Part{MediaType: "image/png", Data: file.Bytes()}
 }

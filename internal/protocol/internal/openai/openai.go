@@ -3,6 +3,7 @@ package openai
 
 import (
 	"encoding/base64"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,6 +49,18 @@ func SchemaRules(model string) fit.Rules {
 	rules := fit.ForModel(model)
 	rules.Patterns = true
 	return rules
+}
+
+// Ask has send deliver body, which declared tools, and returns the reply that read finds in
+// the response. The arguments of its calls have the keys of the tools' own schemas.
+func Ask(req *wire.Request, body string, tools *fit.Tools, send protocol.Send, read func(*wire.Request, io.ReadCloser) (wire.Response, error)) (wire.Response, error) {
+	reply, err := send(body, req.OnText != nil)
+	if err != nil {
+		return wire.Response{}, err
+	}
+	resp, err := read(req, reply)
+	protocol.RestoreKeys(tools, resp.Message.Calls)
+	return resp, err
 }
 
 // FunctionMembers returns the members of a function's JSON object, but for strict.
