@@ -5,6 +5,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder/bindertest"
 	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/testserver"
 )
 
 func TestRulesOfHostedToolsAndPlatforms(t *testing.T) {
@@ -34,4 +35,21 @@ func TestOnlyItsTokenResumesATurn(t *testing.T) {
 		_, body := post(t, s, enabled(sent, user, assistant))
 		testkit.Equal(t, body.Get("error.details.error_code").Str, want)
 	}
+}
+
+func TestAScriptSeesAndCallsFunctionsInNamespaces(t *testing.T) {
+	namespace := func(name string, tools ...string) string {
+		return `{"type":"namespace","name":"` + name + `","description":"Some tools.","tools":[` + list(tools...) + `]}`
+	}
+	s := testserver.Start(t, always(bindertest.Use("crm.a", "{}")), nil)
+	crm := namespace("crm", function("a"), `{"defer_loading":true,`+function("b")[1:])
+	x, body := accept(t, s, responses(crm, user, additional(namespace("mail", function("a")))))
+	testkit.Equal(t, x.Prompt.ToolNames(), []string{"crm.a", "mail.a"})
+	call := body.Get("output.0")
+	testkit.Equal(t, call.Get("[namespace,name]").Raw, `["crm","a"]`)
+
+	x, _ = accept(t, s, responses(crm, user, call.Raw, functionOutput(call.Get("call_id").Str)))
+	testkit.Equal(t, x.Prompt.Messages[1].Calls[0].Name, "crm.a")
+	refuse(t, s, responses(namespace("crm"), user), "at least one tool")
+	refuse(t, s, responses(list(crm, crm), user), "unique")
 }

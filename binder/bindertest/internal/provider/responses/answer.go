@@ -38,7 +38,9 @@ func (r *reader) answer(reply scripted.Reply, u provider.Usage) provider.Respons
 	}
 	for i, c := range reply.Calls {
 		item := object{"type": "function_call", "id": fmt.Sprintf("fc_%s_%d", id, i), "call_id": c.ID, "name": c.Name}
-		if r.loaded[c.Name] {
+		if namespace, name, ok := r.splitName(c.Name); ok {
+			item["namespace"], item["name"] = namespace, name
+		} else if r.loaded[c.Name] {
 			r.memory.namespaced.Store(c.ID, true)
 			item["id"], item["namespace"] = fmt.Sprintf("%s%s_%d", namespacedItem, id, i), c.Name
 		}

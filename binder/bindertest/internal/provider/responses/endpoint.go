@@ -11,7 +11,7 @@ import (
 
 // Open returns the endpoint for one request. memory is what the server remembers of earlier ones.
 func Open(req *provider.Request, memory *Memory) provider.Endpoint {
-	r := &reader{Request: req, memory: memory, eager: map[string]bool{}, loaded: map[string]bool{}}
+	r := &reader{Request: req, memory: memory, eager: map[string]bool{}, loaded: map[string]bool{}, namespaces: map[string]bool{}}
 	return provider.Endpoint{
 		Dialect: dialect, SchemaFile: "openai-responses.schema.json", CallPrefix: "call_", Cache: openai.CachePolicy(req),
 		Read: r.read, Answer: r.answer, ErrorEvent: errorEvent,

@@ -15,10 +15,11 @@ import (
 // reader reads a request to OpenAI's Responses API.
 type reader struct {
 	*provider.Request
-	memory *Memory
-	eager  map[string]bool // top-level functions that are not deferred
-	loaded map[string]bool // the tools that items have declared so far
-	items  []gjson.Result  // the whole input, with what the server had stored of it
+	memory     *Memory
+	eager      map[string]bool // top-level functions that are not deferred
+	loaded     map[string]bool // the tools that items have declared so far
+	namespaces map[string]bool // the namespaces that have been declared so far
+	items      []gjson.Result  // the whole input, with what the server had stored of it
 }
 
 func (r *reader) read() {
@@ -58,11 +59,15 @@ func (r *reader) readTools() {
 	var block provider.ToolBlock
 	seen := map[string]bool{}
 	for i, def := range r.Body.Get("tools").Array() {
+		at := fmt.Sprintf("tools[%d]", i)
+		if def.Get("type").Str == "namespace" {
+			r.readNamespace(at, def, false, seen, &block)
+			continue
+		}
 		if def.Get("type").Str != "function" {
 			block.Add(provider.Fingerprint(def), provider.Compact(def))
 			continue
 		}
-		at := fmt.Sprintf("tools[%d]", i)
 		t := r.ReadTool(at, def, "parameters", provider.LongName)
 		r.Unique(at, seen, t.Name)
 		if def.Get("defer_loading").Bool() {
@@ -113,11 +118,15 @@ func (r *reader) loadTools(at string, item gjson.Result) {
 	var block provider.ToolBlock
 	seen := map[string]bool{}
 	for i, def := range item.Get("tools").Array() {
+		at := fmt.Sprintf("%s.tools[%d]", at, i)
+		if def.Get("type").Str == "namespace" {
+			r.readNamespace(at, def, item.Get("type").Str == "tool_search_output", seen, &block)
+			continue
+		}
 		if def.Get("type").Str != "function" {
 			block.Add(provider.Fingerprint(def), provider.Compact(def))
 			continue
 		}
-		at := fmt.Sprintf("%s.tools[%d]", at, i)
 		// The name comes back as a namespace, which has the shorter limit.
 		t := r.ReadTool(at, def, "parameters", provider.ShortName)
 		r.Unique(at, seen, t.Name)
@@ -139,7 +148,7 @@ func (r *reader) readCall(at string, item gjson.Result) {
 	if arguments.Type != gjson.String {
 		r.Reject("%s.arguments: expected a string", at)
 	}
-	c := scripted.Call{ID: item.Get("call_id").Str, Name: item.Get("name").Str, Arguments: arguments.Str}
+	c := scripted.Call{ID: item.Get("call_id").Str, Name: r.calledName(item), Arguments: arguments.Str}
 	// From gpt-5.6 a call that never had a namespace, such as another provider's, needs none.
 	_, hadOne := r.memory.namespaced.Load(c.ID)
 	hadOne = hadOne || strings.HasPrefix(item.Get("id").Str, namespacedItem)
