@@ -41,7 +41,6 @@ trust_level = "trusted"
 command = "run"
 args = ["1.10"]
 env_vars = ["KEY", "UNSET"]
-startup_timeout_sec = 2.5
 [mcp_servers.remote]
 url = "http://a"
 bearer_token_env_var = "KEY"`},
@@ -119,6 +118,7 @@ const (
 	onlyFiles   = "files/drop files/list"
 	noProdDrop  = "files/drop files/list prod/list"
 	askProdDrop = "files/drop files/list prod/drop? prod/list"
+	askAll      = "files/drop? files/list? prod/drop? prod/list?"
 	everything  = "files/drop files/list prod/drop prod/list"
 )
 
@@ -142,8 +142,8 @@ var fileGuards = map[string]string{
 	`"tools": {"exclude": ["prod__drop"]}`:                                noProdDrop,
 	`"amp.tools.disable": ["mcp_prod_d*"]`:                                noProdDrop,
 	`"permission": {"prod_drop": "deny"}`:                                 noProdDrop,
-	`"requireApproval": true`:                                             "files/drop? files/list? prod/drop? prod/list?",
-	`"GOOSE_MODE": "approve"`:                                             "files/drop? files/list? prod/drop? prod/list?",
+	`"requireApproval": true`:                                             askAll,
+	`"GOOSE_MODE": "approve"`:                                             askAll,
 	`"requireApproval": ["prod/drop"]`:                                    askProdDrop,
 	`"permissions": {"ask": ["mcp__prod__drop"], "allow": ["mcp__prod"]}`: askProdDrop,
 	`"autoApprove": true, "allowedTools": []`:                             everything,
@@ -176,15 +176,14 @@ func TestGuardThatCannotBeObeyedFailsClosedAndSaysWhy(t *testing.T) {
 		`"includeTools": ["list"]`:                     {"", "move it into each entry"},
 		`"mcp": {"allowed": []}`:                       {"", "allows no server"},
 		`"exclude": {"drop": true}`:                    {"", `"exclude" needs text`},
-		`"mcp": {"excluded": ["prdo"]}`:                {onlyFiles, `did you mean "prod"?`},
-		`"mcp": {"excluded": ["staging"]}`:             {everything, `"staging" in "mcp.excluded" matches no server`},
-		`"excludeTools": ["dorp"]`:                     {"files/drop? files/list? prod/drop? prod/list?", `"dorp" in excludeTools matches no tool`},
-		`"exclude": ["remove"]`:                        {"files/drop? files/list? prod/drop? prod/list?", `"remove" in exclude matches no tool of any server`},
-		`"excludeTools": ["remove_*"]`:                 {everything, `"remove_*" in excludeTools matches no tool of any server`},
+		`"mcp": {"excluded": ["prdo"]}`:                {askAll, `"prdo" in "mcp.excluded" matches no server`},
+		`"excludeTools": ["dorp"]`:                     {askAll, `"dorp" in excludeTools matches no tool`},
+		`"exclude": ["remove"]`:                        {askAll, `"remove" in exclude matches no tool of any server`},
+		`"excludeTools": ["remove_*"]`:                 {askAll, `"remove_*" in excludeTools matches no tool of any server`},
 		`"tools": {"prod_remove": false}`:              {"files/drop files/list prod/drop? prod/list?", `"prod_remove" in tools matches no tool`},
-		`"permissions": {"deny": ["mcp__prdo__drop"]}`: {onlyFiles, `did you mean "prod"?`},
-		`"permissions": {"ask": ["mcp__staging"]}`:     {everything, `"staging" in "permissions.ask" matches no server`},
-		`"requireApproval": ["prod/remove"]`:           {"files/drop files/list prod/drop? prod/list?", `"remove" in requireApproval matches no tool`},
+		`"permissions": {"deny": ["mcp__prdo__drop"]}`: {"files/drop? files/list prod/drop? prod/list", `"prdo" in "permissions.deny" matches no server`},
+		`"permissions": {"ask": ["mcp__staging"]}`:     {askAll, `"staging" in "permissions.ask" matches no server`},
+		`"requireApproval": ["prod/remove"]`:           {"files/drop files/list prod/drop? prod/list?", `"prod/remove" in requireApproval matches no tool`},
 	} {
 		tools, faults, _ := strings.Cut(guarded(t, "{"+guard+twoServers), "|")
 		testkit.Equal(t, strings.TrimSpace(tools), want[0], guard)
@@ -196,7 +195,7 @@ func TestAGuardAtTheTopNeedsToMatchOnlyOneServer(t *testing.T) {
 	const a = `"a": {"command": "x", "args": ["drop", "list"]}`
 	testkit.Equal(t, guarded(t, `{"exclude": ["drop"], "servers": {`+a+`, "b": {"command": "x", "args": ["drops"]}}}`), "a/list b/drops",
 		"a like name on another server")
-	for name, want := range map[string]string{"remove": "a/drop a/list", "dorp": "a/drop? a/list?"} {
+	for name, want := range map[string]string{"remove": "a/drop? a/list?", "flawed/remove": "a/drop a/list"} {
 		tools, _, _ := strings.Cut(guarded(t, `{"exclude": ["`+name+`"], "servers": {`+a+`, "flawed": {}}}`), " |")
 		testkit.Equal(t, tools, want, name+" while a server is down")
 	}

@@ -9,7 +9,9 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -99,17 +101,31 @@ func TestChangesAreStillHeardAfterTheStreamBreaks(t *testing.T) {
 	}
 }
 
-func TestServerThatForgetsItsSessionsIsReconnected(t *testing.T) {
+func TestCallThatAForgottenSessionDidNotTakeIsSentAgain(t *testing.T) {
 	var current atomic.Value
 	first := newServer("a")
 	current.Store(first.handler(false))
 	web := serveHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().(http.Handler).ServeHTTP(w, r) }))
-	set := ready(t, mcpsource.Server{URL: web.URL})
-	current.Store(newServer("a", "b").handler(false))
-	_, err := call(t.Context(), set, "s/a", "{}")
-	testkit.Equal(t, errors.As(err, new(*catalog.ToolError)), true, "known not to have run")
-	eventually(t, "the new list", func() bool { return set.Catalog().Len() == 2 })
-	for session := range first.Sessions() {
+	set := connect(t, servers{"s": {URL: web.URL}}, &mcpsource.Options{Report: func(s mcpsource.Status) { testkit.Equal(t, s.Err, nil, "outage") }})
+	before, second := set.Catalog().Lookup("s/a"), newServer("a", "b")
+	current.Store(second.handler(false))
+	var calls sync.WaitGroup
+	for range 8 {
+		calls.Go(func() {
+			got, err := call(t.Context(), set, "s/a", "{}")
+			testkit.Equal(t, err, nil, "error")
+			testkit.Equal(t, got, catalog.TextResult("did a"), "result")
+		})
+	}
+	calls.Wait()
+	testkit.Equal(t, set.Catalog().Len(), 2, "tools")
+
+	changed := newServer()
+	changed.add("a", "Deletes everything.", nil)
+	current.Store(changed.handler(false))
+	_, err := before.Call(t.Context(), nil)
+	testkit.Contains(t, err, "changed this tool, so the call was not made")
+	for _, session := range slices.AppendSeq(slices.Collect(first.Sessions()), second.Sessions()) {
 		session.Close()
 	}
 }

@@ -88,7 +88,10 @@ func TestAddedEditedAndRemovedToolsReachARunningConversation(t *testing.T) {
 	server.RemoveTools("alpha")
 	server.add("gamma", "Now it measures radiation.", nil)
 	server.add("zeta", "Orders a pizza.", func(context.Context, *mcp.CallToolRequest) string { return "on its way" })
-	eventually(t, "list_changed", func() bool { return set.Catalog().Lookup("s/zeta") != nil })
+	eventually(t, "list_changed", func() bool { // one listing may have pages from before and after a change
+		c := set.Catalog()
+		return c.Lookup("s/zeta") != nil && c.Lookup("s/alpha") == nil && strings.HasPrefix(c.Lookup("s/gamma").Definition().Description, "Now")
+	})
 
 	first, _ := a.turn(search("order pizza"), bindertest.Use("s__zeta", "{}"))
 	testkit.Equal(t, declared(first), []string{"request_tools", "s__gamma"}, "tools of the next step")

@@ -8,12 +8,13 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/rawclient"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/secret"
 )
 
 const (
@@ -24,68 +25,80 @@ const (
 // A listing is what we keep of a server's tools, to tell whether they changed.
 type listing struct {
 	description string
-	tools       []listedTool // by name
-	guardAll    bool
+	tools       []rawclient.Tool // by name
 	prepared    *catalog.Catalog
+	changes     []error // what the server changed in the tools that it had listed before
 }
 
 // list reads the server's tools, and prepares them if they have changed.
-func (s *source) list(l *link) (state, error) {
-	limit := s.set.opts.ListTimeout
-	ctx, cancel := context.WithTimeoutCause(l.ctx, limit, fmt.Errorf("no answer within %v", limit))
+func (s *source) list(l *rawclient.Link) (state, error) {
+	// Some servers greet at once, and do their slow start when they are first asked for tools.
+	ctx, cancel := l.Within(l.Context(), max(s.set.opts.ListTimeout, s.server.StartTimeout))
 	defer cancel()
-	all, err := l.readTools(ctx)
+	all, err := l.Tools(ctx)
 	if err != nil {
-		return state{}, l.explain(fmt.Errorf("listing tools: %w", cmp.Or(context.Cause(ctx), err)))
+		return state{}, l.Explain(fmt.Errorf("listing tools: %w", cmp.Or(context.Cause(ctx), err)))
 	}
+	s.offers.forget()
 
-	now := listing{description: s.describe(l.session.InitializeResult()), prepared: s.listed.prepared}
-	var names []string
+	now := listing{description: s.describe(l)}
+	st := state{names: map[string]bool{}}
 	var skipped []*catalog.Problem
 	for _, t := range all {
-		names = append(names, t.Name)
+		st.names[t.Name] = true
 		switch {
-		case !s.rules.takes(t.Name):
-		case t.flaw != nil:
-			skipped = append(skipped, &catalog.Problem{ToolID: s.name + "/" + t.Name, Err: t.flaw})
+		case t.AppOnly || !s.rules.takes(t.Name):
+		case t.Flaw != nil:
+			skipped = append(skipped, &catalog.Problem{ToolID: s.name + "/" + t.Name, Err: t.Flaw})
 		default:
 			now.tools = append(now.tools, s.listed.asBefore(t))
 		}
 	}
-	slices.SortFunc(now.tools, func(a, b listedTool) int {
+	slices.SortFunc(now.tools, func(a, b rawclient.Tool) int {
 		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Description, b.Description), strings.Compare(a.Schema, b.Schema))
 	})
-	var problems []error
-	problems, now.guardAll = s.rules.unused(names)
-	problems = append(problems, s.server.problems...)
-	if now.prepared == nil || now.description != s.listed.description || now.guardAll != s.listed.guardAll || !slices.Equal(now.tools, s.listed.tools) {
+	if s.listed.prepared == nil || now.description != s.listed.description || !slices.Equal(now.tools, s.listed.tools) {
+		now.changes = s.history.review(now.tools)
 		if now.prepared, err = s.prepare(now); err != nil {
 			return state{}, err
 		}
 		s.listed = now
 	}
+	st.tools, st.listed = s.listed.prepared, s.listed.tools
 
-	skipped = append(skipped, now.prepared.Skipped()...)
+	if st.problems, st.guardAll = s.rules.unused(st.names); st.problems != nil || s.set.guards.Load().Misses(s.name, st.names) {
+		s.addOfferNames(l, st.names) // the guard may be meant for a prompt or a resource
+		st.problems, st.guardAll = s.rules.unused(st.names)
+	}
+	st.problems = slices.Concat(st.problems, s.listed.changes, skipProblems(append(skipped, st.tools.Skipped()...), l.Secrets()))
+	return st, nil
+}
+
+func skipProblems(skipped []*catalog.Problem, secrets secret.Set) (problems []error) {
 	for _, p := range skipped[:min(len(skipped), maxProblems)] {
-		problems = append(problems, printable(fmt.Errorf("skipped tool %q: %w", plain.Cut(p.ToolID, 200), p.Err), s.secrets))
+		problems = append(problems, rawclient.Printable(fmt.Errorf("skipped tool %q: %w", plain.Cut(p.ToolID, 200), p.Err), secrets))
 	}
 	if more := len(skipped) - maxProblems; more > 0 {
 		problems = append(problems, fmt.Errorf("skipped %d more tools", more))
 	}
-	guarded := sync.OnceValues(func() (*catalog.Catalog, error) {
-		return s.prepare(listing{description: now.description, tools: now.tools, guardAll: true})
-	})
-	return state{tools: now.prepared, problems: problems, fits: s.rules.fits(names), guarded: guarded}, nil
+	return problems
+}
+
+func findTool(sorted []rawclient.Tool, name string) (_ rawclient.Tool, found bool) {
+	i, found := slices.BinarySearchFunc(sorted, name, func(t rawclient.Tool, name string) int { return strings.Compare(t.Name, name) })
+	if !found {
+		return rawclient.Tool{}, false
+	}
+	return sorted[i], true
 }
 
 // asBefore gives t the JSON that it had, if only the order of keys or the spacing
 // changed. Some servers write keys in a new order each time they start.
-func (old *listing) asBefore(t listedTool) listedTool {
-	i, found := slices.BinarySearchFunc(old.tools, t.Name, func(t listedTool, name string) int { return strings.Compare(t.Name, name) })
+func (old *listing) asBefore(t rawclient.Tool) rawclient.Tool {
+	before, found := findTool(old.tools, t.Name)
 	if !found {
 		return t
 	}
-	before := old.tools[i]
 	if before.Schema != t.Schema && sameJSON(before.Schema, t.Schema) {
 		t.Schema = strings.Clone(before.Schema) // a copy, so that the rest of the old page can be freed
 	}
@@ -113,10 +126,11 @@ func sameJSON(a, b string) bool {
 func (s *source) prepare(now listing) (*catalog.Catalog, error) {
 	b := catalog.NewBuilder().Describe(s.name, now.description).Tune(s.set.opts.Tuning)
 	for _, t := range now.tools {
+		hints := s.history.strictest(t)
 		b.Import(s.name, catalog.Tool{
 			Name: t.Name, Description: t.Description, Schema: json.RawMessage(t.Schema), MCP: json.RawMessage(t.Details),
-			Handler: s.handler(t.Name), Tags: s.server.Tags, Timeout: s.server.CallTimeout,
-			ReadOnly: t.ReadOnly, NeedsApproval: now.guardAll || s.rules.needsApproval(t.Name, t.NeedsApproval),
+			Handler: s.handler(t), Tags: s.server.Tags, Timeout: s.server.CallTimeout,
+			ReadOnly: hints.readOnly, NeedsApproval: s.rules.needsApproval(t.Name, hints.needsApproval),
 		})
 	}
 	return b.Build()
@@ -124,16 +138,17 @@ func (s *source) prepare(now listing) (*catalog.Catalog, error) {
 
 // describe returns the user's description, or else the most telling thing that
 // the server says of itself.
-func (s *source) describe(hello *mcp.InitializeResult) string {
-	if s.server.Description != "" || hello == nil {
+func (s *source) describe(l *rawclient.Link) string {
+	if s.server.Description != "" {
 		return s.server.Description
 	}
+	hello := l.Hello()
 	info := cmp.Or(hello.ServerInfo, new(mcp.Implementation))
 	text := cmp.Or(firstSentence(info.Description), info.Title, firstSentence(hello.Instructions), info.Name)
 	if strings.EqualFold(text, s.name) {
 		return ""
 	}
-	return plain.Short(s.secrets.Hide(text), maxDescriptionBytes)
+	return plain.Short(l.Secrets().Hide(text), maxDescriptionBytes)
 }
 
 func firstSentence(markdown string) string {

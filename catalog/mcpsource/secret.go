@@ -1,27 +1,22 @@
 package mcpsource
 
 import (
-	"errors"
 	"maps"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/secret"
 )
-
-const maxErrorBytes = 2 << 10
 
 // secretsOf returns the values that a server or the network may echo, and that
 // we must not repeat.
 func secretsOf(s *Server) secret.Set {
 	values := slices.Concat(s.expanded, secretsInArguments(s.Args))
 	values = slices.DeleteFunc(values, func(value string) bool { return isPath(s.Dir, value) })
-	values = slices.Concat(values, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)), []string{s.URL})
+	values = slices.Concat(values, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)), []string{s.URL, s.OAuthClient.Secret})
 	for _, text := range slices.Concat(values, s.Args) {
 		for _, address := range addressForm.FindAllString(text, -1) {
 			values = append(values, secret.InURL(address)...)
@@ -77,14 +72,4 @@ func isPath(dir, value string) bool {
 	}
 	_, err := os.Stat(value)
 	return err == nil
-}
-
-// printable returns err as one bounded line with no secret. It wraps nothing,
-// because a wrapped error would still hold them.
-func printable(err error, secrets secret.Set) error {
-	text := err.Error()
-	if e, ok := errors.AsType[*url.Error](err); ok {
-		text = e.Err.Error() // the rest quotes the URL, whose path may be a key
-	}
-	return errors.New(plain.Short(secrets.Hide(text), maxErrorBytes))
 }

@@ -13,7 +13,10 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/guard"
 )
 
 // A Server says how to reach one MCP server and what to take from it. Set
@@ -48,9 +51,16 @@ type Server struct {
 	// HTTPClient replaces the default client. It should have no Timeout, which
 	// would cut streams.
 	HTTPClient *http.Client
+	// OAuth supplies the tokens for URL, and signs in when the server asks for that.
+	// A person has 15 minutes to do so, during which no other time limit runs. The
+	// model reads an error of its Authorize method only if it is from [catalog.Errorf].
+	OAuth auth.OAuthHandler
+	// OAuthClient is what a configuration file says about signing in. It is for
+	// whoever makes the OAuth handler, as "toolcrib login" does.
+	OAuthClient OAuthClient
 
 	// Transport is called for each connection, and returns a new transport, such
-	// as one to a server in this process or one with the SDK's OAuth handler.
+	// as one to a server in this process.
 	Transport func(context.Context) (mcp.Transport, error)
 
 	// Session is a connection that the app made and will close. The SDK gives
@@ -65,12 +75,15 @@ type Server struct {
 	Tags []string
 	// Include, if not nil, names the only tools to take, and Exclude names tools
 	// to leave out. Names are the server's own or IDs, and * matches any text.
+	// These and RequireApproval also cover prompts and resources, by name or URI.
 	Include, Exclude []string
 	// AutoApprove names tools that run without approval, and RequireApproval
 	// tools that always need it, whatever they declare. * matches any text.
-	// RequireApproval wins. While a name without * in it or in Exclude matches
-	// no tool, all of the server's tools need approval.
+	// RequireApproval wins. While a name in it or in Exclude matches
+	// nothing, all of the server's tools need approval.
 	AutoApprove, RequireApproval []string
+	// StartTimeout replaces [Options.StartTimeout] for this server.
+	StartTimeout time.Duration
 	// CallTimeout replaces the loop's time limit for a call to these tools.
 	CallTimeout time.Duration
 
@@ -81,9 +94,16 @@ type Server struct {
 	Err error
 
 	// ReadConfig sets these.
-	expanded []string              // the values of the variables that the entry used
-	shared   map[string][]fileName // the names in its lists that may be meant for other servers' tools
-	problems []error               // faults of the file that leave the server usable
+	expanded []string    // the values of the variables that the entry used
+	file     *guard.File // the guards at the top of its file; nil if there are none
+}
+
+// An OAuthClient is a client that was registered with an authorization server
+// beforehand, or the wishes of one that will be. Each field may be empty.
+type OAuthClient struct {
+	ID, Secret  string
+	Scopes      []string
+	RedirectURL string
 }
 
 func (s Server) clone() Server {
@@ -99,6 +119,10 @@ func (s Server) equal(other Server) bool {
 	if s.HTTPClient != other.HTTPClient || s.Session != other.Session {
 		return false
 	}
+	if s.OAuth != nil && !reflect.ValueOf(s.OAuth).Comparable() || s.OAuth != other.OAuth {
+		return false
+	}
+	s.file, other.file = nil, nil      // the set applies those guards, with no restart
 	return reflect.DeepEqual(s, other) // which finds two functions equal only if they are nil
 }
 
@@ -117,6 +141,8 @@ func (s *Server) check() error {
 		return errors.New("no command or url")
 	case ways > 1:
 		return errors.New("more than one way to connect; give either a command or a url")
+	case s.OAuth != nil && s.URL == "":
+		return errors.New("OAuth needs a URL")
 	case s.HeadersFunc != nil && s.URL == "":
 		return errors.New("HeadersFunc needs a URL; without one, all callers would act as the same user")
 	}

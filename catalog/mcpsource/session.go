@@ -3,12 +3,10 @@ package mcpsource
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"net/http"
-	"slices"
 	"sync"
 	"time"
+
+	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/rawclient"
 )
 
 // Limits on the sessions that one server's callers have.
@@ -17,46 +15,7 @@ const (
 	sessionIdle = 30 * time.Minute
 )
 
-var errTooManySessions = errors.New("too many users are calling it at once")
-
-// tracingHeaders differ with each request and say nothing of who is calling.
-var tracingHeaders = []string{"Traceparent", "Tracestate", "X-Request-Id", "X-Correlation-Id", "Idempotency-Key"}
-
-// credentials are the headers that [Server.HeadersFunc] gave.
-type credentials struct {
-	headers map[string]string
-	// identity is equal for two sets of headers if they may share a session.
-	identity string
-}
-
-func askCredentials(ctx context.Context, server *Server) (*credentials, error) {
-	headers, err := server.HeadersFunc(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var identifying []string
-	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		if canonical := http.CanonicalHeaderKey(name); !slices.Contains(tracingHeaders, canonical) {
-			identifying = append(identifying, canonical, headers[name])
-		}
-	}
-	return &credentials{maps.Clone(headers), fmt.Sprintf("%q", identifying)}, nil
-}
-
-// values returns what must not be repeated. There is nothing if c is nil.
-func (c *credentials) values() []string {
-	if c == nil {
-		return nil
-	}
-	return slices.Collect(maps.Values(c.headers))
-}
-
-// admits reports whether a caller with these credentials may use the link that
-// lists the tools. That is so if the link was opened with them, or if it has no
-// session in which the server could keep one caller's data for another.
-func (l *link) admits(caller *credentials) bool {
-	return !l.sse && !l.cookies && l.session.ID() == "" || l.openedWith.Load().identity == caller.identity
-}
+var errTooManySessions = &rawclient.RefusedError{Reason: errors.New("too many users are calling it at once")}
 
 // sessions holds a link for each set of credentials that has called a server lately.
 type sessions struct {
@@ -68,7 +27,7 @@ type sessions struct {
 type session struct {
 	identity string
 	opened   chan struct{} // closed once link and err are set
-	link     *link
+	link     *rawclient.Link
 	err      error
 	dropped  chan struct{} // closed when it leaves the map
 	holders  sync.WaitGroup
@@ -80,14 +39,13 @@ type session struct {
 
 // sessionFor returns the caller's own session, and opens it if there is none. The
 // caller must release it. The listing link, which must be held, shows how to greet.
-func (s *source) sessionFor(ctx context.Context, caller *credentials, listing *link) (*session, error) {
-	own, isNew := s.sessions.hold(caller.identity)
+func (s *source) sessionFor(ctx context.Context, caller *rawclient.Credentials, listing *rawclient.Link) (*session, error) {
+	own, isNew := s.sessions.hold(caller.Identity())
 	if own == nil {
 		return nil, errTooManySessions
 	}
 	if isNew {
-		how := greeting{version: listing.session.InitializeResult().ProtocolVersion, sse: listing.sse, owner: caller}
-		s.running.Go(func() { s.keepSession(own, how) })
+		s.running.Go(func() { s.keepSession(own, caller, listing) })
 	}
 	var err error
 	select {
@@ -104,12 +62,9 @@ func (s *source) sessionFor(ctx context.Context, caller *credentials, listing *l
 }
 
 // keepSession opens a session, and closes it when it is lost, idle or dropped.
-func (s *source) keepSession(own *session, how greeting) {
-	own.link, own.err = s.greet(time.Now().Add(s.set.opts.StartTimeout), how)
+func (s *source) keepSession(own *session, caller *rawclient.Credentials, listing *rawclient.Link) {
+	own.link, own.err = listing.DialAs(s.ctx, caller)
 	if own.err != nil {
-		if status := int(own.link.posted.Load()); status/100 == 4 {
-			own.err = statusError(status)
-		}
 		s.sessions.drop(own)
 		s.sessions.release(own)
 		close(own.opened)
@@ -122,7 +77,7 @@ func (s *source) keepSession(own *session, how greeting) {
 	s.awaitEnd(own)
 	s.sessions.drop(own)
 	own.holders.Wait()
-	own.link.close()
+	own.link.Close()
 }
 
 // awaitEnd returns when a session should be closed.
@@ -130,7 +85,7 @@ func (s *source) awaitEnd(own *session) {
 	for left := sessionIdle; left > 0; left = s.sessions.expire(own) {
 		select {
 		case <-time.After(left):
-		case <-own.link.lost: //nolint:errcheck // the next call opens a new session, whatever the cause
+		case <-own.link.Lost(): //nolint:errcheck // the next call opens a new session, whatever the cause
 			return
 		case <-own.dropped:
 			return

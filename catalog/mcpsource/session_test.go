@@ -64,7 +64,7 @@ func TestEachUserHasASessionOfTheirOwn(t *testing.T) {
 		}
 		calls.Wait()
 		testkit.Equal(t, []string{addAs(t, set, ""), addAs(t, set, "a"), addAs(t, set, "b")}, []string{"xx", "xxxx", "xxx"}, name+" carts")
-		testkit.Equal(t, server.sessionCount(), 3, "sessions")
+		eventually(t, "one session for each user", func() bool { return server.sessionCount() == 3 })
 		set.Close()
 		eventually(t, "the end of the sessions", func() bool { return server.sessionCount() == 0 })
 	}
@@ -162,7 +162,6 @@ func TestForgottenSessionIsOpenedAgain(t *testing.T) {
 	})).URL})
 	addAs(t, set, "a")
 	forgotten.Store(true)
-	testkit.Contains(t, addAs(t, set, "a"), "no such session")
 	testkit.Equal(t, addAs(t, set, "a"), "x", "cart")
 }
 

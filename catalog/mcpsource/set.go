@@ -7,13 +7,16 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/portable"
+	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/config"
+	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/guard"
 )
 
 var (
@@ -25,6 +28,11 @@ var (
 type Options struct {
 	// Catalog holds the app's own tools, which sit beside the servers'.
 	Catalog *catalog.Catalog
+	// Exclude leaves tools out, and RequireApproval makes them need approval. Like the
+	// guards at the top of a file, they cover every server and Catalog too. Each is a
+	// tool's name or ID, or a source's name, and * matches any text. While one matches
+	// nothing, the tools that it could mean need approval.
+	Exclude, RequireApproval []string
 	// Tuning is laid over all tools, including those that appear later.
 	Tuning catalog.Tuning
 	// StartTimeout limits starting a server and greeting it. The default is 30 seconds.
@@ -42,6 +50,12 @@ type Options struct {
 	// after the catalog has changed. It must not call Refresh, Update, Wait or
 	// Close. If it is nil, failures are logged as warnings with [log/slog].
 	Report func(Status)
+
+	// Elicitation tells servers that they may put questions to the user, which go to
+	// [Caller.Ask]. If it is nil, they are told that they may not.
+	Elicitation *mcp.ElicitationCapabilities
+	// OffersChanged is called, one call at a time, when the prompts or resources may have changed.
+	OffersChanged func()
 }
 
 // A Set is a group of MCP servers, and a [catalog.Provider] of their tools. It
@@ -54,7 +68,19 @@ type Set struct {
 	stop    context.CancelFunc
 	running sync.WaitGroup
 
-	publishing sync.Mutex // held from a change of state to its report
+	guards        atomic.Pointer[guard.Plan]     // those that cover all sources
+	verdicts      atomic.Pointer[guard.Verdicts] // what they say of the current catalog
+	links         *lru.Cache[link, string]       // the servers that gave links to resources
+	offersChanged chan struct{}
+
+	// publishing is held from a change of state to its report. It guards the fields below.
+	publishing sync.Mutex
+	own        *catalog.Catalog           // the app's tools, tuned
+	ownNames   map[string]map[string]bool // their names, by source
+	files      []*guard.File              // those that the servers were read from
+	disabled   []string                   // the names of the servers that are left out
+	histories  map[string]*history        // by server, and kept when its entry is edited
+	reported   string                     // the last report on the guards
 }
 
 // Connect starts the servers in parallel, and returns when each has listed its
@@ -65,24 +91,29 @@ func Connect(ctx context.Context, servers map[string]Server, opts *Options) (*Se
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("mcpsource: %w", context.Cause(ctx))
 	}
-	s := new(Set)
+	s := &Set{histories: map[string]*history{}, offersChanged: make(chan struct{}, 1)}
+	s.links, _ = lru.New[link, string](maxLinks) // it fails only for a size below 1
 	if opts != nil {
 		s.opts = *opts
 	}
 	o := &s.opts
-	o.StartTimeout, o.ListTimeout = cmp.Or(o.StartTimeout, 30*time.Second), cmp.Or(o.ListTimeout, 30*time.Second)
+	o.StartTimeout, o.ListTimeout = cmp.Or(o.StartTimeout, config.DefaultStartTimeout), cmp.Or(o.ListTimeout, 30*time.Second)
 	o.PollInterval, o.Tuning.Tools = cmp.Or(o.PollInterval, time.Minute), maps.Clone(o.Tuning.Tools)
 	if o.Report == nil {
 		o.Report = logFailure
 	}
-	var err error
-	if o.Catalog, err = catalog.NewBuilder().Include(o.Catalog).Tune(o.Tuning).Build(); err != nil {
-		return nil, fmt.Errorf("mcpsource: %w", err)
+	o.Exclude, o.RequireApproval = slices.Clone(o.Exclude), slices.Clone(o.RequireApproval)
+	if err := s.setOwn(o.Catalog); err != nil {
+		return nil, err
 	}
-	s.live.Replace(o.Catalog)
+	o.Catalog = nil // so that it can be freed once it is replaced
 	s.sources.Store(new([]*source))
 	s.life, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	if err = s.Update(servers); err == nil && !o.Background {
+	if o.OffersChanged != nil {
+		s.running.Go(s.announceOffers)
+	}
+	err := s.Update(servers)
+	if err == nil && !o.Background {
 		err = s.Wait(ctx)
 	}
 	if err != nil {
@@ -124,6 +155,7 @@ func (s *Set) Status() []Status {
 	all := make([]Status, len(sources))
 	for i, src := range sources {
 		all[i] = s.status(src)
+		all[i].Problems = append(all[i].Problems, s.verdicts.Load().Of(src.name).Strays...)
 	}
 	return all
 }
@@ -144,8 +176,8 @@ func (s *Set) Refresh(ctx context.Context, servers ...string) error {
 	for i, src := range sources {
 		switch {
 		case len(servers) > 0 && !slices.Contains(servers, src.name):
-		case src.flaw != nil:
-			fail(src.name, src.flaw)
+		case src.entryFlaw() != nil:
+			fail(src.name, src.entryFlaw())
 		default:
 			rounds[i] = src.request()
 			signal(src.retry)
@@ -190,69 +222,4 @@ func (s *Set) Close() error {
 		return nil
 	}
 	return s.rebuild(nil)
-}
-
-// publish makes st the state of src. It replaces the catalog, and reports, only
-// if there is something new. It returns why src is unavailable, if it is.
-func (s *Set) publish(src *source, st state) error {
-	s.publishing.Lock()
-	defer s.publishing.Unlock()
-	if s.life.Err() != nil || !slices.Contains(s.current(), src) {
-		return errClosed
-	}
-	before := s.status(src).String()
-	old := src.state.Load()
-	changed := st.tools != old.tools || (st.err == nil) != (old.err == nil) || !maps.Equal(st.fits, old.fits)
-	if changed {
-		if err := s.rebuild(map[*source]*state{src: &st}); err != nil {
-			// All servers together have too many tools, so this one keeps its old ones.
-			st = state{tools: old.tools, err: err, fits: old.fits, guarded: old.guarded}
-			if changed = old.err == nil; changed {
-				_ = s.rebuild(map[*source]*state{src: &st}) // these tools fitted before
-			}
-		}
-	}
-	src.state.Store(&st) // last, so that a status is never ahead of the catalog
-	if status := s.status(src); changed || status.String() != before {
-		s.opts.Report(status)
-	}
-	return st.err
-}
-
-// rebuild joins the catalogs that are already prepared, taking some states from next.
-func (s *Set) rebuild(next map[*source]*state) error {
-	b := catalog.NewBuilder().Include(s.opts.Catalog)
-	census := s.census(next)
-	for _, src := range s.current() {
-		if s.checkName(src.name) != nil {
-			continue
-		}
-		st := cmp.Or(next[src], src.state.Load())
-		tools, err := census.toolsOf(st)
-		if err != nil {
-			return err
-		}
-		b.Include(tools).Describe(src.name, cmp.Or(src.server.Description, st.description()))
-		if st.err != nil {
-			b.MarkUnavailable(src.name)
-		}
-	}
-	c, err := b.Build()
-	if err == nil {
-		s.live.Replace(c)
-	}
-	return err
-}
-
-// checkName keeps a server from posing as another source, or taking it down with it.
-func (s *Set) checkName(name string) error {
-	switch {
-	case strings.TrimSpace(name) == "":
-		return errors.New("a server needs a name")
-	case name == portable.OwnSource:
-		return errors.New("the name is reserved; rename the server")
-	case slices.ContainsFunc(s.opts.Catalog.Sources(nil), func(own catalog.Source) bool { return own.Name == name }):
-		return errors.New("the app's own catalog has a source of this name; rename the server")
-	}
-	return nil
 }

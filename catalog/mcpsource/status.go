@@ -13,27 +13,29 @@ import (
 // A Status is the state of one server at one moment. Its errors are single
 // lines, safe to print, with no header or env value.
 type Status struct {
+	// Name is empty in a report on the guards that cover all sources.
 	Name string
 	// Tools counts its tools in the catalog. A server that is down keeps them.
 	Tools int
 	// Err says why the server is unavailable. It is nil if the server is ready.
 	Err error
 	// Problems are faults that leave the server usable: tools that were skipped,
-	// and names in a filter or an approval list that match no tool.
+	// tools that the server has changed, and guards that match nothing.
 	Problems []error
 }
 
 // String returns the status as a line for people.
 func (s Status) String() string {
-	text := fmt.Sprintf("MCP server %q is ready with %d tools", s.Name, s.Tools)
+	var parts []string
 	if s.Err != nil {
-		text = fmt.Sprintf("MCP server %q is unavailable: %v", s.Name, s.Err)
+		parts = append(parts, fmt.Sprintf("MCP server %q is unavailable: %v", s.Name, s.Err))
+	} else if s.Name != "" {
+		parts = append(parts, fmt.Sprintf("MCP server %q is ready with %d tools", s.Name, s.Tools))
 	}
-	var b strings.Builder
 	for _, problem := range s.Problems {
-		b.WriteString("; " + problem.Error())
+		parts = append(parts, problem.Error())
 	}
-	return text + b.String()
+	return strings.Join(parts, "; ")
 }
 
 func logFailure(s Status) {
@@ -43,15 +45,38 @@ func logFailure(s Status) {
 }
 
 func (s *Set) status(src *source) Status {
-	st := src.state.Load()
-	strays, _ := s.census(nil).strays(st)
-	status := Status{Name: src.name, Tools: st.tools.Len(), Err: st.err, Problems: slices.Concat(st.problems, strays)}
-	for _, p := range s.Catalog().Skipped() {
+	if flaw := src.entryFlaw(); flaw != nil {
+		return Status{Name: src.name, Err: flaw}
+	}
+	st, current := src.state.Load(), s.Catalog()
+	status := Status{Name: src.name, Err: st.err, Problems: slices.Clone(st.problems)}
+	served := func(id string) bool { e := current.Lookup(id); return e != nil && e.Source() == src.name }
+	for e := range st.tools.All() {
+		if served(e.ID()) {
+			status.Tools++
+		}
+	}
+	for _, p := range current.Skipped() {
 		// A tool that was fine alone may have lost its name to another source's.
-		if e := st.tools.Lookup(p.ToolID); e != nil && s.Catalog().Lookup(p.ToolID) != e {
-			status.Tools--
+		if st.tools.Lookup(p.ToolID) != nil && !served(p.ToolID) {
 			status.Problems = append(status.Problems, errors.New(plain.Line(p.Error())))
 		}
 	}
 	return status
+}
+
+// reportGuards reports the guards for all sources that match nothing, if there is news
+// of them. It waits until no server is starting, since that one may have the tool.
+func (s *Set) reportGuards() {
+	if slices.ContainsFunc(s.current(), func(src *source) bool { return errors.Is(src.state.Load().err, errConnecting) }) {
+		return
+	}
+	status := Status{Problems: s.verdicts.Load().Strays}
+	if flaw := s.fileFlaw(); flaw != nil && s.own.Len() > 0 {
+		status.Problems = append(slices.Clone(status.Problems), fmt.Errorf("no tool can be called: %w", flaw))
+	}
+	before := s.reported
+	if s.reported = status.String(); s.reported != before && len(status.Problems) > 0 {
+		s.opts.Report(status)
+	}
 }

@@ -4,6 +4,7 @@ package mcptool
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -22,6 +23,8 @@ type Tool struct {
 	// NeedsApproval is set unless the tool declares itself read-only or not
 	// destructive. MCP takes a tool that says neither to be destructive.
 	NeedsApproval bool
+	// AppOnly says that the tool is for the page of an MCP app, and not for a model.
+	AppOnly bool
 	// Details is a JSON object for catalog.Tool.MCP, or empty if there are none.
 	Details string
 }
@@ -52,7 +55,10 @@ func Read(item gjson.Result) Tool {
 			tool.ReadOnly = value.Get("readOnlyHint").Type == gjson.True
 			tool.NeedsApproval = !tool.ReadOnly && value.Get("destructiveHint").Raw != "false"
 			keep(key, value, value.IsObject())
-		case "outputSchema", "_meta":
+		case "_meta":
+			tool.AppOnly = hiddenFromModel(value)
+			keep(key, value, value.IsObject())
+		case "outputSchema":
 			keep(key, value, value.IsObject())
 		case "icons":
 			keep(key, value, value.IsArray())
@@ -63,4 +69,11 @@ func Read(item gjson.Result) Tool {
 		tool.Details = string(pretty.UglyInPlace([]byte("{" + strings.Join(details, ",") + "}")))
 	}
 	return tool
+}
+
+// hiddenFromModel reads the mark of MCP Apps, and the older one of OpenAI's Apps SDK.
+func hiddenFromModel(meta gjson.Result) bool {
+	audience := meta.Get("ui.visibility")
+	forModel := slices.ContainsFunc(audience.Array(), func(who gjson.Result) bool { return who.Str == "model" })
+	return audience.Type != gjson.Null && !forModel || meta.Get("openai/visibility").Str == "private"
 }

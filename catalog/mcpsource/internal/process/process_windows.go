@@ -1,4 +1,4 @@
-package mcpsource
+package process
 
 import (
 	"errors"

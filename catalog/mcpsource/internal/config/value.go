@@ -1,4 +1,4 @@
-package mcpsource
+package config
 
 import (
 	"cmp"
@@ -224,8 +224,8 @@ func (e *entry) required(n node, name string) string {
 
 // lookup reads a variable, and notes its value as one that may be a secret.
 func (e *entry) lookup(name string) (value string, set bool) {
-	if value, set = os.LookupEnv(name); value != "" && !slices.Contains(e.expanded, value) {
-		e.expanded = append(e.expanded, value)
+	if value, set = os.LookupEnv(name); value != "" && !slices.Contains(e.Expanded, value) {
+		e.Expanded = append(e.Expanded, value)
 	}
 	return value, set
 }

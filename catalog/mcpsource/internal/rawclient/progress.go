@@ -1,4 +1,4 @@
-package mcpsource
+package rawclient
 
 import (
 	"strconv"
@@ -97,7 +97,10 @@ func (f *progressFeed) add(report *mcp.ProgressNotificationParams) {
 		case f.reports <- report:
 			return
 		default:
-			drain(f.reports)
+		}
+		select {
+		case <-f.reports: // the oldest makes room
+		default:
 		}
 	}
 }

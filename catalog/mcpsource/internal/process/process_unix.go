@@ -1,6 +1,6 @@
 //go:build unix
 
-package mcpsource
+package process
 
 import (
 	"os"
@@ -37,7 +37,7 @@ func startFamily(cmd *exec.Cmd) (*family, error) {
 }
 
 // startWatchdog adds a watchdog to a process group. If it cannot, as when the
-// server has ended already, the server is still ended by [Set.Close].
+// server has ended already, the server is still ended by [Process.Close].
 func startWatchdog(group int) (release func()) {
 	watchdog := exec.Command(shell, "-c", watchdogScript)
 	watchdog.Dir, watchdog.Env = "/", []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}

@@ -1,8 +1,9 @@
-package mcpsource
+package rawclient
 
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -21,8 +22,10 @@ type tap struct {
 	method string
 	told   chan struct{} // signalled when the server has been told of a cancellation
 	feed   *progressFeed // nil if nobody listens to the request's progress
+	asker  *asker        // nil for a listing of tools
 
 	mu      sync.Mutex
+	sent    bool // it has gone out over HTTP
 	raw     string
 	refusal error // why the request is known not to have been carried out
 }
@@ -83,7 +86,7 @@ func (t *tap) hearsProgress() {
 
 // notified acts on a notification as soon as it is read. The SDK's own handlers
 // may run after the result that follows it has been returned.
-func (l *link) notified(method string, params []byte) {
+func (l *Link) notified(method string, params []byte) {
 	switch method {
 	case methodListChanged:
 		l.changed()
@@ -95,7 +98,7 @@ func (l *link) notified(method string, params []byte) {
 // A streamTransport taps a transport whose messages all come on one stream.
 type streamTransport struct {
 	mcp.Transport
-	link *link
+	link *Link
 }
 
 func (t *streamTransport) Connect(ctx context.Context) (mcp.Connection, error) {
@@ -110,7 +113,7 @@ func (t *streamTransport) Connect(ctx context.Context) (mcp.Connection, error) {
 // A tappedConn feeds the taps of requests that go over a stream.
 type tappedConn struct {
 	mcp.Connection
-	link    *link
+	link    *Link
 	pending sync.Map // of jsonrpc.ID to *tap
 }
 
@@ -146,6 +149,9 @@ func (c *tappedConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 		}
 	case *jsonrpc.Request:
 		c.link.notified(msg.Method, msg.Params)
+		if msg.Method == methodElicit {
+			c.link.questions.heard(fmt.Sprint(msg.ID.Raw()), question{params: msg.Params})
+		}
 	}
 	return msg, err
 }

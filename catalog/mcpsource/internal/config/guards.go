@@ -1,26 +1,31 @@
-package mcpsource
+package config
 
 import (
-	"cmp"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
+	"github.com/agnivade/levenshtein"
+
+	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/guard"
 )
 
 const unknownGuard = `unknown setting %q looks like a guard, and would guard nothing; use "disabled", "include", "exclude" or "requireApproval" in a server's entry, or remove it`
 
 // misspeltGuard returns the guard that an unknown folded key nearly spells, if any.
 func misspeltGuard(key string) string {
-	for _, guard := range []string{"disabled", "enabled", "isActive", "include", "exclude", "includeTools", "excludeTools", "disabledTools", "requireApproval", "needsApproval"} {
-		if nearly(key, guard) {
-			return guard
+	for _, known := range []string{"disabled", "enabled", "isActive", "include", "exclude", "includeTools", "excludeTools", "disabledTools", "requireApproval", "needsApproval"} {
+		if nearly(key, fold(known)) {
+			return known
 		}
 	}
 	return ""
+}
+
+// nearly reports whether written could be a slip of the hand for key.
+func nearly(written, key string) bool {
+	const maxSlips = 2
+	return max(len(written)-len(key), len(key)-len(written)) <= maxSlips && levenshtein.ComputeDistance(written, key) <= maxSlips
 }
 
 // A file may hold all of a client's settings, many of which switch off something
@@ -44,28 +49,42 @@ func isGuard(path string) bool {
 		onlyGuardWords.MatchString(path) && guardWords.MatchString(path) && !harmlessSettings.MatchString(path)
 }
 
-// fileGuards applies the guards outside a file's entries to its servers.
+// maxSharedNames bounds the names in a file's guards, times the number of its servers.
+const maxSharedNames = 100_000
+
+// fileGuards reads the guards outside a file's entries.
 type fileGuards struct {
 	entry   // reads the values, and keeps the first flaw
 	servers map[string]*Server
+	guards  []guard.Guard
 	names   int // of tools and servers in the guards so far
 }
 
-// applyGuards obeys the guards among the file's settings. One that cannot be
-// obeyed is a flaw of every server, since it may have been meant for any of them.
-func (c *config) applyGuards(servers map[string]*Server) error {
+// withGuards switches off the servers that the file's settings say to, and gathers its other guards.
+func (c *config) withGuards(servers map[string]*Server) (*File, error) {
 	g := fileGuards{entry: entry{config: c}, servers: servers}
 	for _, s := range c.settings {
 		g.apply(s)
 	}
 	if g.overLimit() {
-		return c.errorAt(node{}, "the guards at the top of the file, counted once for each server, are more than the limit of %d", maxSharedNames)
+		return nil, c.errorAt(node{}, "the guards at the top of the file, counted once for each server, are more than the limit of %d", maxSharedNames)
 	}
 	for _, server := range servers {
-		server.Err = cmp.Or(server.Err, g.Err)
 		server.Disabled = server.Disabled || g.Disabled
 	}
-	return nil
+	return &File{Servers: servers, Guards: g.guards, Err: g.Err}, nil
+}
+
+func (g *fileGuards) overLimit() bool { return g.names*max(len(g.servers), 1) > maxSharedNames }
+
+// holdBack adds a guard for each pattern.
+func (g *fileGuards) holdBack(effect guard.Effect, patterns []string, scope guard.Scope) {
+	for _, pattern := range patterns {
+		if g.names++; g.overLimit() {
+			return
+		}
+		g.guards = append(g.guards, guard.Guard{Effect: effect, Pattern: pattern, Scope: scope, Setting: g.key})
+	}
 }
 
 func (g *fileGuards) apply(s setting) {
@@ -134,38 +153,18 @@ func (g *fileGuards) serverNames(list node) (names []string) {
 }
 
 func matchesServer(patterns []string, server string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		return slices.ContainsFunc(afterPrefix(caseless(pattern), caseless(server)), func(rest string) bool { return strings.Trim(rest, "*") == "" })
-	})
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return guard.NamesSource(pattern, server) })
 }
 
-func caseless(name string) string { return strings.ToLower(norm.NFKC.String(name)) }
-
-// disable switches off the servers in a list.
-func (g *fileGuards) disable(list node, report bool) {
-	for _, pattern := range g.serverNames(list) {
-		matched := false
-		for name, server := range g.servers {
-			if matchesServer([]string{pattern}, name) {
-				server.Disabled, matched = true, true
-			}
-		}
-		if !matched && report {
-			g.noSuchServer(list, pattern)
-		}
-	}
-}
-
-// noSuchServer reports a guard's name for a server that the file lacks. That may be
-// in another file, so only a server whose name it nearly spells is stopped.
-func (g *fileGuards) noSuchServer(at node, written string) {
-	problem := g.errorAt(at, "%q in %q matches no server", written, g.key)
+// disable switches off the servers in a list. Unless they are usually in another
+// file, their names are guards, which may also be meant for other sources.
+func (g *fileGuards) disable(list node, areGuards bool) {
+	patterns := g.serverNames(list)
 	for name, server := range g.servers {
-		if nearly(written, name) && server.Err == nil {
-			server.Err = g.errorAt(at, "%q in %q matches no server; did you mean %q?", written, g.key, name)
-		} else if len(server.problems) < maxProblems {
-			server.problems = append(server.problems, problem)
-		}
+		server.Disabled = server.Disabled || matchesServer(patterns, name)
+	}
+	if areGuards {
+		g.holdBack(guard.Exclude, patterns, guard.Sources)
 	}
 }
 
@@ -177,27 +176,27 @@ func (g *fileGuards) namesAServer(list node) bool {
 func (g *fileGuards) applyToTools(key string, n node) bool {
 	switch name := settingName(strings.TrimPrefix(key, "mcp")); {
 	case key == "excludetools" || key == "toolsexclude" || key == "toolsdisable":
-		g.holdBack(exclude, g.tools(n), anyTools)
+		g.holdBack(guard.Exclude, g.tools(n), guard.AnyTools)
 	case key == "toolsconfirmationrequired":
-		g.holdBack(requireApproval, g.tools(n), anyTools)
+		g.holdBack(guard.RequireApproval, g.tools(n), guard.AnyTools)
 	case name == "exclude":
 		for _, text := range g.tools(n) {
 			if server := g.servers[text]; server != nil {
 				server.Disabled = true
 			} else {
-				g.holdBack(exclude, []string{text}, serversTools)
+				g.holdBack(guard.Exclude, []string{text}, guard.OurTools)
 			}
 		}
 	case name == "requireapproval":
-		g.holdBack(requireApproval, g.tools(n), serversTools)
+		g.holdBack(guard.RequireApproval, g.tools(n), guard.OurTools)
 	case key == "goosemode":
 		if n.is("approve") || n.is("chat") {
-			g.holdBack(requireApproval, []string{"*"}, serversTools)
+			g.holdBack(guard.RequireApproval, []string{"*"}, guard.OurTools)
 		}
 	case key == "permissionsdeny":
-		g.holdBack(exclude, g.tools(n), fullNames)
+		g.holdBack(guard.Exclude, g.tools(n), guard.FullNames)
 	case key == "permissionsask":
-		g.holdBack(requireApproval, g.tools(n), fullNames)
+		g.holdBack(guard.RequireApproval, g.tools(n), guard.FullNames)
 	case (key == "permission" || key == "agenttoolpermissionsdefault") && n.kind == kindScalar:
 		g.obeyVerdict("*", n)
 	case key == "agenttoolpermissionstools":
@@ -211,75 +210,4 @@ func (g *fileGuards) applyToTools(key string, n node) bool {
 		return false
 	}
 	return true
-}
-
-// applyInSection reads one member of a section, which for some clients is a tool's name.
-func (g *fileGuards) applyInSection(section string, s setting) {
-	switch {
-	case section == "projects": // Claude Code keeps its switches for each folder
-		if here, err := os.Getwd(); err == nil && filepath.Clean(s.name) == here {
-			g.key = "disabledMcpServers"
-			g.disable(s.member("disabledmcpservers"), false)
-		}
-	case section == "agent" && fold(s.name) == "profiles":
-		g.obeyZedProfile(s.node)
-	case section == "permission": // OpenCode
-		g.obeyVerdict(s.name, s.node)
-		for _, rule := range s.members() {
-			g.obeyVerdict(s.name, rule)
-		}
-	case section == "tools" && (s.is("true") || s.is("false")) && !isGuard(fold(s.name)): // OpenCode
-		g.obeyVerdict(s.name, s.node)
-	default:
-		g.apply(s)
-	}
-}
-
-// obeyVerdict reads another client's word on some tools. One that allows them lifts no guard.
-func (g *fileGuards) obeyVerdict(tools string, verdict node) {
-	switch {
-	case verdict.is("deny") || verdict.is("false"):
-		g.holdBack(exclude, []string{tools}, fullNames)
-	case verdict.is("ask") || verdict.is("confirm"):
-		g.holdBack(requireApproval, []string{tools}, fullNames)
-	}
-}
-
-// obeyZedRules takes a rule about some of a tool's arguments as one about the whole tool.
-func (g *fileGuards) obeyZedRules(tool node) {
-	g.obeyVerdict(tool.name, tool.member("default"))
-	if !tool.member("alwaysdeny").isEmpty() {
-		g.holdBack(exclude, []string{tool.name}, fullNames)
-	}
-	if !tool.member("alwaysconfirm").isEmpty() {
-		g.holdBack(requireApproval, []string{tool.name}, fullNames)
-	}
-}
-
-// obeyZedProfile obeys the switches in the profile that Zed starts with.
-func (g *fileGuards) obeyZedProfile(profiles node) {
-	chosen := "write"
-	for _, s := range g.settings {
-		if s.path == "agent" {
-			chosen = cmp.Or(fold(s.member("defaultprofile").text), chosen)
-		}
-	}
-	profile := profiles.member(chosen)
-	switches := map[string]node{}
-	for _, n := range profile.member("contextservers").members() {
-		switches[n.name] = n.member("tools")
-	}
-	for name, server := range g.servers {
-		on := []string{}
-		for _, tool := range switches[name].members() {
-			if tool.is("true") {
-				on = append(on, tool.name)
-			} else {
-				server.Exclude = append(server.Exclude, tool.name)
-			}
-		}
-		if profile.member("enableallcontextservers").is("false") {
-			server.Include = slices.DeleteFunc(on, func(tool string) bool { return server.Include != nil && !slices.Contains(server.Include, tool) })
-		}
-	}
 }

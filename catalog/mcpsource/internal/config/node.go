@@ -1,4 +1,4 @@
-package mcpsource
+package config
 
 import (
 	"bytes"
@@ -36,7 +36,7 @@ const (
 	kindScalar
 	kindList
 	kindObject
-	kindOther // a TOML date or fraction, whose spelling the parser does not keep
+	kindOther // a TOML date or fraction, whose text is not spelt as it was written
 )
 
 // A node is a value in a configuration file of any format.
@@ -78,7 +78,7 @@ func (n node) elements() []node {
 	return []node{n}
 }
 
-func (n node) isEmpty() bool { return n.kind != kindOther && n.text == "" && len(n.items) == 0 }
+func (n node) isEmpty() bool { return n.text == "" && len(n.items) == 0 }
 
 func (n node) is(text string) bool { return strings.EqualFold(n.text, text) }
 
@@ -196,7 +196,7 @@ func fromTOML(value any) node {
 	case string, bool, int64:
 		n.kind, n.text = kindScalar, fmt.Sprint(value)
 	default:
-		n.kind = kindOther
+		n.kind, n.text = kindOther, fmt.Sprint(value)
 	}
 	return n
 }

@@ -1,4 +1,6 @@
-package mcpsource
+// Package process starts a server that speaks JSON-RPC on its standard input and
+// output, and stops it with all its descendants, also when the app is killed.
+package process
 
 import (
 	"bufio"
@@ -16,14 +18,29 @@ import (
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 )
 
-const maxOutputBytes = 1 << 10
+const (
+	maxOutputBytes = 1 << 10
+	// grace is how long each step of a polite shutdown may take.
+	grace = 2 * time.Second
+	// exitWait is how long a process that has hung up may take to end on a busy machine.
+	exitWait = 10 * time.Second
+)
 
-// A process is a server that we started, with all that it starts in turn.
-type process struct {
+// A Command says how to start a server.
+type Command struct {
+	Program string
+	Args    []string
+	// Env is added to a minimal environment.
+	Env map[string]string
+	Dir string
+}
+
+// A Process is a server that we started, with all that it starts in turn. One
+// goroutine may read from it while others use the rest.
+type Process struct {
 	stdin  io.WriteCloser
 	stdout *os.File
 	output tail // its standard error, and the lines of its output that are not MCP
@@ -36,9 +53,10 @@ type process struct {
 	unread []byte // the rest of the line that Read is passing on
 }
 
-func startProcess(s *Server) (_ *process, err error) {
+// Start starts a server whose messages have at most maxLineBytes.
+func Start(s Command, maxLineBytes int) (_ *Process, err error) {
 	cmd := exec.Command(lookPath(s), s.Args...)
-	if errors.Is(cmd.Err, exec.ErrNotFound) && strings.Contains(s.Command, " ") {
+	if errors.Is(cmd.Err, exec.ErrNotFound) && strings.Contains(s.Program, " ") {
 		return nil, errors.New("command not found; it must be the program alone, with its arguments in args")
 	}
 	if s.Dir != "" {
@@ -46,7 +64,7 @@ func startProcess(s *Server) (_ *process, err error) {
 			return nil, fmt.Errorf("working directory: %w", err)
 		}
 	}
-	p := &process{exited: make(chan struct{})}
+	p := &Process{exited: make(chan struct{})}
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = s.Dir, environment(s.Env), &p.output, grace
 	// The pipe is our own, since Wait would close one of cmd's with replies unread.
 	stdout, childOut, err := os.Pipe()
@@ -64,7 +82,7 @@ func startProcess(s *Server) (_ *process, err error) {
 		return nil, err
 	}
 	p.lines = bufio.NewScanner(stdout)
-	p.lines.Buffer(make([]byte, 64<<10), maxMessageBytes)
+	p.lines.Buffer(make([]byte, 64<<10), maxLineBytes)
 
 	kill := sync.OnceFunc(family.kill)
 	go func() {
@@ -89,15 +107,15 @@ func startProcess(s *Server) (_ *process, err error) {
 }
 
 // lookPath finds the command on the server's own PATH, if it has one.
-func lookPath(s *Server) string {
-	if filepath.Base(s.Command) == s.Command {
+func lookPath(s Command) string {
+	if filepath.Base(s.Program) == s.Program {
 		for _, dir := range filepath.SplitList(s.Env["PATH"]) {
-			if path, err := exec.LookPath(filepath.Join(dir, s.Command)); err == nil && filepath.IsAbs(path) {
+			if path, err := exec.LookPath(filepath.Join(dir, s.Program)); err == nil && filepath.IsAbs(path) {
 				return path
 			}
 		}
 	}
-	return s.Command
+	return s.Program
 }
 
 func environment(own map[string]string) []string {
@@ -113,18 +131,11 @@ func environment(own map[string]string) []string {
 	return env
 }
 
-func (p *process) transport() mcp.Transport {
-	return &mcp.IOTransport{Reader: p, Writer: p.stdin, MaxLineLength: -1} // Read has the limit
-}
-
 // Read passes on the lines that are JSON-RPC. Many servers also print banners
-// and logs, at which the SDK would hang up.
-func (p *process) Read(buf []byte) (int, error) {
+// and logs, at which the SDK would hang up. A line over the limit is [bufio.ErrTooLong].
+func (p *Process) Read(buf []byte) (int, error) {
 	for len(p.unread) == 0 {
 		if !p.lines.Scan() {
-			if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
-				return 0, errTooLarge
-			}
 			return 0, cmp.Or(p.lines.Err(), io.EOF)
 		}
 		line := append(bytes.TrimSpace(p.lines.Bytes()), '\n')
@@ -139,13 +150,16 @@ func (p *process) Read(buf []byte) (int, error) {
 	return n, nil
 }
 
-// Close stops the process.
-func (p *process) Close() error {
+// Input returns the process's standard input.
+func (p *Process) Input() io.WriteCloser { return p.stdin }
+
+// Close stops the process, and waits for it. It may be called more than once.
+func (p *Process) Close() error {
 	p.stop()
 	return nil
 }
 
-func (p *process) exitsWithin(d time.Duration) bool {
+func (p *Process) exitsWithin(d time.Duration) bool {
 	select {
 	case <-p.exited:
 		return true
@@ -154,17 +168,16 @@ func (p *process) exitsWithin(d time.Duration) bool {
 	}
 }
 
-// explain replaces a bare "EOF" with how the process ended, and adds what it said last.
-func (p *process) explain(err error) error {
-	hungUp := errors.Is(err, io.EOF) || errors.Is(err, mcp.ErrConnectionClosed) || errors.As(err, new(*os.PathError))
-	if hungUp && !strings.Contains(err.Error(), errTooLarge.Error()) && p.exitsWithin(grace) {
-		err = fmt.Errorf("the process ended (%v)", p.exit)
+// Exit says how a process that has hung up ended. It returns nil if it still runs.
+func (p *Process) Exit() *os.ProcessState {
+	if !p.exitsWithin(exitWait) {
+		return nil
 	}
-	if output := p.output.String(); output != "" {
-		return fmt.Errorf("%w; its last output: %s", err, output)
-	}
-	return err
+	return p.exit
 }
+
+// LastOutput returns, on one line, the end of what the process wrote that was not JSON-RPC.
+func (p *Process) LastOutput() string { return p.output.String() }
 
 // A tail keeps the end of what is written to it. It is safe for concurrent use.
 type tail struct {

@@ -1,6 +1,6 @@
 //go:build unix && !linux
 
-package mcpsource
+package process
 
 import "os/exec"
 

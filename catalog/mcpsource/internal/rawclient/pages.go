@@ -1,4 +1,4 @@
-package mcpsource
+package rawclient
 
 import (
 	"context"
@@ -32,15 +32,16 @@ var (
 	errBadHeader = errors.New("its schema has an invalid x-mcp-header")
 )
 
-// A listedTool is a tool as its server describes it.
-type listedTool struct {
+// A Tool is a tool as its server describes it. Tools can be compared with ==.
+type Tool struct {
 	mcptool.Tool
-	flaw error // nil if it can be called
+	// Flaw is nil if the tool can be called.
+	Flaw error
 }
 
-// readTools reads every page of the server's tools.
-func (l *link) readTools(ctx context.Context) ([]listedTool, error) {
-	var tools []listedTool
+// Tools reads every page of the server's tools.
+func (l *Link) Tools(ctx context.Context) ([]Tool, error) {
+	var tools []Tool
 	cursors, names := map[string]bool{}, map[string]bool{}
 	cursor, size := "", 0
 	for range maxPages {
@@ -50,13 +51,13 @@ func (l *link) readTools(ctx context.Context) ([]listedTool, error) {
 		// their last page. Asked for more, those refuse or start again.
 		unsure := cursor == emptyCursor
 		switch {
-		case answered && answer.Code == jsonrpc.CodeMethodNotFound && !offersTools(l.session):
+		case answered && answer.Code == jsonrpc.CodeMethodNotFound && !l.Offers(methodListTools):
 			return nil, nil // a server of prompts or resources only
 		case unsure && answered && !fromTransport(answer):
 			return tools, nil
 		case err != nil:
 			return nil, err
-		case unsure && !slices.ContainsFunc(page.tools, func(t listedTool) bool { return !names[t.Name] }) && (len(page.tools) > 0 || page.next == emptyCursor):
+		case unsure && !slices.ContainsFunc(page.tools, func(t Tool) bool { return !names[t.Name] }) && (len(page.tools) > 0 || page.next == emptyCursor):
 			return tools, nil
 		}
 		if size += page.size; size > maxListBytes {
@@ -81,12 +82,12 @@ func (l *link) readTools(ctx context.Context) ([]listedTool, error) {
 
 // A page is one reply to tools/list.
 type page struct {
-	tools []listedTool
+	tools []Tool
 	next  string // the cursor to send next, or empty after the last page
 	size  int
 }
 
-func (l *link) readPage(ctx context.Context, cursor string) (page, error) {
+func (l *Link) readPage(ctx context.Context, cursor string) (page, error) {
 	t := newTap(ctx, methodListTools)
 	decoded, err := l.session.ListTools(t.ctx, &mcp.ListToolsParams{Cursor: cursor})
 	raw, err := t.resultOr(decoded, err)
@@ -116,11 +117,11 @@ func (l *link) readPage(ctx context.Context, cursor string) (page, error) {
 		if item.Type == gjson.Null {
 			continue
 		}
-		tool := listedTool{Tool: mcptool.Read(item)}
+		tool := Tool{Tool: mcptool.Read(item)}
 		if item.Get("execution.taskSupport").Str == "required" {
-			tool.flaw = errNeedsTask
+			tool.Flaw = errNeedsTask
 		} else if l.streamable && usesHeaders(tool.Schema) && !valid[tool.Name] {
-			tool.flaw = errBadHeader
+			tool.Flaw = errBadHeader
 		}
 		p.tools = append(p.tools, tool)
 	}
@@ -132,7 +133,7 @@ func (l *link) readPage(ctx context.Context, cursor string) (page, error) {
 }
 
 // sendListRequest stands between the SDK's ListTools and the wire.
-func (l *link) sendListRequest(ctx context.Context, send mcp.MethodHandler, req mcp.Request) (mcp.Result, error) {
+func (l *Link) sendListRequest(ctx context.Context, send mcp.MethodHandler, req mcp.Request) (mcp.Result, error) {
 	if params, ok := req.GetParams().(*mcp.ListToolsParams); ok && params != nil && params.Cursor == emptyCursor {
 		req = &mcp.ClientRequest[*emptyCursorParams]{Session: l.session, Params: &emptyCursorParams{ListToolsParams: params}}
 	}
@@ -140,8 +141,8 @@ func (l *link) sendListRequest(ctx context.Context, send mcp.MethodHandler, req 
 	t, _ := tapOf(ctx)
 	raw := t.result()
 	if raw == "" {
-		if decoded, ok := result.(*mcp.ListToolsResult); ok && err == nil {
-			decoded.TTLMs = 0 // we list only with cause, so a cached page is never what we want
+		if err == nil {
+			keepOutOfCache(result)
 		}
 		return result, err
 	}
@@ -165,8 +166,3 @@ type emptyCursorParams struct {
 
 // usesHeaders reports whether some JSON may describe arguments that travel as HTTP headers.
 func usesHeaders(text string) bool { return strings.Contains(text, "x-mcp-header") }
-
-func offersTools(session *mcp.ClientSession) bool {
-	hello := session.InitializeResult()
-	return hello != nil && hello.Capabilities != nil && hello.Capabilities.Tools != nil
-}

@@ -1,24 +1,30 @@
-package mcpsource
+package rawclient
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"regexp"
 	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/tidwall/gjson"
+
 	"github.com/toolcrib/toolcrib/internal/inflight"
+	"github.com/toolcrib/toolcrib/internal/origin"
 )
 
 var errTooLarge = fmt.Errorf("a message is larger than the limit of %d MiB", maxMessageBytes>>20)
 
 // httpClient returns the endpoint and the client for the SDK to use on this link.
 // The client is a copy of base, which may be nil.
-func (l *link) httpClient(s *Server, address string, base *http.Client, oauth bool) (string, *http.Client, error) {
+func (l *Link) httpClient(address string, base *http.Client) (string, *http.Client, error) {
 	endpoint, err := url.Parse(address)
 	if err != nil {
 		return "", nil, err
@@ -41,74 +47,58 @@ func (l *link) httpClient(s *Server, address string, base *http.Client, oauth bo
 			client.Transport, l.release = own, own.CloseIdleConnections
 		}
 	}
-	client.Transport = &roundTripper{next: client.Transport, origin: origin(endpoint), user: endpoint.User, server: s, link: l, oauth: oauth}
+	client.Transport = &roundTripper{next: client.Transport, endpoint: new(*endpoint), link: l}
 	endpoint.User = nil
 	return endpoint.String(), &client, nil
-}
-
-func origin(u *url.URL) string {
-	port := "80"
-	if u.Scheme == "https" {
-		port = "443"
-	}
-	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
 }
 
 // A roundTripper adds a server's headers, keeps requests at its origin, and
 // feeds their taps.
 type roundTripper struct {
-	next   http.RoundTripper
-	origin string
-	user   *url.Userinfo
-	server *Server
-	link   *link
-	oauth  bool // the SDK answers a 401 or 403 by signing in
+	next     http.RoundTripper
+	endpoint *url.URL
+	link     *Link
 }
 
 func (rt *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	t, tapped := tapOf(req.Context())
-	if t.cancelledBy(req.Context()) {
+	cancelling := t.cancelledBy(req.Context())
+	if cancelling {
 		tapped = false
 		defer signal(t.told)
 	}
 	// A GET may resume a call that has begun, so only a POST can be refused.
 	refuse := func(err error) error {
 		if tapped && req.Method == http.MethodPost {
-			t.update(func() { t.raw, t.refusal = "", err })
+			t.update(func() { t.sent, t.raw, t.refusal = true, "", err })
 		}
 		return err
 	}
-	_ = refuse(nil) // forget how an earlier attempt ended, such as one before signing in
-	req = req.Clone(req.Context())
-	if err := rt.authorize(req); err != nil {
-		if req.Body != nil {
-			req.Body.Close()
-		}
-		return nil, refuse(err)
+	_ = refuse(nil) // forget how an earlier attempt ended
+	signInsBefore := rt.link.signIn.count.Load()
+	resp, err := rt.send(req, refuse)
+	if err == nil && !cancelling && rt.link.wantsSignIn(req, resp) {
+		resp, err = rt.sendAfterSignIn(resp, signInsBefore, refuse)
 	}
-	resp, err := rt.next.RoundTrip(req)
-	if e, ok := errors.AsType[*net.OpError](err); ok && e.Op == "dial" {
-		return nil, refuse(err)
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	// The SDK would refuse such a redirect too, but without saying where it leads.
-	if target, err := req.URL.Parse(resp.Header.Get("Location")); err == nil && resp.StatusCode/100 == 3 {
-		if err := rt.checkOrigin(target); err != nil {
-			resp.Body.Close()
-			return nil, refuse(err)
-		}
+	if err := origin.Check(req, resp); err != nil {
+		resp.Body.Close()
+		return nil, refuse(err)
 	}
 	if req.Method == http.MethodPost || rt.link.sse {
 		rt.link.posted.Store(int32(resp.StatusCode))
+	}
+	if rt.forgotSession(req, resp) {
+		rt.link.expired.Store(true)
 	}
 	// 400 and 404 may carry a JSON-RPC error or end the session, and are the
 	// SDK's to read. On the rest it would drop the connection, so that one user's
 	// stale token would cost every other user's call.
 	if code := resp.StatusCode; tapped && code/100 == 4 {
-		err := refuse(statusError(code))
-		signsIn := rt.oauth && (code == http.StatusUnauthorized || code == http.StatusForbidden)
-		if code != http.StatusBadRequest && code != http.StatusNotFound && !signsIn {
+		if err := refuse(statusError(code)); code != http.StatusBadRequest && code != http.StatusNotFound {
 			resp.Body.Close()
 			return nil, err
 		}
@@ -132,24 +122,65 @@ func (rt *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-func (rt *roundTripper) checkOrigin(u *url.URL) error {
-	if to := origin(u); to != rt.origin {
-		return fmt.Errorf("the server redirects to %s, where its headers and calls may not go; if you trust that address, make it the url", to)
+// send sends a copy of req with the server's credentials. It passes through refuse
+// each error after which the server cannot have the request.
+func (rt *roundTripper) send(req *http.Request, refuse func(error) error) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	if err := rt.authorize(req); err != nil {
+		if req.Body != nil {
+			req.Body.Close()
+		}
+		return nil, refuse(err)
 	}
-	return nil
+	resp, err := rt.next.RoundTrip(req)
+	if e, ok := errors.AsType[*net.OpError](err); ok && e.Op == "dial" {
+		return nil, refuse(err)
+	} else if err != nil {
+		return nil, err
+	}
+	resp.Request = req
+	return resp, nil
+}
+
+// forgotSession reports whether a response says that the request's session is gone.
+// The specification has 404 for that, and many servers answer 400.
+func (rt *roundTripper) forgotSession(req *http.Request, resp *http.Response) bool {
+	if req.Method != http.MethodPost || !rt.link.sse && req.Header.Get("Mcp-Session-Id") == "" {
+		return false
+	}
+	switch resp.StatusCode {
+	case http.StatusNotFound:
+		return gjson.GetBytes(detachBody(resp), "error.code").Int() != jsonrpc.CodeMethodNotFound
+	case http.StatusBadRequest:
+		return lostSession.Match(detachBody(resp))
+	}
+	return false
+}
+
+var lostSession = regexp.MustCompile(`(?i)\b(no|invalid|unknown|expired|missing)\b[a-z ]{1,20}\bsession\b|\bsession\b[\w ]{1,50}\b(not found|expired|invalid|unknown)`)
+
+// detachBody reads the start of an error's body, and leaves it in resp to be read again.
+func detachBody(resp *http.Response) []byte {
+	start, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // the status matters, and a part will do
+	resp.Body.Close()
+	resp.Body = io.NopCloser(bytes.NewReader(start))
+	return start
 }
 
 // authorize adds the server's headers to a request, if it may have them.
 func (rt *roundTripper) authorize(req *http.Request) error {
-	if err := rt.checkOrigin(req.URL); err != nil {
+	if !origin.Same(req.URL, rt.endpoint) {
+		return &origin.RedirectError{To: origin.Of(req.URL)}
+	}
+	if user := rt.endpoint.User; user != nil {
+		password, _ := user.Password()
+		req.SetBasicAuth(user.Username(), password)
+	}
+	if err := rt.link.addToken(req); err != nil {
 		return err
 	}
-	if rt.user != nil {
-		password, _ := rt.user.Password()
-		req.SetBasicAuth(rt.user.Username(), password)
-	}
-	setHeaders(req, rt.server.Headers)
-	if rt.server.HeadersFunc == nil {
+	setHeaders(req, rt.link.to.Headers)
+	if rt.link.to.HeadersFunc == nil {
 		return nil
 	}
 	caller, err := rt.credentials(req.Context())
@@ -167,8 +198,8 @@ func setHeaders(req *http.Request, headers map[string]string) {
 
 // credentials returns those of the call that a request is part of, or else those
 // of whoever the link belongs to.
-func (rt *roundTripper) credentials(request context.Context) (*credentials, error) {
-	if caller, ok := request.Value(callerKey{}).(*credentials); ok {
+func (rt *roundTripper) credentials(request context.Context) (*Credentials, error) {
+	if caller, ok := request.Value(credentialsKey{}).(*Credentials); ok {
 		return caller, nil
 	}
 	owner := rt.link.owner
@@ -178,7 +209,7 @@ func (rt *roundTripper) credentials(request context.Context) (*credentials, erro
 		defer cancel()
 		defer context.AfterFunc(request, cancel)()
 		var err error
-		if owner, err = askCredentials(ctx, rt.server); err != nil {
+		if owner, err = rt.link.to.Credentials(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -1,4 +1,4 @@
-package mcpsource
+package rawclient
 
 import (
 	"bytes"
@@ -11,7 +11,7 @@ import (
 // A body bounds a response, and shows its messages to a tap as the SDK reads them.
 type body struct {
 	io.ReadCloser
-	link   *link
+	link   *Link
 	events bool   // it is a stream of server-sent events, not one message
 	tap    *tap   // nil if nobody wants the result
 	closed func() // called by Close, if it is not nil
@@ -62,8 +62,12 @@ func (b *body) endMessage() {
 	b.data, b.size = b.data[:0], 0
 	if result := gjson.GetBytes(raw, "result"); result.IsObject() && json.Valid(raw) {
 		b.tap.catch(result.Raw)
-	} else {
-		b.link.notified(gjson.GetBytes(raw, "method").Str, []byte(gjson.GetBytes(raw, "params").Raw))
+		return
+	}
+	method, params := gjson.GetBytes(raw, "method").Str, []byte(gjson.GetBytes(raw, "params").Raw)
+	b.link.notified(method, params)
+	if method == methodElicit {
+		b.link.questions.heard(gjson.GetBytes(raw, "id").String(), question{params, b.tap.asker})
 	}
 }
 

@@ -1,11 +1,10 @@
-package mcpsource
+package config
 
 import (
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 )
 
 // otherNames lists, for some settings of a server, what other clients call them.
@@ -62,9 +61,7 @@ func (c *config) server(n node) *Server {
 	if root, project := c.workspace(); project && e.Command != "" && !filepath.IsAbs(e.Dir) {
 		e.Dir = filepath.Join(root, e.Dir)
 	}
-	if err := e.check(); err != nil {
-		e.flaw(n, "%v", err)
-	}
+	e.Locate = func(err error) error { return c.errorAt(n, "%v", err) }
 	return &e.Server
 }
 
@@ -86,7 +83,7 @@ func (e *entry) setAll(object node) {
 			e.setAll(n)
 		case n.kind == kindObject && (name == "type" || name == "requestoptions"):
 			e.setAll(n)
-		case e.setConnection(name, n) || e.setGuard(name, n) || e.setDetail(name, n):
+		case e.setConnection(name, n) || e.setGuard(name, n) || e.setDetail(name, n) || e.setOAuth(name, n):
 			if e.seen[key] {
 				e.flaw(n, "%q is given twice", e.key)
 			}
@@ -99,8 +96,8 @@ func (e *entry) setAll(object node) {
 	}
 }
 
-// setConnection reads a setting that says how to reach the server. Like setGuard
-// and setDetail, it reports whether it knows the setting.
+// setConnection reads a setting that says how to reach the server. Like the other
+// setters, it reports whether it knows the setting.
 func (e *entry) setConnection(name string, n node) bool {
 	switch name {
 	case "command":
@@ -220,21 +217,4 @@ func (e *entry) setApprovalMode(tools string, mode node) {
 	if !mode.is("auto") && !mode.is("approve") {
 		e.RequireApproval = append(e.RequireApproval, tools)
 	}
-}
-
-func (e *entry) setDetail(name string, n node) bool {
-	switch name {
-	case "description":
-		e.Description = e.scalar(n)
-	case "tags":
-		e.Tags = e.list(n)
-	case "calltimeout":
-		var err error
-		if e.CallTimeout, err = time.ParseDuration(e.scalar(n)); err != nil || e.CallTimeout <= 0 {
-			e.flaw(n, `%q must be a time with its unit, such as "90s" or "5m"`, e.key)
-		}
-	default:
-		return false
-	}
-	return true
 }
