@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +14,6 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/binder"
-	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/requesttools"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
 )
 
@@ -33,6 +30,7 @@ type proxyCommand struct {
 	Listen   string      `default:"127.0.0.1:0" placeholder:"ADDR" help:"The host and port to listen on. The default is a free port on the loopback interface."`
 	Mode     binder.Mode `placeholder:"MODE" help:"How added tools travel: positional, deferred, append or allowed. The default suits the API and model."`
 	Pin      []string    `placeholder:"NAME" help:"A tool to send with every request: its name, its ID, or a pattern with * and ?. May be repeated."`
+	Hide     []string    `placeholder:"PATTERN" help:"Hold back only the tools that match: a name, an ID, or a pattern with * and ?. May be repeated. By default an agent's own tools stay, and those of its servers are held back."`
 
 	recordFlags
 	searchFlags
@@ -42,7 +40,7 @@ type proxyCommand struct {
 
 // Help is shown by kong.
 func (*proxyCommand) Help() string {
-	return `The first line on standard output is the base URL to give the client in place of the upstream's. The client keeps its key and its tools. Standard error says what each request saved.`
+	return `The first line on standard output is the base URL to give the client in place of the upstream's. The client keeps its key and its tools. Standard error says what each request saved, and the totals at the end. GET /healthz is a health check.`
 }
 
 // Validate is called by kong.
@@ -69,7 +67,7 @@ func (c *proxyCommand) upstream() (*url.URL, error) {
 }
 
 func (c *proxyCommand) options() *transport.Options {
-	return &transport.Options{Mode: c.Mode, Pinned: c.Pin, NoPreload: !c.Preload, PreloadThreshold: c.PreloadThreshold}
+	return &transport.Options{Mode: c.Mode, Pinned: c.Pin, Hide: c.Hide, NoPreload: !c.Preload, PreloadThreshold: c.PreloadThreshold}
 }
 
 func (c *proxyCommand) Run(ctx context.Context, con *console) error {
@@ -78,7 +76,8 @@ func (c *proxyCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	opts := c.options()
-	onEvent, stopRecording, err := c.recording(con, func(_ context.Context, event binder.Event) { showProxyEvent(con, event) })
+	report := &proxyReport{con: con, advised: map[transport.PassReason]bool{}}
+	onEvent, stopRecording, err := c.recording(con, report.show)
 	if err != nil {
 		return err
 	}
@@ -113,6 +112,7 @@ func (c *proxyCommand) Run(ctx context.Context, con *console) error {
 	if !local {
 		con.notef("warning: other machines can reach %s through this proxy, and their keys travel to it unencrypted", upstream.Host)
 	}
+	defer report.showTotals()
 	return serveUntil(signalled, listener, refuseOtherSites(newProxy(upstream, opts, con), local))
 }
 
@@ -132,31 +132,4 @@ func serveUntil(ctx context.Context, listener net.Listener, handler http.Handler
 		return errors.Join(fmt.Errorf("replies were cut off after a wait of %v", drainTimeout), server.Close())
 	}
 	return nil
-}
-
-// showProxyEvent prints names and sizes, and nothing that a user or model wrote.
-func showProxyEvent(con *console, event binder.Event) {
-	switch e := event.(type) {
-	case transport.RewriteEvent:
-		saved := e.BytesBefore - e.BytesAfter
-		con.notef("%s on %s, %s mode: %d of %d tools, %d of %d bytes, saved %d%%",
-			plain.Short(e.Wire.Model, 100), e.Wire.API, e.Wire.Mode, e.ToolsAfter, e.ToolsBefore, e.BytesAfter, e.BytesBefore, 100*saved/e.BytesBefore)
-		if e.Degraded != nil {
-			con.notef("warning: searched by words alone, which may cost the cache: %v", e.Degraded)
-		}
-	case transport.PassEvent:
-		if e.Reason == transport.PassSigned {
-			con.notef("passed through: it is signed, or for Bedrock")
-		} else if e.Reason == transport.PassFailed || e.Reason == transport.PassRefused {
-			con.notef("passed through: %s: %v", e.Reason, e.Err)
-		} else {
-			con.notef("passed through: %s", e.Reason)
-		}
-	case requesttools.SearchEvent:
-		if bound := strings.Join(e.Bound(), ", "); !e.Preload {
-			con.notef("search found: %s", cmp.Or(bound, "nothing"))
-		} else if bound != "" {
-			con.notef("preloaded: %s", bound)
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"log"
 	"net/http"
 	"net/http/httputil"
@@ -28,6 +29,10 @@ func newProxy(upstream *url.URL, opts *transport.Options, con *console) http.Han
 				target.Path, target.RawPath = "", "" // The client's base URL has the upstream's path already.
 			}
 			r.SetURL(&target)
+			// The transport reads each reply's usage, and cannot undo every encoding that a client takes.
+			if strings.Contains(r.Out.Header.Get("Accept-Encoding"), "gzip") {
+				r.Out.Header.Set("Accept-Encoding", "gzip")
+			}
 		},
 		Transport:     transport.New(opts),
 		FlushInterval: -1,
@@ -40,6 +45,10 @@ func newProxy(upstream *url.URL, opts *transport.Options, con *console) http.Han
 		},
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/healthz" && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
+			_, _ = io.WriteString(w, "ok\n") // It fails only if the client has left.
+			return
+		}
 		if r.Method == http.MethodConnect || slices.Contains(strings.Split(r.URL.Path, "/"), "..") {
 			refuse(w, http.StatusBadRequest, "only paths under the upstream's are forwarded")
 			return

@@ -80,9 +80,10 @@ func sayOK(bindertest.Prompt) bindertest.Reply { return bindertest.Say("OK.") }
 
 func TestProxyHoldsToolsBackAndPrintsNoKeyOrMessage(t *testing.T) {
 	for flags, want := range map[string][]string{
-		"--pin plant__gauge7":  {"request_tools", "plant__gauge7", "shop__refund"},
-		"--no-preload":         {"request_tools"},
-		"--tuning tuning.yaml": {"request_tools", "plant__gauge9", "shop__refund"},
+		"--pin plant__gauge7":         {"request_tools", "plant__gauge7", "shop__refund"},
+		"--no-preload":                {"request_tools"},
+		"--hide plant/* --no-preload": {"request_tools", "shop__refund"},
+		"--tuning tuning.yaml":        {"request_tools", "plant__gauge9", "shop__refund"},
 	} {
 		sh, provider := newShell(t), testserver.Start(t, sayOK, nil)
 		sh.write("tuning.yaml", "version: 1\ntools:\n  plant/gauge9:\n    aliases: [private_one]\n")
@@ -188,4 +189,32 @@ func TestProxyNamesAWrongFlag(t *testing.T) {
 			t.Errorf("the error repeats a password: %s", log)
 		}
 	}
+}
+
+func TestProxyAdvisesOnceAndPrintsItsTotals(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a process cannot be sent an interrupt")
+	}
+	provider := testserver.Start(t, sayOK, nil)
+	p := startProxy(newShell(t), "--upstream "+provider.URL+"/v1")
+	health, err := http.Get(strings.TrimSuffix(p.base, "/v1") + "/healthz")
+	p.must(err)
+	p.must(health.Body.Close())
+	testkit.Equal(t, health.StatusCode, http.StatusOK, "health")
+
+	const lostSearch = `{"role":"assistant","tool_calls":[{"id":"c","type":"function","function":{"name":"invalid","arguments":"{\"tool\":\"request_tools\"}"}}]},` +
+		`{"role":"tool","tool_call_id":"c","content":"No."}],"tools"`
+	body := chatWithManyTools("Hello.")
+	lost := strings.Replace(body, `],"tools"`, ","+lostSearch, 1)
+	for _, request := range []string{body, body, lost, lost} {
+		p.post("/chat/completions", request)
+	}
+	p.must(p.cmd.Process.Signal(os.Interrupt))
+	p.must(p.cmd.Wait())
+
+	first := provider.Exchanges()[0]
+	testkit.Equal(t, strings.Count(p.log.String(), "give it a tool of that name"), 1, "pieces of advice")
+	testkit.Contains(t, p.log.String(),
+		fmt.Sprintf("rewritten 2, passed through 2, searches 0; %d of %d bytes", 2*len(first.Body)+2*len(lost), 2*len(body)+2*len(lost)),
+		fmt.Sprintf("%d input tokens, of which %d were cached (50%%)", 2*first.Usage.Input, first.Usage.Input))
 }

@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,9 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder/wire"
-	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // AppOrigin is the [wire.Native.Origin] of a message that an app wrote. Its
@@ -56,6 +53,9 @@ type AppRequest struct {
 	// or that its own tool changes name. The provider refuses the request unless
 	// they are declared.
 	Chosen []string
+	// Referenced names the tools that the app's own search has loaded in the history. Those that are among its
+	// functions must be in the request's own list.
+	Referenced []string
 	// System is the JSON of the system text that lies outside History, or "".
 	System string
 	// NeedsAppend says that every tool must be in the request's own list, so that
@@ -117,86 +117,6 @@ func SplitRequest(body, historyKey string) (*AppRequest, gjson.Result, error) {
 func checkJSON(text string) error {
 	_, err := plain.ParseObject(`{"":` + text + `}`)
 	return err
-}
-
-// AppTools are the tools of an app's request. Once read they do not change, so
-// many requests can share them.
-type AppTools struct {
-	// Functions are the tools that may be held back, with the names and schemas that the app wrote.
-	Functions []catalog.Definition
-	// Others has the JSON of the tools that stay as they are: hosted, custom or already deferred.
-	Others []string
-	// OtherNames has the names of those that have one.
-	OtherNames []string
-	// Required names the functions that one of the others refers to. The provider refuses the request without them.
-	Required []string
-	// CacheMarker is the cache_control that the app had on its tools, or "".
-	CacheMarker string
-
-	written map[string]string // each function's JSON, by name
-}
-
-// ToolList checks the JSON of [AppRequest.Tools], and returns its elements.
-func ToolList(list string) ([]gjson.Result, error) {
-	if list == "" {
-		return nil, nil
-	}
-	if err := checkJSON(list); err != nil {
-		return nil, fmt.Errorf("the list of tools %w", err)
-	}
-	return gjson.Parse(list).Array(), nil
-}
-
-// AddFunction adds a function, which the app wrote as the JSON raw.
-func (t *AppTools) AddFunction(d catalog.Definition, raw string) error {
-	if _, taken := t.written[d.Name]; taken {
-		return fmt.Errorf("two tools have the name %q", d.Name)
-	}
-	if d.Name == "" {
-		return errors.New("a function has no name")
-	}
-	if t.written == nil {
-		t.written = map[string]string{}
-	}
-	t.Functions, t.written[d.Name] = append(t.Functions, d), raw
-	return nil
-}
-
-// TakeCacheMarker returns a tool's JSON without its cache_control. The first that it takes becomes t's CacheMarker.
-func (t *AppTools) TakeCacheMarker(e *Editor, tool gjson.Result) string {
-	marker := tool.Get("cache_control")
-	if !marker.IsObject() {
-		return tool.Raw
-	}
-	t.CacheMarker = cmp.Or(t.CacheMarker, marker.Raw)
-	return e.Delete(tool.Raw, "cache_control")
-}
-
-// AddOther adds a tool that stays as it is. Its name may be empty.
-func (t *AppTools) AddOther(name, raw string) {
-	t.Others = append(t.Others, raw)
-	if name != "" {
-		t.OtherNames = append(t.OtherNames, name)
-	}
-}
-
-// Written returns the app's own JSON for the function of this name. There is
-// none for request_tools, since an app only registers a stand-in for it, and
-// none at all if t is nil.
-func (t *AppTools) Written(name string) (raw string, ok bool) {
-	if t == nil || name == portable.RequestTools {
-		return "", false
-	}
-	raw, ok = t.written[name]
-	return raw, ok
-}
-
-// Kept returns [AppTools.Others], or nil if t is nil.
-func (t *AppTools) Kept() []string {
-	if t == nil {
-		return nil
-	}
-	return t.Others
 }
 
 // WithResult returns m with r in the place of its result for the same call, and

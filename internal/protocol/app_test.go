@@ -102,7 +102,7 @@ func (d dialect) rewrite(t *testing.T, mode binder.Mode, body string) protocol.R
 		builder.Add("app", catalog.Tool{Name: f.Name, Description: f.Description, Schema: json.RawMessage(f.Schema), Handler: theAppsJob})
 	}
 	codec := d.codec(protocol.Target{Model: app.Model, Mode: mode})
-	loop := binder.Loop{Wire: testkit.Must(codec.Wire()), Tools: requesttools.New(testkit.Must(builder.Build()), nil)}
+	loop := binder.Loop{Wire: testkit.Must(codec.Wire()), Tools: requesttools.New(testkit.Must(builder.Build()), &requesttools.Options{MaxTokens: 1})}
 	plan := testkit.Must(loop.Replay(t.Context(), app.History))
 	if err := protocol.RestoreAppBytes(codec, app, plan); err != nil {
 		t.Fatal(err)

@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
 // maxHeldBytes is the memory that a transport's lists of tools may hold, with their indexes and results.
@@ -29,6 +31,8 @@ type indexCache struct {
 type listKey struct {
 	api  *api
 	json string
+	// alsoStaying names tools that a conversation needs declared, with spaces between. Most have none.
+	alsoStaying string
 }
 
 // A list is one list of tools in the cache.
@@ -51,9 +55,17 @@ func newIndexCache(opts *Options) *indexCache {
 	return c
 }
 
-// get returns the index of a list of tools. Requests with the same list share the work.
-func (c *indexCache) get(ctx context.Context, api *api, json string) (*index, error) {
-	return c.findOrAdd(listKey{api, json}).indexing.result(ctx)
+// get returns the index of a request's tools. Requests with the same list share the work.
+func (c *indexCache) get(ctx context.Context, api *api, app *protocol.AppRequest) (*index, error) {
+	key := listKey{api: api, json: app.Tools}
+	ix, err := c.findOrAdd(key).indexing.result(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if key.alsoStaying = ix.alsoStaying(app); key.alsoStaying != "" {
+		return c.findOrAdd(key).indexing.result(ctx)
+	}
+	return ix, nil
 }
 
 func (c *indexCache) findOrAdd(key listKey) *list {
@@ -62,7 +74,8 @@ func (c *indexCache) findOrAdd(key listKey) *list {
 	if l, ok := c.lists.Get(key); ok {
 		return l
 	}
-	key.json = strings.Clone(key.json) // It is a part of the body, and would keep the messages in memory.
+	// These may be parts of the body, and would keep the messages in memory.
+	key.json, key.alsoStaying = strings.Clone(key.json), strings.Clone(key.alsoStaying)
 	l := new(list)
 	l.indexing.do = func(ctx context.Context) (*index, error) {
 		ix, err := newIndex(ctx, key, c.opts, c.preparedTool)

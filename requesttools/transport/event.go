@@ -44,11 +44,14 @@ type PassReason string
 // The reasons.
 const (
 	PassFewTools      PassReason = "it has too few tools for discovery to pay"
+	PassToolsStay     PassReason = "too few of its tools can be held back; the others are the agent's own, pinned or not functions"
+	PassOwnSearch     PassReason = "the app has a tool search of its own"
+	PassSearchLost    PassReason = "the app does not keep calls to request_tools; give it a tool of that name that takes any arguments and does nothing"
 	PassHasDiscovery  PassReason = "it already has a working request_tools"
-	PassServerHistory PassReason = "the server keeps its history; turn off threads or previous_response_id in the client"
+	PassServerHistory PassReason = "the server keeps its history; turn off threads, stored responses or cached content in the client"
 	PassSigned        PassReason = "it is signed or adapted for Bedrock; give Transport.Middleware to the SDK before that option"
 	PassTooLarge      PassReason = "it is too large"
-	PassUnreadable    PassReason = "its body cannot be read"
+	PassUnreadable    PassReason = "its body, or its list of tools, is not valid"
 	PassUnplannable   PassReason = "its tools do not fit the mode or the API's limit"
 	PassEncoded       PassReason = "it is compressed other than with gzip or zstd"
 	PassRefused       PassReason = "the provider refused it when rewritten; try the append mode"
@@ -77,10 +80,12 @@ func (e PassEvent) Log(withText bool) (slog.Level, string, []slog.Attr) {
 
 // level is a warning if the app loses a saving that it could have had.
 func (e PassEvent) level() slog.Level {
-	if e.Reason == PassFewTools || e.Reason == PassHasDiscovery {
+	switch e.Reason {
+	case PassFewTools, PassToolsStay, PassOwnSearch, PassHasDiscovery:
 		return slog.LevelInfo
+	default:
+		return slog.LevelWarn
 	}
-	return slog.LevelWarn
 }
 
 // emit reports an event that neither starts nor ends anything.

@@ -112,12 +112,15 @@ func (x *exchange) rewrite(ctx context.Context) (out protocol.Rewritten, _ Rewri
 	if x.app.Tools == "" {
 		return out, RewriteEvent{}, pass{reason: PassFewTools}
 	}
-	ix, err := x.indexes.get(ctx, x.api, x.app.Tools)
+	ix, err := x.indexes.get(ctx, x.api, x.app)
 	if err != nil {
 		return out, RewriteEvent{}, err
 	}
 	if err := ix.checkWorthwhile(ctx, x.app); err != nil {
 		return out, RewriteEvent{}, err
+	}
+	if ix.tools.HasNamespaces() && x.wire.Mode == binder.ModeAllowed {
+		return out, RewriteEvent{}, pass{PassUnplannable, errors.New("the allowed mode cannot name a tool in a namespace")}
 	}
 	loop := binder.Loop{Wire: x.wire, OnEvent: func(context.Context, binder.Event) {}}
 	if !x.counting { // The request that is being counted will report the same searches when it is sent.

@@ -107,7 +107,7 @@ func TestWithoutAListenerEachReasonIsLoggedOnceWithoutText(t *testing.T) {
 		testkit.Must(outgoing(through, post(t, nowhere+chat.path, `{"tools":[],"private":1,"private":2}`)))
 		testkit.Must(outgoing(through, post(t, nowhere+chat.path, `{"messages":[]}`)))
 	}
-	if got := log.String(); strings.Count(got, "\n") != 1 || !strings.Contains(got, "cannot be read") || strings.Contains(got, "private") {
+	if got := log.String(); strings.Count(got, "\n") != 1 || !strings.Contains(got, "is not valid") || strings.Contains(got, "private") {
 		t.Errorf("the log is %q", got)
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/match"
-
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/portable"
@@ -26,6 +24,8 @@ type index struct {
 	catalog  *catalog.Catalog
 	// unlisted are the functions that a catalog cannot hold, such as one with a reserved name. They are always declared.
 	unlisted []catalog.Definition
+	// pinned has the IDs of the catalog's tools that are always declared, in order.
+	pinned []string
 	// finder searches by words, which needs nothing that can be down.
 	finder *discovery.Finder
 	// ranking indexes the catalog with the user's ranker. It is nil if there is none, or no need of one.
@@ -43,13 +43,18 @@ func newIndex(ctx context.Context, key listKey, opts *Options, known func(finger
 	if ix.hasDiscovery {
 		return ix, nil
 	}
-	functions := grouped(slices.DeleteFunc(slices.Clone(tools.Functions), isSearchTool), opts.Group)
+	functions := functionsOf(tools, opts.Group)
+	stay := slices.Concat(staying(functions, tools, opts), strings.Fields(key.alsoStaying))
+	functions = withDistinctIDs(functions)
 	if ix.prepared, err = prepareAll(ctx, functions, known); err != nil {
 		return nil, err
 	}
-	builder := catalog.NewBuilder().Tune(opts.Tuning)
-	for _, tool := range ix.prepared {
+	builder := catalog.NewBuilder().Tune(opts.Tuning).Tune(tunedByName(functions, opts.Tuning))
+	for i, tool := range ix.prepared {
 		builder.Include(tool.alone)
+		if space, _ := tools.NamespaceOf(functions[i].Name); space != nil {
+			builder.Describe(functions[i].group, space.Description)
+		}
 	}
 	if ix.catalog, err = builder.Build(); err != nil {
 		return nil, pass{PassTooLarge, err}
@@ -59,7 +64,35 @@ func newIndex(ctx context.Context, key listKey, opts *Options, known func(finger
 			ix.unlisted = append(ix.unlisted, f.Definition)
 		}
 	}
-	return ix, ix.addFinder(ctx, pinnedIDs(ix.catalog, slices.Concat(opts.Pinned, tools.Required)), opts)
+	ix.pinned = ix.idsOf(stay)
+	slices.Sort(ix.pinned)
+	ix.pinned = slices.Compact(ix.pinned)
+	return ix, ix.addFinder(ctx, opts)
+}
+
+// idsOf returns the IDs of the catalog's tools that have these names.
+func (ix *index) idsOf(names []string) []string {
+	var ids []string
+	for _, name := range names {
+		if tool := ix.catalog.Named(name); tool != nil {
+			ids = append(ids, tool.ID())
+		}
+	}
+	return ids
+}
+
+// alsoStaying returns the names of the tools that ix holds back, though app needs them declared from the start.
+func (ix *index) alsoStaying(app *protocol.AppRequest) string {
+	var names []string
+	for _, name := range app.Referenced {
+		if tool := ix.catalog.Named(name); tool != nil {
+			if _, pinned := slices.BinarySearch(ix.pinned, tool.ID()); !pinned {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), " ")
 }
 
 func isSearchTool(d catalog.Definition) bool { return d.Name == portable.RequestTools }
@@ -68,9 +101,9 @@ func isSearchTool(d catalog.Definition) bool { return d.Name == portable.Request
 //
 // A catalog that is too small for discovery to pay, whatever the prompt, never reaches the user's ranker, which may
 // be slow or down. Its requests pass through unless the model has searched, and then all its tools are declared.
-func (ix *index) addFinder(ctx context.Context, pinned []string, opts *Options) error {
+func (ix *index) addFinder(ctx context.Context, opts *Options) error {
 	options := discovery.Options{
-		Policy:        binder.Policy{Pinned: pinned},
+		Policy:        binder.Policy{Pinned: ix.pinned},
 		MaxPerRequest: opts.MaxPerRequest, MaxTokens: opts.MaxTokens,
 		Preload: !opts.NoPreload, PreloadThreshold: opts.PreloadThreshold,
 	}
@@ -80,31 +113,10 @@ func (ix *index) addFinder(ctx context.Context, pinned []string, opts *Options) 
 		return err
 	}
 	if rest, few := search.Direct(); few {
-		options.Pinned = slices.Concat(pinned, rest)
+		options.Pinned = slices.Concat(ix.pinned, rest)
 		ix.finder = discovery.New(ix.catalog, options)
 	} else if opts.Ranker != nil {
 		ix.ranking = newRanking(ix.catalog, opts)
 	}
 	return nil
-}
-
-// groupOf is the default of [Options.Group].
-func groupOf(appName string) (group, name string) {
-	for _, form := range []string{strings.TrimPrefix(appName, "mcp__"), appName} {
-		if group, name, _ = strings.Cut(form, "__"); group != "" && name != "" {
-			return group, name
-		}
-	}
-	return "", appName
-}
-
-// pinnedIDs returns the IDs of the tools that match a key. A key may match none, since each request has its own tools.
-func pinnedIDs(c *catalog.Catalog, keys []string) []string {
-	var ids []string
-	for tool := range c.All() {
-		if slices.ContainsFunc(keys, func(key string) bool { return match.Match(tool.Definition().Name, key) || match.Match(tool.ID(), key) }) {
-			ids = append(ids, tool.ID())
-		}
-	}
-	return ids
 }

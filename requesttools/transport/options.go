@@ -21,9 +21,14 @@ type Options struct {
 	// Pinned tools are declared in every request that has them. Each key is the name that the app sends, a tool's
 	// ID, or a pattern for either in which * stands for any text and ? for one character.
 	Pinned []string
+	// Hide says which tools to hold back, with keys like those of Pinned. All others are then declared, and so are
+	// pinned ones. By default, an agent's own few tools are declared and those of its servers are held back. If it has
+	// no server, or more than 48 tools of its own, all are held back. "*" always holds back all.
+	Hide []string
 	// Group splits the name that the app sends into a group, which may be empty, and the name within it. The model
-	// is told the groups. A tool's ID in pins, tuning and events is "group/name". The default reads
-	// "server__tool" and "mcp__server__tool". It must always give the same answer, and be safe for concurrent use.
+	// is told the groups. A tool's ID in pins, tuning and events is "group/name", and a tool with no group is the
+	// app's own. The default reads "server__tool", "mcp__server__tool", "mcp_server_tool", a namespace on Responses, and
+	// "server_tool" where that leaves only a few. It must always give the same answer, and be safe for concurrent use.
 	Group func(appName string) (group, name string)
 	// Tuning adds search data to the tools, by ID. It must not change once in use.
 	Tuning catalog.Tuning

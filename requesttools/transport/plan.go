@@ -27,15 +27,8 @@ func (ix *index) plan(ctx context.Context, loop binder.Loop, app *protocol.AppRe
 	if loop.Wire.MaxTools > 0 {
 		loop.Wire.MaxTools = max(loop.Wire.MaxTools-len(ix.unlisted)-len(ix.tools.Others), 1)
 	}
-	var chosen []string
-	for _, name := range app.Chosen {
-		if tool := ix.catalog.Named(name); tool != nil {
-			chosen = append(chosen, tool.ID())
-		}
-	}
-
 	loop.Tools, loop.System = toolset{ix.finder, searcher}, app.System
-	plan, err := loop.Replay(ctx, app.History, chosen...)
+	plan, err := loop.Replay(ctx, app.History, ix.idsOf(app.Chosen)...)
 	if err != nil {
 		return nil, pass{PassUnplannable, err}
 	}
@@ -50,13 +43,17 @@ func (ix *index) plan(ctx context.Context, loop binder.Loop, app *protocol.AppRe
 }
 
 // checkWorthwhile returns a [pass] if app's tools are better sent as they are. It looks at the history only as far
-// as the first reply, so that the answer holds for a whole conversation, unless the model has already searched.
+// as the first reply, so that the answer holds for a whole conversation, unless the model has already searched
+// or the app has lost a search.
 func (ix *index) checkWorthwhile(ctx context.Context, app *protocol.AppRequest) error {
 	if ix.hasDiscovery {
 		return pass{reason: PassHasDiscovery}
 	}
 	if ix.catalog.Len() == 0 {
-		return pass{reason: PassFewTools} // An app that has taken its tools away wants an answer, and not a search.
+		return pass{reason: ix.whyFew()} // An app that has taken its tools away wants an answer, and not a search.
+	}
+	if ix.losesSearches(app.History) {
+		return pass{reason: PassSearchLost}
 	}
 	opening := app.History
 	if i := slices.IndexFunc(opening, func(m binder.Message) bool { return m.Role == binder.RoleAssistant }); i >= 0 {
@@ -67,9 +64,20 @@ func (ix *index) checkWorthwhile(ctx context.Context, app *protocol.AppRequest) 
 		return err
 	}
 	if _, few := search.Direct(); few && !slices.ContainsFunc(app.History, hasSearch) {
-		return pass{reason: PassFewTools}
+		return pass{reason: ix.whyFew()}
 	}
 	return nil
+}
+
+// whyFew says why there is too little to hold back.
+func (ix *index) whyFew() PassReason {
+	switch {
+	case hasOwnSearch(ix.tools):
+		return PassOwnSearch
+	case len(ix.pinned)+len(ix.unlisted)+len(ix.tools.Others) > 0:
+		return PassToolsStay
+	}
+	return PassFewTools
 }
 
 func hasSearch(m binder.Message) bool {

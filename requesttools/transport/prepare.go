@@ -13,14 +13,6 @@ import (
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
-// A function is one of an app's, with the group and name that make its ID.
-type function struct {
-	catalog.Definition
-	group, name string
-}
-
-func (f function) id() string { return strings.TrimPrefix(f.group+"/"+f.name, "/") }
-
 // A preparedTool is a function as a catalog's entry. All the lists that have the same function share it.
 type preparedTool struct {
 	fingerprint string
@@ -72,20 +64,27 @@ func prepare(f function) (c *catalog.Catalog, err error) {
 	return nil, nil
 }
 
-// grouped gives each definition its ID, in the order of their names. One whose ID is taken goes by the app's name alone.
-func grouped(definitions []catalog.Definition, groupOf func(appName string) (group, name string)) []function {
-	functions := make([]function, len(definitions))
-	for i, d := range definitions {
-		functions[i].Definition = d
-	}
-	slices.SortFunc(functions, func(a, b function) int { return strings.Compare(a.Name, b.Name) })
+// withDistinctIDs returns functions, in which one whose ID is taken goes by the app's name alone.
+func withDistinctIDs(functions []function) []function {
+	functions = slices.Clone(functions)
 	taken := map[string]bool{}
 	for i := range functions {
 		f := &functions[i]
-		if f.group, f.name = groupOf(f.Name); taken[f.id()] {
+		if taken[f.id()] {
 			f.group, f.name = "", f.Name
 		}
 		taken[f.id()] = true
 	}
 	return functions
+}
+
+// tunedByName returns the entries of a tuning that go by the name that the app sends, under their tools' IDs.
+func tunedByName(functions []function, tuning catalog.Tuning) catalog.Tuning {
+	byName := catalog.Tuning{Tools: map[string]catalog.ToolTuning{}}
+	for _, f := range functions {
+		if entry, ok := tuning.Tools[f.Name]; ok && f.Name != f.id() {
+			byName.Tools[f.id()] = entry
+		}
+	}
+	return byName
 }

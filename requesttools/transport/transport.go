@@ -43,10 +43,7 @@ type Transport struct {
 func New(opts *Options) *Transport {
 	t := &Transport{opts: *cmp.Or(opts, &Options{}), flaw: opts.Check(), searchCalls: newSearchCalls()}
 	t.indexes = newIndexCache(&t.opts)
-	t.opts.Pinned = slices.Clone(t.opts.Pinned)
-	if t.opts.Group == nil {
-		t.opts.Group = groupOf
-	}
+	t.opts.Pinned, t.opts.Hide = slices.Clone(t.opts.Pinned), slices.Clone(t.opts.Hide)
 	return t
 }
 

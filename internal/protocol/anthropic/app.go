@@ -35,6 +35,9 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 		}
 		m := readMessage(message)
 		app.History = append(app.History, m)
+		if m.Role == wire.RoleTool {
+			app.Referenced = append(app.Referenced, referencesIn(message)...)
+		}
 		app.NeedsAppend = app.NeedsAppend || hasBlock(message.Raw, "compaction")
 		if m.Role == wire.RoleUser && len(m.Parts) == 0 {
 			// A system message may add or remove tools by name. They must be declared ahead of it.

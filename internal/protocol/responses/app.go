@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -37,6 +38,8 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 	if input.Exists() && !input.IsArray() {
 		return nil, errors.New("the input is neither a string nor a list of items")
 	}
+	// Where the request declares no namespace, a call goes by its name alone, whatever else it carries.
+	hasNamespaces := sync.OnceValue(func() bool { return gjson.Get(app.Tools, `#(type=="namespace")`).Exists() })
 	var items []item
 	for _, v := range input.ForEach {
 		it := readItem(v)
@@ -45,6 +48,14 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 		}
 		if it.kind == "item_reference" || it.kind == "" && it.role == "" && v.Get("id").Exists() {
 			stored = fmt.Errorf("%w: the input refers to a stored item", protocol.ErrServerHistory)
+		}
+		switch it.kind {
+		case "function_call":
+			if name := qualified(v, it.call.Name); name != it.call.Name && hasNamespaces() {
+				it.call.Name = name
+			}
+		case "tool_search_output", "additional_tools":
+			app.Referenced = append(app.Referenced, namesIn(v.Get("tools"))...)
 		}
 		items = append(items, it)
 		app.NeedsAppend = app.NeedsAppend || it.kind == "compaction"
@@ -55,7 +66,7 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 	choice := settings.Get("tool_choice")
 	for _, tool := range append(choice.Get("tools").Array(), choice) {
 		if tool.Get("type").Str == "function" {
-			app.Chosen = append(app.Chosen, tool.Get("name").Str)
+			app.Chosen = append(app.Chosen, qualified(tool, tool.Get("name").Str))
 		}
 	}
 	serverCuts := settings.Get("truncation").Str == "auto" || protocol.IsSet(settings.Get("context_management"))
@@ -105,23 +116,6 @@ func (it item) author() wire.Role {
 		return wire.RoleUser
 	}
 	return wire.RoleAssistant
-}
-
-// ReadTools reads [protocol.AppRequest.Tools].
-func ReadTools(list string) (*protocol.AppTools, error) {
-	given, err := protocol.ToolList(list)
-	if err != nil {
-		return nil, err
-	}
-	tools := new(protocol.AppTools)
-	for _, tool := range given {
-		if tool.Get("type").Str != "function" || tool.Get("defer_loading").Bool() {
-			tools.AddOther(tool.Get("name").Str, tool.Raw)
-		} else if err := tools.AddFunction(openai.ReadFunction(tool), tool.Raw); err != nil {
-			return nil, err
-		}
-	}
-	return tools, nil
 }
 
 // ReplaceResult implements [protocol.Rewriter].

@@ -43,7 +43,7 @@ func (w *writer) withInstructions(body, system string) string {
 
 // withTools declares the hosted tools, and then those of req.
 func (w *writer) withTools(body string, hosted []string, req *wire.Request) string {
-	tools := slices.Concat(hosted, w.functions(req.Tools))
+	tools := w.toolList(hosted, req.Tools)
 	switch {
 	case len(tools) > 0:
 		return w.withAllowed(w.Set(body, "tools", protocol.Array(tools)), hosted, req.Allowed)
@@ -109,7 +109,7 @@ func (w *writer) addTools(definitions []catalog.Definition) {
 	if len(definitions) == 0 {
 		return
 	}
-	w.items = append(w.items, `{"type":"additional_tools","role":"developer","tools":`+protocol.Array(w.functions(definitions))+`}`)
+	w.items = append(w.items, `{"type":"additional_tools","role":"developer","tools":`+protocol.Array(w.toolList(nil, definitions))+`}`)
 	for _, d := range definitions {
 		w.added[d.Name] = true
 	}
