@@ -16,6 +16,7 @@ type ChatOptions struct {
 	// [binder.ModeAllowed]. Few servers but OpenAI's own have the last.
 	Mode binder.Mode
 	// Request holds any other settings, such as Temperature. Its messages and tools must be empty.
+	// Store is not sent unless it is set, since Gemini and Mistral refuse it.
 	Request openai.ChatCompletionRequest
 	// ExtraBody sets fields that Request lacks. A nil value removes a field.
 	ExtraBody map[string]any

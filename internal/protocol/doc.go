@@ -6,6 +6,11 @@
 // codec. A provider's quirks, its rules for call IDs, its table of models and
 // its default mode are written there, and nowhere else.
 //
+// A reply goes back whole only to its origin. That is one API at one host on
+// OpenAI's protocols, all Claude models on Anthropic's, and one model on one
+// route on Gemini's. Package fit has the rules for schemas, cause.go those for
+// errors, and arguments.go those for calls that a stream repeats.
+//
 // Every codec has this shape:
 //
 //	// New picks the mode, unless the target has one, and the model's quirks.

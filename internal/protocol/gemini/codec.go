@@ -1,5 +1,8 @@
 // Package gemini is the codec of Google's generateContent, on the Gemini API and
 // on Vertex AI. It has the shape that package protocol describes. Start with [New].
+//
+// generateContent cannot load a tool at a position. Google's Interactions API
+// can, but it is a preview whose rules are not all published.
 package gemini
 
 import (
