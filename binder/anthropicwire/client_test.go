@@ -1,0 +1,23 @@
+package anthropicwire
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+
+	"github.com/toolcrib/toolcrib/internal/protocol"
+	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/internal/testkit/canned"
+)
+
+// The SDK's package vertex would bring in Google's client libraries, so the test marks the platform as that package does.
+func TestVertexIsKnownBehindAGateway(t *testing.T) {
+	onVertex := onConfig(option.RequestOption.Apply, func(config reflect.Value) error {
+		config.FieldByName("OpenTelemetry").FieldByName("Platform").SetString("vertex")
+		return nil
+	})
+	client := anthropic.NewClient(option.WithoutEnvironmentDefaults(), onVertex, option.WithBaseURL(canned.URL), option.WithHTTPClient(canned.New()))
+	testkit.Equal(t, destinationOf(client.Beta.Messages), protocol.Target{Host: "provider.invalid", Vertex: true})
+}
