@@ -17,7 +17,8 @@ const (
 	taskSteps = 8
 	// taskSystem says nothing of searching for tools.
 	taskSystem = "You are an operations assistant. Do what the user asks with your tools, one call at a time. " +
-		"Never guess an ID: look it up with a tool first."
+		"A name is never an ID. Your first call must be to a tool that lists or searches records, to find the ID that you need. " +
+		"Then call the tool that acts, with that ID."
 )
 
 // liveTasks has a real model do whole tasks. The app always sends every tool, and each arm is a base URL: the model's own,

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/toolcrib/toolcrib/internal/tokens"
 	"github.com/toolcrib/toolcrib/selector/internal/needs"
-	"github.com/toolcrib/toolcrib/selector/internal/scoring"
 )
 
 // needsDepth is how far needs are followed: to the tool that finds an ID, and to what that one needs.
@@ -169,7 +169,7 @@ func (s *search) cost(doc int) int {
 	if s.free(doc) {
 		return 0
 	}
-	return scoring.Tokens(s.tool(doc).Definition())
+	return tokens.Estimate(s.tool(doc).Definition())
 }
 
 func bestFirst(a, b hit) int { return cmp.Or(cmp.Compare(b.score, a.score), a.doc-b.doc) }

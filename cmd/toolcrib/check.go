@@ -8,6 +8,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/tokens"
 	"github.com/toolcrib/toolcrib/requesttools"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/tune"
@@ -86,10 +87,10 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 }
 
 // discoveryTokens estimates the definitions that open a conversation with this catalog.
-func discoveryTokens(ctx context.Context, cat *catalog.Catalog) (tokens int, err error) {
+func discoveryTokens(ctx context.Context, cat *catalog.Catalog) (sum int, err error) {
 	offer, err := requesttools.New(cat, nil).Offer(ctx, binder.Step{Preparing: true, First: true})
 	for _, tool := range offer.Fixed {
-		tokens += tune.EstimateTokens(tool.Definition())
+		sum += tokens.Estimate(tool.Definition())
 	}
-	return tokens, err
+	return sum, err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -13,7 +14,7 @@ import (
 )
 
 type evalCommand struct {
-	Cases     string  `required:"" placeholder:"FILE" help:"The labelled cases, in JSON Lines, CSV or TSV."`
+	casesFlags
 	MinRecall float64 `placeholder:"X" help:"Fail if recall is below X, which is from 0 to 1, or reaches it only thanks to cases that are among the tools' examples."`
 	Explain   bool    `help:"Explain every tool that outranked a missed one, not only the first."`
 	Compare   bool    `help:"Put the rankers side by side, without and with --tuning. The hybrid takes part if --ranker chooses it."`
@@ -26,10 +27,13 @@ func (*evalCommand) Help() string {
 	return `Each line of the cases file is {"query": "...", "tools": ["source/name"]}.
 A case with "tools": [] needs no tool, and counts only towards false preloads.
 A CSV or TSV file has the columns query and tools, and "none" where no tool is needed.
+Write "a or b" where either tool would do.
+Each line of the tasks file is {"turns": [{"user": "...", "calls": [{"tool": "source/name"}], "reply": "..."}]}.
 
 Examples:
 
   toolcrib eval --tools tools.json --cases cases.jsonl
+  toolcrib eval --tools tools.json --tasks tasks.jsonl
   toolcrib eval --tools tools.json --tuning tuning.yaml --cases holdout.jsonl --min-recall 0.9
   toolcrib eval --tools tools.json --tuning tuning.yaml --cases holdout.csv --compare --ranker hybrid`
 }
@@ -39,12 +43,12 @@ func (c *evalCommand) Validate() error {
 	if !(c.MinRecall >= 0 && c.MinRecall <= 1) {
 		return fmt.Errorf("--min-recall is from 0 to 1, such as 0.9, and not %v", c.MinRecall)
 	}
-	return c.catalogFlags.Validate()
+	return errors.Join(c.requireCases(), c.catalogFlags.Validate())
 }
 
 // Run is called by kong.
 func (c *evalCommand) Run(ctx context.Context, con *console) error {
-	cases, err := tune.ReadCases(c.Cases)
+	cases, err := c.readCases()
 	if err != nil {
 		return err
 	}
@@ -92,6 +96,7 @@ func warnModelWritten(con *console, cases int) {
 type figuresJSON struct {
 	tune.Metrics
 	tune.PreloadMetrics
+	tune.TaskMetrics
 	PreloadThreshold float64 `json:"preload_threshold"`
 	BoundTokens      float64 `json:"bound_tokens"`
 	P50              float64 `json:"p50_us"`
@@ -102,7 +107,8 @@ type figuresJSON struct {
 
 func figuresOf(r *tune.Report, build time.Duration) figuresJSON {
 	return figuresJSON{
-		Metrics: r.Metrics, PreloadMetrics: r.PreloadMetrics, PreloadThreshold: r.PreloadThreshold, BoundTokens: r.BoundTokens,
+		Metrics: r.Metrics, PreloadMetrics: r.PreloadMetrics, TaskMetrics: r.TaskMetrics,
+		PreloadThreshold: r.PreloadThreshold, BoundTokens: r.BoundTokens,
 		P50: float64(r.P50) / float64(time.Microsecond), Build: float64(build) / float64(time.Millisecond),
 		Seen: r.Seen, ModelWritten: r.ModelWritten,
 	}
@@ -110,8 +116,25 @@ func figuresOf(r *tune.Report, build time.Duration) figuresJSON {
 
 type evalJSON struct {
 	figuresJSON
-	Misses     []missJSON       `json:"misses"`
-	Confusions []tune.Confusion `json:"confusions"`
+	Misses        []missJSON        `json:"misses"`
+	PreloadMisses []preloadMissJSON `json:"preload_misses"`
+	Confusions    []tune.Confusion  `json:"confusions"`
+}
+
+type preloadMissJSON struct {
+	Origin string `json:"origin"`
+	Turn   int    `json:"turn,omitempty"`
+	Query  string `json:"query"`
+	Tool   string `json:"tool"`
+	Cause  string `json:"cause"`
+}
+
+func preloadMissOf(m tune.PreloadMiss) preloadMissJSON {
+	query := m.Case.Query
+	if m.Turn > 0 {
+		query = m.Case.Turns[m.Turn-1].User
+	}
+	return preloadMissJSON{m.Case.Origin, m.Turn, query, m.Tool.ID(), m.Cause}
 }
 
 type missJSON struct {
@@ -127,7 +150,11 @@ func reportJSON(r *tune.Report, build time.Duration) evalJSON {
 	for i, m := range r.Misses {
 		misses[i] = missJSON{m.Case.Origin, m.Case.Query, matchesJSON(m.Want)[0], m.Rank, matchesJSON(m.Ahead...)}
 	}
-	return evalJSON{figuresOf(r, build), misses, orEmpty(r.Confusions)}
+	unready := make([]preloadMissJSON, len(r.PreloadMisses))
+	for i, m := range r.PreloadMisses {
+		unready[i] = preloadMissOf(m)
+	}
+	return evalJSON{figuresOf(r, build), misses, unready, orEmpty(r.Confusions)}
 }
 
 func (c *evalCommand) print(con *console, r *tune.Report, build time.Duration) {
@@ -148,6 +175,13 @@ func (c *evalCommand) print(con *console, r *tune.Report, build time.Duration) {
 			}
 		}
 		return rows
+	})
+	list(con, c.listFlags, "Not preloaded, so searched for", r.PreloadMisses, func(miss tune.PreloadMiss) [][]string {
+		m := preloadMissOf(miss)
+		if m.Turn > 0 {
+			m.Origin += fmt.Sprintf(", turn %d", m.Turn)
+		}
+		return append(row(m.Origin+": "+plain.Short(m.Query, 100)), row("- "+m.Tool+": "+m.Cause)...)
 	})
 	list(con, c.listFlags, "Most often confused", r.Confusions, func(p tune.Confusion) [][]string {
 		return row(strconv.Itoa(p.Cases)+"×", p.Want, "outranked by", p.Got)
@@ -181,12 +215,17 @@ func metricRows(m tune.Metrics, p tune.PreloadMetrics, threshold float64) [][]st
 	return rows
 }
 
-func reportRows(r *tune.Report, build time.Duration) [][]string {
-	return append(metricRows(r.Metrics, r.PreloadMetrics, r.PreloadThreshold),
-		[]string{"tokens bound, mean", fmt.Sprintf("%.0f", r.BoundTokens)},
-		[]string{"search, median", r.P50.Round(100 * time.Nanosecond).String()},
-		[]string{"index build", build.Round(10 * time.Microsecond).String()},
-	)
+func reportRows(r *tune.Report, build time.Duration) (rows [][]string) {
+	if r.Cases+r.NoToolCases > 0 {
+		rows = append(metricRows(r.Metrics, r.PreloadMetrics, r.PreloadThreshold),
+			[]string{"tokens bound, mean", fmt.Sprintf("%.0f", r.BoundTokens)},
+			[]string{"search, median", r.P50.Round(100 * time.Nanosecond).String()},
+		)
+	}
+	if r.Tasks > 0 {
+		rows = append(rows, taskRows(r.TaskMetrics)...)
+	}
+	return append(rows, []string{"index build", build.Round(10 * time.Microsecond).String()})
 }
 
 // sideBySide joins tables that have the same names into one, with a column for the values of each.

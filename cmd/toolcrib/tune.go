@@ -16,8 +16,8 @@ import (
 )
 
 type tuneCommand struct {
-	Cases string `required:"" placeholder:"FILE" help:"The labelled cases, in JSON Lines, CSV or TSV."`
-	Out   string `required:"" placeholder:"FILE" help:"The tuning file to write. If it exists, only its generated parts are replaced."`
+	casesFlags
+	Out string `required:"" placeholder:"FILE" help:"The tuning file to write. If it exists, only its generated parts are replaced."`
 	listFlags
 	catalogFlags
 }
@@ -25,16 +25,21 @@ type tuneCommand struct {
 // Help is called by kong.
 func (*tuneCommand) Help() string {
 	return `The file is made from all the cases. The figures are not: each case is searched under a tuning that was made without it.
-If some cases need no tool, the file also gets preload's threshold for --ranker.
+If some cases need no tool, the file also gets preload's threshold for --ranker. From --tasks it learns which tools each tool needs.
 
 Example:
 
   toolcrib tune --tools tools.json --cases cases.jsonl --out tuning.yaml`
 }
 
+// Validate is called by kong.
+func (c *tuneCommand) Validate() error {
+	return errors.Join(c.requireCases(), c.catalogFlags.Validate())
+}
+
 // Run is called by kong.
 func (c *tuneCommand) Run(ctx context.Context, con *console) error {
-	cases, err := tune.ReadCases(c.Cases)
+	cases, err := c.readCases()
 	if err != nil {
 		return err
 	}
@@ -75,13 +80,20 @@ func (c *tuneCommand) Run(ctx context.Context, con *console) error {
 	}
 	if c.JSON {
 		return con.json(tuneJSON{
-			Before: measuredJSON{result.Before, result.PreloadBefore}, After: measuredJSON{result.After, result.PreloadAfter},
+			Before: measuredJSON{result.Before, result.PreloadBefore, result.TasksBefore},
+			After:  measuredJSON{result.After, result.PreloadAfter, result.TasksAfter},
 			Recall: differenceOf(result.Change.Recall), Preload: differenceOf(result.Change.Preload),
 			Ranker: result.Ranker, PreloadThreshold: result.PreloadThreshold, Withheld: result.Withheld, ModelWritten: result.ModelWritten,
 			Tagged: orEmpty(result.Tagged), Gone: orEmpty(result.Gone), Uncovered: orEmpty(result.Uncovered),
 		})
 	}
-	c.print(con, result, cat.Len())
+	if result.After.Cases > 0 {
+		c.printRequests(con, result, cat.Len())
+	}
+	if result.TasksAfter.Tasks > 0 {
+		c.printTasks(con, result)
+	}
+	list(con, c.listFlags, "Entries for tools that are gone", result.Gone, idRow)
 	return nil
 }
 
@@ -102,9 +114,10 @@ type tuneJSON struct {
 type measuredJSON struct {
 	tune.Metrics
 	tune.PreloadMetrics
+	tune.TaskMetrics
 }
 
-func (c *tuneCommand) print(con *console, r *tune.Result, tools int) {
+func (c *tuneCommand) printRequests(con *console, r *tune.Result, tools int) {
 	covered := tools - len(r.Uncovered)
 	if r.Withheld {
 		covered = 0
@@ -120,7 +133,15 @@ func (c *tuneCommand) print(con *console, r *tune.Result, tools int) {
 		con.printf("Preload's threshold was left as it was. To have it set for your tools, add cases that need no tool.")
 	}
 	list(con, c.listFlags, "Tools without a case", r.Uncovered, idRow)
-	list(con, c.listFlags, "Entries for tools that are gone", r.Gone, idRow)
+}
+
+func (c *tuneCommand) printTasks(con *console, r *tune.Result) {
+	needy := 0
+	for _, t := range r.Tuning.Tools {
+		needy += min(len(t.Generated.Needs), 1)
+	}
+	con.printf("Wrote %s, with needs for %d tools.", c.Out, needy)
+	con.table("", append(row("On held-out tasks", "before", "after"), sideBySide(taskRows(r.TasksBefore), taskRows(r.TasksAfter))...))
 }
 
 // checkOut finds out before the work whether the folder of --out takes a new file.

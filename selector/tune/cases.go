@@ -9,32 +9,47 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolcrib/toolcrib/catalog"
-	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/textfile"
 )
 
 const (
 	caseShape = `{"query": "...", "tools": ["source/name"]}`
+	taskShape = `{"turns": [{"user": "...", "calls": [{"tool": "source/name"}]}]}`
 	// maxFaults is how many bad cases one error lists.
 	maxFaults = 10
 	maxCases  = 1_000_000
 )
 
-// A Case is a request and the tools that serve it. Encoded as JSON, it is a line of a cases file.
-// It is a plain value.
+// A Case is a request and the tools that serve it, or else a whole task, which has only Turns. Encoded as JSON,
+// it is a line of a cases file. It is a plain value.
 type Case struct {
 	// Query is the operation, as a model would put it to request_tools.
-	Query string `json:"query"`
+	Query string `json:"query,omitzero"`
 	// Tools holds the ID of every tool that the request needs. A list that is empty, but not nil or left out,
-	// says that it needs none.
-	Tools []string `json:"tools"`
+	// says that it needs none. Where any of several tools would do, write "a or b".
+	Tools []string `json:"tools,omitzero"`
 	// Tags holds the tags that the model sent with it, if any.
 	Tags []string `json:"tags,omitempty"`
+	// Turns is the conversation of a task.
+	Turns []Turn `json:"turns,omitempty"`
 	// Origin says where the case came from, for messages. [ReadCases] sets it to "file:line".
 	Origin string `json:"-"`
 	// WrittenByModel names the model that made the case up, as "toolcrib draft" does. It is empty for a real request.
 	WrittenByModel string `json:"written_by_model,omitempty"`
+}
+
+// A Turn is one message of the user's, and what the model did about it. It is a plain value.
+type Turn struct {
+	User  string `json:"user"`
+	Calls []Call `json:"calls"`
+	// Reply is the model's answer, if it is known. The next message may refer to it.
+	Reply string `json:"reply,omitempty"`
+}
+
+// A Call is the use of a tool in a [Turn]. It is a plain value.
+type Call struct {
+	// Tool is an ID, or "a or b" where either would do.
+	Tool string `json:"tool"`
 }
 
 // ReadCases reads a file that has one [Case] on each line, or a JSON array of them.
@@ -81,7 +96,7 @@ func parseJSON(name string, text []byte) ([]Case, error) {
 		line, counted = line+bytes.Count(text[counted:start], []byte("\n")), start
 		c, dec := Case{Origin: fmt.Sprintf("%s:%d", name, line)}, json.NewDecoder(bytes.NewReader(rest))
 		if err := c.decode(dec); err != nil {
-			return nil, fmt.Errorf("%s: %w; a case is %s", c.Origin, err, caseShape)
+			return nil, fmt.Errorf("%s: %w; a case is %s, and a task is %s", c.Origin, err, caseShape, taskShape)
 		}
 		start += int(dec.InputOffset())
 		if cases = append(cases, c); len(cases) > maxCases {
@@ -113,6 +128,10 @@ func (c *Case) decode(dec *json.Decoder) error {
 
 func (c *Case) complete() error {
 	switch {
+	case c.Turns != nil && (c.Query != "" || c.Tools != nil):
+		return errors.New(`both "turns" and a single request; put each on a line of its own`)
+	case c.Turns != nil:
+		return c.completeTurns()
 	case strings.TrimSpace(c.Query) == "" && len(c.Tags) == 0:
 		return errors.New(`no "query"`)
 	case c.Tools == nil:
@@ -121,61 +140,17 @@ func (c *Case) complete() error {
 	return nil
 }
 
-// A labelled is a case whose tools have been found in a catalog. Its Tools are exact IDs, without repeats.
-type labelled Case
-
-// label checks the cases against a catalog. Its error lists the first few that are wrong.
-func label(cat *catalog.Catalog, cases []Case) ([]labelled, error) {
-	if err := whole(cat); err != nil {
-		return nil, err
+func (c *Case) completeTurns() error {
+	if len(c.Turns) == 0 {
+		return errors.New("a task with no turns")
 	}
-	if len(cases) == 0 {
-		return nil, errors.New("tune: no cases")
-	}
-	all := make([]labelled, len(cases))
-	var faults []error
-	for i, c := range cases {
-		if c.Origin == "" {
-			c.Origin = fmt.Sprintf("case %d", i+1)
+	for i, turn := range c.Turns {
+		if strings.TrimSpace(turn.User) == "" {
+			return fmt.Errorf(`turn %d has no "user"`, i+1)
 		}
-		if err := c.resolve(cat); err != nil {
-			if len(faults) == maxFaults {
-				faults = append(faults, errors.New("tune: and more"))
-				break
-			}
-			faults = append(faults, fmt.Errorf("tune: %s: %w", c.Origin, err))
-		}
-		all[i] = labelled(c)
-	}
-	return all, errors.Join(faults...)
-}
-
-func (c *Case) resolve(cat *catalog.Catalog) error {
-	c.Tools = slices.Clone(c.Tools)
-	for i, id := range c.Tools {
-		if cat.Lookup(id) != nil {
-			continue
-		}
-		if c.Tools[i] = strings.TrimSpace(id); cat.Lookup(c.Tools[i]) == nil {
-			return unknownTool(cat, id)
+		if slices.Contains(turn.Calls, Call{}) {
+			return fmt.Errorf(`a call in turn %d has no "tool"`, i+1)
 		}
 	}
-	slices.Sort(c.Tools)
-	c.Tools = slices.Compact(c.Tools)
-	return c.complete()
-}
-
-func unknownTool(cat *catalog.Catalog, id string) error {
-	for _, p := range cat.Skipped() {
-		if p.ToolID == id {
-			return fmt.Errorf("tool %q was left out of the catalog: %w", plain.Cut(id, 200), p.Err)
-		}
-	}
-	if first, _, several := strings.Cut(strings.NewReplacer(";", " ", "|", " ").Replace(id), " "); several && cat.Lookup(first) != nil {
-		return fmt.Errorf("unknown tool %q; separate several IDs with commas", plain.Cut(id, 200))
-	}
-	if near := cat.Nearest(id, nil); near != nil {
-		return fmt.Errorf("unknown tool %q; did you mean %q?", plain.Cut(id, 200), near.ID())
-	}
-	return fmt.Errorf("unknown tool %q", plain.Cut(id, 200))
+	return nil
 }

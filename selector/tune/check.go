@@ -8,8 +8,8 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/tokens"
 	"github.com/toolcrib/toolcrib/selector"
-	"github.com/toolcrib/toolcrib/selector/internal/scoring"
 )
 
 const (
@@ -62,7 +62,7 @@ func Check(ctx context.Context, sel *selector.Selector, opts *Options) (*Finding
 	stems := make(map[*catalog.Entry]map[string]bool, cat.Len())
 	for tool := range cat.All() {
 		stems[tool] = r.stems(tool.Definition().Description)
-		size := Size{tool.ID(), EstimateTokens(tool.Definition())}
+		size := Size{tool.ID(), tokens.Estimate(tool.Definition())}
 		f.Tokens += size.Tokens
 		f.Largest = append(f.Largest, size)
 	}
@@ -77,14 +77,14 @@ func Check(ctx context.Context, sel *selector.Selector, opts *Options) (*Finding
 			step()
 			continue
 		}
-		matches, err := labelled{Query: plain.Cut(description, probeBytes), Origin: plain.Line(id)}.ask(ctx, sel, top, false)
+		found, err := labelled{Case: Case{Query: plain.Cut(description, probeBytes), Origin: plain.Line(id)}}.ask(ctx, sel, top, false)
 		if err != nil {
 			return nil, err
 		}
-		if indexOf(matches, id) < 0 {
+		if indexOf(found.Matches, id) < 0 {
 			f.Unfindable = append(f.Unfindable, id)
 		}
-		for _, m := range matches {
+		for _, m := range found.Matches {
 			both := shared(stems[tool], stems[m.Tool])
 			similarity := float64(both) / float64(max(len(stems[tool])+len(stems[m.Tool])-both, 1))
 			if other := m.Tool.ID(); other != id && similarity >= minSimilarity {
@@ -101,7 +101,3 @@ func Check(ctx context.Context, sel *selector.Selector, opts *Options) (*Finding
 	})
 	return f, nil
 }
-
-// EstimateTokens estimates what a definition costs in a request, at four bytes of its JSON to a token.
-// No tokenizer is involved, and each provider's count differs.
-func EstimateTokens(d catalog.Definition) int { return scoring.Tokens(d) }

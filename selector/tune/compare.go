@@ -64,9 +64,9 @@ func (d *Difference) add(c labelled, change float64, repeat bool) {
 	switch d.Change += change; {
 	case repeat:
 	case change > 0:
-		d.Won = append(d.Won, Case(c))
+		d.Won = append(d.Won, c.Case)
 	case change < 0:
-		d.Lost = append(d.Lost, Case(c))
+		d.Lost = append(d.Lost, c.Case)
 	}
 }
 

@@ -1,7 +1,7 @@
 // Package tune measures a selector on labelled cases, and improves it from them.
 //
 // Start with [ReadCases] and [Evaluate]; [Report.Require] turns the result into a test failure that
-// lists the misses. [Tune] makes a [catalog.Tuning] from cases, and says what it gains on cases that
+// lists the misses. A case is a single request or a whole task. [Tune] makes a [catalog.Tuning] from cases, and says what it gains on cases that
 // it did not see. [Compare] says whether two reports differ by more than noise.
 // [Check] needs no cases: it finds the tools that will be hard to select.
 //

@@ -9,10 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/selector"
-	"github.com/toolcrib/toolcrib/selector/internal/scoring"
+	"github.com/toolcrib/toolcrib/selector/internal/hybrid"
 )
 
 // depth is how far down a missed tool is looked for.
@@ -22,6 +21,8 @@ const depth = 20
 type Report struct {
 	Metrics
 	PreloadMetrics
+	// TaskMetrics are of the cases that are tasks. The other figures are of the single requests.
+	TaskMetrics
 	// PreloadThreshold is the selector's, at which those were measured.
 	PreloadThreshold float64
 	// BoundTokens is the mean size of the definitions that a search binds, at four bytes to a token.
@@ -36,6 +37,8 @@ type Report struct {
 	ModelWritten int
 	// Misses is in the order of the cases.
 	Misses []Miss
+	// PreloadMisses has those of the single requests, and then each search that a task needed.
+	PreloadMisses []PreloadMiss
 	// Confusions has the commonest first.
 	Confusions []Confusion
 
@@ -62,24 +65,26 @@ type Confusion struct {
 }
 
 // Evaluate puts each case to the selector as request_tools does, and scores the answers.
-// Of a longer query it reads the first [selector.MaxQueryBytes], as preload does.
+// Of a longer query it searches for the first [selector.MaxQueryBytes]. It replays a task with preload on: the
+// calls are made in order, and a tool that is not bound is searched for by its name.
 // A case that names an unknown tool is an error. So is a ranker that falls back on another,
 // because the figures would not be its own.
 func Evaluate(ctx context.Context, sel *selector.Selector, cases []Case, opts *Options) (*Report, error) {
-	all, err := label(sel.Catalog(), cases)
+	all, tasks, err := label(sel.Catalog(), cases)
 	if err != nil {
 		return nil, err
 	}
 	if err := sel.Wait(ctx); err != nil {
 		return nil, err
 	}
-	report := &Report{PreloadThreshold: sel.PreloadThreshold(), ModelWritten: countModelWritten(all)}
-	step := opts.counter(len(all))
+	report := &Report{PreloadThreshold: sel.PreloadThreshold(), ModelWritten: countModelWritten(cases)}
+	step := opts.counter(len(cases))
 	var sums tally
 	var times []time.Duration
 	confused := map[Confusion]int{}
 	known, public := exampleSet{}, vocabularyOf(sel.Catalog())
 	for _, c := range all {
+		ctx := hybrid.RememberRequests(ctx) // A case is put to the selector several times.
 		t, took, err := c.try(ctx, sel)
 		if err != nil {
 			return nil, err
@@ -90,7 +95,7 @@ func Evaluate(ctx context.Context, sel *selector.Selector, cases []Case, opts *O
 			continue
 		}
 		times = append(times, took)
-		report.BoundTokens += float64(boundTokens(t.matches))
+		report.BoundTokens += float64(tokensOf(t.bound))
 		for _, pair := range c.confusions(t.matches) {
 			confused[pair]++
 		}
@@ -99,12 +104,25 @@ func Evaluate(ctx context.Context, sel *selector.Selector, cases []Case, opts *O
 			return nil, err
 		}
 		report.Misses = append(report.Misses, misses...)
-		if known.has(sel.Catalog(), c, public) {
+		unready, err := t.preloadMisses(ctx, sel)
+		if err != nil {
+			return nil, err
+		}
+		report.PreloadMisses = append(report.PreloadMisses, unready...)
+		if known.has(c, public) {
 			report.Seen++
 			report.seenRecall += 1 - float64(len(misses))/float64(len(c.Tools))
 		}
 		step()
 	}
+	replays, err := replayAll(hybrid.RememberRequests(ctx), sel, tasks, step)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range replays {
+		report.PreloadMisses = append(report.PreloadMisses, r.lacked...)
+	}
+	report.TaskMetrics = measureTasks(replays)
 	report.Metrics, report.PreloadMetrics = sums.means()
 	report.BoundTokens /= float64(max(report.Cases, 1))
 	report.outcomes = sums.outcomes
@@ -153,95 +171,4 @@ func (r *Report) Require(minRecall float64) error {
 		fmt.Fprintf(&b, "\nand %d more", more)
 	}
 	return errors.New(b.String())
-}
-
-func (c labelled) ask(ctx context.Context, sel *selector.Selector, limit int, explain bool) ([]selector.Match, error) {
-	room := max(selector.MaxQueryBytes-len(strings.Join(c.Tags, "")), 0)
-	result, err := sel.Select(ctx, selector.Query{Text: plain.Cut(c.Query, room), Tags: c.Tags, Limit: limit, Explain: explain})
-	if err == nil && result.Degraded != nil {
-		err = fmt.Errorf("the ranker fell back on another: %w", result.Degraded)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("tune: %s: %w", c.Origin, err)
-	}
-	return result.Matches, nil
-}
-
-func boundTokens(matches []selector.Match) (sum int) {
-	for _, m := range matches {
-		if m.Bound {
-			sum += scoring.Tokens(m.Tool.Definition())
-		}
-	}
-	return sum
-}
-
-func (c labelled) needsNoTool() bool { return len(c.Tools) == 0 }
-
-func (c labelled) needs(m selector.Match) bool {
-	_, ok := slices.BinarySearch(c.Tools, m.Tool.ID())
-	return ok
-}
-
-func indexOf(matches []selector.Match, id string) int {
-	return slices.IndexFunc(matches, func(m selector.Match) bool { return m.Tool.ID() == id })
-}
-
-func (c labelled) confusions(matches []selector.Match) (pairs []Confusion) {
-	wrong := slices.IndexFunc(matches, func(m selector.Match) bool { return !c.needs(m) })
-	for _, id := range c.Tools {
-		if wrong >= 0 && indexOf(matches[:wrong], id) < 0 {
-			pairs = append(pairs, Confusion{Want: id, Got: matches[wrong].Tool.ID()})
-		}
-	}
-	return pairs
-}
-
-// misses searches again, deeper and with reasons, if matches lacks a tool.
-func (c labelled) misses(ctx context.Context, sel *selector.Selector, matches []selector.Match) ([]Miss, error) {
-	ahead := slices.DeleteFunc(slices.Clone(matches), c.needs)
-	if len(matches)-len(ahead) == len(c.Tools) {
-		return nil, nil
-	}
-	deep, err := c.ask(ctx, sel, depth, true)
-	if err != nil {
-		return nil, err
-	}
-	for i := range ahead {
-		if j := indexOf(deep, ahead[i].Tool.ID()); j >= 0 {
-			ahead[i].Why = deep[j].Why
-		}
-	}
-	var misses []Miss
-	for _, id := range c.Tools {
-		if indexOf(matches, id) >= 0 {
-			continue
-		}
-		m := Miss{Case: Case(c), Want: selector.Match{Tool: sel.Catalog().Lookup(id)}, Rank: indexOf(deep, id) + 1, Ahead: ahead}
-		if m.Rank > 0 {
-			m.Want.Score, m.Want.Why = deep[m.Rank-1].Score, deep[m.Rank-1].Why
-		}
-		misses = append(misses, m)
-	}
-	return misses, nil
-}
-
-// An exampleSet holds the example requests of the tools asked about so far.
-type exampleSet map[string]map[string]bool
-
-// has reports whether one of a case's tools has its query, or a clause of it, as an example.
-func (s exampleSet) has(cat *catalog.Catalog, c labelled, public vocabulary) bool {
-	for _, id := range c.Tools {
-		if s[id] == nil {
-			s[id] = map[string]bool{}
-			tool := cat.Lookup(id)
-			for _, example := range slices.Concat(tool.Hints().Examples, tool.Generated().Examples) {
-				s[id][public.fingerprint(example)] = true
-			}
-		}
-		if len(s[id]) > 0 && slices.ContainsFunc(append(c.clauses(), c.Query), func(text string) bool { return s[id][public.fingerprint(text)] }) {
-			return true
-		}
-	}
-	return false
 }

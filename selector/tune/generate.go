@@ -27,20 +27,19 @@ type lesson struct {
 
 // study turns each part's cases into lessons. Where a case needs several tools, each gets the clause
 // that suits it best, so that it does not learn the others' words.
-func study(cat *catalog.Catalog, parts [][]labelled, public vocabulary) [][]lesson {
+func study(parts [][]labelled, public vocabulary) [][]lesson {
 	var r reader
 	lessons := make([][]lesson, len(parts))
 	for i, part := range parts {
 		for _, c := range part {
-			for _, id := range c.Tools {
+			for _, tool := range slices.Concat(c.wanted...) {
 				text := c.Query
 				if clauses := c.clauses(); len(clauses) > 1 {
-					tool := cat.Lookup(id)
 					text = cmp.Or(closest(&r, clauses, r.stems(tool.Name(), tool.Definition().Description)), text)
 				}
 				text = public.asExample(text)
 				if terms := r.terms(text); len(terms) > 0 {
-					lessons[i] = append(lessons[i], lesson{id, text, terms})
+					lessons[i] = append(lessons[i], lesson{tool.ID(), text, terms})
 				}
 			}
 		}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/selector"
-	"github.com/toolcrib/toolcrib/selector/internal/hybrid"
 )
 
 const (
@@ -32,7 +31,8 @@ type experiment struct {
 	step    func()
 }
 
-func newExperiment(base *catalog.Catalog, cases []labelled, opts *Options) *experiment {
+// prepare deals the single requests into parts, and studies them.
+func (x *experiment) prepare(base *catalog.Catalog, cases []labelled) {
 	public := vocabularyOf(base)
 	// The two kinds are dealt apart, so that each part has its share of both.
 	parts := deal(slices.DeleteFunc(slices.Clone(cases), labelled.needsNoTool), public)
@@ -40,7 +40,7 @@ func newExperiment(base *catalog.Catalog, cases []labelled, opts *Options) *expe
 	for i, part := range noTool {
 		parts[i%len(parts)] = append(parts[i%len(parts)], part...)
 	}
-	return &experiment{base: base, parts: parts, lessons: study(base, parts, public), ranker: opts.Ranker, step: opts.counter(passes * len(cases))}
+	x.base, x.parts, x.lessons = base, parts, study(parts, public)
 }
 
 // deal splits the cases into folds. Repeats of a query stay together, or one would give away the other.
@@ -67,7 +67,6 @@ func allBut[T any](parts [][]T, heldOut int) []T {
 
 // run returns each part's trials without and with tuning, and the tools whose tags help.
 func (x *experiment) run(ctx context.Context) (before, after [][]trial, tagged map[string]bool, err error) {
-	ctx = hybrid.RememberRequests(ctx)
 	if before, err = x.try(ctx, nil, x.parts...); err != nil {
 		return nil, nil, nil, err
 	}
@@ -95,9 +94,9 @@ func (x *experiment) run(ctx context.Context) (before, after [][]trial, tagged m
 	return before, after, helped(slices.Concat(effects...)), nil
 }
 
-// try indexes the catalog under a tuning, and puts the cases of these parts to it.
-func (x *experiment) try(ctx context.Context, tuning toolTunings, parts ...[]labelled) ([][]trial, error) {
-	tuned, err := catalog.NewBuilder().Include(x.base).Tune(catalog.Tuning{Tools: tuning}).Build()
+// index returns a selector for a catalog under a tuning.
+func (x *experiment) index(ctx context.Context, cat *catalog.Catalog, tuning toolTunings) (*selector.Selector, error) {
+	tuned, err := catalog.NewBuilder().Include(cat).Tune(catalog.Tuning{Tools: tuning}).Build()
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +104,13 @@ func (x *experiment) try(ctx context.Context, tuning toolTunings, parts ...[]lab
 	if err != nil {
 		return nil, err
 	}
-	if err := sel.Wait(ctx); err != nil {
+	return sel, sel.Wait(ctx)
+}
+
+// try puts the cases of these parts to the catalog under a tuning.
+func (x *experiment) try(ctx context.Context, tuning toolTunings, parts ...[]labelled) ([][]trial, error) {
+	sel, err := x.index(ctx, x.base, tuning)
+	if err != nil {
 		return nil, err
 	}
 	trials := make([][]trial, len(parts))

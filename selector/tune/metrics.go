@@ -2,6 +2,7 @@ package tune
 
 import (
 	"math"
+	"slices"
 
 	"github.com/toolcrib/toolcrib/selector"
 )
@@ -36,7 +37,7 @@ func (m *Metrics) add(c labelled, matches []selector.Match) (recall float64) {
 		if match.Bound {
 			m.BoundMean++
 		}
-		if !c.needs(match) {
+		if !slices.ContainsFunc(c.wanted, func(want choice) bool { return want.index(matches) == i }) {
 			continue
 		}
 		if found++; found == 1 {

@@ -33,11 +33,11 @@ func withTagsOf(learnt toolTunings, tagged map[string]bool) toolTunings {
 func effectsOfTags(learnt toolTunings, untagged, tagged []trial) (effects []effect) {
 	for i, after := range tagged {
 		before := untagged[i]
-		for _, id := range after.Tools {
-			was, is := place(before.matches, id), place(after.matches, id)
+		for _, want := range after.wanted {
+			was, is, id := place(before.matches, want), place(after.matches, want), want[0].ID()
 			gain, blamed := worth(is)-worth(was), false
 			for _, m := range after.matches[:min(is, len(after.matches))] {
-				if other := m.Tool.ID(); gain < 0 && place(before.matches, other) > was && hasTags(learnt[other].Generated) {
+				if other := m.Tool.ID(); gain < 0 && place(before.matches, choice{m.Tool}) > was && hasTags(learnt[other].Generated) {
 					effects, blamed = append(effects, effect{other, gain}), true
 				}
 			}
@@ -50,8 +50,8 @@ func effectsOfTags(learnt toolTunings, untagged, tagged []trial) (effects []effe
 }
 
 // place returns a tool's place among the matches, from 0, or top if it is not among them.
-func place(matches []selector.Match, id string) int {
-	if i := indexOf(matches, id); i >= 0 {
+func place(matches []selector.Match, want choice) int {
+	if i := want.index(matches); i >= 0 {
 		return i
 	}
 	return top

@@ -4,8 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/tokens"
 	"github.com/toolcrib/toolcrib/selector"
 )
 
@@ -13,37 +17,69 @@ import (
 type trial struct {
 	labelled
 	matches []selector.Match
-	// unasked are the matches for the query as a user's message. They differ only if the case has tags, which a
-	// user's message lacks.
-	unasked []selector.Match
+	bound   []*catalog.Entry
+	// unasked is what preload finds for the query as a user's message.
+	unasked selector.Result
 }
 
 // try puts a case to a selector, and also returns how long the search took.
-func (c labelled) try(ctx context.Context, sel *selector.Selector) (_ trial, took time.Duration, err error) {
-	t, start := trial{labelled: c}, time.Now()
-	t.matches, err = c.ask(ctx, sel, top, false)
-	t.unasked, took = t.matches, time.Since(start)
-	if err == nil && len(c.Tags) > 0 {
-		c.Tags = nil
-		t.unasked, err = c.ask(ctx, sel, top, false)
+func (c labelled) try(ctx context.Context, sel *selector.Selector) (_ trial, took time.Duration, _ error) {
+	start := time.Now()
+	found, err := c.ask(ctx, sel, top, false)
+	if err != nil {
+		return trial{}, 0, err
 	}
-	return t, took, err
+	took = time.Since(start)
+	unasked, err := sel.Preload(ctx, selector.Query{Text: c.Query})
+	if err := ownResult(unasked, err); err != nil {
+		return trial{}, 0, fmt.Errorf("tune: %s: %w", c.Origin, err)
+	}
+	return trial{c, found.Matches, found.Tools(), unasked}, took, nil
+}
+
+func (c labelled) ask(ctx context.Context, sel *selector.Selector, limit int, explain bool) (selector.Result, error) {
+	room := max(selector.MaxQueryBytes-len(strings.Join(c.Tags, "")), 0)
+	result, err := sel.Select(ctx, selector.Query{Text: plain.Cut(c.Query, room), Tags: c.Tags, Limit: limit, Explain: explain})
+	if err := ownResult(result, err); err != nil {
+		return result, fmt.Errorf("tune: %s: %w", c.Origin, err)
+	}
+	return result, nil
+}
+
+// ownResult returns an error unless a search was answered by the ranker that is being measured.
+func ownResult(result selector.Result, err error) error {
+	if err == nil && result.Degraded != nil {
+		return fmt.Errorf("the ranker fell back on another: %w", result.Degraded)
+	}
+	return err
+}
+
+func tokensOf(tools []*catalog.Entry) (sum int) {
+	for _, tool := range tools {
+		sum += tokens.Estimate(tool.Definition())
+	}
+	return sum
 }
 
 // key is the same for cases that repeat each other exactly.
-func (c labelled) key() string { return fmt.Sprintf("%q %q %q", c.Query, c.Tools, c.Tags) }
+func (c labelled) key() string { return fmt.Sprintf("%q %q %q %q", c.Query, c.Tools, c.Tags, c.Turns) }
 
-// preloaded counts the tools that preload binds at a threshold, and those among them that the case needs.
+// preloaded counts the tools that preload binds at a threshold, and the case's needs that they meet. At a threshold other
+// than the selector's, it takes the companions to be the same for as long as any match is bound.
 func (t trial) preloaded(threshold float64) (all, needed int) {
-	for _, m := range t.unasked {
-		if m.Confidence >= threshold {
-			all++
-			if t.needs(m) {
-				needed++
-			}
+	var result selector.Result
+	for _, m := range t.unasked.Matches {
+		if m.Bound = m.Confidence >= threshold; m.Bound {
+			result.Matches, result.Companions = append(result.Matches, m), t.unasked.Companions
 		}
 	}
-	return all, needed
+	tools := result.Tools()
+	for _, want := range t.wanted {
+		if slices.ContainsFunc(tools, want.has) {
+			needed++
+		}
+	}
+	return len(tools), needed
 }
 
 // An outcome is how one case fared, for comparison with how it fares elsewhere.
@@ -71,8 +107,8 @@ func (s *tally) add(t trial, threshold float64) {
 		o.preload = float64(1 - min(all, 1))
 	} else {
 		o.recall = s.metrics.add(t.labelled, t.matches)
-		for _, id := range t.Tools {
-			o.rankWorth += worth(place(t.matches, id))
+		for _, want := range t.wanted {
+			o.rankWorth += worth(place(t.matches, want))
 		}
 		if needed == len(t.Tools) {
 			o.preload = 1
@@ -97,7 +133,7 @@ func outcomesOf(parts [][]trial) []outcome {
 	return sums.outcomes
 }
 
-func countModelWritten(cases []labelled) (n int) {
+func countModelWritten(cases []Case) (n int) {
 	for _, c := range cases {
 		if c.WrittenByModel != "" {
 			n++

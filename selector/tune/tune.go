@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/selector/internal/hybrid"
 )
 
 // A Result is what [Tune] made, and what it is worth. It is safe for concurrent reading.
@@ -18,6 +19,8 @@ type Result struct {
 	Before, After Metrics
 	// PreloadBefore and PreloadAfter are measured in the same way. The first is at the default threshold.
 	PreloadBefore, PreloadAfter PreloadMetrics
+	// TasksBefore and TasksAfter are measured on the tasks, without needs and with those that the other four fifths teach.
+	TasksBefore, TasksAfter TaskMetrics
 	// Change compares After with Before, case by case.
 	Change Comparison
 	// Ranker is the name of the ranker, or "" if it has none and so can have no threshold.
@@ -42,52 +45,88 @@ type Result struct {
 // aliases only if they help on held-out cases. If some cases need no tool, Tune also sets preload's threshold for
 // the ranker that it measures with; any other threshold stays as it is.
 //
+// From tasks it learns which tools each tool needs. What only the other kind of case can teach is kept as it was.
+//
 // Give it the catalog without its tuning, and that as [Options].Existing.
 // The same catalog and cases give the same result, in whatever order the cases come.
 func Tune(ctx context.Context, cat *catalog.Catalog, cases []Case, opts *Options) (*Result, error) {
 	if opts == nil {
 		opts = new(Options)
 	}
-	all, err := label(cat, cases)
+	requests, tasks, err := label(cat, cases)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(all, func(c labelled) bool { return !c.needsNoTool() }) {
-		return nil, errors.New("tune: no case needs a tool, so there is nothing to learn")
+	if !slices.ContainsFunc(requests, func(c labelled) bool { return !c.needsNoTool() }) {
+		if requests = nil; tasks == nil {
+			return nil, errors.New("tune: no case needs a tool, so there is nothing to learn")
+		}
 	}
 	for tool := range cat.All() {
-		if g := tool.Generated(); hasTags(g) || len(g.Examples) > 0 {
+		if g := tool.Generated(); hasTags(g) || len(g.Examples)+len(g.Needs) > 0 {
 			return nil, fmt.Errorf("tune: %q is already tuned, perhaps on these cases; build the catalog without its tuning, and pass that as Existing", tool.ID())
 		}
 	}
-	result := &Result{Tuning: opts.Existing, Gone: opts.Existing.Unmatched(cat), ModelWritten: countModelWritten(all)}
-	result.Tuning.Tools = toolTunings{}
-	for id, t := range opts.Existing.Tools {
-		if cat.Lookup(id) != nil {
-			t.Generated = catalog.Hints{}
-		}
-		result.Tuning.Tools[id] = t
-	}
-	base, err := catalog.NewBuilder().Include(cat).Tune(result.Tuning).Build()
-	if err != nil {
-		return nil, err
-	}
-
-	x := newExperiment(base, all, opts)
-	before, after, tagged, err := x.run(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if result.Withheld = doesHarm(outcomesOf(before), outcomesOf(after)); result.Withheld {
-		after = before
-	}
-	result.adopt(cat, generate(base, slices.Concat(x.lessons...)), tagged)
+	result := &Result{Tuning: opts.Existing, Gone: opts.Existing.Unmatched(cat), ModelWritten: countModelWritten(cases)}
+	result.forget(cat, requests != nil, tasks != nil)
+	ctx = hybrid.RememberRequests(ctx)
+	x := &experiment{ranker: opts.Ranker, step: opts.counter(passes*len(requests) + taskPasses*len(tasks))}
 	if result.Ranker, err = x.rankerName(ctx); err != nil {
 		return nil, err
 	}
-	result.measure(before, after)
-	result.setThreshold(slices.Concat(after...))
+	result.PreloadThreshold = result.thresholdFrom(nil)
+
+	if requests != nil {
+		if err := result.tuneRequests(ctx, cat, requests, x); err != nil {
+			return nil, err
+		}
+	}
+	if tasks != nil {
+		if err := result.tuneTasks(ctx, cat, tasks, x); err != nil {
+			return nil, err
+		}
+	}
 	return result, nil
+}
+
+// forget takes out of the tuning what is about to be learnt again. It leaves the map that it was given as it is.
+func (r *Result) forget(cat *catalog.Catalog, wording, needs bool) {
+	existing := r.Tuning.Tools
+	r.Tuning.Tools = toolTunings{}
+	for id, t := range existing {
+		if wording && cat.Lookup(id) != nil {
+			t.Generated = catalog.Hints{Needs: t.Generated.Needs}
+		}
+		if needs && cat.Lookup(id) != nil {
+			t.Generated.Needs = nil
+		}
+		r.Tuning.Tools[id] = t
+	}
+}
+
+// applied returns the catalog under the tuning so far.
+func (r *Result) applied(cat *catalog.Catalog) (*catalog.Catalog, error) {
+	return catalog.NewBuilder().Include(cat).Tune(r.Tuning).Build()
+}
+
+// tuneRequests learns from single requests, and measures what that gains.
+func (r *Result) tuneRequests(ctx context.Context, untuned *catalog.Catalog, requests []labelled, x *experiment) error {
+	base, err := r.applied(untuned)
+	if err != nil {
+		return err
+	}
+	x.prepare(base, requests)
+	before, after, tagged, err := x.run(ctx)
+	if err != nil {
+		return err
+	}
+	if r.Withheld = doesHarm(outcomesOf(before), outcomesOf(after)); r.Withheld {
+		after = before
+	}
+	r.adopt(untuned, generate(base, slices.Concat(x.lessons...)), tagged)
+	r.measure(before, after)
+	r.setThreshold(slices.Concat(after...))
+	return nil
 }
 
 // doesHarm reports whether tuning clearly finds fewer tools, or clearly ranks them lower and finds no more.
@@ -112,7 +151,7 @@ func (r *Result) adopt(cat *catalog.Catalog, learnt toolTunings, tagged map[stri
 		case !ok:
 			r.Uncovered = append(r.Uncovered, id)
 		case !r.Withheld:
-			t.Hints = r.Tuning.Tools[id].Hints
+			t.Hints, t.Generated.Needs = r.Tuning.Tools[id].Hints, r.Tuning.Tools[id].Generated.Needs
 			r.Tuning.Tools[id] = t
 			if hasTags(t.Generated) {
 				r.Tagged = append(r.Tagged, id)
