@@ -59,11 +59,12 @@ type ServerOptions struct {
 // A request that the provider would refuse gets the provider's status and error shape, and
 // does not reach the script. The rules cover tool names and schemas, the pairing of calls and
 // results, the placement of tool changes, references, the choice of tools, beta headers, cache
-// markers, images, resumption, and the replay of reasoning. Some depend on the model's name, as they do at
-// the provider: use a real one, such as claude-opus-5-5 or gemini-3-pro. On Chat Completions
-// the name also decides whom the server plays: Gemini for gemini-*, Mistral for its families,
-// Groq for gpt-oss, and otherwise OpenAI. Signatures made by one
-// Server verify on any other, except between the Gemini API and Google Cloud.
+// markers, images, resumption, and the replay of reasoning. Signatures made by one Server
+// verify on any other, except between the Gemini API and Google Cloud.
+//
+// Some rules depend on the model's name, as they do at the provider: use a real one, such as
+// claude-opus-5-5 or gemini-3-pro. On Chat Completions the name also decides whom the server
+// plays: Gemini for gemini-*, Mistral for its families, Groq for gpt-oss, and otherwise OpenAI.
 //
 // # Tokens and the cache
 //

@@ -32,7 +32,7 @@ type Framing int
 const (
 	ServerSentEvents Framing = iota
 	GeminiEvents             // server-sent events whose lines end in CRLF
-	JsonArray                // what Gemini sends without alt=sse
+	JSONArray                // what Gemini sends without alt=sse
 )
 
 // An Event is a server-sent event. Its name may be empty.
@@ -90,7 +90,7 @@ func (r Response) WriteStream(w http.ResponseWriter, fault scripted.Fault, error
 		data := events[middle].Data
 		events[middle].Data = data[:len(data)/2]
 	}
-	if r.Framing == JsonArray {
+	if r.Framing == JSONArray {
 		writeArray(w, events, fault != scripted.FaultStall && fault != scripted.FaultCut)
 		return
 	}

@@ -18,7 +18,7 @@ func (r *reader) answer(reply scripted.Reply, u provider.Usage) provider.Respons
 	w := writer{envelope: object{"modelVersion": r.Model, "responseId": r.ID("")}}
 	w.Framing = provider.GeminiEvents
 	if r.StreamsArray {
-		w.Framing = provider.JsonArray
+		w.Framing = provider.JSONArray
 	}
 	// Only the last event's usage can be trusted, so the earlier ones are given too little.
 	w.envelope["usageMetadata"] = object{"promptTokenCount": u.Input / 2, "totalTokenCount": u.Input / 2}
