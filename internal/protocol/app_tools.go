@@ -97,14 +97,25 @@ func (t *AppTools) AddFunction(d catalog.Definition, raw string) error {
 	return nil
 }
 
-// TakeCacheMarker returns a tool's JSON without its cache_control. The first that it takes becomes t's CacheMarker.
-func (t *AppTools) TakeCacheMarker(e *Editor, tool gjson.Result) string {
-	marker := tool.Get("cache_control")
-	if !marker.IsObject() {
-		return tool.Raw
+// ReadMarkedTools reads a list of tools that may have cache markers. It keeps the first marker, and
+// has add sort each tool, whose JSON without its marker is raw.
+func ReadMarkedTools(list string, add func(tools *AppTools, tool gjson.Result, raw string) error) (*AppTools, error) {
+	given, err := ToolList(list)
+	if err != nil {
+		return nil, err
 	}
-	t.CacheMarker = cmp.Or(t.CacheMarker, marker.Raw)
-	return e.Delete(tool.Raw, "cache_control")
+	var e Editor
+	tools := new(AppTools)
+	for _, tool := range given {
+		raw := tool.Raw
+		if marker := tool.Get("cache_control"); marker.IsObject() {
+			tools.CacheMarker, raw = cmp.Or(tools.CacheMarker, marker.Raw), e.Delete(raw, "cache_control")
+		}
+		if err := add(tools, tool, raw); err != nil {
+			return nil, err
+		}
+	}
+	return tools, e.Err()
 }
 
 // AddOther adds a tool that stays as it is. Its name may be empty.

@@ -117,26 +117,17 @@ func readContent(content gjson.Result) (parts []catalog.Part, calls []wire.Call,
 // ReadTools reads [protocol.AppRequest.Tools]. It takes the cache markers off
 // them, and keeps the first, which has the longest lifetime.
 func ReadTools(list string) (*protocol.AppTools, error) {
-	given, err := protocol.ToolList(list)
-	if err != nil {
-		return nil, err
-	}
-	var e protocol.Editor
-	tools := new(protocol.AppTools)
-	for _, tool := range given {
-		raw, members := tools.TakeCacheMarker(&e, tool), tool.Map()
+	return protocol.ReadMarkedTools(list, func(tools *protocol.AppTools, tool gjson.Result, raw string) error {
+		members := tool.Map()
 		name := members["name"].Str
 		if kind := members["type"].Str; kind != "" && kind != "custom" || members["defer_loading"].Bool() {
 			tools.AddOther(name, raw)
 			tools.Required = append(tools.Required, referencesIn(tool.Get("url_sources"))...)
-			continue
+			return nil
 		}
 		d := catalog.Definition{Name: name, Description: members["description"].Str, Schema: members["input_schema"].Raw, Strict: members["strict"].Bool()}
-		if err := tools.AddFunction(d, raw); err != nil {
-			return nil, err
-		}
-	}
-	return tools, e.Err()
+		return tools.AddFunction(d, raw)
+	})
 }
 
 // referencesIn returns the tools that v refers to, at any depth.

@@ -85,22 +85,14 @@ func readParts(content gjson.Result) []catalog.Part {
 // ReadTools reads [protocol.AppRequest.Tools]. Gateways to Claude take a cache_control on a tool.
 // It takes those markers off, and keeps the first, which has the longest lifetime.
 func ReadTools(list string) (*protocol.AppTools, error) {
-	given, err := protocol.ToolList(list)
-	if err != nil {
-		return nil, err
-	}
-	var e protocol.Editor
-	tools := new(protocol.AppTools)
-	for _, tool := range given {
-		raw := tools.TakeCacheMarker(&e, tool)
+	return protocol.ReadMarkedTools(list, func(tools *protocol.AppTools, tool gjson.Result, raw string) error {
 		function := tool.Get("function")
 		if !function.IsObject() || tool.Get("defer_loading").Bool() || function.Get("defer_loading").Bool() {
 			tools.AddOther(cmp.Or(function.Get("name").Str, tool.Get("custom.name").Str), raw)
-		} else if err := tools.AddFunction(openai.ReadFunction(function), raw); err != nil {
-			return nil, err
+			return nil
 		}
-	}
-	return tools, e.Err()
+		return tools.AddFunction(openai.ReadFunction(function), raw)
+	})
 }
 
 // ReplaceResult implements [protocol.Rewriter].
