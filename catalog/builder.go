@@ -93,7 +93,7 @@ func (b *Builder) register(r registration) *Builder {
 	t := &r.tool
 	t.Schema, t.Tags, t.Aliases, t.Examples = slices.Clone(t.Schema), slices.Clone(t.Tags), slices.Clone(t.Aliases), slices.Clone(t.Examples)
 	t.Needs, t.MCP, t.ShownSchema = slices.Clone(t.Needs), slices.Clone(t.MCP), slices.Clone(t.ShownSchema)
-	t.Supplied = maps.Clone(t.Supplied)
+	t.Returns, t.Supplied = slices.Clone(t.Returns), maps.Clone(t.Supplied)
 	b.registrations = append(b.registrations, &r)
 	return b
 }

@@ -110,6 +110,9 @@ func (e *Entry) Hints() Hints { return e.hints.clone() }
 // Generated returns a copy of the search data that tuning wrote. It affects scores only.
 func (e *Entry) Generated() Hints { return e.generated.clone() }
 
+// Returns returns a copy of [Tool.Returns].
+func (e *Entry) Returns() []string { return slices.Clone(e.tool.Returns) }
+
 // HasTag reports whether a person gave the tool this tag.
 func (e *Entry) HasTag(tag string) bool { return slices.Contains(e.hints.Tags, tag) }
 

@@ -17,6 +17,7 @@ type exportedTool struct {
 	Aliases       []string        `json:"aliases,omitempty"`
 	Examples      []string        `json:"examples,omitempty"`
 	Needs         []string        `json:"needs,omitempty"`
+	Returns       []string        `json:"returns,omitempty"`
 	NeedsApproval *bool           `json:"needsApproval,omitempty"`
 	Strict        bool            `json:"strict,omitempty"`
 	CallTimeout   string          `json:"callTimeout,omitempty"`
@@ -63,7 +64,7 @@ func (c *Catalog) Export(w io.Writer) error {
 		}
 		out := exportedTool{
 			Name: t.Name, Source: e.source, Description: t.Description, Tags: t.Tags, Aliases: t.Aliases, Examples: t.Examples,
-			Needs: t.Needs, Strict: t.Strict, InputSchema: bytes.TrimSpace(t.Schema), ShownSchema: bytes.TrimSpace(t.ShownSchema),
+			Needs: t.Needs, Returns: t.Returns, Strict: t.Strict, InputSchema: bytes.TrimSpace(t.Schema), ShownSchema: bytes.TrimSpace(t.ShownSchema),
 		}
 		if t.Timeout != 0 {
 			out.CallTimeout = t.Timeout.String()

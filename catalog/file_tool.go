@@ -180,6 +180,8 @@ func (o fields) decodeAdditions(tool *Tool) error {
 			err = f.decode(&tool.Examples)
 		case "needs":
 			err = f.decode(&tool.Needs)
+		case "returns":
+			_ = f.decode(&tool.Returns) // Other formats use this key for a description or a schema.
 		case "strict":
 			err = f.decode(&tool.Strict)
 		case "shownschema":

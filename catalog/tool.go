@@ -35,6 +35,8 @@ type Tool struct {
 	// Needs names the tools that a model needs in order to use this one, such as the one that finds its IDs. They are
 	// bound along with it. Each is an ID, or the name of a tool in the same source.
 	Needs []string
+	// Returns names fields of the tool's result, such as "id" or "owner.login". Search infers from them which tools need this one.
+	Returns []string
 
 	// NeedsApproval keeps the tool from running until the app approves the call.
 	NeedsApproval bool

@@ -1,32 +1,16 @@
 package openapi
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"mime"
+	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/toolcrib/toolcrib/internal/plain"
-)
-
-// A bodyKind is a way to write a request body. Of several that an operation takes, the lowest is used.
-type bodyKind int
-
-const (
-	bodyJSON bodyKind = iota
-	bodyForm
-	bodyMultipart
-	bodyText
-	bodyBytes
-)
-
-const (
-	mediaJSON      = "application/json"
-	mediaForm      = "application/x-www-form-urlencoded"
-	mediaMultipart = "multipart/form-data"
-	mediaBytes     = "application/octet-stream"
 )
 
 // A body says how arguments become a request's body.
@@ -34,6 +18,9 @@ type body struct {
 	kind      bodyKind
 	mediaType string
 	required  bool
+	// listType replaces mediaType for a list, and fileTypes are those that a body of bytes may have.
+	listType  string
+	fileTypes []string
 	// argument holds the whole body. If it is empty, each of members is an argument.
 	argument string
 	members  []member
@@ -44,56 +31,16 @@ type body struct {
 }
 
 // A member is a property of the body that the model sees as an argument of its own.
-type member struct{ argument, name string }
-
-// A field says how one field of a form is written.
-type field struct {
-	parameter
-	// styled says that the document gives a style. Without one, an object is sent as JSON.
-	styled      bool
-	contentType string
-	isFile      bool
-}
+type member struct{ argument, name, fallback string }
 
 // A content is a request body as the document declares it.
 type content struct {
+	// mediaType is the one that was chosen of those offered.
 	mediaType, description string
+	offered                []string
 	required               bool
 	schema                 *schema
 	encodings              map[string]object
-}
-
-// essence returns a media type without its parameters.
-func essence(mediaType string) string {
-	name, _, _ := strings.Cut(mediaType, ";")
-	return strings.ToLower(strings.TrimSpace(name))
-}
-
-func isJSON(mediaType string) bool {
-	name := essence(mediaType)
-	return strings.HasSuffix(name, "/json") || strings.HasSuffix(name, "+json")
-}
-
-func kindOf(mediaType string) bodyKind {
-	switch name := essence(mediaType); {
-	case isJSON(name) || name == "*/*":
-		return bodyJSON
-	case name == mediaForm:
-		return bodyForm
-	case name == mediaMultipart:
-		return bodyMultipart
-	case strings.HasPrefix(name, "text/"):
-		return bodyText
-	}
-	return bodyBytes
-}
-
-// easiest returns the media type that a model can best fill in, or fallback if there is none.
-func easiest(mediaTypes []string, fallback string) string {
-	if len(mediaTypes) == 0 {
-		return fallback
-	}
-	return slices.MinFunc(mediaTypes, func(a, b string) int { return cmp.Compare(kindOf(a), kindOf(b)) })
 }
 
 // body declares the arguments of the operation's body, and returns how to write it.
@@ -121,6 +68,9 @@ func (op *operation) body(swaggerParameters []object, api *client, arguments *ar
 	case b.kind == bodyText && wildcard:
 		b.mediaType = "text/plain"
 	}
+	if mediaType := structureAs(b.mediaType); b.kind >= bodyText && c.schema.isStructure() && mediaType != "" && !c.isFile() {
+		b.kind, b.mediaType = bodyJSON, mediaType
+	}
 	switch b.kind {
 	case bodyText, bodyBytes:
 		return b, b.declareRaw(c, arguments)
@@ -129,12 +79,41 @@ func (op *operation) body(swaggerParameters []object, api *client, arguments *ar
 			return nil, err
 		}
 	case bodyJSON:
+		if op.method == http.MethodPatch {
+			b.readPatch(c)
+		}
 	}
 	if err := b.declare(c, arguments); err != nil {
 		return nil, err
 	}
 	b.credentials = api.credentialFields(b, c.schema)
 	return b, nil
+}
+
+// readPatch lets a list go as a JSON Patch, and an object as the other kind of patch that is offered.
+// Some documents give all kinds one schema, which says only "object".
+func (b *body) readPatch(c *content) {
+	if !slices.ContainsFunc(c.offered, isJSONPatch) {
+		return
+	}
+	b.listType = mediaJSONPatch
+	if s := c.schema; !s.hasParts() && !s.is("array") {
+		forms := `{"type":"array","description":` + plain.JSON(textJSONPatch) + `,"items":{"type":"object","required":["op","path"]}}`
+		if essence(b.mediaType) == mediaMergePatch {
+			forms = `{"anyOf":[{"type":"object","description":` + plain.JSON(textMergePatch) + `},` + forms + `]}`
+		} else if !isJSONPatch(b.mediaType) {
+			forms = `{"anyOf":[{"type":"object"},` + forms + `]}`
+		}
+		c.schema = s.doc.schemaOf(gjson.Parse(forms))
+		_ = c.schema.load() // It is our own, and has no flaw.
+	}
+}
+
+func (s *schema) isStructure() bool { return s.is("object") || s.is("array") || len(s.properties) > 0 }
+
+// isFile reports whether the body is bytes that a generator has called an object, as Java's do for a stream.
+func (c *content) isFile() bool {
+	return structureAs(c.mediaType) == mediaJSON && c.schema.is("object") && !c.schema.hasParts()
 }
 
 func (op *operation) content() (*content, error) {
@@ -150,7 +129,7 @@ func (op *operation) content() (*content, error) {
 		return nil, nil
 	}
 	c := &content{
-		mediaType: easiest(offered, ""), description: declared["description"].Str,
+		mediaType: easiest(offered, ""), offered: offered, description: declared["description"].Str,
 		required: declared.flag("required"), encodings: map[string]object{},
 	}
 	chosen, err := op.doc.resolve(objectOf(declared["content"])[c.mediaType])
@@ -169,7 +148,7 @@ func (op *operation) swaggerContent(parameters []object, api *client) (*content,
 		}
 		o := parameters[0]
 		return &content{
-			mediaType: easiest(consumes, mediaJSON), description: o["description"].Str,
+			mediaType: easiest(consumes, mediaJSON), offered: consumes, description: o["description"].Str,
 			required: o.flag("required"), schema: op.doc.schemaOf(o["schema"]),
 		}, nil
 	}
@@ -193,45 +172,13 @@ func (op *operation) swaggerContent(parameters []object, api *client) (*content,
 	return c, nil
 }
 
-// readFields notes how each field of a form is written, and tells the model how to give a file.
-func (b *body) readFields(c *content) error {
-	b.fields = map[string]field{}
-	form := *c.schema // A copy, since other operations may share the schema.
-	if form.types == nil {
-		form.types = []string{"object"}
-	} else if !form.is("object") {
-		return errors.New("a form must be an object")
-	}
-	form.properties, form.alias, c.schema = slices.Clone(form.properties), nil, &form
-	for i, p := range form.properties {
-		name, encoding := strings.Clone(p.name), c.encodings[p.name]
-		style, err := form.doc.serialization(name, inQuery, encoding)
-		if err := cmp.Or(err, p.schema.load()); err != nil {
-			return fmt.Errorf("field %q: %w", plain.Cut(name, 100), err)
-		}
-		f := field{parameter: style, styled: form.doc.swagger || encoding["style"].Exists() || encoding["explode"].Exists()}
-		f.contentType, _, _ = strings.Cut(encoding.text("contentType"), ",")
-		if !isHeaderValue(f.contentType) {
-			return fmt.Errorf("field %q: its content type is not a media type", plain.Cut(name, 100))
-		}
-		items, isList := p.schema.keyword("items")
-		isList = isList && items.subschemas != nil && items.subschemas[0].schema.load() == nil
-		if b.kind == bodyMultipart && (p.schema.isBinary() || isList && items.subschemas[0].schema.isBinary()) {
-			f.isFile = true
-			form.properties[i].schema = asFile(p.schema)
-		}
-		b.fields[name] = f
-	}
-	return nil
-}
-
-// asFile returns a loaded schema with a description that says how to give a file.
-func asFile(s *schema) *schema { return s.described(textFile + " " + s.description) }
-
 // declareRaw makes a body that is neither JSON nor a form one string argument.
 func (b *body) declareRaw(c *content, arguments *arguments) error {
+	if c.isFile() {
+		c.schema = &schema{doc: c.schema.doc, loaded: true}
+	}
 	s := c.schema
-	if s.is("object") || s.is("array") || len(s.properties) > 0 {
+	if s.isStructure() {
 		return fmt.Errorf("a structure cannot be written as %q, only as JSON or a form", plain.Cut(b.mediaType, 100))
 	}
 	s = &schema{doc: s.doc, parents: []*schema{s}, description: c.description}
@@ -242,7 +189,12 @@ func (b *body) declareRaw(c *content, arguments *arguments) error {
 		return err
 	}
 	if b.kind == bodyBytes && (s.isBinary() || c.schema.types == nil) {
-		s = asFile(s)
+		s, b.fileTypes = s.noted(textFile), []string{b.mediaType}
+		for _, other := range c.offered {
+			if other != b.mediaType && kindOf(other) == bodyBytes && isHeaderValue(other) {
+				b.fileTypes = append(b.fileTypes, strings.Clone(other))
+			}
+		}
 	} else {
 		b.kind = bodyText
 	}
@@ -263,7 +215,12 @@ func (b *body) declare(c *content, arguments *arguments) error {
 	}
 	isRequired := setOf(required)
 	for _, p := range properties {
-		b.members = append(b.members, member{arguments.add(p.name, "body", p.schema, isRequired[p.name]), strings.Clone(p.name)})
+		m := member{name: strings.Clone(p.name)}
+		if c.schema.doc.swagger && b.kind != bodyJSON { // Its fields are parameters.
+			m.fallback = fallbackOf(p.schema, isRequired[p.name], inQuery)
+		}
+		m.argument = arguments.add(p.name, "body", p.schema, isRequired[p.name] && m.fallback == "")
+		b.members = append(b.members, m)
 	}
 	return nil
 }

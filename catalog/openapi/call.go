@@ -30,6 +30,7 @@ func (e *endpoint) call(ctx context.Context, text json.RawMessage) (catalog.Resu
 	var connected atomic.Bool
 	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	arguments := objectOf(parsed)
+	e.fillDefaults(arguments)
 	req, err := e.request(traced, arguments)
 	if err != nil {
 		return catalog.Result{}, err

@@ -5,8 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"net/url"
-	"strconv"
+	"path/filepath"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -36,9 +35,16 @@ type document struct {
 	// modern says that schemas are JSON Schema 2020-12, as from OpenAPI 3.1 on.
 	modern bool
 
+	// folder holds the document's files, and fileName is its own. Both are empty if it has no path.
+	folder, fileName string
+	files            map[string]*documentFile // by their paths in folder, and its own by ""
+	fileBytes        int64
+
 	containers map[string]object  // the objects that references have led through, by pointer
 	schemas    map[string]*schema // by reference
 	overlaps   map[[2]*schema]*schema
+	heirs      map[string][]string // the schemas that inherit from each, by reference
+	patterns   map[string]bool     // whether each can be checked
 	// work counts the bytes that were read through references or written as schemas.
 	work int
 }
@@ -59,28 +65,46 @@ func objectOf(value gjson.Result) object {
 }
 
 // text returns a copy of a member, so that a tool does not keep the whole document in memory.
-func (o object) text(key string) string { return strings.Clone(o[key].String()) }
+func (o object) text(key string) string {
+	if o[key].Type == gjson.JSON {
+		return ""
+	}
+	return strings.Clone(o[key].String())
+}
 
 // flag reads a boolean, which some documents put in quotes.
 func (o object) flag(key string) bool { return o[key].Bool() }
 
-func parseDocument(name string, text []byte) (*document, error) {
+// compactJSON restates a file of JSON or YAML.
+func compactJSON(name string, text []byte) (string, error) {
 	if !json.Valid(text) {
 		converted, err := textfile.YAML(text)
 		if err != nil && bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
-			return nil, textfile.JSONError(name, text, json.Unmarshal(text, new(struct{})))
+			return "", textfile.JSONError(name, text, json.Unmarshal(text, new(struct{})))
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return "", fmt.Errorf("%s: %w", name, err)
 		}
 		text = converted
 	}
 	if depth, _ := plain.Measure(text); depth > maxDocumentDepth {
-		return nil, fmt.Errorf("%s: nested deeper than the limit of %d", name, maxDocumentDepth)
+		return "", fmt.Errorf("%s: nested deeper than the limit of %d", name, maxDocumentDepth)
 	}
-	d := &document{
-		root:       objectOf(gjson.ParseBytes(pretty.Ugly(text))),
-		containers: map[string]object{}, schemas: map[string]*schema{}, overlaps: map[[2]*schema]*schema{},
+	return string(pretty.Ugly(text)), nil
+}
+
+// parseDocument reads a document. Its path is empty if it was given by its contents.
+func parseDocument(name, path string, text []byte) (*document, error) {
+	compact, err := compactJSON(name, text)
+	if err != nil {
+		return nil, err
 	}
+	d := &document{containers: map[string]object{}, schemas: map[string]*schema{}, overlaps: map[[2]*schema]*schema{}, patterns: map[string]bool{}}
+	if path != "" {
+		d.folder, d.fileName = filepath.Dir(path), filepath.Base(path)
+	}
+	own := gjson.Parse(d.withReferencesFrom(d.fileName, compact))
+	d.root, d.files = objectOf(own), map[string]*documentFile{"": {root: own}}
+	d.containers["#"] = d.root
 	version := cmp.Or(d.root.text("openapi"), d.root.text("swagger"))
 	major, rest, _ := strings.Cut(version, ".")
 	switch major {
@@ -99,60 +123,4 @@ func parseDocument(name string, text []byte) (*document, error) {
 func (d *document) title() string {
 	info := objectOf(d.root["info"])
 	return plain.Short(cmp.Or(info.text("summary"), info.text("title")), maxTitleBytes)
-}
-
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
-
-// lookup returns what a reference points to.
-func (d *document) lookup(ref string) (gjson.Result, error) {
-	quoted := strconv.Quote(plain.Cut(ref, 200))
-	pointer, local := strings.CutPrefix(ref, "#/")
-	if !local {
-		return gjson.Result{}, fmt.Errorf("$ref %s points outside the document, and is never fetched; bundle the document into one file", quoted)
-	}
-	if unescaped, err := url.PathUnescape(pointer); err == nil {
-		pointer = unescaped
-	}
-	container := d.root
-	for rest := pointer; ; {
-		step, after, more := strings.Cut(rest, "/")
-		value, found := container[pointerEscapes.Replace(step)]
-		if !found {
-			return value, fmt.Errorf("$ref %s points to nothing", quoted)
-		}
-		if !more {
-			return value, nil
-		}
-		walked := pointer[:len(pointer)-len(after)]
-		if d.containers[walked] == nil {
-			d.containers[walked] = objectOf(value)
-		}
-		container, rest = d.containers[walked], after
-	}
-}
-
-// resolve returns the members of an object that may be a reference. Members
-// beside a reference, such as a description, replace those of its target.
-func (d *document) resolve(value gjson.Result) (object, error) {
-	o := objectOf(value)
-	for range maxReferenceChain {
-		ref, isReference := o["$ref"]
-		if !isReference {
-			return o, nil
-		}
-		target, err := d.lookup(ref.Str)
-		if err != nil {
-			return nil, err
-		}
-		if d.work += len(target.Raw); d.work > maxWorkBytes {
-			return nil, errTooMuchWork
-		}
-		delete(o, "$ref")
-		for key, member := range objectOf(target) {
-			if _, replaced := o[key]; !replaced {
-				o[key] = member
-			}
-		}
-	}
-	return nil, fmt.Errorf("references go round in a circle, or past the limit of %d", maxReferenceChain)
 }

@@ -5,8 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/openapi"
@@ -129,6 +133,13 @@ func TestSchemasMeanWhatTheDocumentSays(t *testing.T) {
 		{v3, "Base: &base {type: object, properties: {a: {type: string}}}, Body: {<<: *base, additionalProperties: {type: integer}}",
 			[]string{`{"body":{"a":"x","more":1}}`}, []string{`{"body":{"more":"x"}}`, `{"body":{"a":1}}`}},
 		{v3, "Body: {properties: {a: {minimum: 5, allOf: [{minimum: 0, exclusiveMinimum: true}]}}}", []string{`{"a":5}`}, []string{`{"a":4}`}},
+		{v3, `Body: {properties: {a: {pattern: '\p{Print}+'}, b: {pattern: '/^b$/'}, c: {pattern: '^c$'}, port: {type: string, format: int-or-string}}}`,
+			[]string{`{"a":"x","b":"b","c":"c","port":8080}`, `{"port":"http"}`}, []string{`{"c":"x"}`, `{"port":true}`}},
+		{v31, "Body: {$ref: '#card'}, Card: {$anchor: card, properties: {a: {type: integer}}}", []string{`{"a":1}`}, []string{`{"a":"x"}`}},
+		{v3, "Body: {oneOf: [{$ref: '#/S/Card'}, {$ref: '#/S/Bank'}, {$ref: '#/S/Cash'}], discriminator: {propertyName: kind, mapping: {cc: '#/S/Card'}}}, " +
+			"Card: {required: [number]}, Bank: {required: [iban]}, Cash: {properties: {kind: {enum: [notes]}}}",
+			[]string{`{"body":{"kind":"cc","number":1}}`, `{"body":{"kind":"Bank","iban":1}}`, `{"body":{"kind":"notes"}}`},
+			[]string{`{"body":{"kind":"Card","number":1}}`, `{"body":{"kind":"cc","iban":1}}`, `{"body":{"number":1}}`}},
 		{v3, "Body: {properties: {a: {minimum: .5}}}", []string{`{"a":0.5}`}, []string{`{"a":0.4}`}},
 		{v31, "Body: {allOf: [{if: {required: [a]}, then: {required: [b]}}, {if: {required: [c]}, else: {required: [d]}}]}",
 			[]string{`{"body":{"c":1}}`, `{"body":{"a":1,"b":1,"d":1}}`}, []string{`{"body":{"a":1,"b":1}}`, `{"body":{"a":1,"c":1}}`}},
@@ -199,13 +210,6 @@ func FuzzDocumentAndArguments(f *testing.F) {
 	})
 }
 
-func TestABadPatternInAPartThatIsCutIsReportedAtOnce(t *testing.T) {
-	body := "requestBody: {content: {application/json: {schema: {properties: {a: {properties: {b: {pattern: '(['}}}}}}}}"
-	c := parse(t, oneOperation(v3, "post /p", body), &openapi.Options{SearchOnly: true, SchemaBudget: 1})
-	testkit.Equal(t, c.Len(), 0, "tools")
-	testkit.Contains(t, fmt.Sprint(c.Skipped()), `the pattern "([" is not a regular expression`)
-}
-
 func TestTheMethodsThatOpenAPI32Adds(t *testing.T) {
 	s := newServer(t, nil)
 	c := parse(t, `
@@ -228,4 +232,64 @@ paths:
 	testkit.Equal(t, c.Len(), 2, "tools")
 	testkit.Contains(t, fmt.Sprint(c.Skipped()), `belongs under "get"`)
 	testkit.Contains(t, fmt.Sprint(c.Skipped()), "does not allow this name for a method")
+}
+
+func TestABaseWithADiscriminatorTakesTheFieldsOfItsSubtypes(t *testing.T) {
+	const schemas = `{Pet: {required: [kind], properties: {kind: {type: string}}, discriminator: %s},
+  Dog: {allOf: [{$ref: '%[2]s/Pet'}, {required: [bark], properties: {bark: {type: string}}}]},
+  Pup: {allOf: [{$ref: '%[2]s/Dog'}], properties: {weeks: {type: integer}, mother: {$ref: '%[2]s/Pet'}}}}`
+	s := newServer(t, nil)
+	for document, dog := range map[string]string{
+		oneOperation(v2, "post /p", "parameters: [{in: body, required: true, schema: {$ref: '#/definitions/Pet'}}]") +
+			"definitions: " + fmt.Sprintf(schemas, "kind", "#/definitions"): `"Dog"`,
+		oneOperation(v3, "post /p", "requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Pet'}}}}") +
+			"components: {schemas: " + fmt.Sprintf(schemas, "{propertyName: kind, mapping: {hound: Dog}}", "#/components/schemas") + "}": `"hound"`,
+	} {
+		const pup = `{"kind":"Pup","bark":"yip","weeks":3,"mother":{"kind":%s,"bark":"woof"}}`
+		testkit.Equal(t, s.send(t, document, fmt.Sprintf(pup, dog)).body, fmt.Sprintf(pup, dog))
+		tool := lookup(t, parse(t, document, searchOnly), "op")
+		testkit.Equal(t, gjson.Get(tool.Definition().Schema, "properties.bark.description").Str, "Required if kind is "+dog+` or "Pup", and only then.`)
+		testkit.Contains(t, tool.Validate([]byte(`{"kind":"Cat"}`)), "must be one of")
+	}
+}
+
+func TestADocumentInSeveralFiles(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"outside.yaml": "get: {}",
+		"api/api.yaml": v3 + "\npaths: {$ref: ./paths/all.yml}\ncomponents: {schemas: {$ref: 'the%20models.json'}}",
+		"api/paths/all.yml": "/hives: {post: {$ref: '#/x-add'}}\n/up: {$ref: ../../outside.yaml}\n/gone: {$ref: gone.yaml}\n/env: {$ref: ../.env}\n" +
+			"x-add: {operationId: add, requestBody: {required: true, content: {application/json: {schema: {$ref: '../api.yaml#/components/schemas/Hive'}}}}}",
+		"api/the models.json": "\ufeff" + `{"Hive": {"properties": {"queen": {"oneOf": [{"$ref": "bees/queen.yaml"}],
+			"discriminator": {"propertyName": "kind", "mapping": {"royal": "./bees/queen.yaml"}}}}}}`,
+		"api/bees/queen.yaml": "properties: {age: {type: integer}, mother: {$ref: '#'}}",
+	} {
+		path := filepath.Join(dir, name)
+		testkit.Check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		testkit.Check(t, os.WriteFile(path, []byte(text), 0o600))
+	}
+	c := testkit.Must(openapi.Load("api", filepath.Join(dir, "api/api.yaml"), searchOnly))
+	tool := lookup(t, c, "add")
+	testkit.Check(t, tool.Validate([]byte(`{"queen":{"kind":"royal","mother":{"age":2}}}`)))
+	testkit.Contains(t, tool.Validate([]byte(`{"queen":{"kind":"royal","mother":{"age":"old"}}}`)), "/queen/mother/age")
+	testkit.Equal(t, c.Len(), 1, "tools")
+	testkit.Contains(t, c.Skipped(), "outside the document's folder", "paths/gone.yaml", "not .json, .yaml or .yml")
+}
+
+func TestLinksAndReturnedFieldsAreSearchData(t *testing.T) {
+	c := parse(t, v3+`
+paths:
+  /pets:
+    get:
+      operationId: pets/list
+      responses:
+        200:
+          content: {application/json: {schema: {properties: {next: {}, data: {items: {properties: {age: {}, id: {}}}}}}}}
+          links: {a: {operationId: show}, b: {operationRef: '#/paths/~1pets~1%7Bid%7D/delete'}, c: {operationId: gone}}
+    post: {responses: {201: {links: {a: {operationId: show}}}}}
+  /pets/{id}: {get: {operationId: show}, delete: {operationId: remove}}`, searchOnly)
+	testkit.Equal(t, lookup(t, c, "pets/list").Returns(), []string{"data.id", "next", "data", "data.age"})
+	for _, name := range []string{"show", "remove"} {
+		testkit.Equal(t, lookup(t, c, name).Hints().Needs, []string{"api/pets/list"}, name)
+	}
 }

@@ -3,12 +3,9 @@ package openapi
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
-	"mime"
 	"mime/multipart"
 	"net/textproto"
 	"net/url"
-	"path"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -45,6 +42,9 @@ func (b *body) encode(value gjson.Result) (data []byte, contentType string, _ er
 	}
 	switch b.kind {
 	case bodyJSON:
+		if value.IsArray() && b.listType != "" {
+			return pretty.Ugly([]byte(value.Raw)), b.listType, nil
+		}
 		return pretty.Ugly([]byte(value.Raw)), b.mediaType, nil
 	case bodyText:
 		return []byte(scalar(value)), b.mediaType, nil
@@ -59,7 +59,7 @@ func (b *body) encode(value gjson.Result) (data []byte, contentType string, _ er
 	case bodyMultipart:
 		return b.encodeMultipart(value)
 	default:
-		f, err := readFile(value.String(), b.mediaType)
+		f, err := readFile(value.String(), b.fileTypes)
 		return f.data, f.mediaType, err
 	}
 }
@@ -69,11 +69,11 @@ func (b *body) field(name string) field {
 	if f, declared := b.fields[name]; declared {
 		return f
 	}
-	return field{parameter: parameter{name: name, in: inQuery, style: styleForm, explode: true}}
+	return field{files: fileIfDataURL, parameter: parameter{name: name, in: inQuery, style: styleForm, explode: true}}
 }
 
 func (f field) formPairs(value gjson.Result) []pair {
-	f.asJSON = !f.styled && (value.IsObject() || isJSON(f.contentType))
+	f.asJSON = !f.styled && (value.IsObject() || isJSON(f.contentType()))
 	return f.pairs(value)
 }
 
@@ -97,7 +97,7 @@ func (b *body) encodeMultipart(value gjson.Result) (data []byte, contentType str
 
 // writeParts writes one field of a multipart form. Each item of a list is a part of its own.
 func (f field) writeParts(w *multipart.Writer, value gjson.Result) error {
-	if f.styled && !f.isFile {
+	if f.styled && !f.isFile(value) {
 		for _, p := range f.pairs(value) {
 			text, _ := url.PathUnescape(p.value) // It was escaped by pairs.
 			if !isHeaderValue(p.name) {
@@ -110,10 +110,13 @@ func (f field) writeParts(w *multipart.Writer, value gjson.Result) error {
 		return nil
 	}
 	items := []gjson.Result{value}
-	if value.IsArray() && !isJSON(f.contentType) {
+	if value.IsArray() && !isJSON(f.contentType()) {
 		items = value.Array()
 	}
 	for _, item := range items {
+		if item.Type == gjson.Null {
+			continue
+		}
 		if err := f.writePart(w, item); err != nil {
 			return err
 		}
@@ -121,14 +124,19 @@ func (f field) writeParts(w *multipart.Writer, value gjson.Result) error {
 	return nil
 }
 
+func (f field) isFile(value gjson.Result) bool {
+	_, _, isDataURL := cutDataURL(value.Str)
+	return f.files == alwaysFile || f.files == fileIfDataURL && isDataURL
+}
+
 var quoteEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 func (f field) writePart(w *multipart.Writer, value gjson.Result) error {
 	disposition := `form-data; name="` + quoteEscapes.Replace(f.name) + `"`
-	data, contentType := []byte(scalar(value)), f.contentType
+	data, contentType := []byte(scalar(value)), f.contentType()
 	switch {
-	case f.isFile:
-		given, err := readFile(value.String(), f.contentType)
+	case f.isFile(value):
+		given, err := readFile(value.String(), f.contentTypes)
 		if err != nil {
 			return err
 		}
@@ -146,33 +154,4 @@ func (f field) writePart(w *multipart.Writer, value gjson.Result) error {
 		_, err = part.Write(data)
 	}
 	return err
-}
-
-type file struct {
-	name, mediaType string
-	data            []byte
-}
-
-// readFile reads a file argument, which is the file's text or a base64 data URL.
-// It is never a path. The URL's media type counts only if the document fixes none.
-func readFile(argument, declaredType string) (file, error) {
-	f := file{data: []byte(argument)}
-	rest, isURL := strings.CutPrefix(argument, "data:")
-	if header, encoded, isBase64 := strings.Cut(rest, ";base64,"); isURL && isBase64 {
-		mediaType, parameters, err := mime.ParseMediaType(cmp.Or(header, mediaBytes))
-		if err == nil {
-			f.data, err = base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
-		}
-		if err != nil || !isHeaderValue(parameters["name"]) {
-			return f, catalog.Errorf(textBadDataURL)
-		}
-		if f.mediaType = mediaType; parameters["name"] != "" {
-			f.name = path.Base(strings.ReplaceAll(parameters["name"], `\`, "/"))
-		}
-	}
-	if declaredType != "" && !strings.Contains(declaredType, "*") {
-		f.mediaType = declaredType
-	}
-	f.mediaType = cmp.Or(f.mediaType, mediaBytes)
-	return f, nil
 }

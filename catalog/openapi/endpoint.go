@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -69,7 +66,12 @@ func (op *operation) endpoint(api *client) (*endpoint, *schema, error) {
 		if err != nil {
 			return nil, nil, fmt.Errorf("parameter %q: %w", plain.Cut(name, 100), err)
 		}
-		p.argument = arguments.add(name, in, s, o.flag("required") || in == inPath)
+		required := o.flag("required") || in == inPath
+		// What a write acts on is never left to a default.
+		if isTarget := in == inPath && !onlyReads(op.method) && strings.HasSuffix(e.path, "{"+name+"}"); !isTarget {
+			p.fallback = fallbackOf(s, required, in)
+		}
+		p.argument = arguments.add(name, in, s, required && p.fallback == "")
 		e.parameters = append(e.parameters, p)
 	}
 	if e.body, err = op.body(swaggerBody, api, arguments); err != nil {
@@ -114,84 +116,10 @@ func (op *operation) parameters(path string) ([]object, error) {
 	return all, nil
 }
 
-// usefulHeaders are the headers of a reply that a model reads, whatever the document lists.
-var usefulHeaders = []string{"Link", "Location", "Retry-After"}
-
-// responses returns the media type to ask for, and the headers of a reply that
-// the model reads. A flaw in a response is passed over, since no call depends on it.
-func (op *operation) responses(api *client) (accept string, headers []string) {
-	offered := op.swaggerMediaTypes("produces")
-	headers = slices.Clone(usefulHeaders)
-	responses := objectOf(op.own["responses"])
-	for _, status := range slices.Sorted(maps.Keys(responses)) {
-		if !strings.HasPrefix(status, "2") {
-			continue
-		}
-		response, _ := op.doc.resolve(responses[status])
-		for mediaType := range response["content"].ForEach {
-			offered = append(offered, mediaType.Str)
-		}
-		for name := range objectOf(response["headers"]) {
-			if !api.withholds(inHeader, name) {
-				headers = append(headers, strings.Clone(http.CanonicalHeaderKey(name)))
-			}
-		}
-	}
-	if i := slices.IndexFunc(offered, isJSON); i >= 0 && isHeaderValue(offered[i]) {
-		accept = strings.Clone(offered[i]) + ", */*;q=0.5"
-	}
-	slices.Sort(headers)
-	return accept, slices.Compact(headers)
-}
-
 // swaggerMediaTypes returns the operation's "consumes" or "produces", or else the document's.
 func (op *operation) swaggerMediaTypes(key string) (mediaTypes []string) {
 	for _, item := range gjson.Parse(cmp.Or(op.own[key].Raw, op.doc.root[key].Raw)).Array() {
 		mediaTypes = append(mediaTypes, item.Str)
 	}
 	return mediaTypes
-}
-
-// arguments gathers the one flat object that a model fills in.
-type arguments struct {
-	schema *schema
-	taken  map[string]int // how often each name was asked for
-}
-
-func newArguments(d *document) *arguments {
-	closed := keyword{name: "additionalProperties", value: "false"} // A misspelt argument must not be dropped silently.
-	return &arguments{&schema{doc: d, loaded: true, types: []string{"object"}, keywords: []keyword{closed}}, map[string]int{}}
-}
-
-// unportable matches what some provider refuses in the name of an argument.
-var unportable = regexp.MustCompile(`[^a-zA-Z0-9_.-]+`)
-
-// add declares an argument and returns its name. That is the given name, made
-// portable, and led by its place, as in "query_id", if another argument has it.
-func (a *arguments) add(name, place string, s *schema, required bool) string {
-	const maxNameBytes = 48 // leaves room for a place and a number within 64
-	portable := plain.Cut(name, maxNameBytes)
-	if unportable.MatchString(portable) {
-		portable = cmp.Or(strings.Trim(unportable.ReplaceAllString(portable, "_"), "_"), place)
-	}
-	if a.taken[portable] > 0 {
-		portable = place + "_" + portable
-	}
-	for stem := portable; a.taken[portable] > 0; {
-		a.taken[stem]++
-		portable = stem + "_" + strconv.Itoa(a.taken[stem])
-	}
-	a.taken[portable]++
-	if portable != name && s.load() == nil && s.description == "" {
-		s = s.described(fmt.Sprintf(textRenamed, name, place))
-	}
-	if s.load() == nil && s.readOnly { // The mark means nothing on a parameter or a whole body.
-		writable := *s
-		writable.readOnly, s = false, &writable
-	}
-	a.schema.properties = append(a.schema.properties, property{portable, s})
-	if required {
-		a.schema.required = append(a.schema.required, portable)
-	}
-	return strings.Clone(portable)
 }

@@ -30,7 +30,7 @@ func (s *schema) inherit(parent *schema) {
 		switch {
 		case k.name == "allOf":
 			allOf = append(allOf, k.subschemas...)
-		case (k.name == "oneOf" || k.name == "anyOf") && slices.Contains(k.subschemas, property{schema: s}):
+		case (k.name == "oneOf" || k.name == "anyOf") && slices.ContainsFunc(k.subschemas, func(p property) bool { return p.schema == s || p.schema.choiceOf == s }):
 			// The parent lists its subtypes, and s is already one of them.
 		case k.name == "if" || k.name == "then" || k.name == "else":
 			rest.keywords = append(rest.keywords, k) // They must not mix with another schema's.

@@ -60,26 +60,27 @@ type Options struct {
 }
 
 // Load returns the operations of the document at path as the tools of source.
+// It follows references to other files in the document's folder, or below it.
 func Load(source, path string, opts *Options) (*catalog.Catalog, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, fmt.Errorf("openapi: %w", err)
 	}
-	return build(source, path, text, opts)
+	return build(source, path, path, text, opts)
 }
 
-// Parse is [Load] for a document's contents.
+// Parse is [Load] for the contents of a document that is one file.
 func Parse(source string, data []byte, opts *Options) (*catalog.Catalog, error) {
 	const name = "document"
 	text, err := textfile.Decode(name, data)
 	if err != nil {
 		return nil, fmt.Errorf("openapi: %w", err)
 	}
-	return build(source, name, text, opts)
+	return build(source, name, "", text, opts)
 }
 
-func build(source, name string, text []byte, opts *Options) (*catalog.Catalog, error) {
-	doc, err := parseDocument(name, text)
+func build(source, name, path string, text []byte, opts *Options) (*catalog.Catalog, error) {
+	doc, err := parseDocument(name, path, text)
 	if err != nil {
 		return nil, fmt.Errorf("openapi: %w", err)
 	}
@@ -101,7 +102,7 @@ func importOperations(b *catalog.Builder, source string, doc *document, opts *Op
 	}
 	size := 0
 	for _, op := range operations {
-		tool, err := op.tool(api, opts)
+		tool, err := op.tool(source, api, opts)
 		if errors.Is(err, ErrNoBaseURL) && !op.hasOwnServers() {
 			return err
 		}

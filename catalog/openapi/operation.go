@@ -32,6 +32,9 @@ type operation struct {
 	doc                *document
 	name, method, path string
 	own, pathItem      object
+	// replies are its successful responses, and linkedFrom names the reads that have links to it.
+	replies    []object
+	linkedFrom []string
 	// err says why the operation could not be read. If the whole path could not, there is no method.
 	err error
 }
@@ -43,7 +46,10 @@ func (op *operation) String() string {
 // operations returns the document's operations, each with a name of its own.
 func (d *document) operations() ([]*operation, error) {
 	var all []*operation
-	paths := objectOf(d.root["paths"])
+	paths, err := d.resolve(d.root["paths"])
+	if err != nil {
+		return nil, err
+	}
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
 		if strings.HasPrefix(path, "x-") {
 			continue
@@ -73,6 +79,7 @@ func (d *document) operations() ([]*operation, error) {
 		return nil, errors.New(`no operations under "paths"`)
 	}
 	nameOperations(all)
+	linkOperations(all)
 	return all, nil
 }
 
@@ -114,7 +121,7 @@ func (op *operation) routeName() string {
 }
 
 // tool returns the operation's tool. With an error, the tool has all but its schema and handler.
-func (op *operation) tool(api *client, opts *Options) (catalog.Tool, error) {
+func (op *operation) tool(source string, api *client, opts *Options) (catalog.Tool, error) {
 	tool := catalog.Tool{Name: op.name, Description: op.description(), ReadOnly: onlyReads(op.method), NeedsApproval: !onlyReads(op.method)}
 	for _, tag := range op.own["tags"].Array() {
 		tool.Tags = append(tool.Tags, strings.Clone(tag.String()))
@@ -122,6 +129,10 @@ func (op *operation) tool(api *client, opts *Options) (catalog.Tool, error) {
 	if summary := prose(op.own.text("summary"), maxTitleBytes); summary != "" {
 		tool.MCP = json.RawMessage(plain.JSON(map[string]string{"title": summary}))
 	}
+	for _, name := range op.linkedFrom {
+		tool.Needs = append(tool.Needs, strings.TrimPrefix(source+"/"+name, "/"))
+	}
+	tool.Returns = op.returns()
 	if op.err != nil {
 		return tool, op.err
 	}

@@ -18,6 +18,8 @@ type parameter struct {
 	argument, name, in string
 	style              string
 	explode            bool
+	// fallback is the JSON that is sent if the model gives none.
+	fallback string
 	// delimiter joins the items of a list that is not exploded.
 	delimiter string
 	// asJSON says that the value is sent as JSON text, and has no style.

@@ -74,7 +74,7 @@ func (r *renderer) write(s *schema) error {
 	if err := s.load(); err != nil {
 		return err
 	}
-	shared := s.name != "" || len(s.parents) > 0
+	shared := s.ref != "" || len(s.parents) > 0
 	if r.numbers == nil || !shared || !s.hasParts() {
 		return r.writeKeywords(s)
 	}

@@ -81,6 +81,11 @@ func TestBodies(t *testing.T) {
 		{"content: {application/octet-stream: {}}", `{"body":"data:image/png;base64,AAE="}`, "application/octet-stream \x00\x01"},
 		{"content: {'image/*': {schema: {type: string, format: binary}}}", `{"body":"data:image/png;base64,AAE="}`, "image/png \x00\x01"},
 		{"content: {image/jpeg: {schema: {type: string, format: byte}}}", `{"body":"AAE="}`, "image/jpeg AAE="},
+		{"content: {image/png: {}, image/jpeg: {}}", `{"body":"data:image/jpeg;base64,AAE="}`, "image/jpeg \x00\x01"},
+		{"content: {application/octet-stream: {schema: {type: object}}}", `{"body":"data:;base64,AAE="}`, "application/octet-stream \x00\x01"},
+		{"required: true, content: {message/rfc822: " + pet + "}", `{"name":"a"}`, `application/json {"name":"a"}`},
+		{"required: true, content: {application/yaml: " + pet + "}", `{"name":"a"}`, `application/yaml {"name":"a"}`},
+		{"required: true, content: {application/json-patch+json: " + pet + ", application/json: " + pet + "}", `{"name":"a"}`, `application/json {"name":"a"}`},
 		{"content: {application/x-www-form-urlencoded: {schema: {properties: {a: {}, b: {}, c: {}, d: {}}}, encoding: {c: {style: deepObject}}}}",
 			`{"a":"x&y=z","b":[1,2],"c":{"k":[{"m":1}]},"d":{"k":1}}`,
 			"application/x-www-form-urlencoded a=x%26y%3Dz&b=1&b=2&c%5Bk%5D%5B0%5D%5Bm%5D=1&d=%7B%22k%22%3A1%7D"},
@@ -104,6 +109,16 @@ func TestMultipartForms(t *testing.T) {
 			[]string{"file|a.csv|text/csv|a,b", "more|more|application/octet-stream|/etc/hosts", "tags|||x", "tags|||2", `meta||application/json|{"k":1}`},
 		},
 		{
+			oneOperation(v31, "post /p", "requestBody: {content: {multipart/form-data: {encoding: {photo: {contentType: 'image/png, image/jpeg'}}, schema: {properties: "+
+				"{file: {anyOf: [{items: {contentMediaType: application/octet-stream}}, {type: 'null'}]}, photo: {}, any: {}, link: {type: string}}}}}}"),
+			`{"file":["text"],"photo":"data:image/jpeg;base64,YQ==","any":"data:text/csv;base64,YQ==","link":"data:;base64,YQ=="}`,
+			[]string{"file|file|application/octet-stream|text", "photo|photo|image/jpeg|a", "any|any|text/csv|a", "link|||data:;base64,YQ=="},
+		},
+		{
+			oneOperation(v3, "post /p", "requestBody: {content: {multipart/form-data: {schema: {type: string, format: binary}}}}"),
+			`{` + file + `}`, []string{"file|a.csv|text/csv|a,b"},
+		},
+		{
 			oneOperation(v2, "post /p", "parameters: [{name: file, in: formData, type: file}, {name: tags, in: formData, type: array}]"),
 			`{` + file + `,"tags":["x y",2]}`,
 			[]string{"file|a.csv|text/csv|a,b", "tags|||x y,2"},
@@ -122,6 +137,52 @@ func TestMultipartForms(t *testing.T) {
 		}
 		testkit.Equal(t, got, test.want, "parts")
 	}
+}
+
+func TestAFileIsNeverGivenAnotherType(t *testing.T) {
+	s := newServer(t, nil)
+	c := parse(t, oneOperation(v3, "put /p", "requestBody: {content: {image/png: {}}}"), &openapi.Options{BaseURL: s.URL})
+	_, err := call(t, lookup(t, c, "op"), `{"body":"data:image/jpeg;base64,AAE="}`)
+	testkit.Contains(t, err, "must be one of: image/png")
+}
+
+func TestAPatchIsLabelledByItsForm(t *testing.T) {
+	s := newServer(t, nil)
+	document := oneOperation(v2, "patch /p",
+		"consumes: [application/json-patch+json, application/merge-patch+json], parameters: [{in: body, required: true, schema: {type: object}}]")
+	for body, want := range map[string]string{`{"a":1}`: "application/merge-patch+json", `[{"op":"remove","path":"/a"}]`: "application/json-patch+json"} {
+		r := s.send(t, document, `{"body":`+body+`}`)
+		testkit.Equal(t, r.Header.Get("Content-Type")+r.body, want+body)
+	}
+}
+
+func TestQueriesAsServersReadThem(t *testing.T) {
+	s := newServer(t, nil)
+	document := oneOperation(v3, "get /p", "parameters: [{name: paging, in: query}, {name: q, in: query, allowReserved: true}, "+
+		"{name: Day, in: query, description: A day.}, {name: Day<, in: query, description: A day.}, {name: Day>, in: query, description: A day.}]")
+	for arguments, want := range map[string]string{
+		`{"paging":{"page":0,"sort":["a,asc","b"]}}`: "page=0&sort=a%2Casc&sort=b",
+		`{"q":"a%2Fb/50%"}`:                          "q=a%2Fb/50%25",
+		`{"Day_lt":2,"Day_gt":1}`:                    "Day%3C=2&Day%3E=1",
+	} {
+		testkit.Equal(t, s.send(t, document, arguments).URL.RawQuery, want)
+	}
+	testkit.Contains(t, lookup(t, parse(t, document, searchOnly), "op").Definition().Schema, `\"Day<\" in the query. A day.`)
+}
+
+func TestDefaultsThatAServerNeedsAreSent(t *testing.T) {
+	s := newServer(t, nil)
+	document := oneOperation(v2, "post /{user}/{id}", `parameters: [{name: user, in: path, default: me}, {name: id, in: path, default: 1},
+  {name: v, in: query, required: true, default: 2}, {name: page, in: query, default: 1}, {name: Version, in: header, default: new},
+  {name: grant, in: formData, required: true, default: code}]`)
+	for arguments, want := range map[string]string{
+		`{"id":7}`: "/me/7?v=2 new grant=code",
+		`{"id":7,"user":"ann","v":3,"Version":"old","grant":"key"}`: "/ann/7?v=3 old grant=key",
+	} {
+		r := s.send(t, document, arguments)
+		testkit.Equal(t, r.RequestURI+" "+r.Header.Get("Version")+" "+r.body, want)
+	}
+	testkit.Contains(t, lookup(t, parse(t, document, searchOnly), "op").Validate([]byte("{}")), "missing property 'id'")
 }
 
 func TestClashingNamesReachTheirOwnPlaces(t *testing.T) {

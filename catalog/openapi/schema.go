@@ -1,9 +1,8 @@
 package openapi
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -17,12 +16,16 @@ import (
 type schema struct {
 	doc    *document
 	source gjson.Result
-	// name is the last step of the references that lead here, if any do.
-	name string
+	// ref is the reference that leads here, if one does.
+	ref string
 	// parents are the schemas that it inherits by $ref and allOf.
 	parents []*schema
 	// alias is its one parent, if it adds only a description to that.
-	alias           *schema
+	alias *schema
+	// used is what [document.usedAt] returns for it. choiceOf is the alternative that it stands for beside a discriminator.
+	used, choiceOf *schema
+	// finish, if set, completes it once it has inherited.
+	finish          func()
 	loading, loaded bool
 	err             error
 
@@ -78,7 +81,7 @@ var shapes = map[string]shape{
 func (d *document) schemaOf(value gjson.Result) *schema {
 	if strings.HasPrefix(value.Raw, `{"$ref":`) {
 		if ref := value.Get("$ref"); len(value.Raw) == len(`{"$ref":}`)+len(ref.Raw) {
-			return d.schemaAt(ref.Str)
+			return d.usedAt(ref.Str)
 		}
 	}
 	return &schema{doc: d, source: value}
@@ -86,11 +89,27 @@ func (d *document) schemaOf(value gjson.Result) *schema {
 
 func (d *document) schemaAt(ref string) *schema {
 	if d.schemas[ref] == nil {
-		s := &schema{doc: d, name: ref[strings.LastIndexByte(ref, '/')+1:]}
+		s := &schema{doc: d, ref: ref}
 		s.source, s.err = d.lookup(ref)
 		d.schemas[ref] = s
 	}
 	return d.schemas[ref]
+}
+
+// name returns the last step of the schema's reference, or the name of its file.
+func (s *schema) name() string {
+	name := s.ref[strings.LastIndexAny(s.ref, "/#")+1:]
+	if !strings.Contains(s.ref, "#") {
+		return strings.TrimSuffix(name, path.Ext(name))
+	}
+	return name
+}
+
+// noted returns s with a note before its description, where shortening spares it.
+func (s *schema) noted(note string) *schema {
+	n := &schema{doc: s.doc, parents: []*schema{s}, alias: s}
+	n.finish = func() { n.description = strings.TrimSpace(note + " " + n.description) }
+	return n
 }
 
 // described returns s with another description, unless that is empty.
@@ -108,14 +127,14 @@ func (s *schema) loadAt(depth int) error {
 	case s.loaded || s.err != nil:
 		return s.err
 	case s.loading:
-		return fmt.Errorf("the schema %q inherits from itself", plain.Cut(s.name, 100))
+		return fmt.Errorf("the schema %q inherits from itself", plain.Cut(s.name(), 100))
 	case depth > maxReferenceChain:
 		return fmt.Errorf("schemas inherit more deeply than the limit of %d", maxReferenceChain)
 	}
 	s.loading = true
 	s.err = s.read()
 	addsNothing := s.types == nil && s.required == nil && s.properties == nil && s.keywords == nil && !s.nullable
-	if addsNothing && s.name == "" && len(s.parents) == 1 {
+	if addsNothing && s.ref == "" && s.finish == nil && len(s.parents) == 1 {
 		s.alias = s.parents[0]
 	}
 	for _, parent := range s.parents {
@@ -126,99 +145,11 @@ func (s *schema) loadAt(depth int) error {
 			s.inherit(parent)
 		}
 	}
+	if s.err == nil && s.finish != nil {
+		s.finish()
+	}
 	s.loaded = true
 	return s.err
-}
-
-// read takes in the schema's own keywords.
-func (s *schema) read() error {
-	switch source := unquoted(s.source); {
-	case source.Type == gjson.False:
-		s.keywords = []keyword{{name: "not", value: "{}"}}
-		return nil
-	case source.Type == gjson.True || source.Type == gjson.Null:
-		return nil
-	case !source.IsObject():
-		return fmt.Errorf("%s is not a schema", plain.Short(source.Raw, 40))
-	}
-	o := objectOf(s.source)
-	s.description = cmp.Or(o["description"].Str, o["title"].Str)
-	s.nullable, s.readOnly = o.flag("nullable") || o.flag("x-nullable"), o.flag("readOnly")
-	if ref, found := o["$ref"]; found {
-		s.parents = append(s.parents, s.doc.schemaAt(ref.Str))
-		if !s.doc.modern {
-			return nil // Before 3.1, no constraint beside a reference counts.
-		}
-	}
-	if o["$dynamicRef"].Exists() {
-		return errors.New("$dynamicRef is not supported")
-	}
-	for _, name := range o["type"].Array() {
-		s.types = append(s.types, cmp.Or(name.Str, "null"))
-	}
-	if slices.Equal(s.types, []string{"file"}) { // Swagger's name for bytes
-		s.types, s.keywords = []string{"string"}, []keyword{{name: "format", value: `"binary"`}}
-	}
-	for key, value := range s.source.ForEach {
-		if value.Type != gjson.Null || key.Str == "const" {
-			s.readKeyword(key.Str, value, o)
-		}
-	}
-	return nil
-}
-
-func (s *schema) readKeyword(name string, value gjson.Result, siblings object) {
-	switch name {
-	case "allOf":
-		for _, parent := range value.Array() {
-			s.parents = append(s.parents, s.doc.schemaOf(parent))
-		}
-	case "properties":
-		s.properties = s.doc.subschemas(value)
-	case "required":
-		if value.IsArray() {
-			for _, item := range value.Array() {
-				s.required = append(s.required, item.String())
-			}
-		}
-	case "default":
-		s.set(keyword{name: name, value: s.typed(value)})
-	case "enum":
-		var values []string
-		for _, item := range value.Array() {
-			values = append(values, s.typed(item))
-		}
-		s.set(keyword{name: name, value: "[" + strings.Join(values, ",") + "]"})
-	case "uniqueItems", "deprecated":
-		if value.Bool() {
-			s.set(keyword{name: name, value: "true"})
-		}
-	case "exclusiveMinimum", "exclusiveMaximum":
-		// Before 3.1 these are flags on minimum and maximum.
-		if value = unquoted(value); value.Type == gjson.True {
-			value = siblings[strings.ToLower(strings.TrimPrefix(name, "exclusive"))]
-		}
-		if value.Type != gjson.False {
-			s.set(keyword{name: name, value: value.Raw})
-		}
-	case "oneOf":
-		// A discriminator tells apart branches that would otherwise overlap.
-		if siblings["discriminator"].Exists() && !siblings["anyOf"].Exists() {
-			name = "anyOf"
-		}
-		s.set(keyword{name: name, subschemas: s.doc.subschemas(value)})
-	default:
-		switch kind := shapes[name]; {
-		case kind == shapeOne && unquoted(value).IsBool():
-			s.set(keyword{name: name, value: unquoted(value).Raw})
-		case kind == shapeOne:
-			s.set(keyword{name: name, subschemas: []property{{schema: s.doc.schemaOf(value)}}})
-		case kind != 0:
-			s.set(keyword{name: name, subschemas: s.doc.subschemas(value)})
-		case slices.Contains(plainKeywords, name):
-			s.set(keyword{name: name, value: value.Raw})
-		}
-	}
 }
 
 func (d *document) subschemas(container gjson.Result) (all []property) {
@@ -244,26 +175,44 @@ func (s *schema) keyword(name string) (keyword, bool) {
 
 func (s *schema) is(typeName string) bool { return slices.Contains(s.types, typeName) }
 
-// typed gives a value of enum or default the schema's type. Documents often put a
-// number in quotes, and YAML often leaves them off a string.
-func (s *schema) typed(value gjson.Result) string {
-	switch {
-	case len(s.types) != 1 || value.Type == gjson.Null || value.Type == gjson.JSON:
-		return value.Raw
-	case s.is("string") && value.Type != gjson.String:
-		return plain.JSON(value.Raw)
-	case s.is("integer") || s.is("number") || s.is("boolean"):
-		return unquoted(value).Raw
+// property returns the schema of a loaded schema's property, or nil.
+func (s *schema) property(name string) *schema {
+	if i := slices.IndexFunc(s.properties, func(p property) bool { return p.name == name }); i >= 0 {
+		return s.properties[i].schema
 	}
-	return value.Raw
+	return nil
 }
 
-// unquoted reads a number or a boolean that was put in quotes.
-func unquoted(value gjson.Result) gjson.Result {
-	if value.Type == gjson.String && gjson.Valid(value.Str) {
-		if inner := gjson.Parse(value.Str); inner.Type == gjson.Number || inner.IsBool() {
-			return inner
+// setProperty changes a copy of the properties, which may be a parent's.
+func (s *schema) setProperty(name string, value *schema) {
+	s.properties = slices.Clone(s.properties)
+	if i := slices.IndexFunc(s.properties, func(p property) bool { return p.name == name }); i >= 0 {
+		s.properties[i].schema = value
+	} else {
+		s.properties = slices.Insert(s.properties, 0, property{name, value})
+	}
+}
+
+// leaves returns, loaded, the schemas that are reached from s through lists and alternatives and
+// that describe a value themselves. It passes over those with a flaw.
+func (s *schema) leaves() (found []*schema) {
+	seen := map[*schema]bool{}
+	for queue := []*schema{s}; len(queue) > 0; queue = queue[1:] {
+		next, waiting := queue[0], len(queue)
+		if seen[next] || next.load() != nil {
+			continue
+		}
+		seen[next] = true
+		for _, k := range next.keywords {
+			if k.name == "items" || k.name == "anyOf" || k.name == "oneOf" {
+				for _, inner := range k.subschemas {
+					queue = append(queue, inner.schema)
+				}
+			}
+		}
+		if len(queue) == waiting || next.properties != nil {
+			found = append(found, next)
 		}
 	}
-	return value
+	return found
 }

@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -27,12 +28,15 @@ var harmlessReserved = strings.NewReplacer(
 	"%28", "(", "%29", ")", "%2A", "*", "%2C", ",",
 )
 
+// escapedTwice matches an escape in a value that has been escaped again. With allowReserved, it passes as it was.
+var escapedTwice = regexp.MustCompile(`%25([0-9A-Fa-f]{2})`)
+
 func (p *parameter) escape(text string) string {
 	switch {
 	case p.in == inHeader:
 		return text
 	case p.in == inQuery && p.allowReserved:
-		return harmlessReserved.Replace(percentEncode(text))
+		return escapedTwice.ReplaceAllString(harmlessReserved.Replace(percentEncode(text)), "%$1")
 	}
 	return percentEncode(text)
 }
@@ -63,8 +67,14 @@ func (p *parameter) items(value gjson.Result) (items []pair) {
 		return []pair{{value: p.escape(scalar(value))}}
 	}
 	for key, item := range value.ForEach {
-		if item.Type != gjson.Null {
-			items = append(items, pair{key.Str, p.escape(scalar(item))})
+		values := []gjson.Result{item}
+		if value.IsObject() && item.IsArray() { // Its key is repeated, as that of any list in a query is.
+			values = item.Array()
+		}
+		for _, v := range values {
+			if v.Type != gjson.Null {
+				items = append(items, pair{key.Str, p.escape(scalar(v))})
+			}
 		}
 	}
 	return items
