@@ -93,7 +93,7 @@ func (a *assembly) draft(history []Message, offer plan.Offer, prune bool) (plan.
 
 // announce records and reports that a draft is about to be sent.
 func (a *assembly) announce(ctx context.Context, d plan.Draft) {
-	a.events.announce(ctx, d.Changes, a.planner.RecordRequest(d.Request))
+	a.events.announce(ctx, d.Changes, a.planner.RecordRequest(d))
 }
 
 // leaveOutMore returns nil if a draft that has failed is worth drafting and sending again, and otherwise the error to give up with.

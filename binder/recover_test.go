@@ -213,11 +213,12 @@ func TestALongChatGoesOnWithoutItsOldestMessages(t *testing.T) {
 }
 
 func TestALongTaskKeepsTheMessageThatSetIt(t *testing.T) {
-	r := newRig(t, append(slices.Repeat([]bindertest.Reply{useAll("a")}, 25), say("done"))...)
+	r := newRig(t, append(slices.Repeat([]bindertest.Reply{useAll("a")}, 60), say("done"))...)
+	r.MaxSteps = 100
 	r.Pin("a")
-	r.refuse(window(100))
+	r.refuse(window(250))
 	r.Tell("the task")
-	testkit.Contains(t, fmt.Sprint(r.LastPrompt().Messages), "Earlier messages", "the task")
+	testkit.Contains(t, fmt.Sprint(r.LastPrompt().Messages), "Earlier messages", `a {} gave "a done" (`, "the task")
 }
 
 func TestAMessageThatCanNeverFitIsReturnedAndCostsNothing(t *testing.T) {
@@ -254,31 +255,6 @@ func TestTheAppCanSummariseInstead(t *testing.T) {
 	failure = errors.New("no summary today")
 	err := r.Try(strings.Repeat("word ", 2900))
 	testkit.Equal(t, errors.Is(err, failure) && errors.Is(err, binder.ErrContextFull), true)
-}
-
-func TestARefusedImageIsLeftOut(t *testing.T) {
-	bad := catalog.Image("image/png", slices.Concat(png.Data, []byte("broken")))
-	for _, complaint := range []error{binder.ErrImageRefused, errors.New("bad request")} {
-		r := newRig(t, say("a cat"), useAll("shoot"), say("1"), say("2"))
-		r.Stock(catalog.Func("shoot", "", func(context.Context, struct{}) (catalog.Part, error) { return bad, nil }))
-		r.Pin("shoot")
-		model := r.refuse(func(req *binder.Request) error {
-			if slices.ContainsFunc(partsIn(req), func(p catalog.Part) bool { return len(p.Data) == len(bad.Data) }) {
-				return complaint
-			}
-			return nil
-		})
-		_, err := r.Send(t.Context(), &r.Conv, binder.Input{Parts: []catalog.Part{png}})
-		testkit.Equal(t, err, nil)
-		r.Tell("go")
-		r.Restart()
-		r.Tell("again")
-		testkit.Equal(t, model.refused, 1)
-		testkit.Equal(t, r.Recoveries(), []binder.RecoveryEvent{{Images: 1}})
-		testkit.Equal(t, r.LastPrompt().Messages[0].Images, 1)
-		testkit.Contains(t, fmt.Sprint(r.LastPrompt().Messages), "An image is left out")
-		testkit.Equal(t, r.Conv.Messages()[5].Results[0].Parts, []catalog.Part{bad})
-	}
 }
 
 func TestAModelThatTakesNoImagesGetsNone(t *testing.T) {

@@ -32,8 +32,26 @@ func TestVersion2FilesLoadWhole(t *testing.T) {
 		saved, err := os.ReadFile("testdata/" + name + ".v2.json")
 		testkit.Equal(t, err, nil)
 		testkit.Equal(t, json.Unmarshal(saved, loaded), nil)
-		testagent.SameJSON(t, testagent.Marshal(t, loaded), saved)
+		testagent.SameJSON(t, testagent.Marshal(t, loaded), testagent.Migrated(t, saved))
 	}
+}
+
+// These are what version 3 wrote. Never regenerate them.
+func TestVersion3FilesLoadWhole(t *testing.T) {
+	for name, loaded := range map[string]json.Unmarshaler{"conversation-crowded": new(binder.Conversation), "state-retrying": new(binder.State)} {
+		saved := testkit.Must(os.ReadFile("testdata/" + name + ".v3.json"))
+		testkit.Check(t, json.Unmarshal(saved, loaded))
+		testagent.SameJSON(t, testagent.Marshal(t, loaded), testagent.Migrated(t, saved))
+	}
+}
+
+func TestAnImageThatVersion2LeftOutStaysOutUntilItIsAttachedAgain(t *testing.T) {
+	r := newRig(t, say("1"), say("2"))
+	testkit.Check(t, json.Unmarshal(testkit.Must(os.ReadFile("testdata/conversation-refused-image.v2.json")), &r.Conv))
+	r.Tell("go on")
+	testkit.Contains(t, r.LastPrompt().Messages, "An image is left out")
+	r.show("again", r.Conv.Messages()[5].Results[0].Parts[0])
+	testkit.Lacks(t, r.LastPrompt().Messages, "An image is left out")
 }
 
 func TestADamagedOrNewerFileIsAnErrorAndLoadsNothing(t *testing.T) {
@@ -41,7 +59,7 @@ func TestADamagedOrNewerFileIsAnErrorAndLoadsNothing(t *testing.T) {
 	set := func(path string, value any) string { s, _ := sjson.Set(saved, path, value); return s }
 	drop := func(path string) string { s, _ := sjson.Delete(saved, path); return s }
 	for damaged, want := range map[string]string{
-		set("version", 3):                     "has version 3",
+		set("version", 4):                     "has version 4",
 		drop("version"):                       "no version",
 		string(testagent.Fixture(t, "state")): `its format is "toolcrib.state"`,
 		"null":                                "not a saved",

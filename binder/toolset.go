@@ -25,7 +25,9 @@ type Offer struct {
 	Fixed []*catalog.Entry
 	// Pinned are declared for as long as they are offered, and never evicted.
 	Pinned []string
-	// Bind are bound before this request, as if by a handler.
+	// Bind are preloaded: they are bound before this request. Those that are neither
+	// called nor bound again for three of the user's messages are dropped by the next
+	// request that costs the cache anyway.
 	Bind []string
 	// Notice is news of the sources. The model reads it whenever it changes,
 	// so any text in it that the app did not write must be quoted.

@@ -26,6 +26,8 @@ type Binding struct {
 	Cause string `json:"cause,omitempty"`
 	// Fresh says that it was bound since the last reply.
 	Fresh bool `json:"fresh,omitempty"`
+	// Preloaded is the turn at which it was last preloaded, or 0 once it has been asked for or called.
+	Preloaded int `json:"preloaded,omitempty"`
 }
 
 // settle records that the model has replied since the tool was bound.
@@ -89,7 +91,7 @@ func (b *Bindings) Unbind(ids ...string) {
 // RecordUse records a call to the tool with this ID.
 func (b *Bindings) RecordUse(id string, succeeded bool) {
 	if binding := b.find(id); binding != nil {
-		binding.Used = b.tick()
+		binding.Used, binding.Preloaded = b.tick(), 0
 	}
 	if succeeded && !slices.Contains(b.Ran, id) {
 		b.Ran = append(b.Ran, id)

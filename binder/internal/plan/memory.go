@@ -9,6 +9,8 @@ import (
 type Memory struct {
 	// Began says that a request has been answered.
 	Began bool `json:"began,omitempty"`
+	// Turns counts the answered requests that had a new message from the user.
+	Turns int `json:"turns,omitempty"`
 	// Fixed lists the IDs of the fixed tools of the last request that was answered.
 	Fixed []string `json:"fixed,omitempty"`
 	Bindings
@@ -21,11 +23,12 @@ type Memory struct {
 	KeepsSearches bool `json:"keeps_searches,omitempty"`
 }
 
-// A coverage is the clock, and the number of notes, at the time of a request.
+// A coverage is the clock, the number of notes and the turn at the time of a request.
 // In an app's own loop, more may be added before the binder sees the reply.
 type coverage struct {
 	Clock int `json:"clock,omitempty"`
 	Notes int `json:"notes,omitempty"`
+	Turn  int `json:"turn,omitempty"`
 }
 
 // Clone returns a memory that can be changed without changing m.
@@ -36,7 +39,7 @@ func (m Memory) Clone() Memory {
 
 // RecordAnswer records that the model has answered the last request, which declared told.
 func (m *Memory) RecordAnswer(told *Declarations) {
-	m.Began = true
+	m.Began, m.Turns = true, max(m.Turns, m.Covered.Turn)
 	m.Answered, m.Unanswered = m.Unanswered, Prefix{}
 	m.Fixed = told.FixedIDs()
 	for i := range m.Bound {
@@ -57,7 +60,7 @@ func (m *Memory) RecordCompaction(notes []string) {
 
 // Check reports a memory that was damaged in storage.
 func (m *Memory) Check() error {
-	if min(m.Answered.NumDeferred, m.Unanswered.NumDeferred, m.Covered.Notes) < 0 || m.Covered.Notes > len(m.Notes) {
+	if min(m.Answered.NumDeferred, m.Unanswered.NumDeferred, m.Covered.Notes, m.Turns) < 0 || m.Covered.Notes > len(m.Notes) {
 		return errors.New("a count is out of range")
 	}
 	return nil

@@ -45,7 +45,11 @@ type Draft struct {
 // Draft reconciles a history with an offer, and plans the request. With
 // prune, the request has no trace of the tools that have been removed.
 func (p *Planner) Draft(history []wire.Message, offer Offer, prune bool) (Draft, error) {
-	changes, err := p.reconcile(DeclaredIn(history), offer)
+	told, turn := DeclaredIn(history), p.Memory.turnOf(history)
+	p.Memory.keepCalled(history, told)
+	p.Memory.preload(turn, offer.Bind)
+	// A history loses its opening when it is compacted.
+	changes, err := p.reconcile(told, offer, turn, prune || !transcript.HasOpening(history))
 	if err != nil {
 		return Draft{}, err
 	}
@@ -87,16 +91,16 @@ func (p *Planner) withhold(due *Declarations) (notes []string) {
 	return p.Omitter.Withhold(due)
 }
 
-// RecordRequest records that req is on its way. It returns why req costs the
+// RecordRequest records that a draft is on its way. It returns why that costs the
 // cache, or "" if it does not, or if an earlier attempt at it has said so.
-func (p *Planner) RecordRequest(req *wire.Request) wire.BreakReason {
-	m, next := p.Memory, prefixOf(req, p.Wire)
+func (p *Planner) RecordRequest(d Draft) wire.BreakReason {
+	m, next := p.Memory, prefixOf(d.Request, p.Wire)
 	alreadyReported := next == m.Unanswered
-	m.Unanswered, m.Covered = next, coverage{Clock: m.Clock, Notes: len(m.Notes)}
+	m.Unanswered, m.Covered = next, coverage{Clock: m.Clock, Notes: len(m.Notes), Turn: m.turnOf(d.History)}
 	if alreadyReported {
 		return ""
 	}
-	return m.Answered.brokenBy(next, req)
+	return m.Answered.brokenBy(next, d.Request)
 }
 
 // appendChanges appends changes to history as one message. If the history has

@@ -9,18 +9,28 @@ import (
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
-// reconcile returns the changes that take the model from what it has been told
+// reconcile returns the changes for a request of this turn. If those cost the
+// cache, or if that is lost already, they also drop the stale preloaded tools.
+func (p *Planner) reconcile(told *Declarations, offer Offer, turn int, cacheLost bool) ([]wire.Change, error) {
+	changes, err := p.changesDue(told, offer)
+	if stale := p.Memory.stale(turn); stale != nil && (cacheLost || p.costsCache(changes)) {
+		p.Memory.Unbind(stale...)
+		return p.changesDue(told, offer)
+	}
+	return changes, err
+}
+
+// changesDue returns the changes that take the model from what it has been told
 // to what is due: the offer's fixed and pinned tools and the conversation's
 // bound ones, as far as they exist and are visible. To stay within the limits,
 // it unbinds the tools that were used least recently.
-func (p *Planner) reconcile(told *Declarations, offer Offer) ([]wire.Change, error) {
+func (p *Planner) changesDue(told *Declarations, offer Offer) ([]wire.Change, error) {
 	room := toolRoom(p.Wire)
 	due := FixedAndPinned(told, offer)
 	if due.Count() > room {
 		return nil, fmt.Errorf("binder: %d tools are pinned, but this wire takes only %d", due.Count(), room)
 	}
 
-	p.Memory.Bind("", offer.Bind...)
 	var bound []Binding
 	for _, b := range p.Memory.Bound {
 		if e := offer.Lookup(b.Tool); e != nil && !due.Has(e.Definition().Name) {

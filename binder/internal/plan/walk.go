@@ -16,8 +16,10 @@ type Walk struct {
 	History []wire.Message
 	Told    *Declarations
 
-	// latest is the offer for the latest request, and answered is how much of History the latest reply followed.
-	latest   Offer
+	// latest and turn are the offer and the turn of the latest request.
+	latest Offer
+	turn   int
+	// answered is how much of History the latest reply followed.
 	answered int
 	// fresh lists the tools that have been bound since the latest reply.
 	fresh []string
@@ -35,10 +37,12 @@ func NewWalk(planner Planner, messages int) *Walk {
 func (w *Walk) Reconcile(offer Offer) ([]wire.Change, error) {
 	m := w.planner.Memory
 	w.fresh = append(w.fresh, offer.Bind...)
+	w.turn = m.turnOf(w.History)
+	m.preload(w.turn, offer.Bind)
 	changes, quick := w.onlyAdditions(offer)
 	if !quick {
 		var err error
-		if changes, err = w.planner.reconcile(w.Told, offer); err != nil {
+		if changes, err = w.planner.reconcile(w.Told, offer, w.turn, false); err != nil {
 			return nil, err
 		}
 	}
@@ -62,7 +66,6 @@ func (w *Walk) onlyAdditions(offer Offer) (changes []wire.Change, ok bool) {
 		return nil, false
 	}
 	p := &w.planner
-	p.Memory.Bind("", offer.Bind...)
 	// New bindings go at the end, so any other change moves the one that was last.
 	bound := p.Memory.Bound
 	if len(bound) < w.numBound || w.numBound > 0 && bound[w.numBound-1].Tool != w.lastBound {
@@ -72,6 +75,9 @@ func (w *Walk) onlyAdditions(offer Offer) (changes []wire.Change, ok bool) {
 		if tool := offer.Lookup(b.Tool); tool != nil && !w.Told.Has(tool.Definition().Name) {
 			changes = append(changes, Addition(tool, b.Cause))
 		}
+	}
+	if p.costsCache(changes) && p.Memory.stale(w.turn) != nil {
+		return nil, false
 	}
 	fitsApp := p.MaxBound == 0 || len(bound) <= p.MaxBound
 	return changes, fitsApp && w.Told.Count()+len(changes) <= toolRoom(p.Wire)
@@ -88,7 +94,7 @@ func sameTools(before, next Offer) bool {
 // RecordAnswer is [Memory.RecordAnswer] without a pass over all the tools.
 func (w *Walk) RecordAnswer() {
 	m := w.planner.Memory
-	m.Began = true
+	m.Began, m.Turns = true, w.turn
 	for _, id := range w.fresh {
 		if b := m.find(id); b != nil {
 			b.settle()

@@ -20,15 +20,16 @@ import (
 // that was too little. What the model needs least goes first.
 func (r *Recoverer) makeRoom(ctx context.Context, d plan.Draft) (bool, error) {
 	c := newCrowding(d.History, &r.Log.Omitted)
-	unread := transcript.LastReply(c.sent) + 1
-	idle := r.idleTools(d)
+	newest := transcript.LastReply(c.sent) + 1
+	idle, finished := r.idleTools(d), r.Log.Omitted.finishedCalls(d.History)
 
 	type step func() (bool, error)
 	var (
-		oldResults  step = func() (bool, error) { return r.setAsideLarge(ctx, c, 0, unread) }
+		oldResults  step = func() (bool, error) { return r.setAsideLarge(ctx, c, 0, newest) }
 		oldMessages step = func() (bool, error) { return r.setAsideOldest(ctx, c, c.cut()) }
 		oldTools    step = func() (bool, error) { return r.setAsideTools(idle), nil }
-		newResults  step = func() (bool, error) { return r.setAsideLarge(ctx, c, unread, len(c.sent)) }
+		oldCalls    step = func() (bool, error) { return r.Log.Omitted.unlistOldest(finished), nil }
+		newResults  step = func() (bool, error) { return r.setAsideLarge(ctx, c, newest, len(c.sent)) }
 		allButNew   step = func() (bool, error) { return r.setAsideOldest(ctx, c, c.cutAtNewMessage()) }
 	)
 	old := []step{oldResults, oldMessages}
@@ -40,11 +41,13 @@ func (r *Recoverer) makeRoom(ctx context.Context, d plan.Draft) (bool, error) {
 	switch {
 	case definitionsSize(idle) > c.size:
 		steps = []step{oldTools} // The next attempt weighs what is left afresh.
-	case transcript.MessagesSize(c.sent[unread:]) > c.size/2:
+	case len(describeCalls(finished)) > c.size:
+		steps = []step{oldCalls}
+	case transcript.MessagesSize(c.sent[newest:]) > c.size/2:
 		// The newest messages are the trouble, and no older ones should go for them.
-		steps = slices.Concat([]step{newResults}, old, []step{oldTools, allButNew})
+		steps = slices.Concat([]step{newResults}, old, []step{oldTools, oldCalls, allButNew})
 	default:
-		steps = slices.Concat(old, []step{oldTools, newResults, allButNew})
+		steps = slices.Concat(old, []step{oldTools, oldCalls, newResults, allButNew})
 	}
 	for _, try := range steps {
 		if changed, err := try(); changed || err != nil {
@@ -95,16 +98,21 @@ func definitionsSize(additions []wire.Change) int {
 type crowding struct {
 	// whole and sent are the same messages, as the history has them and as requests do.
 	whole, sent []wire.Message
+	// images are those that each of them is sent with.
+	images [][]image
 	// size is that of sent, and target is how many bytes to free.
 	size, target int
 }
 
 func newCrowding(history []wire.Message, o *omissions) crowding {
 	whole := transcript.WithoutChanges(history)
-	whole = whole[min(o.Messages, len(whole)):]
-	sent := o.replaceContent(whole)
+	images := make([][]image, len(whole))
+	for _, im := range o.sentImages(whole) {
+		images[im.message] = append(images[im.message], im)
+	}
+	sent := o.replaceContent(whole)[o.Messages:]
 	size := transcript.MessagesSize(sent)
-	return crowding{whole: whole, sent: sent, size: size, target: max(size/3, 1)}
+	return crowding{whole: whole[o.Messages:], sent: sent, images: images[o.Messages:], size: size, target: max(size/3, 1)}
 }
 
 // setAsideLarge sets aside the large results, and the user's images, of the messages between two indexes, oldest first.
@@ -113,7 +121,7 @@ func (r *Recoverer) setAsideLarge(ctx context.Context, c crowding, from, to int)
 	already := o.resultsByKey()
 	freed := 0
 	for i := from; i < to && freed < c.target; i++ {
-		if m := c.sent[i]; m.Role == wire.RoleUser && o.addImages(m.Parts, messageKey(c.whole[i])) {
+		if m := c.sent[i]; m.Role == wire.RoleUser && o.leaveOutImages(c.images[i], false) {
 			freed, changed = freed+transcript.PartsSize(m.Parts)-len(m.Text()), true
 		}
 		for j, result := range c.sent[i].Results {

@@ -18,13 +18,16 @@ type omissions struct {
 	// Model is a digest of the API and the model. Another model is sent everything again.
 	Model string        `json:"model,omitempty"`
 	Tools []omittedTool `json:"tools,omitempty"`
-	// Retried are the tools that have been let back, until a request with them is answered.
-	Retried []omittedTool   `json:"retried,omitempty"`
-	Results []omittedResult `json:"results,omitempty"`
-	Images  []omittedImage  `json:"images,omitempty"`
+	// Retried are the tools, and RetriedImages the images, that have been let back, until a request with them is answered.
+	Retried       []omittedTool   `json:"retried,omitempty"`
+	RetriedImages []imageKey      `json:"retried_images,omitempty"`
+	Results       []omittedResult `json:"results,omitempty"`
+	Images        []omittedImage  `json:"images,omitempty"`
 	// Messages counts the oldest messages, tool changes aside, and Summary is the app's summary of them.
 	Messages int    `json:"messages,omitempty"`
 	Summary  string `json:"summary,omitempty"`
+	// Unlisted counts the oldest of those messages whose calls are not even listed.
+	Unlisted int `json:"unlisted,omitempty"`
 }
 
 func modelDigest(w wire.Wire) string { return digest.Of(w.API, w.Model) }
@@ -65,12 +68,12 @@ func (o *omissions) forgetOthers(messages []wire.Message) {
 }
 
 // Omit implements [plan.Omitter].
-func (r *Recoverer) Omit(history []wire.Message) []wire.Message {
+func (r *Recoverer) Omit(whole []wire.Message) []wire.Message {
 	o := &r.Log.Omitted
 	if o.Model == "" {
-		return history
+		return whole
 	}
-	history = o.replaceContent(history)
+	history := o.replaceContent(whole)
 	if len(o.Tools) > 0 {
 		var told plan.Declarations
 		for i, m := range history {
@@ -78,34 +81,28 @@ func (r *Recoverer) Omit(history []wire.Message) []wire.Message {
 		}
 	}
 	if o.Messages > 0 {
-		history = o.skipOldest(history)
+		history = o.skipOldest(history, textCallsMade(o.listedCalls(whole)))
 	}
 	return history
 }
 
 // replaceContent returns a copy of messages with notes in the place of the omitted results and images.
 func (o *omissions) replaceContent(messages []wire.Message) []wire.Message {
+	messages = o.replaceResults(messages)
+	o.replaceImages(messages)
+	return messages
+}
+
+// replaceResults returns a copy of messages with notes in the place of the omitted results.
+func (o *omissions) replaceResults(messages []wire.Message) []wire.Message {
 	results := o.resultsByKey()
-	isRefused := func(p catalog.Part) bool { return o.hasImage(p, "") }
-	resultIsAffected := func(r wire.Result) bool {
-		_, omitted := results[keyOfResult(r)]
-		return omitted || slices.ContainsFunc(r.Parts, isRefused)
-	}
 	messages = slices.Clone(messages)
 	for i := range messages {
 		m := &messages[i]
-		isLeftOut := func(p catalog.Part) bool { return p.IsImage() && o.hasImage(p, messageKey(*m)) }
-		if !slices.ContainsFunc(m.Parts, isLeftOut) && !slices.ContainsFunc(m.Results, resultIsAffected) {
-			continue
-		}
-		m.Native = wire.Native{}
-		m.Parts = transcript.ReplaceParts(m.Parts, isLeftOut, textImageSetAside)
-		m.Results = slices.Clone(m.Results)
 		for j, r := range m.Results {
 			if omitted, ok := results[keyOfResult(r)]; ok {
+				m.Native, m.Results = wire.Native{}, slices.Clone(m.Results)
 				m.Results[j].Parts = []catalog.Part{catalog.Text(textResultSetAside(omitted))}
-			} else {
-				m.Results[j].Parts = transcript.ReplaceParts(r.Parts, isRefused, textImageSetAside)
 			}
 		}
 	}
@@ -114,7 +111,7 @@ func (o *omissions) replaceContent(messages []wire.Message) []wire.Message {
 
 // skipOldest returns history with a note in the place of its oldest messages.
 // The tools that were declared among them move to the opening.
-func (o *omissions) skipOldest(history []wire.Message) []wire.Message {
+func (o *omissions) skipOldest(history []wire.Message, callsMade string) []wire.Message {
 	var from, skipped int
 	var question []wire.Message
 	for ; from < len(history) && (skipped < o.Messages || history[from].Role == wire.RoleChange); from++ {
@@ -131,6 +128,6 @@ func (o *omissions) skipOldest(history []wire.Message) []wire.Message {
 	}
 	told := plan.DeclaredIn(history[:from])
 	opening := wire.Message{Role: wire.RoleChange, Changes: slices.Collect(told.All())}
-	lead := transcript.UserText(strings.TrimSpace(transcript.TextSkipped(o.Summary) + "\n" + told.Notice()))
+	lead := transcript.UserText(strings.TrimSpace(transcript.TextSkipped(o.Summary)+"\n"+told.Notice()) + callsMade)
 	return slices.Concat([]wire.Message{opening, lead}, question, history[from:])
 }

@@ -57,7 +57,7 @@ func (l *Log) UseModel(w wire.Wire) {
 
 // RecordCompaction records that the history now holds only the messages kept.
 func (l *Log) RecordCompaction(kept []wire.Message) {
-	l.Omitted.Messages, l.Omitted.Summary = 0, ""
+	l.Omitted.Messages, l.Omitted.Summary, l.Omitted.Unlisted = 0, "", 0
 	l.Omitted.forgetOthers(kept)
 }
 
@@ -97,7 +97,9 @@ type Recoverer struct {
 // GiveChances must come before a request is drafted. It lets back what has been
 // left out and is now asked for again, since a refusal may have been a passing fault.
 func (r *Recoverer) GiveChances(history []wire.Message, offer plan.Offer) {
-	if len(history) > 0 && history[len(history)-1].Role == wire.RoleUser {
+	userWrote := len(history) > 0 && history[len(history)-1].Role == wire.RoleUser
+	r.retryImages(history, userWrote)
+	if userWrote {
 		r.Log.retryPinned(offer.Pinned)
 	}
 	r.Log.RetryBound(offer.Bind)
@@ -111,7 +113,8 @@ func (r *Recoverer) LeaveOutMore(ctx context.Context, d plan.Draft, refusal erro
 		return refusal
 	}
 	l := r.Log
-	if l.Unconfirmed == nil {
+	firstRefusal := l.Unconfirmed == nil
+	if firstRefusal {
 		l.Unconfirmed = &attempt{Before: l.Omitted, WasEdited: r.Cache.Answered.Edited, refusal: refusal}
 	}
 	l.Omitted.Model = modelDigest(r.Wire)
@@ -128,9 +131,9 @@ func (r *Recoverer) LeaveOutMore(ctx context.Context, d plan.Draft, refusal erro
 	case wire.CauseImageCount:
 		changed = r.leaveOutOldestImages(d.History)
 	case wire.CauseImage:
-		changed = r.leaveOutNewImages(d.History) || r.leaveOutOldImages(d.History)
+		changed = r.leaveOutRefusedImages(d.History)
 	default:
-		changed = r.leaveOutTools(d, refusal) || r.leaveOutNewImages(d.History)
+		changed = r.leaveOutTools(d, refusal) || r.suspectImages(d.History, firstRefusal)
 	}
 	if changed {
 		return nil
@@ -168,5 +171,5 @@ func (r *Recoverer) Confirm() (report Report, leftOut bool) {
 			report.Results = append(report.Results, result.CallID)
 		}
 	}
-	return report, true
+	return report, len(report.Tools)+len(report.Results)+report.Images+report.Messages > 0 || now.Unlisted > a.Before.Unlisted
 }

@@ -6,6 +6,7 @@ package recovery
 import (
 	"fmt"
 
+	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -33,4 +34,31 @@ func textSomeOf(tools []string) string {
 		text += fmt.Sprintf(" and %d more", len(tools)-most)
 	}
 	return text
+}
+
+// textCallsMade lists the calls of the messages that are left out, after counting those that it does not list.
+func textCallsMade(listed []pastCall, unlisted int) string {
+	var text string
+	if unlisted > 0 {
+		text = fmt.Sprintf("\n%d calls of earlier tasks are no longer listed. Check before you repeat earlier work.", unlisted)
+	}
+	if len(listed) > 0 {
+		text += "\nYou have already made these calls, shown with long texts shortened. Do not repeat what they did.\n" + describeCalls(listed)
+	}
+	return text
+}
+
+func textPastCall(name, arguments string, result wire.Result) string {
+	gave := " gave "
+	if result.IsError {
+		gave = " gave the error "
+	}
+	return name + " " + arguments + gave + plain.JSON(plain.Short(result.Text(), resultBytes))
+}
+
+func textTimes(n int) string {
+	if n == 1 {
+		return ""
+	}
+	return fmt.Sprintf(" (%d times)", n)
 }

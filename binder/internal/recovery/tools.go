@@ -233,6 +233,7 @@ func (l *Log) retryTools(picks func(omittedTool) bool) {
 
 // ForgetRetried follows a reply. It forgets the refusals of what was let back and has now been taken.
 func (l *Log) ForgetRetried(bindings *plan.Bindings) {
+	l.Omitted.RetriedImages = nil
 	l.Omitted.Retried = slices.DeleteFunc(slices.Clone(l.Omitted.Retried), func(t omittedTool) bool {
 		return !bindings.IsFresh(t.ID) // One that was bound after the request has yet to be sent.
 	})

@@ -17,9 +17,11 @@ import (
 // strings, so that a store which reorders keys cannot change a request's bytes.
 //
 // Version 1 lacks what recovery leaves out, notes, the runner of a started call
-// and update records. It loads as version 2 with none of those.
+// and update records. Version 2 lacks the turns at which tools were preloaded, the
+// places and chances of omitted images, and the count of unlisted calls. Each
+// loads with none of what it lacks.
 const (
-	formatVersion      = 2
+	formatVersion      = 3
 	formatConversation = "toolcrib.conversation"
 	formatState        = "toolcrib.state"
 	// updateSuffix ends the format of a Record that is not whole.
@@ -50,15 +52,18 @@ type storedState struct {
 type storedRefusal string
 
 const (
-	refusedContext storedRefusal = "context"
-	refusedImage   storedRefusal = "image"
-	refusedOther   storedRefusal = "other"
+	refusedContext    storedRefusal = "context"
+	refusedImage      storedRefusal = "image"
+	refusedImageCount storedRefusal = "image count"
+	refusedOther      storedRefusal = "other"
 )
 
 func storeRefusal(err error) storedRefusal {
-	switch {
-	case err == nil:
+	switch failed, _ := errors.AsType[*wire.ModelError](err); {
+	case failed == nil:
 		return ""
+	case failed.Cause == wire.CauseImageCount:
+		return refusedImageCount
 	case errors.Is(err, wire.ErrContextFull):
 		return refusedContext
 	case errors.Is(err, wire.ErrImageRefused):
@@ -76,6 +81,8 @@ func (s storedRefusal) load() error {
 		failed.Err = wire.ErrContextFull
 	case refusedImage:
 		failed.Err = wire.ErrImageRefused
+	case refusedImageCount:
+		failed.Cause, failed.Err = wire.CauseImageCount, wire.ErrImageRefused
 	}
 	return failed
 }
@@ -114,6 +121,10 @@ func (c *Common) migrate(version int) {
 	// Version 1 sent every search again. To leave them out now would cost the cache.
 	if version == 1 && len(c.Fixed) > 0 {
 		c.KeepsSearches = true
+	}
+	// Version 2 did not list the calls of the messages that it skipped, so the next request differs.
+	if version == 2 && c.Omitted.Messages > 0 {
+		c.MarkEdited()
 	}
 }
 

@@ -53,7 +53,7 @@ func Fixture(t testing.TB, name string) []byte {
 // Migrated returns a fixture as it is saved again: with the new version, and without the named fields.
 func Migrated(t *testing.T, fixture []byte, dropped ...string) []byte {
 	t.Helper()
-	data, err := sjson.SetBytes(fixture, "version", 2)
+	data, err := sjson.SetBytes(fixture, "version", 3)
 	testkit.Equal(t, err, nil)
 	for _, path := range dropped {
 		data, err = sjson.DeleteBytes(data, path)
