@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 
 	"github.com/toolcrib/toolcrib/binder"
@@ -10,7 +11,8 @@ import (
 
 // recordFlags are the flags of a command whose model searches for tools.
 type recordFlags struct {
-	Record string `placeholder:"FILE" help:"Add each search that leads to a call to this cases file, for tune and eval. Only you can read the file."`
+	Record      string `placeholder:"FILE" help:"Add each search that leads to a call to this cases file, for tune and eval. Only you can read the file."`
+	RecordTasks bool   `help:"With --record, save whole conversations in place of searches, with all that the user and the model wrote."`
 }
 
 type eventHandler = func(context.Context, binder.Event)
@@ -18,10 +20,16 @@ type eventHandler = func(context.Context, binder.Event)
 // recording returns a handler that records events, if --record is given, and passes them on to next.
 // A nil next stands for a door's default, which logs the errors. Call stop after the last event.
 func (f *recordFlags) recording(con *console, next eventHandler) (_ eventHandler, stop func(), _ error) {
-	if f.Record == "" {
+	open := record.Open
+	switch {
+	case f.RecordTasks && f.Record == "":
+		return nil, nil, errors.New("--record-tasks needs a file; add --record FILE")
+	case f.RecordTasks:
+		open = record.OpenTasks
+	case f.Record == "":
 		return next, func() {}, nil
 	}
-	recorder, err := record.Open(f.Record)
+	recorder, err := open(f.Record)
 	if err != nil {
 		return nil, nil, err
 	}

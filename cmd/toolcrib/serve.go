@@ -71,6 +71,9 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	if c.RecordTasks {
+		return errors.New("an MCP server sees no conversation, so --record-tasks works only with chat and proxy")
+	}
 	onEvent, stopRecording, err := c.recording(con, nil)
 	if err != nil {
 		return err

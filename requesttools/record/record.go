@@ -8,6 +8,7 @@ package record
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"log/slog"
@@ -17,6 +18,7 @@ import (
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/requesttools"
+	"github.com/toolcrib/toolcrib/requesttools/internal/discovery"
 	"github.com/toolcrib/toolcrib/selector/tune"
 )
 
@@ -32,6 +34,7 @@ type Recorder struct {
 	size   int
 	seed   maphash.Seed
 	has    map[uint64]bool // the hashes of the file's lines
+	tasks  *taskLog        // nil if searches are recorded
 	err    error           // why recording has stopped
 }
 
@@ -53,39 +56,61 @@ func Open(path string) (*Recorder, error) {
 	return r, nil
 }
 
-// OnEvent writes a case for a [requesttools.UseEvent], and ignores all other events.
+// OnEvent writes a case for a [requesttools.UseEvent], or saves the conversation if the recorder is for tasks.
 //
 // A failure to write never fails the agent. It ends the recording, is logged once through slog's default logger,
 // and is returned by [Recorder.Close]. So does a file that has reached 32 MiB.
 func (r *Recorder) OnEvent(ctx context.Context, event binder.Event) {
-	use, ok := event.(requesttools.UseEvent)
-	if !ok {
-		return
+	switch event := event.(type) {
+	case requesttools.UseEvent:
+		if r.tasks == nil {
+			r.addSearch(ctx, event)
+		}
+	case discovery.TaskEvent:
+		if r.tasks != nil {
+			r.addTask(ctx, event)
+		}
 	}
+}
+
+func (r *Recorder) addSearch(ctx context.Context, use requesttools.UseEvent) {
 	line := plain.JSON(tune.Case{Query: use.Operation, Tools: use.ToolIDs, Tags: use.Tags}) + "\n"
 	hash := maphash.String(r.seed, line)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.closed || r.err != nil || r.has[hash] {
+	if r.closed || r.err != nil || r.has[hash] || r.stopIf(ctx, r.makeRoom(line)) {
 		return
 	}
 	r.has[hash] = true
-	if r.size += len(line); r.size > maxBytes {
-		r.err = fmt.Errorf("%s has reached the limit of %d MiB", r.path, maxBytes>>20)
-	} else {
-		r.err = appendLines(r.path, line)
-	}
-	if r.err != nil {
-		slog.WarnContext(ctx, "toolcrib: cases are no longer being recorded", "error", r.err)
-	}
+	r.stopIf(ctx, appendLines(r.path, line))
 }
 
-// Close ends the recording, and reports why it had stopped early if it had. Each case is written as it comes,
+// makeRoom counts a line towards the file's limit.
+func (r *Recorder) makeRoom(line string) error {
+	if r.size += len(line); r.size > maxBytes {
+		return fmt.Errorf("%s has reached the limit of %d MiB", r.path, maxBytes>>20)
+	}
+	return nil
+}
+
+// stopIf ends the recording if there is an error, and reports whether there is.
+func (r *Recorder) stopIf(ctx context.Context, err error) bool {
+	if err != nil {
+		r.err = err
+		slog.WarnContext(ctx, "toolcrib: cases are no longer being recorded", "error", err)
+	}
+	return err != nil
+}
+
+// Close ends the recording, and reports why it had stopped early if it had. Each search is written as it comes,
 // so none is lost if the program ends without a call to Close.
 func (r *Recorder) Close() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.closed = true
+	if r.tasks != nil {
+		r.err = errors.Join(r.err, r.tasks.save(r.path))
+	}
 	if r.err != nil {
 		return fmt.Errorf("record: %w", r.err)
 	}

@@ -30,6 +30,9 @@ func (f *Finder) Offer(ctx context.Context, step binder.Step, door Door) (binder
 		return binder.Offer{}, err
 	}
 	s.door = door
+	if s.followsACall() {
+		binder.Emit(ctx, TaskEvent{s})
+	}
 	offer := s.offer
 	if f.opts.Automatic && !step.Fixed(ToolID) {
 		if ids, ok := s.Direct(); ok {
