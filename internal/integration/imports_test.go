@@ -6,47 +6,59 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 const module = "github.com/toolcrib/toolcrib/"
 
+// heavy names the modules that only the packages which are about them may bring in.
 var heavy = []string{"go-openai", "anthropic-sdk-go", "modelcontextprotocol", "blevesearch/bleve", "tiktoken", "alecthomas/kong",
 	"google.golang.org/genai", "kin-openapi", "opentelemetry", "golang.org/x/tools"}
 
+// goList returns the lines that "go list" prints.
+func goList(t *testing.T, args ...string) []string {
+	t.Helper()
+	out, err := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...).Output()
+	if err != nil || len(out) == 0 {
+		t.Fatalf("go list %q: %v", args, err)
+	}
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' })
+}
+
 func TestImportsRunOneWayAndTheCoreLinksNothingHeavy(t *testing.T) {
 	for pkg, banned := range map[string][]string{
-		"catalog":                {module + "selector", module + "binder", module + "requesttools"},
-		"selector":               {module + "binder", module + "requesttools"},
-		"selector/tune":          {module + "binder", module + "requesttools"},
-		"binder":                 {module + "selector", module + "requesttools"},
-		"requesttools":           {module + "selector/internal/encoder", module + "internal/protocol"},
+		"catalog":                {"selector", "binder", "requesttools"},
+		"catalog/openapi":        {"selector", "binder", "requesttools"},
+		"selector":               {"binder", "requesttools"},
+		"selector/tune":          {"binder", "requesttools"},
+		"selector/localrank":     {"binder"},
+		"binder":                 {"selector", "requesttools"},
+		"internal/protocol/...":  {"binder", "selector"},
+		"requesttools":           {"selector/internal/encoder", "internal/protocol"},
 		"requesttools/transport": nil,
-		"selector/localrank":     {module + "binder"},
 	} {
-		deps, err := exec.CommandContext(t.Context(), "go", "list", "-deps", module+pkg).Output()
-		if err != nil || !strings.Contains(string(deps), module+pkg) {
-			t.Fatalf("listing %s: %v", pkg, err)
-		}
-		for _, name := range append(banned, heavy...) {
-			if strings.Contains(string(deps), name) {
-				t.Errorf("%s links %s", pkg, name)
+		for _, dep := range goList(t, "-deps", module+pkg) {
+			if slices.Contains(banned, strings.TrimPrefix(dep, module)) || isHeavy(dep) {
+				t.Errorf("%s links %s", pkg, dep)
 			}
 		}
 	}
 }
 
-// A user's go mod tidy downloads what the tests of each imported package import.
-func TestTheCoresTestsImportNothingHeavy(t *testing.T) {
-	list := func(args ...string) []string {
-		out, err := exec.CommandContext(t.Context(), "go", append([]string{"list", "-deps"}, args...)...).Output()
-		testkit.Check(t, err)
-		return strings.Fields(string(out))
+func isHeavy(path string) bool {
+	return slices.ContainsFunc(heavy, func(name string) bool { return strings.Contains(path, name) })
+}
+
+// In a user's module, "go mod tidy" also downloads whatever the tests of each imported package import.
+func TestAUserOfTheCoreDownloadsLittle(t *testing.T) {
+	const maxModules = 30
+	imported := goList(t, "-deps", module+"requesttools", module+"binder/bindertest", module+"binder/filestore", module+"selector/tune")
+	ours := slices.DeleteFunc(imported, func(pkg string) bool { return !strings.HasPrefix(pkg, module) })
+	modules := goList(t, append([]string{"-test", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}"}, ours...)...)
+	slices.Sort(modules)
+	if modules = slices.Compact(modules); len(modules) > maxModules || slices.ContainsFunc(modules, isHeavy) {
+		t.Errorf("the core and its tests bring in %d modules; move the tests that need more to this package:\n%s",
+			len(modules), strings.Join(modules, "\n"))
 	}
-	core := list(module+"catalog", module+"selector", module+"binder", module+"requesttools")
-	core = slices.DeleteFunc(core, func(pkg string) bool { return !strings.HasPrefix(pkg, module) })
-	testkit.Lacks(t, list(append([]string{"-test"}, core...)...), heavy...)
 }
 
 var internalImport = regexp.MustCompile(`"` + module + `(.*/)?internal/`)
