@@ -32,11 +32,13 @@ import (
 const lockRetry = 5 * time.Millisecond
 
 // A File is a [binder.Store] for one conversation or state. It is safe for
-// concurrent use, and holds nothing open.
+// concurrent use, and holds nothing open unless it is reserved.
 type File struct {
 	path string
 
 	mu sync.Mutex
+	// reserved is the lock, for as long as the file is reserved.
+	reserved *flock.Flock
 	// written is the file as this File left it, and revision is that of its last
 	// record. While the file is still the same, an append need not read it.
 	written  fs.FileInfo
@@ -57,17 +59,14 @@ func (f *File) Records(context.Context) ([][]byte, error) {
 func (f *File) Append(ctx context.Context, record binder.Record) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	// To replace a link would leave its target behind, and two names would have two locks.
-	path := f.path
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	path := f.target()
+	if f.reserved == nil {
+		lock, err := f.lock(ctx, path)
+		if err != nil {
+			return err
+		}
+		defer lock.Close()
 	}
-	// The file itself cannot carry the lock, because a whole record replaces it.
-	lock := flock.New(path + ".lock")
-	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
-		return fmt.Errorf("locking %s: %w", f.path, err)
-	}
-	defer lock.Close()
 
 	current := contents{revision: f.revision, appendable: true}
 	if !f.isAsWritten(path) {
@@ -98,6 +97,43 @@ func (f *File) Append(ctx context.Context, record binder.Record) error {
 		f.written, f.revision = info, record.Revision
 	}
 	return nil
+}
+
+// Reserve makes every other writer of the file wait until release is called, as
+// a program needs that talks to one person for a long time. It waits its own turn until ctx ends.
+func (f *File) Reserve(ctx context.Context) (release func(), _ error) {
+	lock, err := f.lock(ctx, f.target())
+	if err != nil {
+		return nil, err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.reserved = lock
+	return func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if f.reserved == lock {
+			f.reserved = nil
+		}
+		_ = lock.Close() // The system releases it in the end, whatever happens here.
+	}, nil
+}
+
+// target follows links. To replace a link would leave its target behind, and two names would have two locks.
+func (f *File) target() string {
+	if target, err := filepath.EvalSymlinks(f.path); err == nil {
+		return target
+	}
+	return f.path
+}
+
+// lock locks a file beside target. The file itself cannot carry the lock, because a whole record replaces it.
+func (f *File) lock(ctx context.Context, target string) (*flock.Flock, error) {
+	lock := flock.New(target + ".lock")
+	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+		return nil, fmt.Errorf("locking %s: %w", f.path, err)
+	}
+	return lock, nil
 }
 
 func (f *File) isAsWritten(path string) bool {

@@ -2,6 +2,7 @@ package filestore_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
@@ -192,4 +194,20 @@ func FuzzFile(f *testing.F) {
 			t.Error("the new turn was not saved")
 		}
 	})
+}
+
+func TestAReservedFileKeepsOtherWritersOut(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "talk.json")
+	mine, theirs := filestore.New(path), filestore.New(path)
+	record := func(revision int64) binder.Record {
+		return binder.Record{Revision: revision, Whole: true, JSON: fmt.Appendf(nil, `{"revision":%d}`, revision)}
+	}
+	release := testkit.Must(mine.Reserve(t.Context()))
+	testkit.Check(t, mine.Append(t.Context(), record(1)))
+	impatient, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	testkit.Equal(t, theirs.Append(impatient, record(2)), context.DeadlineExceeded)
+	release()
+	testkit.Check(t, theirs.Append(t.Context(), record(2)))
+	testkit.Equal(t, mine.Append(t.Context(), record(2)), binder.ErrConflict)
 }

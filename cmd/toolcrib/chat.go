@@ -6,11 +6,12 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
-	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/chat"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
 
@@ -62,22 +63,22 @@ func (c *chatCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	s := &session{con: con, keyboard: newKeyboard(con), piped: newLines(os.Stdin), allow: c.Allow}
-	if s.keyboard != nil {
-		defer s.keyboard.Close()
+	s := chat.New(chatConsole{con})
+	defer s.Close()
+	s.Allowed = func(tool *catalog.Entry) bool {
+		return slices.ContainsFunc(c.Allow, func(pattern string) bool { return allows(pattern, tool) })
 	}
-	saved, err := openTranscript(c.Resume, c.Save, &s.conv)
+	s.FlagToAllow = func(id string) string { return "--allow " + shellWord(id) }
+	release, err := s.UseFiles(ctx, c.Resume, c.Save)
 	if err != nil {
 		return err
 	}
-	if saved != nil {
-		defer saved.lock.Close()
-	}
+	defer release()
 	prompt, err := c.prompt()
 	if err != nil {
 		return err
 	}
-	onEvent, stopRecording, err := c.recording(con, s.show)
+	onEvent, stopRecording, err := c.recording(con, s.Show)
 	if err != nil {
 		return err
 	}
@@ -127,22 +128,27 @@ func (c *chatCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 
-	s.loop = binder.Loop{Model: model, Tools: tools, System: c.System, Approve: s.approve, OnEvent: onEvent, OnText: s.stream}
-	if saved != nil {
-		s.loop.Checkpoint = saved.checkpoint
-	}
+	s.Loop.Model, s.Loop.Tools, s.Loop.System, s.Loop.OnEvent = model, tools, c.System, onEvent
 	con.notef("[%d tools behind request_tools; %s on %s, %s mode]", cat.Len(), wire.Model, wire.API, wire.Mode)
 	if prompt != "" {
-		_, err := s.turn(ctx, prompt)
+		_, err := s.Turn(ctx, prompt)
 		return err
 	}
-	return s.converse(ctx)
+	return s.Converse(ctx)
 }
+
+// A chatConsole is the console as a chat session sees it.
+type chatConsole struct{ con *console }
+
+func (c chatConsole) Answer(text string) error         { return c.con.write(&c.con.out, text) }
+func (c chatConsole) EndLine()                         { c.con.endLine() }
+func (c chatConsole) OutputError() error               { return c.con.outputError() }
+func (c chatConsole) Notef(format string, args ...any) { c.con.notef(format, args...) }
 
 // prompt returns the one message to send, or "" for a conversation.
 func (c *chatCommand) prompt() (prompt string, err error) {
 	if prompt = strings.Join(c.Prompt, " "); prompt == "-" {
-		if prompt, err = readMessage(os.Stdin); err != nil {
+		if prompt, err = chat.ReadMessage(os.Stdin); err != nil {
 			return "", err
 		}
 	}
@@ -168,3 +174,6 @@ func warnAllow(con *console, patterns []string, cat *catalog.Catalog) {
 func allows(pattern string, tool *catalog.Entry) bool {
 	return pattern == "*" || pattern == tool.Source()+"/*" || pattern == tool.ID()
 }
+
+// shellWord quotes a name that a server chose, so that pasting it into a shell runs nothing.
+func shellWord(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

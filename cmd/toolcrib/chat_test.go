@@ -10,7 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/binder/filestore"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/testkit"
 )
@@ -152,6 +154,27 @@ func TestChatSavesPrivatelyAndResumes(t *testing.T) {
 	}
 }
 
+func TestChatResumesWhatAnAppOrAnEarlierReleaseSaved(t *testing.T) {
+	sh, server := newShell(t), provider(t, recount)
+	store := filestore.New(filepath.Join(sh.dir, "app.json"))
+	var conv binder.Conversation
+	for _, text := range []string{"one", "two"} {
+		testkit.Must(binder.Loop{Model: bindertest.NewModel(recount), Store: store}.Run(t.Context(), &conv, text))
+	}
+	out, _ := sh.run(0, chatLine(server, "chat")+" --resume app.json three")
+	testkit.Equal(t, out, "one+two+three\n")
+	testkit.Check(t, conv.Load(t.Context(), store))
+	testkit.Equal(t, conv.Messages()[len(conv.Messages())-1].Text(), "one+two+three")
+
+	// The second release's chat wrote this file. Never regenerate it.
+	sh.write("old.json", string(testkit.Must(os.ReadFile("testdata/chat.v2.json"))))
+	sh.run(0, chatLine(server, "chat")+" --resume old.json two")
+	out, _ = sh.run(0, chatLine(server, "chat")+" --resume old.json three")
+	testkit.Contains(t, out, "one+two+", "+three\n") // Between them is a notice of its new tools.
+	_, log := sh.run(1, chatLine(server, "chat")+" --resume missing.json hi")
+	testkit.Contains(t, log, "missing.json")
+}
+
 func TestChatStopsRatherThanOverwriteAnotherProgramsSave(t *testing.T) {
 	sh := newShell(t)
 	server := provider(t, func(p bindertest.Prompt) bindertest.Reply {
@@ -159,7 +182,7 @@ func TestChatStopsRatherThanOverwriteAnotherProgramsSave(t *testing.T) {
 		return useTool("write", `{"text":"hello"}`)(p)
 	})
 	_, log := sh.run(1, chatLine(server, "chat")+" --allow * --save talk.json write")
-	if testkit.Contains(t, log, "another program has changed it"); sh.read("talk.json") != "theirs" || sh.read("memo") != "" {
+	if testkit.Contains(t, log, "cannot save the conversation", "talk.json"); sh.read("talk.json") != "theirs" || sh.read("memo") != "" {
 		t.Error("the file was overwritten, or a tool ran unrecorded")
 	}
 }

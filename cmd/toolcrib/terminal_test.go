@@ -183,7 +183,7 @@ func TestTwoChatsCannotSaveToOneFile(t *testing.T) {
 	term := sh.terminal(chat + " --resume talk.json")
 	term.answer("> ", "")
 	_, log := sh.run(1, chat+" --resume link.json lost")
-	testkit.Contains(t, log, "talk.json is in use by another toolcrib command")
+	testkit.Contains(t, log, "link.json is in use by another toolcrib command")
 	term.answer("", "two\n")
 	term.answer("one+two", "")
 	term.answer("> ", ctrlD)

@@ -1,4 +1,4 @@
-package main
+package chat
 
 import (
 	"bufio"
@@ -7,21 +7,25 @@ import (
 	"io"
 	"os"
 
+	"golang.org/x/term"
+
 	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/keyboard"
 	"github.com/toolcrib/toolcrib/internal/textfile"
 )
 
 const maxLineBytes = 16 << 20
 
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
 // newKeyboard returns the keyboard, or nil if standard input is not a terminal.
-func newKeyboard(con *console) *keyboard.Keyboard {
+func newKeyboard() *keyboard.Keyboard {
 	switch {
 	case !isTerminal(os.Stdin):
 		return nil
-	case con.log.terminal:
-		return keyboard.New(os.Stdin, con.log.file)
-	case con.out.terminal:
-		return keyboard.New(os.Stdin, con.out.file)
+	case isTerminal(os.Stderr):
+		return keyboard.New(os.Stdin, os.Stderr)
+	case isTerminal(os.Stdout):
+		return keyboard.New(os.Stdin, os.Stdout)
 	}
 	return keyboard.New(os.Stdin, os.Stdin)
 }
@@ -59,8 +63,8 @@ func (l *lines) next(ctx context.Context) (string, error) {
 	}
 }
 
-// readMessage returns all of r as one message.
-func readMessage(r io.Reader) (string, error) {
+// ReadMessage returns all of r as one message.
+func ReadMessage(r io.Reader) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(r, textfile.MaxBytes+1))
 	if err != nil {
 		return "", err
