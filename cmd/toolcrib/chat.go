@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/tidwall/match"
+
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/chat"
 	"github.com/toolcrib/toolcrib/requesttools"
@@ -172,7 +174,7 @@ func warnAllow(con *console, patterns []string, cat *catalog.Catalog) {
 }
 
 func allows(pattern string, tool *catalog.Entry) bool {
-	return pattern == "*" || pattern == tool.Source()+"/*" || pattern == tool.ID()
+	return pattern == tool.ID() || pattern == tool.Source()+"/*" || match.Match(tool.ID(), pattern)
 }
 
 // shellWord quotes a name that a server chose, so that pasting it into a shell runs nothing.

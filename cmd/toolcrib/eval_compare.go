@@ -12,15 +12,15 @@ import (
 	"github.com/toolcrib/toolcrib/selector/tune"
 )
 
-// A setup is one ranker, with or without the tuning, and how it fared.
-type setup struct {
+// A variant is one ranker, with or without the tuning, and how it fared.
+type variant struct {
 	ranker string
 	tuned  bool
 	report *tune.Report
 	build  time.Duration
 }
 
-func (s *setup) name() string {
+func (s *variant) name() string {
 	if s.tuned {
 		return s.ranker + ", tuned"
 	}
@@ -29,7 +29,7 @@ func (s *setup) name() string {
 
 // A pairing compares two setups that differ in one thing.
 type pairing struct {
-	base, other *setup
+	base, other *variant
 	tune.Comparison
 }
 
@@ -39,7 +39,7 @@ func (c *evalCommand) compare(ctx context.Context, con *console, cases []tune.Ca
 		return err
 	}
 	var pairings []pairing
-	var chosen *setup
+	var chosen *variant
 	for i, other := range setups {
 		if other.ranker == c.Ranker {
 			chosen = other // The tuned one comes last.
@@ -68,7 +68,7 @@ func (c *evalCommand) compare(ctx context.Context, con *console, cases []tune.Ca
 
 // measureSetups evaluates each ranker without and with the tuning. The hybrid takes part only if it was chosen,
 // because it downloads a model or calls an endpoint.
-func (c *evalCommand) measureSetups(ctx context.Context, con *console, cases []tune.Case) ([]*setup, error) {
+func (c *evalCommand) measureSetups(ctx context.Context, con *console, cases []tune.Case) ([]*variant, error) {
 	tuning, err := c.readTuning()
 	if err != nil {
 		return nil, err
@@ -90,10 +90,10 @@ func (c *evalCommand) measureSetups(ctx context.Context, con *console, cases []t
 	if c.Ranker == "hybrid" {
 		rankers = append(rankers, c.Ranker)
 	}
-	var setups []*setup
+	var setups []*variant
 	for _, ranker := range rankers {
 		for _, cat := range catalogs {
-			s := &setup{ranker: ranker, tuned: cat != untuned}
+			s := &variant{ranker: ranker, tuned: cat != untuned}
 			if err := s.measure(ctx, con, c.searchFlags, cat, cases); err != nil {
 				return nil, err
 			}
@@ -103,7 +103,7 @@ func (c *evalCommand) measureSetups(ctx context.Context, con *console, cases []t
 	return setups, nil
 }
 
-func (s *setup) measure(ctx context.Context, con *console, flags searchFlags, cat *catalog.Catalog, cases []tune.Case) error {
+func (s *variant) measure(ctx context.Context, con *console, flags searchFlags, cat *catalog.Catalog, cases []tune.Case) error {
 	flags.Ranker = s.ranker
 	ranker, indexed := flags.ranker(ctx, con)
 	start := time.Now()
@@ -121,7 +121,7 @@ func (s *setup) measure(ctx context.Context, con *console, flags searchFlags, ca
 	return err
 }
 
-func (c *evalCommand) printComparison(con *console, setups []*setup, pairings []pairing) {
+func (c *evalCommand) printComparison(con *console, setups []*variant, pairings []pairing) {
 	header := []string{""}
 	var columns [][][]string
 	for _, s := range setups {
@@ -195,7 +195,7 @@ type comparisonJSON struct {
 	Comparisons []pairingJSON `json:"comparisons"`
 }
 
-func comparisonOf(setups []*setup, pairings []pairing) (all comparisonJSON) {
+func comparisonOf(setups []*variant, pairings []pairing) (all comparisonJSON) {
 	for _, s := range setups {
 		all.Setups = append(all.Setups, setupJSON{s.name(), s.ranker, s.tuned, figuresOf(s.report, s.build)})
 	}

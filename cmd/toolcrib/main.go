@@ -39,6 +39,7 @@ type commands struct {
 	Chat   chatCommand   `cmd:"" help:"Talk to a model that has your MCP servers behind request_tools."`
 	Proxy  proxyCommand  `cmd:"" help:"Add tool discovery to any client of a model's API, through its base URL."`
 	Serve  serveCommand  `cmd:"" help:"Serve the catalog to MCP clients, behind request_tools."`
+	Setup  setupCommand  `cmd:"" help:"Put an app's MCP servers behind serve, with its rules for them."`
 	Export exportCommand `cmd:"" help:"Print the catalog as a tools file."`
 	Gen    genCommand    `cmd:"" help:"Write Go code that makes tools of a package's functions and methods."`
 

@@ -82,7 +82,7 @@ func newShell(tb testing.TB) *shell {
 	sh.must(os.CopyFS(sh.dir, os.DirFS("../../examples/tuning")))
 	// Under the race detector a process sleeps for a second before it exits.
 	const race = "atexit_sleep_ms=0"
-	sh.env = []string{roleVariable + "=command", "GORACE=" + race, "HOME=" + sh.dir, "AppData=" + sh.dir, "HF_HUB_OFFLINE=1", "PATH=" + os.Getenv("PATH"), "SYSTEMROOT=" + os.Getenv("SYSTEMROOT")}
+	sh.env = []string{roleVariable + "=command", "GORACE=" + race, "HOME=" + sh.dir, "AppData=" + sh.dir, "USERPROFILE=" + sh.dir, "HF_HUB_OFFLINE=1", "PATH=" + os.Getenv("PATH"), "SYSTEMROOT=" + os.Getenv("SYSTEMROOT")}
 	sh.write("mcp.json", fmt.Sprintf(`{"mcpServers": {"notes": {"command": %s, "env": {%q: "server", "GORACE": %q}}}}`, plain.JSON(sh.self), roleVariable, race))
 	return sh
 }

@@ -25,7 +25,7 @@ const textNeedsAllow = "Not run: %s needs approval, and %w. To let it run, the u
 type serveCommand struct {
 	MCP   string   `group:"Catalog" name:"mcp" placeholder:"FILE" help:"An mcpServers file."`
 	Pin   []string `sep:"none" placeholder:"TOOL" help:"A tool to list beside request_tools: its ID, or a pattern with * and ?. May be repeated."`
-	Allow []string `sep:"none" placeholder:"TOOL" help:"Approve calls to source/name, source/* or * without asking. May be repeated."`
+	Allow []string `sep:"none" placeholder:"TOOL" help:"Approve calls to source/name, or to a pattern such as source/*, without asking. May be repeated."`
 
 	MaxResultBytes int `placeholder:"N" help:"The most text that a result may have; the rest is cut, and the model is told. The default is 102400."`
 	openapiFlags

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/internal/testkit"
+)
+
+func TestSetupKeepsADeniedToolDenied(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t)
+	sh.must(os.Mkdir(filepath.Join(sh.dir, ".claude"), 0o700))
+	sh.write(".claude/settings.json", `{"permissions": {"deny": ["mcp__notes__read"], "allow": ["mcp__notes__write"]}}`)
+	before := sh.read("mcp.json")
+	sh.write(".mcp.json", before)
+
+	shown, _ := sh.run(0, "setup claude-code --dry-run")
+	testkit.Contains(t, shown, "- notes", "+ toolcrib", "notes: exclude read", "Nothing was changed")
+	testkit.Equal(t, sh.read(".mcp.json"), before, "after a dry run")
+
+	sh.run(0, "setup claude-code")
+	s := sh.serve(nil, "--mcp", gjson.Get(sh.read(".mcp.json"), "mcpServers.toolcrib.args.2").Str)
+	s.awaitReady()
+	testkit.Contains(t, s.use("notes__read")+s.use("notes__write"), "No such tool", "written")
+	testkit.Equal(t, strings.Contains(s.search("read the note"), "notes__read"), false, "found")
+
+	sh.run(0, "setup claude-code --undo")
+	testkit.Equal(t, sh.read(".mcp.json"), before, "after the undo")
+}
