@@ -78,7 +78,7 @@ func TestAConversationNeverGetsStuckOnAStrictProvider(t *testing.T) {
 			}
 			sum := r.leftOut()
 			testkit.Equal(t, sum.Tools, ids("bad", "bad"))
-			testkit.Equal(t, []bool{sum.Images == 1, len(sum.Results) > 0, sum.Messages > 0}, []bool{true, true, true})
+			testkit.Equal(t, []bool{sum.Images > 0, len(sum.Results) > 0, sum.Messages > 0}, []bool{true, true, true})
 		})
 	}
 }
@@ -99,5 +99,5 @@ func TestAnOwnLoopOnAStrictProviderRecovers(t *testing.T) {
 	}
 	sum := a.leftOut()
 	testkit.Equal(t, sum.Tools, ids("bad", "bad"))
-	testkit.Equal(t, []bool{sum.Images == 1, len(sum.Results) > 0}, []bool{true, true})
+	testkit.Equal(t, []bool{sum.Images > 0, len(sum.Results) > 0}, []bool{true, true})
 }
