@@ -124,7 +124,8 @@ func warnStatus(con *console) func(mcpsource.Status) {
 // An index is a selector, and the time that it took to make from its catalog.
 type index struct {
 	*selector.Selector
-	took time.Duration
+	ranker selector.Ranker
+	took   time.Duration
 }
 
 // catalogFlags are the flags of a command that searches a catalog.
@@ -155,7 +156,7 @@ func (f *catalogFlags) index(ctx context.Context, con *console) (index, error) {
 	if err == nil {
 		err = sel.Wait(ctx)
 	}
-	return index{sel, time.Since(start)}, err
+	return index{sel, ranker, time.Since(start)}, err
 }
 
 // warnGone flags the entries of a tuning file whose tools are not in the catalog.

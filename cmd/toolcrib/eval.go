@@ -18,6 +18,7 @@ type evalCommand struct {
 	MinRecall float64 `placeholder:"X" help:"Fail if recall is below X, which is from 0 to 1, or reaches it only thanks to cases that are among the tools' examples."`
 	Explain   bool    `help:"Explain every tool that outranked a missed one, not only the first."`
 	Compare   bool    `help:"Put the rankers side by side, without and with --tuning. The hybrid takes part if --ranker chooses it."`
+	By        string  `placeholder:"COLUMN" help:"Also give the figures for each value of this column or key of the cases, such as language."`
 	listFlags
 	catalogFlags
 }
@@ -43,6 +44,9 @@ func (c *evalCommand) Validate() error {
 	if !(c.MinRecall >= 0 && c.MinRecall <= 1) {
 		return fmt.Errorf("--min-recall is from 0 to 1, such as 0.9, and not %v", c.MinRecall)
 	}
+	if c.By != "" && c.Compare {
+		return errors.New("give --by or --compare, but not both")
+	}
 	return errors.Join(c.requireCases(), c.catalogFlags.Validate())
 }
 
@@ -55,6 +59,12 @@ func (c *evalCommand) Run(ctx context.Context, con *console) error {
 	if c.Compare {
 		return c.compare(ctx, con, cases)
 	}
+	var grouped map[string][]tune.Case
+	if c.By != "" {
+		if grouped, err = groupCases(cases, c.By); err != nil {
+			return err
+		}
+	}
 	sel, err := c.index(ctx, con)
 	if err != nil {
 		return err
@@ -65,11 +75,15 @@ func (c *evalCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	groups, err := measureGroups(ctx, sel, grouped)
+	if err != nil {
+		return err
+	}
 	warnOfFlattery(con, report)
 	if c.JSON {
-		err = con.json(reportJSON(report, sel.took))
+		err = con.json(reportJSON(report, sel.took, groups))
 	} else {
-		c.print(con, report, sel.took)
+		c.print(con, report, sel.took, groups)
 	}
 	if err != nil {
 		return err
@@ -116,6 +130,7 @@ func figuresOf(r *tune.Report, build time.Duration) figuresJSON {
 
 type evalJSON struct {
 	figuresJSON
+	Groups        []caseGroup       `json:"groups,omitempty"`
 	Misses        []missJSON        `json:"misses"`
 	PreloadMisses []preloadMissJSON `json:"preload_misses"`
 	Confusions    []tune.Confusion  `json:"confusions"`
@@ -145,7 +160,7 @@ type missJSON struct {
 	Ahead  []matchJSON `json:"ahead"`
 }
 
-func reportJSON(r *tune.Report, build time.Duration) evalJSON {
+func reportJSON(r *tune.Report, build time.Duration, groups []caseGroup) evalJSON {
 	misses := make([]missJSON, len(r.Misses))
 	for i, m := range r.Misses {
 		misses[i] = missJSON{m.Case.Origin, m.Case.Query, matchesJSON(m.Want)[0], m.Rank, matchesJSON(m.Ahead...)}
@@ -154,11 +169,14 @@ func reportJSON(r *tune.Report, build time.Duration) evalJSON {
 	for i, m := range r.PreloadMisses {
 		unready[i] = preloadMissOf(m)
 	}
-	return evalJSON{figuresOf(r, build), misses, unready, orEmpty(r.Confusions)}
+	return evalJSON{figuresOf(r, build), groups, misses, unready, orEmpty(r.Confusions)}
 }
 
-func (c *evalCommand) print(con *console, r *tune.Report, build time.Duration) {
+func (c *evalCommand) print(con *console, r *tune.Report, build time.Duration, groups []caseGroup) {
 	con.table("", reportRows(r, build))
+	if len(groups) > 0 {
+		printGroups(con, c.By, groups)
+	}
 	list(con, c.listFlags, "Misses", r.Misses, func(m tune.Miss) [][]string {
 		rows := row(fmt.Sprintf("%s: %s", m.Case.Origin, plain.Short(m.Case.Query, 100)))
 		place := "not in the first twenty"
@@ -192,7 +210,7 @@ func (c *evalCommand) print(con *console, r *tune.Report, build time.Duration) {
 func summary(m selector.Match) string {
 	var reasons []string
 	for _, r := range m.Why[:min(len(m.Why), 3)] {
-		reasons = append(reasons, reason(r))
+		reasons = append(reasons, reasonJSON(r).String())
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%.2f from %s", m.Score, strings.Join(reasons, ", ")), " from ")
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/toolcrib/toolcrib/internal/textfile"
 )
 
@@ -32,6 +34,8 @@ type Case struct {
 	Tags []string `json:"tags,omitempty"`
 	// Turns is the conversation of a task.
 	Turns []Turn `json:"turns,omitempty"`
+	// Columns has the other columns or keys that [ReadCases] found, by their names in lower case, for grouping cases.
+	Columns map[string]string `json:"-"`
 	// Origin says where the case came from, for messages. [ReadCases] sets it to "file:line".
 	Origin string `json:"-"`
 	// WrittenByModel names the model that made the case up, as "toolcrib draft" does. It is empty for a real request.
@@ -53,7 +57,7 @@ type Call struct {
 }
 
 // ReadCases reads a file that has one [Case] on each line, or a JSON array of them.
-// Keys that a Case lacks are ignored. An error gives the file and line.
+// An error gives the file and line.
 //
 // The file may also be a table in CSV or TSV, whose header has the columns "query", "tools" and optionally "tags".
 // Commas separate several IDs or tags in a cell. A request that needs no tool has "none" as its tools, and an empty
@@ -98,6 +102,11 @@ func parseJSON(name string, text []byte) ([]Case, error) {
 		if err := c.decode(dec); err != nil {
 			return nil, fmt.Errorf("%s: %w; a case is %s, and a task is %s", c.Origin, err, caseShape, taskShape)
 		}
+		for key, value := range gjson.ParseBytes(rest[:dec.InputOffset()]).ForEach {
+			if value.Type != gjson.JSON {
+				c.addColumn(key.Str, value.String())
+			}
+		}
 		start += int(dec.InputOffset())
 		if cases = append(cases, c); len(cases) > maxCases {
 			return nil, tooManyCases(name)
@@ -124,6 +133,18 @@ func (c *Case) decode(dec *json.Decoder) error {
 		return fmt.Errorf("invalid JSON: %w", err)
 	}
 	return c.complete()
+}
+
+// addColumn keeps a value, unless it is empty or the case has a field for it.
+func (c *Case) addColumn(name, value string) {
+	name, value = strings.ToLower(name), strings.TrimSpace(value)
+	if name == "" || value == "" || slices.Contains([]string{"query", "tools", "tags"}, name) {
+		return
+	}
+	if c.Columns == nil {
+		c.Columns = map[string]string{}
+	}
+	c.Columns[name] = value
 }
 
 func (c *Case) complete() error {

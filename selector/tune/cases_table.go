@@ -149,6 +149,9 @@ func (t *table) caseOf(cells []string) (Case, error) {
 		return ""
 	}
 	c := Case{Query: cell("query"), Tools: listIn(cell("tools")), Tags: listIn(cell("tags")), WrittenByModel: cell("written_by_model")}
+	for _, column := range t.header {
+		c.addColumn(column, cell(column))
+	}
 	if strings.EqualFold(cell("tools"), noTools) {
 		c.Tools = []string{}
 	}

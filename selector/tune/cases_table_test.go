@@ -30,7 +30,7 @@ func TestATableReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"JSON lists":    "query,tools,tags\n" + query + `,"[""a"", ""b""]",café` + "\nthanks,[],\n",
 	} {
 		got, err := readCases(t, text)
-		if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(tune.Case{}, "Origin")); err != nil || diff != "" {
+		if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(tune.Case{}, "Origin", "Columns")); err != nil || diff != "" {
 			t.Errorf("%s: error %v, diff (-want +got):\n%s", name, err, diff)
 		}
 	}

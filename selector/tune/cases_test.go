@@ -18,7 +18,7 @@ const (
 	secondCase = `{"id": 7, "query": "café", "tools": ["a", "b"], "tags": ["food"]}`
 )
 
-var sameCases = cmp.Options{cmpopts.IgnoreFields(tune.Case{}, "Origin"), cmpopts.EquateEmpty()}
+var sameCases = cmp.Options{cmpopts.IgnoreFields(tune.Case{}, "Origin", "Columns"), cmpopts.EquateEmpty()}
 
 func readCases(t *testing.T, text string) ([]tune.Case, error) {
 	t.Helper()

@@ -3,6 +3,7 @@
 // Start with [ReadCases] and [Evaluate]; [Report.Require] turns the result into a test failure that
 // lists the misses. A case is a single request or a whole task. [Tune] makes a [catalog.Tuning] from cases, and says what it gains on cases that
 // it did not see. [Compare] says whether two reports differ by more than noise.
+// [Explain] and [Lifts] say why one tool is where it is, and what would help it.
 // [Check] needs no cases: it finds the tools that will be hard to select.
 //
 // Evaluate, Tune and Check wait for a ranker that indexes in the background. They fail if it does, or if a source of the catalog

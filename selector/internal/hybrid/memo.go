@@ -21,6 +21,9 @@ type memoEntry struct {
 // RememberRequests returns a context under which each request is embedded only once. It is for tuning, which puts
 // the same cases to several indexes. A ranker itself remembers no request, since those may be private.
 func RememberRequests(ctx context.Context) context.Context {
+	if ctx.Value(memoKey{}) != nil {
+		return ctx
+	}
 	memo, _ := lru.New[memoEntry, [][]float32](memoSize) // fails only for a size below 1
 	return context.WithValue(ctx, memoKey{}, memo)
 }
