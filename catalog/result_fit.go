@@ -14,7 +14,7 @@ import (
 const (
 	// minEmptyBytes is what empty fields must take before they are left out. Below
 	// that, an empty field is likely to be the answer, and the note would cost as much.
-	minEmptyBytes = 200
+	minEmptyBytes = 100
 	// minJSONBytes is the least room in which JSON is shortened as JSON, and not cut as text.
 	minJSONBytes = 256
 )

@@ -3,6 +3,7 @@ package catalog
 import (
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,8 +21,20 @@ import (
 // value where it is echoed under its own name.
 type concealer struct {
 	all, credentials secret.Set
-	echoes           []string // pairs for a strings.Replacer
+	texts            []suppliedText
 }
+
+// A suppliedText is a value as JSON, with the name of its argument in a form that ignores its spelling.
+type suppliedText struct{ name, quoted string }
+
+var (
+	wordBreaks = strings.NewReplacer("_", "", "-", "")
+	// textMember matches a member of a JSON object whose value is a string.
+	textMember = regexp.MustCompile(`("[\w-]+")(: ?)("(?:[^"\\]|\\.)*")`)
+)
+
+// unspelled gives AccountId and account_id the same form.
+func unspelled(name string) string { return strings.ToLower(wordBreaks.Replace(name)) }
 
 func (c *concealer) add(argument string, value gjson.Result) {
 	if value.IsBool() {
@@ -33,14 +46,25 @@ func (c *concealer) add(argument string, value gjson.Result) {
 		c.credentials = c.credentials.With(value.String())
 	}
 	if value.Type == gjson.String {
-		for _, lead := range []string{plain.JSON(name) + ":", plain.JSON(name) + ": "} {
-			c.echoes = append(c.echoes, lead+value.Raw, lead+plain.JSON(secret.Hidden))
-		}
+		c.texts = append(c.texts, suppliedText{unspelled(name), value.Raw})
 	}
 }
 
+func (c *concealer) hideEchoes(text string) string {
+	if !slices.ContainsFunc(c.texts, func(t suppliedText) bool { return strings.Contains(text, t.quoted) }) {
+		return text
+	}
+	return textMember.ReplaceAllStringFunc(text, func(member string) string {
+		m := textMember.FindStringSubmatch(member)
+		if slices.Contains(c.texts, suppliedText{unspelled(strings.Trim(m[1], `"`)), m[3]}) {
+			return m[1] + m[2] + plain.JSON(secret.Hidden)
+		}
+		return member
+	})
+}
+
 func (c *concealer) inResult(r Result) Result {
-	secrets, echoes := c.credentials, strings.NewReplacer(c.echoes...)
+	secrets := c.credentials
 	if r.IsError {
 		secrets = c.all
 	}
@@ -49,7 +73,7 @@ func (c *concealer) inResult(r Result) Result {
 		if jsontext.IsStructure(text) {
 			spelled = jsontext.Unescape(text)
 		}
-		if hidden := secrets.Hide(echoes.Replace(spelled)); hidden != spelled {
+		if hidden := secrets.Hide(c.hideEchoes(spelled)); hidden != spelled {
 			return hidden
 		}
 		return text

@@ -31,6 +31,8 @@ func (e *endpoint) request(ctx context.Context, arguments object) (*http.Request
 				return nil, err
 			}
 			header.Set("Content-Type", contentType)
+		} else if e.body.kind == bodyForm && !onlyReads(e.method) { // No bytes are an empty form, and servers check the label first.
+			header.Set("Content-Type", e.body.mediaType)
 		}
 	}
 	req, err := http.NewRequestWithContext(ctx, e.method, "", bytes.NewReader(data))

@@ -86,6 +86,8 @@ func TestBodies(t *testing.T) {
 		{"required: true, content: {message/rfc822: " + pet + "}", `{"name":"a"}`, `application/json {"name":"a"}`},
 		{"required: true, content: {application/yaml: " + pet + "}", `{"name":"a"}`, `application/yaml {"name":"a"}`},
 		{"required: true, content: {application/json-patch+json: " + pet + ", application/json: " + pet + "}", `{"name":"a"}`, `application/json {"name":"a"}`},
+		{"content: {application/x-www-form-urlencoded: " + optional + "}", `{}`, "application/x-www-form-urlencoded "},
+		{"content: {application/x-www-form-urlencoded: {schema: {properties: {a: {}}}, encoding: {a: {style: deepObject}}}}", `{"a":[]}`, "application/x-www-form-urlencoded a="},
 		{"content: {application/x-www-form-urlencoded: {schema: {properties: {a: {}, b: {}, c: {}, d: {}}}, encoding: {c: {style: deepObject}}}}",
 			`{"a":"x&y=z","b":[1,2],"c":{"k":[{"m":1}]},"d":{"k":1}}`,
 			"application/x-www-form-urlencoded a=x%26y%3Dz&b=1&b=2&c%5Bk%5D%5B0%5D%5Bm%5D=1&d=%7B%22k%22%3A1%7D"},

@@ -149,6 +149,9 @@ func (p *parameter) appendDeep(pairs []pair, name string, value gjson.Result) []
 	if value.Type != gjson.JSON {
 		return append(pairs, pair{name, p.escape(scalar(value))})
 	}
+	if value.IsArray() && !value.Get("0").Exists() {
+		return append(pairs, pair{name, ""}) // Left out, it would not clear the list.
+	}
 	for key, item := range value.ForEach {
 		if item.Type != gjson.Null {
 			pairs = p.appendDeep(pairs, name+"["+key.String()+"]", item)

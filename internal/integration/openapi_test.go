@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi2"
@@ -31,11 +32,14 @@ import (
 	"github.com/toolcrib/toolcrib/selector"
 )
 
-// These variables hold the paths of real documents: generated/api.github.com.json
-// of the npm package @octokit/openapi, and swagger.yaml of github.com/moby/moby/api.
+// These variables hold the paths of real documents, and of Stripe's mock server. .ci/install says where each comes from.
 const (
-	githubVariable = "TOOLCRIB_GITHUB_OPENAPI"
-	dockerVariable = "TOOLCRIB_DOCKER_SWAGGER"
+	githubVariable     = "TOOLCRIB_GITHUB_OPENAPI"
+	dockerVariable     = "TOOLCRIB_DOCKER_SWAGGER"
+	kubernetesVariable = "TOOLCRIB_KUBERNETES_SWAGGER"
+	twilioVariable     = "TOOLCRIB_TWILIO_OPENAPI"
+	stripeVariable     = "TOOLCRIB_STRIPE_OPENAPI"
+	stripeMockVariable = "TOOLCRIB_STRIPE_MOCK"
 )
 
 func pathIn(tb testing.TB, variable string) string {
@@ -53,19 +57,41 @@ type apiRequest struct {
 	body string
 }
 
-// A recordingAPI is a local server that hands over each request that it gets.
+// A recordingAPI is a local server that keeps the last request that it got.
 type recordingAPI struct {
 	*httptest.Server
-	requests chan apiRequest
+	last   atomic.Pointer[apiRequest]
+	answer atomic.Pointer[apiReply]
+}
+
+type apiReply struct {
+	status int
+	body   string
 }
 
 func newRecordingAPI(t *testing.T) *recordingAPI {
-	s := &recordingAPI{requests: make(chan apiRequest, 1)}
-	s.Server = httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		s.requests <- apiRequest{r, string(testkit.Must(io.ReadAll(r.Body)))}
+	t.Helper()
+	s := new(recordingAPI)
+	s.reply(http.StatusOK, "{}")
+	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.last.Store(&apiRequest{r, string(testkit.Must(io.ReadAll(r.Body)))})
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(s.answer.Load().status)
+		_, _ = io.WriteString(w, s.answer.Load().body)
 	}))
 	t.Cleanup(s.Close)
 	return s
+}
+
+func (s *recordingAPI) reply(status int, body string) { s.answer.Store(&apiReply{status, body}) }
+
+func (s *recordingAPI) take(t *testing.T) apiRequest {
+	t.Helper()
+	r := s.last.Swap(nil)
+	if r == nil {
+		t.Fatal("no request arrived")
+	}
+	return *r
 }
 
 func TestOpenAPISpotify(t *testing.T) {
@@ -100,6 +126,9 @@ func checkEveryOperation(t *testing.T, path string, reference *openapi3.T) {
 	s := newRecordingAPI(t)
 	routes := map[string]*routers.Route{}
 	c := testkit.Must(openapi.Load("api", path, &openapi.Options{BaseURL: s.URL + "/base", Edit: func(method, path string, tool *catalog.Tool) bool {
+		for argument := range tool.Supplied {
+			tool.Supplied[argument] = catalog.Constant("a credential")
+		}
 		item := reference.Paths.Value(path)
 		routes[tool.Name] = &routers.Route{Spec: reference, Path: path, PathItem: item, Method: method, Operation: item.GetOperation(method)}
 		return true
@@ -127,7 +156,7 @@ func checkEveryOperation(t *testing.T, path string, reference *openapi3.T) {
 			}
 			testkit.Must(e.Call(t.Context(), arguments))
 			checked++
-			if err := validateRequest(t, <-s.requests, routes[e.Name()]); err != nil {
+			if err := validateRequest(t, s.take(t), routes[e.Name()]); err != nil {
 				t.Errorf("%s with %.300s: %.300s", e.ID(), arguments, err)
 			}
 		}
@@ -166,6 +195,9 @@ func validateRequest(t *testing.T, r apiRequest, route *routers.Route) error {
 		},
 	})
 }
+
+// anyText is the sample of a string that has no rules.
+const anyText = `"é /&?=#"`
 
 var samplesByFormat = map[string]string{
 	"date-time": "2026-01-02T03:04:05Z", "date": "2026-01-02", "uri": "https://example.com/a", "email": "a@example.com", "byte": "AAE=",
@@ -225,11 +257,11 @@ func sampleValue(schema gjson.Result, everything bool) string {
 	if o["pattern"].Exists() || o["minLength"].Exists() {
 		return plain.JSON(strings.Repeat("a", max(1, int(o["minLength"].Int()))))
 	}
-	return `"é /&?=#"`
+	return anyText
 }
 
 func BenchmarkOpenAPILoadAndIndex(b *testing.B) {
-	for name, variable := range map[string]string{"GitHub": githubVariable, "Docker": dockerVariable} {
+	for name, variable := range map[string]string{"GitHub": githubVariable, "Docker": dockerVariable, "Kubernetes": kubernetesVariable, "Stripe": stripeVariable} {
 		b.Run(name, func(b *testing.B) {
 			path := pathIn(b, variable)
 			b.ReportAllocs()
