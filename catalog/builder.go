@@ -106,6 +106,7 @@ func (b *Builder) Include(c *Catalog) *Builder {
 	for _, from := range c.Sources(nil) {
 		b.edit(from.Name, func(s *Source) {
 			s.Description, s.Unavailable = cmp.Or(s.Description, from.Description), s.Unavailable || from.Unavailable
+			s.Instructions = cmp.Or(s.Instructions, from.Instructions)
 		})
 	}
 	return b
@@ -115,6 +116,11 @@ func (b *Builder) Include(c *Catalog) *Builder {
 // learn what it can ask for.
 func (b *Builder) Describe(source, description string) *Builder {
 	return b.edit(source, func(s *Source) { s.Description = plain.Valid(description) })
+}
+
+// Instruct gives a source's rules for using its tools, such as an MCP server's instructions.
+func (b *Builder) Instruct(source, instructions string) *Builder {
+	return b.edit(source, func(s *Source) { s.Instructions = plain.Valid(instructions) })
 }
 
 // MarkUnavailable says that a source is down or still connecting. Its tools

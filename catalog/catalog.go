@@ -25,6 +25,8 @@ type Catalog struct {
 type Source struct {
 	Name        string
 	Description string
+	// Instructions say how to use the source's tools, in its own words.
+	Instructions string
 	// Unavailable says that the source is down or still connecting.
 	Unavailable bool
 }

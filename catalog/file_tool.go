@@ -118,6 +118,9 @@ func decodeTool(item fields, in scope) (Tool, error) {
 	if item.get("disabled").Type == gjson.True || item.get("enabled").Type == gjson.False {
 		return tool, errors.New("the file switches it off")
 	}
+	if listed.AppOnly {
+		return tool, errors.New("it is for an app's page, and not for a model")
+	}
 	schema, err := item.parameters()
 	if err != nil {
 		return tool, err

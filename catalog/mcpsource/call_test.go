@@ -116,6 +116,7 @@ func TestCallLostInFlightIsUnknownAndNotRepeated(t *testing.T) {
 }
 
 func TestCancellationReachesTheServer(t *testing.T) {
+	t.Parallel()
 	server := newServer("a")
 	started, cancelled := server.addBlocking()
 	for name, s := range server.everyWay(t) {

@@ -2,10 +2,12 @@ package mcpsource_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -227,5 +229,27 @@ func TestBrokenTOMLOrYAMLSaysWhyAndQuotesNoValue(t *testing.T) {
 		_, err := readConfigAs(t, c[0], c[1])
 		testkit.Contains(t, err, c[2])
 		lacks(t, err, "hunter2")
+	}
+}
+
+func TestEachClientsTimeLimitsAreRead(t *testing.T) {
+	for setting, want := range map[string]time.Duration{
+		"startup_timeout_sec = 2.5": 2500 * time.Millisecond, "startup_timeout_ms = 90000": 90 * time.Second, `startTimeout = "2m"`: 2 * time.Minute,
+		"timeout = 120000": 2 * time.Minute, "timeout = 300": 0,
+	} {
+		got, err := readConfigAs(t, "a.toml", "[mcp_servers.s]\ncommand = 'x'\ntool_timeout_sec = 7\n"+setting)
+		testkit.Check(t, errors.Join(err, got["s"].Err))
+		testkit.Equal(t, []time.Duration{got["s"].StartTimeout, got["s"].CallTimeout}, []time.Duration{want, 7 * time.Second}, setting)
+	}
+}
+
+func TestEachClientsOAuthClientIsRead(t *testing.T) {
+	want := servers{"s": {URL: "http://a", OAuthClient: mcpsource.OAuthClient{ID: "i", Scopes: []string{"a", "b"}, RedirectURL: "http://localhost:7/callback"}}}
+	for _, settings := range []string{
+		`"oauth": {"clientId": "i", "scopes": "a b", "callbackPort": 7}`,
+		`"oauth": {"enabled": true, "clientId": "i", "scopes": ["a", "b"], "redirectUri": "http://localhost:7/callback"}`,
+		`"auth": {"CLIENT_ID": "i", "callback_port": 7}, "scopes": ["a", "b"]`,
+	} {
+		checkConfig(t, `{"s": {"url": "http://a", `+settings+`}}`, want)
 	}
 }

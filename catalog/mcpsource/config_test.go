@@ -112,6 +112,7 @@ var flawedEntries = map[string]string{
 	`{"command": "x", "confirm": true}`:                            "looks like a guard",
 	`{"command": "x", "disabled": "maybe"}`:                        "true or false",
 	`{"command": "x", "callTimeout": 60}`:                          "with its unit",
+	`{"command": "x", "startup_timeout_sec": "soon"}`:              "must be a number above 0",
 	`{"command": "x", "envFile": ".env"}`:                          "is not read",
 	`{"command": "x", "url": "http://a"}`:                          "either a command or a url",
 	`{"url": "a.example/hunter2"}`:                                 "starts with http://",

@@ -18,4 +18,8 @@
 //
 // A tool needs approval unless it declares readOnlyHint: true or
 // destructiveHint: false. See [Server.AutoApprove] and [Server.RequireApproval].
+// A server cannot soften those hints while the set runs.
+//
+// [Set.Prompts] and [Set.Resources] give what servers offer besides tools, and
+// [WithCaller] lets them put questions to the user.
 package mcpsource

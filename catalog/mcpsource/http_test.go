@@ -62,6 +62,7 @@ func everyWay(t testing.TB, s script) servers {
 }
 
 func TestEveryTransportFollowsChanges(t *testing.T) {
+	t.Parallel()
 	server := newServer("a", "b", "c")
 	all := server.everyWay(t)
 	all["sse"] = mcpsource.Server{SSE: true, URL: serveHTTP(t, mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return server.Server }, nil)).URL}
@@ -89,6 +90,7 @@ func TestSSEIsTriedWhenTheGreetingIsTurnedDownAsTheSpecificationSays(t *testing.
 }
 
 func TestChangesAreStillHeardAfterTheStreamBreaks(t *testing.T) {
+	t.Parallel()
 	for _, stateless := range []bool{true, false} {
 		server := newServer("a")
 		web := serveHTTP(t, server.handler(stateless))
@@ -239,6 +241,7 @@ func TestArgumentsThatTravelAsHeadersStillDo(t *testing.T) {
 }
 
 func TestOversizedReplyIsRefused(t *testing.T) {
+	t.Parallel()
 	huge := fixed(`{"name":"t","description":"`+strings.Repeat("x", 64<<20)+`"}`, "")
 	set := connect(t, servers{"s": {URL: serveHTTP(t, huge.handler(false)).URL}}, nil)
 	testkit.Contains(t, set.Status()[0].Err, "larger than the limit of 64 MiB")

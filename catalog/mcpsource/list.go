@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/guard"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/rawclient"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/secret"
@@ -24,10 +25,11 @@ const (
 
 // A listing is what we keep of a server's tools, to tell whether they changed.
 type listing struct {
-	description string
-	tools       []rawclient.Tool // by name
-	prepared    *catalog.Catalog
-	changes     []error // what the server changed in the tools that it had listed before
+	description  string
+	instructions string
+	tools        []rawclient.Tool // by name
+	prepared     *catalog.Catalog
+	changes      []error // what the server changed in the tools that it had listed before
 }
 
 // list reads the server's tools, and prepares them if they have changed.
@@ -41,11 +43,11 @@ func (s *source) list(l *rawclient.Link) (state, error) {
 	}
 	s.offers.forget()
 
-	now := listing{description: s.describe(l)}
-	st := state{names: map[string]bool{}}
+	now := listing{description: s.describe(l), instructions: l.Secrets().Hide(strings.TrimSpace(l.Hello().Instructions))}
+	st := state{names: guard.Names{}}
 	var skipped []*catalog.Problem
 	for _, t := range all {
-		st.names[t.Name] = true
+		st.names.Add(t.Name)
 		switch {
 		case t.AppOnly || !s.rules.takes(t.Name):
 		case t.Flaw != nil:
@@ -57,7 +59,8 @@ func (s *source) list(l *rawclient.Link) (state, error) {
 	slices.SortFunc(now.tools, func(a, b rawclient.Tool) int {
 		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Description, b.Description), strings.Compare(a.Schema, b.Schema))
 	})
-	if s.listed.prepared == nil || now.description != s.listed.description || !slices.Equal(now.tools, s.listed.tools) {
+	sameWords := now.description == s.listed.description && now.instructions == s.listed.instructions
+	if s.listed.prepared == nil || !sameWords || !slices.Equal(now.tools, s.listed.tools) {
 		now.changes = s.history.review(now.tools)
 		if now.prepared, err = s.prepare(now); err != nil {
 			return state{}, err
@@ -124,7 +127,7 @@ func sameJSON(a, b string) bool {
 }
 
 func (s *source) prepare(now listing) (*catalog.Catalog, error) {
-	b := catalog.NewBuilder().Describe(s.name, now.description).Tune(s.set.opts.Tuning)
+	b := catalog.NewBuilder().Describe(s.name, now.description).Instruct(s.name, now.instructions).Tune(s.set.opts.Tuning)
 	for _, t := range now.tools {
 		hints := s.history.strictest(t)
 		b.Import(s.name, catalog.Tool{

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/guard"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/rawclient"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
@@ -137,12 +138,13 @@ func (s *source) readOfferPages(ctx context.Context, l *rawclient.Link, k kind) 
 }
 
 // addOfferNames adds the names of the server's prompts and resources to those of its tools.
-func (s *source) addOfferNames(l *rawclient.Link, names map[string]bool) {
+func (s *source) addOfferNames(l *rawclient.Link, names guard.Names) {
 	ctx, cancel := context.WithTimeout(l.Context(), offerWait)
 	defer cancel()
 	for _, k := range []kind{prompts, resources, templates} {
 		for _, o := range s.readOffers(ctx, l, k).items {
-			names[o.key], names[o.name] = true, true
+			names.Add(o.key)
+			names.Add(o.name)
 		}
 	}
 }
@@ -189,7 +191,7 @@ func (s *source) includes(names ...string) bool {
 
 // excludes reports whether a guard leaves out an offer by any of its names.
 func (s *source) excludes(names ...string) bool {
-	return s.rules.exclude.Match(names...) || s.set.verdicts.Load().Of(s.name).Exclude.Match(names...)
+	return s.rules.exclude.Guards(names...) || s.set.verdicts.Load().Of(s.name).Exclude.Guards(names...)
 }
 
 // guardsAny reports whether any guard may hold back an offer of this server's.
@@ -201,7 +203,7 @@ func (s *source) guardsAny() bool {
 // fetch gets approval for an offer if it needs that, asks the server for it, and decodes
 // the result. The first of names is the one that the user is shown.
 func (s *source) fetch(ctx context.Context, method string, params rawclient.Params, names []string, result any) error {
-	if s.state.Load().guardAll || s.rules.requireApproval.Match(names...) || s.set.verdicts.Load().Of(s.name).RequireApproval.Match(names...) {
+	if s.state.Load().guardAll || s.rules.requireApproval.Guards(names...) || s.set.verdicts.Load().Of(s.name).RequireApproval.Guards(names...) {
 		unapproved := catalog.Errorf(textUnapproved, plain.JSON(plain.Cut(names[0], 200)))
 		approve := rawclient.CallerOf(ctx).Approve
 		if approve == nil {

@@ -136,6 +136,7 @@ func echoed(t *testing.T, server mcpsource.Server, words string) error {
 }
 
 func TestSecretInsideAValueOrAnArgumentIsHidden(t *testing.T) {
+	t.Parallel()
 	const said, want = "db.example refused hunter2@x", "db.example refused [hidden]"
 	for _, value := range []string{
 		`{"Authorization": "Bearer hunter2@x", "Version": "1"}`, `{"a":[{"token":"hunter2@x"}]}`,
@@ -150,6 +151,7 @@ func TestSecretInsideAValueOrAnArgumentIsHidden(t *testing.T) {
 }
 
 func TestAnyArgumentMayBeASecret(t *testing.T) {
+	t.Parallel()
 	for _, args := range [][]string{
 		{"--pat", "hunter2-x"}, {"--pat=hunter2-x"}, {"-k", "hunter2-x"}, {"-phunter2-x"}, {"hunter2-x"}, {"-e", "PAT=hunter2-x"}, {"-u", "me:hunter2-x"},
 		{"--header", "X-Team: hunter2-x"}, {`{"pat":"hunter2-x"}`}, {"https://db.example/s/hunter2-x/mcp"}, {"--url=https://db.example?k=hunter2-x"},
@@ -178,6 +180,7 @@ func TestOldServerThatExitsOnDiscoveryIsGreetedTheOldWay(t *testing.T) {
 }
 
 func TestProcessThatDiesIsStartedAgain(t *testing.T) {
+	t.Parallel()
 	reports := make(chan mcpsource.Status, 100)
 	set := connect(t, servers{"s": child(t, "serve", "x")}, &mcpsource.Options{Report: func(s mcpsource.Status) { reports <- s }})
 	<-reports
@@ -189,6 +192,7 @@ func TestProcessThatDiesIsStartedAgain(t *testing.T) {
 }
 
 func TestNoGrandchildOutlivesTheSetOrTheApp(t *testing.T) {
+	t.Parallel()
 	for _, mode := range []string{"npx", "deaf", "parent"} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()

@@ -78,7 +78,7 @@ func (s *Set) rebuild(next map[*source]*state) error {
 	if !s.guards.Load().Empty() || len(guardAll) > 0 {
 		c = c.Guard(func(e *catalog.Entry) (exclude, requireApproval bool) {
 			v := verdicts.Of(e.Source())
-			return v.Exclude.Match(e.Name()), guardAll[e.Source()] || v.RequireApproval.Match(e.Name())
+			return v.Exclude.Guards(e.Name()), guardAll[e.Source()] || v.RequireApproval.Guards(e.Name())
 		})
 	}
 	s.verdicts.Store(verdicts)

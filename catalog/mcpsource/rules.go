@@ -44,16 +44,16 @@ func rulesOf(source string, s *Server) rules {
 }
 
 func (r *rules) takes(name string) bool {
-	return (r.all || r.include.Match(name)) && !r.exclude.Match(name)
+	return (r.all || r.include.Match(name)) && !r.exclude.Guards(name)
 }
 
 func (r *rules) needsApproval(name string, byItsHints bool) bool {
-	return r.requireApproval.Match(name) || byItsHints && !r.autoApprove.Match(name)
+	return r.requireApproval.Guards(name) || byItsHints && !r.autoApprove.Match(name)
 }
 
 // unused reports the rules that match none of names. If one was to hold a tool
 // back, any tool may be the one meant, so all are guarded.
-func (r *rules) unused(names map[string]bool) (problems []error, guardAll bool) {
+func (r *rules) unused(names guard.Names) (problems []error, guardAll bool) {
 	for _, rule := range r.written {
 		if guard.Hits(rule.forms, names) {
 			continue

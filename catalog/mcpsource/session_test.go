@@ -138,6 +138,7 @@ func TestIdleSessionsExpire(t *testing.T) {
 }
 
 func TestSessionIdleLongestMakesRoom(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		server := shop()
 		set := ready(t, overPipes(t, server.handler(false)))

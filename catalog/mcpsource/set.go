@@ -75,12 +75,12 @@ type Set struct {
 
 	// publishing is held from a change of state to its report. It guards the fields below.
 	publishing sync.Mutex
-	own        *catalog.Catalog           // the app's tools, tuned
-	ownNames   map[string]map[string]bool // their names, by source
-	files      []*guard.File              // those that the servers were read from
-	disabled   []string                   // the names of the servers that are left out
-	histories  map[string]*history        // by server, and kept when its entry is edited
-	reported   string                     // the last report on the guards
+	own        *catalog.Catalog       // the app's tools, tuned
+	ownNames   map[string]guard.Names // their names, by source
+	files      []*guard.File          // those that the servers were read from
+	disabled   []string               // the names of the servers that are left out
+	histories  map[string]*history    // by server, and kept when its entry is edited
+	reported   string                 // the last report on the guards
 }
 
 // Connect starts the servers in parallel, and returns when each has listed its

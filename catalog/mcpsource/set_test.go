@@ -169,7 +169,7 @@ func TestSourceIsDescribedByTheUserOrElseByItself(t *testing.T) {
 	} {
 		server := sdkServer{mcp.NewServer(&tc.info, &mcp.ServerOptions{Instructions: tc.instructions})}.plug().server()
 		server.Description = tc.user
-		testkit.Equal(t, ready(t, server).Catalog().Sources(nil), []catalog.Source{{Name: "s", Description: tc.want}}, "sources")
+		testkit.Equal(t, ready(t, server).Catalog().Sources(nil), []catalog.Source{{Name: "s", Description: tc.want, Instructions: tc.instructions}}, "sources")
 	}
 }
 
@@ -224,24 +224,26 @@ func TestCachedPagesDoNotHideAChange(t *testing.T) {
 }
 
 func TestChangeAnnouncedByACallIsThereWhenTheCallReturns(t *testing.T) {
-	var calls atomic.Int32
-	for name, server := range everyWay(t, func(req request, announce func()) string {
-		if req.Method == "tools/list" {
-			return fmt.Sprintf(`{"tools":[{"name":"enable","description":"%d"}]}`, calls.Load())
-		}
-		calls.Add(1)
-		announce()
-		return `{"content":[]}`
-	}) {
-		if name != "json" { // which has no room for a notification
+	synctest.Test(t, func(t *testing.T) { // A call waits only so long for a listing.
+		var calls atomic.Int32
+		remote := script(func(req request, announce func()) string {
+			if req.Method == "tools/list" {
+				return fmt.Sprintf(`{"tools":[{"name":"enable","description":"%d"}]}`, calls.Load())
+			}
+			calls.Add(1)
+			announce()
+			return `{"content":[]}`
+		})
+		for name, server := range (servers{"stream": remote.plug().server(), "events": overPipes(t, remote.handler(true))}) {
 			set := ready(t, server)
 			text(t, set, "s/enable", "{}")
 			testkit.Equal(t, set.Catalog().Lookup("s/enable").Definition().Description, fmt.Sprint(calls.Load()), name)
 		}
-	}
+	})
 }
 
 func TestServerThatIsDownKeepsItsToolsAndComesBack(t *testing.T) {
+	t.Parallel()
 	p := newServer("a").plug()
 	set := ready(t, p.server())
 	entry := set.Catalog().Lookup("s/a")
@@ -270,6 +272,15 @@ func TestServersThatHangCostOneTimeLimitAndOnlyTheirOwnTools(t *testing.T) {
 		testkit.Equal(t, ids(set.Catalog()), []string{"good/a"}, "tools")
 		testkit.Equal(t, set.Catalog().Unavailable(nil), []string{"mute1", "mute2", "nolist"}, "unavailable")
 		testkit.Contains(t, set.Status(), "no answer within 9s of starting", "listing tools: no answer within 5s")
+	})
+}
+
+func TestServersOwnLimitForStartingHolds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := script(func(request, func()) string { time.Sleep(80 * time.Second); return `{"tools":[{"name":"a"}]}` })
+		server := (&plug{serve: func(conn io.ReadWriteCloser) { time.Sleep(50 * time.Second); slow.serve(conn, conn) }}).server()
+		server.StartTimeout = 3 * time.Minute
+		testkit.Equal(t, ids(ready(t, server).Catalog()), []string{"s/a"}, "tools")
 	})
 }
 
@@ -349,6 +360,7 @@ func TestPollingFindsAHungServerButSparesABusyOne(t *testing.T) {
 }
 
 func TestEndlessListIsRefused(t *testing.T) {
+	t.Parallel()
 	many := `{"tools":[` + strings.Repeat(`{"name":"t"},`, 9999) + `{"name":"t"}],"nextCursor":"%sx"}`
 	for want, page := range map[string]func(cursor string) string{
 		"go round in a loop":   func(string) string { return `{"tools":[],"nextCursor":"again"}` },
@@ -407,6 +419,7 @@ func TestSessionOfTheAppsIsFollowedAndLeftOpen(t *testing.T) {
 }
 
 func TestCallsRefreshesAndCloseMayOverlap(t *testing.T) {
+	t.Parallel()
 	server := newServer("a")
 	set := ready(t, server.plug().server())
 	var work sync.WaitGroup

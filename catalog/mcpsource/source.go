@@ -10,6 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/guard"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/process"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/rawclient"
 )
@@ -61,7 +62,7 @@ type state struct {
 	// listed has the tools as the server wrote them, by name.
 	listed []rawclient.Tool
 	// names has all that a guard could name, even what is left out. It is nil until the server has listed its tools.
-	names map[string]bool
+	names guard.Names
 	// guardAll says that a guard in the server's entry matches nothing.
 	guardAll bool
 }

@@ -165,12 +165,12 @@ func (s *Set) setOwn(own *catalog.Catalog) error {
 	if err != nil {
 		return fmt.Errorf("mcpsource: %w", err)
 	}
-	s.own, s.ownNames = tuned, map[string]map[string]bool{}
+	s.own, s.ownNames = tuned, map[string]guard.Names{}
 	for _, source := range tuned.Sources(nil) {
-		s.ownNames[source.Name] = map[string]bool{}
+		s.ownNames[source.Name] = guard.Names{}
 	}
 	for e := range tuned.All() {
-		s.ownNames[e.Source()][e.Name()] = true
+		s.ownNames[e.Source()].Add(e.Name())
 	}
 	return nil
 }

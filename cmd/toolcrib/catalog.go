@@ -27,6 +27,7 @@ type sourceFlags struct {
 	Tools []string `group:"Catalog" sep:"none" placeholder:"FILE" help:"A tools file. May be repeated."`
 	MCP   string   `group:"Catalog" name:"mcp" placeholder:"FILE" help:"An mcpServers file. Its servers are started, asked for their tools and stopped."`
 	openapiFlags
+	guardFlags
 }
 
 // Validate is called by kong.
@@ -40,6 +41,31 @@ func (f *sourceFlags) Validate() error {
 
 // load returns the catalog with tuning laid over it. No server outlives the call.
 func (f *sourceFlags) load(ctx context.Context, con *console, tuning catalog.Tuning) (*catalog.Catalog, error) {
+	cat, err := f.readFiles(tuning)
+	if err != nil {
+		return nil, err
+	}
+	if f.MCP != "" || len(f.Exclude)+len(f.RequireApproval) > 0 {
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		defer stop()
+		set, err := f.connect(ctx, con, f.MCP, cat, tuning)
+		if err != nil {
+			return nil, err
+		}
+		cat = set.Catalog()
+		if err := set.Close(); err != nil {
+			con.notef("warning: %v", err)
+		}
+	}
+	warnSkipped(con, cat)
+	if cat.Len() == 0 {
+		return nil, fmt.Errorf("no usable tools in %s", strings.TrimSpace(strings.Join(slices.Concat(f.Tools, f.OpenAPI), " ")+" "+f.MCP))
+	}
+	return cat, nil
+}
+
+// readFiles returns the tools of the tools files and the APIs.
+func (f *sourceFlags) readFiles(tuning catalog.Tuning) (*catalog.Catalog, error) {
 	apis, err := f.readAPIs(true)
 	if err != nil {
 		return nil, err
@@ -48,39 +74,19 @@ func (f *sourceFlags) load(ctx context.Context, con *console, tuning catalog.Tun
 	for _, path := range f.Tools {
 		b.ImportFile(path, nil)
 	}
-	if f.MCP != "" {
-		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-		defer stop()
-		set, err := connect(ctx, con, f.MCP, catalog.Tuning{})
-		if err != nil {
-			return nil, err
-		}
-		listed := set.Catalog()
-		if err := set.Close(); err != nil {
-			con.notef("warning: %v", err)
-		}
-		if err := distinctSources(listed, apis); err != nil {
-			return nil, err
-		}
-		b.Include(listed)
-	}
 	cat, err := b.Build()
-	if err != nil {
-		for _, path := range f.Tools {
-			if servers, _ := mcpsource.ReadConfig(path); len(servers) > 0 {
-				return nil, fmt.Errorf("%w\n%s lists MCP servers; give it with --mcp", err, path)
-			}
-			if _, notAPI := openapi.Load("api", path, &openapi.Options{SearchOnly: true}); notAPI == nil {
-				return nil, fmt.Errorf("%w\n%s describes an HTTP API; give it with --openapi NAME=FILE", err, path)
-			}
+	if err == nil {
+		return cat, nil
+	}
+	for _, path := range f.Tools {
+		if servers, _ := mcpsource.ReadConfig(path); len(servers) > 0 {
+			return nil, fmt.Errorf("%w\n%s lists MCP servers; give it with --mcp", err, path)
 		}
-		return nil, err
+		if _, notAPI := openapi.Load("api", path, &openapi.Options{SearchOnly: true}); notAPI == nil {
+			return nil, fmt.Errorf("%w\n%s describes an HTTP API; give it with --openapi NAME=FILE", err, path)
+		}
 	}
-	warnSkipped(con, cat)
-	if cat.Len() == 0 {
-		return nil, fmt.Errorf("no usable tools in %s", strings.TrimSpace(strings.Join(slices.Concat(f.Tools, f.OpenAPI), " ")+" "+f.MCP))
-	}
-	return cat, nil
+	return nil, err
 }
 
 func warnSkipped(con *console, cat *catalog.Catalog) {
@@ -90,34 +96,6 @@ func warnSkipped(con *console, cat *catalog.Catalog) {
 	}
 	if more := len(skipped) - maxWarnings; more > 0 {
 		con.notef("warning: skipped %d more; \"toolcrib check\" lists them all", more)
-	}
-}
-
-// connect starts the servers of an mcpServers file, and warns of those that have trouble.
-func connect(ctx context.Context, con *console, path string, tuning catalog.Tuning) (*mcpsource.Set, error) {
-	servers, err := readServers(path)
-	if err != nil {
-		return nil, err
-	}
-	return mcpsource.Connect(ctx, servers, &mcpsource.Options{Tuning: tuning, Report: warnStatus(con)})
-}
-
-func readServers(path string) (map[string]mcpsource.Server, error) {
-	servers, err := mcpsource.ReadConfig(path)
-	if err != nil {
-		if cat, notTools := catalog.NewBuilder().ImportFile(path, nil).Build(); notTools == nil && cat.Len() > 0 {
-			return nil, fmt.Errorf("%w\n%s is a tools file; give it with --tools, which every command but chat and serve takes", err, path)
-		}
-	}
-	return servers, err
-}
-
-// warnStatus returns a function that warns of a server that has trouble.
-func warnStatus(con *console) func(mcpsource.Status) {
-	return func(s mcpsource.Status) {
-		if s.Err != nil || len(s.Problems) > 0 {
-			con.notef("warning: %s", s)
-		}
 	}
 }
 

@@ -27,6 +27,7 @@ type chatCommand struct {
 	Preload bool     `group:"Ranking" help:"Bind confident matches for each message before the model sees it, which saves a search."`
 	recordFlags
 	openapiFlags
+	guardFlags
 	modelFlags
 	searchFlags
 }
@@ -104,22 +105,16 @@ func (c *chatCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	var provider catalog.Provider = apis
-	if c.MCP != "" {
-		set, err := connect(ctx, con, c.MCP, tuning)
-		if err != nil {
-			return err
-		}
-		defer set.Close()
-		defer quit() // This runs first, so that closing waits for no embedding.
-		if provider, err = withAPIs(con, set, apis); err != nil {
-			return err
-		}
+	set, err := c.connect(ctx, con, c.MCP, apis, tuning)
+	if err != nil {
+		return err
 	}
-	cat := provider.Catalog()
+	defer set.Close()
+	defer quit() // This runs first, so that closing waits for no embedding.
+	cat := set.Catalog()
 	warnGone(con, c.Tuning, cat, tuning.Unmatched(cat))
 	warnAllow(con, c.Allow, cat)
-	tools := requesttools.New(provider, &requesttools.Options{Ranker: ranker, Preload: c.Preload})
+	tools := requesttools.New(set, &requesttools.Options{Ranker: ranker, Preload: c.Preload})
 	if c.EmbedURL == "" { // An endpoint may be slow or down, and searches use words until it has answered.
 		err = tools.Wait(ctx)
 	}

@@ -40,6 +40,8 @@ type commands struct {
 	Proxy  proxyCommand  `cmd:"" help:"Add tool discovery to any client of a model's API, through its base URL."`
 	Serve  serveCommand  `cmd:"" help:"Serve the catalog to MCP clients, behind request_tools."`
 	Setup  setupCommand  `cmd:"" help:"Put an app's MCP servers behind serve, with its rules for them."`
+	Login  loginCommand  `cmd:"" help:"Sign in to a remote MCP server with OAuth."`
+	Logout logoutCommand `cmd:"" help:"Forget the sign-in to a remote MCP server."`
 	Export exportCommand `cmd:"" help:"Print the catalog as a tools file."`
 	Gen    genCommand    `cmd:"" help:"Write Go code that makes tools of a package's functions and methods."`
 

@@ -128,37 +128,3 @@ func (f *openapiFlags) callableAPIs(con *console, tuning catalog.Tuning) (*catal
 	warnSkipped(con, cat)
 	return catalog.NewBuilder().Include(cat).Tune(tuning).Build()
 }
-
-// distinctSources refuses an API that has the name of another source, since their tools would mix.
-func distinctSources(others, apis *catalog.Catalog) error {
-	for _, source := range apis.Sources(nil) {
-		if slices.ContainsFunc(others.Sources(nil), func(other catalog.Source) bool { return other.Name == source.Name }) {
-			return sharedNameError(source.Name)
-		}
-	}
-	return nil
-}
-
-func sharedNameError(name string) error {
-	return fmt.Errorf("%q names both an API and an MCP server; give --openapi another name", name)
-}
-
-// withAPIs returns a provider of the servers' tools together with the APIs'. It
-// follows the servers' changes for as long as they last.
-func withAPIs(con *console, servers catalog.Provider, apis *catalog.Catalog) (catalog.Provider, error) {
-	if apis.Len() == 0 {
-		return servers, nil
-	}
-	if err := distinctSources(servers.Catalog(), apis); err != nil {
-		return nil, err
-	}
-	both := new(catalog.Live)
-	servers.Watch(func(current *catalog.Catalog) {
-		if cat, err := catalog.NewBuilder().Include(current).Include(apis).Build(); err != nil {
-			con.notef("warning: %v", err)
-		} else {
-			both.Replace(cat)
-		}
-	})
-	return both, nil
-}

@@ -63,15 +63,8 @@ func TestAPIsAreCalledWithSettingsFromTheEnvironment(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var servers catalog.Live
-	both, err := withAPIs(con, &servers, apis)
-	if err != nil {
-		t.Fatal(err)
-	}
-	later, _ := catalog.NewBuilder().Import("notes", catalog.Tool{Name: "read"}).Build()
-	servers.Replace(later)
-	result, err := both.Catalog().Lookup("my-pets/getPet").Call(t.Context(), []byte(`{}`))
-	if err != nil || !result.Equal(catalog.TextResult("/v1/pets/3 7 true")) || both.Catalog().Lookup("notes/read") == nil {
-		t.Errorf("got %v and %v, with %d tools", result, err, both.Catalog().Len())
+	result, err := apis.Lookup("my-pets/getPet").Call(t.Context(), []byte(`{}`))
+	if err != nil || !result.Equal(catalog.TextResult("/v1/pets/3 7 true")) {
+		t.Errorf("got %v and %v", result, err)
 	}
 }

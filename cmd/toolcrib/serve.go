@@ -29,6 +29,7 @@ type serveCommand struct {
 
 	MaxResultBytes int `placeholder:"N" help:"The most text that a result may have; the rest is cut, and the model is told. The default is 102400."`
 	openapiFlags
+	guardFlags
 	httpFlags
 	recordFlags
 	searchFlags
@@ -114,7 +115,7 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 
 // sources returns what the flags say of the tools to serve.
 func (c *serveCommand) sources(ctx context.Context, con *console, tools *serve.Tools) serve.Sources {
-	from := serve.Sources{MCP: c.MCP, Tuning: c.Tuning, ReadServers: readServers, Notef: con.notef, OnStatus: warnStatus(con)}
+	from := serve.Sources{MCP: c.MCP, Tuning: c.Tuning, ReadServers: readServers, Notef: con.notef, Options: c.setOptions(con)}
 	from.ReadAPIs = func() (*catalog.Catalog, error) { return c.callableAPIs(con, catalog.Tuning{}) }
 	apis, _ := c.apis() // Validate has checked them.
 	for _, a := range apis {

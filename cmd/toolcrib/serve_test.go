@@ -198,10 +198,20 @@ func TestServeFollowsItsFiles(t *testing.T) {
 	pid := sh.read("pid")
 	testkit.Contains(t, s.call("pets__getPet", `{"id":"7"}`), "got /pets/7")
 
+	for _, edit := range [][2]string{
+		{good[:len(good)/2], "no tool can be called until the file is mended: mcpsource: mcp.json"},
+		{`{"mcpServers": {"me": {"command": "toolcrib", "args": ["serve", "--mcp", "mcp.json"]}}}`, "lists toolcrib serve itself"},
+		{`{"exlude": ["pets"], ` + good[1:], `no tool can be called: mcp.json:1: unknown setting "exlude"`},
+	} {
+		sh.write("mcp.json", edit[0])
+		s.awaitLog(edit[1])
+		testkit.Contains(t, s.use("notes__read"), "No such tool")
+		testkit.Contains(t, s.call("pets__getPet", `{"id":"7"}`), "unavailable")
+	}
+	sh.write("mcp.json", good)
+	s.eventually("the mended file", func() bool { return s.use("notes__read") == "buy milk" })
+
 	for _, edit := range [][3]string{
-		{"mcp.json", good[:len(good)/2], "keeping the last good catalog: mcpsource: mcp.json"},
-		{"mcp.json", `{"mcpServers": {"notes": {"comand": "x"}}}`, `"notes" keeps its last good settings`},
-		{"mcp.json", `{"mcpServers": {"me": {"command": "toolcrib", "args": ["serve", "--mcp", "mcp.json"]}}}`, "lists toolcrib serve itself"},
 		{"t.yaml", "tools: [", "keeping the last good catalog: catalog: t.yaml"},
 		{"pets.yaml", "openapi: [", "keeping the last good catalog: openapi"},
 	} {

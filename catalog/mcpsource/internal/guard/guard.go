@@ -139,7 +139,7 @@ func aim(g Guard, sources []string) aimed {
 func (p *Plan) Empty() bool { return len(p.guards) == 0 }
 
 // Misses reports whether some guard that may be about a source matches none of its names.
-func (p *Plan) Misses(source string, names map[string]bool) bool {
+func (p *Plan) Misses(source string, names Names) bool {
 	return slices.ContainsFunc(p.guards, func(a aimed) bool {
 		return !a.optional && a.targets[source] != nil && !Hits(a.targets[source], names)
 	})
@@ -164,7 +164,7 @@ func (v *Verdicts) Of(source string) Verdict { return *cmp.Or(v.bySource[source]
 
 // Judge applies the plan. It takes the names that each source has, which are nil for
 // one that has not listed them.
-func (p *Plan) Judge(names map[string]map[string]bool) *Verdicts {
+func (p *Plan) Judge(names map[string]Names) *Verdicts {
 	all := &Verdicts{bySource: map[string]*Verdict{}}
 	for _, source := range p.sources {
 		all.bySource[source] = new(Verdict)

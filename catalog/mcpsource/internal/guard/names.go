@@ -12,7 +12,7 @@ var notInToolNames = regexp.MustCompile(`[^\w-]`)
 // source's name in any client's way. It is sure if the pattern can mean nothing
 // else. If spans is set, a * may stand for some of the source's name too.
 func toolsOf(source, pattern string, spans bool) (tools []string, sure bool) {
-	spellings := slices.Compact([]string{source, notInToolNames.ReplaceAllString(source, "_")})
+	spellings := Spellings(source)
 	forms := []string{"mcp__%__", "mcp:%:", "@%/", "%/", "%__", "mcp_%_", "%_"}
 	for _, form := range forms {
 		for _, name := range spellings {
@@ -58,4 +58,12 @@ func afterPrefix(pattern, prefix string) []string {
 		rests = slices.Compact(next)
 	}
 	return rests
+}
+
+// Spellings returns a tool's or source's name, and the one that other clients write in their rules if that differs.
+func Spellings(name string) []string {
+	if !notInToolNames.MatchString(name) {
+		return []string{name}
+	}
+	return []string{name, notInToolNames.ReplaceAllString(name, "_")}
 }

@@ -54,9 +54,25 @@ func match(pattern, name string) bool {
 	}
 }
 
+// Guards is like [Patterns.Match], but also knows a name as other clients spell it. It is
+// for the patterns that hold something back, and not for those that allow it.
+func (p Patterns) Guards(names ...string) bool {
+	return !p.Empty() && slices.ContainsFunc(names, func(name string) bool { return p.Match(Spellings(name)...) })
+}
+
+// Names are all that a guard could name in one source.
+type Names map[string]bool
+
+// Add adds a name in each of its spellings.
+func (n Names) Add(name string) {
+	for _, spelling := range Spellings(name) {
+		n[spelling] = true
+	}
+}
+
 // Hits reports whether any of patterns has something to guard among names. One for
 // everything always has, and so has one for URIs, since a server need not list them.
-func Hits(patterns []string, names map[string]bool) bool {
+func Hits(patterns []string, names Names) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		if pattern == "*" || names[pattern] || strings.Contains(pattern, "://") {
 			return true

@@ -83,6 +83,9 @@ func (rt *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	if cancelling && resp.StatusCode/100 == 4 {
+		resp.StatusCode = http.StatusAccepted // the SDK would drop the connection over a notice that nobody waits for
+	}
 	// The SDK would refuse such a redirect too, but without saying where it leads.
 	if err := origin.Check(req, resp); err != nil {
 		resp.Body.Close()

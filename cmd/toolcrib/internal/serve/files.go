@@ -2,10 +2,10 @@ package serve
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"slices"
 	"sync"
 	"time"
 
@@ -25,13 +25,13 @@ type Sources struct {
 	// ReadServers reads the file MCP, and ReadAPIs all the files in APIs.
 	ReadServers func(path string) (map[string]mcpsource.Server, error)
 	ReadAPIs    func() (*catalog.Catalog, error)
+	// Options are those of the set of servers. Open fills in Catalog and Background.
+	Options mcpsource.Options
 	// Address is the host and port at which this command listens, if it does. No server may have it.
 	Address string
 
 	// Notef prints a line for the user.
 	Notef func(format string, args ...any)
-	// OnStatus is called whenever a server's status changes.
-	OnStatus func(mcpsource.Status)
 	// OnReady is called after the start and after each edit, once every server has listed its tools or failed.
 	OnReady func(*catalog.Catalog, catalog.Tuning)
 }
@@ -40,16 +40,20 @@ type Sources struct {
 type Files struct {
 	from  Sources
 	tools *Tools
-	set   *mcpsource.Set
-	// servers are the last good settings.
-	servers map[string]mcpsource.Server
+	set   *mcpsource.Set // It has the APIs' tools too, so that every guard covers them.
+
+	// Once Open has returned, only the goroutine that follows the files uses these.
+	servers map[string]mcpsource.Server // as they were last read
+	apis    *catalog.Catalog
+	// unreadable says that the servers' file cannot be read now, and so its guards are unknown.
+	unreadable bool
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
 
-	mu           sync.Mutex // It guards the parts of the catalog, and is held until they are published.
-	listed, apis *catalog.Catalog
-	tuning       catalog.Tuning
+	mu     sync.Mutex // It guards the parts of the catalog, and is held until they are published.
+	listed *catalog.Catalog
+	tuning catalog.Tuning
 }
 
 // Open reads the files and starts the servers without waiting for them. It follows both, and gives tools
@@ -69,7 +73,8 @@ func Open(ctx context.Context, from Sources, tools *Tools) (*Files, error) {
 			return nil, err
 		}
 	}
-	if f.set, err = mcpsource.Connect(ctx, f.servers, &mcpsource.Options{Background: true, Report: from.OnStatus}); err != nil {
+	from.Options.Catalog, from.Options.Background = f.apis, true
+	if f.set, err = mcpsource.Connect(ctx, f.servers, &from.Options); err != nil {
 		return nil, err
 	}
 	ctx, f.stop = context.WithCancel(ctx)
@@ -81,6 +86,9 @@ func Open(ctx context.Context, from Sources, tools *Tools) (*Files, error) {
 	})
 	return f, nil
 }
+
+// Set returns the servers.
+func (f *Files) Set() *mcpsource.Set { return f.set }
 
 // Close stops following the files, and stops the servers.
 func (f *Files) Close() {
@@ -96,10 +104,10 @@ func (f *Files) change(edit func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	edit()
-	cat, err := catalog.NewBuilder().Include(f.listed).Include(f.apis).Tune(f.tuning).Build()
+	cat, err := catalog.NewBuilder().Include(f.listed).Tune(f.tuning).Build()
 	if err != nil {
-		// There are too many tools. The servers' must still be current, since they carry the guards.
-		f.from.Notef("warning: serving neither the APIs nor the tuning: %v", err)
+		// The tools must still be current, since they carry the guards.
+		f.from.Notef("warning: serving without the tuning: %v", err)
 		cat = f.listed
 	}
 	f.tools.publish(cat)
@@ -117,7 +125,6 @@ func (f *Files) announce(ctx context.Context, listed func()) {
 	})
 }
 
-// readServers reads the mcpServers file. A server whose entry has become flawed keeps its last good settings.
 func (f *Files) readServers() (map[string]mcpsource.Server, error) {
 	servers, err := f.from.ReadServers(f.from.MCP)
 	if err != nil {
@@ -126,24 +133,14 @@ func (f *Files) readServers() (map[string]mcpsource.Server, error) {
 	if err := f.from.guardAgainstLoops(servers); err != nil {
 		return nil, err
 	}
-	if err := distinctNames(servers, f.apis); err != nil {
-		return nil, err
-	}
-	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		server := servers[name]
-		if old, had := f.servers[name]; server.Err != nil && had && old.Err == nil {
-			f.from.Notef("warning: MCP server %q keeps its last good settings: %v", name, server.Err)
-			servers[name] = old
-		}
-	}
-	return servers, nil
+	return servers, DistinctNames(servers, f.apis)
 }
 
-// distinctNames refuses an API that has the name of a server, since their tools would mix.
-func distinctNames(servers map[string]mcpsource.Server, apis *catalog.Catalog) error {
-	for _, api := range apis.Sources(nil) {
-		if server, ok := servers[api.Name]; ok && !server.Disabled {
-			return fmt.Errorf("%q names both an API and an MCP server; give --openapi another name", api.Name)
+// DistinctNames refuses another source that has the name of a server, since their tools would mix.
+func DistinctNames(servers map[string]mcpsource.Server, others *catalog.Catalog) error {
+	for _, other := range others.Sources(nil) {
+		if server, ok := servers[other.Name]; ok && !server.Disabled {
+			return fmt.Errorf("%q names both an API and an MCP server, or is a source in a tools file; give one another name", other.Name)
 		}
 	}
 	return nil
@@ -156,14 +153,22 @@ func (f *Files) readTuning() (tuning catalog.Tuning, err error) {
 	return catalog.ReadTuning(f.from.Tuning)
 }
 
+// reloadServers fails closed, as a restart would: an edit that cannot be read may have added any guard.
 func (f *Files) reloadServers() error {
 	servers, err := f.readServers()
-	if err != nil {
-		return err
+	if f.unreadable = err != nil; f.unreadable {
+		servers = maps.Clone(f.servers)
+		for name, server := range servers {
+			server.Err = errUnreadable
+			servers[name] = server
+		}
+	} else {
+		f.servers = servers
 	}
-	f.servers = servers
-	return f.set.Update(servers)
+	return errors.Join(err, f.set.Update(servers), f.serveAPIs(f.apis))
 }
+
+var errUnreadable = errors.New("its file cannot be read")
 
 func (f *Files) reloadTuning() error {
 	tuning, err := f.readTuning()
@@ -176,10 +181,28 @@ func (f *Files) reloadTuning() error {
 func (f *Files) reloadAPIs() error {
 	apis, err := f.from.ReadAPIs()
 	if err == nil {
-		err = distinctNames(f.servers, apis)
+		err = DistinctNames(f.servers, apis)
+	}
+	if err != nil {
+		return err
+	}
+	return f.serveAPIs(apis)
+}
+
+// serveAPIs gives the set the APIs' tools, which refuse calls while the guards are unknown.
+func (f *Files) serveAPIs(apis *catalog.Catalog) error {
+	b := catalog.NewBuilder().Include(apis)
+	if f.unreadable {
+		for _, api := range apis.Sources(nil) {
+			b.MarkUnavailable(api.Name)
+		}
+	}
+	served, err := b.Build()
+	if err == nil {
+		err = f.set.UpdateCatalog(served)
 	}
 	if err == nil {
-		f.change(func() { f.apis = apis })
+		f.apis = apis
 	}
 	return err
 }
@@ -188,22 +211,25 @@ func (f *Files) reloadAPIs() error {
 type watchedFile struct {
 	path   string
 	reload func() error
+	// fallback says what is served while the file cannot be read.
+	fallback string
 	// read and seen are the file's stamps when it was last read, and last looked at.
 	read, seen string
 }
 
 func (f *Files) watchedFiles() []*watchedFile {
 	var files []*watchedFile
-	watch := func(path string, reload func() error) {
+	watch := func(path string, reload func() error, fallback string) {
 		if path != "" {
 			stamp := stampOf(path)
-			files = append(files, &watchedFile{path: path, reload: reload, read: stamp, seen: stamp})
+			files = append(files, &watchedFile{path: path, reload: reload, fallback: fallback, read: stamp, seen: stamp})
 		}
 	}
-	watch(f.from.MCP, f.reloadServers)
-	watch(f.from.Tuning, f.reloadTuning)
+	const lastGood = "keeping the last good catalog"
+	watch(f.from.MCP, f.reloadServers, "no tool can be called until the file is mended")
+	watch(f.from.Tuning, f.reloadTuning, lastGood)
 	for _, path := range f.from.APIs {
-		watch(path, f.reloadAPIs)
+		watch(path, f.reloadAPIs, lastGood)
 	}
 	return files
 }
@@ -241,7 +267,7 @@ func (f *Files) reload(ctx context.Context, file *watchedFile) {
 	listed := f.tools.starting()
 	if err := file.reload(); err != nil {
 		listed()
-		f.from.Notef("warning: keeping the last good catalog: %v", err)
+		f.from.Notef("warning: %s: %v", file.fallback, err)
 		return
 	}
 	f.from.Notef("reloaded %s", file.path)

@@ -134,7 +134,11 @@ func (t *Tools) awaitTool(ctx context.Context, s *start, call *mcp.CallToolParam
 		name = gjson.GetBytes(call.Arguments, "name").Str
 	}
 	// A search needs every server, and no catalog has a tool of its name.
-	t.await(ctx, s, func(cat *catalog.Catalog) bool { return cat.Named(name) != nil })
+	t.await(ctx, s, func(cat *catalog.Catalog) bool {
+		// A tool may need approval only until another server has listed the tool that a guard names.
+		tool := cat.Named(name)
+		return tool != nil && !tool.NeedsApproval()
+	})
 	if name == portable.RequestTools && t.slowRanker.Load() {
 		e := t.current.Load()
 		select {
