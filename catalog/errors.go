@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+
+	"github.com/toolcrib/toolcrib/catalog/internal/goresult"
 )
 
 // ShowErrors lets the model read the errors that match a target by [errors.Is],
@@ -28,7 +30,7 @@ func (b *Builder) ShowErrors(targets ...error) *Builder {
 }
 
 // ShowErrorsFunc is [Builder.ShowErrors] with a function that returns what the
-// model reads of an error, or "" if it stays hidden. The first rule that gives a
+// model reads of an error, or "" to leave it to the next rule. The first rule that gives a
 // text is used. No rule sees an error from [Errorf], or [ErrOutcomeUnknown].
 func (b *Builder) ShowErrorsFunc(explain func(error) string) *Builder {
 	if explain == nil {
@@ -52,15 +54,47 @@ func (rules errorRules) wrap(handler Handler) Handler {
 }
 
 func (rules errorRules) apply(err error) error {
-	if _, shown := errors.AsType[*ToolError](err); shown || err == nil || errors.Is(err, ErrOutcomeUnknown) {
+	if !isOpenToRules(err) {
 		return err
 	}
+	original := err
+	if explained, ok := err.(*explainedError); ok { //nolint:errorlint // a rule sees what the function returned
+		original = explained.original
+	}
 	for _, explain := range rules {
-		if text := explain(err); text != "" {
-			return &explainedError{err, &ToolError{errors.New(text)}}
+		if text := explain(original); text != "" {
+			return &explainedError{original, &ToolError{errors.New(text)}}
 		}
 	}
 	return err
+}
+
+// isOpenToRules reports whether nobody has chosen what the model reads of err.
+func isOpenToRules(err error) bool {
+	shown, isShown := errors.AsType[*ToolError](err)
+	return err != nil && !errors.Is(err, ErrOutcomeUnknown) && (!isShown || isStatusText(shown.err))
+}
+
+// A statusText tells the model what a service answered. It gives way to any rule of the app.
+type statusText string
+
+func (t statusText) Error() string { return string(t) }
+
+func isStatusText(err error) bool {
+	_, ok := err.(statusText) //nolint:errorlint // what wraps it has chosen its own words
+	return ok
+}
+
+// withStatusShown turns a [goresult.Failure] into the function's own error, with its status for the model.
+func withStatusShown(err error) error {
+	failure, ok := errors.AsType[*goresult.Failure](err)
+	switch {
+	case !ok:
+		return err
+	case !isOpenToRules(failure.Err):
+		return failure.Err
+	}
+	return &explainedError{failure.Err, &ToolError{statusText(failure.Text)}}
 }
 
 // An explainedError reads as the original for the app, and holds other words for the model.

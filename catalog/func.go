@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"reflect"
+	"slices"
 
+	"github.com/toolcrib/toolcrib/catalog/internal/goresult"
 	"github.com/toolcrib/toolcrib/internal/goschema"
-	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
 // Func makes a tool from a typed function.
@@ -25,7 +24,8 @@ import (
 // names the field.
 //
 // A string or []byte result is sent as text, a [Part] or [Result] as it is, and any
-// other as JSON.
+// other as JSON. An iterator gives its first items, and an HTTP response its status and body.
+// Of an error that holds a service's status, such as 404, the model reads that status.
 func Func[In, Out any](name, description string, fn func(context.Context, In) (Out, error)) Tool {
 	input, inputErr := goschema.InputOf(reflect.TypeFor[In]())
 	tool := Tool{Name: name, Description: description, err: inputErr}
@@ -44,49 +44,41 @@ func Func[In, Out any](name, description string, fn func(context.Context, In) (O
 			return Result{}, Errorf(textInvalidArguments, err)
 		}
 		out, err := fn(ctx, in)
+		outcome, err := goresult.Read(ctx, arguments, out, err)
 		if err != nil {
-			return Result{}, err
+			return Result{}, withStatusShown(err)
 		}
-		return resultOf(out), nil
+		return resultOf(outcome), nil
 	}
 	return tool
 }
 
-func resultOf(out any) Result {
-	switch out := out.(type) {
-	case Result:
-		return out
-	case *Result:
-		return *cmp.Or(out, new(Result))
-	case Part:
-		return Result{Parts: []Part{out}}
-	case []Part:
-		return Result{Parts: out}
-	case string:
-		return TextResult(out)
-	case []byte:
-		return TextResult(string(out))
+func resultOf(outcome goresult.Outcome) Result {
+	var result Result
+	if outcome.HasValue {
+		result = valueResult(outcome.Value, outcome.Generated)
 	}
-	return DataResult(out)
+	for _, text := range slices.Backward(outcome.Texts) {
+		result.Parts = slices.Insert(result.Parts, 0, Text(text))
+	}
+	result.IsError = result.IsError || outcome.Failed
+	return result
 }
 
-// encodeResult returns out as JSON, or says why it has none. The call has taken
-// effect by now, and a model that heard of a failure would make it again.
-func encodeResult(out any) (text string) {
-	defer func() {
-		if recover() != nil {
-			text = fmt.Sprintf(textUnencodable, fmt.Sprintf(textEncoderFailed, out))
-		}
-	}()
-	text, err := plain.Marshal(out)
-	if err == nil {
-		return text
+func valueResult(value any, generated bool) Result {
+	switch value := value.(type) {
+	case Result:
+		return value
+	case *Result:
+		return *cmp.Or(value, new(Result))
+	case Part:
+		return Result{Parts: []Part{value}}
+	case []Part:
+		return Result{Parts: value}
+	case string:
+		return TextResult(value)
+	case []byte:
+		return TextResult(string(value))
 	}
-	reason := fmt.Sprintf(textEncoderFailed, out) // the words of the app's own encoder are not for the model
-	if e, ok := errors.AsType[*json.UnsupportedValueError](err); ok {
-		reason = fmt.Sprintf(textUnsupportedValue, e.Str)
-	} else if e, ok := errors.AsType[*json.UnsupportedTypeError](err); ok {
-		reason = fmt.Sprintf(textUnsupportedType, e.Type)
-	}
-	return fmt.Sprintf(textUnencodable, reason)
+	return dataResult(value, generated)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolcrib/toolcrib/catalog/internal/goresult"
 	"github.com/toolcrib/toolcrib/catalog/internal/jsontext"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
@@ -27,9 +28,11 @@ type dataForm struct {
 
 // DataResult returns a successful result that holds value as JSON, which [Result.Fit] may condense.
 // More parts can be added to it. Give JSON that you already have as a [json.RawMessage].
-func DataResult(value any) Result {
+func DataResult(value any) Result { return dataResult(value, false) }
+
+func dataResult(value any, generated bool) Result {
 	_, isJSON := value.(json.RawMessage)
-	text := encodeResult(value)
+	text := goresult.Encode(value, generated)
 	return Result{Parts: []Part{Text(text)}, data: dataForm{text, !isJSON}}
 }
 

@@ -17,10 +17,6 @@ const (
 	textSchemaShortened  = "Shortened. For the details of an argument, call " + portable.RequestTools + ` with "%s ARGUMENT", or ARGUMENT.FIELD.`
 	textEmptyLeftOut     = "[Fields that are null or empty are left out.]"
 	textResultCut        = "[cut here: %d more bytes; ask for less]"
-	textUnencodable      = "The call succeeded, but its result cannot be shown, because %s. Do not repeat the call to get it."
-	textUnsupportedValue = "JSON has no form for a value in it (%s)"
-	textUnsupportedType  = "JSON has no form for a value of type %s"
-	textEncoderFailed    = "encoding a value of type %T failed"
 )
 
 func textDetails(tool string, details []schema.Detail, unnamed []string) string {

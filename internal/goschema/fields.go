@@ -38,7 +38,7 @@ func (r *reflector) object(t reflect.Type) (*jsonschema.Schema, error) {
 		if err != nil {
 			return nil, r.errorf("%w", err)
 		}
-		if f.Hidden {
+		if f.Hidden || f.path[len(f.path)-1] == validField && isNullable(t) && !readsItself(t) && !describesItself(t) { // rewrap sets the flag
 			continue
 		}
 		if _, done := s.Properties.Get(f.name); !done {
@@ -175,7 +175,7 @@ func (r *reflector) property(parent *jsonschema.Schema, f *field) (*jsonschema.S
 	if f.goType.Kind() == reflect.Struct {
 		r.structs = append(r.structs, s)
 	}
-	if f.nullable {
+	if f.nullable || isNullable(pointee(t)) && !describesItself(pointee(t)) && s.Type != "" {
 		return &jsonschema.Schema{OneOf: []*jsonschema.Schema{s, {Type: "null"}}}, nil
 	}
 	return s, nil

@@ -58,10 +58,12 @@ func pointee(t reflect.Type) reflect.Type {
 	return t
 }
 
-func isRecursive(t reflect.Type) bool { return t.Name() != "" && reaches(t, t, nil) }
+func isRecursive(t reflect.Type) bool {
+	return t.Name() != "" && reaches(t, func(inner reflect.Type) bool { return inner == t }, nil)
+}
 
-// reaches reports whether a value of type from can hold one of type target.
-func reaches(from, target reflect.Type, seen map[reflect.Type]bool) bool {
+// reaches reports whether a value of type from can hold one of a wanted type.
+func reaches(from reflect.Type, wanted func(reflect.Type) bool, seen map[reflect.Type]bool) bool {
 	var inner []reflect.Type
 	switch from.Kind() {
 	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
@@ -82,5 +84,5 @@ func reaches(from, target reflect.Type, seen map[reflect.Type]bool) bool {
 		return false
 	}
 	seen[from] = true
-	return slices.ContainsFunc(inner, func(t reflect.Type) bool { return t == target || reaches(t, target, seen) })
+	return slices.ContainsFunc(inner, func(t reflect.Type) bool { return wanted(t) || reaches(t, wanted, seen) })
 }

@@ -1,4 +1,5 @@
-// Package goschema gives a Go type a JSON Schema that is true to it, and reads arguments into that type.
+// Package goschema gives a Go type a JSON Schema that is true to it, reads arguments into
+// that type, and writes a Go value as a model should read it.
 package goschema
 
 import (
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/schema"
 )
 
@@ -20,9 +22,10 @@ type Input struct {
 	Schema json.RawMessage
 
 	// guide is Schema plus the defaults and limits that only Go's types imply. It is prepared at the first call.
-	guide       func() (*schema.Schema, error)
-	hasDefaults bool
-	holdsAny    bool
+	guide        func() (*schema.Schema, error)
+	hasDefaults  bool
+	holdsAny     bool
+	holdsWrapper bool
 }
 
 // InputOf describes the Go type t, or says which field keeps it from being described truly.
@@ -49,16 +52,17 @@ func InputOf(t reflect.Type) (input *Input, err error) {
 	}
 	text := string(guide)
 	return &Input{
-		Schema:      shown,
-		guide:       sync.OnceValues(func() (*schema.Schema, error) { return schema.PrepareHidden(text) }),
-		hasDefaults: strings.Contains(text, `"default":`),
-		holdsAny:    r.holdsAny,
+		Schema:       shown,
+		guide:        sync.OnceValues(func() (*schema.Schema, error) { return schema.PrepareHidden(text) }),
+		hasDefaults:  strings.Contains(text, `"default":`),
+		holdsAny:     r.holdsAny,
+		holdsWrapper: r.holdsWrapper,
 	}, nil
 }
 
 // Decode reads arguments into target, a pointer to a zero value of the type.
 // It is encoding/json, with the meaning that the schema shows: defaults are
-// filled in, 5.0 is an integer, and a large integer in an interface keeps its digits.
+// filled in, 5.0 is an integer, a nullable type reads its value, and a large integer in an interface keeps its digits.
 func (in *Input) Decode(arguments []byte, target any) error {
 	if in.hasDefaults || mayNeedRewriting(arguments) {
 		guide, err := in.guide()
@@ -70,6 +74,17 @@ func (in *Input) Decode(arguments []byte, target any) error {
 			return err
 		}
 		arguments = []byte(rewritten)
+	}
+	if in.holdsWrapper {
+		parsed, err := plain.ParseObject(string(arguments))
+		if err != nil {
+			return fmt.Errorf("the input %w", err)
+		}
+		rewrapped, err := rewrap(reflect.TypeOf(target), parsed)
+		if err != nil {
+			return err
+		}
+		arguments = []byte(rewrapped)
 	}
 	if !in.holdsAny || !json.Valid(arguments) {
 		return explain(json.Unmarshal(arguments, target))

@@ -30,6 +30,8 @@ type reflector struct {
 	// structs are the properties whose Go value exists even if they are left out.
 	structs  []*jsonschema.Schema
 	holdsAny bool
+	// holdsWrapper says that arguments need [rewrap].
+	holdsWrapper bool
 }
 
 // A use is one place where a type is described. It is checked once every tag has had its effect.
@@ -53,6 +55,10 @@ type (
 	fieldAliaser  interface{ JSONSchemaProperty(name string) any }
 	fieldDocGiver interface{ GetFieldDocString(field string) string }
 )
+
+func describesItself(t reflect.Type) bool {
+	return reads[schemaGiver](t) || reads[schemaAliaser](t) || reads[schemaEditor](t)
+}
 
 func (r *reflector) root(t reflect.Type) (*jsonschema.Schema, error) {
 	t = pointee(t)
@@ -97,6 +103,9 @@ func (r *reflector) inPlace(t reflect.Type) (s *jsonschema.Schema, err error) {
 		return nil, r.errorf("the type has more than %d properties or %d levels", schema.MaxSubschemas, schema.MaxDepth)
 	}
 	u := use{path: r.here(), goType: t, jsonType: jsonType(t)}
+	if s, err := r.wrapper(t); s != nil || err != nil {
+		return s, err
+	}
 	switch methods := reflect.New(t).Interface().(type) {
 	case schemaAliaser:
 		s, err = r.describe(reflect.TypeOf(methods.JSONSchemaAlias()))
