@@ -6,14 +6,15 @@ import (
 	"context"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/gentool"
 )
 
 // OrdersTools returns tools for the methods of Orders.
 // Register them with [catalog.Builder.AddAll].
 func OrdersTools(service *Orders) []catalog.Tool {
-	return []catalog.Tool{
+	return gentool.Tools(
 		ordersFindTool(service),
-	}
+	)
 }
 
 func ordersFindTool(service *Orders) catalog.Tool {
@@ -21,8 +22,9 @@ func ordersFindTool(service *Orders) catalog.Tool {
 		Number int `json:"number"`
 	}
 	tool := catalog.Func("orders_find", "Looks up an order by its number.",
-		func(_ context.Context, in arguments) (Order, error) {
-			return service.Find(in.Number)
+		func(_ context.Context, in arguments) (any, error) {
+			result, err := service.Find(in.Number)
+			return gentool.Reply(result, nil, err)
 		})
 	tool.ReadOnly = true
 	return tool

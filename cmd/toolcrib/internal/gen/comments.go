@@ -15,11 +15,17 @@ type comments struct {
 	unread map[*types.Package]*packages.Package
 	docs   map[token.Pos]*ast.CommentGroup
 	// computed holds the constants that are defined by shifts, products or unions, as flags and units are.
-	computed map[token.Pos]bool
+	computed  map[token.Pos]bool
+	functions map[token.Pos]*ast.FuncDecl
+	// markedFields counts the fields of a package whose comments call them required.
+	markedFields map[*types.Package]int
 }
 
 func newComments(root *packages.Package) *comments {
-	c := &comments{unread: map[*types.Package]*packages.Package{}, docs: map[token.Pos]*ast.CommentGroup{}, computed: map[token.Pos]bool{}}
+	c := &comments{
+		unread: map[*types.Package]*packages.Package{}, docs: map[token.Pos]*ast.CommentGroup{}, computed: map[token.Pos]bool{},
+		functions: map[token.Pos]*ast.FuncDecl{}, markedFields: map[*types.Package]int{},
+	}
 	for pkg := range packages.Postorder([]*packages.Package{root}) {
 		c.unread[pkg.Types] = pkg
 	}
@@ -30,6 +36,12 @@ func newComments(root *packages.Package) *comments {
 func (c *comments) doc(object types.Object) *ast.CommentGroup {
 	c.read(object.Pkg())
 	return c.docs[object.Pos()]
+}
+
+// declaration returns the syntax of a function or method, or nil for the method of an interface.
+func (c *comments) declaration(function *types.Func) *ast.FuncDecl {
+	c.read(function.Pkg())
+	return c.functions[function.Pos()]
 }
 
 func (c *comments) isComputed(constant *types.Const) bool {
@@ -47,7 +59,7 @@ func (c *comments) read(key *types.Package) {
 		ast.Inspect(file, func(node ast.Node) bool {
 			switch node := node.(type) {
 			case *ast.FuncDecl:
-				c.docs[node.Name.Pos()] = node.Doc
+				c.docs[node.Name.Pos()], c.functions[node.Name.Pos()] = node.Doc, node
 			case *ast.FuncType:
 				c.readParameters(pkg.Fset, file, node.Params)
 			case *ast.GenDecl:

@@ -1,9 +1,12 @@
 // Package gen writes the Go code that makes tools of a package's functions and
 // methods. It is the work behind "toolcrib gen"; docs/gen.md is the manual.
 //
-// The steps are: load the package with its comments (load.go), pick what to
-// expose (pick.go), make a tool of each (tool.go, with results.go and reply.go for
-// what it returns and input.go for what it takes), and write the file (render.go).
+// The steps are: load the package with its comments (load.go), pick what to expose
+// (pick.go, markers.go, services.go), make a tool of each (tool.go), and write the file (render.go).
+// For a tool, parameters.go and input.go work out what it takes, and results.go what it returns.
+// usage.go reads a function's code, as evidence for optional.go and narrow.go.
+//
+// What happens at a call lives in the library, in catalog.Func and package gentool.
 package gen
 
 import (
@@ -12,8 +15,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/natefinch/atomic"
@@ -35,21 +40,20 @@ type Request struct {
 	All bool
 	// ReadOnly and Skip hold patterns, such as "Get*" or "Store.List*".
 	ReadOnly, Skip []string
+	// Only names the only fields of a struct to offer, as "Server.ID", or as "Power*:Server.ID" for some functions.
+	Only []string
 }
 
 // A File is generated code that has not been written yet.
 type File struct {
 	Source []byte
 	Tools  int
-	// Skipped are the functions that cannot be tools, and Omitted the optional
-	// parameters and fields that a model cannot give.
+	// Skipped are the functions that cannot be tools, and Omitted the optional fields that a model cannot give.
 	Skipped, Omitted []Note
 
-	path string
+	wholeRecords []string
+	path         string
 }
-
-// A Note says why something was left out.
-type Note struct{ Name, Reason string }
 
 // Generate returns the code for a request. It never reads the file that the code replaces.
 func Generate(ctx context.Context, request Request) (*File, error) {
@@ -85,8 +89,18 @@ func Generate(ctx context.Context, request Request) (*File, error) {
 	if len(g.tools) == 0 {
 		return nil, nothingToExpose(source, g.skipped)
 	}
+	for _, c := range picked {
+		for _, rule := range c.only {
+			if !g.usedRules[rule] {
+				return nil, fmt.Errorf("only %s.%s: no tool takes a struct of that name with that field", rule.structName, rule.field)
+			}
+		}
+	}
+	if err := g.resolveNeeds(); err != nil {
+		return nil, err
+	}
 	code, err := g.render()
-	return &File{Source: code, Tools: len(g.tools), Skipped: g.skipped, Omitted: g.omitted, path: path}, err
+	return &File{Source: code, Tools: len(g.tools), Skipped: g.skipped, Omitted: g.omitted, wholeRecords: slices.Sorted(maps.Keys(g.wholeRecords)), path: path}, err
 }
 
 func nothingToExpose(source *source, skipped []Note) error {

@@ -27,6 +27,7 @@ func TestTheCommittedFilesAreCurrent(t *testing.T) {
 	for _, request := range []gen.Request{
 		{Dir: "internal/shop", Package: ".", Out: "tools_gen.go"},
 		{Dir: "internal/awkward/tools", Package: "..", Out: "tools_gen.go", All: true, ReadOnly: []string{"Get*", "Client.List*"}, Skip: []string{"Wipe"}},
+		cloudRequest,
 	} {
 		if current, err := generate(t, request).Current(); err != nil || !current {
 			t.Errorf("run go generate in %s (%v)", request.Dir, err)
@@ -107,6 +108,17 @@ func Free() {}`
 	}
 }
 
+func TestSkippingAFunctionSkipsItsTwinWithAContext(t *testing.T) {
+	request := module(t, `import "context"
+func Wipe() {}
+func WipeContext(context.Context) {}
+func Ping() {}`)
+	request.All, request.Skip = true, []string{"Wipe"}
+	if file := generate(t, request); file.Tools != 1 || strings.Contains(string(file.Source), "Wipe") {
+		t.Errorf("got %s", file.Source)
+	}
+}
+
 func TestMistakesAreErrorsThatNameTheCause(t *testing.T) {
 	const ping = "//toolcrib:tool\nfunc Ping() {}\n"
 	for _, c := range []struct {
@@ -124,6 +136,9 @@ func TestMistakesAreErrorsThatNameTheCause(t *testing.T) {
 		{code: "//toolcrib:tool\nfunc Ping(Missing) {}", want: "undefined: Missing"},
 		{code: "type T struct{ F Missing }\n//toolcrib:tool\nfunc Ping(T) {}", want: "undefined: Missing"},
 		{code: "//toolcrib:tool\nfunc Ping(chan int) {}", want: "Ping: parameter 1: a model cannot give a value of type chan int"},
+		{code: "//toolcrib:tool needs=Find\nfunc Ping() {}", want: "Ping needs Find, which is not a tool"},
+		{code: "//toolcrib:tool only=ID\nfunc Ping() {}", want: "write only=TYPE.FIELD"},
+		{code: "type T struct{ ID int }\n//toolcrib:tool only=T.Id\nfunc Ping(T) {}", want: "only T.Id: no tool takes"},
 		{code: ping + "func {", want: "app.go:5"},
 		{code: ping, names: []string{"Store"}, want: "no type, function or method Store"},
 		{code: ping + "type Store struct{}", names: []string{"Store"}, want: "pass --all"},

@@ -6,26 +6,39 @@ import (
 	"strings"
 )
 
-const catalogPath = "github.com/toolcrib/toolcrib/catalog"
+const (
+	catalogPath = "github.com/toolcrib/toolcrib/catalog"
+	helpersPath = catalogPath + "/gentool"
+)
 
 // A generator gathers the parts of one file.
 type generator struct {
 	source   *source
 	home     *home
 	names    scope
-	imports  map[string]string    // local names, by import path
-	ownNames map[string]string    // see own
-	verdicts map[types.Type]error // of unusableStruct
+	imports  map[string]string   // local names, by import path
+	ownNames map[string]string   // see own
+	verdicts map[structKey]error // of unusableStruct
+	standIns map[structKey]*inputStruct
+	records  map[*types.Package]map[*types.TypeName]bool // see isRecord
 
-	tools   []*tool
-	inputs  []*inputStruct
-	pagers  []*pager
-	skipped []Note
-	omitted []Note
+	// only has the rules for the tool in hand, and usedRules those that have met their field.
+	only      []onlyRule
+	usedRules map[onlyRule]bool
+
+	tools        []*tool
+	inputs       []*inputStruct
+	skipped      []Note
+	omitted      []Note
+	wholeRecords map[string]bool // see noteWholeRecords
 }
 
 func newGenerator(s *source, h *home) *generator {
-	return &generator{source: s, home: h, names: fileScope(h), imports: map[string]string{}, ownNames: map[string]string{}, verdicts: map[types.Type]error{}}
+	return &generator{
+		source: s, home: h, names: fileScope(h), imports: map[string]string{}, ownNames: map[string]string{},
+		verdicts: map[structKey]error{}, standIns: map[structKey]*inputStruct{},
+		records: map[*types.Package]map[*types.TypeName]bool{}, usedRules: map[onlyRule]bool{}, wholeRecords: map[string]bool{},
+	}
 }
 
 // use imports a package, and returns its name in the file.
@@ -37,7 +50,7 @@ func (g *generator) use(path, name string) string {
 }
 
 // own returns what one of the generator's own names is called in this file,
-// where it must not clash with the package's. A helper is written out if its name was asked for.
+// where it must not clash with the package's.
 func (g *generator) own(name string) string {
 	if g.ownNames[name] == "" {
 		g.ownNames[name] = g.names.claim(name)
@@ -61,6 +74,14 @@ func (g *generator) qualifier(pkg *types.Package) string {
 func (g *generator) spell(t types.Type) string {
 	return strings.ReplaceAll(types.TypeString(t, g.qualifier), "interface{}", "any")
 }
+
+// spellFunction returns a package's function as the file writes it.
+func (g *generator) spellFunction(function *types.Func) string {
+	return strings.TrimPrefix(g.qualifier(function.Pkg())+"."+function.Name(), ".")
+}
+
+// helper returns a name of package gentool as the file writes it.
+func (g *generator) helper(name string) string { return g.use(helpersPath, "gentool") + "." + name }
 
 // display returns a type as a message shows it.
 func display(t types.Type) string { return types.TypeString(t, (*types.Package).Name) }
@@ -98,13 +119,6 @@ func (g *generator) canImport(pkg *types.Package) bool {
 	return module != nil && module.Main && strings.HasPrefix(pkg.Path(), module.Path+"/")
 }
 
-// omit notes an optional parameter or field that the model is not offered.
-func (g *generator) omit(name string, reason error) {
-	if note := (Note{name, reason.Error()}); !slices.Contains(g.omitted, note) {
-		g.omitted = append(g.omitted, note)
-	}
-}
-
 // is reports whether t is the named type with this import path and name, such as "net/url.URL".
 func is(t types.Type, fullName string) bool {
 	name := nameOf(t)
@@ -131,9 +145,14 @@ func isPointer(t types.Type) bool { return pointee(t) != t }
 
 // hasMethod reports whether t, or a pointer to it, has one of the methods.
 func hasMethod(t types.Type, names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		object, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
-		_, isMethod := object.(*types.Func)
-		return isMethod
-	})
+	return slices.ContainsFunc(names, func(name string) bool { return methodOf(t, name) != nil })
+}
+
+// methodOf returns the signature of a method of t, or of a pointer to it, or nil.
+func methodOf(t types.Type, name string) *types.Signature {
+	object, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
+	if method, ok := object.(*types.Func); ok {
+		return method.Signature()
+	}
+	return nil
 }

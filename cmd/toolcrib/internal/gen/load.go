@@ -8,10 +8,12 @@ import (
 	"go/build"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/packages"
 )
@@ -81,21 +83,29 @@ type source struct {
 	*comments
 	// isHome says that the generated file joins this very package.
 	isHome bool
+
+	blocks       map[*ast.FuncDecl]*ast.BlockStmt // the bodies that were taken out
+	bodies       map[*types.Func]*body
+	implementers map[*types.Interface][]types.Type
 }
 
 // load type-checks the package and its imports from their source, which has the
-// comments, and compiles nothing. Function bodies and the old generated file
-// are left out, so neither has to be right.
+// comments, and compiles nothing. Function bodies are set aside and the old
+// generated file is left out, so neither has to be right.
 func load(ctx context.Context, request Request, h *home) (*source, error) {
+	var mu sync.Mutex
+	blocks := map[*ast.FuncDecl]*ast.BlockStmt{}
 	config := &packages.Config{
 		Context: ctx,
 		Dir:     request.Dir,
 		Mode:    packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedTypes | packages.NeedSyntax | packages.NeedModule,
 		ParseFile: func(fset *token.FileSet, name string, text []byte) (*ast.File, error) {
 			file, err := parser.ParseFile(fset, name, text, parser.ParseComments|parser.SkipObjectResolution)
+			mu.Lock()
+			defer mu.Unlock()
 			for _, declaration := range file.Decls {
 				if function, ok := declaration.(*ast.FuncDecl); ok {
-					function.Body = nil
+					blocks[function], function.Body = function.Body, nil
 				}
 			}
 			return file, err
@@ -119,7 +129,10 @@ func load(ctx context.Context, request Request, h *home) (*source, error) {
 			return nil, fmt.Errorf("loading %s: %s", request.Package, strings.TrimPrefix(e.Error(), "-: "))
 		}
 	}
-	s := &source{Package: pkg, comments: newComments(pkg), isHome: sameFolder(pkg.Dir, filepath.Dir(h.file))}
+	s := &source{
+		Package: pkg, comments: newComments(pkg), isHome: sameFolder(pkg.Dir, filepath.Dir(h.file)),
+		blocks: blocks, bodies: map[*types.Func]*body{}, implementers: map[*types.Interface][]types.Type{},
+	}
 	if pkg.Name == "main" && !s.isHome {
 		return nil, fmt.Errorf("%s is a program, which cannot be imported; put the output file in its folder", request.Package)
 	}

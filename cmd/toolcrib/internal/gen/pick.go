@@ -3,41 +3,50 @@ package gen
 import (
 	"cmp"
 	"fmt"
-	"go/ast"
 	"go/types"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/toolcrib/toolcrib/internal/portable"
 )
-
-const marker = "//toolcrib:tool"
 
 // A candidate is a function or method that may become a tool.
 type candidate struct {
 	function *types.Func
 	receiver *types.TypeName // nil for a function
-	// swept says that only --all picked it.
-	swept bool
+	// fields lead from the receiver to the service that has the method, if it is not the receiver's own.
+	fields []*types.Var
+	// twin is the same function with a context, which is called in its place.
+	twin *types.Func
+	// inScope says that the request names its type, or nothing. swept says that only --all picked it.
+	inScope, swept bool
 	marks
 }
 
-// marks are what the user has said about a candidate.
-type marks struct {
-	marked             bool
-	name               string
-	tags               []string
-	readOnly, approval bool
+// owner returns what has the method, such as "Store" or "Client.Invoices". It is empty for a function.
+func (c *candidate) owner() string {
+	if c.receiver == nil {
+		return ""
+	}
+	return c.receiver.Name() + c.path()
 }
 
-func (c *candidate) String() string {
-	if c.receiver == nil {
-		return c.function.Name()
+// path returns the selectors from the receiver to the service, such as ".Invoices".
+func (c *candidate) path() (path string) {
+	for _, field := range c.fields {
+		path += "." + field.Name()
 	}
-	return c.receiver.Name() + "." + c.function.Name()
+	return path
 }
+
+// service returns the type that has the method.
+func (c *candidate) service() types.Type {
+	if len(c.fields) > 0 {
+		return pointee(c.fields[len(c.fields)-1].Type())
+	}
+	return c.receiver.Type()
+}
+
+func (c *candidate) String() string { return strings.TrimPrefix(c.owner()+"."+c.function.Name(), ".") }
 
 // toolName returns the name that the user gave, or else one such as store_get_order.
 // It never depends on the other tools, so adding a method renames nothing.
@@ -46,47 +55,94 @@ func (c *candidate) toolName() string {
 		return cmp.Or(c.name, snakeCase(c.function.Name()))
 	}
 	owner := strings.TrimSuffix(strings.TrimSuffix(c.receiver.Name(), "Service"), "Client")
-	return snakeCase(owner + "_" + c.function.Name())
+	return snakeCase(owner + c.path() + "_" + c.function.Name())
 }
 
 // pick returns what the request exposes, in a fixed order.
 func pick(s *source, request Request) ([]*candidate, error) {
-	all := candidates(s.Types)
-	if err := readMarkers(s, all); err != nil {
+	picked, err := exposed(s, request)
+	if err != nil {
 		return nil, err
-	}
-	var picked []*candidate
-	for _, c := range all {
-		named := slices.Contains(request.Names, c.String())
-		inScope := len(request.Names) == 0 || c.receiver != nil && slices.Contains(request.Names, c.receiver.Name())
-		exported := c.function.Exported() && (c.receiver == nil || c.receiver.Exported() || len(request.Names) > 0)
-		// A marked method is not exposed again for each type that embeds its own, unless that type is named.
-		if len(request.Names) == 0 && c.marked && c.receiver != nil && !declares(c.receiver, c.function) {
-			continue
-		}
-		if named || inScope && (c.marked || request.All && exported) {
-			c.swept = !named && !c.marked
-			picked = append(picked, c)
-		}
 	}
 	for _, name := range request.Names {
 		if err := checkName(s, name, picked); err != nil {
 			return nil, err
 		}
 	}
-	readOnly, err := matching(picked, "--readonly", request.ReadOnly)
+	readOnly, err := matching(picked, "--readonly", request.ReadOnly...)
 	if err != nil {
 		return nil, err
 	}
-	skip, err := matching(picked, "--skip", request.Skip)
+	skip, err := matching(picked, "--skip", request.Skip...)
 	if err != nil {
 		return nil, err
 	}
+	for _, text := range request.Only {
+		if err := addOnlyRule(picked, text); err != nil {
+			return nil, err
+		}
+	}
+	for c := range readOnly {
+		c.readOnly = true
+	}
+	picked = mergeTwins(picked, skip)
 	for _, c := range picked {
-		c.readOnly = c.readOnly || readOnly[c]
 		c.approval = c.approval || !c.readOnly && (request.All || !c.marked)
 	}
 	return slices.DeleteFunc(picked, func(c *candidate) bool { return skip[c] }), nil
+}
+
+// exposed returns the candidates that are marked, named, or swept in by --all.
+func exposed(s *source, request Request) ([]*candidate, error) {
+	whole := len(request.Names) == 0
+	all := candidates(s.Types)
+	for _, c := range all {
+		c.inScope = whole || slices.Contains(request.Names, c.owner())
+	}
+	for _, name := range s.Types.Scope().Names() {
+		if client, ok := s.Types.Scope().Lookup(name).(*types.TypeName); ok && !client.IsAlias() {
+			inScope := whole && client.Exported() || slices.Contains(request.Names, name)
+			all = append(all, s.services(&candidate{receiver: client, inScope: inScope}, client.Type(), request.Names)...)
+		}
+	}
+	if err := readMarkers(s, all); err != nil {
+		return nil, err
+	}
+	var picked []*candidate
+	for _, c := range all {
+		if whole && c.marked && c.receiver != nil && !c.isFirstWay(s, all) {
+			continue
+		}
+		named := slices.Contains(request.Names, c.String())
+		exported := c.function.Exported() && (c.receiver == nil || c.receiver.Exported() || !whole)
+		if named || c.inScope && (c.marked || request.All && exported) {
+			c.swept = !named && !c.marked
+			picked = append(picked, c)
+		}
+	}
+	return picked, nil
+}
+
+// isFirstWay reports whether c is the one way by which a marked method is exposed. That is through its
+// own type, and not each that embeds or holds it, unless only a client's field leads there from outside.
+func (c *candidate) isFirstWay(s *source, all []*candidate) bool {
+	inField := func(other *candidate) bool { return other.function == c.function && len(other.fields) > 0 }
+	if !s.isHome && slices.ContainsFunc(all, inField) {
+		return all[slices.IndexFunc(all, inField)] == c
+	}
+	return len(c.fields) == 0 && declares(c.receiver, c.function)
+}
+
+func addOnlyRule(picked []*candidate, text string) error {
+	rule, err := parseOnly(text)
+	if err != nil {
+		return fmt.Errorf("--only %w", err)
+	}
+	matched, err := matching(picked, "--only", cmp.Or(rule.pattern, "*"))
+	for c := range matched {
+		c.only = append(c.only, rule)
+	}
+	return err
 }
 
 // candidates lists a package's functions, and the methods of its types, by name.
@@ -118,17 +174,22 @@ func receiverType(name *types.TypeName) types.Type {
 }
 
 func checkName(s *source, name string, picked []*candidate) error {
-	if slices.ContainsFunc(picked, func(c *candidate) bool { return c.String() == name || c.receiver != nil && c.receiver.Name() == name }) {
+	if slices.ContainsFunc(picked, func(c *candidate) bool { return c.String() == name || strings.HasPrefix(c.String(), name+".") }) {
 		return nil
 	}
 	if _, isType := s.Types.Scope().Lookup(name).(*types.TypeName); isType {
 		return fmt.Errorf("%s has no method to expose; mark one with %s, or pass --all for every exported one", name, marker)
 	}
+	if typeName, field, _ := strings.Cut(name, "."); s.Types.Scope().Lookup(typeName) != nil {
+		if object, _, _ := types.LookupFieldOrMethod(s.Types.Scope().Lookup(typeName).Type(), true, nil, field); object != nil {
+			return fmt.Errorf("the field %s has no method to expose; name one, or pass --all for every exported one", name)
+		}
+	}
 	return fmt.Errorf("%s has no type, function or method %s", s.PkgPath, name)
 }
 
 // matching returns the candidates that one of the patterns matches. A pattern that matches none is a mistake.
-func matching(all []*candidate, flag string, patterns []string) (map[*candidate]bool, error) {
+func matching(all []*candidate, flag string, patterns ...string) (map[*candidate]bool, error) {
 	matched := map[*candidate]bool{}
 	for _, pattern := range patterns {
 		found := false
@@ -150,35 +211,6 @@ func matching(all []*candidate, flag string, patterns []string) (map[*candidate]
 	return matched, nil
 }
 
-// looksLikeMarker also matches a marker with a slip in it, which must not pass for a plain comment.
-var looksLikeMarker = regexp.MustCompile(`(?i)^//\s*toolcrib:\s?\w+`)
-
-// readMarkers gives each candidate its marks. It refuses a marker that marks nothing.
-func readMarkers(s *source, all []*candidate) error {
-	used := map[*ast.Comment]bool{}
-	for _, c := range all {
-		for _, line := range cmp.Or(s.doc(c.function), new(ast.CommentGroup)).List {
-			if !looksLikeMarker.MatchString(line.Text) {
-				continue
-			}
-			used[line] = true
-			if err := c.parse(line.Text); err != nil {
-				return fmt.Errorf("%s: %w", s.Fset.Position(line.Pos()), err)
-			}
-		}
-	}
-	for _, file := range s.Syntax {
-		for _, group := range file.Comments {
-			for _, line := range group.List {
-				if strings.HasPrefix(line.Text, marker) && !used[line] {
-					return fmt.Errorf("%s: %s must stand directly above a function or method", s.Fset.Position(line.Pos()), marker)
-				}
-			}
-		}
-	}
-	return nil
-}
-
 // declares reports whether a method is the type's own, and not one from an embedded field or interface.
 func declares(receiver *types.TypeName, method *types.Func) bool {
 	owner := method.Origin().Signature().Recv().Type()
@@ -187,30 +219,4 @@ func declares(receiver *types.TypeName, method *types.Func) bool {
 	}
 	named, ok := types.Unalias(owner).(*types.Named)
 	return ok && named.Origin() == types.Unalias(receiver.Type())
-}
-
-// parse reads a line such as "//toolcrib:tool readonly name=find_order tags=orders,billing".
-func (m *marks) parse(line string) error {
-	fields := strings.Fields(line)
-	if fields[0] != marker {
-		return fmt.Errorf("write the marker as %s, without a space", marker)
-	}
-	m.marked = true
-	for _, field := range fields[1:] {
-		switch key, value, _ := strings.Cut(field, "="); {
-		case field == "readonly":
-			m.readOnly = true
-		case field == "approval":
-			m.approval = true
-		case key == "name" && portable.LegalName(value) && !portable.ReservedName(value):
-			m.name = value
-		case key == "name":
-			return fmt.Errorf("the name %q is reserved, or is not 1 to 64 letters, digits, '_' and '-'", value)
-		case key == "tags" && !slices.Contains(strings.Split(value, ","), ""):
-			m.tags = append(m.tags, strings.Split(value, ",")...)
-		default:
-			return fmt.Errorf("the marker has %q; it takes readonly, approval, name=NAME and tags=A,B", field)
-		}
-	}
-	return nil
 }

@@ -28,13 +28,12 @@ func (g *generator) render() ([]byte, error) {
 		"import":  func(importPath string) string { return g.use(importPath, path.Base(importPath)) },
 		"catalog": func() string { return g.use(catalogPath, "catalog") },
 		"own":     g.own,
-		"needed":  func(helper string) string { return g.ownNames[helper] },
+		"helper":  g.helper,
 		"quote":   strconv.Quote,
 	}
 	var body bytes.Buffer
 	err := template.Must(template.New("file").Funcs(functions).Parse(fileTemplate)).Execute(&body, map[string]any{
-		"Groups": g.groups(), "Tools": g.tools, "Inputs": g.inputs, "Pagers": g.pagers, "Skipped": g.skipped,
-		"MaxItems": maxItems, "MaxBodyBytes": maxBodyBytes, "TextMore": textMore, "TextDone": textDone, "TextBodyCut": textBodyCut,
+		"Groups": g.groups(), "Tools": g.tools, "Inputs": g.inputs, "Skipped": g.skipped, "Omitted": g.omitted,
 	})
 	if err != nil {
 		return nil, err

@@ -1,18 +1,14 @@
 package gen
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 )
-
-// maxItems is how many of an iterator's items a tool returns. An iterator may page through a whole database.
-const maxItems = 100
-
-// maxBodyBytes is how much of an HTTP response's body a tool returns.
-const maxBodyBytes = 1 << 20
 
 var errorType = types.Universe.Lookup("error").Type()
 
@@ -35,19 +31,19 @@ func outcomeOf(signature *types.Signature) (*outcome, error) {
 			o.failure = result
 		case isTransport(t, len(o.shown) > 0):
 			o.transport = result
+		case isEmptyMessage(pointee(t)) && !isNamedLike(requestName, "", t) && !isPager(t):
 		default:
 			o.shown = append(o.shown, result)
 		}
 	}
-	if len(o.shown) == 0 && o.transport != nil && isRawResponse(o.transport.Type()) {
-		// Only its status says whether the call worked, and only its body holds the answer.
-		o.shown, o.transport = []*types.Var{o.transport}, nil
-		return o, nil
-	}
 	for _, result := range o.shown {
 		t := result.Type()
-		if item, _ := iteratorItem(t); item != nil && len(o.shown) == 1 {
+		if item := iteratorItem(t); item != nil && len(o.shown) == 1 {
 			t = item
+		} else if len(o.shown) == 1 && hasMethod(t, "RowsAffected") {
+			break
+		} else if isPager(t) {
+			return nil, fmt.Errorf("its result: %s must be read step by step, in a way that is not known; write a function that returns its items", display(t))
 		}
 		if err := unencodable(t, true, map[types.Type]bool{}); err != nil {
 			return nil, fmt.Errorf("its result: %w", err)
@@ -69,22 +65,59 @@ func isTransport(t types.Type, followsAnswer bool) bool {
 	}
 	return followsAnswer && nameOf(t) != nil && strings.HasSuffix(nameOf(t).Name(), "Response") ||
 		slices.ContainsFunc(slices.Collect(fields.Fields()), func(f *types.Var) bool {
-			return f.Embedded() && is(pointee(f.Type()), "net/http.Response")
+			return f.Embedded() && f.Exported() && !is(f.Type(), "net/http.Header") && !types.Identical(pointee(f.Type()), t) && isTransport(f.Type(), false)
 		})
 }
 
 func isRawResponse(t types.Type) bool { return isPointer(t) && is(pointee(t), "net/http.Response") }
 
-// iteratorItem returns the item type of an iter.Seq[T] or an iter.Seq2[T, error], or nil.
-func iteratorItem(t types.Type) (item types.Type, canFail bool) {
-	if !is(t, "iter.Seq") && !is(t, "iter.Seq2") {
-		return nil, false
+// iteratorItem returns the item type of an iterator that catalog.Func can read, or nil. That is a function in the
+// shape of iter.Seq[T] or iter.Seq2[T, error], or a cursor with the methods Next, Err, and Current, Value or Item.
+func iteratorItem(t types.Type) types.Type {
+	if sequence, ok := t.Underlying().(*types.Signature); ok && sequence.Params().Len() == 1 && sequence.Results().Len() == 0 {
+		yield, ok := sequence.Params().At(0).Type().Underlying().(*types.Signature)
+		if ok && returnsOnly(yield, types.Typ[types.Bool]) &&
+			(yield.Params().Len() == 1 || yield.Params().Len() == 2 && types.Identical(yield.Params().At(1).Type(), errorType)) {
+			return yield.Params().At(0).Type()
+		}
 	}
-	arguments := types.Unalias(t).(*types.Named).TypeArgs()
-	if canFail = arguments.Len() == 2; canFail && !types.Identical(arguments.At(1), errorType) {
-		return nil, false
+	methods := types.NewMethodSet(t) // a value does not have those of its pointer
+	method := func(name string, mayTake ...string) *types.Signature {
+		if found := methods.Lookup(nil, name); found != nil {
+			signature := found.Type().(*types.Signature)
+			if n := signature.Params().Len(); n == 0 || n == 1 && len(mayTake) > 0 && is(signature.Params().At(0).Type(), mayTake[0]) {
+				return signature
+			}
+		}
+		return nil
 	}
-	return arguments.At(0), canFail
+	current := cmp.Or(method("Current"), method("Value"), method("Item"))
+	if returnsOnly(method("Next", "context.Context"), types.Typ[types.Bool]) && returnsOnly(method("Err"), errorType) && current != nil && current.Results().Len() == 1 {
+		return current.Results().At(0).Type()
+	}
+	return nil
+}
+
+func returnsOnly(signature *types.Signature, t types.Type) bool {
+	return signature != nil && signature.Results().Len() == 1 && types.Identical(signature.Results().At(0).Type(), t)
+}
+
+var pagerName = regexp.MustCompile(`(^|_)(iter|iterator|pager|paginator|pagination)$`)
+
+// isPager reports whether t fetches its items by calls of a method, so that its fields are not the answer.
+func isPager(t types.Type) bool {
+	if fields, ok := pointee(t).Underlying().(*types.Struct); ok && isNamedLike(pagerName, "", t) &&
+		slices.ContainsFunc(slices.Collect(fields.Fields()), func(f *types.Var) bool { return !f.Exported() && isPointer(f.Type()) }) {
+		return true
+	}
+	return slices.ContainsFunc([]string{"Next", "NextPage", "Recv"}, func(name string) bool {
+		step := methodOf(t, name)
+		if step == nil || step.Results().Len() == 0 {
+			return false
+		}
+		last := step.Results().At(step.Results().Len() - 1).Type()
+		return types.Identical(last, errorType) || types.Identical(last, types.Typ[types.Bool])
+	})
 }
 
 // unencodable says why JSON could show nothing of a value of type t, if that is so. whole says that it is the result itself.
@@ -117,18 +150,32 @@ func unencodable(t types.Type, whole bool, seen map[types.Type]bool) error {
 	case interface{ Elem() types.Type }:
 		return unencodable(u.Elem(), whole, seen)
 	case *types.Struct:
-		shown := false
 		for i := range u.NumFields() {
 			if f := u.Field(i); (f.Exported() || f.Embedded()) && !strings.Contains(u.Tag(i), `json:"-"`) {
 				if err := unencodable(f.Type(), false, seen); err != nil {
 					return fmt.Errorf("field %s: %w", f.Name(), err)
 				}
-				shown = true
 			}
 		}
-		if whole && !shown && u.NumFields() > 0 {
+		if whole && u.NumFields() > 0 && !showsSomething(t, map[types.Type]bool{}) {
 			return fmt.Errorf("%s has no exported field to show", display(t))
 		}
 	}
 	return nil
+}
+
+// showsSomething reports whether a struct has a field that JSON shows, its own or an embedded struct's.
+func showsSomething(t types.Type, seen map[types.Type]bool) bool {
+	fields := t.Underlying().(*types.Struct)
+	seen[t] = true
+	for i := range fields.NumFields() {
+		f, inner := fields.Field(i), pointee(fields.Field(i).Type())
+		_, isStruct := inner.Underlying().(*types.Struct)
+		switch {
+		case strings.Contains(fields.Tag(i), `json:"-"`):
+		case f.Embedded() && isStruct && !seen[inner] && showsSomething(inner, seen), f.Exported() && (!f.Embedded() || !isStruct):
+			return true
+		}
+	}
+	return false
 }

@@ -4,18 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"go/types"
-	"reflect"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/toolcrib/toolcrib/internal/goschema"
 )
 
 // An inputStruct stands in for one of the source's structs. Its tags hold what
 // reflection cannot see in the original: comments, constants and optional fields.
 type inputStruct struct {
 	original types.Type
-	options  bool
+	finished bool
 
 	Name     string
 	Original string
@@ -27,101 +25,15 @@ type inputStruct struct {
 
 type structField struct{ Name, Type, Tag string }
 
-// A property is a parameter or struct field that the model may give.
-type property struct {
-	*types.Var
-	name     string
-	optional bool
-	tags     goschema.Tags
-	// through lists the embedded fields on the way to a struct field.
-	through []*types.Var
-	// fault says what is wrong with its tags.
-	fault error
-	// note is a description that a tag gives in another library's style.
-	note string
+// A structKey is all that decides how a struct is offered, where the function's code tells nothing about it.
+type structKey struct {
+	goType, only string
+	options      bool
 }
 
-// nameTags are the tags that say what a field is called outside Go, the most telling first.
-var nameTags = []string{"json", "url", "query", "form", "yaml"}
-
-// properties lists the fields of a struct, with those of embedded structs in their place.
-func (g *generator) properties(t types.Type, options bool) []property {
-	all := g.fields(t, options, nil)
-	var kept []property
-	names := scope{}
-	for _, p := range all {
-		if slices.ContainsFunc(all, func(other property) bool { return other.name == p.name && len(other.through) < len(p.through) }) {
-			continue // it is shadowed
-		}
-		if names[p.name] && len(p.through) > 0 { // another embedded struct has the name too
-			p.name = snakeCase(p.through[len(p.through)-1].Name()) + "_" + p.name
-		}
-		p.name = names.claim(p.name)
-		kept = append(kept, p)
-	}
-	return kept
-}
-
-func (g *generator) fields(t types.Type, options bool, through []*types.Var) []property {
-	var all []property
-	s := t.Underlying().(*types.Struct)
-	for i := range s.NumFields() {
-		p, hidden := readField(s.Field(i), reflect.StructTag(s.Tag(i)), options)
-		p.through = through
-		switch inner := pointee(p.Type()); {
-		case hidden:
-		case p.Embedded() && p.name == "" && formOf(inner) == formStruct:
-			settable := !isPointer(p.Type()) || g.canSee(p.Var) && g.canSpell(inner)
-			if settable && !slices.Contains(through, p.Var) {
-				all = append(all, g.fields(inner, options || isOptions("", inner), append(slices.Clip(through), p.Var))...)
-			}
-		case p.Exported():
-			if p.name == "" {
-				p.name = p.Name()
-			}
-			all = append(all, p)
-		}
-	}
-	return all
-}
-
-// readField reads a field's tags. The property has no name if they give none.
-func readField(field *types.Var, tag reflect.StructTag, options bool) (p property, hidden bool) {
-	p.Var = field
-	p.tags, p.fault = goschema.ParseTags(tag)
-	// The MCP SDK writes a description as the whole of the jsonschema tag.
-	if text := tag.Get("jsonschema"); p.fault != nil && strings.Contains(text, " ") && !strings.Contains(text, "=") && !strings.HasPrefix(text, "required,") {
-		p.note = text
-		p.tags, p.fault = goschema.ParseTags(reflect.StructTag(strings.Replace(string(tag), "jsonschema:", "mcp:", 1)))
-	}
-	stated := p.tags.Has("required")
-	p.optional = p.tags.Optional || !stated && isPointer(field.Type())
-	for _, key := range nameTags {
-		value, tagged := tag.Lookup(key)
-		if !tagged {
-			continue
-		}
-		if value == "-" && key == "json" && slices.ContainsFunc(nameTags[1:4], func(key string) bool { return tag.Get(key) != "" }) {
-			continue // it goes in the query, not in the body
-		}
-		name, flags, _ := strings.Cut(value, ",")
-		p.name = strings.TrimSuffix(name, "[]")
-		p.optional = p.optional || !stated && key != "json" && (options || strings.Contains(flags, "omitempty"))
-		return p, value == "-" || p.tags.Hidden
-	}
-	// With no tag to go by, what Go programmers readily leave at zero is optional.
-	p.optional = p.optional || !stated && (options || oftenZero(field))
-	return p, p.tags.Hidden
-}
-
-func oftenZero(field *types.Var) bool {
-	switch t := field.Type().Underlying().(type) {
-	case *types.Basic:
-		return t.Kind() == types.Bool
-	case *types.Struct:
-		return isOptions(field.Name(), field.Type()) || isMachinery(field.Type())
-	}
-	return true
+// keyOf returns the key of a struct at a site. It is not ok if the site has more to it.
+func (g *generator) keyOf(t types.Type, at site) (key structKey, ok bool) {
+	return structKey{t.String(), fmt.Sprint(g.only), at.options || isOptions("", t)}, at.usage == nil || len(at.usage.fields) == 0
 }
 
 // unusableField says why a model cannot give a field, if that is so.
@@ -132,51 +44,66 @@ func (g *generator) unusableField(p property, seen map[types.Type]bool) error {
 	if p.fault != nil {
 		return p.fault
 	}
-	return g.unusable(p.Type(), seen)
+	return g.unusable(p.Type(), p.site(), seen)
 }
 
-// unusableStruct says why a model cannot give a struct: a required field is out of its reach, or every field is.
-func (g *generator) unusableStruct(t types.Type, seen map[types.Type]bool) error {
-	if verdict, known := g.verdicts[t]; known {
-		return verdict
+// unusableStruct says why a model cannot give a struct: a field that matters is out of its reach, or every field is.
+func (g *generator) unusableStruct(t types.Type, at site, seen map[types.Type]bool) (verdict error) {
+	if key, ok := g.keyOf(t, at); ok {
+		if verdict, known := g.verdicts[key]; known {
+			return verdict
+		}
+		defer func() { g.verdicts[key] = verdict }()
 	}
-	usable := t.Underlying().(*types.Struct).NumFields() == 0
-	for _, p := range g.properties(t, isOptions("", t)) {
+	properties := g.properties(t, at)
+	usable := isEmptyMessage(t) || len(properties) == 0 && hasExportedField(t) && isNamedLike(requestName, "", t)
+	for _, p := range properties {
 		err := g.unusableField(p, seen)
-		if _, broken := errors.AsType[*undefinedError](err); broken || p.fault != nil || err != nil && !p.optional {
-			g.verdicts[t] = fmt.Errorf("field %s: %w", p.Name(), err)
-			return g.verdicts[t]
+		// An upload without its content would still report success.
+		isContent := hasMethod(p.Type(), "Read") && !g.isMarkedOptional(p)
+		if _, broken := errors.AsType[*undefinedError](err); broken || p.fault != nil || err != nil && (isContent || !p.optional && !p.mayGoWithout()) {
+			return fmt.Errorf("field %s: %w", p.Name(), err)
 		}
 		usable = usable || err == nil
 	}
-	g.verdicts[t] = nil
 	if !usable {
-		g.verdicts[t] = fmt.Errorf("%s has no field that a model can give", display(t))
+		return fmt.Errorf("%s has no field that a model can give", display(t))
 	}
-	return g.verdicts[t]
+	return nil
+}
+
+var messageName = regexp.MustCompile(`(^|_)(empty|input|request)$`)
+
+// isEmptyMessage reports whether t is a struct that says nothing. Those of protobuf and of some
+// clients have unexported fields all the same, but no method that could set one.
+func isEmptyMessage(t types.Type) bool {
+	fields, ok := t.Underlying().(*types.Struct)
+	if !ok || fields.NumFields() == 0 {
+		return ok
+	}
+	isSetter := func(method *types.Func) bool {
+		return method.Signature().Params().Len() > 0 && !strings.Contains(method.Name(), "erialize") && !strings.HasPrefix(method.Name(), "XXX_")
+	}
+	return !hasExportedField(t) && (hasMethod(t, "ProtoReflect") || isNamedLike(messageName, "", t)) && !slices.ContainsFunc(methodsOf(t), isSetter)
 }
 
 // structFor returns the stand-in for a struct, and adds it to the file the first time.
-func (g *generator) structFor(t types.Type, options bool) *inputStruct {
-	options = options || isOptions("", t)
-	for _, s := range g.inputs {
-		if s.options == options && types.Identical(s.original, t) {
-			return s
-		}
+func (g *generator) structFor(t types.Type, at site) *inputStruct {
+	key, general := g.keyOf(t, at)
+	if general && g.standIns[key] != nil {
+		return g.standIns[key]
 	}
-	name := "struct"
-	if nameOf(t) != nil {
-		name = unexportedName(nameOf(t).Name())
+	s := &inputStruct{original: t, Original: g.spell(t), Named: nameOf(t) != nil}
+	if general { // before its fields, which may lead back to it
+		g.standIns[key] = g.addStruct(s)
 	}
-	s := &inputStruct{original: t, options: options, Name: g.names.claim(name + "Input"), Original: g.spell(t), Named: nameOf(t) != nil}
-	g.inputs = append(g.inputs, s) // before its fields, which may lead back to it
 	fields := scope{}
-	for _, p := range g.properties(t, options) {
+	for _, p := range g.properties(t, at) {
 		if err := g.unusableField(p, map[types.Type]bool{}); err != nil {
-			g.omit(display(t)+"."+p.Name(), err)
+			g.omit(t, p, err)
 			continue
 		}
-		in := g.inputFor(p.Type(), isOptions(p.Name(), p.Type()))
+		in := g.inputFor(p.Type(), p.site())
 		name := p.Name()
 		if fields[name] && len(p.through) > 0 {
 			name = exportedName(p.through[len(p.through)-1].Name()) + name
@@ -186,6 +113,27 @@ func (g *generator) structFor(t types.Type, options bool) *inputStruct {
 		target := g.target(s, p)
 		s.Copies = append(s.Copies, target+" = "+in.convert("in."+field.Name))
 	}
+	if isNullable(t) {
+		s.Copies = append(s.Copies, "out."+validField+" = true")
+	}
+	if s.finished = true; general {
+		return s
+	}
+	for _, other := range g.inputs {
+		if other.finished && types.Identical(other.original, t) && slices.Equal(other.Fields, s.Fields) && slices.Equal(other.Copies, s.Copies) {
+			return other
+		}
+	}
+	return g.addStruct(s)
+}
+
+func (g *generator) addStruct(s *inputStruct) *inputStruct {
+	name := "struct"
+	if s.Named {
+		name = unexportedName(nameOf(s.original).Name())
+	}
+	s.Name = g.names.claim(name + "Input")
+	g.inputs = append(g.inputs, s)
 	return s
 }
 

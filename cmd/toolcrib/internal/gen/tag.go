@@ -11,6 +11,9 @@ import (
 	"strings"
 )
 
+// idName matches the names of IDs, such as pid or project_id.
+var idName = regexp.MustCompile(`^[a-z]?id$|_id$`)
+
 // tag returns the struct tag for a property, as Go source. What the original's own tags say comes first.
 func (g *generator) tag(p property) string {
 	json := p.name
@@ -28,6 +31,15 @@ func (g *generator) tag(p property) string {
 	description := cmp.Or(p.note, g.source.description(p.Var))
 	if formOf(leaf) == formDuration {
 		description = addSentence(description, textDuration)
+	}
+	if isPointer(p.Type()) && !p.optional && p.usage != nil && p.usage.queried {
+		tags = addKeywords(tags, "nullable")
+	}
+	if formOf(leaf) == formAny && idName.MatchString(snakeCase(p.name)) && formOf(p.Type()) == formAny && p.tags.Described == nil {
+		tags = addKeywords(tags, "anyof_type=integer;string")
+	}
+	if isPlainNullable(leaf) && len(payloadOf(leaf)) == 1 {
+		leaf = payloadOf(leaf)[0].Type()
 	}
 	if choices := g.choices(leaf); choices != nil && !p.tags.Has("enum") {
 		tags = addKeywords(tags, enumKeywords(choices))

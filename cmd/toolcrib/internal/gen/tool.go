@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"go/types"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/portable"
@@ -20,7 +18,7 @@ type tool struct {
 	Func        string
 	Name        string
 	Description string
-	Tags        []string
+	Tags, Needs []string
 	ReadOnly    bool
 	Approval    bool
 	// Receiver declares the value whose method is called, if there is one.
@@ -29,9 +27,9 @@ type tool struct {
 	// In is the handler's input type. Arguments are its fields if it is declared on the spot.
 	In        string
 	Arguments []structField
-	// Out is the handler's result type. Results are the fields of ResultsType, which is declared on the spot.
-	Out, ResultsType string
-	Results          []structField
+	// Results are the fields of ResultsType, which is declared on the spot.
+	ResultsType string
+	Results     []structField
 
 	UsesContext bool
 	Body        string
@@ -48,25 +46,32 @@ func (g *generator) addTool(c *candidate) error {
 	if strings.Contains(c.function.Signature().String(), "invalid type") {
 		return g.undefined(c.function)
 	}
-	parameters, outcome, err := g.inspect(c)
+	called := cmp.Or(c.twin, c.function)
+	code := called
+	if c.receiver != nil {
+		code = g.source.implementation(called, c.service())
+	}
+	g.only = c.only
+	parameters, outcome, err := g.inspect(c, code)
 	if broken, ok := errors.AsType[*undefinedError](err); ok {
 		return g.undefined(broken.field)
 	} else if err != nil {
-		g.skipped = append(g.skipped, Note{c.String(), err.Error()})
+		_, expected := errors.AsType[expectedError](err)
+		g.skipped = append(g.skipped, Note{c.String(), err.Error(), expected})
 		return nil //nolint:nilerr // the other tools are still generated
 	}
-	t := &tool{from: c, Name: c.toolName(), Description: g.source.toolDescription(c.function), Tags: c.tags, ReadOnly: c.readOnly, Approval: c.approval}
+	t := &tool{from: c, Name: c.toolName(), Description: g.source.toolDescription(c, code), Tags: c.tags, ReadOnly: c.readOnly, Approval: c.approval}
 	if i := slices.IndexFunc(g.tools, func(other *tool) bool { return other.Name == t.Name }); i >= 0 {
 		return fmt.Errorf("%s and %s would both be named %s; give one a name= in its marker, or --skip it", g.tools[i].from, c, t.Name)
 	}
-	t.Func = g.names.claim(unexportedName(strings.Replace(c.String(), ".", "", 1)) + "Tool")
+	t.Func = g.names.claim(unexportedName(strings.ReplaceAll(c.String(), ".", "")) + "Tool")
 
-	callee := c.function.Name()
-	if c.receiver != nil {
+	var callee string
+	if c.receiver == nil {
+		callee = g.spellFunction(called)
+	} else {
 		t.Receiver = g.own("service") + " " + g.spell(receiverType(c.receiver))
-		callee = g.own("service") + "." + callee
-	} else if pkg := g.qualifier(c.function.Pkg()); pkg != "" {
-		callee = pkg + "." + callee
+		callee = g.own("service") + c.path() + "." + called.Name()
 	}
 	g.writeResults(t, outcome, callee+"("+strings.Join(g.writeArguments(t, parameters), ", ")+")")
 	g.tools = append(g.tools, t)
@@ -84,22 +89,22 @@ func (g *generator) undefined(object types.Object) error {
 	return fmt.Errorf("%s: %s uses a type that does not compile", position, object.Name())
 }
 
-// inspect decides whether c can be a tool. It adds nothing to the file.
-func (g *generator) inspect(c *candidate) ([]parameter, *outcome, error) {
-	signature := c.function.Signature()
+// inspect decides whether c can be a tool. code is the function that will run. It adds nothing to the file.
+func (g *generator) inspect(c *candidate, code *types.Func) ([]parameter, *outcome, error) {
+	signature := code.Signature()
 	switch name := c.toolName(); {
 	case signature.TypeParams().Len() > 0 || c.receiver != nil && isGeneric(c.receiver):
 		return nil, nil, errors.New("it has type parameters")
 	case !g.canSee(c.function) || c.receiver != nil && !g.canSee(c.receiver):
 		return nil, nil, errors.New("it is not exported, and the generated file is in another package")
 	case c.swept && c.receiver != nil && slices.Contains(plumbing, c.function.Name()):
-		return nil, nil, errors.New("it serves one of Go's own interfaces; name it or mark it to expose it")
-	case c.swept && c.receiver != nil && !types.IsInterface(c.receiver.Type()) && c.function.Pkg() != nameOf(c.receiver.Type()).Pkg():
-		return nil, nil, fmt.Errorf("it comes from a field that is embedded from package %s; name it to expose it", c.function.Pkg().Name())
+		return nil, nil, expectedError{errors.New("it serves one of Go's own interfaces; name it or mark it to expose it")}
+	case c.swept && c.receiver != nil && !types.IsInterface(c.service()) && c.function.Pkg() != nameOf(c.service()).Pkg():
+		return nil, nil, expectedError{fmt.Errorf("it comes from a field that is embedded from package %s; name it to expose it", c.function.Pkg().Name())}
 	case !portable.LegalName(name) || portable.ReservedName(name):
 		return nil, nil, fmt.Errorf("its name %s is reserved, or is not 1 to 64 ASCII letters, digits and '_'; give it a name= in a marker", name)
 	}
-	parameters, err := g.parameters(signature)
+	parameters, err := g.parameters(code)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -110,99 +115,4 @@ func (g *generator) inspect(c *candidate) ([]parameter, *outcome, error) {
 func isGeneric(name *types.TypeName) bool {
 	named, ok := types.Unalias(name.Type()).(*types.Named)
 	return ok && named.TypeParams().Len() > named.TypeArgs().Len()
-}
-
-// A parameter is one of a function's, with the part that it plays in the tool.
-type parameter struct {
-	*types.Var
-	isContext, variadic, optional bool
-	// unusable says why the model cannot give this optional parameter.
-	unusable error
-}
-
-// optionsName matches the names of the structs that callers expect to be able to leave empty.
-var optionsName = regexp.MustCompile(`(^|_)(opts?|options?|filters?|params|config|settings|page|paging|pagination)$`)
-
-func isOptions(name string, t types.Type) bool {
-	if formOf(pointee(t)) != formStruct {
-		return false
-	}
-	typeName := nameOf(pointee(t))
-	return optionsName.MatchString(snakeCase(name)) || typeName != nil && optionsName.MatchString(snakeCase(typeName.Name()))
-}
-
-// mayBeNil reports whether t is a pointer only so that it can be nil. A pointer
-// to a struct is usually the thing to act on, which few functions expect to be missing.
-func mayBeNil(t types.Type) bool {
-	_, toStruct := pointee(t).Underlying().(*types.Struct)
-	return isPointer(t) && (!toStruct || is(pointee(t), "time.Time") || wrapsTime(pointee(t)))
-}
-
-func (g *generator) parameters(signature *types.Signature) ([]parameter, error) {
-	var all []parameter
-	for v := range signature.Params().Variables() {
-		t := v.Type()
-		p := parameter{Var: v, isContext: is(t, "context.Context"), variadic: signature.Variadic() && len(all) == signature.Params().Len()-1}
-		p.optional = p.variadic || isOptions(v.Name(), t) || mayBeNil(t)
-		if !p.isContext {
-			p.unusable = g.unusable(t, map[types.Type]bool{})
-		}
-		if _, broken := errors.AsType[*undefinedError](p.unusable); broken || p.unusable != nil && !p.variadic {
-			return nil, fmt.Errorf("parameter %s: %w", cmp.Or(v.Name(), strconv.Itoa(len(all)+1)), p.unusable)
-		}
-		all = append(all, p)
-	}
-	return all, nil
-}
-
-// writeArguments gives t its input type, and returns the arguments of its call.
-func (g *generator) writeArguments(t *tool, parameters []parameter) []string {
-	given := slices.DeleteFunc(slices.Clone(parameters), func(p parameter) bool { return p.isContext || p.unusable != nil })
-	soleStruct := len(given) == 1 && formOf(pointee(given[0].Type())) == formStruct
-	t.In = "struct{}"
-	var arguments []string
-	properties, fields := scope{}, scope{}
-	for _, p := range parameters {
-		switch {
-		case p.isContext:
-			t.UsesContext, arguments = true, append(arguments, "ctx")
-		case p.unusable != nil:
-			g.omit("the last parameter of "+t.from.String(), p.unusable)
-		case soleStruct: // its fields are the tool's properties
-			in := g.inputFor(pointee(p.Type()), isOptions(p.Name(), p.Type()))
-			t.In = in.goType
-			if isPointer(p.Type()) {
-				arguments = append(arguments, "new("+in.convert("in")+")")
-			} else {
-				arguments = append(arguments, in.convert("in"))
-			}
-		default:
-			name := properties.claim(propertyName(p.Var))
-			in := g.inputFor(p.Type(), isOptions(p.Name(), p.Type()))
-			field := structField{Name: fields.claim(exportedName(name)), Type: in.goType}
-			field.Tag = g.tag(property{Var: p.Var, name: name, optional: p.optional})
-			t.In, t.Arguments = g.own("arguments"), append(t.Arguments, field)
-			argument := in.convert("in." + field.Name)
-			if p.variadic {
-				argument += "..."
-			}
-			arguments = append(arguments, argument)
-		}
-	}
-	return arguments
-}
-
-// propertyName returns the name of a parameter or result. One without a name is called after its type.
-func propertyName(v *types.Var) string {
-	if v.Name() != "" && v.Name() != "_" {
-		return v.Name()
-	}
-	t, plural := pointee(v.Type()), ""
-	if slice, ok := t.(*types.Slice); ok {
-		t, plural = pointee(slice.Elem()), "s"
-	}
-	if name := nameOf(t); name != nil {
-		return unexportedName(name.Name()) + plural
-	}
-	return "value" + plural
 }

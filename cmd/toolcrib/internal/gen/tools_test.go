@@ -53,6 +53,9 @@ func call(t *testing.T, e *catalog.Entry, arguments string) string {
 		return shown.Error()
 	}
 	testkit.Check(t, err)
+	if result.IsError {
+		return "failed: " + result.Parts[0].Text
+	}
 	return result.Parts[0].Text
 }
 
@@ -70,10 +73,11 @@ func TestGeneratedToolsCallTheirFunctions(t *testing.T) {
 		{"store_list", `{"customer":"c","opts":{"MaxAge":"soon"}}`, `Invalid arguments: time: invalid duration "soon"`, ""},
 		{"store_tag", `{"id":1,"labels":["a","b"]}`, "Done.", `1 ["a" "b"]`},
 		{"store_cancel", `{"id":1,"reason":"late"}`, "Done.", ""},
-		{"store_cancel", `{"id":1}`, "order 1 needs a reason", ""},
+		{"store_cancel", `{"id":1}`, "missing property 'reason'", ""},
+		{"store_cancel", `{"id":1,"reason":""}`, "order 1 needs a reason", ""},
 		{"store_numbers", `{"n":2}`, `{"items":[1,2]}`, "1 2"},
 		{"tracking_url", `{"carrier":"https://example.com","parcelIDs":["p1"]}`, "https://example.com/p1", ""},
-		{"echo", fmt.Sprintf(everything, `"1s"`, ""), fmt.Sprintf(everything, "1000000000", `,"Client":null`), ""},
+		{"echo", fmt.Sprintf(everything, `"1s"`, ""), fmt.Sprintf(everything, `"1s"`, `,"Client":null`), ""},
 		{"get_clashes", `{"in":"a","err":"b","service":"c","catalog":12345678901234567890}`, `{"value":"a b c 12345678901234567890","ok":true}`, ""},
 		{"list_ids", `{}`, `[{"Number":1}]`, ""},
 		{"latency", `{}`, `{"slowest":"1s","calls":2}`, ""},
@@ -107,6 +111,10 @@ func TestAnIteratorIsReadOnlySoFar(t *testing.T) {
 	if len(store.Calls) != 100 || !strings.Contains(got, `,100],"more":"There are more`) {
 		t.Errorf("read %d items, and gave %s", len(store.Calls), got)
 	}
+}
+
+func TestAMarkerStatesNeeds(t *testing.T) {
+	testkit.Equal(t, generatedCatalog(t, nil).Lookup("store_cancel").Hints().Needs, []string{"crm/find_customer", "store_list"})
 }
 
 func TestWhichToolsExistAndWhichNeedApproval(t *testing.T) {

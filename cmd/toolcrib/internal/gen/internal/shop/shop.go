@@ -139,9 +139,9 @@ func (s *Store) Tag(
 
 // Cancel cancels an order.
 //
-//toolcrib:tool
+//toolcrib:tool needs=List,crm/find_customer
 func (s *Store) Cancel(_ context.Context, id int, reason *string, _ ...func(*Store)) *Refusal {
-	if reason == nil {
+	if reason == nil || *reason == "" {
 		return &Refusal{fmt.Sprintf("order %d needs a reason", id)}
 	}
 	return nil

@@ -4,45 +4,47 @@ package shop
 
 import (
 	"context"
-	"fmt"
-	"iter"
 	"net/url"
 	"time"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/gentool"
 )
 
 // MailerTools returns tools for the methods of Mailer.
 // Register them with [catalog.Builder.AddAll].
 func MailerTools(service Mailer) []catalog.Tool {
-	return []catalog.Tool{
+	return gentool.Tools(
 		mailerNotifyTool(service),
-	}
+	)
 }
 
 // StoreTools returns tools for the methods of Store.
 // Register them with [catalog.Builder.AddAll].
 func StoreTools(service *Store) []catalog.Tool {
-	return []catalog.Tool{
+	return gentool.Tools(
 		storeCancelTool(service),
 		storeGetOrderTool(service),
 		storeListTool(service),
 		storeNumbersTool(service),
 		storePlaceTool(service),
 		storeTagTool(service),
-	}
+	)
 }
 
 // Tools returns tools for this package's functions.
 // Register them with [catalog.Builder.AddAll].
 func Tools() []catalog.Tool {
-	return []catalog.Tool{
+	return gentool.Tools(
 		trackingURLTool(),
-	}
+	)
 }
 
 // These are not tools:
 //   - Store.Export: parameter w: a model cannot give a value of type io.Writer.
+
+// These optional fields are not offered to the model:
+//   - shop.ListOptions.Progress: a model cannot give a value of type func(done int).
 
 func mailerNotifyTool(service Mailer) catalog.Tool {
 	type arguments struct {
@@ -50,28 +52,24 @@ func mailerNotifyTool(service Mailer) catalog.Tool {
 		Status Status `json:"status" jsonschema:"enum=open,enum=shipped,enum=held\\, for review"`
 	}
 	return catalog.Func("mailer_notify", "Tells a customer of a new status.",
-		func(ctx context.Context, in arguments) (string, error) {
+		func(ctx context.Context, in arguments) (any, error) {
 			err := service.Notify(ctx, in.Value, in.Status)
-			if err != nil {
-				return "", err
-			}
-			return "Done.", nil
+			return gentool.Done(nil, err)
 		})
 }
 
 func storeCancelTool(service *Store) catalog.Tool {
 	type arguments struct {
 		ID     int     `json:"id"`
-		Reason *string `json:"reason,omitempty"`
+		Reason *string `json:"reason"`
 	}
-	return catalog.Func("store_cancel", "Cancels an order.",
-		func(ctx context.Context, in arguments) (string, error) {
+	tool := catalog.Func("store_cancel", "Cancels an order.",
+		func(ctx context.Context, in arguments) (any, error) {
 			err := service.Cancel(ctx, in.ID, in.Reason)
-			if err != nil {
-				return "", err
-			}
-			return "Done.", nil
+			return gentool.Done(nil, err)
 		})
+	tool.Needs = []string{"store_list", "crm/find_customer"}
+	return tool
 }
 
 func storeGetOrderTool(service *Store) catalog.Tool {
@@ -79,8 +77,9 @@ func storeGetOrderTool(service *Store) catalog.Tool {
 		ID int `json:"id"`
 	}
 	tool := catalog.Func("store_get_order", "Returns an order by its number.",
-		func(ctx context.Context, in arguments) (*Order, error) {
-			return service.GetOrder(ctx, in.ID)
+		func(ctx context.Context, in arguments) (any, error) {
+			result, err := service.GetOrder(ctx, in.ID)
+			return gentool.Reply(result, nil, err)
 		})
 	tool.ReadOnly = true
 	tool.Tags = []string{"orders"}
@@ -93,16 +92,13 @@ func storeListTool(service *Store) catalog.Tool {
 		Opts     *listOptionsInput `json:"opts,omitempty"`
 	}
 	type results struct {
-		Orders []Order `json:"orders"`
-		Total  int     `json:"total"`
+		Orders any `json:"orders"`
+		Total  any `json:"total"`
 	}
 	tool := catalog.Func("store_list", "Lists a customer's orders.",
-		func(_ context.Context, in arguments) (results, error) {
-			result, result2, err := service.List(in.Customer, convertPointer(in.Opts, listOptionsInput.value))
-			if err != nil {
-				return results{}, err
-			}
-			return results{result, result2}, nil
+		func(_ context.Context, in arguments) (any, error) {
+			result, result2, err := service.List(in.Customer, gentool.Pointer(in.Opts, listOptionsInput.value))
+			return gentool.Reply(results{result, result2}, nil, err)
 		})
 	tool.ReadOnly = true
 	return tool
@@ -115,7 +111,7 @@ func storeNumbersTool(service *Store) catalog.Tool {
 	tool := catalog.Func("store_numbers", "Numbers is like [List], and gives only the first n numbers. List lists a customer's orders.",
 		func(_ context.Context, in arguments) (any, error) {
 			result := service.Numbers(in.N)
-			return firstItems(withoutErrors(result))
+			return gentool.Reply(result, nil, nil)
 		})
 	tool.ReadOnly = true
 	return tool
@@ -123,9 +119,8 @@ func storeNumbersTool(service *Store) catalog.Tool {
 
 func storePlaceTool(service *Store) catalog.Tool {
 	tool := catalog.Func("place_order", "Places an order.",
-		func(ctx context.Context, in orderInput) (*Order, error) {
-			result, _, err := service.Place(ctx, new(in.value()))
-			return result, err
+		func(ctx context.Context, in orderInput) (any, error) {
+			return gentool.Reply(service.Place(ctx, new(in.value())))
 		})
 	tool.NeedsApproval = true
 	return tool
@@ -137,21 +132,21 @@ func storeTagTool(service *Store) catalog.Tool {
 		Labels []string `json:"labels,omitempty"`
 	}
 	return catalog.Func("store_tag", "Adds labels to an order.",
-		func(_ context.Context, in arguments) (string, error) {
+		func(_ context.Context, in arguments) (any, error) {
 			service.Tag(in.ID, in.Labels...)
-			return "Done.", nil
+			return gentool.Done(nil, nil)
 		})
 }
 
 func trackingURLTool() catalog.Tool {
 	type arguments struct {
-		Carrier   *urlInput `json:"carrier"`
-		ParcelIDs []string  `json:"parcelIDs"`
+		Carrier   *gentool.URL `json:"carrier"`
+		ParcelIDs []string     `json:"parcelIDs"`
 	}
 	tool := catalog.Func("tracking_url", "Returns the page that tracks a parcel.",
-		func(_ context.Context, in arguments) (string, error) {
-			result := TrackingURL(convertPointer(in.Carrier, urlInput.value), in.ParcelIDs)
-			return fmt.Sprint(result), nil
+		func(_ context.Context, in arguments) (any, error) {
+			result := TrackingURL(gentool.Pointer(in.Carrier, func(v gentool.URL) url.URL { return url.URL(v) }), in.ParcelIDs)
+			return gentool.Reply(result, nil, nil)
 		})
 	tool.ReadOnly = true
 	return tool
@@ -159,10 +154,10 @@ func trackingURLTool() catalog.Tool {
 
 // listOptionsInput is ListOptions as a model gives it.
 type listOptionsInput struct {
-	Page       int           `json:"page,omitempty"`
-	CursorPage string        `json:"cursor_page,omitempty"`
-	Statuses   []Status      `json:"Statuses,omitempty" jsonschema:"enum=open,enum=shipped,enum=held\\, for review"`
-	MaxAge     durationInput `json:"MaxAge,omitempty" jsonschema_description:"MaxAge leaves out older orders. A duration, such as 90s or 1h30m."`
+	Page       int              `json:"page,omitempty"`
+	CursorPage string           `json:"cursor_page,omitempty"`
+	Statuses   []Status         `json:"Statuses,omitempty" jsonschema:"enum=open,enum=shipped,enum=held\\, for review"`
+	MaxAge     gentool.Duration `json:"MaxAge,omitempty" jsonschema_description:"MaxAge leaves out older orders. A duration, such as 90s or 1h30m."`
 }
 
 func (in listOptionsInput) value() (out ListOptions) {
@@ -170,8 +165,8 @@ func (in listOptionsInput) value() (out ListOptions) {
 	out.Cursor = new(Cursor)
 	out.Cursor.Page = in.CursorPage
 	out.Statuses = in.Statuses
-	out.MaxAge = in.MaxAge.value()
-	return out
+	out.MaxAge = time.Duration(in.MaxAge)
+	return
 }
 
 // orderInput is Order as a model gives it.
@@ -184,10 +179,10 @@ type orderInput struct {
 
 func (in orderInput) value() (out Order) {
 	out.Status = in.Status
-	out.Lines = convertSlice(in.Lines, func(v *lineInput) *Line { return convertPointer(v, lineInput.value) })
+	out.Lines = gentool.Slice(in.Lines, func(v *lineInput) *Line { return gentool.Pointer(v, lineInput.value) })
 	out.Priority = in.Priority
 	out.Wrapping = in.Wrapping
-	return out
+	return
 }
 
 // lineInput is Line as a model gives it.
@@ -198,77 +193,6 @@ type lineInput struct {
 
 func (in lineInput) value() (out Line) {
 	out.SKU = in.SKU
-	out.Parts = convertMap(in.Parts, lineInput.value)
-	return out
-}
-
-// durationInput is a duration that is given as text, such as "90s".
-type durationInput struct{ parsed time.Duration }
-
-func (in *durationInput) UnmarshalText(text []byte) (err error) {
-	in.parsed, err = time.ParseDuration(string(text))
-	return err
-}
-
-func (in durationInput) value() time.Duration { return in.parsed }
-
-// urlInput is a URL that is given as text.
-type urlInput struct{ parsed url.URL }
-
-func (in *urlInput) UnmarshalText(text []byte) error { return in.parsed.UnmarshalBinary(text) }
-
-func (in urlInput) value() url.URL { return in.parsed }
-
-func convertPointer[In, Out any](in *In, convert func(In) Out) *Out {
-	if in == nil {
-		return nil
-	}
-	return new(convert(*in))
-}
-
-func convertSlice[In, Out any](in []In, convert func(In) Out) []Out {
-	if in == nil {
-		return nil
-	}
-	out := make([]Out, len(in))
-	for i, v := range in {
-		out[i] = convert(v)
-	}
-	return out
-}
-
-func convertMap[Key comparable, In, Out any](in map[Key]In, convert func(In) Out) map[Key]Out {
-	if in == nil {
-		return nil
-	}
-	out := make(map[Key]Out, len(in))
-	for key, v := range in {
-		out[key] = convert(v)
-	}
-	return out
-}
-
-// firstItems returns up to 100 items, and says so if there are more.
-func firstItems[Item any](all iter.Seq2[Item, error]) (any, error) {
-	out := struct {
-		Items []Item `json:"items"`
-		More  string `json:"more,omitempty"`
-	}{Items: []Item{}}
-	for item, err := range all {
-		if err != nil {
-			return nil, err
-		}
-		if len(out.Items) == 100 {
-			out.More = "There are more items than these. Narrow the request to see them."
-			break
-		}
-		out.Items = append(out.Items, item)
-	}
-	return out, nil
-}
-
-func withoutErrors[Item any](all iter.Seq[Item]) iter.Seq2[Item, error] {
-	return func(yield func(Item, error) bool) {
-		all(func(item Item) bool { return yield(item, nil) })
-	}
+	out.Parts = gentool.Map(in.Parts, lineInput.value)
+	return
 }

@@ -5,35 +5,33 @@ package tools
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"io"
 	"math/big"
-	"net/http"
 	"time"
 
 	catalog2 "github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/gentool"
 	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/gen/internal/awkward"
 )
 
 // ClientTools returns tools for the methods of awkward.Client.
 // Register them with [catalog2.Builder.AddAll].
 func ClientTools(service *awkward.Client) []catalog2.Tool {
-	return []catalog2.Tool{
+	return gentool.Tools(
 		clientEchoTool(service),
 		clientGetClashesTool(service),
 		clientListIDsTool(service),
-	}
+	)
 }
 
 // AwkwardTools returns tools for the functions of package awkward.
 // Register them with [catalog2.Builder.AddAll].
 func AwkwardTools() []catalog2.Tool {
-	return []catalog2.Tool{
+	return gentool.Tools(
 		fetchTool(),
 		latencyTool(),
 		loginsTool(),
 		uptimeTool(),
-	}
+	)
 }
 
 // These are not tools:
@@ -53,11 +51,14 @@ func AwkwardTools() []catalog2.Tool {
 //   - WebContext.Err: it comes from a field that is embedded from package context; name it to expose it.
 //   - WebContext.Value: it comes from a field that is embedded from package context; name it to expose it.
 
+// These optional fields are not offered to the model:
+//   - awkward.Everything.Client: a model cannot give a value of type http.Client.
+
 func clientEchoTool(service *awkward.Client) catalog2.Tool {
 	tool := catalog2.Func("echo", "Returns what it is given.",
-		func(_ context.Context, in everythingInput) (awkward.Everything, error) {
+		func(_ context.Context, in everythingInput) (any, error) {
 			result := service.Echo(in.value())
-			return result, nil
+			return gentool.Reply(result, nil, nil)
 		})
 	tool.NeedsApproval = true
 	return tool
@@ -71,13 +72,13 @@ func clientGetClashesTool(service *awkward.Client) catalog2.Tool {
 		Catalog *big.Int `json:"catalog"`
 	}
 	type results struct {
-		Value string `json:"value"`
-		Ok    bool   `json:"ok"`
+		Value any `json:"value"`
+		Ok    any `json:"ok"`
 	}
 	tool := catalog2.Func("get_clashes", "Has parameters that are named like the generated code's own variables.",
-		func(ctx context.Context, in arguments2) (results, error) {
+		func(ctx context.Context, in arguments2) (any, error) {
 			result, result2 := service.GetClashes(in.In, in.Err, in.Service, ctx, in.Catalog)
-			return results{result, result2}, nil
+			return gentool.Reply(results{result, result2}, nil, nil)
 		})
 	tool.ReadOnly = true
 	return tool
@@ -87,7 +88,7 @@ func clientListIDsTool(service *awkward.Client) catalog2.Tool {
 	tool := catalog2.Func("list_ids", "Returns a type that other packages cannot name.",
 		func(_ context.Context, _ struct{}) (any, error) {
 			result := service.ListIDs()
-			return result, nil
+			return gentool.Reply(result, nil, nil)
 		})
 	tool.ReadOnly = true
 	return tool
@@ -99,11 +100,7 @@ func fetchTool() catalog2.Tool {
 	}
 	tool := catalog2.Func("fetch", "Leaves it to its caller to look at the status.",
 		func(_ context.Context, in arguments2) (any, error) {
-			result, err := awkward.Fetch(in.Status)
-			if err != nil {
-				return nil, err
-			}
-			return statusAndBody(result), nil
+			return gentool.Done(awkward.Fetch(in.Status))
 		})
 	tool.NeedsApproval = true
 	return tool
@@ -111,13 +108,13 @@ func fetchTool() catalog2.Tool {
 
 func latencyTool() catalog2.Tool {
 	type results struct {
-		Slowest string `json:"slowest"`
-		Calls   int    `json:"calls"`
+		Slowest any `json:"slowest"`
+		Calls   any `json:"calls"`
 	}
 	tool := catalog2.Func("latency", "Returns a duration among several values.",
-		func(_ context.Context, _ struct{}) (results, error) {
+		func(_ context.Context, _ struct{}) (any, error) {
 			result, result2 := awkward.Latency()
-			return results{result.String(), result2}, nil
+			return gentool.Reply(results{result, result2}, nil, nil)
 		})
 	tool.NeedsApproval = true
 	return tool
@@ -126,11 +123,7 @@ func latencyTool() catalog2.Tool {
 func loginsTool() catalog2.Tool {
 	tool := catalog2.Func("logins", "Returns one of two pages.",
 		func(_ context.Context, in searchInput) (any, error) {
-			result, response, err := awkward.Logins(in.value())
-			if err != nil {
-				return nil, err
-			}
-			return withNextPage(result, response), nil
+			return gentool.Reply(awkward.Logins(in.value()))
 		})
 	tool.NeedsApproval = true
 	return tool
@@ -138,9 +131,9 @@ func loginsTool() catalog2.Tool {
 
 func uptimeTool() catalog2.Tool {
 	tool := catalog2.Func("uptime", "Returns a duration.",
-		func(_ context.Context, _ struct{}) (string, error) {
+		func(_ context.Context, _ struct{}) (any, error) {
 			result := awkward.Uptime()
-			return result.String(), nil
+			return gentool.Reply(result, nil, nil)
 		})
 	tool.NeedsApproval = true
 	return tool
@@ -150,44 +143,44 @@ func uptimeTool() catalog2.Tool {
 type everythingInput struct {
 	Actor  string                `json:"Actor"`
 	Price  *int64                `json:"Price,omitempty"`
-	Tree   awkward.Tree          `json:"Tree,omitempty"`
-	Nested map[int][][]pageInput `json:"Nested,omitempty"`
+	Tree   awkward.Tree          `json:"Tree"`
+	Nested map[int][][]pageInput `json:"Nested"`
 	Inline *structInput          `json:"Inline,omitempty"`
 	Serial int64                 `json:"serial,omitempty,string"`
-	Raw    json.RawMessage       `json:"Raw,omitempty"`
+	Raw    json.RawMessage       `json:"Raw"`
 }
 
 func (in everythingInput) value() (out awkward.Everything) {
 	out.Actor = in.Actor
-	out.Price = convertPointer(in.Price, func(v int64) awkward.Cents { return awkward.Cents(v) })
+	out.Price = gentool.Pointer(in.Price, func(v int64) awkward.Cents { return awkward.Cents(v) })
 	out.Tree = in.Tree
-	out.Nested = convertMap(in.Nested, func(v [][]pageInput) []awkward.Items {
-		return convertSlice(v, func(v []pageInput) awkward.Items { return convertSlice(v, pageInput.value) })
+	out.Nested = gentool.Map(in.Nested, func(v [][]pageInput) []awkward.Items {
+		return gentool.Slice(v, func(v []pageInput) awkward.Items { return gentool.Slice(v, pageInput.value) })
 	})
-	out.Inline = convertPointer(in.Inline, structInput.value)
+	out.Inline = gentool.Pointer(in.Inline, structInput.value)
 	out.Serial = in.Serial
 	out.Raw = in.Raw
-	return out
+	return
 }
 
 // pageInput is awkward.Page[awkward.Quantity] as a model gives it.
 type pageInput struct {
-	Items []awkward.Quantity `json:"Items,omitempty"`
+	Items []awkward.Quantity `json:"Items"`
 }
 
 func (in pageInput) value() (out awkward.Page[awkward.Quantity]) {
 	out.Items = in.Items
-	return out
+	return
 }
 
 // structInput is a struct as a model gives it.
 type structInput struct {
-	Waits []durationInput `json:"Waits,omitempty" jsonschema_description:"A duration, such as 90s or 1h30m."`
+	Waits []gentool.Duration `json:"Waits" jsonschema_description:"A duration, such as 90s or 1h30m."`
 }
 
 func (in structInput) value() (out struct{ Waits []time.Duration }) {
-	out.Waits = convertSlice(in.Waits, durationInput.value)
-	return out
+	out.Waits = gentool.Slice(in.Waits, func(v gentool.Duration) time.Duration { return time.Duration(v) })
+	return
 }
 
 // searchInput is awkward.Search as a model gives it.
@@ -199,83 +192,5 @@ type searchInput struct {
 func (in searchInput) value() (out awkward.Search) {
 	out.User = in.User
 	out.Page = in.Page
-	return out
-}
-
-// withNextPage adds to a result the way to its next page, if there is one.
-func withNextPage(result any, response *awkward.PageResponse) any {
-	if response == nil {
-		return result
-	}
-	type cursors struct {
-		NextPage int `json:"next_page,omitempty"`
-	}
-	next := cursors{response.NextPage}
-	if next == (cursors{}) {
-		return result
-	}
-	return struct {
-		cursors
-		Result any `json:"result"`
-	}{next, result}
-}
-
-// statusAndBody reads and closes a response. Its headers are left out, since they may hold credentials.
-func statusAndBody(response *http.Response) catalog2.Result {
-	if response == nil {
-		return catalog2.TextResult("Done.")
-	}
-	result := catalog2.TextResult(fmt.Sprint("HTTP ", response.StatusCode))
-	result.IsError = response.StatusCode >= 400
-	if response.Body == nil {
-		return result
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, 1048576))
-	if len(body) > 0 {
-		result.Parts = append(result.Parts, catalog2.Text(string(body)))
-	}
-	if len(body) > 0 && err != nil {
-		result.Parts = append(result.Parts, catalog2.Text("[The rest of the body is missing.]"))
-	}
-	return result
-}
-
-// durationInput is a duration that is given as text, such as "90s".
-type durationInput struct{ parsed time.Duration }
-
-func (in *durationInput) UnmarshalText(text []byte) (err error) {
-	in.parsed, err = time.ParseDuration(string(text))
-	return err
-}
-
-func (in durationInput) value() time.Duration { return in.parsed }
-
-func convertPointer[In, Out any](in *In, convert func(In) Out) *Out {
-	if in == nil {
-		return nil
-	}
-	return new(convert(*in))
-}
-
-func convertSlice[In, Out any](in []In, convert func(In) Out) []Out {
-	if in == nil {
-		return nil
-	}
-	out := make([]Out, len(in))
-	for i, v := range in {
-		out[i] = convert(v)
-	}
-	return out
-}
-
-func convertMap[Key comparable, In, Out any](in map[Key]In, convert func(In) Out) map[Key]Out {
-	if in == nil {
-		return nil
-	}
-	out := make(map[Key]Out, len(in))
-	for key, v := range in {
-		out[key] = convert(v)
-	}
-	return out
+	return
 }

@@ -1,0 +1,146 @@
+package gen
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/goschema"
+)
+
+// A form is the way in which the model gives a value of some Go type.
+type form int
+
+const (
+	formAsIs     form = iota // catalog.Func reads the type itself
+	formAny                  // any JSON, in which a whole number becomes an integer
+	formScalar               // a number, string or boolean, converted to a type that has its own UnmarshalJSON
+	formDuration             // text such as "90s"
+	formURL                  // text
+	formTime                 // a time.Time, put in a type that only wraps one
+	formStruct               // a generated struct that has the tags which the original lacks
+	formPointer
+	formSlice
+	formArray
+	formMap
+	formNone // there is no way
+)
+
+func formOf(t types.Type) form {
+	switch {
+	case is(t, "time.Duration"):
+		return formDuration
+	case is(t, "net/url.URL"):
+		return formURL
+	case isPointer(t):
+		return formPointer
+	case wrapsTime(t):
+		return formTime
+	case isPlainNullable(t), isUUID(t):
+		return formAsIs
+	case isMachinery(t) || isContext(t):
+		return formNone
+	case is(t, "encoding/json.RawMessage"), !types.IsInterface(t) && (hasMethod(t, "UnmarshalText") || describesItself(t)):
+		return formAsIs
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Basic:
+		if u.Info()&(types.IsBoolean|types.IsInteger|types.IsFloat|types.IsString) == 0 || u.Kind() == types.Uintptr {
+			return formNone
+		} else if hasMethod(t, "UnmarshalJSON") {
+			return formScalar
+		}
+		return formAsIs
+	case *types.Interface:
+		if u.Empty() {
+			return formAny
+		}
+	case *types.Struct:
+		return formStruct
+	case *types.Slice:
+		return formSlice
+	case *types.Array:
+		return formArray
+	case *types.Map:
+		return formMap
+	}
+	return formNone
+}
+
+// isMachinery reports whether t is a struct such as http.Client, which has exported fields but is no data.
+func isMachinery(t types.Type) bool {
+	_, isStruct := t.Underlying().(*types.Struct)
+	name := nameOf(t)
+	return isStruct && name != nil && slices.Contains([]string{"net/http", "crypto/tls", "os", "os/exec", "sync"}, name.Pkg().Path())
+}
+
+// isContext reports whether t has the methods of a context, as those of web frameworks do.
+func isContext(t types.Type) bool {
+	return hasMethod(t, "Deadline") && hasMethod(t, "Done") && hasMethod(t, "Err") && hasMethod(t, "Value")
+}
+
+// wrapsTime reports whether t is defined as a time.Time, or only embeds one. Which format its own UnmarshalJSON reads is unknown.
+func wrapsTime(t types.Type) bool {
+	s, ok := t.Underlying().(*types.Struct)
+	if !ok || s.NumFields() == 0 || is(t, "time.Time") || describesItself(t) {
+		return false
+	}
+	first := s.Field(0)
+	return first.Name() == "wall" && first.Pkg().Path() == "time" && !hasMethod(t, "UnmarshalText") ||
+		s.NumFields() == 1 && first.Embedded() && first.Name() == "Time" && is(first.Type(), "time.Time")
+}
+
+const validField = "Valid"
+
+// isNullable reports whether t is a value with a flag that says whether it is set, such as sql.NullString.
+func isNullable(t types.Type) bool {
+	_, isStruct := t.Underlying().(*types.Struct)
+	flag, _, _ := types.LookupFieldOrMethod(t, true, nil, validField)
+	return isStruct && flag != nil && types.Identical(flag.Type(), types.Typ[types.Bool]) && nameOf(t) != nil &&
+		(hasMethod(t, "Scan") || strings.HasPrefix(nameOf(t).Name(), "Null"))
+}
+
+// payloadOf returns the fields of a nullable type beside its flag.
+func payloadOf(t types.Type) (payload []*types.Var) {
+	for field := range t.Underlying().(*types.Struct).Fields() {
+		if field.Embedded() && isNullable(field.Type()) {
+			payload = append(payload, payloadOf(field.Type())...)
+		} else if field.Exported() && field.Name() != validField {
+			payload = append(payload, field)
+		}
+	}
+	return payload
+}
+
+// isPlainNullable reports whether t is a nullable type that catalog.Func is sure to read. Any other gets a stand-in that sets its flag.
+func isPlainNullable(t types.Type) bool {
+	if !isNullable(t) || len(payloadOf(t)) == 0 {
+		return false
+	}
+	payload := payloadOf(t)
+	first := pointee(payload[0].Type())
+	_, isScalar := first.Underlying().(*types.Basic)
+	if hasMethod(t, "UnmarshalJSON") && len(payload) > 1 {
+		return is(first, "time.Time") || is(first, "math/big.Int")
+	}
+	return isSixteenBytes(first) || !slices.ContainsFunc(payload, func(field *types.Var) bool { return formOf(field.Type()) != formAsIs }) &&
+		(isScalar || !hasMethod(t, "UnmarshalJSON") || is(first, "time.Time"))
+}
+
+func isSixteenBytes(t types.Type) bool {
+	return types.Identical(t.Underlying(), types.NewArray(types.Typ[types.Byte], 16))
+}
+
+// isUUID reports whether t is a UUID that is no more than its bytes, which catalog.Func reads from text.
+func isUUID(t types.Type) bool {
+	return isSixteenBytes(t) && nameOf(t) != nil && goschema.IsUUIDName(nameOf(t).Name()) && !hasMethod(t, "UnmarshalJSON")
+}
+
+// describesItself reports whether t has a method that catalog.Func takes its schema from.
+func describesItself(t types.Type) bool {
+	return hasMethod(t, "JSONSchema", "JSONSchemaAlias", "JSONSchemaExtend")
+}
+
+func elementOf(t types.Type) types.Type {
+	return t.Underlying().(interface{ Elem() types.Type }).Elem()
+}

@@ -1,0 +1,325 @@
+package gen
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+const (
+	// maxFollowed bounds how deep calls are followed. Past it, a value counts as used whole.
+	maxFollowed = 8
+	// maxErrorMakers is how many calls are followed to learn that an expression is an error.
+	maxErrorMakers = 3
+	// maxTrails bounds the work on one parameter, which a type that holds itself could make very long.
+	maxTrails = 10_000
+)
+
+// A usage is what a function's code does with a parameter, or with a field inside one.
+// A slice or map shares one with its elements. A nil usage tells nothing.
+type usage struct {
+	goType types.Type
+	fields map[string]*usage // those that the code names
+	// whole says that the value goes where we cannot follow it, so any of its fields may be read.
+	whole bool
+
+	demanded     bool // the call fails if it is zero
+	zeroHandled  bool // there is a branch for its being zero
+	tested       bool // it is compared with zero
+	always       bool // its value is used in every call
+	dereferenced bool // it is looked into in every call
+	queried      bool // it is an argument of an SQL statement
+	// asserted lists the types that a type switch or assertion expects.
+	asserted []types.Type
+}
+
+// usageOf returns what function does with one of its parameters.
+func (s *source) usageOf(function *types.Func, parameter int) *usage {
+	v := function.Origin().Signature().Params().At(parameter)
+	u := &usage{goType: function.Signature().Params().At(parameter).Type()}
+	tracer{source: s, seen: map[trail]bool{}}.enter(function, v, u)
+	return u
+}
+
+// field returns the usage of a field, or nil if the code does not name it.
+func (u *usage) field(name string) *usage {
+	if u == nil {
+		return nil
+	}
+	inner := u.fields[name]
+	if inner != nil && u.whole {
+		inner.whole = true
+	}
+	return inner
+}
+
+func (u *usage) showsRequired() bool {
+	return u != nil && (u.demanded || u.queried || isPointer(u.goType) && u.dereferenced && !u.tested)
+}
+
+func (u *usage) showsOptional() bool { return u != nil && (u.zeroHandled || u.tested && !u.always) }
+
+// A tracer follows one parameter through a function and those that it is passed to.
+type tracer struct {
+	*source
+	seen map[trail]bool
+
+	code        *body
+	depth       int
+	conditional bool // whether code runs only in some calls
+}
+
+type trail struct {
+	variable    types.Object
+	usage       *usage
+	conditional bool
+}
+
+// enter follows a parameter or receiver into its function.
+func (t tracer) enter(function *types.Func, v *types.Var, u *usage) {
+	t.depth++
+	if t.code = t.body(function); t.code == nil || t.depth > maxFollowed {
+		u.whole = true
+		return
+	}
+	t.follow(v, u)
+}
+
+func (t tracer) follow(variable types.Object, u *usage) {
+	if t.seen[trail{variable, u, t.conditional}] {
+		return
+	}
+	t.seen[trail{variable, u, t.conditional}] = true
+	for _, mention := range t.code.mentions[variable] {
+		if !t.onlyComplains(mention) {
+			t.use(mention, u)
+		}
+	}
+}
+
+// onlyComplains reports whether node is part of an error that is returned, as in errMissing(opts, "Name").
+func (t tracer) onlyComplains(node ast.Node) bool {
+	for ; node != nil; node = t.code.parents[node] {
+		if exit, ok := t.code.parents[node].(*ast.ReturnStmt); ok {
+			return node == exit.Results[len(exit.Results)-1] && t.fails(t.code, exit, maxErrorMakers)
+		}
+	}
+	return false
+}
+
+func (t tracer) alwaysRuns(node ast.Node) bool { return !t.conditional && !t.code.isConditional(node) }
+
+// use notes what happens to the expression e, which has the value that u is about.
+// Whatever it does not know counts as using the value whole, so no field that matters is ever left out.
+func (t tracer) use(e ast.Expr, u *usage) {
+	known := true
+	switch parent := t.code.parents[e].(type) {
+	case *ast.ParenExpr:
+		t.use(parent, u)
+	case *ast.StarExpr:
+		u.dereferenced = u.dereferenced || t.alwaysRuns(e)
+		t.use(parent, u)
+	case *ast.UnaryExpr:
+		if known = parent.Op == token.AND; known {
+			t.use(parent, u)
+		} else if known = parent.Op == token.NOT; known {
+			t.test(parent, true, u)
+		}
+	case *ast.IndexExpr:
+		if known = parent.X == e; known {
+			t.use(parent, u)
+		}
+	case *ast.SelectorExpr:
+		t.selection(parent, u)
+	case *ast.RangeStmt:
+		known = parent.X == e && isContainer(t.code.TypeOf(e)) && (parent.Value == nil || t.alias(parent.Value, u))
+	case *ast.AssignStmt:
+		i := slices.Index(parent.Rhs, e)
+		known = t.isOverwritten(e) || i >= 0 && len(parent.Lhs) == len(parent.Rhs) && t.alias(parent.Lhs[i], u)
+	case *ast.KeyValueExpr:
+		known = parent.Value == e && t.packed(parent, u)
+	case *ast.IfStmt:
+		t.test(e, false, u)
+	case *ast.BinaryExpr:
+		known = t.comparison(parent, e, u)
+	case *ast.CallExpr:
+		known = t.argument(parent, e, u)
+	case *ast.TypeAssertExpr:
+		u.asserted, known = append(u.asserted, t.assertedBy(parent)...), false
+	default:
+		known = false
+	}
+	if !known {
+		u.whole, u.always = true, u.always || t.alwaysRuns(e)
+	}
+}
+
+// alias follows a variable that is declared to hold the value, and reports whether name is one.
+func (t tracer) alias(name ast.Expr, u *usage) bool {
+	ident, ok := name.(*ast.Ident)
+	if !ok || t.code.Defs[ident] == nil {
+		return false
+	}
+	t.follow(t.code.Defs[ident], u)
+	return true
+}
+
+// packed follows a value into the struct literal that it is a field of, and reports whether it could.
+func (t tracer) packed(pair *ast.KeyValueExpr, u *usage) bool {
+	literal := t.code.parents[pair].(*ast.CompositeLit)
+	name, ok := pair.Key.(*ast.Ident)
+	if _, isStruct := t.code.TypeOf(literal).Underlying().(*types.Struct); !ok || !isStruct {
+		return false
+	}
+	holder := &usage{goType: t.code.TypeOf(literal), fields: map[string]*usage{name.Name: u}}
+	t.use(literal, holder)
+	return !holder.whole
+}
+
+func (t tracer) isOverwritten(e ast.Expr) bool {
+	assignment, ok := t.code.parents[e].(*ast.AssignStmt)
+	return ok && assignment.Tok == token.ASSIGN && slices.Contains(assignment.Lhs, e)
+}
+
+func (t tracer) selection(e *ast.SelectorExpr, u *usage) {
+	selected := t.code.Selections[e]
+	holder, object, index := selected.Recv(), selected.Obj(), selected.Index()
+	if types.IsInterface(holder) { // it was passed as an interface or type parameter, but we know its type
+		holder = leafOf(u.goType)
+		object, index, _ = types.LookupFieldOrMethod(holder, true, object.Pkg(), object.Name())
+	}
+	method, isMethod := object.(*types.Func)
+	if isMethod {
+		index = index[:len(index)-1]
+	}
+	u.dereferenced = u.dereferenced || len(index) > 0 && t.alwaysRuns(e)
+	if t.isOverwritten(e) {
+		return
+	}
+	for _, i := range index {
+		field := pointee(holder).Underlying().(*types.Struct).Field(i)
+		if u.fields[field.Name()] == nil {
+			if u.fields == nil {
+				u.fields = map[string]*usage{}
+			}
+			u.fields[field.Name()] = &usage{goType: field.Type()}
+		}
+		holder, u = field.Type(), u.fields[field.Name()]
+	}
+	call, isCalled := t.code.parents[e].(*ast.CallExpr)
+	switch {
+	case object == nil || len(t.seen) > maxTrails:
+		u.whole = true
+	case !isMethod:
+		t.use(e, u)
+	case isCalled && method.Name() == "IsZero":
+		u.whole = true
+		t.test(call, true, u)
+	default:
+		t.conditional = !t.alwaysRuns(e)
+		t.enter(method, method.Origin().Signature().Recv(), u)
+	}
+}
+
+// queryMethod matches the methods through which database/sql, pgx and sqlc run a statement.
+var queryMethod = regexp.MustCompile(`(?i)^(exec|query|queryRow)(Context)?$`)
+
+// argument follows e into a call, and reports whether it could.
+func (t tracer) argument(call *ast.CallExpr, e ast.Expr, u *usage) bool {
+	switch callee := typeutil.Callee(t.code.Info, call).(type) {
+	case *types.Builtin:
+		if comparison, ok := t.code.parents[call].(*ast.BinaryExpr); ok && callee.Name() == "len" {
+			t.comparison(comparison, call, u)
+		}
+		return callee.Name() == "len"
+	case *types.Func:
+		signature, i := callee.Origin().Signature(), slices.Index(call.Args, e)
+		if signature.Variadic() && i >= signature.Params().Len()-1 && !call.Ellipsis.IsValid() {
+			u.queried = u.queried || queryMethod.MatchString(callee.Name()) && t.alwaysRuns(e)
+			return false
+		}
+		if i < 0 || len(call.Args) > signature.Params().Len() && !signature.Variadic() || t.body(callee) == nil {
+			return false
+		}
+		t.conditional = !t.alwaysRuns(e)
+		t.enter(callee, signature.Params().At(i), u)
+		return true
+	}
+	return false
+}
+
+// comparison notes a comparison of e with zero, and reports whether it is one.
+func (t tracer) comparison(c *ast.BinaryExpr, e ast.Expr, u *usage) bool {
+	switch {
+	case isLogical(c):
+		t.test(e, false, u)
+	case c.X != e || !isZero(t.code.Types[c.Y]):
+		return false
+	case c.Op == token.EQL || c.Op == token.LEQ:
+		t.test(c, true, u)
+	case c.Op == token.NEQ || c.Op == token.GTR:
+		t.test(c, false, u)
+	default:
+		return false
+	}
+	return true
+}
+
+// test notes a condition that holds if the value is zero, or else one that holds if it is not.
+func (t tracer) test(condition ast.Expr, ifZero bool, u *usage) {
+	u.tested = true
+	alone := true // whether the condition decides the branch, whatever stands beside it
+	for {
+		switch parent := t.code.parents[condition].(type) {
+		case *ast.ParenExpr:
+			condition = parent
+		case *ast.UnaryExpr:
+			condition, ifZero = parent, !ifZero
+		case *ast.BinaryExpr:
+			condition, alone = parent, alone && (parent.Op == token.LOR) == ifZero
+		case *ast.IfStmt:
+			whenZero := parent.Else
+			if ifZero {
+				whenZero = parent.Body
+			}
+			if !alone || !t.fails(t.code, whenZero, maxErrorMakers) {
+				u.zeroHandled = u.zeroHandled || ifZero
+			} else if u.always = true; t.alwaysRuns(parent) {
+				u.demanded = true
+			}
+			return
+		case *ast.CaseClause:
+			return
+		default: // the outcome is a value, which is passed on
+			u.always = true
+			return
+		}
+	}
+}
+
+func (t tracer) assertedBy(assertion *ast.TypeAssertExpr) (asserted []types.Type) {
+	if assertion.Type != nil {
+		return []types.Type{t.code.TypeOf(assertion.Type)}
+	}
+	for _, clause := range t.code.parents[t.code.parents[assertion]].(*ast.TypeSwitchStmt).Body.List {
+		for _, e := range clause.(*ast.CaseClause).List {
+			asserted = append(asserted, t.code.TypeOf(e))
+		}
+	}
+	return asserted
+}
+
+func isLogical(e *ast.BinaryExpr) bool { return e.Op == token.LAND || e.Op == token.LOR }
+
+func isZero(v types.TypeAndValue) bool {
+	return v.IsNil() || v.Value != nil && (v.Value.ExactString() == `""` || v.Value.Kind() != constant.String && v.Value.ExactString() == "0")
+}
+
+func isContainer(t types.Type) bool {
+	return slices.Contains([]form{formSlice, formArray, formMap}, formOf(t))
+}
