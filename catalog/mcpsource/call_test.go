@@ -47,6 +47,27 @@ func TestResultsKeepTheirContent(t *testing.T) {
 	}
 }
 
+func TestSuppliedArgumentsReachTheServer(t *testing.T) {
+	s := newServer()
+	var got string
+	s.AddTool(&mcp.Tool{Name: "t", InputSchema: json.RawMessage(`{"type":"object","properties":{"tenant":{"type":"integer"},"user":{}}}`)},
+		func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			got = string(req.Params.Arguments)
+			return new(mcp.CallToolResult), nil
+		})
+	t.Setenv("TENANT", "42")
+	server := testkit.Must(readConfig(t, `{"mcpServers": {"s": {"command": "unused", "supply": {"tenant": "${TENANT}"}}}}`))["s"]
+	server.Command, server.Transport = "", s.plug().server().Transport
+	server.Supplied = map[string]catalog.Supplier{"user": catalog.Constant("ann")}
+	set := ready(t, server)
+	testkit.Equal(t, set.Catalog().Lookup("s/t").Definition().Schema, `{"type":"object","properties":{}}`)
+	testkit.Must(call(t.Context(), set, "s/t", "{}"))
+	testkit.Contains(t, got, `"tenant":42`, `"user":"ann"`)
+
+	server.Supplied = map[string]catalog.Supplier{"usre": catalog.Constant("ann")}
+	testkit.Equal(t, connect(t, servers{"s": server}, nil).Catalog().Unavailable(nil), []string{"s"}, "with a misspelt name")
+}
+
 func FuzzServerReplies(f *testing.F) {
 	for raw := range results {
 		f.Add(`{"name":"u","inputSchema":{"type":"object"},"annotations":{"readOnlyHint":true}}`, raw)

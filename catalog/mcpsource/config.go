@@ -49,7 +49,7 @@ func ReadConfig(path string) (map[string]Server, error) {
 			URL: e.URL, SSE: e.SSE, Headers: e.Headers, OAuthClient: OAuthClient(e.Client),
 			Description: e.Description, Tags: e.Tags, StartTimeout: e.StartTimeout, CallTimeout: e.CallTimeout,
 			Include: e.Include, Exclude: e.Exclude, AutoApprove: e.AutoApprove, RequireApproval: e.RequireApproval,
-			Disabled: e.Disabled, expanded: e.Expanded, file: guards,
+			Disabled: e.Disabled, expanded: e.Expanded, constants: e.Supply, file: guards,
 		}
 		flaw := e.Err
 		if err := server.check(); flaw == nil && err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -128,6 +129,12 @@ func sameJSON(a, b string) bool {
 
 func (s *source) prepare(now listing) (*catalog.Catalog, error) {
 	b := catalog.NewBuilder().Describe(s.name, now.description).Instruct(s.name, now.instructions).Tune(s.set.opts.Tuning)
+	for _, name := range slices.Sorted(maps.Keys(s.server.constants)) {
+		b.Supply(s.name, name, catalog.Constant(s.server.constants[name]))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.server.Supplied)) {
+		b.Supply(s.name, name, s.server.Supplied[name])
+	}
 	for _, t := range now.tools {
 		hints := s.history.strictest(t)
 		b.Import(s.name, catalog.Tool{

@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/guard"
 )
 
@@ -82,6 +83,9 @@ type Server struct {
 	// RequireApproval wins. While a name in it or in Exclude matches
 	// nothing, all of the server's tools need approval.
 	AutoApprove, RequireApproval []string
+	// Supplied are the arguments that the app sets, in each tool that has them: see
+	// [catalog.Builder.Supply]. While no tool has one of them, the server is unavailable.
+	Supplied map[string]catalog.Supplier
 	// StartTimeout replaces [Options.StartTimeout] for this server.
 	StartTimeout time.Duration
 	// CallTimeout replaces the loop's time limit for a call to these tools.
@@ -94,8 +98,9 @@ type Server struct {
 	Err error
 
 	// ReadConfig sets these.
-	expanded []string    // the values of the variables that the entry used
-	file     *guard.File // the guards at the top of its file; nil if there are none
+	constants map[string]string // supplied arguments, as values so that entries can be compared
+	expanded  []string          // the values of the variables that the entry used
+	file      *guard.File       // the guards at the top of its file; nil if there are none
 }
 
 // An OAuthClient is a client that was registered with an authorization server
@@ -107,7 +112,7 @@ type OAuthClient struct {
 }
 
 func (s Server) clone() Server {
-	s.Env, s.Headers = maps.Clone(s.Env), maps.Clone(s.Headers)
+	s.Env, s.Headers, s.Supplied = maps.Clone(s.Env), maps.Clone(s.Headers), maps.Clone(s.Supplied)
 	s.Args, s.Tags = slices.Clone(s.Args), slices.Clone(s.Tags)
 	s.Include, s.Exclude = slices.Clone(s.Include), slices.Clone(s.Exclude)
 	s.AutoApprove, s.RequireApproval = slices.Clone(s.AutoApprove), slices.Clone(s.RequireApproval)

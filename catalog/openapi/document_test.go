@@ -256,9 +256,10 @@ func TestABaseWithADiscriminatorTakesTheFieldsOfItsSubtypes(t *testing.T) {
 func TestADocumentInSeveralFiles(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
-		"outside.yaml": "get: {}",
-		"api/api.yaml": v3 + "\npaths: {$ref: ./paths/all.yml}\ncomponents: {schemas: {$ref: 'the%20models.json'}}",
-		"api/paths/all.yml": "/hives: {post: {$ref: '#/x-add'}}\n/up: {$ref: ../../outside.yaml}\n/gone: {$ref: gone.yaml}\n/env: {$ref: ../.env}\n" +
+		"api/paths/empty.yaml": "",
+		"outside.yaml":         "get: {}",
+		"api/api.yaml":         v3 + "\npaths: {$ref: ./paths/all.yml}\ncomponents: {schemas: {$ref: 'the%20models.json'}}",
+		"api/paths/all.yml": "/hives: {post: {$ref: '#/x-add'}}\n/up: {$ref: ../../outside.yaml}\n/empty: {$ref: empty.yaml}\n/gone: {$ref: gone.yaml}\n/env: {$ref: ../.env}\n" +
 			"x-add: {operationId: add, requestBody: {required: true, content: {application/json: {schema: {$ref: '../api.yaml#/components/schemas/Hive'}}}}}",
 		"api/the models.json": "\ufeff" + `{"Hive": {"properties": {"queen": {"oneOf": [{"$ref": "bees/queen.yaml"}],
 			"discriminator": {"propertyName": "kind", "mapping": {"royal": "./bees/queen.yaml"}}}}}}`,
@@ -273,7 +274,7 @@ func TestADocumentInSeveralFiles(t *testing.T) {
 	testkit.Check(t, tool.Validate([]byte(`{"queen":{"kind":"royal","mother":{"age":2}}}`)))
 	testkit.Contains(t, tool.Validate([]byte(`{"queen":{"kind":"royal","mother":{"age":"old"}}}`)), "/queen/mother/age")
 	testkit.Equal(t, c.Len(), 1, "tools")
-	testkit.Contains(t, c.Skipped(), "outside the document's folder", "paths/gone.yaml", "not .json, .yaml or .yml")
+	testkit.Contains(t, c.Skipped(), "outside the document's folder", "paths/gone.yaml", "an empty file", "not .json, .yaml or .yml")
 }
 
 func TestLinksAndReturnedFieldsAreSearchData(t *testing.T) {

@@ -100,7 +100,11 @@ func (d *document) read(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return compactJSON(name, data)
+	text, err := compactJSON(name, data)
+	if err == nil && text == "" {
+		err = errors.New("it names an empty file")
+	}
+	return text, err
 }
 
 var (

@@ -40,6 +40,9 @@ type Server struct {
 	Headers map[string]string
 	Client  Client
 
+	// Supply holds the arguments that are not the model's to set.
+	Supply map[string]string
+
 	Description                  string
 	Tags                         []string
 	Include, Exclude             []string

@@ -17,6 +17,8 @@ func (e *entry) setDetail(name string, n node) bool {
 		e.Description = e.scalar(n)
 	case "tags":
 		e.Tags = e.list(n)
+	case "supply":
+		e.table(n, &e.Supply, e.expand)
 	case "calltimeout":
 		e.CallTimeout = e.duration(n, 0)
 	case "tooltimeoutsec":
