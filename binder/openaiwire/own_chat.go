@@ -2,7 +2,6 @@ package openaiwire
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -11,7 +10,6 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/chat"
 )
 
@@ -28,17 +26,19 @@ func PrepareChat(ctx context.Context, loop binder.Loop, state *binder.State, req
 	}
 	codec := chat.New(target)
 	prepared, modelErr := suitModel(codec, req)
-	app, known, err := readChat(prepared)
-	if err := errors.Join(modelErr, err); err != nil {
+	prepared.Messages = nil
+	settings, settingsErr := plain.Marshal(prepared)
+	history, known, err := readChat(req.Messages)
+	if err := errors.Join(modelErr, settingsErr, err); err != nil {
 		return req, fmt.Errorf("openaiwire: %w", err)
 	}
-	plan, err := loop.Prepare(ctx, state, app.History)
+	plan, err := loop.Prepare(ctx, state, history)
 	if err != nil {
 		return req, err
 	}
-	body, err := codec.WriteOwnLoop(app, plan)
+	body, messages, err := codec.WriteOwnLoop(settings, plan)
 	if err == nil {
-		prepared.Messages, err = known.decode(gjson.Get(body, "messages").Raw)
+		prepared.Messages, err = known.decode(messages)
 	}
 	if err != nil {
 		return req, fmt.Errorf("openaiwire: %w", err)
@@ -61,16 +61,16 @@ func ExecuteChat(ctx context.Context, loop binder.Loop, state *binder.State, mes
 	if _, err := ownTarget(loop, chat.API, "Chat", ""); err != nil {
 		return messages, err
 	}
-	app, known, err := readChat(openai.ChatCompletionRequest{Messages: messages})
+	history, known, err := readChat(messages)
 	if err != nil {
 		return messages, fmt.Errorf("openaiwire: %w", err)
 	}
-	at, calls := repairLastReply(app.History, state)
+	at, calls := repairLastReply(history, state)
 	for i, call := range calls {
 		stored := &messages[at].ToolCalls[i]
 		stored.ID, stored.Function.Arguments = call.ID, call.Arguments
 	}
-	results, err := loop.Execute(ctx, state, app.History, decisions...)
+	results, err := loop.Execute(ctx, state, history, decisions...)
 	if err != nil {
 		return messages, err
 	}
@@ -78,34 +78,33 @@ func ExecuteChat(ctx context.Context, loop binder.Loop, state *binder.State, mes
 	return append(messages, answers...), err
 }
 
-// readChat hands an app's request to the codec, which works on JSON.
-func readChat(req openai.ChatCompletionRequest) (*protocol.AppRequest, knownMessages, error) {
-	body, err := plain.Marshal(req)
-	if err != nil {
-		return nil, nil, err
+// readChat hands an app's messages to the codec, which works on JSON. It encodes
+// each by itself, because to encode the list would scan every one a second time.
+func readChat(messages []openai.ChatCompletionMessage) ([]binder.Message, knownMessages, error) {
+	history, known := make([]binder.Message, len(messages)), make(knownMessages, len(messages))
+	for i := range messages {
+		encoded, err := messages[i].MarshalJSON()
+		if err != nil {
+			return nil, nil, err
+		}
+		history[i] = chat.ReadMessage(gjson.ParseBytes(encoded))
+		known[history[i].Native.JSON] = &messages[i]
 	}
-	known := make(knownMessages, len(req.Messages))
-	for i, message := range gjson.Get(body, "messages").Array() {
-		known[message.Raw] = &req.Messages[i]
-	}
-	app, err := chat.ReadRequest(body)
-	return app, known, err
+	return history, known, nil
 }
 
 // knownMessages are an app's messages, by their JSON.
 type knownMessages map[string]*openai.ChatCompletionMessage
 
-// decode returns the messages of a JSON list. The codec leaves most as they were, and those need no decoding.
-func (known knownMessages) decode(list string) (messages []openai.ChatCompletionMessage, _ error) {
-	for _, item := range gjson.Parse(list).ForEach {
-		message := known[item.Raw]
-		if message == nil {
-			message = new(openai.ChatCompletionMessage)
-			if err := json.Unmarshal([]byte(item.Raw), message); err != nil {
-				return nil, err
-			}
+// decode returns the messages with this JSON. The codec leaves most as they were, and those need no decoding.
+func (known knownMessages) decode(list []string) ([]openai.ChatCompletionMessage, error) {
+	messages := make([]openai.ChatCompletionMessage, len(list))
+	for i, encoded := range list {
+		if message := known[encoded]; message != nil {
+			messages[i] = *message
+		} else if err := messages[i].UnmarshalJSON([]byte(encoded)); err != nil {
+			return nil, err
 		}
-		messages = append(messages, *message)
 	}
 	return messages, nil
 }

@@ -95,7 +95,7 @@ func BenchmarkOwnLoopRequest(b *testing.B) {
 		for i := range n / 2 {
 			id, output := fmt.Sprint("c", i), strings.Repeat("Line of a tool's output.\n", 20)
 			messages = append(messages,
-				openai.ChatCompletionMessage{Role: "assistant", ToolCalls: []openai.ToolCall{{ID: id, Function: openai.FunctionCall{Name: "a", Arguments: "{}"}}}},
+				openai.ChatCompletionMessage{Role: "assistant", ToolCalls: []openai.ToolCall{{ID: id, Type: openai.ToolTypeFunction, Function: openai.FunctionCall{Name: "a", Arguments: "{}"}}}},
 				openai.ChatCompletionMessage{Role: "tool", ToolCallID: id, Content: output})
 			input = append(input,
 				map[string]any{"type": "function_call", "call_id": id, "name": "a", "arguments": "{}"},

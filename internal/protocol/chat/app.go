@@ -26,7 +26,7 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 		if !message.IsObject() {
 			return nil, errors.New("a message is not an object")
 		}
-		app.History = append(app.History, readMessage(message))
+		app.History = append(app.History, ReadMessage(message))
 	}
 	choice := gjson.Get(app.Settings, "tool_choice")
 	for _, tool := range append(choice.Get("allowed_tools.tools").Array(), choice) {
@@ -37,7 +37,8 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 	return app, nil
 }
 
-func readMessage(message gjson.Result) wire.Message {
+// ReadMessage reads one of an app's messages, which must be a valid JSON object.
+func ReadMessage(message gjson.Result) wire.Message {
 	var role, callID string
 	var content, calls gjson.Result
 	for key, v := range message.ForEach {
@@ -117,18 +118,20 @@ func (c *Codec) Rewrite(app *protocol.AppRequest, tools *protocol.AppTools, plan
 }
 
 // WriteOwnLoop is [Codec.Rewrite] for an app that takes its tools from the binder
-// and sends with go-openai. Its messages get the repairs that the Loop's do.
-func (c *Codec) WriteOwnLoop(app *protocol.AppRequest, plan *wire.Request) (string, error) {
+// and sends with go-openai. Its messages get the repairs that the Loop's do. They
+// are returned apart from the rest of the body, so that nobody need parse them out of it.
+func (c *Codec) WriteOwnLoop(settings string, plan *wire.Request) (body string, messages []string, _ error) {
 	w := c.newWriter(nil)
 	w.ownLoop = true
-	body := w.withMessages(w.withTools(app.Settings, plan), plan.System, c.withoutSearches(plan.Turns))
-	return body, w.Err()
+	body = w.withTools(settings, plan)
+	w.addTurns(plan.System, c.withoutSearches(plan.Turns))
+	return body, w.messages, w.Err()
 }
 
-// WriteResults returns the JSON list of messages that an app's own loop appends for results.
+// WriteResults returns the messages that an app's own loop appends for results.
 // Their call IDs are the app's, which only a request may have to change.
-func WriteResults(results []wire.Result) string {
+func WriteResults(results []wire.Result) []string {
 	w := new(Codec).newWriter(nil)
 	w.addResultsAndParts(wire.Message{Results: results})
-	return protocol.Array(w.messages)
+	return w.messages
 }

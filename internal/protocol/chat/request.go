@@ -76,6 +76,11 @@ func (w *writer) withAllowed(body string, allowed []string) string {
 }
 
 func (w *writer) withMessages(body, system string, turns []wire.Turn) string {
+	w.addTurns(system, turns)
+	return w.Set(body, "messages", protocol.Array(w.messages))
+}
+
+func (w *writer) addTurns(system string, turns []wire.Turn) {
 	w.messages = make([]string, 0, len(turns)+1)
 	if system != "" {
 		w.add(`{"role":"system","content":` + plain.JSON(system) + `}`)
@@ -94,7 +99,6 @@ func (w *writer) withMessages(body, system string, turns []wire.Turn) string {
 		}
 	}
 	w.endUnsignedStep()
-	return w.Set(body, "messages", protocol.Array(w.messages))
 }
 
 func (w *writer) add(message string) {
@@ -127,7 +131,10 @@ func (w *writer) addMended(m wire.Message) {
 		w.addUser(m.Native.JSON)
 		return
 	}
-	message := w.SetString(m.Native.JSON, "tool_call_id", w.callID(m.Results[0].CallID, w.ownReply))
+	message := m.Native.JSON
+	if id := w.callID(m.Results[0].CallID, w.ownReply); id != m.Results[0].CallID {
+		message = w.SetString(message, "tool_call_id", id)
+	}
 	if len(m.Results[0].Parts) == 0 {
 		message = w.SetString(message, "content", textNoOutput)
 	}
@@ -159,7 +166,8 @@ func (w *writer) addReply(m wire.Message) {
 
 // withCalls returns a reply with its calls as the binder has repaired them, and their other fields as they were.
 func (w *writer) withCalls(message string, calls []wire.Call) string {
-	given := gjson.Get(message, "tool_calls").Array()
+	written := gjson.Get(message, "tool_calls")
+	given := written.Array()
 	list := make([]string, len(calls))
 	for i, call := range calls {
 		item := "{}"
@@ -173,7 +181,10 @@ func (w *writer) withCalls(message string, calls []wire.Call) string {
 		}
 		list[i] = w.SetString(w.SetString(item, "function.name", call.Name), "function.arguments", call.Arguments)
 	}
-	return w.Set(message, "tool_calls", protocol.Array(list))
+	if repaired := protocol.Array(list); repaired != written.Raw {
+		return w.Set(message, "tool_calls", repaired)
+	}
+	return message
 }
 
 // withReasoning returns a reply that has reasoning_content, though it may say nothing.
