@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -18,20 +17,27 @@ import (
 // ErrCannotAsk is in the error of [Ask] if the client does not support elicitation.
 var ErrCannotAsk = errors.New("this client cannot ask its user")
 
-// questionName is the key of our question among a result's input requests.
-const questionName = "approval"
+// approvalName is the key of our question among a result's input requests.
+const approvalName = "approval"
 
 // emptyForm has no fields, so that the user only accepts or declines.
 const emptyForm = `{"type":"object","properties":{}}`
 
-// asking is what the context of [Options.Approve] holds for [Ask].
-type asking struct {
+// An approval is what the context of [Options.Approve] holds for [Ask].
+type approval struct {
 	*request
 	// mayWait says that the call has a place among those that wait for a person.
 	mayWait bool
 }
 
-type askingKey struct{}
+type approvalKey struct{}
+
+// approve has the app decide on a call.
+func (r *request) approve(ctx context.Context, call binder.Invocation) (bool, error) {
+	comeBack, mayWait := r.stepAside(ctx)
+	defer comeBack()
+	return r.server.opts.Approve(context.WithValue(ctx, approvalKey{}, approval{r, mayWait}), call)
+}
 
 // Ask puts a call to the client's user through elicitation, with the tool's ID and its arguments.
 // It is the default [Options.Approve]. An Approve of your own may call it with the context that it was
@@ -41,7 +47,7 @@ type askingKey struct{}
 // the answer. Approve is then called a second time. The answer is good once, for the same caller, tool,
 // schema and arguments, and until [Options.ApprovalTimeout] has passed.
 func Ask(ctx context.Context, call binder.Invocation) (bool, error) {
-	r, ok := ctx.Value(askingKey{}).(asking)
+	r, ok := ctx.Value(approvalKey{}).(approval)
 	if !ok {
 		return false, errors.New("mcpserve: Ask needs the context that Options.Approve is given")
 	}
@@ -51,14 +57,11 @@ func Ask(ctx context.Context, call binder.Invocation) (bool, error) {
 	}
 	question := &mcp.ElicitParams{Mode: "form", Message: textQuestion(call.Tool.ID(), arguments), RequestedSchema: json.RawMessage(emptyForm)}
 
-	if exchange := exchangeOf(ctx); exchange != nil && exchange.canAsk() {
-		return r.askAndWait(ctx, exchange.elicit, question)
-	}
 	switch {
-	case !showsForms(r.ClientCapabilities()):
+	case !showsForms(r.elicitation(ctx)):
 		return false, catalog.Errorf(textCannotAsk, plain.JSON(call.Tool.ID()), ErrCannotAsk)
 	case isOldRevision(r.ProtocolVersion()):
-		return r.askAndWait(ctx, r.Session.Elicit, question)
+		return r.askAndWait(ctx, question)
 	}
 	return r.askInResult(ctx, question, []string{r.caller(ctx), call.Tool.ID(), call.Tool.Definition().Schema, arguments})
 }
@@ -74,21 +77,14 @@ func readable(arguments json.RawMessage) (string, error) {
 	return plain.Marshal(value)
 }
 
-// showsForms reports whether a client can be asked. One that names no mode of elicitation has forms.
-func showsForms(client *mcp.ClientCapabilities) bool {
-	return client != nil && client.Elicitation != nil && (client.Elicitation.Form != nil || client.Elicitation.URL == nil)
-}
-
 func accepts(answer *mcp.ElicitResult) bool { return answer.Action == "accept" }
 
 // askAndWait asks as the older revisions do, with a request to the client while the call stays open.
-func (r asking) askAndWait(ctx context.Context, elicit func(context.Context, *mcp.ElicitParams) (*mcp.ElicitResult, error), question *mcp.ElicitParams) (bool, error) {
+func (r approval) askAndWait(ctx context.Context, question *mcp.ElicitParams) (bool, error) {
 	if !r.mayWait {
 		return false, catalog.Errorf(textTooManyQuestions)
 	}
-	waiting, cancel := context.WithTimeout(ctx, r.server.opts.ApprovalTimeout)
-	defer cancel()
-	answer, err := elicit(waiting, question)
+	answer, err := r.elicit(ctx, question)
 	switch {
 	case ctx.Err() != nil:
 		return false, ctx.Err()
@@ -102,16 +98,13 @@ func (r asking) askAndWait(ctx context.Context, elicit func(context.Context, *mc
 // The subject is everything that the answer is bound to.
 func (r *request) askInResult(ctx context.Context, question *mcp.ElicitParams, subject []string) (bool, error) {
 	answer := r.answer()
-	if answer == nil || r.Params.RequestState == "" {
-		r.question = &mcp.CallToolResult{
-			Content:       []mcp.Content{},
-			InputRequests: mcp.InputRequestMap{questionName: question},
-			RequestState:  r.server.approvals.issue(subject, time.Now().Add(r.server.opts.ApprovalTimeout)),
-		}
+	if answer == nil || r.state == "" {
+		ticket := r.server.approvals.issue(subject, time.Now().Add(r.server.opts.ApprovalTimeout))
+		r.paused = r.asking(mcp.InputRequestMap{approvalName: question}, ticket)
 		return false, binder.ErrPaused
 	}
 	// A refusal uses the ticket up too, so that it cannot be sent again as an acceptance.
-	switch good, err := r.server.approvals.redeem(ctx, r.Params.RequestState, subject); {
+	switch good, err := r.server.approvals.redeem(ctx, r.state, subject); {
 	case err != nil:
 		return false, err
 	case !good:
@@ -122,25 +115,9 @@ func (r *request) askInResult(ctx context.Context, question *mcp.ElicitParams, s
 
 // answer returns the answer that came with the call, or nil. It is outside the arguments, where a model cannot write.
 func (r *request) answer() *mcp.ElicitResult {
-	answer, _ := r.Params.InputResponses[questionName].(*mcp.ElicitResult)
+	answer, _ := r.answers[approvalName].(*mcp.ElicitResult)
 	return answer
 }
 
-// caller names whoever made the request.
-func (r *request) caller(ctx context.Context) string {
-	switch {
-	case r.server.opts.Caller != nil:
-		return r.server.opts.Caller(ctx)
-	case r.Extra == nil || r.Extra.Header == nil:
-		return fmt.Sprintf("connection %p", r.Session)
-	}
-	return callerOf(r.Extra)
-}
-
-// callerOf names the caller of an HTTP request. A user stays the same when their token is renewed.
-func callerOf(extra *mcp.RequestExtra) string {
-	if extra.TokenInfo != nil && extra.TokenInfo.UserID != "" {
-		return "user " + extra.TokenInfo.UserID
-	}
-	return "credentials " + extra.Header.Get("Authorization")
-}
+// declined reports whether the request comes with the user's refusal.
+func (r *request) declined() bool { return r.answer() != nil && !accepts(r.answer()) }

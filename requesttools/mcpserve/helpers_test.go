@@ -15,6 +15,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/mcpsource"
 	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
@@ -181,4 +182,17 @@ func listedNames(tb testing.TB, session *mcp.ClientSession) (names []string) {
 		names = append(names, tool.Name)
 	}
 	return names
+}
+
+// behind returns a set with one server, as the source "up".
+func behind(tb testing.TB, upstream *mcp.Server, settings mcpsource.Server) *mcpsource.Set {
+	settings.Transport = func(ctx context.Context) (mcp.Transport, error) {
+		near, far := mcp.NewInMemoryTransports()
+		_, err := upstream.Connect(ctx, far, nil)
+		return near, err
+	}
+	opts := &mcpsource.Options{Elicitation: &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{}, URL: &mcp.URLElicitationCapabilities{}}}
+	set := testkit.Must(mcpsource.Connect(tb.Context(), map[string]mcpsource.Server{"up": settings}, opts))
+	tb.Cleanup(func() { _ = set.Close() })
+	return set
 }

@@ -22,21 +22,21 @@ import (
 )
 
 // checkParamHeaders fails, and has the HTTP request refused, if its headers and its arguments differ.
-func (r *request) checkParamHeaders(ctx context.Context) error {
+func (r *toolCall) checkParamHeaders(ctx context.Context) error {
 	response, ok := ctx.Value(refusableKey{}).(*refusable)
-	tool := r.named(r.Params.Name)
+	tool := r.named(r.params.Name)
 	if !ok || tool == nil {
 		return nil
 	}
 	// A client learns from the list which headers to send, and so need send none for a tool that is not in it.
 	listed := slices.Contains(r.offer.Load().Pinned, tool.ID())
-	header := differingHeader(gjson.Parse(tool.Definition().Schema), gjson.ParseBytes(r.Params.Arguments), r.Extra.Header, listed)
+	header := differingHeader(gjson.Parse(tool.Definition().Schema), gjson.ParseBytes(r.params.Arguments), r.GetExtra().Header, listed)
 	if header == "" {
 		return nil
 	}
-	refusal := &jsonrpc.Error{Code: mcp.CodeHeaderMismatch, Message: fmt.Sprintf(textHeaderMismatch, header)}
-	response.refusal.Store(refusal)
-	return clientError{refusal}
+	mismatch := &jsonrpc.Error{Code: mcp.CodeHeaderMismatch, Message: fmt.Sprintf(textHeaderMismatch, header)}
+	response.refusal.Store(mismatch)
+	return clientError{mismatch}
 }
 
 // differingHeader returns the name of a header that does not say what its argument does, or "".
@@ -92,10 +92,10 @@ type refusableKey struct{}
 func serveRefusably(sdk http.Handler, w http.ResponseWriter, r *http.Request, body []byte) {
 	response := &refusable{ResponseWriter: w}
 	sdk.ServeHTTP(response, r.WithContext(context.WithValue(r.Context(), refusableKey{}, response)))
-	if refusal := response.refusal.Load(); refusal != nil {
+	if reason := response.refusal.Load(); reason != nil {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusBadRequest)
-		fmt.Fprint(w, plain.JSON(map[string]any{"jsonrpc": "2.0", "id": json.RawMessage(gjson.GetBytes(body, "id").Raw), "error": refusal}))
+		fmt.Fprint(w, plain.JSON(map[string]any{"jsonrpc": "2.0", "id": json.RawMessage(gjson.GetBytes(body, "id").Raw), "error": reason}))
 	}
 }
 

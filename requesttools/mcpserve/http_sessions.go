@@ -24,8 +24,8 @@ import (
 const (
 	// labelHeader is the header that a client repeats in every request. We store nothing under its value.
 	labelHeader = "Mcp-Session-Id"
-	// askablePrefix starts the label of a client that supports elicitation, which it says only when it connects.
-	askablePrefix = "ask-"
+	// A client says only when it connects how it can be asked, so its label starts with these.
+	formsMark, linksMark = "ask-", "url-"
 )
 
 // oldRevisions serves the requests of clients that speak a revision with sessions.
@@ -54,7 +54,7 @@ func (o *oldRevisions) serve(w http.ResponseWriter, r *http.Request, body []byte
 		w.Header().Set(labelHeader, newLabel(gjson.GetBytes(body, "params.capabilities").Raw))
 	case from.label == "":
 		// Without a label, this client's request IDs cannot be told from another's.
-	case method == "tools/call":
+	case method == "tools/call" || method == "prompts/get" || method == "resources/read":
 		life, cancel := context.WithCancel(r.Context())
 		defer cancel()
 		if _, taken := o.calls.LoadOrStore(key("id"), cancel); !taken {
@@ -69,8 +69,11 @@ func (o *oldRevisions) serve(w http.ResponseWriter, r *http.Request, body []byte
 		}
 	case method == "":
 		if answers, ok := o.questions.LoadAndDelete(key("id")); ok {
-			// An error in place of a result has no action, and so accepts nothing.
-			answers.(chan *mcp.ElicitResult) <- &mcp.ElicitResult{Action: gjson.GetBytes(body, "result.action").Str}
+			var answer *mcp.ElicitResult
+			if json.Unmarshal([]byte(gjson.GetBytes(body, "result").Raw), &answer) != nil {
+				answer = nil // The client sent an error, or something malformed.
+			}
+			answers.(chan *mcp.ElicitResult) <- answer
 		}
 	}
 	o.sdk.ServeHTTP(w, r)
@@ -85,10 +88,17 @@ func (o *oldRevisions) clientOf(r *http.Request) client {
 
 func newLabel(capabilities string) string {
 	var declared mcp.ClientCapabilities
-	if json.Unmarshal([]byte(capabilities), &declared) == nil && showsForms(&declared) {
-		return askablePrefix + rand.Text()
+	label := rand.Text()
+	if json.Unmarshal([]byte(capabilities), &declared) != nil || declared.Elicitation == nil {
+		return label
 	}
-	return rand.Text()
+	if declared.Elicitation.URL != nil {
+		label = linksMark + label
+	}
+	if showsForms(declared.Elicitation) {
+		label = formsMark + label
+	}
+	return label
 }
 
 // An exchange is the response to a call, on which a question can be sent between the SDK's own events.
@@ -133,7 +143,20 @@ func (e *exchange) end() {
 	e.ended = true
 }
 
-func (e *exchange) canAsk() bool { return strings.HasPrefix(e.client.label, askablePrefix) }
+// elicitation returns the modes in which the client can be asked, or nil.
+func (e *exchange) elicitation() *mcp.ElicitationCapabilities {
+	rest, forms := strings.CutPrefix(e.client.label, formsMark)
+	var modes mcp.ElicitationCapabilities
+	if forms {
+		modes.Form = new(mcp.FormElicitationCapabilities)
+	}
+	if strings.HasPrefix(rest, linksMark) {
+		modes.URL = new(mcp.URLElicitationCapabilities)
+	} else if !forms {
+		return nil
+	}
+	return &modes
+}
 
 // elicit sends a question and waits for its answer, as [mcp.ServerSession.Elicit] does in a session.
 func (e *exchange) elicit(ctx context.Context, question *mcp.ElicitParams) (*mcp.ElicitResult, error) {
@@ -151,10 +174,5 @@ func (e *exchange) elicit(ctx context.Context, question *mcp.ElicitParams) (*mcp
 		return nil, err
 	}
 	e.Flush()
-	select {
-	case answer := <-answers:
-		return answer, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	return answerFrom(ctx, answers)
 }

@@ -17,6 +17,9 @@ import (
 // with a result instead of a request, and lets structured content be any JSON value.
 const firstStatelessRevision = "2026-07-28"
 
+// alwaysLoadKey in a tool's _meta keeps Claude Code from holding the tool back behind a search of its own.
+const alwaysLoadKey = "anthropic/alwaysLoad"
+
 func isOldRevision(version string) bool { return version < firstStatelessRevision }
 
 // list returns the caller's tools: the toolset's own, the pinned ones, and the two that call the rest.
@@ -31,12 +34,17 @@ func (s *Server) list(ctx context.Context, req *mcp.ListToolsRequest) (*mcp.List
 			entries = append(entries, e)
 		}
 	}
-	// The list may depend on the caller, so no cache may share it.
-	result := &mcp.ListToolsResult{Cacheable: mcp.Cacheable{CacheScope: "private"}}
+	result := &mcp.ListToolsResult{Cacheable: notShared}
 	for _, e := range entries {
 		result.Tools = append(result.Tools, listed(e, isOldRevision(req.ProtocolVersion())))
 	}
 	result.Tools = append(result.Tools, callReadTool(), callTool())
+	for _, tool := range result.Tools {
+		if tool.Meta == nil {
+			tool.Meta = mcp.Meta{}
+		}
+		tool.Meta[alwaysLoadKey] = true
+	}
 	return result, nil
 }
 

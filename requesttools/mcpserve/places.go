@@ -54,11 +54,11 @@ type httpSeatKey struct{}
 // stepAside moves a call to the room for those that wait for a person, so that it keeps no search or other call out.
 // It reports whether there was a place there. Either way, call comeBack when the wait is over.
 func (r *request) stepAside(ctx context.Context) (comeBack func(), ok bool) {
-	waiting := r.server.waiting.enter(len(r.Params.Arguments))
+	waiting := r.server.waiting.enter(r.size)
 	if waiting == nil {
 		return func() {}, false
 	}
-	seats := []*seat{r.seat}
+	seats := []*seat{r.job.seat}
 	if overHTTP, ok := ctx.Value(httpSeatKey{}).(*seat); ok {
 		seats = append(seats, overHTTP)
 	}

@@ -111,11 +111,15 @@ func metaOf(object gjson.Result) mcp.Meta {
 	return meta
 }
 
-// textBytes returns how much a model would have to read of a result.
-func textBytes(result catalog.Result) (size int) {
-	if len(result.Parts) == 0 {
-		return len(gjson.GetBytes(result.MCP(), "structuredContent").Raw)
+// forModel returns a result with the parts that a model reads. Structured content is better than nothing to read.
+func forModel(result catalog.Result) catalog.Result {
+	if len(result.Parts) == 0 && result.MCP() != nil {
+		return catalog.TextResult(gjson.GetBytes(result.MCP(), "structuredContent").Raw)
 	}
+	return result
+}
+
+func textBytes(result catalog.Result) (size int) {
 	for _, part := range result.Parts {
 		size += len(part.Text)
 	}

@@ -34,27 +34,17 @@ func decode[T any](text string) *T {
 
 func jsonOf(value any) string { return string(testkit.Must(json.Marshal(value))) }
 
-// behind returns a catalog of a server's tools, as the source "up".
-func behind(tb testing.TB, upstream *mcp.Server) catalog.Provider {
-	set := testkit.Must(mcpsource.Connect(tb.Context(), map[string]mcpsource.Server{"up": {Transport: func(ctx context.Context) (mcp.Transport, error) {
-		near, far := mcp.NewInMemoryTransports()
-		_, err := upstream.Connect(ctx, far, nil)
-		return near, err
-	}}}, nil))
-	tb.Cleanup(func() { _ = set.Close() })
-	return set
-}
-
 func TestNothingOfAServersIsLost(t *testing.T) {
 	upstream := mcp.NewServer(&mcp.Implementation{Name: "upstream"}, nil)
 	upstream.AddTool(decode[mcp.Tool](richTool), func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		return decode[mcp.CallToolResult](richResult), nil
 	})
-	tools := behind(t, upstream)
+	tools := behind(t, upstream, mcpsource.Server{})
 	eachWay(t, func(t *testing.T, w way) {
 		client := w.connect(t, serve(tools, binder.Policy{Pinned: []string{"up/report"}}, nil), nil)
 		want := decode[mcp.Tool](richTool)
 		want.Name, want.InputSchema = "up__report", *decode[any](tools.Catalog().Lookup("up/report").Definition().Schema)
+		want.Meta["anthropic/alwaysLoad"] = true
 		testkit.Equal(t, testkit.Must(client.ListTools(t.Context(), nil)).Tools[1], want, "listed")
 
 		const members = `[content,structuredContent,isError,_meta.app/cost]`

@@ -5,6 +5,8 @@
 // found through the last two. Each call is run by [binder.Loop.Call], with the gate, validation,
 // middleware, time limits and events of a loop.
 //
+// The MCP servers behind it are given each request's _meta, and their questions are put to the client's user.
+//
 // Start with [New]. Then use [Server.Run] for standard input and output, or [Server.Handler] for HTTP.
 package mcpserve
 
@@ -15,6 +17,8 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -22,6 +26,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/mcpsource"
 	"github.com/toolcrib/toolcrib/internal/inflight"
 	"github.com/toolcrib/toolcrib/requesttools/internal/discovery"
 )
@@ -29,6 +34,7 @@ import (
 const (
 	defaultMaxCalls        = 512
 	defaultMaxResultBytes  = 100 << 10
+	defaultFetchTimeout    = 5 * time.Minute
 	defaultApprovalTimeout = 10 * time.Minute
 )
 
@@ -39,11 +45,14 @@ type Options struct {
 	Implementation *mcp.Implementation
 	// Instructions are for the client's model. The default tells it to search with request_tools.
 	Instructions string
+	// Servers, if set, are the MCP servers whose prompts and resources are served too, under their guards. A caller
+	// for whom [binder.Policy.Visible] returns a filter gets none of them.
+	Servers *mcpsource.Set
 
 	// Approve decides the calls that need approval. The default is [Ask], which puts the question to
 	// the client's user. A function of your own can decide some calls, and leave the rest to Ask.
 	Approve func(ctx context.Context, call binder.Invocation) (bool, error)
-	// ApprovalTimeout is how long the user has to answer. The default is 10 minutes.
+	// ApprovalTimeout is how long the user has to answer, also to a server's own question. The default is 10 minutes.
 	ApprovalTimeout time.Duration
 	// Caller names the caller in ctx, so that nobody else can use their approval. By default a caller
 	// is known by the connection or, over HTTP, by the UserID of the SDK's auth.TokenInfo or else the
@@ -79,6 +88,8 @@ type Server struct {
 	// running has the calls that are at work, and waiting those that wait for a person.
 	running, waiting room
 	results          *inflight.Budget
+	// parked has the jobs that wait for the answer to a server's question, under the state that went with it.
+	parked sync.Map
 	// recent is nil unless the app listens to events, so that no search is kept for nothing.
 	recent *discovery.RecentSearches
 }
@@ -114,11 +125,15 @@ func New(tools binder.Toolset, opts *Options) (*Server, error) {
 	if listening {
 		s.recent = new(discovery.RecentSearches)
 	}
+	capabilities := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}}
+	if o.Servers != nil {
+		capabilities.Prompts, capabilities.Resources = &mcp.PromptCapabilities{ListChanged: true}, &mcp.ResourceCapabilities{ListChanged: true}
+	}
 	s.sdk = mcp.NewServer(cmp.Or(o.Implementation, &mcp.Implementation{Name: "toolcrib", Version: "1"}), &mcp.ServerOptions{
 		Instructions: cmp.Or(o.Instructions, textInstructions),
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
+		Capabilities: capabilities,
 	})
-	s.sdk.AddReceivingMiddleware(s.serveTools)
+	s.sdk.AddReceivingMiddleware(s.serveLists)
 	s.sdk.AddSendingMiddleware(notBeforeGreeting)
 	return s, nil
 }
@@ -135,15 +150,15 @@ func (s *Server) Run(ctx context.Context, transport mcp.Transport) error {
 // lifeKey holds a context whose end cancels the calls of a connection or an HTTP request.
 type lifeKey struct{}
 
-// SDK returns the official SDK's server, to which an app can add prompts, resources and middleware.
-// Tools that are added to it are not served, since they would not pass the gate.
+// SDK returns the official SDK's server, to which an app can add middleware and, without [Options.Servers], prompts
+// and resources. Tools that are added to it are not served, since they would not pass the gate.
 func (s *Server) SDK() *mcp.Server { return s.sdk }
 
 // ToolsChanged tells the clients that listen to list the tools again. Call it once a live catalog has
 // been replaced. Searches and calls always use the current catalog, so this matters only for the
 // pinned tools and for the groups that request_tools names.
 func (s *Server) ToolsChanged() {
-	// The SDK sends the notification only when a tool is added to its own list, which serveTools hides.
+	// The SDK sends the notification only when a tool is added to its own list, which serveLists hides.
 	s.sdk.AddTool(callTool(), nil)
 }
 
@@ -152,23 +167,25 @@ func (s *Server) ToolsChanged() {
 func notBeforeGreeting(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 		session, ok := req.GetSession().(*mcp.ServerSession)
-		if ok && method == "notifications/tools/list_changed" && session.InitializeParams() == nil {
+		if ok && strings.HasSuffix(method, "/list_changed") && session.InitializeParams() == nil {
 			return nil, nil
 		}
 		return next(ctx, method, req)
 	}
 }
 
-// serveTools answers the requests about tools in the SDK's place, because its list is the same for every caller.
-func (s *Server) serveTools(next mcp.MethodHandler) mcp.MethodHandler {
+// serveLists answers in the SDK's place for tools, prompts and resources, because its lists are the same for every caller.
+func (s *Server) serveLists(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
 		switch req := req.(type) {
 		case *mcp.ListToolsRequest:
 			result, err = s.list(ctx, req)
 		case *mcp.CallToolRequest:
-			result, err = s.call(ctx, req)
+			result, err = s.call(ctx, method, req)
 		default:
-			return next(ctx, method, req)
+			if result, err = s.serveOffers(ctx, method, req); result == nil && err == nil {
+				return next(ctx, method, req)
+			}
 		}
 		if err != nil {
 			return nil, s.errorForClient(ctx, method, err)
@@ -190,6 +207,9 @@ func invalidParams(message string) error {
 func (s *Server) errorForClient(ctx context.Context, method string, err error) error {
 	if mistake, ok := errors.AsType[clientError](err); ok {
 		return mistake.sent
+	}
+	if reason, ok := errors.AsType[refusal](err); ok {
+		return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: reason.Error()}
 	}
 	if words, ok := errors.AsType[*catalog.ToolError](err); ok {
 		return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: words.Error()}

@@ -25,13 +25,14 @@ const (
 const (
 	textBusy             = "Not run: the server is at its limit of calls at once. Try again shortly."
 	textTooManyQuestions = "Not run: it needs approval, and too many questions are unanswered. Try again later."
-	textNoRoom           = "The tool ran, but its result of %d bytes was dropped, because too many large results are waiting to be sent."
+	textNoRoom           = "The request was carried out, but its result of %d bytes was dropped, because too many large results are waiting to be sent."
 	textHeaderMismatch   = "the header %s does not match the arguments"
 	textInternalError    = "The server failed with an internal error."
 	textCancelled        = "Not run: the request was cancelled, or the server is stopping."
 	textCannotAsk        = "Not run: %s needs approval, and %w. The server's owner can allow it with mcpserve.Options.Approve."
 	textDeclined         = "Not run: approval was refused."
 	textNoAnswer         = "Not run: the request for approval got no answer."
+	textStaleQuestion    = "Outcome unknown: the server's question has expired, has been answered, or was asked by way of another replica. The call was not made again."
 	textStaleApproval    = "Not run: the approval has expired, has been used, or was given for another call or by way of another replica. Call again to ask anew."
 )
 
@@ -47,6 +48,12 @@ const (
 // textQuestion is what the user is asked. The arguments are shown whole: what is cut off could be what matters.
 func textQuestion(toolID, arguments string) string {
 	return "Run " + plain.Line(toolID) + " with these arguments?\n" + plain.VisibleJSON(arguments)
+}
+
+// textServersQuestion quotes each line of what a server asks, so that none can pass for ours.
+func textServersQuestion(server, message string) string {
+	quoted := strings.NewReplacer("\n", "\n> ", "\u2028", "\n> ", "\u2029", "\n> ").Replace("\n" + plain.Terminal(strings.ReplaceAll(message, "\r", "")))
+	return "The MCP server " + plain.JSON(plain.Line(server)) + " asks this, and gets your answer. It is not toolcrib's request for approval." + quoted
 }
 
 // textDefinitions defines tools as JSON, one on each line. Icons and _meta are for programs, and so are left out.
