@@ -19,8 +19,11 @@ import (
 	"github.com/toolcrib/toolcrib/requesttools/mcpserve"
 )
 
-// textNeedsAllow is read by the model, which can pass it on to its user.
-const textNeedsAllow = "Not run: %s needs approval, and %w. To let it run, the user can add --allow %s to the arguments of toolcrib serve."
+// These are read by the model, which can pass them on to its user.
+const (
+	textCannotAsk = "Not run: %s needs approval, and %w. To let it run, the user can add --allow %s to the arguments of toolcrib serve."
+	textRefused   = "Not run: approval was refused. A headless app refuses without asking anyone; there, the user can add --allow %s to the arguments of toolcrib serve."
+)
 
 type serveCommand struct {
 	MCP   string   `group:"Catalog" name:"mcp" placeholder:"FILE" help:"An mcpServers file."`
@@ -75,28 +78,36 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 	if c.RecordTasks {
 		return errors.New("an MCP server sees no conversation, so --record-tasks works only with chat and proxy")
 	}
-	onEvent, stopRecording, err := c.recording(con, nil)
+	log := serve.NewLog(con.notef)
+	onEvent, stopRecording, err := c.recording(con, log.OnEvent)
 	if err != nil {
 		return err
 	}
 	defer stopRecording()
-	tools := serve.NewTools(c.Pin, con.notef)
-	server, err := mcpserve.New(tools, &mcpserve.Options{
-		Implementation: &mcp.Implementation{Name: "toolcrib", Version: version()},
-		Approve:        c.approver(con),
-		OnEvent:        onEvent,
-		MaxResultBytes: c.MaxResultBytes,
-		Replicas:       replicas,
-	})
-	if err != nil {
-		return err
-	}
-	tools.Attach(server)
-	files, err := serve.Open(ctx, c.sources(ctx, con, tools), tools)
+	tools := serve.NewTools(c.Pin, log.Notef)
+	files, err := serve.Open(ctx, c.sources(ctx, con, log, tools), tools)
 	if err != nil {
 		return err
 	}
 	defer files.Close()
+	defer func() { log.Close(files.Set().Catalog()) }()
+
+	opts := &mcpserve.Options{
+		Implementation: &mcp.Implementation{Name: "toolcrib", Version: version()},
+		Approve:        c.approver(log),
+		OnEvent:        onEvent,
+		MaxResultBytes: c.MaxResultBytes,
+		Replicas:       replicas,
+	}
+	if c.MCP != "" {
+		opts.Servers = files.Set()
+	}
+	server, err := mcpserve.New(tools, opts)
+	if err != nil {
+		return err
+	}
+	tools.Attach(server)
+	server.SDK().AddReceivingMiddleware(log.Measure)
 	if c.Ranker != "lexical" {
 		ranker, indexed := c.ranker(ctx, con)
 		tools.RankWith(ctx, ranker, indexed)
@@ -114,8 +125,10 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 }
 
 // sources returns what the flags say of the tools to serve.
-func (c *serveCommand) sources(ctx context.Context, con *console, tools *serve.Tools) serve.Sources {
-	from := serve.Sources{MCP: c.MCP, Tuning: c.Tuning, ReadServers: readServers, Notef: con.notef, Options: c.setOptions(con)}
+func (c *serveCommand) sources(ctx context.Context, con *console, log *serve.Log, tools *serve.Tools) serve.Sources {
+	from := serve.Sources{MCP: c.MCP, Tuning: c.Tuning, ReadServers: readServers, Notef: log.Notef, Options: c.setOptions(con)}
+	from.Options.OffersChanged = tools.OffersChanged
+	from.Options.Elicitation = &mcp.ElicitationCapabilities{Form: new(mcp.FormElicitationCapabilities), URL: new(mcp.URLElicitationCapabilities)}
 	from.ReadAPIs = func() (*catalog.Catalog, error) { return c.callableAPIs(con, catalog.Tuning{}) }
 	apis, _ := c.apis() // Validate has checked them.
 	for _, a := range apis {
@@ -130,22 +143,25 @@ func (c *serveCommand) sources(ctx context.Context, con *console, tools *serve.T
 		for _, pin := range tools.UnmatchedPins(ctx, cat) {
 			con.notef("warning: --pin names %s", unknown(cat, pin))
 		}
-		con.notef("%d tools behind request_tools", cat.Len())
+		log.Notef("%d tools behind request_tools", cat.Len())
 	}
 	return from
 }
 
 // approver approves what --allow names, and asks the client's user about the rest.
-func (c *serveCommand) approver(con *console) func(context.Context, binder.Invocation) (bool, error) {
+func (c *serveCommand) approver(log *serve.Log) func(context.Context, binder.Invocation) (bool, error) {
 	return func(ctx context.Context, call binder.Invocation) (bool, error) {
 		if slices.ContainsFunc(c.Allow, func(pattern string) bool { return allows(pattern, call.Tool) }) {
 			return true, nil
 		}
 		approved, err := mcpserve.Ask(ctx, call)
-		if errors.Is(err, mcpserve.ErrCannotAsk) {
-			id := plain.Line(call.Tool.ID())
-			con.notef("%s needs approval, and the client cannot be asked; to let it run, add --allow %s", id, shellWord(id))
-			return false, catalog.Errorf(textNeedsAllow, plain.JSON(id), mcpserve.ErrCannotAsk, shellWord(id))
+		switch id := plain.Line(call.Tool.ID()); {
+		case errors.Is(err, mcpserve.ErrCannotAsk):
+			log.Notef("%s needs approval, and the client cannot be asked; to let it run, add --allow %s", id, shellWord(id))
+			return false, catalog.Errorf(textCannotAsk, plain.JSON(id), mcpserve.ErrCannotAsk, shellWord(id))
+		case err == nil && !approved:
+			log.Notef("the client refused %s; if it is headless and asked nobody, add --allow %s", id, shellWord(id))
+			return false, catalog.Errorf(textRefused, shellWord(id))
 		}
 		return approved, err
 	}

@@ -131,6 +131,7 @@ func (f *httpFlags) serveHTTP(ctx context.Context, con *console, server *mcpserv
 	mux.Handle("/mcp", endpoint)
 	mux.Handle("/mcp/{$}", endpoint)
 	mux.Handle("/{$}", endpoint)
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 
 	url := fmt.Sprintf("http://%s/mcp", listener.Addr())
 	con.notef("serving MCP at %s", url)

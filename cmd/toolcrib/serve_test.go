@@ -123,9 +123,33 @@ func (s *served) lists(tool string) bool {
 	return slices.ContainsFunc(list.Tools, func(t *mcp.Tool) bool { return t.Name == tool })
 }
 
-var accepting = &mcp.ClientOptions{ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
-	return &mcp.ElicitResult{Action: "accept"}, nil
-}}
+func answering(action string) *mcp.ClientOptions {
+	return &mcp.ClientOptions{ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+		return &mcp.ElicitResult{Action: action}, nil
+	}}
+}
+
+var accepting = answering("accept")
+
+func TestServeListsTheSameToolsOnceASlowServerHasStarted(t *testing.T) {
+	t.Parallel()
+	bills := mcp.NewServer(&mcp.Implementation{Name: "bills"}, &mcp.ServerOptions{Instructions: "Household bills. Every amount is in pence."})
+	bills.AddTool(&mcp.Tool{Name: "pay", Description: "Pay a bill.", InputSchema: object{"type": "object"}}, nil)
+	bills.AddPrompt(&mcp.Prompt{Name: "budget"}, nil)
+	endpoint, start := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return bills }, nil), make(chan struct{})
+	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { <-start; endpoint.ServeHTTP(w, r) }))
+	t.Cleanup(slow.Close)
+	sh := newShell(t)
+	sh.write("slow.json", `{"mcpServers": {"bills": {"url": "`+slow.URL+`"}}}`)
+	s := sh.serve(nil, "--mcp slow.json")
+	first, err := s.client.ListTools(t.Context(), nil)
+	close(start)
+	sh.must(err)
+	s.eventually("the server", func() bool { return strings.Contains(s.search("pay a bill"), "bills__pay") })
+	testkit.Equal(t, testkit.Must(s.client.ListTools(t.Context(), nil)).Tools, first.Tools)
+	testkit.Contains(t, first.Tools[0].Description, "bills")
+	testkit.Contains(t, plain.JSON(testkit.Must(s.client.ListPrompts(t.Context(), nil))), "bills__budget")
+}
 
 func TestServeSearchesCallsAndAsks(t *testing.T) {
 	t.Parallel()
@@ -143,6 +167,11 @@ func TestServeSearchesCallsAndAsks(t *testing.T) {
 		t.Error("the tool ran without approval")
 	}
 	sh.must(s.client.Close()) // It reports the exit status.
+	testkit.Contains(t, sh.read(s.log), "search found notes/write", "call to notes/read: succeeded", "1 searches and 2 calls; the list of tools took")
+
+	headless := sh.serve(answering("decline"), "--mcp mcp.json")
+	headless.awaitReady()
+	testkit.Contains(t, headless.use("notes__write"), "approval was refused", "--allow 'notes/write'")
 
 	for _, s := range []*served{sh.serve(nil, "--mcp mcp.json --allow notes/*"), sh.serve(accepting, "--mcp mcp.json")} {
 		s.awaitReady()
@@ -322,6 +351,11 @@ func TestServeOverHTTPNeedsAToken(t *testing.T) {
 	token := strings.TrimSpace(string(testkit.Must(private.Read(path))))
 	testkit.Equal(t, []int{first.status(token), first.status("")}, []int{200, 401}, "the stored token, and none")
 	testkit.Equal(t, sh.serveHTTP("--mcp mcp.json").status(token), 200, "after a restart")
+
+	health, err := http.DefaultClient.Do(testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, strings.Replace(first.url, "/mcp", "/healthz", 1), nil)))
+	sh.must(err)
+	defer health.Body.Close()
+	testkit.Equal(t, health.StatusCode, 200, "the health check")
 
 	open := sh.serveHTTP("--mcp mcp.json --no-token")
 	testkit.Equal(t, open.status(""), 200, "with --no-token")

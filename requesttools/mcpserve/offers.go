@@ -86,13 +86,13 @@ func (s *Server) serveOffers(ctx context.Context, method string, req mcp.Request
 func (r *request) fetch(ctx context.Context, params mcp.Params, get func(context.Context) (mcp.Result, error)) (mcp.Result, error) {
 	arguments := plain.JSON(params)
 	r.size = len(arguments)
-	caller := r.asCaller(ctx)
+	caller, name := r.asCaller(ctx), strings.ReplaceAll(r.method, "/", "-")
 	caller.Approve = func(ctx context.Context, server, _ string) error {
-		tools, err := catalog.NewBuilder().Add(server, catalog.Tool{Name: r.method, Description: r.method, NeedsApproval: true, Handler: notCalled}).Build()
+		tools, err := catalog.NewBuilder().Add(server, catalog.Tool{Name: name, Description: r.method, NeedsApproval: true, Handler: notCalled}).Build()
 		if err != nil {
 			return err
 		}
-		approved, err := r.approve(ctx, binder.Invocation{Tool: tools.Lookup(server + "/" + r.method), Arguments: []byte(arguments)})
+		approved, err := r.approve(ctx, binder.Invocation{Tool: tools.Lookup(server + "/" + name), Arguments: []byte(arguments)})
 		if err == nil && !approved {
 			return refusal(textDeclined)
 		}

@@ -53,7 +53,7 @@ func TestPromptsAndResourcesAreServedUnderTheirGuards(t *testing.T) {
 			prompt, resource := fetchBoth(t, client, name)
 			testkit.Contains(t, prompt+resource, "about cats", "chapter one", `"cacheScope":"private"`)
 		}
-		testkit.Contains(t, <-questions+<-questions, "Run up/prompts/get", `"topic":"cats"`, "Run up/resources/read", "book://guarded")
+		testkit.Contains(t, <-questions+<-questions, "Run up/prompts-get", `"topic":"cats"`, "Run up/resources-read", "book://guarded")
 
 		for _, c := range []struct {
 			opts       *mcp.ClientOptions

@@ -25,17 +25,23 @@ import (
 // After that it is answered from what there is.
 const startWait = 5 * time.Second
 
+// listWait is for how long the first list of tools waits for the servers to say what they are for. A client can do
+// nothing until it has that list.
+const listWait = 2 * time.Second
+
 // Tools is the toolset of "toolcrib serve". Each new catalog is served at once with the lexical
 // ranker, and with a slower ranker when that has indexed it. So no model holds up a change to a guard.
 type Tools struct {
-	notef   func(format string, args ...any)
-	policy  binder.Policy
-	changed func() // It is called after each change of catalog.
+	notef  func(format string, args ...any)
+	policy binder.Policy
+	server atomic.Pointer[mcpserve.Server]
 
 	current atomic.Pointer[edition]
 	start   atomic.Pointer[start]
 	// slowRanker says that editions are indexed a second time.
 	slowRanker atomic.Bool
+	// shown is request_tools as clients have been given it.
+	shown atomic.Pointer[listing]
 }
 
 // An edition is one catalog, and the best toolset of it so far.
@@ -46,9 +52,17 @@ type edition struct {
 	ranked, replaced chan struct{}
 }
 
+// A listing is the toolset's own tools as they were first listed.
+type listing struct {
+	tools []*catalog.Entry
+	// sources are the names that the catalog had, in the time after start.
+	sources []string
+	start   *start
+}
+
 // A start is the time after the files have been read.
 type start struct {
-	deadline time.Time
+	began time.Time
 	// listed is closed once each server has listed its tools or failed.
 	listed chan struct{}
 }
@@ -60,15 +74,38 @@ func NewTools(pins []string, notef func(format string, args ...any)) *Tools {
 }
 
 // Attach has server tell its clients of each change, and hold requests back while servers start.
-// Call it before [Open].
 func (t *Tools) Attach(server *mcpserve.Server) {
-	t.changed = server.ToolsChanged
+	t.server.Store(server)
 	server.SDK().AddReceivingMiddleware(t.awaitStart)
+}
+
+// OffersChanged tells the clients that the prompts or resources may have changed.
+func (t *Tools) OffersChanged() {
+	if server := t.server.Load(); server != nil {
+		server.OffersChanged()
+	}
 }
 
 // Offer implements [binder.Toolset].
 func (t *Tools) Offer(ctx context.Context, step binder.Step) (binder.Offer, error) {
-	return t.current.Load().toolset.Load().Offer(ctx, step)
+	offer, err := t.current.Load().toolset.Load().Offer(ctx, step)
+	if err == nil && step.First && step.Preparing {
+		offer.Fixed = t.asListed(offer)
+	}
+	return offer, err
+}
+
+// asListed returns request_tools as it was first listed, although servers have said more of themselves since. A change
+// would cost the client its whole prompt cache, so only an edit that adds or removes a source makes one.
+func (t *Tools) asListed(offer binder.Offer) []*catalog.Entry {
+	now := &listing{tools: offer.Fixed, start: t.start.Load()}
+	for _, source := range offer.Catalog.Sources(nil) {
+		now.sources = append(now.sources, source.Name)
+	}
+	if old := t.shown.Load(); old == nil || old.start != now.start && !slices.Equal(old.sources, now.sources) {
+		t.shown.CompareAndSwap(old, now)
+	}
+	return t.shown.Load().tools
 }
 
 // publish makes cat the catalog that is served.
@@ -77,7 +114,12 @@ func (t *Tools) publish(cat *catalog.Catalog) {
 	next.toolset.Store(requesttools.New(cat, &requesttools.Options{Policy: t.policy}))
 	if old := t.current.Swap(next); old != nil {
 		close(old.replaced)
-		t.changed()
+	}
+	// Without pins, the list can change only after an edit.
+	if shown := t.shown.Load(); len(t.policy.Pinned) > 0 || shown != nil && shown.start != t.start.Load() {
+		if server := t.server.Load(); server != nil {
+			server.ToolsChanged()
+		}
 	}
 }
 
@@ -107,7 +149,7 @@ func (t *Tools) RankWith(ctx context.Context, ranker selector.Ranker, indexed fu
 
 // starting says that servers are being started, and returns what to call when they all have.
 func (t *Tools) starting() (listed func()) {
-	s := &start{deadline: time.Now().Add(startWait), listed: make(chan struct{})}
+	s := &start{began: time.Now(), listed: make(chan struct{})}
 	t.start.Store(s)
 	return func() { close(s.listed) }
 }
@@ -115,11 +157,12 @@ func (t *Tools) starting() (listed func()) {
 // awaitStart holds a request back for a moment if it needs something that is still starting.
 func (t *Tools) awaitStart(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		if s := t.start.Load(); time.Now().Before(s.deadline) {
+		if s := t.start.Load(); time.Since(s.began) < startWait {
 			switch req := req.(type) {
 			case *mcp.ListToolsRequest:
 				// Some clients list the tools only once, and would never see a pinned tool that came later.
-				t.await(ctx, s, t.hasPins)
+				t.await(ctx, s, startWait, t.hasPins)
+				t.await(ctx, s, listWait, func(*catalog.Catalog) bool { return t.shown.Load() != nil })
 			case *mcp.CallToolRequest:
 				t.awaitTool(ctx, s, req.Params)
 			}
@@ -134,7 +177,7 @@ func (t *Tools) awaitTool(ctx context.Context, s *start, call *mcp.CallToolParam
 		name = gjson.GetBytes(call.Arguments, "name").Str
 	}
 	// A search needs every server, and no catalog has a tool of its name.
-	t.await(ctx, s, func(cat *catalog.Catalog) bool {
+	t.await(ctx, s, startWait, func(cat *catalog.Catalog) bool {
 		// A tool may need approval only until another server has listed the tool that a guard names.
 		tool := cat.Named(name)
 		return tool != nil && !tool.NeedsApproval()
@@ -144,20 +187,20 @@ func (t *Tools) awaitTool(ctx context.Context, s *start, call *mcp.CallToolParam
 		select {
 		case <-e.ranked:
 		case <-e.replaced:
-		case <-time.After(time.Until(s.deadline)):
+		case <-time.After(startWait - time.Since(s.began)):
 		case <-ctx.Done():
 		}
 	}
 }
 
 // await returns once the catalog is enough, or no more is to be expected in time.
-func (t *Tools) await(ctx context.Context, s *start, enough func(*catalog.Catalog) bool) {
+func (t *Tools) await(ctx context.Context, s *start, limit time.Duration, enough func(*catalog.Catalog) bool) {
 	for e := t.current.Load(); !enough(e.catalog); e = t.current.Load() {
 		select {
 		case <-e.replaced:
 			continue
 		case <-s.listed:
-		case <-time.After(time.Until(s.deadline)):
+		case <-time.After(limit - time.Since(s.began)):
 		case <-ctx.Done():
 		}
 		return
