@@ -39,7 +39,7 @@ func (w *Walk) Reconcile(offer Offer) ([]wire.Change, error) {
 	w.fresh = append(w.fresh, offer.Bind...)
 	w.turn = m.turnOf(w.History)
 	m.preload(w.turn, offer.Bind)
-	changes, quick := w.onlyAdditions(offer)
+	changes, quick := w.shortCut(offer)
 	if !quick {
 		var err error
 		if changes, err = w.planner.reconcile(w.Told, offer, w.turn, false); err != nil {
@@ -58,10 +58,10 @@ func (w *Walk) Reconcile(offer Offer) ([]wire.Change, error) {
 	return changes, nil
 }
 
-// onlyAdditions returns what reconcile would, provided that nothing can have
-// changed except that more tools were bound. That holds for most steps, and
-// looking only at those tools keeps the time from growing with steps times tools.
-func (w *Walk) onlyAdditions(offer Offer) (changes []wire.Change, ok bool) {
+// shortCut returns what reconcile would, provided that nothing can have changed
+// except that more tools were bound. That holds for most steps, and looking only at
+// those tools, and at any that give way to them, saves declaring every tool again.
+func (w *Walk) shortCut(offer Offer) (changes []wire.Change, ok bool) {
 	if !transcript.HasOpening(w.History) || !sameTools(w.latest, offer) {
 		return nil, false
 	}
@@ -76,11 +76,52 @@ func (w *Walk) onlyAdditions(offer Offer) (changes []wire.Change, ok bool) {
 			changes = append(changes, Addition(tool, b.Cause))
 		}
 	}
-	if p.costsCache(changes) && p.Memory.stale(w.turn) != nil {
+	if p.MaxBound > 0 && len(bound) > p.MaxBound || len(offer.Catalog.Unavailable(nil)) > 0 {
 		return nil, false
 	}
-	fitsApp := p.MaxBound == 0 || len(bound) <= p.MaxBound
-	return changes, fitsApp && w.Told.Count()+len(changes) <= toolRoom(p.Wire)
+	if over := w.Told.Count() + len(changes) - toolRoom(p.Wire); over > 0 {
+		evictable := slices.DeleteFunc(slices.Clone(bound), func(b Binding) bool { return !declaredByBinding(offer, b.Tool) })
+		changes = w.unbind(offer, changes, evictions(evictable, 0, over))
+	}
+	if p.costsCache(changes) {
+		changes = w.unbind(offer, changes, p.Memory.stale(w.turn))
+	}
+	return changes, true
+}
+
+// declaredByBinding reports whether the tool with this ID exists, and is declared only while it is bound.
+func declaredByBinding(offer Offer, id string) bool {
+	return offer.Lookup(id) != nil && offer.fixed(id) == nil && !slices.Contains(offer.Pinned, id)
+}
+
+// unbind takes back the tools with these IDs, and returns changes as they are then due, in the order of [difference].
+func (w *Walk) unbind(offer Offer, changes []wire.Change, ids []string) []wire.Change {
+	if len(ids) == 0 {
+		return changes
+	}
+	w.planner.Memory.Unbind(ids...)
+	var places []int // of the tools to remove, among the declared ones
+	for _, id := range ids {
+		if declaredByBinding(offer, id) {
+			if i, declared := w.Told.index[offer.Lookup(id).Definition().Name]; declared {
+				places = append(places, i)
+			}
+		}
+	}
+	var additions []wire.Change
+	for _, c := range changes {
+		if c.Kind == wire.ChangeRemove {
+			places = append(places, w.Told.index[c.Definition.Name])
+		} else if !slices.Contains(ids, c.ToolID) {
+			additions = append(additions, c)
+		}
+	}
+	slices.Sort(places)
+	due := make([]wire.Change, 0, len(places)+len(additions))
+	for _, i := range places {
+		due = append(due, Removal(w.Told.additions[i]))
+	}
+	return append(due, additions...)
 }
 
 // sameTools reports whether two offers are certain to have the same tools, apart from those that they bind.
