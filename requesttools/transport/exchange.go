@@ -119,8 +119,10 @@ func (x *exchange) rewrite(ctx context.Context) (out protocol.Rewritten, _ Rewri
 	if err := ix.checkWorthwhile(ctx, x.app); err != nil {
 		return out, RewriteEvent{}, err
 	}
-	if ix.tools.HasNamespaces() && x.wire.Mode == binder.ModeAllowed {
-		return out, RewriteEvent{}, pass{PassUnplannable, errors.New("the allowed mode cannot name a tool in a namespace")}
+	if ix.needsAppend(x.wire.Mode) {
+		if x.codec, x.wire, err = x.codecFor(x.app, binder.ModeAppend); err != nil {
+			return out, RewriteEvent{}, err
+		}
 	}
 	loop := binder.Loop{Wire: x.wire, OnEvent: func(context.Context, binder.Event) {}}
 	if !x.counting { // The request that is being counted will report the same searches when it is sent.

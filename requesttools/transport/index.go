@@ -81,14 +81,22 @@ func (ix *index) idsOf(names []string) []string {
 	return ids
 }
 
+// holdsBack reports whether the function of this name is declared only once it is needed.
+func (ix *index) holdsBack(name string) bool {
+	tool := ix.catalog.Named(name)
+	if tool == nil {
+		return false
+	}
+	_, pinned := slices.BinarySearch(ix.pinned, tool.ID())
+	return !pinned
+}
+
 // alsoStaying returns the names of the tools that ix holds back, though app needs them declared from the start.
 func (ix *index) alsoStaying(app *protocol.AppRequest) string {
 	var names []string
 	for _, name := range app.Referenced {
-		if tool := ix.catalog.Named(name); tool != nil {
-			if _, pinned := slices.BinarySearch(ix.pinned, tool.ID()); !pinned {
-				names = append(names, name)
-			}
+		if ix.holdsBack(name) {
+			names = append(names, name)
 		}
 	}
 	slices.Sort(names)

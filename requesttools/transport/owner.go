@@ -58,10 +58,32 @@ func functionsOf(tools *protocol.AppTools, groupOf func(appName string) (group, 
 		functions = append(functions, f)
 	}
 	slices.SortFunc(functions, func(a, b function) int { return strings.Compare(a.Name, b.Name) })
-	if own := len(ungrouped(functions)); groupOf == nil && (own == len(functions) || own > maxOwnTools) {
-		groupByPrefix(ungrouped(functions))
+	if groupOf != nil {
+		return functions
+	}
+	if tools.HasNamespaces() {
+		ungroupOwnNamespaces(functions)
+	}
+	if own := ungrouped(functions); len(own) == len(functions) || len(own) > maxOwnTools {
+		groupByPrefix(own)
 	}
 	return functions
+}
+
+// ungroupOwnNamespaces is for an app that marks the namespaces of its servers with "mcp__". Its other tools are then
+// its own, in a namespace or not, if they are few enough.
+func ungroupOwnNamespaces(functions []function) {
+	var unmarked []*function
+	for i, f := range functions {
+		if !strings.HasPrefix(f.Name, "mcp__") {
+			unmarked = append(unmarked, &functions[i])
+		}
+	}
+	if len(unmarked) < len(functions) && len(unmarked) <= maxOwnTools {
+		for _, f := range unmarked {
+			f.group, f.name = "", f.Name
+		}
+	}
 }
 
 // markedGroup reads the names that say which server they are from: mcp__server__tool, mcp_server_tool and server__tool.

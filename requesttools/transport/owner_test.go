@@ -162,3 +162,25 @@ func TestToolsInNamespacesAreFoundAndComeBackThere(t *testing.T) {
 		testkit.Contains(t, sent, history[3], "north (The north branch)", strings.Trim(plain.JSON("Loaded: mcp__north.list_recipe."), `"`))
 	}
 }
+
+func TestAnAppWithNamespacesGetsNoCallInOneThatItLacks(t *testing.T) {
+	inNamespace := func(name string, tools []tool) string {
+		list := gjson.Get(responses.request(tools, nil, ""), "tools").Raw
+		return fmt.Sprintf(`{"type":"namespace","name":%q,"description":"Tools.","tools":%s}`, name, list)
+	}
+	list := strings.Join([]string{responses.toolJSON(named("run")[0]), inNamespace("helpers", named("start")), inNamespace("mcp__desk", served(""))}, ",")
+	for _, c := range []struct {
+		opts    transport.Options
+		mode    binder.Mode
+		upFront string
+	}{
+		{transport.Options{Mode: binder.ModePositional}, binder.ModePositional, `["request_tools","helpers","run"]`},
+		{transport.Options{Mode: binder.ModePositional, Hide: []string{"*"}}, binder.ModeAppend, `["request_tools"]`},
+		{transport.Options{Mode: binder.ModeAllowed}, binder.ModeAppend, `["request_tools","helpers","run"]`},
+	} {
+		a := newApp(t, responses, c.opts, alwaysOK)
+		a.send(fmt.Sprintf(responses.body, list, a.says("Hello."), ""))
+		testkit.Equal(t, eventsOf[transport.RewriteEvent](a.events)[0].Wire.Mode, c.mode, "mode")
+		testkit.Equal(t, gjson.GetBytes(a.last().Body, "tools.#.name").Raw, c.upFront, "the request's own list")
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/requesttools/internal/discovery"
@@ -33,13 +34,39 @@ func (ix *index) plan(ctx context.Context, loop binder.Loop, app *protocol.AppRe
 		return nil, pass{PassUnplannable, err}
 	}
 	plan.System = "" // The app's own stays where it is. The loop only weighed it.
-	plan.Tools = slices.Concat(ix.unlisted, plan.Tools)
+	plan.Tools = slices.Concat(ix.unlisted, plan.Tools, ix.takePinned(plan))
 	if plan.Allowed != nil {
 		for _, d := range ix.unlisted {
 			plan.Allowed = append(plan.Allowed, d.Name)
 		}
 	}
 	return plan, nil
+}
+
+// takePinned takes the pinned tools out of the plan's first turn, where the positional mode on Responses adds them.
+// They belong in the request's own list: a call to an added tool may get a namespace, which the app does not expect.
+func (ix *index) takePinned(plan *binder.Request) (pinned []catalog.Definition) {
+	if len(plan.Turns) == 0 {
+		return nil
+	}
+	first := &plan.Turns[0]
+	first.Added = slices.DeleteFunc(first.Added, func(d catalog.Definition) bool {
+		if ix.holdsBack(d.Name) {
+			return false
+		}
+		pinned = append(pinned, d)
+		return true
+	})
+	return pinned
+}
+
+// needsAppend reports whether the app's namespaces rule out a mode. The allowed mode cannot name a tool in one. And an
+// app that has any looks each call up by its namespace, so a tool that has none must not gain one by being added.
+func (ix *index) needsAppend(mode binder.Mode) bool {
+	return ix.tools.HasNamespaces() && (mode == binder.ModeAllowed || slices.ContainsFunc(ix.tools.Functions, func(d catalog.Definition) bool {
+		space, _ := ix.tools.NamespaceOf(d.Name)
+		return space == nil && ix.holdsBack(d.Name)
+	}))
 }
 
 // checkWorthwhile returns a [pass] if app's tools are better sent as they are. It looks at the history only as far
