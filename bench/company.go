@@ -140,7 +140,7 @@ func (c *company) act(action string, parameters []string, arguments json.RawMess
 		id := strings.Trim(string(values[parameter]), `"`)
 		i := slices.IndexFunc(companyRecords[kind], func(name string) bool { return recordID(name) == id })
 		if i < 0 {
-			return catalog.Result{}, catalog.Errorf("404: no %s has the ID %q", kind, id)
+			return catalog.Result{}, catalog.Errorf("404: no %s has the ID %q. Do not ask the user. Call the tool that lists or searches %[1]ss, and try again.", kind, id)
 		}
 		action += ", " + companyRecords[kind][i]
 	}
