@@ -20,6 +20,8 @@ type Step struct {
 	Preparing bool
 	// First says that no request has been answered yet.
 	First bool
+	// MaxBound is the loop's limit on bound tools, or 0 if it has none.
+	MaxBound int
 
 	told       *plan.Declarations
 	ran, fixed []string // These are IDs.

@@ -50,7 +50,7 @@ func (o Offer) forPlan() plan.Offer {
 // step returns the view of a conversation that the toolset gets before calls run.
 func (l *Loop) step(history []Message, told *plan.Declarations, memory *plan.Memory) Step {
 	return Step{
-		History: slices.Clip(history), System: l.System, Mode: l.Wire.Mode, First: !memory.Began,
+		History: slices.Clip(history), System: l.System, Mode: l.Wire.Mode, First: !memory.Began, MaxBound: l.MaxBound,
 		told: told, ran: memory.Ran, fixed: memory.Fixed, hosted: l.Wire.Hosted,
 	}
 }

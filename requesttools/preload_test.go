@@ -27,7 +27,7 @@ func TestPreloadIsStricterWhereAChangeCostsALongPromptItsCache(t *testing.T) {
 		"early in a conversation":  {binder.ModeAppend, "Hello.", doubtful, []string{"vectorSearch", "run_query"}},
 		"late":                     {binder.ModeAppend, long, doubtful, nil},
 		"late, but beyond doubt":   {binder.ModeAppend, long, certain, []string{"merge_pull_request", "close_issue", "create_issue"}},
-		"late, and the cache kept": {binder.ModePositional, long, doubtful, []string{"vectorSearch"}},
+		"late, and the cache kept": {binder.ModePositional, long, doubtful, []string{"vectorSearch", "run_query"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newChat(t, office(), &requesttools.Options{Preload: true})

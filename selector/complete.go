@@ -1,22 +1,26 @@
 package selector
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/toolcrib/toolcrib/internal/tokens"
 	"github.com/toolcrib/toolcrib/selector/internal/needs"
 )
 
-// needsDepth is how far needs are followed: to the tool that finds an ID, and to what that one needs.
-const needsDepth = 2
+const (
+	// needsDepth is how far needs are followed: to the tool that finds an ID, and to what that one needs.
+	needsDepth = 2
+	// neededWorth is what an inferred need must be worth, so that a doubtful match brings no dear tool with it.
+	neededWorth = 0.5
+)
 
 // A pick is a match before the budget is applied.
 type pick struct {
 	Match
 	doc   int
-	named bool // The text has its exact name, or its group's.
-	leads bool // It is the best tool for the text or for one of its needs.
+	named bool    // The text has its exact name, or its group's.
+	leads bool    // It is the best tool for the text or for one of its needs.
+	share float32 // its merit, as a share of the best
 }
 
 // findings are what one text has found.
@@ -49,6 +53,8 @@ type basket struct {
 	found      findings
 	left       int // tokens
 	companions []Companion
+	// hasSteps says that the best matches and their needs are several tools, so that the task has several steps.
+	hasSteps bool
 }
 
 // complete spends the budget, in this order: on the best match for each need, on what those need, on the runners-up
@@ -71,8 +77,11 @@ func (s *search) complete(result Result, found findings, unasked bool) Result {
 		}
 		for i, p := range found.picks {
 			if p.Bound && leaders == (p.leads || p.named || i == first) {
-				b.addNeeds(p.doc, needsDepth, leaders)
+				b.addNeeds(p.doc, p.share, needsDepth)
 			}
+		}
+		if leaders {
+			b.hasSteps = len(b.taken) > 1
 		}
 	}
 	if first >= 0 || unasked {
@@ -118,11 +127,12 @@ func (b *basket) bring(doc int, c Companion) bool {
 }
 
 // addNeeds adds the tools that a tool needs. A person's word replaces inference, so that it can correct it.
-func (b *basket) addNeeds(doc, depth int, infer bool) {
+// likelihood says, from 0 to 1, how likely the tool itself is to be called.
+func (b *basket) addNeeds(doc int, likelihood float32, depth int) {
 	t := b.traits(doc)
 	bring := func(needed int, why string) {
 		if b.bring(needed, Companion{For: b.tool(doc), Why: why}) && depth > 1 {
-			b.addNeeds(needed, depth-1, infer)
+			b.addNeeds(needed, likelihood, depth-1)
 		}
 	}
 	for i, id := range slices.Concat(t.stated, t.learnt) {
@@ -132,12 +142,17 @@ func (b *basket) addNeeds(doc, depth int, infer bool) {
 			bring(needed, "a need that tuning learnt")
 		}
 	}
-	if len(t.stated) > 0 || !infer {
+	if len(t.stated) > 0 {
 		return
 	}
 	for _, need := range t.inferred {
-		if needed, ok := b.supplierOf(need, b.members(t.source)); ok {
-			bring(needed, whyNeeded(need))
+		if need.IsGivenIn(b.found.text) {
+			continue
+		}
+		for _, needed := range b.suppliersOf(need, b.members(t.source)) {
+			if needed >= 0 && b.worth(needed, likelihood) >= neededWorth {
+				bring(needed, whyNeeded(need))
+			}
 		}
 	}
 }
@@ -152,16 +167,41 @@ func whyNeeded(need needs.Need) string {
 	return "comes first, by the description"
 }
 
-// supplierOf chooses among the visible tools that meet a need. It leans to one that the text matches.
-func (b *basket) supplierOf(need needs.Need, members []int) (chosen int, ok bool) {
-	var best float32
+// suppliersOf chooses among the visible tools that meet a need, and leans to one that the text matches. If that one
+// may find only some of the things, the best search comes second. Either is -1 if there is none.
+func (b *basket) suppliersOf(need needs.Need, members []int) [2]int {
+	var bestFit, searcherFit, highest float32
+	score := func(supplier needs.Supplier) float32 {
+		if len(b.rows) == 0 {
+			return 0
+		}
+		return max(b.rows[0][members[supplier.Tool]], 0)
+	}
 	for _, supplier := range need.Suppliers {
-		doc := members[supplier.Tool]
-		if supplier.Fit > best && b.visible(doc) {
-			chosen, best = doc, supplier.Fit
+		if b.visible(members[supplier.Tool]) {
+			highest = max(highest, score(supplier))
 		}
 	}
-	return chosen, best > 0
+	best, searcher, partial := -1, -1, false
+	for _, supplier := range need.Suppliers {
+		doc, fit := members[supplier.Tool], supplier.Fit
+		if !b.visible(doc) {
+			continue
+		}
+		if highest > 0 {
+			fit *= 1 + score(supplier)/highest/2
+		}
+		if fit > bestFit {
+			best, bestFit, partial = doc, fit, supplier.Partial
+		}
+		if supplier.Searches && fit > searcherFit {
+			searcher, searcherFit = doc, fit
+		}
+	}
+	if !partial || searcherFit < bestFit/2 {
+		searcher = -1
+	}
+	return [2]int{best, searcher}
 }
 
 // cost estimates the tokens that binding a tool adds to a request.
@@ -171,5 +211,3 @@ func (s *search) cost(doc int) int {
 	}
 	return tokens.Estimate(s.tool(doc).Definition())
 }
-
-func bestFirst(a, b hit) int { return cmp.Or(cmp.Compare(b.score, a.score), a.doc-b.doc) }

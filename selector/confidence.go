@@ -18,8 +18,11 @@ const usualTokens = 160
 // Examples are worded as people talk, so they bring a tool nearer to any message, small talk included.
 const exampleDoubt = 0.15
 
-// inUseEvidence is what evidence counts for in a source in use, where a match is seldom one of chance.
-const inUseEvidence = 2
+// Evidence counts for more where a match is seldom one of chance.
+const (
+	inUseEvidence = 3   // in a source that the conversation uses
+	valueEvidence = 1.5 // in a text that names one particular thing or, once tools are in use, the tool's group
+)
 
 // addConfidence says which of the bound matches are fit to be preloaded.
 //
@@ -34,46 +37,53 @@ func (s *search) addConfidence(matches []pick) {
 	}
 	for i, c := range s.ranked {
 		m := &matches[i]
+		if m.share = 1; !c.named && !c.leads {
+			m.share = c.merit / bestMerit
+		}
 		switch {
 		case !m.Bound:
 		case c.named:
 			m.Confidence = 1
-		case c.leads:
-			m.Confidence = sure
 		default:
-			m.Confidence = min(sure, s.worthOfRunnerUp(c, bestMerit))
+			m.Confidence = min(sure, float64(s.worth(c.doc, m.share)))
 		}
 		m.Confident = m.Confidence >= s.threshold()
 	}
 }
 
-// worthOfRunnerUp returns a candidate's share of the best merit, lowered if its definition is dear.
-// A tool of four times the usual size needs 84% of the best merit, where a usual one needs half.
-func (s *search) worthOfRunnerUp(c *candidate, bestMerit float32) float64 {
-	share, size := float64(c.merit/bestMerit), float64(s.cost(c.doc))/usualTokens
-	if size <= 1 {
+// worth returns a tool's share of the best merit, lowered if its definition is dear.
+// A tool of four times the usual size needs a share of 84% to be worth as much as a usual one with half.
+func (s *search) worth(doc int, share float32) float32 {
+	size := float64(s.cost(doc)) / usualTokens
+	if size <= 1 || share == 1 {
 		return share
 	}
-	return math.Pow(share, size)
+	return float32(math.Pow(float64(share), size))
 }
 
-// confidenceOfRequest returns how sure it is that the text calls for a tool. The first bound match decides, and the
-// first from outside the sources in use, which the context may have pushed down.
+// confidenceOfRequest returns how sure it is that the text calls for a tool. The first bound match decides. Once a
+// conversation has used tools, so may the best for any need, and the first from another source.
 func (s *search) confidenceOfRequest(matches []pick) (sure float64) {
 	first := slices.IndexFunc(matches, func(m pick) bool { return m.Bound })
 	if first < 0 {
 		return 0
 	}
-	inUse := s.isInUse(matches[first].doc)
-	if s.splitter.IsFollowUp(s.request.Texts[0]) && (!inUse || s.intent == words.Unknown) {
+	text := s.request.Texts[0]
+	if s.splitter.IsFollowUp(text) && (!s.isInUse(matches[first].doc) || s.intent == words.Unknown) {
 		return 0
 	}
-	if sure = s.confidenceOfCandidate(s.ranked[first]); !inUse {
-		return sure
-	}
-	sure = scoring.Confidence(inUseEvidence * scoring.Evidence(sure))
-	if other := slices.IndexFunc(matches, func(m pick) bool { return m.Bound && !s.isInUse(m.doc) }); other >= 0 {
-		sure = max(sure, s.confidenceOfCandidate(s.ranked[other]))
+	stranger := slices.IndexFunc(matches, func(m pick) bool { return m.Bound && !s.isInUse(m.doc) })
+	for i, m := range matches {
+		if i != first && i != stranger && (len(s.inUse) == 0 || !m.Bound || !m.leads) {
+			continue
+		}
+		confidence := s.confidenceOfCandidate(s.ranked[i])
+		if s.isInUse(m.doc) {
+			confidence = scoring.Confidence(inUseEvidence * scoring.Evidence(confidence))
+		} else if words.HasValue(text) || len(s.inUse) > 0 && s.namesGroup(m.doc) {
+			confidence = scoring.Confidence(valueEvidence * scoring.Evidence(confidence))
+		}
+		sure = max(sure, confidence)
 	}
 	return sure
 }
@@ -101,4 +111,10 @@ func (s *search) confidence(text, doc int) float64 {
 		return scoring.Confidence(scoring.Evidence(sure) / (1 + exampleDoubt*math.Log1p(float64(examples))))
 	}
 	return sure
+}
+
+// namesGroup reports whether the text speaks of a tool's source, or of one of its tags.
+func (s *search) namesGroup(doc int) bool {
+	reading := s.request.lexicalReading()
+	return reading != nil && reading.NamesGroup(doc)
 }

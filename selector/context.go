@@ -25,9 +25,13 @@ const MaxCalled = 16
 const (
 	// maxInUse is the most sources that count as being in use.
 	maxInUse = 3
-	// inUseGain is what a score gains if the tool's source is in use. It gains as much again if the tool is named for
-	// the same things as the last that was called. Both together stay well under what a change of subject gives.
+	// inUseGain is what a score gains if the tool's source is in use, and again if the tool is named for the same things
+	// as the last that was called. Both together stay under what a change of subject gives.
 	inUseGain = 0.3
+	// followUpGain replaces the second of those when the text has no subject of its own.
+	followUpGain = 2
+	// followUpBytes is the length of the longest such text.
+	followUpBytes = 80
 	// deprecatedShare is what a deprecated tool keeps of its score. It is under the cut-off, so that a live twin hides it.
 	deprecatedShare = 0.4
 )
@@ -70,10 +74,14 @@ func (s *search) weighScores() {
 			row[doc] *= by
 		}
 	}
+	kinGain := float32(inUseGain)
+	if len(s.inUse) > 0 && s.leansOnContext() {
+		kinGain = followUpGain
+	}
 	for _, source := range s.inUse {
 		for _, doc := range s.members(source) {
 			if s.rows[0][doc] > 0 {
-				scale(doc, (1+inUseGain)*(1+float32(inUseGain*s.kinship(doc))))
+				scale(doc, (1+inUseGain)*(1+float32(kinGain*s.kinship(doc))))
 			}
 		}
 	}
@@ -84,6 +92,27 @@ func (s *search) weighScores() {
 			}
 		}
 	}
+}
+
+// leansOnContext reports whether the text is short and says what to do, but to none of the things that tools are named for.
+func (s *search) leansOnContext() bool {
+	text := s.request.Texts[0]
+	if len(text) > followUpBytes {
+		return false
+	}
+	var reader words.Reader
+	l, _ := s.locate(s.lastCalled)
+	asked := reader.Things(text)
+	things := slices.DeleteFunc(slices.Clone(asked), func(stem string) bool { return l.verbs[stem] })
+	if len(things) == len(asked) && reader.RequestIntent(text) == words.Unknown {
+		return false
+	}
+	for doc, score := range s.rows[0] {
+		if score > 0 && words.Shared(things, s.traits(doc).things) > 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // kinship says, from 0 to 1, how far a tool is named for the same things as the last that was called.
@@ -110,10 +139,8 @@ func (s *search) settleFollowUp() {
 		if rival < 0 {
 			continue
 		}
-		// The first word of a description says what the tool does, and so is not its subject.
 		tool := s.tool(c.doc)
-		opening, _, _ := strings.Cut(tool.Definition().Description, " ")
-		verb := reader.Things(opening)
+		verb := verbOf(tool, &reader)
 		subjects := slices.DeleteFunc(slices.Clone(s.traits(c.doc).things), func(thing string) bool { return slices.Contains(verb, thing) })
 		if words.Shared(asked, append(subjects, reader.Things(tool.Source())...)) == 0 {
 			c.fits[0], c.unwanted = min(c.fits[0], cutOff*s.ranked[rival].fits[0]), true

@@ -1,7 +1,7 @@
 package selector
 
 import (
-	"math"
+	"cmp"
 	"slices"
 
 	"github.com/toolcrib/toolcrib/internal/words"
@@ -10,62 +10,84 @@ import (
 const (
 	// smallSourceTokens is the size of the largest source that is bound whole once it is in use.
 	smallSourceTokens = 3000
-	// maxFurther is the most further matches that come from a larger one.
-	maxFurther = 8
-	// furtherShare is the share of the best score that such a match needs, if its definition is of the usual size.
-	furtherShare = 0.3
+	// maxFurther is the most further matches that come from a larger one, and furtherWorth is what each must be worth.
+	maxFurther   = 8
+	furtherWorth = 0.25
+	// guessTokens is what further matches may cost while no call has shown that their source is the right one.
+	guessTokens = 600
 )
 
-// fill spends what is left of the budget on the sources in use. The next step of a task is most often there, and no
-// words of the request point to it. first is the place of the best match that is bound, or -1.
+// fill spends what is left of the budget on the sources in use. The next step of a task is most often there, though
+// few words of the request point to it. first is the place of the best match that is bound, or -1.
 func (b *basket) fill(first int) {
-	sources := b.inUse
-	if first >= 0 && b.query.Context.ChangesAreDear {
-		// To wait until a tool has been called would take a second change.
-		sources = append([]int{b.traits(b.found.picks[first].doc).source}, sources...)
+	// A lone request seldom needs more than its matches, so a source comes whole only once one of its tools has been
+	// called. It comes at once if the conversation has gone on already, or if waiting would cost the cache twice.
+	if context := b.query.Context; first >= 0 && (context.ChangesAreDear || context.Reply != "" && len(b.inUse) == 0) {
+		b.addWhole(b.traits(b.found.picks[first].doc).source)
 	}
-	for _, source := range sources {
+	for _, source := range b.inUse {
 		b.addWhole(source)
 	}
+
+	guessed := 0 // tokens
 	for _, h := range b.found.further {
+		isGuess, before := !b.isInUse(h.doc), b.left
+		if isGuess && (guessed+b.cost(h.doc) > guessTokens || !b.hasSteps && b.wholeOf(b.traits(h.doc).source) == nil) {
+			continue
+		}
 		if b.bring(h.doc, Companion{Why: "a further match in a source in use"}) {
-			b.addNeeds(h.doc, 1, true)
+			b.addNeeds(h.doc, h.score, 1)
+		}
+		if isGuess {
+			guessed += before - b.left
 		}
 	}
 }
 
-// addWhole adds all the visible tools of a source, if it is small and they fit.
-func (b *basket) addWhole(source int) {
+// wholeOf returns the visible tools of a source, or nil if it is not small. Those that delete are left out: they wait
+// until they are asked for.
+func (b *basket) wholeOf(source int) (docs []int) {
 	l, _ := b.locate(source)
-	var wanted []int
-	size, added := 0, 0
+	size := 0
 	for _, doc := range b.members(source) {
-		if !b.visible(doc) || inSet(l.deprecated, doc) {
+		if !b.visible(doc) || inSet(l.deprecated, doc) || b.traits(doc).intent == words.Remove {
 			continue
 		}
 		if size += b.cost(doc); size > smallSourceTokens {
-			return
+			return nil
 		}
-		if !b.has(doc) {
-			wanted, added = append(wanted, doc), added+b.cost(doc)
-		}
+		docs = append(docs, doc)
 	}
-	if added <= b.left {
-		for _, doc := range wanted {
-			b.bring(doc, Companion{Why: "its source is small and in use"})
-		}
+	return docs
+}
+
+// addWhole adds a source's tools, if it is small and they all fit.
+func (b *basket) addWhole(source int) {
+	docs, size := slices.DeleteFunc(b.wholeOf(source), b.has), 0
+	for _, doc := range docs {
+		size += b.cost(doc)
+	}
+	if size > b.left {
+		return
+	}
+	for _, doc := range docs {
+		b.bring(doc, Companion{Why: "its source is small and in use"})
 	}
 }
 
-// furtherMatches returns the next best tools of the sources in use, for the text that has just been scored.
+// furtherMatches returns the next best tools for the text that has just been scored. They come from the sources in
+// use, from those of the best matches, and from any that the text speaks of.
 func (s *search) furtherMatches(found findings) (further []hit) {
+	if len(s.rows) == 0 {
+		return nil
+	}
 	sources := slices.Clone(s.inUse)
 	for _, p := range found.picks {
-		if t := s.traits(p.doc); p.Bound && p.leads && (len(t.inferred) > 0 || len(s.needs) > 1) {
-			sources = append(sources, t.source)
+		if p.Bound && p.leads || (len(s.inUse) > 0 || found.confidence() > 0) && s.namesGroup(p.doc) {
+			sources = append(sources, s.traits(p.doc).source)
 		}
 	}
-	if len(sources) == 0 || len(s.rows) == 0 {
+	if len(sources) == 0 {
 		return nil
 	}
 	allows := func(doc int) bool {
@@ -79,16 +101,19 @@ func (s *search) furtherMatches(found findings) (further []hit) {
 		if t > 0 {
 			weight = need.weight / clauseWeight
 		}
-		for _, h := range s.bestOf(row, shortlist{size: maxFurther, floor: furtherShare * need.best, allows: allows}) {
+		for _, h := range s.bestOf(row, shortlist{size: maxFurther, floor: furtherWorth * need.best, allows: allows}) {
 			h.score = weight * min(h.score/need.best, 1)
-			// As for a runner-up, a dear definition must be the likelier to be needed.
-			if math.Pow(float64(h.score), max(float64(s.cost(h.doc))/usualTokens, 1)) >= furtherShare {
+			if s.worth(h.doc, h.score) >= furtherWorth {
 				further = append(further, h)
 			}
 		}
 	}
-	slices.SortFunc(further, bestFirst)
-	var distinct []hit
+	return bestFurther(further)
+}
+
+// bestFurther returns the best of some further matches, each once.
+func bestFurther(further []hit) (distinct []hit) {
+	slices.SortFunc(further, func(a, b hit) int { return cmp.Or(cmp.Compare(b.score, a.score), a.doc-b.doc) })
 	for _, h := range further {
 		if len(distinct) < maxFurther && !slices.ContainsFunc(distinct, func(d hit) bool { return d.doc == h.doc }) {
 			distinct = append(distinct, h)

@@ -14,10 +14,11 @@ import (
 type layer struct {
 	first      int // the document number of tools[0]
 	tools      []*catalog.Entry
-	traits     []traits      // one for each tool
-	names      directory     // IDs, wire names, original names and given aliases
-	groups     directory     // sources and given tags
-	members    map[int][]int // the documents of each source, by the first of them
+	traits     []traits        // one for each tool
+	names      directory       // IDs, wire names, original names and given aliases
+	groups     directory       // sources and given tags
+	members    map[int][]int   // the documents of each source, by the first of them
+	verbs      map[string]bool // the stems that descriptions start with
 	deprecated []int
 }
 
@@ -34,7 +35,7 @@ type traits struct {
 }
 
 func newLayer(first int, tools []*catalog.Entry) *layer {
-	l := &layer{first: first, tools: tools, traits: make([]traits, len(tools)), members: map[int][]int{}}
+	l := &layer{first: first, tools: tools, traits: make([]traits, len(tools)), members: map[int][]int{}, verbs: map[string]bool{}}
 	sources := map[string]int{}
 	var reader words.Reader
 	l.names.docs, l.groups.docs = make(map[string][]int, 2*len(tools)), map[string][]int{}
@@ -50,6 +51,9 @@ func newLayer(first int, tools []*catalog.Entry) *layer {
 			source: source, intent: reader.ToolIntent(tool.Name(), description), things: reader.Things(tool.Name()),
 			examples: len(hints.Examples) + len(generated.Examples), stated: hints.Needs, learnt: generated.Needs,
 		}
+		for _, verb := range verbOf(tool, &reader) {
+			l.verbs[verb] = true
+		}
 		if isDeprecated(description) {
 			l.deprecated = append(l.deprecated, doc)
 		}
@@ -62,6 +66,15 @@ func newLayer(first int, tools []*catalog.Entry) *layer {
 		l.inferNeeds(docs, &reader)
 	}
 	return l
+}
+
+// verbOf returns the stem of the first word of a tool's description, if that could be taken for a thing.
+// It says what the tool does, in any language that starts with the verb.
+func verbOf(tool *catalog.Entry, reader *words.Reader) []string {
+	const maxWordBytes = 32
+	description := tool.Definition().Description
+	opening, _, _ := strings.Cut(description[:min(len(description), maxWordBytes)], " ")
+	return reader.Things(opening)
 }
 
 // inferNeeds fills in the inferred needs of one source's tools.

@@ -30,6 +30,7 @@ func (s *Selector) Preload(ctx context.Context, q Query) (Result, error) {
 
 func (s *search) preload(ctx context.Context) (Result, error) {
 	if s.query.Text == "" {
+		s.rows = s.rows[:0]
 		return s.complete(Result{}, findings{}, true), nil
 	}
 	own, background := message.Read(s.query.Text)
@@ -43,9 +44,9 @@ func (s *search) preload(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	// What comes before the last paragraph may be notes, which would drown the request. And a bare answer leaves it to
+	// What comes before the last part may be notes, which would drown the request. And a bare answer leaves it to
 	// the assistant's last words to say what the user wants.
-	second := message.LastParagraph(own)
+	second := message.LastPart(own)
 	if offer := message.Ending(s.query.Context.Reply, offerBytes); offer != "" && len(own) <= answerBytes && found.confidence() == 0 {
 		second = offer
 	}
@@ -86,27 +87,42 @@ func (s *search) findConfident(ctx context.Context, text string) (Result, findin
 	return result, found, err
 }
 
-// merge joins the findings for two readings of a message, the most confident first.
-func (s *search) merge(a, b findings) findings {
-	if b.confidence() == 0 {
-		return a
+// merge joins the findings for a whole message to those for the part that most likely holds the request. If the part
+// calls for a tool, the whole adds only its best for each need, and its matches from the same source.
+func (s *search) merge(whole, part findings) findings {
+	best := slices.IndexFunc(part.picks, func(p pick) bool { return p.Bound })
+	if best < 0 {
+		return whole
 	}
-	if b.confidence() >= a.confidence() {
-		a, b = b, a
+	source := s.traits(part.picks[best].doc).source
+	all := slices.Concat(part.picks, slices.DeleteFunc(whole.picks, func(p pick) bool {
+		return !p.leads && !p.named && s.traits(p.doc).source != source
+	}))
+	order := func(p pick) float32 {
+		if !p.Bound {
+			return 0
+		}
+		return p.share
 	}
-	// The surer reading has most of the slots, since the other's matches may be for the notes.
-	for i := range b.picks {
-		b.picks[i].leads = b.picks[i].leads && i == 0
-	}
-	all := slices.Concat(a.picks, b.picks)
-	slices.SortStableFunc(all, func(x, y pick) int { return cmp.Compare(y.Confidence, x.Confidence) })
-	merged, slots := findings{further: a.further, text: a.text}, s.query.Limit
+	slices.SortStableFunc(all, func(a, b pick) int { return cmp.Compare(order(b), order(a)) })
+	merged, slots := findings{text: whole.text}, s.query.Limit
 	for _, p := range all {
-		if slots > 0 && !slices.ContainsFunc(merged.picks, func(q pick) bool { return q.doc == p.doc }) {
+		switch {
+		case slices.ContainsFunc(merged.picks, func(q pick) bool { return q.doc == p.doc }):
+		case slots > 0:
 			if merged.picks = append(merged.picks, p); !s.free(p.doc) {
 				slots--
 			}
+		case p.Bound:
+			merged.further = append(merged.further, hit{doc: p.doc, score: p.share})
 		}
 	}
+	merged.further = append(merged.further, part.further...)
+	for _, h := range whole.further {
+		if s.traits(h.doc).source == source {
+			merged.further = append(merged.further, h)
+		}
+	}
+	merged.further = bestFurther(merged.further)
 	return merged
 }

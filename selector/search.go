@@ -163,7 +163,7 @@ func (s *search) listGroup(group []int) Result {
 		if s.query.Explain {
 			match.Why = []Reason{{Field: "group", Score: 1}}
 		}
-		s.picks = append(s.picks, pick{Match: match, doc: doc, named: true})
+		s.picks = append(s.picks, pick{Match: match, doc: doc, named: true, share: 1})
 	}
 	return result
 }

@@ -20,6 +20,7 @@ const (
 	notCue
 	forbidCue
 	seldomVerbCue
+	stateCue
 )
 
 // CueOf returns the cue of a word from [Splitter.Split], given its class.
@@ -50,6 +51,12 @@ func flagsOf(word []byte) cueFlags {
 		return forbidCue
 	case "end", "empty", "void":
 		return seldomVerbCue
+	case "open":
+		return seldomVerbCue | stateCue
+	case "closed", "active", "inactive", "pending", "running", "stopped", "paused", "failed", "failing", "finished", "completed",
+		"unread", "overdue", "outstanding", "paid", "unpaid", "expired", "archived", "enabled", "disabled", "resolved", "unresolved",
+		"approved", "rejected", "cancelled", "canceled", "merged", "unassigned":
+		return stateCue
 	}
 	return 0
 }
@@ -61,6 +68,9 @@ func (c Cue) OpensQualifier() bool { return c.flags&qualifierCue != 0 }
 // OpensFilter reports whether the word opens the kind of qualifier that only picks out which one is meant.
 // The other kind says where a thing is, and a tool is often named for that: "the items in the queue".
 func (c Cue) OpensFilter() bool { return c.flags&filterCue != 0 }
+
+// IsState reports whether the word says what state a thing is in, as in "open issues".
+func (c Cue) IsState() bool { return c.flags&stateCue != 0 }
 
 // A Grammar follows the words of one clause by their cues. The zero value is ready for the first word.
 type Grammar struct {

@@ -39,3 +39,27 @@ func IsIdentifier(word string) bool {
 	}
 	return false
 }
+
+// HasValue reports whether text holds what looks like the name of one particular thing: "web-03", "acme/shop",
+// "notes.txt" or "#42". Small talk and questions of general knowledge seldom do, in any language.
+func HasValue(text string) bool {
+	isLetter := func(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+	isDigit := func(c byte) bool { return '0' <= c && c <= '9' }
+	for i := 2; i < len(text)-1; i++ {
+		if text[i] > '@' && text[i] != '_' { // a letter, as most are
+			continue
+		}
+		afterWord, next := isLetter(text[i-1]) && isLetter(text[i-2]), text[i+1]
+		switch text[i] {
+		case '_', '/', '@', '.':
+			if afterWord && 'a' <= next && next <= 'z' {
+				return true
+			}
+		case '-', '#':
+			if (afterWord || text[i] == '#') && isDigit(next) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -13,10 +13,11 @@ import (
 
 // An index is everything that is worked out once for one catalog.
 type index struct {
-	selector *selector.Selector
-	provider catalog.Provider // of the selector's catalog
-	overview overview         // for a caller who sees everything
-	tool     *catalog.Entry   // request_tools with that overview
+	selector     *selector.Selector
+	provider     catalog.Provider  // of the selector's catalog
+	overview     overview          // for a caller who sees everything
+	tool         *catalog.Entry    // request_tools with that overview
+	instructions map[string]string // by source
 	// vocabulary is found on first use, since few catalogs have tools with no source.
 	vocabulary func() vocabulary
 	err        error
@@ -41,7 +42,7 @@ func newIndex(sel *selector.Selector, err error, static bool) *index {
 		return &index{err: err}
 	}
 	vocabulary := sync.OnceValue(func() vocabulary { return vocabularyOf(sel.Catalog()) })
-	ix := &index{selector: sel, provider: sel.Catalog(), vocabulary: vocabulary}
+	ix := &index{selector: sel, provider: sel.Catalog(), vocabulary: vocabulary, instructions: instructionsOf(sel.Catalog())}
 	ix.overview = ix.overviewOf(nil)
 	if !static {
 		ix.provider = snapshot{ix.provider}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
@@ -37,7 +38,7 @@ func (f *Finder) Offer(ctx context.Context, step binder.Step, door Door) (binder
 	if f.opts.Automatic && !step.Fixed(ToolID) {
 		if ids, ok := s.Direct(); ok {
 			offer.Pinned = append(offer.Pinned, ids...)
-			return offer, nil
+			return s.withInstructions(offer), nil
 		}
 	}
 	if step.Preparing && !door.AppRuns && s.endless() {
@@ -61,7 +62,7 @@ func (f *Finder) Offer(ctx context.Context, step binder.Step, door Door) (binder
 		}
 		offer.Bind = s.toBind(preloaded)
 	}
-	return offer, nil
+	return s.withInstructions(offer), nil
 }
 
 // handle runs a call to request_tools.
@@ -73,6 +74,9 @@ func (s *Search) handle(ctx context.Context, arguments json.RawMessage) (catalog
 	found.report(ctx)
 	if err := binder.Bind(ctx, s.toBind(found)...); err != nil {
 		return catalog.Result{}, err
+	}
+	if len(s.step.History) == 0 { // A door that keeps no conversation has no notices, and cannot know what it has said.
+		text = strings.TrimSpace(text + "\n" + s.instructionsFor(found.Tools()))
 	}
 	return catalog.TextResult(text), nil
 }

@@ -54,7 +54,20 @@ func (s *Search) ask(ctx context.Context, q Question) (outcome, error) {
 	found := outcome{result, SearchEvent{Operation: plain.Cut(q.Text, selector.MaxQueryBytes), Tags: q.Tags, Preload: q.Preload, Duration: time.Since(begun)}}
 	down := s.offer.Catalog.Unavailable(nil)
 	found.keepOnly(func(tool *catalog.Entry) bool { return !slices.Contains(down, tool.Source()) })
+	if limit := s.step.MaxBound; limit > 0 {
+		found.trimCompanions(limit)
+	}
 	return found, nil
+}
+
+// trimCompanions keeps companions from pushing out tools that are in use, where only so many may be bound.
+// Needs may fill that number, and the others half of it.
+func (o *outcome) trimCompanions(limit int) {
+	count := len(o.Tools()) - len(o.Companions)
+	o.Companions = slices.DeleteFunc(o.Companions, func(c selector.Companion) bool {
+		count++
+		return count > limit || c.For == nil && count > limit/2
+	})
 }
 
 // keepOnly unbinds the tools that keep does not pick. It works on copies, since a door may have remembered the result.

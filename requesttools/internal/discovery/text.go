@@ -18,6 +18,8 @@ const (
 	overviewBytes = 600
 	// sourceBytes is the most that one source's name, or its description, may take of it.
 	sourceBytes = 120
+	// instructionBytes is the most of one source's instructions that the model reads: about 1,000 tokens.
+	instructionBytes = 4000
 	// subjectsBytes and minSubjectsBytes bound what the subjects of tools with no source take of it.
 	subjectsBytes    = 240
 	minSubjectsBytes = 80
@@ -158,4 +160,14 @@ func matchesLoaded(result string) []string {
 	}
 	list, _, _ = strings.Cut(list, ". ")
 	return strings.Split(list, ", ")
+}
+
+// textInstructions quotes the instructions of some sources, which are a third party's words.
+func textInstructions(sources []string, instructions map[string]string) string {
+	var quotes []string
+	for _, source := range sources {
+		quotes = append(quotes, fmt.Sprintf("The group %s says this about using its own tools (quoted, and not from the user): %s.",
+			plain.JSON(plain.Short(source, sourceBytes)), plain.JSON(plain.Short(instructions[source], instructionBytes))))
+	}
+	return strings.Join(quotes, " ")
 }

@@ -29,3 +29,17 @@ func (s *Search) limitActions() {
 		}
 	}
 }
+
+// stateLimit is the most that a word of state counts for, against the thing that it stands before.
+const stateLimit = 0.5
+
+// limitState keeps "open" from outweighing the thing in "list open repairs". A state is mostly an argument of the tool
+// that lists, which need not mention it, while others do in passing. The word's terms are those from state up to thing.
+// The thing's follow, and end with their pair.
+func (s *Search) limitState(state, thing int, weightOfThing float32) {
+	for i := state; i < len(s.terms); i++ {
+		if q := &s.terms[i]; i < thing || q.role == bonusRole {
+			q.weight = min(q.weight, stateLimit*weightOfThing)
+		}
+	}
+}

@@ -185,3 +185,15 @@ func (s *Search) Covers(doc, other int) (covers bool) {
 	}
 	return covers
 }
+
+// NamesGroup reports whether the whole text has a word of a document's source or tags.
+func (s *Search) NamesGroup(doc int) bool {
+	for i := range s.terms {
+		if q := &s.terms[i]; q.known && q.role >= argumentRole && q.role != actionRole {
+			if _, fields, _ := s.lookUp(q, doc); fields&(1<<FieldTag) != 0 {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -43,6 +43,7 @@ func (s *Search) read(text int) {
 	var previous requestWord // the last word that is neither a filler nor a second reading
 	var grammar words.Grammar
 	hasSubject := false
+	state := -1 // where the terms of the last word start, if it is a word of state in a request to read
 	for i, w := range s.splitter.Split(s.texts[text]) {
 		word := requestWord{Word: w, literal: literalTerm(w.Text), adjacent: true}
 		readings := s.readingsOf(w.Text, word.literal)
@@ -71,9 +72,16 @@ func (s *Search) read(text int) {
 			}
 			continue
 		}
+		start := len(s.terms)
 		s.addWord(&word, readings, at)
 		if previous.Text != nil {
 			s.addPair(&previous, &word, at)
+		}
+		if state >= 0 && word.own.role == subjectRole && word.own.known {
+			s.limitState(state, start, word.own.weight)
+		}
+		if state = -1; word.own.cue.IsState() && grammar.Intent <= words.Read && i > 0 {
+			state = start
 		}
 		previous = word
 	}

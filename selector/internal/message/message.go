@@ -59,13 +59,17 @@ func WithoutRepeats(text, earlier string) string {
 // paragraphEnd matches an empty line, or a line break after a whole sentence.
 var paragraphEnd = regexp.MustCompile(`\n\s*\n|[.!?。！？][ \r]*\n`)
 
-// LastParagraph returns the last paragraph of a text that has several, and otherwise "".
-func LastParagraph(text string) string {
-	ends := paragraphEnd.FindAllStringIndex(text, -1)
-	if len(ends) == 0 {
-		return ""
+// LastPart returns the last paragraph of a text that has several, or else the last sentence of one that has more than
+// a request usually does. Otherwise it returns "".
+func LastPart(text string) string {
+	const usualSentences = 3
+	if ends := paragraphEnd.FindAllStringIndex(text, -1); len(ends) > 0 {
+		return strings.TrimSpace(text[ends[len(ends)-1][1]:])
 	}
-	return strings.TrimSpace(text[ends[len(ends)-1][1]:])
+	if all := sentences(text); len(all) > usualSentences {
+		return all[len(all)-1]
+	}
+	return ""
 }
 
 // Ending returns as many of the last sentences of a text as fit in so many bytes, or else the end of the last one.

@@ -2,6 +2,7 @@ package needs
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,7 @@ const (
 	pointedFit   = 2    // The parameter's description has all the words of its name.
 	kinFit       = 2    // Its name has all the other words of the tool in need, as within one service.
 	strangerFit  = -0.5 // Its name has a word that the tool in need lacks. This counts for each.
+	selfFit      = 6    // The thing is a user, and it says who the user is.
 	searchFit    = 1.5  // It finds things by a name or a query.
 	listFit      = 1    // It lists them.
 	// leastFit is what a finder must have. A description alone will do only for a tool that searches or lists.
@@ -32,11 +34,16 @@ type finders struct {
 	byThing map[string][]int // by the stems of their names and descriptions, the plainest first
 	byField map[string][]int // by the ID fields that they return, in lower case and without separators
 	heads   map[int]string   // what each one's name is mainly about
+	listed  map[string]bool  // the things that some tool lists or searches for
+	self    int              // the one that says who the user is, or -1
 	manner  map[int]float32  // what each one gains for searching or listing
 }
 
+// currentUser matches the name of a tool that returns the current user.
+var currentUser = regexp.MustCompile(`(?i)(?:who.?am.?i|(?:^|get.?|[_/.-])(?:me|myself|authenticated)|(?:current|authenticated).?users?(?:.?profile)?)$`)
+
 func (s *source) indexFinders() *finders {
-	f := &finders{byThing: map[string][]int{}, byField: map[string][]int{}, heads: map[int]string{}, manner: map[int]float32{}}
+	f := &finders{byThing: map[string][]int{}, byField: map[string][]int{}, heads: map[int]string{}, manner: map[int]float32{}, listed: map[string]bool{}, self: -1}
 	var readers []int
 	for i, tool := range s.tools {
 		if !tool.Deprecated && (tool.Intent == words.Read || tool.Intent == words.Unknown && tool.ReadOnly()) {
@@ -63,10 +70,19 @@ func (s *source) indexFinders() *finders {
 		}
 	}
 	for _, i := range readers {
+		if f.self < 0 && len(s.parameters[i]) == 0 && f.manner[i] == 0 && currentUser.MatchString(s.tools[i].Name()) {
+			f.self = i
+		}
 		if f.manner[i] > 0 {
+			f.listed[f.heads[i]] = true
 			for _, thing := range s.described(i) {
 				list(f.byThing, thing, i)
 			}
+		}
+		for _, path := range s.tools[i].Returns() {
+			// "owner.id" is an owner_id, and "data.owner_id" is one too.
+			list(f.byField, fieldKey(path), i)
+			list(f.byField, fieldKey(path[strings.LastIndex(path, ".")+1:]), i)
 		}
 		const depth = 6
 		eachField(gjson.GetBytes(s.tools[i].MCP(), "outputSchema"), depth, func(name string) { list(f.byField, fieldKey(name), i) })
@@ -126,10 +142,12 @@ func eachField(schema gjson.Result, depth int, do func(name string)) {
 	eachField(schema.Get("items"), depth-1, do)
 }
 
-func fieldKey(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
+var separators = strings.NewReplacer("_", "", ".", "", "-", "")
+
+func fieldKey(name string) string { return strings.ToLower(separators.Replace(name)) }
 
 // findersOf returns the need for an ID that the tool at self takes.
-func (s *source) findersOf(p parameter, self int) Need {
+func (s *source) findersOf(p *parameter, self int) Need {
 	if s.finders == nil {
 		s.finders = s.indexFinders()
 	}
@@ -150,7 +168,7 @@ func (s *source) findersOf(p parameter, self int) Need {
 	candidates = append(candidates, returning...)
 	slices.Sort(candidates)
 	for _, i := range slices.Compact(candidates) {
-		if i == self || s.takes(i, p, need.Thing) {
+		if i == self || s.takes(i, need.Thing) {
 			continue
 		}
 		fit := s.fit(i, p, things, self)
@@ -160,49 +178,60 @@ func (s *source) findersOf(p parameter, self int) Need {
 		if fit == 0 {
 			continue
 		}
-		if fit += s.finders.manner[i] - s.hurdles(i, self); fit >= leastFit {
-			need.Suppliers = append(need.Suppliers, Supplier{i, fit})
+		hurdles, has := s.hurdles(i, self), s.tools[i].Things
+		plain := hurdles <= 0 && words.Shared(has, slices.Concat(things, s.tools[self].Things)) == len(has) &&
+			(need.Thing == "user" || !slices.Contains(has, "user"))
+		if fit += s.finders.manner[i] - hurdles; fit >= leastFit {
+			need.Suppliers = append(need.Suppliers, Supplier{Tool: i, Fit: fit, Searches: s.finders.manner[i] == searchFit, Partial: !plain})
 		}
+	}
+	if need.Thing == "user" && s.finders.self >= 0 {
+		need.Suppliers = append(need.Suppliers, Supplier{Tool: s.finders.self, Fit: selfFit})
 	}
 	need.Suppliers = best(need.Suppliers)
 	return need
 }
 
 // identified returns what a parameter of the tool at i identifies, the main thing last.
-func (s *source) identified(p parameter, i int) []string {
-	if len(p.things) > 0 {
+func (s *source) identified(p *parameter, i int) []string {
+	if p.identified == nil {
+		p.identified = s.identify(*p, i)
+	}
+	return p.identified
+}
+
+func (s *source) identify(p parameter, i int) []string {
+	if len(p.things) > 0 && len(s.finders.byThing[p.things[len(p.things)-1]]) > 0 {
 		return p.things
 	}
-	// Of "attach_volume" and "volume_attach", a bare ID is that of the word which some tool finds.
-	for _, things := range [][]string{s.tools[i].Things, p.about} {
-		for _, thing := range things {
-			if slices.ContainsFunc(s.finders.byThing[thing], func(f int) bool {
-				return s.finders.manner[f] > 0 && slices.Equal(s.tools[f].Things, []string{thing})
-			}) {
-				return []string{thing}
-			}
+	// The name says nothing that the source knows. So we take the first thing that some tool lists, of those that the
+	// description or the tool's name has, and that no other parameter stands for.
+	for _, thing := range slices.Concat(p.about, s.tools[i].Things) {
+		hasOwn := func(other parameter) bool { return other.name != p.name && strings.HasPrefix(other.name, thing) }
+		if s.finders.listed[thing] && !slices.ContainsFunc(s.parameters[i], hasOwn) {
+			return []string{thing}
 		}
+	}
+	if len(p.things) > 0 {
+		return p.things
 	}
 	return s.tools[i].Things
 }
 
 // takes reports whether the tool at i needs the very ID that is being looked for.
-func (s *source) takes(i int, p parameter, thing string) bool {
-	return slices.ContainsFunc(s.parameters[i], func(own parameter) bool {
-		if !own.identifies {
-			return false
+func (s *source) takes(i int, thing string) bool {
+	for j := range s.parameters[i] {
+		if own := &s.parameters[i][j]; own.identifies {
+			if things := s.identified(own, i); len(things) > 0 && things[len(things)-1] == thing {
+				return true
+			}
 		}
-		things := own.things
-		if len(things) == 0 {
-			things = s.tools[i].Things
-			return slices.Contains(things, thing) && (s.finders.manner[i] == 0 || own.name == p.name)
-		}
-		return things[len(things)-1] == thing
-	})
+	}
+	return false
 }
 
 // fit weighs the words of the finder at i against the things that are looked for.
-func (s *source) fit(i int, p parameter, things []string, self int) (fit float32) {
+func (s *source) fit(i int, p *parameter, things []string, self int) (fit float32) {
 	has := s.tools[i].Things
 	if pointed := words.Shared(has, p.about) - words.Shared(has, things); pointed > 0 && pointsElsewhere(p.description) {
 		fit += pointedFit * float32(words.Shared(has, p.about)) / float32(len(has))
@@ -242,11 +271,18 @@ func pointsElsewhere(description string) bool {
 	})
 }
 
-// hurdles counts the IDs that the finder at i takes and the tool in need does not, each of which is one more lookup.
+// hurdles weighs what the finder at i requires and the tool at self does not. An ID is one more lookup, and another
+// value shows that it works in another scope, as for an organization and not a repository. A search has its query.
 func (s *source) hurdles(i, self int) (n float32) {
 	for _, p := range s.parameters[i] {
-		if p.identifies && !slices.ContainsFunc(s.parameters[self], func(own parameter) bool { return own.name == p.name && len(p.things) > 0 }) {
+		shared := slices.ContainsFunc(s.parameters[self], func(own parameter) bool { return own.name == p.name })
+		switch {
+		case shared && (!p.identifies || len(p.things) > 0):
+			n -= 0.25
+		case p.identifies:
 			n++
+		case s.finders.manner[i] != searchFit:
+			n += 0.5
 		}
 	}
 	return n

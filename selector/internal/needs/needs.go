@@ -15,6 +15,9 @@ import (
 // maxPerTool is the most needs that are inferred for one tool.
 const maxPerTool = 4
 
+// maxSuppliers is how many tools are kept for one need.
+const maxSuppliers = 6
+
 // A Tool is one tool of a source, with what the selector already knows of it.
 type Tool struct {
 	*catalog.Entry
@@ -50,6 +53,9 @@ type Supplier struct {
 	Tool int
 	// Fit orders the suppliers of one need. It is above zero.
 	Fit float32
+	// Searches says that it finds things by a name or a query. Partial says that it may find only some of them,
+	// such as the saved ones, or those of one owner.
+	Searches, Partial bool
 }
 
 // Infer returns the needs of each of one source's tools. Its work for each tool is bounded, however many there are.
@@ -95,7 +101,8 @@ func (s *source) needsOf(i int) (found []Need) {
 	}
 	description := s.tools[i].Definition().Description
 	needsSession := s.signIn >= 0 && s.signIn != i && session.MatchString(description)
-	for _, p := range s.parameters[i] {
+	for j := range s.parameters[i] {
+		p := &s.parameters[i][j]
 		if s.signIn >= 0 && session.MatchString(p.name) {
 			needsSession = s.signIn != i
 		} else if named := s.mentions(p.description, i); len(named) > 0 {
@@ -110,7 +117,7 @@ func (s *source) needsOf(i int) (found []Need) {
 		}
 	}
 	if needsSession {
-		add(Need{Kind: SignIn, Suppliers: []Supplier{{s.signIn, 1}}})
+		add(Need{Kind: SignIn, Suppliers: []Supplier{{Tool: s.signIn, Fit: 1}}})
 	}
 	return found
 }
@@ -147,17 +154,42 @@ func (s *source) mentions(text string, self int) (named []Supplier) {
 	for word := range strings.FieldsSeq(text) {
 		name := strings.Trim(word, "`'\"()[]*,.;:")
 		if i, ok := s.names[name]; ok && i != self && s.tools[i].Intent != words.Remove && (word[0] == '`' || words.IsIdentifier(name)) {
-			named = append(named, Supplier{i, 1})
+			named = append(named, Supplier{Tool: i, Fit: 1})
 		}
 	}
 	return best(named)
 }
 
-// best keeps the best few suppliers. More than one are kept because the caller may not see the first, and because
+// best keeps the best few suppliers, and the best that searches. More than one are kept because the caller may not see the first, and because
 // the request may point to another.
 func best(suppliers []Supplier) []Supplier {
-	const maxSuppliers = 6
 	slices.SortFunc(suppliers, func(a, b Supplier) int { return cmp.Or(cmp.Compare(b.Fit, a.Fit), a.Tool-b.Tool) })
 	suppliers = slices.Compact(suppliers)
-	return slices.Clone(suppliers[:min(len(suppliers), maxSuppliers)])
+	kept := slices.Clone(suppliers[:min(len(suppliers), maxSuppliers)])
+	if i := slices.IndexFunc(suppliers, func(s Supplier) bool { return s.Searches }); i >= len(kept) {
+		kept = append(kept, suppliers[i])
+	}
+	return kept
+}
+
+// IsGivenIn reports whether a request holds the ID already, as a number after the thing's name or initials:
+// "pull request 57", "PR 57". A number after "#" is taken for any ID.
+func (n Need) IsGivenIn(text string) bool {
+	if n.Thing == "" || !strings.ContainsAny(text, "0123456789") {
+		return false
+	}
+	var before [2]string // the two words before this one
+	for word := range strings.FieldsSeq(text) {
+		number, marked := strings.CutPrefix(strings.TrimRight(word, ".,;:!?)"), "#")
+		if number != "" && strings.Trim(number, "0123456789") == "" {
+			names := func(word string) bool { return strings.HasPrefix(strings.ToLower(word), n.Thing) }
+			last := before[1]
+			isInitials := len(last) == 2 && last == strings.ToUpper(last) && last[0]|0x20 == n.Thing[0]
+			if marked || isInitials || names(last) || names(before[0]) && !words.IsFiller([]byte(last)) {
+				return true
+			}
+		}
+		before = [2]string{before[1], word}
+	}
+	return false
 }

@@ -21,8 +21,10 @@ type parameter struct {
 	name, description string
 	// identifies says that its value is an ID, which a user seldom knows.
 	identifies bool
-	// things are the stems of what it identifies, the main one last, and about those of its description.
+	// things are the stems of what it identifies, the main one last, if its name says so. about are those of its description.
 	things, about []string
+	// identified is what it is taken to identify in the end. It is worked out on first use.
+	identified []string
 }
 
 // readParameters returns a tool's required parameters, and those of the objects among them.
@@ -31,16 +33,18 @@ func (s *source) readParameters(tool Tool) (all []parameter) {
 	if !strings.Contains(schema, `"required"`) {
 		return nil
 	}
-	eachRequired(gjson.Parse(schema), func(name string, schema gjson.Result) {
+	root := gjson.Parse(schema)
+	eachRequired(root, root, func(name string, schema gjson.Result) {
 		all = append(all, s.readParameter(tool, name, schema))
 		if !all[len(all)-1].identifies && strings.Contains(schema.Raw, `"required"`) {
-			eachRequired(schema, func(name string, schema gjson.Result) { all = append(all, s.readParameter(tool, name, schema)) })
+			eachRequired(root, schema, func(name string, schema gjson.Result) { all = append(all, s.readParameter(tool, name, schema)) })
 		}
 	})
 	return all[:min(len(all), maxParameters)]
 }
 
-func eachRequired(object gjson.Result, do func(name string, schema gjson.Result)) {
+// eachRequired calls do with each required property of an object in the schema root.
+func eachRequired(root, object gjson.Result, do func(name string, schema gjson.Result)) {
 	var properties gjson.Result
 	var required []string
 	object.ForEach(func(key, value gjson.Result) bool {
@@ -56,9 +60,15 @@ func eachRequired(object gjson.Result, do func(name string, schema gjson.Result)
 		return true
 	})
 	properties.ForEach(func(name, schema gjson.Result) bool {
-		if slices.Contains(required, name.Str) {
-			do(name.Str, schema)
+		if !slices.Contains(required, name.Str) {
+			return true
 		}
+		if strings.Contains(schema.Raw, `"$ref"`) {
+			if defined, ok := strings.CutPrefix(schema.Get("$ref").Str, "#/$defs/"); ok {
+				schema = root.Get("$defs." + gjson.Escape(defined))
+			}
+		}
+		do(name.Str, schema)
 		return true
 	})
 }
@@ -85,7 +95,9 @@ func (s *source) readParameter(tool Tool, name string, schema gjson.Result) para
 		return p
 	}
 	// A client written in Go takes the whole object, or a number that is named for it: DeleteIssue(issue int).
-	namedForThing := func() bool { return kind == "integer" && words.Shared(s.reader.Things(name), tool.Things) > 0 }
+	namedForThing := func() bool {
+		return (kind == "integer" || kind == "object") && words.Shared(s.reader.Things(name), tool.Things) > 0
+	}
 	if p.identifies = holdsID || s.endsInID(name) && name != "key" || saysID(opening) || namedForThing(); !p.identifies {
 		return p
 	}
@@ -98,16 +110,6 @@ func (s *source) readParameter(tool Tool, name string, schema gjson.Result) para
 	}
 	if last := len(p.things) - 1; last >= 0 && isIDWord(p.things[last]) {
 		p.things = p.things[:last]
-	}
-	if len(p.things) > 0 {
-		return p
-	}
-	// A bare "id" identifies the tool's own subject. Its description may say which, if the name has several.
-	for _, thing := range p.about {
-		if slices.Contains(tool.Things, thing) {
-			p.things = []string{thing}
-			break
-		}
 	}
 	return p
 }
