@@ -120,4 +120,6 @@ func TestToolsForAnAppsPageAreLeftOut(t *testing.T) {
 func TestGuardKnowsANameAsOtherClientsSpellIt(t *testing.T) {
 	const server = `"my.db": {"command": "x", "args": ["rows.drop", "rows.list", "rows.add"], "requireApproval": ["rows_add"]}`
 	testkit.Equal(t, guarded(t, `{"permissions": {"deny": ["mcp__my_db__rows_drop"]}, "servers": {`+server+`}}`), "my.db/rows.add? my.db/rows.list")
+	saved := connect(t, nil, &mcpsource.Options{Catalog: ownCatalog(t, "", "mcp__db__drop"), Exclude: []string{"mcp__db__drop"}})
+	testkit.Equal(t, marked(saved.Catalog()), "")
 }

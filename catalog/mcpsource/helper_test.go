@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log"
 	"net"
 	"os"
 	"strings"
@@ -25,8 +26,18 @@ func TestMain(m *testing.M) {
 		runChild(mode)
 		return
 	}
-	// A fuzzing run watches for interrupts.
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("os/signal.NotifyContext.func1"))
+	if m.Run() != 0 {
+		return
+	}
+	// On a busy machine, goroutines take longer to end than goleak waits.
+	for deadline := time.Now().Add(30 * time.Second); ; {
+		err := goleak.Find(goleak.IgnoreAnyFunction("os/signal.NotifyContext.func1")) // a fuzzing run watches for interrupts
+		if err == nil {
+			return
+		} else if time.Now().After(deadline) {
+			log.Fatal(err)
+		}
+	}
 }
 
 type servers = map[string]mcpsource.Server

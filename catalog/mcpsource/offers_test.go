@@ -66,6 +66,8 @@ func offered(ctx context.Context, set *mcpsource.Set) (all []string) {
 	return all
 }
 
+// A list waits only so long for a server, so these tests run on a fake clock.
+
 const notFound = "Resource not found"
 
 func TestEachRequestGoesToTheServerThatOffersIt(t *testing.T) {
@@ -92,51 +94,57 @@ func TestEachRequestGoesToTheServerThatOffersIt(t *testing.T) {
 }
 
 func TestNewOffersAreAnnouncedOverEveryTransport(t *testing.T) {
-	server := library("a")
-	for name, s := range server.everyWay(t) {
-		changed := make(chan struct{}, 100)
-		set := connect(t, servers{"s": s}, &mcpsource.Options{PollInterval: -1, OffersChanged: func() { changed <- struct{}{} }})
-		testkit.Equal(t, read(t.Context(), set, "other://x"), "a read other://x", "from the only server")
-		before := len(set.Prompts(t.Context()))
-		server.AddPrompt(&mcp.Prompt{Name: name}, nil)
-		for len(set.Prompts(t.Context())) == before {
-			<-changed
+	synctest.Test(t, func(t *testing.T) {
+		server := library("a")
+		for name, s := range (servers{"stream": server.plug().server(), "stateless": overPipes(t, server.handler(true)), "session": overPipes(t, server.handler(false))}) {
+			changed := make(chan struct{}, 100)
+			set := connect(t, servers{"s": s}, &mcpsource.Options{PollInterval: -1, OffersChanged: func() { changed <- struct{}{} }})
+			testkit.Equal(t, read(t.Context(), set, "other://x"), "a read other://x", "from the only server")
+			before := len(set.Prompts(t.Context()))
+			server.AddPrompt(&mcp.Prompt{Name: name}, nil)
+			for len(set.Prompts(t.Context())) == before {
+				<-changed
+			}
 		}
-	}
+	})
 }
 
 func TestGuardsCoverPromptsAndResources(t *testing.T) {
-	server := library("a").plug().server()
-	server.Exclude, server.RequireApproval = []string{"name of a://secret", "a://files/private/*"}, []string{"both://*"}
-	set := connect(t, servers{"a": server}, &mcpsource.Options{Exclude: []string{"a/review"}, RequireApproval: []string{"standup"}})
-	ctx := t.Context()
-	testkit.Equal(t, set.Status(), []mcpsource.Status{{Name: "a", Tools: 1}}, "every guard matches")
-	testkit.Equal(t, marked(set.Catalog()), "a/report")
-	testkit.Equal(t, offered(ctx, set), []string{"a__standup", "a://public", "both://config", "a://files/{+path}"})
-	for _, uri := range []string{"a://secret", "toolcrib:a/a://secret", "A://SECRET", "a://files/private/x", "a://files/open/../private/x", "a://files/%70rivate/x"} {
-		testkit.Contains(t, read(ctx, set, uri), notFound)
-	}
-	_, err := set.GetPrompt(ctx, "a__review", nil)
-	testkit.Contains(t, err, `no prompt "a__review"`)
-
-	testkit.Contains(t, read(ctx, set, "both://config"), "needs approval")
-	ctx = mcpsource.WithCaller(ctx, mcpsource.Caller{Approve: func(_ context.Context, server, name string) error {
-		if name == "standup" {
-			return fmt.Errorf("%w for %s", errors.ErrUnsupported, server)
+	synctest.Test(t, func(t *testing.T) {
+		server := library("a").plug().server()
+		server.Exclude, server.RequireApproval = []string{"name of a://secret", "a://files/private/*"}, []string{"both://*"}
+		set := connect(t, servers{"a": server}, &mcpsource.Options{Exclude: []string{"a/review"}, RequireApproval: []string{"standup"}})
+		ctx := t.Context()
+		testkit.Equal(t, set.Status(), []mcpsource.Status{{Name: "a", Tools: 1}}, "every guard matches")
+		testkit.Equal(t, marked(set.Catalog()), "a/report")
+		testkit.Equal(t, offered(ctx, set), []string{"a__standup", "a://public", "both://config", "a://files/{+path}"})
+		for _, uri := range []string{"a://secret", "toolcrib:a/a://secret", "A://SECRET", "a://files/private/x", "a://files/open/../private/x", "a://files/%70rivate/x"} {
+			testkit.Contains(t, read(ctx, set, uri), notFound)
 		}
-		return nil
-	}})
-	testkit.Equal(t, read(ctx, set, "both://config"), "a read both://config")
-	_, err = set.GetPrompt(ctx, "a__standup", nil)
-	testkit.Equal(t, err, errors.ErrUnsupported, "the approver's error")
+		_, err := set.GetPrompt(ctx, "a__review", nil)
+		testkit.Contains(t, err, `no prompt "a__review"`)
+
+		testkit.Contains(t, read(ctx, set, "both://config"), "needs approval")
+		ctx = mcpsource.WithCaller(ctx, mcpsource.Caller{Approve: func(_ context.Context, server, name string) error {
+			if name == "standup" {
+				return fmt.Errorf("%w for %s", errors.ErrUnsupported, server)
+			}
+			return nil
+		}})
+		testkit.Equal(t, read(ctx, set, "both://config"), "a read both://config")
+		_, err = set.GetPrompt(ctx, "a__standup", nil)
+		testkit.Equal(t, err, errors.ErrUnsupported, "the approver's error")
+	})
 }
 
 func TestIncludeListLeavesOutOtherOffersButNotATakenToolsLinks(t *testing.T) {
-	server := library("a").plug().server()
-	server.Include = []string{"report", "a://public"}
-	set := ready(t, server)
-	testkit.Equal(t, offered(t.Context(), set), []string{"a://public"})
-	testkit.Contains(t, read(t.Context(), set, "a://secret")+read(t.Context(), set, "report://may"), notFound+notFound)
-	text(t, set, "s/report", "{}")
-	testkit.Equal(t, read(t.Context(), set, "report://may"), "a read report://may")
+	synctest.Test(t, func(t *testing.T) {
+		server := library("a").plug().server()
+		server.Include = []string{"report", "a://public"}
+		set := ready(t, server)
+		testkit.Equal(t, offered(t.Context(), set), []string{"a://public"})
+		testkit.Contains(t, read(t.Context(), set, "a://secret")+read(t.Context(), set, "report://may"), notFound+notFound)
+		text(t, set, "s/report", "{}")
+		testkit.Equal(t, read(t.Context(), set, "report://may"), "a read report://may")
+	})
 }

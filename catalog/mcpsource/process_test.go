@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -41,10 +41,6 @@ func runChild(mode string) {
 	case "fail":
 		fmt.Fprint(os.Stderr, strings.Repeat("noise ", 100_000), "\x1b[31mkey ", os.Getenv("KEY"), " is wrong\n")
 		os.Exit(3)
-	case "echo":
-		said, _ := os.ReadFile(os.Args[1])
-		fmt.Fprintf(os.Stderr, "%s", said)
-		os.Exit(1)
 	case "quick":
 		fixed(`{"name":"t"}`, `{"content":[{"type":"text","text":"done"}]}`).serve(os.Stdin, os.Stdout)
 		return
@@ -125,18 +121,11 @@ func TestProcessThatCannotStartSaysWhy(t *testing.T) {
 // echoed returns the error of a server that says these words as it fails.
 func echoed(t *testing.T, server mcpsource.Server, words string) error {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "words")
-	if err := os.WriteFile(path, []byte(words), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	echo := child(t, "echo", path)
-	maps.Copy(echo.Env, server.Env)
-	server.Command, server.Args, server.Env = echo.Command, append(echo.Args, server.Args...), echo.Env
+	server.Command, server.Transport = "", func(context.Context) (mcp.Transport, error) { return nil, errors.New(words) }
 	return connect(t, servers{"s": server}, nil).Status()[0].Err
 }
 
 func TestSecretInsideAValueOrAnArgumentIsHidden(t *testing.T) {
-	t.Parallel()
 	const said, want = "db.example refused hunter2@x", "db.example refused [hidden]"
 	for _, value := range []string{
 		`{"Authorization": "Bearer hunter2@x", "Version": "1"}`, `{"a":[{"token":"hunter2@x"}]}`,
@@ -151,7 +140,6 @@ func TestSecretInsideAValueOrAnArgumentIsHidden(t *testing.T) {
 }
 
 func TestAnyArgumentMayBeASecret(t *testing.T) {
-	t.Parallel()
 	for _, args := range [][]string{
 		{"--pat", "hunter2-x"}, {"--pat=hunter2-x"}, {"-k", "hunter2-x"}, {"-phunter2-x"}, {"hunter2-x"}, {"-e", "PAT=hunter2-x"}, {"-u", "me:hunter2-x"},
 		{"--header", "X-Team: hunter2-x"}, {`{"pat":"hunter2-x"}`}, {"https://db.example/s/hunter2-x/mcp"}, {"--url=https://db.example?k=hunter2-x"},
@@ -193,31 +181,34 @@ func TestProcessThatDiesIsStartedAgain(t *testing.T) {
 
 func TestNoGrandchildOutlivesTheSetOrTheApp(t *testing.T) {
 	t.Parallel()
+	var modes sync.WaitGroup // They only wait, so they need none of the few places that t.Parallel has.
+	defer modes.Wait()
 	for _, mode := range []string{"npx", "deaf", "parent"} {
-		t.Run(mode, func(t *testing.T) {
-			t.Parallel()
-			listener, err := net.Listen("tcp", "127.0.0.1:0")
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer listener.Close()
-			var end func() error
-			if server := child(t, mode, listener.Addr().String()); mode == "parent" {
-				end = startApp(t, server).Kill
-			} else {
-				end = ready(t, server).Close
-			}
-			conn, err := listener.Accept()
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer conn.Close()
-			testkit.Equal(t, end(), nil, "error")
-			_ = conn.SetReadDeadline(time.Now().Add(time.Minute))
-			if _, err := conn.Read(make([]byte, 1)); errors.Is(err, os.ErrDeadlineExceeded) {
-				t.Error("the grandchild is still running")
-			}
-		})
+		modes.Go(func() { t.Run(mode, func(t *testing.T) { checkGrandchildEnds(t, mode) }) })
+	}
+}
+
+func checkGrandchildEnds(t *testing.T, mode string) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	var end func() error
+	if server := child(t, mode, listener.Addr().String()); mode == "parent" {
+		end = startApp(t, server).Kill
+	} else {
+		end = ready(t, server).Close
+	}
+	conn, err := listener.Accept()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	testkit.Equal(t, end(), nil, "error")
+	_ = conn.SetReadDeadline(time.Now().Add(time.Minute))
+	if _, err := conn.Read(make([]byte, 1)); errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Error("the grandchild is still running")
 	}
 }
 

@@ -86,7 +86,8 @@ type Server struct {
 	// Supplied are the arguments that the app sets, in each tool that has them: see
 	// [catalog.Builder.Supply]. While no tool has one of them, the server is unavailable.
 	Supplied map[string]catalog.Supplier
-	// StartTimeout replaces [Options.StartTimeout] for this server.
+	// StartTimeout replaces [Options.StartTimeout] for this server, and lengthens
+	// [Options.ListTimeout] to match.
 	StartTimeout time.Duration
 	// CallTimeout replaces the loop's time limit for a call to these tools.
 	CallTimeout time.Duration

@@ -124,15 +124,20 @@ func aim(g Guard, sources []string) aimed {
 	case a.named != nil:
 	case parts != nil:
 		a.unknown, a.tool = parts[1], cmp.Or(parts[2], "*")
+		a.aimAtAll(pattern, sources) // a saved list may have a tool of this very name
 	case g.Scope == FullNames && !strings.Contains(pattern, "://"):
 		a.optional = len(a.targets) == 0
 	default:
 		a.optional = pattern == "*" || g.Scope == AnyTools && clientsOwnTool.MatchString(pattern)
-		for _, source := range sources {
-			a.targets[source] = append(a.targets[source], pattern)
-		}
+		a.aimAtAll(pattern, sources)
 	}
 	return a
+}
+
+func (a *aimed) aimAtAll(pattern string, sources []string) {
+	for _, source := range sources {
+		a.targets[source] = append(a.targets[source], pattern)
+	}
 }
 
 // Empty reports whether there is no guard.

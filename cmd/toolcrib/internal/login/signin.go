@@ -111,8 +111,9 @@ func authorize(ctx context.Context, server mcpsource.Server, challenge http.Head
 		RedirectURL: back.url.String(), RequestRefreshToken: true, AcceptUnadvertisedIss: true,
 		ScopeFilter: func(scopes []string) []string {
 			if len(client.Scopes) > 0 {
-				return client.Scopes
-			} else if len(old.MissingScopes) > 0 {
+				scopes = client.Scopes
+			}
+			if len(old.MissingScopes) > 0 {
 				return union(scopes, old.Scopes, old.MissingScopes)
 			}
 			return scopes
