@@ -6,8 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tidwall/pretty"
-
 	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/rawclient"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
@@ -49,7 +47,7 @@ func (h *history) review(tools []rawclient.Tool) []error {
 	defer h.mu.Unlock()
 	var changes []string
 	for i, t := range tools {
-		now := remembered{hints{t.ReadOnly, t.NeedsApproval}, maphash.String(h.seed, t.Description), h.hashJSON(t.Schema), h.hashJSON(t.Details)}
+		now := remembered{hints{t.ReadOnly, t.NeedsApproval}, maphash.String(h.seed, t.Description), maphash.String(h.seed, t.Schema), maphash.String(h.seed, t.Details)}
 		key := maphash.String(h.seed, t.Name)
 		before, known := h.tools[key]
 		if known {
@@ -67,11 +65,6 @@ func (h *history) review(tools []rawclient.Tool) []error {
 		return nil
 	}
 	return []error{fmt.Errorf("it has changed %d of its tools: %s", len(changes), plain.Short(strings.Join(changes, ", "), maxChangesBytes))}
-}
-
-// hashJSON ignores spacing and the order of keys.
-func (h *history) hashJSON(text string) uint64 {
-	return maphash.Bytes(h.seed, pretty.PrettyOptions([]byte(text), &pretty.Options{SortKeys: true}))
 }
 
 // changeTo names the parts of a tool that have changed.

@@ -12,10 +12,10 @@ var notInToolNames = regexp.MustCompile(`[^\w-]`)
 // source's name in any client's way. It is sure if the pattern can mean nothing
 // else. If spans is set, a * may stand for some of the source's name too.
 func toolsOf(source, pattern string, spans bool) (tools []string, sure bool) {
-	spellings := Spellings(source)
+	names := spellings(source)
 	forms := []string{"mcp__%__", "mcp:%:", "@%/", "%/", "%__", "mcp_%_", "%_"}
 	for _, form := range forms {
-		for _, name := range spellings {
+		for _, name := range names {
 			if pattern == "mcp__"+name || pattern == "@"+name {
 				return []string{"*"}, true
 			}
@@ -28,7 +28,7 @@ func toolsOf(source, pattern string, spans bool) (tools []string, sure bool) {
 	}
 	if spans || strings.HasPrefix(pattern, "mcp_") {
 		for _, form := range forms {
-			for _, name := range spellings {
+			for _, name := range names {
 				tools = append(tools, afterPrefix(pattern, strings.Replace(form, "%", name, 1))...)
 			}
 		}
@@ -60,8 +60,8 @@ func afterPrefix(pattern, prefix string) []string {
 	return rests
 }
 
-// Spellings returns a tool's or source's name, and the one that other clients write in their rules if that differs.
-func Spellings(name string) []string {
+// spellings returns a tool's or source's name, and the one that other clients write in their rules if that differs.
+func spellings(name string) []string {
 	if !notInToolNames.MatchString(name) {
 		return []string{name}
 	}

@@ -57,7 +57,7 @@ func match(pattern, name string) bool {
 // Guards is like [Patterns.Match], but also knows a name as other clients spell it. It is
 // for the patterns that hold something back, and not for those that allow it.
 func (p Patterns) Guards(names ...string) bool {
-	return !p.Empty() && slices.ContainsFunc(names, func(name string) bool { return p.Match(Spellings(name)...) })
+	return !p.Empty() && slices.ContainsFunc(names, func(name string) bool { return p.Match(spellings(name)...) })
 }
 
 // Names are all that a guard could name in one source.
@@ -65,7 +65,7 @@ type Names map[string]bool
 
 // Add adds a name in each of its spellings.
 func (n Names) Add(name string) {
-	for _, spelling := range Spellings(name) {
+	for _, spelling := range spellings(name) {
 		n[spelling] = true
 	}
 }
