@@ -32,8 +32,8 @@ type move struct {
 	moved []string
 	// allowed are the values of --allow, and carried has a line for each new guard.
 	allowed, carried []string
-	// trusted counts the servers whose every tool the app allowed.
-	trusted int
+	// trusted has, for each server that the app allowed as a whole, the rule that did.
+	trusted []rule
 }
 
 // serversIn returns the names of the servers in a list, in the file's order.
@@ -136,8 +136,13 @@ func (m *move) finish() error {
 	m.plan.Changes = append(m.plan.Changes, m.carried...)
 
 	text, err := hujson.Format([]byte(m.to.text + "\n"))
+	if err != nil {
+		return err
+	}
+	if step.Rule, err = m.allowEntry(); step.Rule == nil {
+		m.plan.notef("%s", strings.ReplaceAll(m.app.advice, "ENTRY", m.entry))
+	}
 	m.plan.steps = append(m.plan.steps, func() error { return m.journal.write(m.again, step, text) })
-	m.plan.notef("%s", strings.ReplaceAll(m.app.advice, "ENTRY", m.entry))
 	m.plan.notef("A server gets only a few variables of the environment, such as PATH and HOME, besides those that its entry names.")
 	m.plan.notef("Rules that you give %s from now on do not reach these servers until you run this again.", m.app.title)
 	if m.scope.label == "project" {
@@ -148,7 +153,7 @@ func (m *move) finish() error {
 
 func (m *move) addEntry() error {
 	l := launch{command: m.opts.Command, args: []string{"serve", "--mcp", m.to.path}, variables: variablesIn(m.to.at(m.list...))}
-	l.trusted = m.trusted == len(m.moved)
+	l.trusted = len(m.trusted) == len(m.moved)
 	for _, pattern := range m.allowed {
 		l.args = append(l.args, "--allow", pattern)
 	}

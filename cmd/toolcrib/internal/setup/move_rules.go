@@ -75,9 +75,7 @@ func (m *move) carryRules(server string) error {
 		return fmt.Errorf("for the server %q, %w", server, err)
 	}
 
-	allowed, asks := false, false
 	for _, g := range guards {
-		allowed, asks = allowed || g.kind == guardAutoApprove && g.pattern == "*", asks || g.kind == guardAsk
 		line := fmt.Sprintf("  + %s: %s %s, from %s", server, g.kind, g.pattern, g.rule)
 		switch list := map[string]string{guardExclude: "deny", guardAsk: "ask"}[g.kind]; {
 		case g.kind == guardAllowFlag:
@@ -91,13 +89,28 @@ func (m *move) carryRules(server string) error {
 			err = errors.Join(err, m.addTo(under(m.list, server, g.kind), g.pattern, line))
 		}
 	}
-	if allowed && !asks {
-		m.trusted++
-	} else if m.app.cannotBeAsked {
+	m.noteWhoAsks(server, guards)
+	return err
+}
+
+// noteWhoAsks records whether the app allowed a server as a whole, and says what becomes of its tools if it did not.
+func (m *move) noteWhoAsks(server string, guards []guard) {
+	whole := slices.IndexFunc(guards, func(g guard) bool { return g.kind == guardAutoApprove && g.pattern == "*" })
+	asks := slices.ContainsFunc(guards, func(g guard) bool { return g.kind == guardAsk })
+	if !slices.Contains(m.moved, server) && !asks {
+		return
+	}
+	if whole >= 0 && (!asks || !m.app.cannotBeAsked) {
+		m.trusted = append(m.trusted, guards[whole].rule)
+		return
+	}
+	if m.app.cannotBeAsked {
 		m.plan.notef("%s cannot show toolcrib's questions, so the tools of %s that need approval will be refused. "+
 			"Add those that may run to autoApprove in its entry, or leave it where it is with --keep.", m.app.title, server)
 	}
-	return err
+	if r, ok := m.decides(portable.CallTool); ok && r.verdict == allow && whole < 0 {
+		m.plan.notef("The rule %s allows toolcrib, so the read-only and non-destructive tools of %s will run unasked.", r, server)
+	}
 }
 
 // carrySharedGuards copies the guards whose names mcpsource understands better than we do: those that may be of the

@@ -218,6 +218,21 @@ func TestWhatCannotBeCarriedOverStopsIt(t *testing.T) {
 	}
 }
 
+func TestClaudeCodeAllowsToolcribOnlyIfItAllowedEveryServer(t *testing.T) {
+	for allowed, want := range map[string]string{
+		`"mcp__hub", "mcp__my_files__*"`:    `"mcp__toolcrib",` + "\n  ",
+		`"mcp__hub", "mcp__my_files__read"`: "",
+	} {
+		const path, form = "project/.claude/settings.json", "{\"permissions\": {\"ask\": [\"mcp__hub__merge\"], \"allow\": [\n  %s\n]}}"
+		h := newHome(t, files{"project/.mcp.json": twoServers, path: fmt.Sprintf(form, allowed)})
+		before := h.all()
+		h.move("claude")
+		testkit.Equal(t, h.read(path), fmt.Sprintf(form, want+allowed))
+		h.apply(setup.Undo("claude"))
+		testkit.Equal(t, h.all(), before, "after the undo")
+	}
+}
+
 func TestAServerThatIsKeptStopsNothing(t *testing.T) {
 	h := newHome(t, files{"project/.mcp.json": twoServers, ".claude/settings.json": `{"hooks": {"PreToolUse": [{"matcher": "mcp__hub__.*"}]}}`})
 	h.move("claude", "hub")

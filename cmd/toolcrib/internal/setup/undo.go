@@ -28,6 +28,7 @@ type step struct {
 	Before  string        `json:"before"`
 	After   string        `json:"after"`
 	Servers []movedServer `json:"servers"`
+	Rule    *addedRule    `json:"rule,omitempty"`
 }
 
 // A movedServer is an entry as it was written in the app's file.
@@ -134,7 +135,14 @@ func Undo(target string) (*Plan, error) {
 		if err := j.restore(s.open(sc.path), sc.list, plan); err != nil {
 			return nil, err
 		}
-		if clearing = append(clearing, j.clear); j.edited() {
+		// Only the first step adds a rule.
+		if rule := j.Steps[0].Rule; rule != nil {
+			if err := rule.takeBack(s.open(rule.Path), plan); err != nil {
+				return nil, err
+			}
+		}
+		clearing = append(clearing, j.clear)
+		if j.edited() {
 			plan.notef("Your changes to %s do not go back with the servers. That file will be kept as %s.", j.serversPath(), j.keptPath())
 		}
 	}
