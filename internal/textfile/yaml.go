@@ -52,7 +52,7 @@ func (w *jsonWriter) convert(text []byte) ([]byte, error) {
 		case errors.Is(err, io.EOF):
 			return w.out.Bytes(), nil
 		case err != nil:
-			return nil, fmt.Errorf("invalid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fmt.Errorf("invalid YAML: %s%s", strings.TrimPrefix(err.Error(), "yaml: "), invisibleCause(text))
 		case root.Content[0].ShortTag() == "!!null":
 		case w.out.Len() > 0:
 			return nil, fmt.Errorf("line %d: a second YAML document; a file may hold only one", root.Line)
@@ -63,6 +63,17 @@ func (w *jsonWriter) convert(text []byte) ([]byte, error) {
 			}
 		}
 	}
+}
+
+// invisibleCause points to a likely cause of an error that the user cannot see in an editor.
+func invisibleCause(text []byte) string {
+	if at := bytes.IndexRune(text, '\u00a0'); at >= 0 {
+		return fmt.Sprintf(" (line %d has a no-break space)", Line(text, at))
+	}
+	if at := bytes.Index(text, []byte("\n\t")); at >= 0 {
+		return fmt.Sprintf(" (line %d is indented with a tab)", Line(text, at+1))
+	}
+	return ""
 }
 
 // moveTo goes down to a node's line. What an alias repeats stays on the line of the alias.

@@ -24,6 +24,8 @@ func TestBadYAMLSaysWhy(t *testing.T) {
 		bomb += string(c) + ": &" + string(c) + " [" + strings.Repeat("*"+string(c-1)+", ", 9) + "]\n"
 	}
 	for text, want := range map[string]string{
+		"a:\n\tb: 1":      "line 2 is indented with a tab",
+		"a:\u00a01\nb: 2": "line 1 has a no-break space",
 		"a: [":            "invalid YAML: line 1",
 		"a: 1\na: 2":      `line 2: the key "a" appears twice`,
 		"a: 1\n---\nb: 2": "a second YAML document",
