@@ -36,6 +36,19 @@ func WriteTuning(path string, t Tuning) error {
 	return nil
 }
 
+// MergeTuning is [WriteTuning] for a file's contents, which may be empty. It returns the new contents.
+func MergeTuning(data []byte, t Tuning) ([]byte, error) {
+	const name = "tuning file"
+	text, err := textfile.Decode(name, data)
+	if err == nil {
+		text, err = rewriteTuning(name, text, t)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("catalog: %w", err)
+	}
+	return text, nil
+}
+
 // rewriteTuning returns the text of a tuning file with t merged into it.
 func rewriteTuning(name string, old []byte, t Tuning) ([]byte, error) {
 	f, err := parseTuningFile(name, old)

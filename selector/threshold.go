@@ -5,8 +5,8 @@ import (
 	"fmt"
 )
 
-// rankerName returns the name that the selector's ranker has in a tuning file, or "" if it has none. See [Index].
-func (s *Selector) rankerName() string {
+// RankerName returns the name that the selector's ranker has in a tuning file, or "" if it has none. See [Index].
+func (s *Selector) RankerName() string {
 	if named, ok := s.index.(interface{ Name() string }); ok {
 		return named.Name()
 	}
@@ -22,7 +22,7 @@ func (s *Selector) PreloadThreshold() float64 {
 // readTunedThreshold takes the threshold for the selector's ranker from its catalog, unless it has one already.
 // A tenant's tuning therefore cannot change the one that the shared catalog has.
 func (s *Selector) readTunedThreshold() error {
-	if name := s.rankerName(); name != "" && s.tunedThreshold == 0 {
+	if name := s.RankerName(); name != "" && s.tunedThreshold == 0 {
 		s.tunedThreshold = s.catalog.Tuning().Preload[name]
 	}
 	if !(s.tunedThreshold >= 0 && s.tunedThreshold <= 1) {

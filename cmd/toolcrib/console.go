@@ -175,11 +175,3 @@ func list[T any](con *console, flags listFlags, title string, items []T, rows fu
 func row(cells ...string) [][]string { return [][]string{cells} }
 
 func idRow(id string) [][]string { return row(id) }
-
-// orEmpty makes a nil list encode as [], which scripts can loop over.
-func orEmpty[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
-}

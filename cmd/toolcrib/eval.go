@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/answer"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/tune"
@@ -81,7 +82,7 @@ func (c *evalCommand) Run(ctx context.Context, con *console) error {
 	}
 	warnOfFlattery(con, report)
 	if c.JSON {
-		err = con.json(reportJSON(report, sel.took, groups))
+		err = con.json(answer.EvaluationOf(report, sel.took, groups))
 	} else {
 		c.print(con, report, sel.took, groups)
 	}
@@ -107,72 +108,7 @@ func warnModelWritten(con *console, cases int) {
 	}
 }
 
-type figuresJSON struct {
-	tune.Metrics
-	tune.PreloadMetrics
-	tune.TaskMetrics
-	PreloadThreshold float64 `json:"preload_threshold"`
-	BoundTokens      float64 `json:"bound_tokens"`
-	P50              float64 `json:"p50_us"`
-	Build            float64 `json:"build_ms"`
-	Seen             int     `json:"seen"`
-	ModelWritten     int     `json:"model_written"`
-}
-
-func figuresOf(r *tune.Report, build time.Duration) figuresJSON {
-	return figuresJSON{
-		Metrics: r.Metrics, PreloadMetrics: r.PreloadMetrics, TaskMetrics: r.TaskMetrics,
-		PreloadThreshold: r.PreloadThreshold, BoundTokens: r.BoundTokens,
-		P50: float64(r.P50) / float64(time.Microsecond), Build: float64(build) / float64(time.Millisecond),
-		Seen: r.Seen, ModelWritten: r.ModelWritten,
-	}
-}
-
-type evalJSON struct {
-	figuresJSON
-	Groups        []caseGroup       `json:"groups,omitempty"`
-	Misses        []missJSON        `json:"misses"`
-	PreloadMisses []preloadMissJSON `json:"preload_misses"`
-	Confusions    []tune.Confusion  `json:"confusions"`
-}
-
-type preloadMissJSON struct {
-	Origin string `json:"origin"`
-	Turn   int    `json:"turn,omitempty"`
-	Query  string `json:"query"`
-	Tool   string `json:"tool"`
-	Cause  string `json:"cause"`
-}
-
-func preloadMissOf(m tune.PreloadMiss) preloadMissJSON {
-	query := m.Case.Query
-	if m.Turn > 0 {
-		query = m.Case.Turns[m.Turn-1].User
-	}
-	return preloadMissJSON{m.Case.Origin, m.Turn, query, m.Tool.ID(), m.Cause}
-}
-
-type missJSON struct {
-	Origin string      `json:"origin"`
-	Query  string      `json:"query"`
-	Want   matchJSON   `json:"want"`
-	Rank   int         `json:"rank"`
-	Ahead  []matchJSON `json:"ahead"`
-}
-
-func reportJSON(r *tune.Report, build time.Duration, groups []caseGroup) evalJSON {
-	misses := make([]missJSON, len(r.Misses))
-	for i, m := range r.Misses {
-		misses[i] = missJSON{m.Case.Origin, m.Case.Query, matchesJSON(m.Want)[0], m.Rank, matchesJSON(m.Ahead...)}
-	}
-	unready := make([]preloadMissJSON, len(r.PreloadMisses))
-	for i, m := range r.PreloadMisses {
-		unready[i] = preloadMissOf(m)
-	}
-	return evalJSON{figuresOf(r, build), groups, misses, unready, orEmpty(r.Confusions)}
-}
-
-func (c *evalCommand) print(con *console, r *tune.Report, build time.Duration, groups []caseGroup) {
+func (c *evalCommand) print(con *console, r *tune.Report, build time.Duration, groups []answer.Group) {
 	con.table("", reportRows(r, build))
 	if len(groups) > 0 {
 		printGroups(con, c.By, groups)
@@ -195,7 +131,7 @@ func (c *evalCommand) print(con *console, r *tune.Report, build time.Duration, g
 		return rows
 	})
 	list(con, c.listFlags, "Not preloaded, so searched for", r.PreloadMisses, func(miss tune.PreloadMiss) [][]string {
-		m := preloadMissOf(miss)
+		m := answer.PreloadMissOf(miss)
 		if m.Turn > 0 {
 			m.Origin += fmt.Sprintf(", turn %d", m.Turn)
 		}
@@ -210,7 +146,7 @@ func (c *evalCommand) print(con *console, r *tune.Report, build time.Duration, g
 func summary(m selector.Match) string {
 	var reasons []string
 	for _, r := range m.Why[:min(len(m.Why), 3)] {
-		reasons = append(reasons, reasonJSON(r).String())
+		reasons = append(reasons, answer.Reason(r).String())
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%.2f from %s", m.Score, strings.Join(reasons, ", ")), " from ")
 }

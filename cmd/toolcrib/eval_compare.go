@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/answer"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/tune"
@@ -167,27 +168,14 @@ type setupJSON struct {
 	Name   string `json:"name"`
 	Ranker string `json:"ranker"`
 	Tuned  bool   `json:"tuned"`
-	figuresJSON
+	answer.Figures
 }
 
 type pairingJSON struct {
-	Setup   string         `json:"setup"`
-	Against string         `json:"against"`
-	Recall  differenceJSON `json:"recall"`
-	Preload differenceJSON `json:"preload"`
-}
-
-type differenceJSON struct {
-	Change      float64    `json:"change"`
-	P           float64    `json:"p"`
-	WithinNoise bool       `json:"within_noise"`
-	Won         []caseJSON `json:"won"`
-	Lost        []caseJSON `json:"lost"`
-}
-
-type caseJSON struct {
-	Origin string `json:"origin"`
-	tune.Case
+	Setup   string            `json:"setup"`
+	Against string            `json:"against"`
+	Recall  answer.Difference `json:"recall"`
+	Preload answer.Difference `json:"preload"`
 }
 
 type comparisonJSON struct {
@@ -197,21 +185,10 @@ type comparisonJSON struct {
 
 func comparisonOf(setups []*variant, pairings []pairing) (all comparisonJSON) {
 	for _, s := range setups {
-		all.Setups = append(all.Setups, setupJSON{s.name(), s.ranker, s.tuned, figuresOf(s.report, s.build)})
+		all.Setups = append(all.Setups, setupJSON{s.name(), s.ranker, s.tuned, answer.FiguresOf(s.report, s.build)})
 	}
 	for _, p := range pairings {
-		all.Comparisons = append(all.Comparisons, pairingJSON{p.other.name(), p.base.name(), differenceOf(p.Recall), differenceOf(p.Preload)})
+		all.Comparisons = append(all.Comparisons, pairingJSON{p.other.name(), p.base.name(), answer.DifferenceOf(p.Recall), answer.DifferenceOf(p.Preload)})
 	}
 	return all
-}
-
-func differenceOf(d tune.Difference) differenceJSON {
-	withOrigins := func(cases []tune.Case) []caseJSON {
-		all := make([]caseJSON, len(cases))
-		for i, c := range cases {
-			all[i] = caseJSON{c.Origin, c}
-		}
-		return all
-	}
-	return differenceJSON{d.Change, d.P, d.WithinNoise(), withOrigins(d.Won), withOrigins(d.Lost)}
 }

@@ -8,15 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/answer"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/selector/tune"
 )
-
-// A caseGroup is the figures of the cases that have one value in the column of --by.
-type caseGroup struct {
-	Value string `json:"value"`
-	figuresJSON
-}
 
 // groupCases sorts the cases by their value in a column.
 func groupCases(cases []tune.Case, column string) (map[string][]tune.Case, error) {
@@ -32,18 +27,18 @@ func groupCases(cases []tune.Case, column string) (map[string][]tune.Case, error
 	return groups, nil
 }
 
-func measureGroups(ctx context.Context, ix index, groups map[string][]tune.Case) (measured []caseGroup, _ error) {
+func measureGroups(ctx context.Context, ix index, groups map[string][]tune.Case) (measured []answer.Group, _ error) {
 	for _, value := range slices.Sorted(maps.Keys(groups)) {
 		report, err := tune.Evaluate(ctx, ix.Selector, groups[value], nil)
 		if err != nil {
 			return nil, err
 		}
-		measured = append(measured, caseGroup{value, figuresOf(report, ix.took)})
+		measured = append(measured, answer.Group{Value: value, Figures: answer.FiguresOf(report, ix.took)})
 	}
 	return measured, nil
 }
 
-func printGroups(con *console, column string, groups []caseGroup) {
+func printGroups(con *console, column string, groups []answer.Group) {
 	share := func(value float64, cases int) string {
 		if cases == 0 {
 			return "-"

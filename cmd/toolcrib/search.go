@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/answer"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/selector"
-	"github.com/toolcrib/toolcrib/selector/tune"
 )
 
 type searchCommand struct {
@@ -32,50 +32,6 @@ Examples:
   toolcrib search --tools tools.json --explain "refund an order"
   toolcrib search --tools tools.json --preload --want billing/issue_refund "she wants her money back"
   toolcrib search --mcp mcp.json --tag github --json "list open bugs"`
-}
-
-type matchJSON struct {
-	Tool  string       `json:"tool"`
-	Score float64      `json:"score"`
-	Bound bool         `json:"bound"`
-	Why   []reasonJSON `json:"why,omitempty"`
-	// Confidence and NotPreloaded are there with --preload.
-	Confidence   *float64 `json:"confidence,omitempty"`
-	NotPreloaded string   `json:"not_preloaded,omitempty"`
-
-	description string
-}
-
-type companionJSON struct {
-	Tool string `json:"tool"`
-	For  string `json:"for,omitempty"`
-	Why  string `json:"why"`
-}
-
-type searchJSON struct {
-	Matches    []matchJSON     `json:"matches"`
-	Companions []companionJSON `json:"companions,omitempty"`
-	Outside    []matchJSON     `json:"outside,omitempty"`
-	Group      []string        `json:"group,omitempty"`
-	Threshold  float64         `json:"preload_threshold,omitempty"`
-	Want       *wantJSON       `json:"want,omitempty"`
-}
-
-type reasonJSON struct {
-	Word  string  `json:"word"`
-	Field string  `json:"field"`
-	Score float64 `json:"score"`
-}
-
-func matchesJSON(matches ...selector.Match) []matchJSON {
-	all := make([]matchJSON, len(matches))
-	for i, m := range matches {
-		all[i] = matchJSON{Tool: m.Tool.ID(), Score: m.Score, Bound: m.Bound, description: m.Tool.Definition().Description}
-		for _, r := range m.Why {
-			all[i].Why = append(all[i].Why, reasonJSON(r))
-		}
-	}
-	return all
 }
 
 // Validate is called by kong.
@@ -106,62 +62,31 @@ func (c *searchCommand) Run(ctx context.Context, con *console) error {
 	if err := cmp.Or(err, result.Degraded); err != nil {
 		return err
 	}
-	answer := answerOf(result)
+	found := answer.SearchOf(result)
 	if c.Preload {
-		if err := answer.addConfidences(ctx, ix, text, result); err != nil {
+		if found, err = answer.PreloadOf(ctx, ix.Selector, text, result); err != nil {
 			return err
 		}
 	}
 	if c.Want != "" {
-		if answer.Want, err = explainWanted(ctx, ix, text, c.Want); err != nil {
+		if found.Want, err = answer.Explain(ctx, ix.Selector, ix.ranker, text, c.Want); err != nil {
 			return err
 		}
 	}
 	if c.JSON {
-		return con.json(answer)
+		return con.json(found)
 	}
-	answer.print(con, result.GroupSize)
+	printSearch(con, found, result.GroupSize)
 	return nil
 }
 
-func answerOf(result selector.Result) searchJSON {
-	answer := searchJSON{Matches: matchesJSON(result.Matches...), Outside: matchesJSON(result.Outside...)}
-	for _, c := range result.Companions {
-		companion := companionJSON{Tool: c.Tool.ID(), Why: c.Why}
-		if c.For != nil {
-			companion.For = c.For.ID()
-		}
-		answer.Companions = append(answer.Companions, companion)
-	}
-	for _, tool := range result.Group {
-		answer.Group = append(answer.Group, tool.ID())
-	}
-	return answer
-}
-
-// addConfidences adds each match's confidence, and what kept out those that are not preloaded.
-func (a *searchJSON) addConfidences(ctx context.Context, ix index, message string, result selector.Result) error {
-	a.Threshold = ix.PreloadThreshold()
-	for i, m := range result.Matches {
-		if a.Matches[i].Confidence = &m.Confidence; m.Bound {
-			continue
-		}
-		standing, err := tune.Explain(ctx, ix.Selector, message, m.Tool.ID())
-		if err != nil {
-			return err
-		}
-		a.Matches[i].NotPreloaded = standing.NotPreloaded
-	}
-	return nil
-}
-
-func (a *searchJSON) print(con *console, groupSize int) {
+func printSearch(con *console, a answer.Search, groupSize int) {
 	if len(a.Matches) > 0 {
 		printMatches(con, a.Matches)
 	} else if groupSize == 0 {
 		con.printf("No tool matches.")
 	}
-	list(con, listFlags{}, "Bound along with them", a.Companions, func(c companionJSON) [][]string {
+	list(con, listFlags{}, "Bound along with them", a.Companions, func(c answer.Companion) [][]string {
 		if c.For == "" {
 			return row(c.Tool, c.Why)
 		}
@@ -175,11 +100,11 @@ func (a *searchJSON) print(con *console, groupSize int) {
 		list(con, listFlags{}, fmt.Sprintf("In this group of %d", groupSize), a.Group, idRow)
 	}
 	if a.Want != nil {
-		a.Want.print(con)
+		printWanted(con, a.Want)
 	}
 }
 
-func printMatches(con *console, matches []matchJSON) {
+func printMatches(con *console, matches []answer.Match) {
 	rows := row("TOOL", "SCORE", "BOUND", "DESCRIPTION")
 	for _, m := range matches {
 		bound := "no"
@@ -189,7 +114,7 @@ func printMatches(con *console, matches []matchJSON) {
 		if m.Confidence != nil {
 			rows[0][2], bound = "PRELOADED (CONFIDENCE)", fmt.Sprintf("%s (%.2f)", bound, *m.Confidence)
 		}
-		rows = append(rows, []string{m.Tool, fmt.Sprintf("%.2f", m.Score), bound, plain.Short(m.description, 60)})
+		rows = append(rows, []string{m.Tool, fmt.Sprintf("%.2f", m.Score), bound, plain.Short(m.Description, 60)})
 		if m.NotPreloaded != "" {
 			rows = append(rows, []string{"", "", "", "- " + m.NotPreloaded})
 		}
@@ -198,11 +123,4 @@ func printMatches(con *console, matches []matchJSON) {
 		}
 	}
 	con.table("", rows)
-}
-
-func (r reasonJSON) String() string {
-	if r.Word == "" {
-		return r.Field
-	}
-	return fmt.Sprintf("%q (%s)", plain.Short(r.Word, 40), r.Field)
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/answer"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/tune"
 )
@@ -82,9 +83,9 @@ func (c *tuneCommand) Run(ctx context.Context, con *console) error {
 		return con.json(tuneJSON{
 			Before: measuredJSON{result.Before, result.PreloadBefore, result.TasksBefore},
 			After:  measuredJSON{result.After, result.PreloadAfter, result.TasksAfter},
-			Recall: differenceOf(result.Change.Recall), Preload: differenceOf(result.Change.Preload),
+			Recall: answer.DifferenceOf(result.Change.Recall), Preload: answer.DifferenceOf(result.Change.Preload),
 			Ranker: result.Ranker, PreloadThreshold: result.PreloadThreshold, Withheld: result.Withheld, ModelWritten: result.ModelWritten,
-			Tagged: orEmpty(result.Tagged), Gone: orEmpty(result.Gone), Uncovered: orEmpty(result.Uncovered),
+			Tagged: answer.OrEmpty(result.Tagged), Gone: answer.OrEmpty(result.Gone), Uncovered: answer.OrEmpty(result.Uncovered),
 		})
 	}
 	if result.After.Cases > 0 {
@@ -98,17 +99,17 @@ func (c *tuneCommand) Run(ctx context.Context, con *console) error {
 }
 
 type tuneJSON struct {
-	Before           measuredJSON   `json:"before"`
-	After            measuredJSON   `json:"after"`
-	Recall           differenceJSON `json:"recall_difference"`
-	Preload          differenceJSON `json:"preload_difference"`
-	Ranker           string         `json:"ranker"`
-	PreloadThreshold float64        `json:"preload_threshold"`
-	Withheld         bool           `json:"withheld"`
-	ModelWritten     int            `json:"model_written"`
-	Tagged           []string       `json:"tagged"`
-	Gone             []string       `json:"gone"`
-	Uncovered        []string       `json:"uncovered"`
+	Before           measuredJSON      `json:"before"`
+	After            measuredJSON      `json:"after"`
+	Recall           answer.Difference `json:"recall_difference"`
+	Preload          answer.Difference `json:"preload_difference"`
+	Ranker           string            `json:"ranker"`
+	PreloadThreshold float64           `json:"preload_threshold"`
+	Withheld         bool              `json:"withheld"`
+	ModelWritten     int               `json:"model_written"`
+	Tagged           []string          `json:"tagged"`
+	Gone             []string          `json:"gone"`
+	Uncovered        []string          `json:"uncovered"`
 }
 
 type measuredJSON struct {

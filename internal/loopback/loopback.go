@@ -3,6 +3,8 @@
 package loopback
 
 import (
+	"crypto/sha256"
+	"crypto/subtle"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -25,4 +27,11 @@ func FromOtherSite(r *http.Request) bool {
 	}
 	page, err := url.Parse(origin)
 	return err != nil || !Host(page.Host)
+}
+
+// IsToken reports whether a request has given a server's token, which keeps out this machine's other users. It compares
+// digests, so that the time taken tells nothing of the token, not even its length.
+func IsToken(given, token string) bool {
+	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(token))
+	return subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"io"
@@ -169,9 +167,7 @@ func containsFold(list []string, text string) bool {
 	return text != "" && slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, text) })
 }
 
-// carriesToken compares digests, so that the time taken tells nothing of the token, not even its length.
 func carriesToken(r *http.Request, token string) bool {
 	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	got, want := sha256.Sum256([]byte(strings.TrimSpace(given))), sha256.Sum256([]byte(token))
-	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], want[:]) == 1
+	return strings.EqualFold(scheme, "Bearer") && loopback.IsToken(strings.TrimSpace(given), token)
 }

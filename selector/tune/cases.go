@@ -22,6 +22,9 @@ const (
 	maxCases  = 1_000_000
 )
 
+// ErrNoCases is returned, wrapped, by [ReadCases] for a file that is well formed but has no case yet.
+var ErrNoCases = errors.New("no cases")
+
 // A Case is a request and the tools that serve it, or else a whole task, which has only Turns. Encoded as JSON,
 // it is a line of a cases file. It is a plain value.
 type Case struct {
@@ -67,24 +70,29 @@ func ReadCases(path string) ([]Case, error) {
 	if err != nil {
 		return nil, fmt.Errorf("tune: %w", err)
 	}
-	parse := parseTable
-	if isJSON(text) {
-		parse = parseJSON
-	}
-	cases, err := parse(path, text)
+	cases, err := parseCases(path, text)
 	if err != nil {
 		return nil, fmt.Errorf("tune: %w", err)
 	}
 	return cases, nil
 }
 
+func parseCases(name string, text []byte) ([]Case, error) {
+	if isJSON(text) {
+		return parseJSON(name, text)
+	}
+	return parseTable(name, text)
+}
+
 func tooManyCases(name string) error {
 	return fmt.Errorf("%s: more cases than the limit of %d", name, maxCases)
 }
 
+func isArray(text []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) }
+
 func parseJSON(name string, text []byte) ([]Case, error) {
 	start, end := 0, len(text)
-	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) {
+	if isArray(text) {
 		if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
 			return nil, fmt.Errorf("%w; a case is %s", textfile.JSONError(name, text, err), caseShape)
 		}
@@ -113,7 +121,7 @@ func parseJSON(name string, text []byte) ([]Case, error) {
 		}
 	}
 	if len(cases) == 0 {
-		return nil, fmt.Errorf("%s: no cases; each line is %s", name, caseShape)
+		return nil, fmt.Errorf("%s: %w; each line is %s", name, ErrNoCases, caseShape)
 	}
 	return cases, nil
 }

@@ -65,7 +65,7 @@ func parseTable(name string, text []byte) ([]Case, error) {
 		}
 	}
 	if len(cases) == 0 {
-		return nil, fmt.Errorf("%s: no cases under the header", name)
+		return nil, fmt.Errorf("%s: %w under the header", name, ErrNoCases)
 	}
 	return cases, nil
 }

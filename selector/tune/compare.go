@@ -13,6 +13,8 @@ const significance = 0.05
 type Comparison struct {
 	// Recall is about the cases that need a tool.
 	Recall Difference
+	// Rank is about the same cases, and their MRR. One wins if its first right tool moves up among the first five.
+	Rank Difference
 	// Preload is about all the cases. One counts as right if all its tools are preloaded or, if it needs none, none is.
 	Preload Difference
 }
@@ -50,11 +52,13 @@ func compare(base, other []outcome) Comparison {
 		if !o.needsNoTool() {
 			needy++
 			c.Recall.add(o.labelled, o.recall-base[i].recall, listed[key])
+			c.Rank.add(o.labelled, o.reciprocalRank-base[i].reciprocalRank, listed[key])
 		}
 		c.Preload.add(o.labelled, o.preload-base[i].preload, listed[key])
 		listed[key] = true
 	}
 	c.Recall.finish(needy)
+	c.Rank.finish(needy)
 	c.Preload.finish(len(other))
 	return c
 }

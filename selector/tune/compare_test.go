@@ -42,6 +42,9 @@ func TestTheSignTestCountsEachDistinctCaseOnce(t *testing.T) {
 			d.WithinNoise() != (c.p > 0.05) || math.Abs(d.Change-(reports[1].Recall-reports[0].Recall)) > 1e-9 {
 			t.Errorf("%+v: won %d, lost %d, p %v, change %v, error %v", c, len(d.Won), len(d.Lost), d.P, d.Change, err)
 		}
+		if d := got.Rank; len(d.Won) != c.won || len(d.Lost) != c.lost || math.Abs(d.Change-(reports[1].MRR-reports[0].MRR)) > 1e-9 {
+			t.Errorf("%+v: in rank, won %d, lost %d, change %v", c, len(d.Won), len(d.Lost), d.Change)
+		}
 	}
 	if _, err := tune.Compare(evaluate(t, cat, moneyBack[0]), evaluate(t, cat, moneyBack[1])); err == nil {
 		t.Error("reports of different cases were compared")

@@ -44,6 +44,7 @@ type Report struct {
 
 	seenRecall float64 // the sum over the seen cases
 	outcomes   []outcome
+	trials     []trial
 }
 
 // A Miss is a tool that a case needs and the first five matches lack. It is a plain value.
@@ -62,6 +63,8 @@ type Confusion struct {
 	Want  string `json:"want"`
 	Got   string `json:"got"`
 	Cases int    `json:"cases"`
+	// Example is the query of the first of them.
+	Example string `json:"example"`
 }
 
 // Evaluate puts each case to the selector as request_tools does, and scores the answers.
@@ -81,7 +84,7 @@ func Evaluate(ctx context.Context, sel *selector.Selector, cases []Case, opts *O
 	step := opts.counter(len(cases))
 	var sums tally
 	var times []time.Duration
-	confused := map[Confusion]int{}
+	confused := map[[2]string]*Confusion{}
 	known, public := exampleSet{}, vocabularyOf(sel.Catalog())
 	for _, c := range all {
 		ctx := hybrid.RememberRequests(ctx) // A case is put to the selector several times.
@@ -90,6 +93,7 @@ func Evaluate(ctx context.Context, sel *selector.Selector, cases []Case, opts *O
 			return nil, err
 		}
 		sums.add(t, report.PreloadThreshold)
+		report.trials = append(report.trials, t)
 		if c.needsNoTool() {
 			step()
 			continue
@@ -97,7 +101,10 @@ func Evaluate(ctx context.Context, sel *selector.Selector, cases []Case, opts *O
 		times = append(times, took)
 		report.BoundTokens += float64(tokensOf(t.bound))
 		for _, pair := range c.confusions(t.matches) {
-			confused[pair]++
+			if confused[pair] == nil {
+				confused[pair] = &Confusion{Want: pair[0], Got: pair[1], Example: c.Query}
+			}
+			confused[pair].Cases++
 		}
 		misses, err := c.misses(ctx, sel, t.matches)
 		if err != nil {
@@ -129,15 +136,18 @@ func Evaluate(ctx context.Context, sel *selector.Selector, cases []Case, opts *O
 	if slices.Sort(times); len(times) > 0 {
 		report.P50 = times[len(times)/2]
 	}
-	for pair, n := range confused {
-		pair.Cases = n
-		report.Confusions = append(report.Confusions, pair)
+	for _, confusion := range confused {
+		report.Confusions = append(report.Confusions, *confusion)
 	}
 	slices.SortFunc(report.Confusions, func(a, b Confusion) int {
 		return cmp.Or(b.Cases-a.Cases, cmp.Compare(a.Want, b.Want), cmp.Compare(a.Got, b.Got))
 	})
 	return report, nil
 }
+
+// RememberRequests returns a context under which the hybrid ranker embeds each request only once. It makes it quick
+// to evaluate the same cases under one tuning after another. The latest 16,384 requests stay in memory with the context.
+func RememberRequests(ctx context.Context) context.Context { return hybrid.RememberRequests(ctx) }
 
 // Require returns an error, which lists the first misses, if recall is below minRecall.
 // Seen cases cannot carry it: the others must reach minRecall by themselves, and there must be some.

@@ -25,8 +25,9 @@ type Metrics struct {
 	BoundMean float64 `json:"bound_mean"`
 }
 
-// add adds one case to the sums, which average then turns into means. It returns the case's recall.
-func (m *Metrics) add(c labelled, matches []selector.Match) (recall float64) {
+// add adds one case to the sums, which average then turns into means. It returns the case's recall,
+// and one over the rank of its first tool.
+func (m *Metrics) add(c labelled, matches []selector.Match) (recall, reciprocalRank float64) {
 	gain := func(i int) float64 { return 1 / math.Log2(float64(i+2)) }
 	ideal := 0.0
 	for i := range min(len(c.Tools), top) {
@@ -42,7 +43,7 @@ func (m *Metrics) add(c labelled, matches []selector.Match) (recall float64) {
 		}
 		if found++; found == 1 {
 			m.Hit++
-			m.MRR += 1 / float64(i+1)
+			reciprocalRank = 1 / float64(i+1)
 		}
 		m.NDCG += gain(i) / ideal
 		if match.Bound {
@@ -50,10 +51,11 @@ func (m *Metrics) add(c labelled, matches []selector.Match) (recall float64) {
 		}
 	}
 	m.Cases++
+	m.MRR += reciprocalRank
 	recall = found / float64(len(c.Tools))
 	m.Recall += recall
 	m.BoundRecall += bound / float64(len(c.Tools))
-	return recall
+	return recall, reciprocalRank
 }
 
 func (m *Metrics) average() {

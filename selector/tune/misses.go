@@ -13,11 +13,12 @@ func indexOf(matches []selector.Match, id string) int {
 	return slices.IndexFunc(matches, func(m selector.Match) bool { return m.Tool.ID() == id })
 }
 
-func (c labelled) confusions(matches []selector.Match) (pairs []Confusion) {
+// confusions pairs the ID of each outranked tool with that of the best wrong one.
+func (c labelled) confusions(matches []selector.Match) (pairs [][2]string) {
 	wrong := slices.IndexFunc(matches, func(m selector.Match) bool { return !c.needs(m) })
 	for _, want := range c.wanted {
 		if wrong >= 0 && want.index(matches[:wrong]) < 0 {
-			pairs = append(pairs, Confusion{Want: want[0].ID(), Got: matches[wrong].Tool.ID()})
+			pairs = append(pairs, [2]string{want[0].ID(), matches[wrong].Tool.ID()})
 		}
 	}
 	return pairs

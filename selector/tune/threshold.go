@@ -13,6 +13,21 @@ import (
 // The thresholds that are tried, in hundredths.
 const lowestThreshold, highestThreshold, thresholdStep = 5, 95, 5
 
+// PreloadAt returns the preload figures that the same selector would have at another threshold, without searching again.
+// They are exact at its own. Elsewhere they are an estimate, since they leave out how companions change with the matches.
+func (r *Report) PreloadAt(threshold float64) PreloadMetrics {
+	_, preload := meansAt(r.trials, threshold)
+	return preload
+}
+
+func meansAt(trials []trial, threshold float64) (Metrics, PreloadMetrics) {
+	sums := tally{outcomes: make([]outcome, 0, len(trials))}
+	for _, t := range trials {
+		sums.add(t, threshold)
+	}
+	return sums.means()
+}
+
 // bestThreshold returns the threshold that best tells the trials that need tools from those that need none: the share
 // of the first that get all their tools, less the share of the second that get any. It returns 0 unless there are both.
 //
@@ -21,11 +36,7 @@ func bestThreshold(trials []trial) (best float64) {
 	most := math.Inf(-1)
 	for hundredths := highestThreshold; hundredths >= lowestThreshold; hundredths -= thresholdStep {
 		threshold := float64(hundredths) / 100
-		var sums tally
-		for _, t := range trials {
-			sums.add(t, threshold)
-		}
-		metrics, preload := sums.means()
+		metrics, preload := meansAt(trials, threshold)
 		fewest := min(metrics.Cases, preload.NoToolCases)
 		if fewest == 0 {
 			return 0

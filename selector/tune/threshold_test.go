@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/tune"
 )
@@ -74,6 +75,13 @@ func TestTheThresholdIsSetForOneRankerAndAnOptionWins(t *testing.T) {
 			t.Errorf("%+v: threshold %v, preloaded %v, error %v", c.opts, sel.PreloadThreshold(), preloaded, err)
 		}
 	}
+}
+
+func TestAReportKnowsPreloadAtOtherThresholds(t *testing.T) {
+	report := testkit.Must(tune.Evaluate(t.Context(), index(t, build(t, office()), wary{}), politeCases(), nil))
+	testkit.Equal(t, report.PreloadAt(report.PreloadThreshold), report.PreloadMetrics)
+	testkit.Equal(t, report.PreloadAt(0.2), tune.PreloadMetrics{PreloadAll: 1, PreloadMean: 1, NoToolCases: 10})
+	testkit.Equal(t, report.PreloadAt(0.05).FalsePreload, 1)
 }
 
 func TestNoThresholdIsSetWithoutBothKindsOfCaseAndANamedRanker(t *testing.T) {

@@ -88,6 +88,8 @@ type outcome struct {
 	// recall is the share of its tools that were found. preload is 1 if they were all preloaded or, for a case
 	// that needs no tool, if none was.
 	recall, preload float64
+	// reciprocalRank is one over the rank of its first tool, or 0.
+	reciprocalRank float64
 	// rankWorth is the sum of the worth of its tools' places.
 	rankWorth int
 }
@@ -106,7 +108,7 @@ func (s *tally) add(t trial, threshold float64) {
 	if t.needsNoTool() {
 		o.preload = float64(1 - min(all, 1))
 	} else {
-		o.recall = s.metrics.add(t.labelled, t.matches)
+		o.recall, o.reciprocalRank = s.metrics.add(t.labelled, t.matches)
 		for _, want := range t.wanted {
 			o.rankWorth += worth(place(t.matches, want))
 		}

@@ -109,7 +109,7 @@ func TestMetricsMissesAndConfusionsFollowTheirDefinitions(t *testing.T) {
 	if diff := cmp.Diff([]string{"case 3 f 6 4 true", "case 4 g 0 5 true"}, misses); diff != "" {
 		t.Errorf("misses (-want +got):\n%s", diff)
 	}
-	if got := report.Confusions[0]; got != (tune.Confusion{Want: "c", Got: "a", Cases: 2}) {
+	if got := report.Confusions[0]; got != (tune.Confusion{Want: "c", Got: "a", Cases: 2, Example: "two"}) {
 		t.Errorf("the commonest confusion is %v", got)
 	}
 	if err := report.Require(0.7); err != nil {
