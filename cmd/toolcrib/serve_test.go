@@ -157,6 +157,7 @@ func TestServeSearchesCallsAndAsks(t *testing.T) {
 	s := sh.serve(nil, "--mcp mcp.json --pin notes/read --pin notes/raed --allow notes/wrte")
 	s.awaitReady()
 	testkit.Contains(t, sh.read(s.log), `--pin names "notes/raed"`, `--allow names "notes/wrte"`)
+	testkit.Contains(t, testkit.Must(s.client.ListTools(t.Context(), nil)).Tools[0].Description, "read wait write")
 	if !s.lists("notes__read") || s.lists("notes__write") {
 		t.Error("the list does not have just the pinned tool")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
@@ -37,6 +38,17 @@ func (s *Server) list(ctx context.Context, req *mcp.ListToolsRequest) (*mcp.List
 	result := &mcp.ListToolsResult{Cacheable: notShared}
 	for _, e := range entries {
 		result.Tools = append(result.Tools, listed(e, isOldRevision(req.ProtocolVersion())))
+	}
+	if firstPinned := len(offer.Fixed); firstPinned < len(entries) {
+		// No search comes before a pinned tool, so its server's instructions go here. They are what the notice has
+		// only before a request. The rest of it is passing news.
+		news, err := s.tools.Offer(ctx, binder.Step{Mode: binder.ModeDispatch})
+		if err != nil {
+			return nil, err
+		}
+		if instructions, ok := strings.CutPrefix(offer.Notice, news.Notice); ok && instructions != "" {
+			result.Tools[firstPinned].Description += "\n" + strings.TrimSpace(instructions)
+		}
 	}
 	result.Tools = append(result.Tools, callReadTool(), callTool())
 	for _, tool := range result.Tools {

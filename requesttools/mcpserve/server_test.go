@@ -228,3 +228,12 @@ func TestNewRefusesFlawedOptions(t *testing.T) {
 		testkit.Contains(t, fmt.Sprint(err), want)
 	}
 }
+
+func TestASourcesInstructionsComeWithItsTools(t *testing.T) {
+	tools := testkit.Must(catalog.NewBuilder().Include(newShop().Catalog()).Instruct("shop", "Amounts are in pence.").MarkUnavailable("down").Build())
+	w := way{revision: newRevision}
+	testkit.Contains(t, call(t, w.connect(t, serve(tools, binder.Policy{}, nil), nil), "request_tools", `{"operation":"refund"}`), "in pence")
+	pinned := testkit.Must(w.connect(t, serve(tools, binder.Policy{Pinned: []string{"shop/refund"}}, nil), nil).ListTools(t.Context(), nil)).Tools[1]
+	testkit.Contains(t, pinned.Description, "Refund an order.", "in pence")
+	testkit.Equal(t, strings.Contains(pinned.Description, "down"), false, "passing news in the list")
+}

@@ -52,14 +52,6 @@ type edition struct {
 	ranked, replaced chan struct{}
 }
 
-// A listing is the toolset's own tools as they were first listed.
-type listing struct {
-	tools []*catalog.Entry
-	// sources are the names that the catalog had, in the time after start.
-	sources []string
-	start   *start
-}
-
 // A start is the time after the files have been read.
 type start struct {
 	began time.Time
@@ -90,22 +82,11 @@ func (t *Tools) OffersChanged() {
 func (t *Tools) Offer(ctx context.Context, step binder.Step) (binder.Offer, error) {
 	offer, err := t.current.Load().toolset.Load().Offer(ctx, step)
 	if err == nil && step.First && step.Preparing {
-		offer.Fixed = t.asListed(offer)
+		var search *catalog.Entry
+		search, err = t.asListed(offer)
+		offer.Fixed = []*catalog.Entry{search}
 	}
 	return offer, err
-}
-
-// asListed returns request_tools as it was first listed, although servers have said more of themselves since. A change
-// would cost the client its whole prompt cache, so only an edit that adds or removes a source makes one.
-func (t *Tools) asListed(offer binder.Offer) []*catalog.Entry {
-	now := &listing{tools: offer.Fixed, start: t.start.Load()}
-	for _, source := range offer.Catalog.Sources(nil) {
-		now.sources = append(now.sources, source.Name)
-	}
-	if old := t.shown.Load(); old == nil || old.start != now.start && !slices.Equal(old.sources, now.sources) {
-		t.shown.CompareAndSwap(old, now)
-	}
-	return t.shown.Load().tools
 }
 
 // publish makes cat the catalog that is served.
