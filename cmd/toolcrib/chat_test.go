@@ -55,6 +55,7 @@ func recount(p bindertest.Prompt) bindertest.Reply {
 }
 
 func TestChatFindsAndCallsAToolOnEveryWire(t *testing.T) {
+	t.Parallel()
 	for wire, key := range map[string]string{"responses": "o-key", "chat": "o-key", "anthropic": "a-key", "gemini": "g-key"} {
 		sh, server := newShell(t), provider(t, useTool("read", "{}"))
 		sh.env = append(sh.env, "OPENAI_API_KEY=o-key", "ANTHROPIC_API_KEY=a-key", "GEMINI_API_KEY=g-key")
@@ -78,6 +79,7 @@ func TestChatFindsAndCallsAToolOnEveryWire(t *testing.T) {
 }
 
 func TestChatTakesAModeAndRefusesOneThatTheWireLacks(t *testing.T) {
+	t.Parallel()
 	sh, server := newShell(t), provider(t, recount)
 	sh.run(0, chatLine(server, "chat")+" --mode dispatch hi")
 	testkit.Contains(t, fmt.Sprint(server.Exchanges()[0].Prompt.ToolNames()), "call_tool")
@@ -86,6 +88,7 @@ func TestChatTakesAModeAndRefusesOneThatTheWireLacks(t *testing.T) {
 }
 
 func TestChatPreloadsAndCallsAnOperationOfAnAPI(t *testing.T) {
+	t.Parallel()
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, r.Method, " ", r.URL.Path)
 	}))
@@ -104,6 +107,7 @@ func TestChatPreloadsAndCallsAnOperationOfAnAPI(t *testing.T) {
 }
 
 func TestWithNoTerminalChatRefusesAndSaysHowToAllow(t *testing.T) {
+	t.Parallel()
 	sh, server := newShell(t), provider(t, useTool("write", `{"text":"hello"}`))
 	sh.stdin = "y\n"
 	_, log := sh.run(0, chatLine(server, "responses")+" --allow notes/read --allow notes/wirte write")
@@ -120,6 +124,7 @@ func TestWithNoTerminalChatRefusesAndSaysHowToAllow(t *testing.T) {
 }
 
 func TestChatReadsLinesOrOneMessageFromStandardInput(t *testing.T) {
+	t.Parallel()
 	sh, server := newShell(t), provider(t, recount)
 	sh.stdin = "\uFEFFone\r\n\ntwo\x1b[2J"
 	if out, _ := sh.run(0, chatLine(server, "chat")); out != "one\none+two\uFFFD[2J\n" {
@@ -132,6 +137,7 @@ func TestChatReadsLinesOrOneMessageFromStandardInput(t *testing.T) {
 }
 
 func TestChatSavesPrivatelyAndResumes(t *testing.T) {
+	t.Parallel()
 	sh, server := newShell(t), provider(t, recount)
 	chat := chatLine(server, "anthropic")
 	sh.run(0, chat+" --save talk.json one")
@@ -155,6 +161,7 @@ func TestChatSavesPrivatelyAndResumes(t *testing.T) {
 }
 
 func TestChatResumesWhatAnAppOrAnEarlierReleaseSaved(t *testing.T) {
+	t.Parallel()
 	sh, server := newShell(t), provider(t, recount)
 	store := filestore.New(filepath.Join(sh.dir, "app.json"))
 	var conv binder.Conversation
@@ -176,6 +183,7 @@ func TestChatResumesWhatAnAppOrAnEarlierReleaseSaved(t *testing.T) {
 }
 
 func TestChatStopsRatherThanOverwriteAnotherProgramsSave(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	server := provider(t, func(p bindertest.Prompt) bindertest.Reply {
 		sh.write("talk.json", "theirs")
@@ -188,6 +196,7 @@ func TestChatStopsRatherThanOverwriteAnotherProgramsSave(t *testing.T) {
 }
 
 func TestChatGoesOnWhenTheContextIsFullAndSavesEverything(t *testing.T) {
+	t.Parallel()
 	server := bindertest.NewServer(bindertest.Replies(bindertest.Say("Noted."), bindertest.Say("Still here.")), &bindertest.ServerOptions{ContextWindow: 3000})
 	defer server.Close()
 	sh, first, second := newShell(t), strings.Repeat("alpha ", 1200), strings.Repeat("omega ", 1200)
@@ -199,6 +208,7 @@ func TestChatGoesOnWhenTheContextIsFullAndSavesEverything(t *testing.T) {
 }
 
 func TestAProvidersErrorFailsTheCommand(t *testing.T) {
+	t.Parallel()
 	server := provider(t, bindertest.Replies(bindertest.Reply{Fault: bindertest.FaultRejected, Text: "no such model\x1b[2J"}))
 	_, log := newShell(t).run(1, chatLine(server, "responses")+" hi")
 	testkit.Contains(t, log, "no such model")

@@ -25,6 +25,7 @@ func matchesOf(t *testing.T, stdout string) []object {
 }
 
 func TestSearchPrintsMatchesBestFirst(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	for _, ranker := range []string{"lexical", "bleve"} {
 		out, log := sh.run(0, "search --tools tools.json --json --ranker "+ranker+" cancel an order")
@@ -43,6 +44,7 @@ func TestSearchPrintsMatchesBestFirst(t *testing.T) {
 }
 
 func TestEvalPrintsTheKeysThatScriptsUseAndGatesRecall(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	sh.write("two.jsonl", `{"query": "refund a payment", "tools": ["billing/issue_refund"]}
 		{"query": "refund a payment", "tools": ["accounts/erase_customer"]}`)
@@ -68,6 +70,7 @@ func TestEvalPrintsTheKeysThatScriptsUseAndGatesRecall(t *testing.T) {
 }
 
 func TestTuneReproducesTheExampleAndKeepsWhatPeopleWrote(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	shipped := sh.read("tuning.yaml")
 	sh.write("tuning.yaml", strings.Replace(shipped, "where is my parcel", "stale", 1)+"  # Back in May.\n  billing/send_invoices:\n    tags: [tax]\n")
@@ -85,6 +88,7 @@ func TestTuneReproducesTheExampleAndKeepsWhatPeopleWrote(t *testing.T) {
 }
 
 func TestCheckComparesTokenCostsAndListsProblems(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	sh.write("more.json", `[{"name": "blank"}, {"description": "nameless"}, {"name": "repay", "description": "Refund captured payments."}]`)
 	out, _ := sh.run(0, "check --tools tools.json --tools more.json")
@@ -98,6 +102,7 @@ func TestCheckComparesTokenCostsAndListsProblems(t *testing.T) {
 }
 
 func TestASavedToolsListResponseIsAToolsFile(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	sh.write("saved.json", `{"jsonrpc": "2.0", "id": 1, "result": `+sh.read("tools.json")+"}")
 	out, _ := sh.run(0, "search --tools saved.json refund")
@@ -105,6 +110,7 @@ func TestASavedToolsListResponseIsAToolsFile(t *testing.T) {
 }
 
 func TestMCPServersSupplyACatalog(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	out, _ := sh.run(0, "search --mcp mcp.json --tools tools.json --json", "read the note; refund a payment")
 	testkit.Contains(t, out, "notes/read", "billing/issue_refund")
@@ -123,6 +129,7 @@ func TestMCPServersSupplyACatalog(t *testing.T) {
 }
 
 func TestHybridEmbedsOnceAndGetsOnlyItsOwnKey(t *testing.T) {
+	t.Parallel()
 	var texts atomic.Int64
 	var key atomic.Value
 	embedder := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -162,6 +169,7 @@ func TestHybridEmbedsOnceAndGetsOnlyItsOwnKey(t *testing.T) {
 
 // The shell fails any run that prints a control character.
 func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
+	t.Parallel()
 	const evil = "x\x1b[2J\u009b\u202e\x7f\r\a"
 	sh := newShell(t)
 	sh.write("evil.json", plain.JSON([]object{
@@ -181,6 +189,7 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 }
 
 func TestMistakesGetAnErrorThatNamesTheCause(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	sh.write("typo.jsonl", "\n"+`{"query": "x", "tools": ["billing/isue_refund"]}`)
 	sh.write("new.yaml", "version: 99\n")
@@ -223,6 +232,7 @@ func TestMistakesGetAnErrorThatNamesTheCause(t *testing.T) {
 }
 
 func TestHelpHasExamplesAndVersionIsPrinted(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	for _, command := range []string{"", "search", "eval", "tune", "check", "chat", "export"} {
 		out, _ := sh.run(0, command+" --help")

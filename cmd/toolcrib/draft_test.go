@@ -44,6 +44,7 @@ func (sh *shell) drafted() (cases []string) {
 }
 
 func TestDraftWritesMarkedCasesThatTuningCanUse(t *testing.T) {
+	t.Parallel()
 	sh, server := newShell(t), provider(t, drafter)
 	sh.write("small.json", draftTools)
 	out, _ := sh.run(0, draftLine(server))
@@ -69,6 +70,7 @@ func TestDraftWritesMarkedCasesThatTuningCanUse(t *testing.T) {
 }
 
 func TestDraftAsksOnlyAboutNewAndChangedToolsAndKeepsOtherLines(t *testing.T) {
+	t.Parallel()
 	sh, server := newShell(t), provider(t, drafter)
 	const own = `{"query": "mine", "tools": ["refund"], "note": 1}`
 	sh.write("small.json", draftTools)
@@ -89,6 +91,7 @@ func TestDraftAsksOnlyAboutNewAndChangedToolsAndKeepsOtherLines(t *testing.T) {
 }
 
 func TestDraftKeepsWhatItHasWhenTheModelFails(t *testing.T) {
+	t.Parallel()
 	for _, failure := range []bindertest.Reply{bindertest.Say("I would rather not."), {Fault: bindertest.FaultRejected, Text: "no quota"}} {
 		sh := newShell(t)
 		sh.write("small.json", draftTools)
@@ -109,6 +112,7 @@ func TestDraftKeepsWhatItHasWhenTheModelFails(t *testing.T) {
 }
 
 func TestDraftGoesOnPastAToolThatTheProviderRefusesAndNamesIt(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	sh.write("small.json", draftTools)
 	filtering := provider(t, func(p bindertest.Prompt) bindertest.Reply {
@@ -123,6 +127,7 @@ func TestDraftGoesOnPastAToolThatTheProviderRefusesAndNamesIt(t *testing.T) {
 }
 
 func TestDraftKeepsEditsThatAreMadeWhileItRuns(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	sh.write("small.json", draftTools)
 	sh.write("drafts.jsonl", `{"query": "deleted meanwhile", "tools": []}`)
@@ -138,6 +143,7 @@ func TestDraftKeepsEditsThatAreMadeWhileItRuns(t *testing.T) {
 }
 
 func TestDraftDropsRequestsThatQuoteAToolsIdentifier(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	sh.write("small.json", `[{"name": "issue_refund", "description": "Refund a payment."}]`)
 	sh.run(0, draftLine(provider(t, func(bindertest.Prompt) bindertest.Reply { return bindertest.Say(`["use issue_refund", "money back"]`) })))
@@ -147,6 +153,7 @@ func TestDraftDropsRequestsThatQuoteAToolsIdentifier(t *testing.T) {
 }
 
 func TestDraftLeavesAFileOfAnotherKindAlone(t *testing.T) {
+	t.Parallel()
 	sh, server := newShell(t), provider(t, drafter)
 	sh.write("small.json", draftTools)
 	sh.write("drafts.jsonl", draftTools)

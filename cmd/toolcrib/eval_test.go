@@ -14,6 +14,7 @@ import (
 )
 
 func TestComparePutsTheRankersSideBySideAndLeavesTheHybridOut(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	const line = "eval --tools tools.json --cases holdout.jsonl --tuning tuning.yaml --compare"
 	out, _ := sh.run(0, line+" --json")
@@ -39,6 +40,7 @@ func TestComparePutsTheRankersSideBySideAndLeavesTheHybridOut(t *testing.T) {
 }
 
 func TestAThresholdInTheTuningFileReachesEvalForItsOwnRankerOnly(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	sh.write("own.yaml", "version: 2\npreload:\n  lexical: 1\n")
 	sh.write("cases.csv", "query,tools\nRefund a captured payment,billing/issue_refund\nHello,none\n")
@@ -51,6 +53,7 @@ func TestAThresholdInTheTuningFileReachesEvalForItsOwnRankerOnly(t *testing.T) {
 }
 
 func TestAThresholdInTheTuningFileReachesTheLoopThroughMCP(t *testing.T) {
+	t.Parallel()
 	for tuning, want := range map[string]bool{"version: 1\n": true, "version: 2\npreload: {lexical: 1}\n": false} {
 		sh := newShell(t)
 		sh.write("own.yaml", tuning)
@@ -63,6 +66,7 @@ func TestAThresholdInTheTuningFileReachesTheLoopThroughMCP(t *testing.T) {
 }
 
 func TestModelWrittenCasesAreSaidToFlatter(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	sh.write("drafts.jsonl", `{"query": "money back", "tools": ["billing/issue_refund"], "written_by_model": "m"}`)
 	for _, command := range []string{"eval", "eval --compare", "tune --out new.yaml"} {
@@ -72,6 +76,7 @@ func TestModelWrittenCasesAreSaidToFlatter(t *testing.T) {
 }
 
 func TestChatRecordsCasesThatEvalReads(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	server := provider(t, bindertest.Replies(
 		bindertest.Use("request_tools", `{"operation": "read my note"}`), bindertest.Use("notes__read", "{}"), bindertest.Say("Milk.")))

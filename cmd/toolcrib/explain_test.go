@@ -14,6 +14,7 @@ const explainedTools = `[
 	{"source": "mail", "name": "send_message", "description": "Send a message to a customer about a payment or an order."}]`
 
 func TestSearchSaysWhyAToolCameAlong(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	sh.write("small.json", explainedTools)
 	out, _ := sh.run(0, "search --tools small.json --explain", "refund a payment")
@@ -21,6 +22,7 @@ func TestSearchSaysWhyAToolCameAlong(t *testing.T) {
 }
 
 func TestSearchWithPreloadAgreesWithEvalAndSaysWhatFellShort(t *testing.T) {
+	t.Parallel()
 	const message = "I wonder what my grandmother would think of such a customer"
 	sh := newShell(t)
 	sh.write("small.json", explainedTools)
@@ -36,6 +38,7 @@ func TestSearchWithPreloadAgreesWithEvalAndSaysWhatFellShort(t *testing.T) {
 }
 
 func TestEachLiftThatWantProposesDoesWhatItSays(t *testing.T) {
+	t.Parallel()
 	const request = "give her the money back"
 	sh := newShell(t)
 	sh.write("small.json", explainedTools)
@@ -57,6 +60,7 @@ func TestEachLiftThatWantProposesDoesWhatItSays(t *testing.T) {
 }
 
 func TestEvalGroupsItsFiguresByAColumn(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	sh.write("small.json", explainedTools)
 	sh.write("by.csv", "query,tools,Language\nrefund a payment,billing/refund_payment,en\nGeld zurück,billing/refund_payment,de\n")

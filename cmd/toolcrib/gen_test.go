@@ -8,6 +8,7 @@ import (
 )
 
 func TestGenWritesAFileAndChecksIt(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	sh.dir = t.TempDir()                     // without the example's Go files
 	sh.env = append(sh.env, os.Environ()...) // the go command needs its own settings

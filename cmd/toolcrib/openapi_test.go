@@ -22,6 +22,7 @@ paths:
 `
 
 func TestOpenAPIFlag(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	sh.write("pets.yaml", petsDocument)
 	for line, wants := range map[string][]string{

@@ -79,6 +79,7 @@ func chatWithManyTools(message string) string {
 func sayOK(bindertest.Prompt) bindertest.Reply { return bindertest.Say("OK.") }
 
 func TestProxyHoldsToolsBackAndPrintsNoKeyOrMessage(t *testing.T) {
+	t.Parallel()
 	for flags, want := range map[string][]string{
 		"--pin plant__gauge7":         {"request_tools", "plant__gauge7", "shop__refund"},
 		"--no-preload":                {"request_tools"},
@@ -106,6 +107,7 @@ func TestProxyHoldsToolsBackAndPrintsNoKeyOrMessage(t *testing.T) {
 }
 
 func TestProxyServesOnlyThisMachineAndOnlyItsUpstream(t *testing.T) {
+	t.Parallel()
 	provider := testserver.Start(t, sayOK, nil)
 	p := startProxy(newShell(t), "--upstream "+provider.URL+"/v1")
 	const path = "/chat/completions"
@@ -141,6 +143,7 @@ func TestProxyServesOnlyThisMachineAndOnlyItsUpstream(t *testing.T) {
 }
 
 func TestProxyStreamsAndLetsAReplyFinishWhenItIsStopped(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("a process cannot be sent an interrupt")
 	}
@@ -174,6 +177,7 @@ func TestProxyStreamsAndLetsAReplyFinishWhenItIsStopped(t *testing.T) {
 }
 
 func TestProxyNamesAWrongFlag(t *testing.T) {
+	t.Parallel()
 	const upstream = "--upstream http://127.0.0.1/v1 "
 	sh := newShell(t)
 	for flags, want := range map[string]string{
@@ -192,6 +196,7 @@ func TestProxyNamesAWrongFlag(t *testing.T) {
 }
 
 func TestProxyAdvisesOnceAndPrintsItsTotals(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("a process cannot be sent an interrupt")
 	}

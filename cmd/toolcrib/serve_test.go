@@ -55,6 +55,7 @@ func (sh *shell) serveHTTP(flags string) *served {
 	sh.must(s.cmd.Start())
 	sh.Cleanup(func() { _ = s.cmd.Wait() })
 	s.awaitLog("the client's entry")
+	s.awaitReady() // A server that is still starting would write in the folder while the test's end removes it.
 	s.url = regexp.MustCompile(`http://127\S+`).FindString(sh.read(s.log))
 	s.token = strings.TrimPrefix(regexp.MustCompile(`Bearer \w+`).FindString(sh.read(s.log)), "Bearer ")
 	return s
@@ -316,7 +317,6 @@ func TestServeReplicasShareApprovals(t *testing.T) {
 	byHand := &mcp.ClientOptions{ElicitationHandler: accepting.ElicitationHandler, MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true}}
 	replicas := []*served{sh.serveHTTP("--mcp mcp.json --approvals used"), sh.serveHTTP("--mcp mcp.json --approvals used")}
 	for _, s := range replicas {
-		s.awaitReady()
 		s.connect(s.overHTTP(), byHand)
 	}
 	sh.write("used/spent-1-LONGAGO", "")

@@ -12,6 +12,7 @@ import (
 )
 
 func TestServeStopsItsServersAtASignal(t *testing.T) {
+	t.Parallel()
 	t.Run("during a call", func(t *testing.T) {
 		s := newShell(t).prepareServe("--mcp mcp.json")
 		in, err := s.cmd.StdinPipe()

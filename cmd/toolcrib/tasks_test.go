@@ -9,6 +9,7 @@ import (
 )
 
 func TestTuningOnTasksSavesTheSearchesThatEvalLists(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	sh.write("small.json", `[{"source": "billing", "name": "refund", "description": "Refund a payment."},
 		{"source": "vault", "name": "unlock", "description": "Unlock the vault."}]`)

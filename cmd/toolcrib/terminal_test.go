@@ -78,6 +78,7 @@ func (sh *shell) ends(cmd *exec.Cmd, code int) {
 }
 
 func TestAtATerminalChatAsksBeforeEachCall(t *testing.T) {
+	t.Parallel()
 	sh, server := newShell(t), provider(t, useTool("write", "{\"text\":\n\"hi\u202e\u200b\"}"))
 	term := sh.terminal(chatLine(server, "responses"))
 	const question = `Run notes/write {"text":"hi\u202e\u200b"}? [y/N] `
@@ -96,6 +97,7 @@ func TestAtATerminalChatAsksBeforeEachCall(t *testing.T) {
 }
 
 func TestCtrlCCancelsTheTurnAndTheConversationGoesOn(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	server := provider(t, bindertest.Replies(
 		bindertest.Use("request_tools", `{"operation":"notes__wait notes__read"}`), bindertest.Use("notes__wait", "{}"),
@@ -113,6 +115,7 @@ func TestCtrlCCancelsTheTurnAndTheConversationGoesOn(t *testing.T) {
 }
 
 func TestOnlyWhatIsTypedAfterTheQuestionAnswersIt(t *testing.T) {
+	t.Parallel()
 	for _, ahead := range []string{"yes\n", "y"} {
 		sh, server := newShell(t), provider(t, useTool("write", `{"text":"hi"}`))
 		term := sh.terminal(chatLine(server, "chat"))
@@ -129,6 +132,7 @@ func TestOnlyWhatIsTypedAfterTheQuestionAnswersIt(t *testing.T) {
 }
 
 func TestExitAtAQuestionRefusesTheCallAndLeaves(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	term := sh.terminal(chatLine(provider(t, useTool("write", `{"text":"hi"}`)), "chat"))
 	term.answer("> ", "write\nyes\n")
@@ -139,6 +143,7 @@ func TestExitAtAQuestionRefusesTheCallAndLeaves(t *testing.T) {
 }
 
 func TestALongPastedLineArrivesWhole(t *testing.T) {
+	t.Parallel()
 	long := strings.Repeat("naïve\t日本 ", 3000) + "end"
 	sh, server := newShell(t), provider(t, bindertest.Replies(bindertest.Say("First."), bindertest.Say("Second.")))
 	term := sh.terminal(chatLine(server, "chat"))
@@ -153,6 +158,7 @@ func TestALongPastedLineArrivesWhole(t *testing.T) {
 }
 
 func TestAMessageThatCtrlCTakesBackIsReportedAndCanBeRecalled(t *testing.T) {
+	t.Parallel()
 	asked, release := make(chan struct{}), make(chan struct{})
 	var slow atomic.Bool
 	slow.Store(true)
@@ -176,6 +182,7 @@ func TestAMessageThatCtrlCTakesBackIsReportedAndCanBeRecalled(t *testing.T) {
 }
 
 func TestTwoChatsCannotSaveToOneFile(t *testing.T) {
+	t.Parallel()
 	sh, server := newShell(t), provider(t, recount)
 	chat := chatLine(server, "chat")
 	sh.run(0, chat+" --save talk.json one")
@@ -194,6 +201,7 @@ func TestTwoChatsCannotSaveToOneFile(t *testing.T) {
 }
 
 func TestASignalStopsTheServersAndLeavesAConversationToResume(t *testing.T) {
+	t.Parallel()
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
 		sh := newShell(t)
 		cmd := sh.command(chatLine(provider(t, useTool("wait", "{}")), "chat") + " --save talk.json wait")
@@ -208,6 +216,7 @@ func TestASignalStopsTheServersAndLeavesAConversationToResume(t *testing.T) {
 }
 
 func TestAClosedPipeStopsTheServers(t *testing.T) {
+	t.Parallel()
 	sh := newShell(t)
 	r, w, err := os.Pipe()
 	sh.must(errors.Join(err, r.Close()))
