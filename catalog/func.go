@@ -30,7 +30,7 @@ func Func[In, Out any](name, description string, fn func(context.Context, In) (O
 	input, inputErr := goschema.InputOf(reflect.TypeFor[In]())
 	tool := Tool{Name: name, Description: description, err: inputErr}
 	if inputErr == nil {
-		tool.Schema = input.Schema
+		tool.Schema = slices.Clone(input.Schema)
 	}
 	if fn == nil {
 		return tool

@@ -33,7 +33,8 @@ func (r *reflector) object(t reflect.Type) (*jsonschema.Schema, error) {
 		return nil, r.errorf("%s has no exported field and no UnmarshalText method, so it would always be empty", t)
 	}
 	s := &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema}
-	for _, candidate := range fields { // a name keeps the place where it first appears
+	for i := range fields { // a name keeps the place where it first appears
+		candidate := &fields[i]
 		f, err := winner(fields, candidate.name)
 		if err != nil {
 			return nil, r.errorf("%w", err)
@@ -61,8 +62,9 @@ func (r *reflector) fields(outer field, enclosing []reflect.Type) ([]field, erro
 	if slices.Contains(enclosing, t) {
 		return nil, nil
 	}
-	var fields []field
-	for declared := range t.Fields() {
+	fields := make([]field, 0, t.NumField())
+	for i := range t.NumField() {
+		declared := t.Field(i)
 		embedsStruct := declared.Anonymous && pointee(declared.Type).Kind() == reflect.Struct
 		if !declared.IsExported() && !embedsStruct || declared.Tag.Get("json") == "-" {
 			continue
@@ -142,6 +144,7 @@ func (r *reflector) property(parent *jsonschema.Schema, f *field) (*jsonschema.S
 	}
 
 	t, methods := f.goType, reflect.New(f.owner).Interface()
+	r.askedMethods = r.askedMethods || reads[fieldAliaser](f.owner) || reads[fieldDocGiver](f.owner)
 	if aliaser, ok := methods.(fieldAliaser); ok && aliaser.JSONSchemaProperty(f.name) != nil {
 		t = reflect.TypeOf(aliaser.JSONSchemaProperty(f.name))
 	}

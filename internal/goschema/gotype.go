@@ -43,8 +43,11 @@ func jsonType(t reflect.Type) string {
 
 // reads reports whether a pointer to t has the methods of the interface I.
 func reads[I any](t reflect.Type) bool {
-	return reflect.PointerTo(t).Implements(reflect.TypeFor[I]())
+	return mayHaveMethods(t) && reflect.PointerTo(t).Implements(reflect.TypeFor[I]())
 }
+
+// mayHaveMethods rules out Go's own types and most without a name, for which finding the pointer's type is slow.
+func mayHaveMethods(t reflect.Type) bool { return t.PkgPath() != "" || t.Kind() == reflect.Struct }
 
 // readsItself reports whether encoding/json hands t's JSON to a method of t.
 func readsItself(t reflect.Type) bool {

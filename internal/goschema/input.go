@@ -18,7 +18,7 @@ import (
 // An Input is the Go type of a tool's arguments: its schema, and the way to
 // read arguments into it. It is safe for concurrent use.
 type Input struct {
-	// Schema allows only what Decode can read.
+	// Schema allows only what Decode can read. It is shared, and must not be changed.
 	Schema json.RawMessage
 
 	// guide is Schema plus the defaults and limits that only Go's types imply. It is prepared at the first call.
@@ -28,8 +28,14 @@ type Input struct {
 	holdsWrapper bool
 }
 
+// inputs holds the Input of each type that has been described, since an app may build a catalog for each tenant.
+var inputs sync.Map
+
 // InputOf describes the Go type t, or says which field keeps it from being described truly.
 func InputOf(t reflect.Type) (input *Input, err error) {
+	if known, ok := inputs.Load(t); ok {
+		return known.(*Input), nil
+	}
 	defer func() {
 		if r := recover(); r != nil { // from a method of the app's, such as JSONSchema
 			input, err = nil, fmt.Errorf("no schema for %s: %v", t, r)
@@ -40,24 +46,28 @@ func InputOf(t reflect.Type) (input *Input, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("no schema for the input: %w", err)
 	}
-	shown, err := root.MarshalJSON()
+	shown, err := write(root)
 	if err != nil {
 		return nil, fmt.Errorf("no schema for the input: %w", err)
 	}
 	guide := shown
 	if defaults, lengths := r.implyDefaults(), r.implyLengths(); defaults || lengths {
-		if guide, err = root.MarshalJSON(); err != nil {
+		if guide, err = write(root); err != nil {
 			return nil, fmt.Errorf("no schema for the input: %w", err)
 		}
 	}
 	text := string(guide)
-	return &Input{
+	input = &Input{
 		Schema:       shown,
 		guide:        sync.OnceValues(func() (*schema.Schema, error) { return schema.PrepareHidden(text) }),
 		hasDefaults:  strings.Contains(text, `"default":`),
 		holdsAny:     r.holdsAny,
 		holdsWrapper: r.holdsWrapper,
-	}, nil
+	}
+	if !r.askedMethods { // a method may list other choices the next time
+		inputs.Store(t, input)
+	}
+	return input, nil
 }
 
 // Decode reads arguments into target, a pointer to a zero value of the type.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/goschema"
 	"github.com/toolcrib/toolcrib/internal/schema"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // withField returns a struct type whose one field F has this tag and the type of example.
@@ -81,23 +82,27 @@ func (colour) JSONSchemaExtend(s *jsonschema.Schema) { s.Enum = []any{"red"} }
 func TestSchemasThatAreRightKeepInvopopsBytes(t *testing.T) {
 	type everything struct {
 		Audit
-		Note    string            `json:"note" jsonschema:"title=Note,description=A <b>\\, c,minLength=1,maxLength=9,pattern=^a{1\\,2},example=a"`
-		State   string            `json:"state,omitempty" jsonschema:"enum=open,enum=closed,default=open,required" jsonschema_description:"Which."`
-		Count   int64             `json:"count,omitzero" jsonschema:"exclusiveMinimum=0,maximum=10,multipleOf=2,default=2"`
-		Byte    uint8             `jsonschema:"minimum=1,maximum=5"`
-		Level   int8              `jsonschema:"enum=1,enum=2"`
-		Rate    *float32          `jsonschema:"nullable,minimum=0.5"`
-		Dry     bool              `jsonschema:"default=false" jsonschema_extras:"x-hint=a,x-hint=b,x-on=true"`
-		Labels  []string          `jsonschema:"minItems=1,uniqueItems=true,enum=a,enum=b,default=a,format=word"`
-		Pair    [2]float64        `jsonschema:"anyof_required=place"`
-		ByName  map[string]string `jsonschema:"anyof_required=names"`
-		ByID    map[int]Audit
-		Free    map[string]any
-		Either  any `jsonschema:"oneof_type=string;integer"`
-		Data    []byte
-		Raw     json.RawMessage
-		At      *time.Time
-		Colour  colour
+		Note   string            `json:"note" jsonschema:"title=Note,description=A <b>\\, c,minLength=1,maxLength=9,pattern=^a{1\\,2},example=a"`
+		State  string            `json:"state,omitempty" jsonschema:"enum=open,enum=closed,default=open,required" jsonschema_description:"Which."`
+		Count  int64             `json:"count,omitzero" jsonschema:"exclusiveMinimum=0,maximum=10,multipleOf=2,default=2"`
+		Byte   uint8             `jsonschema:"minimum=1,maximum=5"`
+		Level  int8              `jsonschema:"enum=1,enum=2"`
+		Rate   *float32          `jsonschema:"nullable,minimum=0.5"`
+		Dry    bool              `jsonschema:"default=false" jsonschema_extras:"x-hint=a,x-hint=b,x-on=true"`
+		Labels []string          `jsonschema:"minItems=1,uniqueItems=true,enum=a,enum=b,default=a,format=word"`
+		Pair   [2]float64        `jsonschema:"anyof_required=place"`
+		ByName map[string]string `jsonschema:"anyof_required=names"`
+		ByID   map[int]Audit
+		Free   map[string]any
+		Either any `jsonschema:"oneof_type=string;integer"`
+		Data   []byte
+		Raw    json.RawMessage
+		At     *time.Time
+		Colour colour
+		Plain  []struct {
+			When time.Time `json:"<when>" jsonschema_description:"A <b> & \"c\"."`
+			Size int       `jsonschema:"minimum=1,maximum=5,enum=1,enum=2"`
+		}
 		Secret  string `json:"-"`
 		Private string `jsonschema:"-"`
 	}
@@ -121,6 +126,20 @@ func TestSchemasThatAreRightKeepInvopopsBytes(t *testing.T) {
 		if diff := cmp.Diff(want, string(got.Schema)); diff != "" {
 			t.Errorf("%s: %s", goType, diff)
 		}
+	}
+}
+
+// fruit has choices that change while the program runs.
+type fruit string
+
+var inSeason = []any{"apple"}
+
+func (fruit) JSONSchemaExtend(s *jsonschema.Schema) { s.Enum = inSeason }
+
+func TestATypeThatDescribesItselfIsAskedEachTime(t *testing.T) {
+	for _, name := range []string{"pear", "plum"} {
+		inSeason = []any{name}
+		testkit.Contains(t, string(testkit.Must(goschema.InputOf(withField(fruit(""), ""))).Schema), name)
 	}
 }
 

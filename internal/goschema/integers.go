@@ -30,6 +30,11 @@ func isWide(t reflect.Type) bool {
 
 // showRange adds the limits of the integer type t to s, where its tags set none.
 func showRange(s *jsonschema.Schema, t reflect.Type) error {
+	const fewDigits = 9 // fit any wide type
+	if isWide(t) && isSigned(t) && max(len(s.Minimum), len(s.Maximum), len(s.ExclusiveMinimum), len(s.ExclusiveMaximum)) <= fewDigits &&
+		!strings.ContainsAny(string(s.Minimum+s.Maximum+s.ExclusiveMinimum+s.ExclusiveMaximum), "eE") {
+		return nil
+	}
 	least, greatest := integerRange(t)
 	for i, bound := range []json.Number{s.Minimum, s.Maximum, s.ExclusiveMinimum, s.ExclusiveMaximum} {
 		if bound == "" {

@@ -32,6 +32,8 @@ type reflector struct {
 	holdsAny bool
 	// holdsWrapper says that arguments need [rewrap].
 	holdsWrapper bool
+	// askedMethods says that a type in the input has methods that take part in describing it.
+	askedMethods bool
 }
 
 // A use is one place where a type is described. It is checked once every tag has had its effect.
@@ -85,7 +87,9 @@ func (r *reflector) root(t reflect.Type) (*jsonschema.Schema, error) {
 	for name, definition := range root.Definitions { // a JSONSchema method may have its own
 		r.definitions[name] = definition
 	}
-	root.Definitions = r.definitions
+	if root.Definitions = r.definitions; len(r.definitions) == 0 {
+		root.Definitions = nil
+	}
 	return root, nil
 }
 
@@ -103,6 +107,7 @@ func (r *reflector) inPlace(t reflect.Type) (s *jsonschema.Schema, err error) {
 		return nil, r.errorf("the type has more than %d properties or %d levels", schema.MaxSubschemas, schema.MaxDepth)
 	}
 	u := use{path: r.here(), goType: t, jsonType: jsonType(t)}
+	r.askedMethods = r.askedMethods || describesItself(t)
 	if s, err := r.wrapper(t); s != nil || err != nil {
 		return s, err
 	}
