@@ -15,11 +15,8 @@ import (
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
-const (
-	maxMessageBytes = 500
-	// maxErrorDepth is how deep in an error its status is looked for, as in Response.Response.StatusCode.
-	maxErrorDepth = 4
-)
+// maxMessageBytes is how much of a service's complaint is shown.
+const maxMessageBytes = 500
 
 // A Failure is an error with the part of it that a model may read.
 type Failure struct {
@@ -33,7 +30,12 @@ func (f *Failure) Error() string { return f.Err.Error() }
 //
 // The error's own text is never shown, since it may hold an address or a key. A status holds neither.
 // withMessage also shows the service's message, where the status says that the request was at fault.
-func explained(err error, response any, withMessage bool) error {
+func explained(err error, response any, withMessage bool) (failure error) {
+	defer func() {
+		if recover() != nil { // from a method of an error that is only half filled in
+			failure = err
+		}
+	}()
 	f := findings{response: httpResponse(response)}
 	f.search(err)
 	if f.status == 0 && f.response != nil {
@@ -106,7 +108,7 @@ func (f *findings) search(err error) {
 		}
 	}
 	f.readMethods(err)
-	f.readFields(reflect.ValueOf(err), maxErrorDepth)
+	f.readFields(reflect.ValueOf(err), maxDepth)
 	f.readText(err.Error())
 }
 

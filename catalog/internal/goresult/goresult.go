@@ -15,6 +15,9 @@ import (
 	"github.com/toolcrib/toolcrib/internal/goschema"
 )
 
+// maxDepth is how deep in a response or error its parts are looked for, as in Response.Response.StatusCode.
+const maxDepth = 4
+
 // A Reply is what a generated tool returns: the results of a function that was not written for a model.
 type Reply struct {
 	Answer any
@@ -51,7 +54,7 @@ func Read(ctx context.Context, arguments []byte, out any, err error) (Outcome, e
 	if reply.NoAnswer || failed(reply.Response) && !isVerdict {
 		return ofResponse(reply), nil
 	}
-	value, err := drained(ctx, reply.Answer, itemLimit(arguments))
+	value, err := drained(ctx, reply.Answer, arguments)
 	if err != nil {
 		return Outcome{}, explained(err, reply.Response, generated)
 	}

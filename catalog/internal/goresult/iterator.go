@@ -24,8 +24,8 @@ func itemLimit(arguments []byte) int {
 	return maxItems
 }
 
-// drained returns up to limit items of an iterator, with a note if there are more. Any other value is returned as it is.
-func drained(ctx context.Context, value any, limit int) (any, error) {
+// drained returns the first items of an iterator, with a note if there are more. Any other value is returned as it is.
+func drained(ctx context.Context, value any, arguments []byte) (any, error) {
 	all := sequence(reflect.ValueOf(value))
 	if all == nil {
 		all = cursor(ctx, value)
@@ -33,7 +33,7 @@ func drained(ctx context.Context, value any, limit int) (any, error) {
 	if all == nil {
 		return value, nil
 	}
-	items := []any{}
+	items, limit := []any{}, itemLimit(arguments)
 	for item, err := range all {
 		switch {
 		case err != nil:

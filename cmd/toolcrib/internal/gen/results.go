@@ -59,14 +59,11 @@ func isTransport(t types.Type, followsAnswer bool) bool {
 	if is(t, "net/http.Response") || is(t, "net/http.Header") {
 		return true
 	}
-	fields, isStruct := t.Underlying().(*types.Struct)
-	if !isStruct {
-		return false
-	}
-	return followsAnswer && nameOf(t) != nil && strings.HasSuffix(nameOf(t).Name(), "Response") ||
-		slices.ContainsFunc(slices.Collect(fields.Fields()), func(f *types.Var) bool {
-			return f.Embedded() && f.Exported() && !is(f.Type(), "net/http.Header") && !types.Identical(pointee(f.Type()), t) && isTransport(f.Type(), false)
-		})
+	_, isStruct := t.Underlying().(*types.Struct)
+	promoted, _, _ := types.LookupFieldOrMethod(t, true, nil, "ProtoAtLeast") // it comes with an embedded response, at any depth
+	method, _ := promoted.(*types.Func)
+	return method != nil && isRawResponse(method.Signature().Recv().Type()) ||
+		isStruct && followsAnswer && nameOf(t) != nil && strings.HasSuffix(nameOf(t).Name(), "Response")
 }
 
 func isRawResponse(t types.Type) bool { return isPointer(t) && is(pointee(t), "net/http.Response") }
