@@ -52,7 +52,8 @@ type ServerOptions struct {
 //   - Gemini: /models/MODEL:generateContent, :streamGenerateContent and :countTokens
 //
 // A request that only counts tokens meets the same rules, and does not reach the script.
-// On Responses, the script sees and calls a function in a namespace as "namespace.function".
+// On Responses, the script sees and calls a function in a namespace as "namespace.function",
+// and a tool search that the client runs as "tool_search".
 //
 // # Rejections
 //

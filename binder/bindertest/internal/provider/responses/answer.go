@@ -37,6 +37,10 @@ func (r *reader) answer(reply scripted.Reply, u provider.Usage) provider.Respons
 		w.message("msg_"+id, reply, lastStatus(len(reply.Calls) == 0))
 	}
 	for i, c := range reply.Calls {
+		if c.Name == toolSearch && r.clientSearches {
+			w.searchCall(fmt.Sprintf("tsc_%s_%d", id, i), c)
+			continue
+		}
 		item := object{"type": "function_call", "id": fmt.Sprintf("fc_%s_%d", id, i), "call_id": c.ID, "name": c.Name}
 		if namespace, name, ok := r.splitName(c.Name); ok {
 			item["namespace"], item["name"] = namespace, name

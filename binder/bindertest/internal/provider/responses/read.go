@@ -20,6 +20,8 @@ type reader struct {
 	loaded     map[string]bool // the tools that items have declared so far
 	namespaces map[string]bool // the namespaces that have been declared so far
 	items      []gjson.Result  // the whole input, with what the server had stored of it
+	// clientSearches says that the request declares a tool search which the client runs.
+	clientSearches bool
 }
 
 func (r *reader) read() {
@@ -65,6 +67,7 @@ func (r *reader) readTools() {
 			continue
 		}
 		if def.Get("type").Str != "function" {
+			r.offerSearch(def)
 			block.Add(provider.Fingerprint(def), provider.Compact(def))
 			continue
 		}
@@ -104,8 +107,8 @@ func (r *reader) readItem(at string, item gjson.Result) {
 		}
 		r.Settled(at)
 		r.loadTools(at, item)
-	case "tool_search_output":
-		r.loadTools(at, item)
+	case "tool_search_call", "tool_search_output":
+		r.readSearch(at, item)
 	case "reasoning":
 		r.readReasoning(at, item)
 	default:
