@@ -19,6 +19,10 @@ const AppOrigin = "app"
 // ErrServerHistory reports a request whose history is not all in its body.
 var ErrServerHistory = errors.New("the server keeps the history")
 
+// ErrStoredItems is the [ErrServerHistory] of a request that refers to stored items, such as reasoning, but has each
+// call and its result in its body. That is enough to tell which tools it needs.
+var ErrStoredItems = fmt.Errorf("%w: the input refers to a stored item", ErrServerHistory)
+
 // A Rewriter is the side of a codec that serves an app which keeps its own
 // messages. The caller reads the request with the codec's ReadRequest, and its
 // tools with ReadTools. It plans the history with the tool changes put in, and

@@ -71,6 +71,7 @@ func (x *exchange) read(body string, header http.Header) (err error) {
 		x.codec, x.wire, wrongMode = x.codecFor(x.app, x.opts.Mode)
 	}
 	switch {
+	case errors.Is(err, protocol.ErrStoredItems): // What is stored says nothing about tools.
 	case err != nil && !gjson.Get(request, "tools").Exists():
 		return pass{reason: PassFewTools} // It may be for another API that has the same path.
 	case errors.Is(err, protocol.ErrServerHistory):

@@ -184,3 +184,16 @@ func TestAnAppWithNamespacesGetsNoCallInOneThatItLacks(t *testing.T) {
 		testkit.Equal(t, gjson.GetBytes(a.last().Body, "tools.#.name").Raw, c.upFront, "the request's own list")
 	}
 }
+
+func TestWhatAnAppsOwnSearchLoadedOnResponsesIsNotAddedAgain(t *testing.T) {
+	const ownSearch = `{"type":"tool_search","execution":"client","description":"Finds tools.","parameters":{"type":"object"}},`
+	a := newApp(t, responses, transport.Options{Mode: binder.ModePositional}, bindertest.Replies(use("tool_search", `{"query":"money"}`), use(refund.name, "{}"), bindertest.Say("OK.")))
+	a.body = strings.Replace(a.body, `"tools": [`, `"tools": [`+ownSearch, 1)
+	a.ask("Hello.")
+	id := gjson.Get(a.history[len(a.history)-1], `call_id`).Raw
+	a.history = append(a.history, `{"type":"tool_search_output","execution":"client","call_id":`+id+`,"tools":[`+a.toolJSON(refund)+`]}`)
+	a.step()
+	a.step()
+	testkit.Equal(t, a.callable(2), []string{refund.name, "request_tools", "tool_search"}, "tools")
+	testkit.Equal(t, strings.Contains(string(a.last().Body), "additional_tools"), false, "a tool is added")
+}

@@ -111,3 +111,19 @@ func TestARequestThatIsRefusedForWhatWeAddedIsSentAsItCame(t *testing.T) {
 		testkit.Equal(t, sent[1:], []string{body}[:wantRequests-1], complaint)
 	}
 }
+
+func TestAnAppMayReferToStoredItemsIfItSendsItsCalls(t *testing.T) {
+	for stored, wantTools := range map[string]int{"reasoning": 2, "function_call": 200} {
+		a := newApp(t, responses, transport.Options{Mode: binder.ModePositional, MaxTokens: 1}, bindertest.Replies(search("refund an order"), bindertest.Say("OK.")))
+		a.body = strings.Replace(a.body, `"store":false,`, "", 1)
+		a.history = []string{a.says("Hello.")}
+		a.step()
+		for i, item := range a.history {
+			if gjson.Get(item, "type").Str == stored {
+				a.history[i] = `{"type":"item_reference","id":` + gjson.Get(item, "id").Raw + `}`
+			}
+		}
+		a.step()
+		testkit.Equal(t, len(a.callable(1)), wantTools, "tools, with a stored "+stored)
+	}
+}

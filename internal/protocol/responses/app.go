@@ -41,13 +41,14 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 	// Where the request declares no namespace, a call goes by its name alone, whatever else it carries.
 	hasNamespaces := sync.OnceValue(func() bool { return gjson.Get(app.Tools, `#(type=="namespace")`).Exists() })
 	var items []item
+	refers := false
 	for _, v := range input.ForEach {
 		it := readItem(v)
 		if it.raw == "" {
 			return nil, errors.New("an item of the input is not an object")
 		}
 		if it.kind == "item_reference" || it.kind == "" && it.role == "" && v.Get("id").Exists() {
-			stored = fmt.Errorf("%w: the input refers to a stored item", protocol.ErrServerHistory)
+			refers = true
 		}
 		switch it.kind {
 		case "function_call":
@@ -59,6 +60,11 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 		}
 		items = append(items, it)
 		app.NeedsAppend = app.NeedsAppend || it.kind == "compaction"
+	}
+	if refers && stored == nil {
+		if stored = protocol.ErrStoredItems; !callsArePaired(items) {
+			stored = fmt.Errorf("%w: the input refers to a stored call or result", protocol.ErrServerHistory)
+		}
 	}
 	app.History = historyOf(items)
 	settings := gjson.Parse(app.Settings)
@@ -72,6 +78,23 @@ func ReadRequest(body string) (*protocol.AppRequest, error) {
 	serverCuts := settings.Get("truncation").Str == "auto" || protocol.IsSet(settings.Get("context_management"))
 	app.NeedsAppend = app.NeedsAppend || serverCuts || app.Chosen != nil
 	return app, stored
+}
+
+// callsArePaired reports whether items have the result of each of their calls, and the call of each of their results.
+func callsArePaired(items []item) bool {
+	open := map[string]bool{}
+	for _, it := range items {
+		switch {
+		case it.isCall():
+			open[it.call.ID] = true
+		case it.kind == "function_call_output":
+			if !open[it.call.ID] {
+				return false
+			}
+			delete(open, it.call.ID)
+		}
+	}
+	return len(open) == 0
 }
 
 func historyOf(items []item) []wire.Message {
