@@ -1,4 +1,5 @@
-// Package encoder turns texts into vectors with a BERT sentence-transformers model. Start with [Load].
+// Package encoder turns texts into vectors with a BERT or XLM-RoBERTa sentence-transformers model.
+// Start with [Load].
 //
 // A text's vector depends on nothing but the text and the model: not on the texts beside it, the number of
 // threads or the processor.
@@ -12,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/toolcrib/toolcrib/selector/internal/encoder/kernel"
-	"github.com/toolcrib/toolcrib/selector/internal/encoder/wordpiece"
 )
 
 // passTokens is how many tokens of short texts go through the model together. That spares reading the weights
@@ -21,13 +21,14 @@ const passTokens = 64
 
 // Model is a loaded model. It never changes and is safe for concurrent use.
 type Model struct {
-	id        string
-	tokenizer *wordpiece.Tokenizer
-	maxTokens int
-	heads     int
-	pooling   pooling
+	id            string
+	tokenizer     tokenizer
+	maxTokens     int
+	firstPosition int
+	heads         int
+	pooling       pooling
 
-	words         *kernel.Matrix
+	words         *kernel.Table
 	positions     *kernel.Rows // with the embedding of the first token type added
 	embeddingNorm kernel.Norm
 	layers        []layer
@@ -134,7 +135,7 @@ func (m *Model) lookUp(w *workspace, texts [][]int32) []kernel.Span {
 		for position, token := range tokens {
 			row := spans[i].First + position
 			m.words.Get(int(token), w.hidden.Row(row))
-			copy(w.update.Row(row), m.positions.Row(position))
+			copy(w.update.Row(row), m.positions.Row(m.firstPosition+position))
 		}
 	}
 	w.hidden.AddAndNormalize(&w.update, m.embeddingNorm)

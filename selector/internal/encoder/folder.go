@@ -30,6 +30,10 @@ func (f *folder) readJSON(name string, into any) error {
 	if err != nil {
 		return err
 	}
+	return decodeJSON(name, text, into)
+}
+
+func decodeJSON(name string, text []byte, into any) error {
 	if err := json.Unmarshal(text, into); err != nil {
 		return textfile.JSONError(name, text, err)
 	}

@@ -6,9 +6,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/toolcrib/toolcrib/selector/internal/encoder/kernel"
 )
@@ -36,7 +39,16 @@ type architecture struct {
 	Positions    int     `json:"max_position_embeddings"`
 	Vocabulary   int     `json:"vocab_size"`
 	TokenTypes   int     `json:"type_vocab_size"`
+	Padding      int     `json:"pad_token_id"`
 	Epsilon      float64 `json:"layer_norm_eps"`
+}
+
+// firstPosition returns the position of a text's first token. That is all that XLM-RoBERTa changes in BERT.
+func (a architecture) firstPosition() int {
+	if a.Type == "xlm-roberta" {
+		return a.Padding + 1
+	}
+	return 0
 }
 
 // Load reads the model in a sentence-transformers folder.
@@ -63,7 +75,8 @@ func load(f *folder) (*Model, error) {
 	if err := optional(f.readJSON("sentence_bert_config.json", &input)); err != nil {
 		return nil, err
 	}
-	m := &Model{heads: a.Heads, maxTokens: min(cmp.Or(input.MaxTokens, a.Positions), a.Positions)}
+	positions := a.Positions - a.firstPosition()
+	m := &Model{heads: a.Heads, firstPosition: a.firstPosition(), maxTokens: min(cmp.Or(input.MaxTokens, positions), positions)}
 	m.workspaces.New = func() any { return new(workspace) }
 	if m.maxTokens < 3 {
 		return nil, fmt.Errorf("a limit of %d tokens leaves no room for text", m.maxTokens)
@@ -71,10 +84,15 @@ func load(f *folder) (*Model, error) {
 	if m.pooling, err = f.readPooling(); err != nil {
 		return nil, err
 	}
-	if m.tokenizer, err = f.readTokenizer(a.Vocabulary, input.Lowercase); err != nil {
+	var beside errgroup.Group // A large vocabulary takes nearly as long to read as the weights.
+	beside.Go(func() (err error) {
+		m.tokenizer, err = f.readTokenizer(a.Vocabulary, input.Lowercase)
+		return err
+	})
+	checksum, err := m.readWeights(filepath.Join(f.dir, "model.safetensors"), a)
+	if err := beside.Wait(); err != nil {
 		return nil, err
 	}
-	checksum, err := m.readWeights(filepath.Join(f.dir, "model.safetensors"), a)
 	if err != nil {
 		return nil, fmt.Errorf("model.safetensors: %w", err)
 	}
@@ -84,18 +102,19 @@ func load(f *folder) (*Model, error) {
 
 func (f *folder) readArchitecture() (architecture, error) {
 	const name = "config.json"
-	a := architecture{Activation: "gelu", PositionType: "absolute", TokenTypes: 2, Epsilon: 1e-12}
+	a := architecture{Activation: "gelu", PositionType: "absolute", TokenTypes: 2, Padding: 1, Epsilon: 1e-12}
 	err := f.readJSON(name, &a)
 	within := func(limit int, sizes ...int) bool { return slices.Min(sizes) > 0 && slices.Max(sizes) <= limit }
 	switch {
 	case err != nil:
-	case a.Type != "bert":
-		err = unsupported(name, "the model type", a.Type, "bert")
+	case a.Type != "bert" && a.Type != "xlm-roberta":
+		err = unsupported(name, "the model type", a.Type, "bert and xlm-roberta")
 	case a.Activation != "gelu":
 		err = unsupported(name, "the activation", a.Activation, "gelu")
 	case a.PositionType != "absolute":
 		err = unsupported(name, "the position embedding", a.PositionType, "absolute")
-	case !within(maxWidth, a.Width, a.WideWidth, a.Heads, a.Positions, a.TokenTypes) || !within(maxLayers, a.Layers) || !within(maxRows, a.Vocabulary):
+	case !within(maxWidth, a.Width, a.WideWidth, a.Heads, a.Positions, a.TokenTypes, a.firstPosition()+1) ||
+		!within(maxLayers, a.Layers) || !within(maxRows, a.Vocabulary):
 		err = fmt.Errorf("%s: a size is missing or too large: %+v", name, a)
 	case a.Width%a.Heads != 0:
 		err = fmt.Errorf("%s: a hidden_size of %d cannot be divided among %d heads", name, a.Width, a.Heads)
@@ -125,9 +144,9 @@ func (m *Model) readWeights(path string, a architecture) (uint32, error) {
 		return matrix
 	}
 
-	m.words = t.matrix(a.Vocabulary, a.Width, "embeddings.word_embeddings.weight")
-	m.positions = t.table("embeddings.position_embeddings.weight", a.Positions, a.Width)
-	types := t.table("embeddings.token_type_embeddings.weight", a.TokenTypes, a.Width)
+	m.words = t.table("embeddings.word_embeddings.weight", a.Vocabulary, a.Width)
+	m.positions = t.rows("embeddings.position_embeddings.weight", a.Positions, a.Width)
+	types := t.rows("embeddings.token_type_embeddings.weight", a.TokenTypes, a.Width)
 	m.embeddingNorm = norm("embeddings.LayerNorm")
 	for i := range a.Layers {
 		at := fmt.Sprintf("encoder.layer.%d.", i)
@@ -154,8 +173,11 @@ func (m *Model) readWeights(path string, a architecture) (uint32, error) {
 // tryOut embeds a text, so that weights which give no usable vector fail now and not in every search.
 func (m *Model) tryOut() error {
 	vectors, err := m.Embed(context.Background(), []string{"a"})
-	if err == nil && (!allFinite(vectors[0]) || slices.Min(vectors[0]) == slices.Max(vectors[0])) {
+	if err != nil {
+		return err
+	}
+	if spread := slices.Max(vectors[0]) - slices.Min(vectors[0]); !(spread > 0 && spread <= math.MaxFloat32) { // which a NaN fails too
 		return errors.New("model.safetensors: the file is damaged: its weights give no usable vector")
 	}
-	return err
+	return nil
 }

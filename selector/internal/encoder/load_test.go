@@ -2,6 +2,7 @@ package encoder_test
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -68,6 +69,35 @@ func TestOtherFormsOfAModelGiveTheSameVectors(t *testing.T) {
 	}
 }
 
+// unigramWith gives the model a Unigram tokenizer that spells its whole words as before, with one replacement in its file.
+func unigramWith(old, replacement string) change {
+	return func(m *encodertest.Tiny) {
+		var pieces []string
+		for _, token := range m.Vocabulary {
+			pieces = append(pieces, fmt.Sprintf(`["▁%s", -1]`, token))
+		}
+		m.Files["tokenizer.json"] = `{"added_tokens": [{"id": 2, "content": "<s>"}, {"id": 3, "content": "</s>"}],
+			"normalizer": {"type": "Precompiled", "precompiled_charsmap": ""}, "pre_tokenizer": {"type": "Metaspace", "replacement": "▁"},
+			"model": {"type": "Unigram", "unk_id": 1, "vocab": [` + strings.Join(pieces, ", ") + `]}}`
+		replacing("tokenizer.json", old, replacement)(m)
+	}
+}
+
+func TestXLMRoBERTaIsBERTWithItsPositionsAfterThePaddingToken(t *testing.T) {
+	texts := []string{"send mail", strings.Repeat("weather files ", 50)}
+	shifted := change(func(m *encodertest.Tiny) {
+		unigramWith("", "")(m)
+		replacing("config.json", `"bert"`, `"xlm-roberta", "pad_token_id": 1`)(m)
+		replacing("config.json", fmt.Sprint(encodertest.Positions), fmt.Sprint(encodertest.Positions+2))(m)
+		const name = "embeddings.position_embeddings.weight"
+		m.Tensors[name] = encodertest.Tensor{
+			Shape:  []int{encodertest.Positions + 2, encodertest.Width},
+			Values: append(make([]float32, 2*encodertest.Width), m.Tensors[name].Values...),
+		}
+	})
+	testkit.Equal(t, embed(t, load(t, shifted.write(t)), texts...), embed(t, load(t, change(unchanged).write(t)), texts...))
+}
+
 func TestCasingAndLengthAreAsTheFolderSays(t *testing.T) {
 	cased := replacing("tokenizer.json", `"lowercase": true`, `"lowercase": false`)
 	vocabulary := encodertest.NewTiny().Vocabulary
@@ -125,7 +155,13 @@ func TestAModelThatCannotBeUsedSaysWhy(t *testing.T) {
 		"models.Dense":                       replacing("modules.json", "Transformer", "Dense"),
 		"cls_token with mean_tokens":         replacing("1_Pooling/config.json", "false", "true"),
 		"neither tokenizer.json nor":         removing("tokenizer.json"),
-		`tokenizer "Unigram"`:                writing("tokenizer.json", `{"model": {"type": "Unigram", "vocab": [["a", 0.5]]}}`),
+		`tokenizer "BPE"`:                    replacing("tokenizer.json", "WordPiece", "BPE"),
+		`normalizer "NFKC"`:                  unigramWith("Precompiled", "NFKC"),
+		`pre-tokenizer "ByteLevel"`:          unigramWith("Metaspace", "ByteLevel"),
+		"table of characters is damaged":     unigramWith(`charsmap": ""`, `charsmap": "AAAB"`),
+		"entry 0 of the vocabulary":          unigramWith(", -1]", "]"),
+		"a token for unknown characters":     unigramWith("unk_id", "other"),
+		`"</s>" has the number 500`:          unigramWith(`"id": 3`, `"id": 500`),
 		`lacks the token "[CLS]"`:            replacing("tokenizer.json", "[CLS]", "<s>"),
 		`"weather" has the number 500`:       replacing("tokenizer.json", `"weather": 5`, `"weather": 500`),
 		`"weather" has the number -1`:        replacing("tokenizer.json", `"weather": 5`, `"weather": -1`),

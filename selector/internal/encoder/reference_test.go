@@ -44,7 +44,12 @@ func references(t *testing.T, script string, args ...string) []reference {
 }
 
 func TestTokensEqualTheReferences(t *testing.T) {
-	dir := encodertest.RealModel(t)
+	for name, find := range encodertest.RealModels {
+		t.Run(name, func(t *testing.T) { compareTokens(t, find(t)) })
+	}
+}
+
+func compareTokens(t *testing.T, dir string) {
 	wanted, model, wrong := references(t, "reference.py", "tokens", dir, testkit.Shared(t)), load(t, dir), 0
 	for _, want := range wanted {
 		if got := model.Tokens(want.Text); !slices.Equal(got, want.Tokens) {

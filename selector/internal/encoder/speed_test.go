@@ -23,7 +23,12 @@ func BenchmarkEmbed(b *testing.B) {
 }
 
 func BenchmarkLoad(b *testing.B) {
-	dir := encodertest.RealModel(b)
+	for name, find := range encodertest.RealModels {
+		b.Run(name, func(b *testing.B) { benchmarkLoad(b, find(b)) })
+	}
+}
+
+func benchmarkLoad(b *testing.B, dir string) {
 	for b.Loop() {
 		load(b, dir)
 	}

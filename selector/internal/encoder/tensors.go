@@ -8,7 +8,6 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"slices"
 	"strings"
@@ -40,8 +39,6 @@ type tensor struct {
 	Shape   []int    `json:"shape"`
 	Offsets [2]int64 `json:"data_offsets"`
 }
-
-var typeSizes = map[string]int{"F32": 4, "F16": 2, "BF16": 2}
 
 func openTensors(path string) (*tensors, error) {
 	file, err := os.Open(path)
@@ -85,7 +82,7 @@ func (t *tensors) readHeader() error {
 		if err := json.Unmarshal(text, &entry); err != nil {
 			return fmt.Errorf("the file is damaged: the entry for %q: %w", name, err)
 		}
-		t.header[strings.TrimPrefix(name, "bert.")] = entry
+		t.header[strings.TrimPrefix(strings.TrimPrefix(name, "bert."), "roberta.")] = entry
 	}
 	offset := int64(len(start)) + int64(size)
 	t.values = io.NewSectionReader(t.file, offset, max(info.Size()-offset, 0))
@@ -95,7 +92,7 @@ func (t *tensors) readHeader() error {
 // has reports whether the file holds the named tensor, whole and in the given shape.
 func (t *tensors) has(name string, shape ...int) bool {
 	entry, ok := t.header[name]
-	size := int64(typeSizes[entry.Type])
+	size := int64(numberTypes[entry.Type].size)
 	for _, n := range shape {
 		size *= int64(n)
 	}
@@ -116,17 +113,20 @@ func (t *tensors) has(name string, shape ...int) bool {
 // readRows fills out with count rows of a tensor, from row number first on.
 func (t *tensors) readRows(out *kernel.Rows, name string, first, count, width int) {
 	entry := t.header[name]
-	rowBytes := width * typeSizes[entry.Type]
+	numbers := numberTypes[entry.Type]
+	rowBytes := width * numbers.size
 	out.Resize(count, width)
 	t.buffer = slices.Grow(t.buffer[:0], count*rowBytes)[:count*rowBytes]
 	if _, t.err = t.values.ReadAt(t.buffer, entry.Offsets[0]+int64(first)*int64(rowBytes)); t.err != nil {
 		return
 	}
 	t.checksum = crc32.Update(t.checksum, crc32.IEEETable, t.buffer)
+	if !numbers.allFinite(t.buffer) {
+		t.err = fmt.Errorf("the file is damaged: %s holds a value that is not a finite number", name)
+		return
+	}
 	for i := range count {
-		if decode(out.Row(i), t.buffer[i*rowBytes:], entry.Type); !allFinite(out.Row(i)) {
-			t.err = fmt.Errorf("the file is damaged: %s holds a value that is not a finite number", name)
-		}
+		numbers.decode(out.Row(i), t.buffer[i*rowBytes:][:rowBytes])
 	}
 }
 
@@ -139,7 +139,7 @@ func (t *tensors) vector(name string, width int) []float32 {
 	return rows.Row(0)
 }
 
-func (t *tensors) table(name string, count, width int) *kernel.Rows {
+func (t *tensors) rows(name string, count, width int) *kernel.Rows {
 	var rows kernel.Rows
 	if t.has(name, count, width) {
 		t.readRows(&rows, name, 0, count, width)
@@ -153,49 +153,27 @@ func (t *tensors) matrix(count, width int, names ...string) *kernel.Matrix {
 		return kernel.NewMatrix(0, 0)
 	}
 	matrix := kernel.NewMatrix(len(names)*count, width)
-	var chunk kernel.Rows
 	for i, name := range names {
-		for first := 0; first < count && t.err == nil; first += chunkRows {
-			t.readRows(&chunk, name, first, min(chunkRows, count-first), width)
-			matrix.Set(i*count+first, &chunk)
-		}
+		t.inChunks(name, count, width, func(first int, chunk *kernel.Rows) { matrix.Set(i*count+first, chunk) })
 	}
 	return matrix
 }
 
-// decode fills out with little-endian numbers of one of the types in typeSizes.
-func decode(out []float32, data []byte, kind string) {
-	switch kind {
-	case "F32":
-		for i := range out {
-			out[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[4*i : 4*i+4]))
-		}
-	case "BF16":
-		for i := range out {
-			out[i] = math.Float32frombits(uint32(binary.LittleEndian.Uint16(data[2*i:])) << 16)
-		}
-	case "F16":
-		for i := range out {
-			out[i] = fromHalf(uint32(binary.LittleEndian.Uint16(data[2*i:])))
-		}
+// table returns the rows of a tensor, quantised.
+func (t *tensors) table(name string, count, width int) *kernel.Table {
+	if !t.has(name, count, width) {
+		return nil
 	}
+	table := kernel.NewTable(count, width)
+	t.inChunks(name, count, width, table.Set)
+	return table
 }
 
-// fromHalf moves the fields of a 16-bit float to their places in a 32-bit one, and corrects the exponent's bias.
-func fromHalf(bits uint32) float32 {
-	const sign, exponent = 0x8000, 0x7c00
-	if bits&exponent == exponent {
-		return float32(math.NaN())
+// inChunks hands the rows of a tensor to use, a few at a time.
+func (t *tensors) inChunks(name string, count, width int, use func(first int, chunk *kernel.Rows)) {
+	var chunk kernel.Rows
+	for first := 0; first < count && t.err == nil; first += chunkRows {
+		t.readRows(&chunk, name, first, min(chunkRows, count-first), width)
+		use(first, &chunk)
 	}
-	return math.Float32frombits(bits&sign<<16|bits&^sign<<13) * 0x1p112
-}
-
-func allFinite(values []float32) bool {
-	const exponent = 0xff << 23
-	for _, x := range values {
-		if math.Float32bits(x)&exponent == exponent {
-			return false
-		}
-	}
-	return true
 }

@@ -5,116 +5,40 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 
-	"github.com/toolcrib/toolcrib/selector/internal/encoder/wordpiece"
+	"github.com/tidwall/gjson"
 )
 
+const tokenizerFile = "tokenizer.json"
+
+// A tokenizer turns a text into at most limit tokens, of which the first and the last only mark its ends.
+type tokenizer interface {
+	Tokens(text string, limit int) []int32
+}
+
 // readTokenizer returns the model's tokenizer, whose tokens must all be below vocabularySize.
-func (f *folder) readTokenizer(vocabularySize int, alwaysLowercase bool) (*wordpiece.Tokenizer, error) {
-	config := wordpiece.Config{First: "[CLS]", Last: "[SEP]", Unknown: "[UNK]", LongestWord: 100}
-	casing := casing{Lowercase: true, SplitChinese: true}
-	err := f.readTokenizerJSON(&config, &casing)
+func (f *folder) readTokenizer(vocabularySize int, alwaysLowercase bool) (tokenizer, error) {
+	text, err := f.read(tokenizerFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = f.readVocabulary(&config); errors.Is(err, fs.ErrNotExist) {
-			err = errors.New("there is neither tokenizer.json nor vocab.txt")
-		}
+		return f.readWordPiece(nil, vocabularySize, alwaysLowercase)
 	}
 	if err != nil {
 		return nil, err
 	}
-	// What this file says goes before what tokenizer.json says, as it does in Python.
-	if err := optional(f.readJSON("tokenizer_config.json", &casing)); err != nil {
-		return nil, err
+	switch kind := cmp.Or(gjson.GetBytes(text, "model.type").Str, "WordPiece"); kind {
+	case "WordPiece":
+		return f.readWordPiece(text, vocabularySize, alwaysLowercase)
+	case "Unigram":
+		return readUnigram(text, vocabularySize, alwaysLowercase)
+	default:
+		return nil, unsupported(tokenizerFile, "the tokenizer", kind, "WordPiece and Unigram")
 	}
-	config.Lowercase, config.SplitChinese = casing.Lowercase || alwaysLowercase, casing.SplitChinese
-	config.StripAccents = *cmp.Or(casing.StripAccents, &casing.Lowercase)
-
-	if id, token := greatestToken(config.Vocabulary); id >= uint32(vocabularySize) {
-		return nil, fmt.Errorf("the token %q has the number %d, but config.json has a vocab_size of %d", token, int32(id), vocabularySize)
-	}
-	return wordpiece.New(config)
 }
 
-// casing is how text is normalised, under the names that tokenizer_config.json uses.
-type casing struct {
-	Lowercase    bool  `json:"do_lower_case"`
-	StripAccents *bool `json:"strip_accents"` // nil means the same as Lowercase
-	SplitChinese bool  `json:"tokenize_chinese_chars"`
-}
-
-// greatestToken counts a negative number as greater than any other.
-func greatestToken(vocabulary map[string]int32) (greatest uint32, token string) {
-	for t, id := range vocabulary {
-		if uint32(id) >= greatest {
-			greatest, token = uint32(id), t
-		}
-	}
-	return greatest, token
-}
-
-func (f *folder) readTokenizerJSON(config *wordpiece.Config, c *casing) error {
-	const name = "tokenizer.json"
-	var file struct {
-		Added []struct {
-			ID      int32
-			Content string
-		} `json:"added_tokens"`
-		Normalizer struct {
-			Type         string
-			Lowercase    bool
-			StripAccents *bool `json:"strip_accents"`
-			SplitChinese bool  `json:"handle_chinese_chars"`
-		}
-		PreTokenizer struct{ Type string } `json:"pre_tokenizer"`
-		Model        struct {
-			Type        string
-			Unknown     string `json:"unk_token"`
-			Prefix      string `json:"continuing_subword_prefix"`
-			LongestWord int    `json:"max_input_chars_per_word"`
-			Vocab       map[string]int32
-		}
-	}
-	// Another kind of tokenizer has another kind of vocabulary, which fails to decode but leaves the kind to report.
-	err := f.readJSON(name, &file)
-	switch kind := cmp.Or(file.Model.Type, "WordPiece"); {
-	case kind != "WordPiece":
-		return unsupported(name, "the tokenizer", kind, "WordPiece")
-	case err != nil:
-		return err
-	case len(file.Model.Vocab) == 0:
-		return errors.New(name + " has no vocabulary")
-	case file.Normalizer.Type != "BertNormalizer":
-		return unsupported(name, "the normalizer", file.Normalizer.Type, "BertNormalizer")
-	case file.PreTokenizer.Type != "BertPreTokenizer":
-		return unsupported(name, "the pre-tokenizer", file.PreTokenizer.Type, "BertPreTokenizer")
-	case file.Model.Prefix != "##":
-		return unsupported(name, "the subword prefix", file.Model.Prefix, "##")
-	}
-	config.Vocabulary, config.Unknown = file.Model.Vocab, file.Model.Unknown
-	config.LongestWord = cmp.Or(file.Model.LongestWord, config.LongestWord)
-	for _, token := range file.Added {
-		config.Vocabulary[token.Content] = token.ID
-		config.Whole = append(config.Whole, token.Content)
-	}
-	*c = casing{file.Normalizer.Lowercase, file.Normalizer.StripAccents, file.Normalizer.SplitChinese}
-	return nil
-}
-
-// readVocabulary reads the older form of a tokenizer, which has one token a line.
-func (f *folder) readVocabulary(config *wordpiece.Config) error {
-	text, err := f.read("vocab.txt")
-	if err != nil {
-		return err
-	}
-	config.Vocabulary = map[string]int32{}
-	for id, line := range strings.Split(strings.TrimRight(string(text), "\r\n"), "\n") {
-		config.Vocabulary[strings.TrimSpace(line)] = int32(id)
-	}
-	for _, token := range []string{config.First, config.Last, config.Unknown, "[PAD]", "[MASK]"} {
-		if _, ok := config.Vocabulary[token]; ok {
-			config.Whole = append(config.Whole, token)
-		}
+// checkToken fails for a token that the model has no embedding for.
+func checkToken(token string, id int32, vocabularySize int) error {
+	if id < 0 || int(id) >= vocabularySize {
+		return fmt.Errorf("the token %q has the number %d, but config.json has a vocab_size of %d", token, id, vocabularySize)
 	}
 	return nil
 }

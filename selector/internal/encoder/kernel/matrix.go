@@ -45,10 +45,7 @@ func (m *Matrix) start(vector int) int {
 func (m *Matrix) Set(first int, rows *Rows) {
 	quantized := make([]byte, m.depth)
 	for i := range rows.count {
-		row := rows.padded(i)[:m.depth]
-		low, high := active.bounds(row)
-		scale, inverse := scaleFor(max(-low, high))
-		active.quantize(quantized, row, 0, inverse, rounder)
+		scale := quantizeSigned(quantized, rows.padded(i)[:m.depth])
 		sum, at := 0, m.start(first+i)
 		for k := 0; k < len(quantized); k += group {
 			values := [group]byte(quantized[k:])
@@ -61,14 +58,6 @@ func (m *Matrix) Set(first int, rows *Rows) {
 
 // SetBiases sets what [Matrix.Multiply] adds to the product with each vector.
 func (m *Matrix) SetBiases(biases []float32) { copy(m.biases[:m.count], biases) }
-
-// Get writes vector i, as nearly as it was kept, to out.
-func (m *Matrix) Get(i int, out []float32) {
-	values, scale := m.values[m.start(i):], m.scales[i]
-	for k := range uint(m.length) {
-		out[k] = float32(int8(values[k/group*group*panelVectors+k%group])) * scale
-	}
-}
 
 // scaleFor returns the step between quantised values that reach the given magnitude, and its inverse.
 func scaleFor(magnitude float32) (scale, inverse float32) {

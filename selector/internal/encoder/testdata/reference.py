@@ -20,6 +20,7 @@ PIECE = 400
 # This many texts of each file get a vector.
 SAMPLE = 25
 AWKWARD = ["", "a", "?", "[SEP] [MASK]x [mask]", "İstanbul ΟΔΟΣ Ǆ", "查询天气预报", "환율을 검색", "🙂 ok", "a\0b\u200bc\x85d", "x" * 101, "go " * 600]
+AWKWARD += [" ", " a  b\t\r\nc ", "<s>a </s> b <mask> c<unk>", "▁a▁▁b ▁", "ｶﾞｷﾞ ＡＢ①㍿ ﬁ…", "e\u0301 a\u0308\u0323 ª\u0301", "👩‍👩‍👧 🇩🇪🇯🇵", "𓀀𓀁 a𓀀b", "สวัสดีครับ น้ำ", "नमस्ते क़्या", "مرحباً ﻻ", "\u1112\u1161\u11ab"]
 
 
 def strings(value):
