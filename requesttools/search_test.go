@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/binder/bindertest"
+	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
 )
@@ -136,4 +137,25 @@ func FuzzOperation(f *testing.F) {
 		c := chatWith(t, tools).run("> "+operation, search(operation, tag))
 		reads(t, fmt.Sprint(c.results(), c.loaded()), "!drop_database", "!internal error")
 	})
+}
+
+func TestASearchThatFailsForItsLanguageSaysWhichToUse(t *testing.T) {
+	german := func() *catalog.Builder {
+		return catalog.NewBuilder().Add("post", tool("nachricht_senden", "Sendet eine Nachricht.")).
+			Add("admin", tool("konto_sperren", "Sperrt ein Konto."))
+	}
+	for _, test := range []struct {
+		tools     func() *catalog.Builder
+		operation string
+		says      []string
+	}{
+		{office, "Nachricht an einen Kanal schicken", []string{"search again in English"}},
+		{office, "チャンネルにメッセージを送る", []string{"search again in English"}},
+		{office, "bake a cake for me", []string{"No tool matches", "!search again"}},
+		{office, "Pull Request zusammenführen", []string{"merge_pull_request", "!search again"}},
+		{german, "write to my colleague", []string{"search again in the language", "Sendet eine Nachricht", "!Konto", "!English"}},
+	} {
+		opts := &requesttools.Options{Policy: without("admin")}
+		reads(t, newChat(t, test.tools(), opts).run("go", search(test.operation)).results()[0], test.says...)
+	}
 }

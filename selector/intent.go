@@ -84,6 +84,23 @@ func (s *search) readIntents(intents []words.Intent) {
 		} else {
 			intents[t] = s.splitter.RequestIntent(s.request.Texts[t])
 		}
+		if intents[t] == words.Unknown {
+			intents[t] = s.intentByRanker(t)
+		}
 		intents[0] = max(intents[0], intents[t])
 	}
+}
+
+// intentByRanker returns the intent of a text in another language, as far as the ranker can tell.
+func (s *search) intentByRanker(text int) words.Intent {
+	if s.assessment.Deletes == nil {
+		return words.Unknown
+	}
+	switch deletes, sure := s.assessment.Deletes(text); {
+	case !sure:
+		return words.Unknown
+	case deletes:
+		return words.Remove
+	}
+	return words.Write // which holds back no tool but those that delete
 }

@@ -49,6 +49,9 @@ type Assessment struct {
 	// small talk. At 0.5 it is worth binding the tool unasked. It is asked only about the best few.
 	// If it is nil, a [Strong] match has 0.9 and any other has 0.
 	Confidence func(text, doc int) float64
+	// Deletes says whether Texts[text] asks for something to be deleted or cancelled, if the ranker can tell.
+	// It is asked only about a text with no English verb that says so. It may be nil.
+	Deletes func(text int) (deletes, sure bool)
 	// Explain lists what makes up a document's score for the whole operation. It may be nil.
 	Explain func(doc int) []Reason
 	// Degraded is why the scores come from a fallback, if they do.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -26,7 +27,7 @@ type searchFlags struct {
 	Ranker string `group:"Ranking" enum:"lexical,bleve,hybrid" default:"lexical" help:"How to score tools: lexical, bleve or hybrid."`
 
 	EmbedURL     string        `group:"Ranking" env:"TOOLCRIB_EMBED_URL" placeholder:"URL" help:"For hybrid: the base URL of an OpenAI-compatible embeddings endpoint, whose key is read from TOOLCRIB_EMBED_API_KEY. Without it, the model runs in process."`
-	EmbedModel   string        `group:"Ranking" env:"TOOLCRIB_EMBED_MODEL" placeholder:"NAME" help:"For hybrid: the endpoint's model or, without --embed-url, a model's folder. The default is all-MiniLM-L6-v2, which is downloaded once (91 MB)."`
+	EmbedModel   string        `group:"Ranking" env:"TOOLCRIB_EMBED_MODEL" placeholder:"NAME" help:"For hybrid: the endpoint's model or, without --embed-url, a model's folder or one that is downloaded once: english (the default, 91 MB) or multilingual (223 MB)."`
 	EmbedCache   string        `group:"Ranking" env:"TOOLCRIB_EMBED_CACHE" placeholder:"DIR" help:"For hybrid: where to keep tools' vectors, or \"off\". The default is in the user's cache folder."`
 	EmbedTimeout time.Duration `group:"Ranking" env:"TOOLCRIB_EMBED_TIMEOUT" default:"10s" help:"For hybrid: how long one search waits for the endpoint."`
 }
@@ -39,12 +40,18 @@ func (f *searchFlags) Validate() error {
 	if f.EmbedURL != "" && f.EmbedModel == "" {
 		return errors.New("--embed-url needs --embed-model, or TOOLCRIB_EMBED_MODEL")
 	}
-	if f.EmbedURL == "" && f.EmbedModel != "" {
-		if info, err := os.Stat(f.EmbedModel); err != nil || !info.IsDir() {
-			return fmt.Errorf("--embed-model %q is not a folder; a model at an endpoint needs --embed-url too", f.EmbedModel)
-		}
+	if model, _ := f.localModel(); f.EmbedURL == "" && !slices.Contains([]localrank.Model{"", localrank.English, localrank.Multilingual}, model) {
+		return fmt.Errorf("--embed-model %q is not a folder, english or multilingual; a model at an endpoint needs --embed-url too", f.EmbedModel)
 	}
 	return nil
+}
+
+// localModel returns what --embed-model names: a folder if there is one, and otherwise a model to download.
+func (f *searchFlags) localModel() (model localrank.Model, dir string) {
+	if info, err := os.Stat(f.EmbedModel); err == nil && info.IsDir() {
+		return "", f.EmbedModel
+	}
+	return localrank.Model(f.EmbedModel), ""
 }
 
 func (f *searchFlags) readTuning() (catalog.Tuning, error) {
@@ -72,7 +79,8 @@ func (f *searchFlags) localRanker(ctx context.Context, con *console) (ranker sel
 	downloaded, finishDownload := con.progress("downloading (MB)")
 	embedded, finishEmbedding := con.progress("embedding")
 	endDownload := sync.OnceFunc(finishDownload)
-	opts := &localrank.Options{ModelDir: f.EmbedModel, CacheDir: f.EmbedCache, NoCache: f.EmbedCache == "off"}
+	opts := &localrank.Options{CacheDir: f.EmbedCache, NoCache: f.EmbedCache == "off"}
+	opts.Model, opts.ModelDir = f.localModel()
 	opts.Progress = func(p localrank.Progress) {
 		if p.Stage == localrank.Embedding {
 			endDownload()

@@ -32,6 +32,15 @@ func TestHybridRunsAModelsFolderInProcess(t *testing.T) {
 	}
 }
 
+func TestMultilingualNamesAModelUnlessItNamesAFolder(t *testing.T) {
+	sh := shellWithWeatherTools(t)
+	_, log := sh.run(1, umbrellaSearch+" --embed-model multilingual")
+	testkit.Contains(t, log, "granite-embedding-107m-multilingual")
+	testkit.Check(t, os.Rename(encodertest.NewTiny().Write(t), filepath.Join(sh.dir, "multilingual")))
+	out, _ := sh.run(0, umbrellaSearch+" --embed-model multilingual")
+	testkit.Contains(t, out, "forecast")
+}
+
 func TestHybridSaysWhyItHasNoModel(t *testing.T) {
 	sh := shellWithWeatherTools(t)
 	_, log := sh.run(1, umbrellaSearch)

@@ -82,5 +82,5 @@ func IsProse(text string) bool {
 	text = strings.TrimRight(text, `"'`)
 	return !strings.Contains(text, ";") &&
 		(strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") || strings.HasSuffix(text, "!") ||
-			strings.Contains(text, ". ") || strings.Contains(text, "? "))
+			strings.Contains(text, ". ") || strings.Contains(text, "? ") || strings.ContainsAny(text, "。？！؟"))
 }

@@ -1,7 +1,7 @@
 // Package localrank is the hybrid ranker with its model in process. It finds tools by meaning as well as by
 // words, and needs no service, key, cgo or shared library. Start with [New].
 //
-// The first use downloads all-MiniLM-L6-v2 (91 MB) from the Hugging Face Hub into the user's cache folder,
+// The first use downloads a [Model] from the Hugging Face Hub into the user's cache folder,
 // unless [Options].ModelDir names a copy. HF_ENDPOINT names a mirror, and HF_HUB_OFFLINE=1 forbids the download.
 // No tool or request leaves the process.
 package localrank
@@ -21,8 +21,10 @@ import (
 
 // Options configures the ranker. Nil and the zero value both mean the defaults.
 type Options struct {
-	// ModelDir is a sentence-transformers folder that holds a BERT model with a WordPiece tokenizer.
-	// Empty means all-MiniLM-L6-v2, which is downloaded once.
+	// Model is the model to download. Empty means [English]; choose [Multilingual] if users write in other languages.
+	Model Model
+	// ModelDir is a sentence-transformers folder that holds a BERT or XLM-RoBERTa model. If it is set, it is used in
+	// place of Model, and nothing is downloaded.
 	ModelDir string
 	// QueryPrefix and ToolPrefix go before each text, for models that were trained with such as "query: ".
 	QueryPrefix, ToolPrefix string

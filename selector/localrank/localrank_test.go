@@ -21,6 +21,9 @@ import (
 	"github.com/toolcrib/toolcrib/selector/rankertest"
 )
 
+// ownTexts is how many texts the ranker embeds beside the tools', to measure closeness from.
+const ownTexts = 35
+
 // newUser gives the test an empty cache folder and no way to download, and returns the folder.
 func newUser(t *testing.T) string {
 	t.Helper()
@@ -75,7 +78,7 @@ func TestVectorsAreEmbeddedOnceAndKeptWhereAsked(t *testing.T) {
 		opts                    localrank.Options
 		embeddings, inUserCache int
 	}{
-		"by default":  {localrank.Options{}, 1, 10},
+		"by default":  {localrank.Options{}, 1, 3 + ownTexts},
 		"in a folder": {localrank.Options{CacheDir: t.TempDir()}, 1, 0},
 		"nowhere":     {localrank.Options{NoCache: true}, 2, 0},
 	} {
@@ -87,7 +90,7 @@ func TestVectorsAreEmbeddedOnceAndKeptWhereAsked(t *testing.T) {
 				wantBest(t, localrank.New(&test.opts), "umbrella", "forecast")
 			}
 			for range test.embeddings {
-				want = append(want, localrank.Progress{Stage: localrank.Embedding, Done: 10, Total: 10}) // three tools and seven yardsticks
+				want = append(want, localrank.Progress{Stage: localrank.Embedding, Done: 3 + ownTexts, Total: 3 + ownTexts})
 			}
 			files, err := filepath.Glob(filepath.Join(cache, "toolcrib", "embeddings", "*", "*", "*"))
 			if diff := cmp.Diff(want, got); diff != "" || len(files) != test.inUserCache || err != nil {
@@ -111,7 +114,7 @@ func TestTheCacheIsPrunedAsCatalogsChange(t *testing.T) {
 		testkit.Check(t, err)
 	}
 	// Vectors that were in use together may all stay, so the limit is not exact.
-	if files, err := filepath.Glob(filepath.Join(opts.CacheDir, "*", "*", "*")); len(files) < tools || len(files) > 256+tools+7 {
+	if files, err := filepath.Glob(filepath.Join(opts.CacheDir, "*", "*", "*")); len(files) < tools || len(files) > 256+tools+ownTexts {
 		t.Errorf("%d of %d vectors are left (error %v); want about 256", len(files), tools*versions, err)
 	}
 }
@@ -149,6 +152,8 @@ func TestWithoutAModelIndexingFails(t *testing.T) {
 	newUser(t)
 	wantFailure(t, localrank.New(nil), "HF_HUB_OFFLINE")
 	wantFailure(t, localrank.New(&localrank.Options{IndexTimeout: time.Nanosecond}), "HF_HUB_OFFLINE")
+	wantFailure(t, localrank.New(&localrank.Options{Model: localrank.Multilingual}), "granite-embedding-107m-multilingual")
+	wantFailure(t, localrank.New(&localrank.Options{Model: "klingon"}), `"klingon" is neither`)
 	wantFailure(t, localrank.New(&localrank.Options{CacheBytes: -1}), "negative")
 
 	impostor := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") }))
@@ -166,15 +171,21 @@ func TestAFailedStartIsTriedAgain(t *testing.T) {
 	wantBest(t, ranker, "umbrella", "forecast")
 }
 
-func TestTheDefaultModelIsDownloadedOnce(t *testing.T) {
-	const prefix = "/sentence-transformers/all-MiniLM-L6-v2/resolve/1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
-	hub := httptest.NewServer(http.StripPrefix(prefix, http.FileServer(http.Dir(encodertest.RealModel(t)))))
-	defer hub.Close()
-	newUser(t)
-	t.Setenv("HF_ENDPOINT", hub.URL)
-	for _, offline := range []string{"", "1"} {
-		t.Setenv("HF_HUB_OFFLINE", offline)
-		wantBest(t, localrank.New(nil), "is it gonna pour", "forecast")
+func TestEachModelIsDownloadedOnce(t *testing.T) {
+	for model, test := range map[localrank.Model]struct{ prefix, text string }{
+		localrank.English:      {"/sentence-transformers/all-MiniLM-L6-v2/resolve/1110a243fdf4706b3f48f1d95db1a4f5529b4d41", "is it gonna pour"},
+		localrank.Multilingual: {"/ibm-granite/granite-embedding-107m-multilingual/resolve/d6cffd338414d6a1c1f5decfad5fec62eebc90d5", "明日は雨？"},
+	} {
+		t.Run(string(model), func(t *testing.T) {
+			hub := httptest.NewServer(http.StripPrefix(test.prefix, http.FileServer(http.Dir(encodertest.RealModels[string(model)](t)))))
+			defer hub.Close()
+			newUser(t)
+			t.Setenv("HF_ENDPOINT", hub.URL)
+			for _, offline := range []string{"", "1"} {
+				t.Setenv("HF_HUB_OFFLINE", offline)
+				wantBest(t, localrank.New(&localrank.Options{Model: model}), test.text, "forecast")
+			}
+		})
 	}
 }
 

@@ -70,8 +70,8 @@ func (e *standIn) sent() []string {
 	return texts
 }
 
-// filled is how many texts a catalog of three tools has embedded, with the seven that closeness is measured from.
-const filled = 10
+// filled is how many texts a catalog of three tools has embedded, with those that closeness is measured from.
+const filled = 3 + 35
 
 func index(t *testing.T, ranker selector.Ranker, mailDescription string) *selector.Selector {
 	t.Helper()
@@ -408,7 +408,7 @@ func TestAnEchoedKeyIsNotReported(t *testing.T) {
 }
 
 func TestEndpointsWithOneModelNameShareNoVectors(t *testing.T) {
-	opts := &semantic.Options{CacheDir: t.TempDir(), Timeout: time.Minute}
+	opts := &semantic.Options{CacheDir: t.TempDir(), Timeout: time.Minute, BatchSize: filled}
 	var calls atomic.Int32
 	count := func(http.ResponseWriter) bool { calls.Add(1); return false }
 	first, second := endpoint(t, count), endpoint(t, count)

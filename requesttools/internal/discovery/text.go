@@ -39,6 +39,8 @@ const (
 	// Without a way out, they refuse even what needs no tool.
 	textNoMatch = "No tool matches. Try other words, or do the task without a tool."
 
+	textAskInEnglish = "The tools are described in English. If your words were not, search again in English."
+
 	textLoaded      = "Loaded: "
 	textStop        = "No more searches. Call a loaded tool, or answer with what you have."
 	textNoOperation = "Say what you need to do in operation."
@@ -113,6 +115,11 @@ func textNearest(name string, loaded bool) string {
 	return fmt.Sprintf("To load %s, call %s with that name as operation.", name, portable.RequestTools)
 }
 
+func textAskLike(description string) string {
+	return "If your words were in another language, search again in the language of the tools, as in " +
+		plain.JSON(plain.Short(description, sourceBytes)) + "."
+}
+
 func textPage(group string, page int) string {
 	return strings.TrimSpace(fmt.Sprintf("%s page %d", group, page))
 }
@@ -136,6 +143,9 @@ func (f findings) text(about func() overview) string {
 		out = append(out, textGoOn)
 	case len(f.group) == 0:
 		out = append(out, textNoMatch+about().text())
+	}
+	if f.language != "" {
+		out = append(out, f.language)
 	}
 	if len(f.group) > 0 {
 		list(fmt.Sprintf("The group has %d tools; request them by name: ", f.groupSize), f.group)

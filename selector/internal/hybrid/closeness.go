@@ -23,6 +23,8 @@ const minAveraged = len(yardsticks) + 1
 type closeness struct {
 	cosines            []float32
 	catalog, unrelated scale
+	// gist is nil if the text and the tools are both in English, or if the model knows only one language.
+	gist *gist
 }
 
 // closenessOf takes the text's cosine with each tool, and then with each yardstick.

@@ -3,8 +3,10 @@ package hybrid
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
+	"github.com/toolcrib/toolcrib/internal/words"
 	"github.com/toolcrib/toolcrib/selector/internal/encoder/kernel"
 )
 
@@ -13,6 +15,7 @@ type comparison struct {
 	queries   kernel.Rows
 	quantized kernel.Quantized
 	products  kernel.Rows
+	splitter  words.Splitter
 }
 
 var comparisons = sync.Pool{New: func() any { return new(comparison) }}
@@ -29,8 +32,8 @@ func (x *index) ready(ctx context.Context) (layers []*kernel.Matrix, err error) 
 	return layers, err
 }
 
-// cosines returns the similarity of each text to each document, and then to each yardstick.
-func (x *index) cosines(ctx context.Context, texts []string) ([][]float32, error) {
+// compare returns how near each text is to each document.
+func (x *index) compare(ctx context.Context, texts []string) ([]closeness, error) {
 	layers, err := x.ready(ctx)
 	if err != nil {
 		return nil, err
@@ -42,7 +45,7 @@ func (x *index) cosines(ctx context.Context, texts []string) ([][]float32, error
 	}
 	s.quantized.Set(&s.queries, nil)
 
-	cosines := make([][]float32, len(texts))
+	cosines := make([][]float32, len(texts)) // with each document, and then with each yardstick
 	for i, vectors := range layers {
 		wanted := x.layers[i].docs
 		if i == len(layers)-1 {
@@ -59,7 +62,16 @@ func (x *index) cosines(ctx context.Context, texts []string) ([][]float32, error
 			cosines[t] = append(cosines[t], s.products.Row(t)[:wanted]...)
 		}
 	}
-	return cosines, nil
+
+	landmarks := x.layers[len(x.layers)-1].latest.Load().landmarks
+	unaided := landmarks != nil && (slices.ContainsFunc(x.layers, func(l *layer) bool { return !l.english }) || !s.splitter.IsEnglish(texts[0]))
+	near := make([]closeness, len(texts))
+	for t := range near {
+		if near[t] = closenessOf(cosines[t]); unaided {
+			near[t].gist = landmarks.gistOf(s.queries.Row(t))
+		}
+	}
+	return near, nil
 }
 
 // embedQueries writes the unit vector of each text to a row of out.

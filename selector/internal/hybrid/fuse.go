@@ -34,7 +34,7 @@ func (x *index) Score(ctx context.Context, req *selector.Request) (selector.Asse
 	if x.size == 0 {
 		return lexical, nil
 	}
-	cosines, err := x.cosines(ctx, req.Texts)
+	texts, err := x.compare(ctx, req.Texts)
 	if ctx.Err() != nil {
 		return selector.Assessment{}, ctx.Err()
 	}
@@ -42,15 +42,13 @@ func (x *index) Score(ctx context.Context, req *selector.Request) (selector.Asse
 		lexical.Degraded = fmt.Errorf("%s: searched by words alone: %w", x.Config.Name, err)
 		return lexical, nil
 	}
-	return fuse(req, lexical, cosines), nil
+	return fuse(req, lexical, texts), nil
 }
 
 // fuse adds closeness of meaning to the lexical scores in req. Neither is scaled to the best tool,
 // which may be one that the caller cannot see.
-func fuse(req *selector.Request, lexical selector.Assessment, cosines [][]float32) selector.Assessment {
-	texts := make([]closeness, len(cosines))
+func fuse(req *selector.Request, lexical selector.Assessment, texts []closeness) selector.Assessment {
 	for t, row := range req.Scores {
-		texts[t] = closenessOf(cosines[t])
 		for doc := range row {
 			row[doc] += texts[t].points(doc)
 		}
@@ -60,8 +58,8 @@ func fuse(req *selector.Request, lexical selector.Assessment, cosines [][]float3
 			switch c := texts[text].outright(doc); {
 			case c >= strongCloseness:
 				return selector.Strong
-			case c >= fairCloseness && req.Scores[text][doc] == texts[text].points(doc):
-				return selector.Fair // no word is shared, so none accounts for the closeness
+			case c >= fairCloseness && (texts[text].gist != nil || req.Scores[text][doc] == texts[text].points(doc)):
+				return selector.Fair // no word is shared but by chance, so none accounts for the closeness
 			case c >= sharedCloseness:
 				return max(selector.Fair, lexical.Strength(text, doc))
 			}
@@ -70,9 +68,14 @@ func fuse(req *selector.Request, lexical selector.Assessment, cosines [][]float3
 		Confidence: func(text, doc int) float64 {
 			size := max(len(req.Scores[text]), minAveraged)
 			enough := evenCloseness + closenessPerSize*math.Log(float64(size)/100)
-			byWords := scoring.Evidence(lexical.Confidence(text, doc))
-			return scoring.Confidence(float64(texts[text].outright(doc))/enough + wordsWeight*byWords)
+			byWords := wordsWeight * scoring.Evidence(lexical.Confidence(text, doc))
+			if texts[text].gist == nil {
+				return scoring.Confidence(float64(texts[text].outright(doc))/enough + byWords)
+			}
+			byMeaning := float64(texts[text].unaided(doc)) / enough
+			return scoring.Confidence(max(byMeaning/unaidedShare, byMeaning+byWords))
 		},
+		Deletes: func(text int) (deletes, sure bool) { return texts[text].deletes() },
 		Explain: func(doc int) []selector.Reason {
 			reasons := lexical.Explain(doc)
 			if points := texts[0].points(doc); points > 0 {

@@ -37,7 +37,7 @@ func (x *index) Extend(ctx context.Context, docs []selector.Document) (selector.
 	// The work outlives ctx only if this call succeeds.
 	background, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, abandon)()
-	l, first := &layer{docs: len(docs)}, newAttempt(texts, errUnfinished, abandon)
+	l, first := &layer{docs: len(docs), english: inEnglish(docs, &splitter)}, newAttempt(texts, errUnfinished, abandon)
 	l.latest.Store(first)
 	go first.run(background, x.ranker)
 	var timeout <-chan time.Time

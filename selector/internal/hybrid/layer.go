@@ -12,8 +12,9 @@ var errUnfinished = errors.New("not finished yet")
 
 // layer is the vectors of consecutive documents, and of the yardsticks after them.
 type layer struct {
-	docs   int
-	latest atomic.Pointer[attempt]
+	docs    int
+	english bool // The documents are in English.
+	latest  atomic.Pointer[attempt]
 }
 
 // An attempt embeds a layer in the background.
@@ -23,9 +24,10 @@ type attempt struct {
 	stop      context.CancelFunc
 
 	// These may be read once done is closed.
-	texts   [][]string // kept unless it succeeds
-	vectors *kernel.Matrix
-	err     error
+	texts     [][]string // kept unless it succeeds
+	vectors   *kernel.Matrix
+	landmarks *landmarks
+	err       error
 }
 
 func newAttempt(texts [][]string, meanwhile error, stop context.CancelFunc) *attempt {
@@ -34,7 +36,7 @@ func newAttempt(texts [][]string, meanwhile error, stop context.CancelFunc) *att
 
 func (a *attempt) run(ctx context.Context, r *ranker) {
 	defer close(a.done)
-	if a.vectors, a.err = r.toolVectors(ctx, a.texts); a.err == nil {
+	if a.vectors, a.landmarks, a.err = r.toolVectors(ctx, a.texts); a.err == nil {
 		a.texts = nil
 	}
 }

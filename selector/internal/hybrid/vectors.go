@@ -13,13 +13,14 @@ import (
 )
 
 // toolVectors returns one unit vector for each tool's texts: half its summary, and half its examples.
-func (r *ranker) toolVectors(ctx context.Context, tools [][]string) (*kernel.Matrix, error) {
+// It also returns the landmarks, if the model is multilingual.
+func (r *ranker) toolVectors(ctx context.Context, tools [][]string) (*kernel.Matrix, *landmarks, error) {
 	if len(tools) == 0 {
-		return kernel.NewMatrix(0, 0), nil
+		return kernel.NewMatrix(0, 0), nil, nil
 	}
-	byText, err := r.cachedVectors(ctx, slices.Concat(tools...))
+	byText, err := r.cachedVectors(ctx, append(slices.Concat(tools...), r.landmarkTexts()...))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	vectors := kernel.NewMatrix(len(tools), len(byText[tools[0][0]]))
 	var row kernel.Rows
@@ -35,7 +36,7 @@ func (r *ranker) toolVectors(ctx context.Context, tools [][]string) (*kernel.Mat
 		unit(sum)
 		vectors.Set(i, &row)
 	}
-	return vectors, nil
+	return vectors, r.landmarksFrom(byText), nil
 }
 
 // cachedVectors returns the vector of each text, and embeds only those that neither memory nor disk has.
