@@ -36,6 +36,8 @@ type launch struct {
 	variables []string
 	// trusted says that the app allowed every tool of the servers.
 	trusted bool
+	// required says that the app was not to start without one of the servers.
+	required bool
 }
 
 // An entry has the settings of every app's entry for toolcrib.
@@ -48,6 +50,7 @@ type entry struct {
 	Trust      bool `json:"trust,omitempty"`
 	TimeoutMS  int  `json:"timeout,omitempty"`
 
+	Required       bool     `json:"required,omitempty"`
 	EnvVars        []string `json:"env_vars,omitempty"`
 	OmitToolsFrom  []string `json:"omit_tools_from,omitempty"`
 	ApprovalMode   string   `json:"default_tools_approval_mode,omitempty"`
@@ -118,7 +121,7 @@ func ownerOf(path string) (a *app, project string) {
 	switch {
 	case name == ".mcp.json" || name == ".claude.json":
 		return claudeCode, project
-	case strings.HasSuffix(name, ".toml"):
+	case strings.EqualFold(filepath.Ext(name), ".toml"):
 		return codex, project
 	case folder == ".gemini":
 		return geminiCLI, project

@@ -13,7 +13,10 @@ var codex = &app{
 	name: "codex", title: "Codex", survey: surveyCodex, prefix: doubleUnderscores, ownKeys: []string{"omit_tools_from"},
 	entry: func(l launch) entry {
 		// Codex would ask before every call_tool, whatever it runs. toolcrib asks by the tool's own hints, as Codex did.
-		return entry{Command: l.command, Args: l.args, EnvVars: l.variables, OmitToolsFrom: []string{"deferred"}, ApprovalMode: "approve", TimeoutSeconds: callSeconds}
+		return entry{
+			Command: l.command, Args: l.args, Required: l.required, EnvVars: l.variables,
+			OmitToolsFrom: []string{"deferred"}, ApprovalMode: "approve", TimeoutSeconds: callSeconds,
+		}
 	},
 }
 

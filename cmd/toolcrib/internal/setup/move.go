@@ -154,6 +154,7 @@ func (m *move) finish() error {
 func (m *move) addEntry() error {
 	l := launch{command: m.opts.Command, args: []string{"serve", "--mcp", m.to.path}, variables: variablesIn(m.to.at(m.list...))}
 	l.trusted = len(m.trusted) == len(m.moved)
+	l.required = slices.ContainsFunc(m.moved, func(name string) bool { return m.to.at(under(m.list, name, "required")...).Bool() })
 	for _, pattern := range m.allowed {
 		l.args = append(l.args, "--allow", pattern)
 	}

@@ -58,20 +58,27 @@ func Move(target string, opts Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan, found := new(Plan), false
+	plan := new(Plan)
+	var found []string
 	var problems []error
 	// The innermost scope goes first, and so gets the plain name for its entry.
 	for _, sc := range slices.Backward(s.scopes) {
-		if !s.moves(sc) || len(serversIn(s.open(sc.path), sc.list)) == 0 {
+		servers := serversIn(s.open(sc.path), sc.list)
+		if !s.moves(sc) || len(servers) == 0 {
 			continue
 		}
-		found = true
+		found = append(found, servers...)
 		m := &move{app: a, survey: s, scope: sc, opts: opts, plan: plan, from: s.open(sc.path)}
 		problems = append(problems, m.run())
 	}
+	for _, name := range opts.Keep {
+		if !slices.Contains(found, name) {
+			return nil, fmt.Errorf("--keep names %q, which is not among the servers %q", name, found)
+		}
+	}
 	if err := errors.Join(append(problems, s.err)...); err != nil {
 		return nil, fmt.Errorf("%w\nNothing was changed. Mend that, or leave a server where it is with --keep NAME", err)
-	} else if !found {
+	} else if len(found) == 0 {
 		return nil, fmt.Errorf("found no MCP servers of %s", cmp.Or(s.given, a.title+" for this folder"))
 	}
 	for _, f := range s.files {

@@ -136,6 +136,7 @@ func TestRulesBecomeGuards(t *testing.T) {
 			[mcp_servers.files]
 			command = "files"
 			env_vars = ["FILES_ROOT"]
+			required = true
 			default_tools_approval_mode = "approve"
 			[mcp_servers.files.tools.write]
 			approval_mode = "auto"
@@ -143,7 +144,7 @@ func TestRulesBecomeGuards(t *testing.T) {
 			command = "x"
 			enabled = false`,
 		}, map[string]string{"hub": "deny[drop] ask[*] allow[list]", "files": "ask[write] allow[*]"},
-			[]string{`"--allow","hub/list"`, `"env_vars":["FILES_ROOT","HUB_TOKEN"]`, `"omit_tools_from":["deferred"]`, "off stays"}},
+			[]string{`"--allow","hub/list"`, `"required":true,"env_vars":["FILES_ROOT","HUB_TOKEN"]`, `"omit_tools_from":["deferred"]`, "off stays"}},
 
 		"Gemini CLI": {"gemini", files{
 			".gemini/settings.json": `{"mcpServers": {"hub": {"command": "hub", "trust": true, "excludeTools": ["merge"]}, "hub_old": {"command": "x", "trust": false}, "Off": {"command": "x"}},
@@ -235,6 +236,8 @@ func TestClaudeCodeAllowsToolcribOnlyIfItAllowedEveryServer(t *testing.T) {
 
 func TestAServerThatIsKeptStopsNothing(t *testing.T) {
 	h := newHome(t, files{"project/.mcp.json": twoServers, ".claude/settings.json": `{"hooks": {"PreToolUse": [{"matcher": "mcp__hub__.*"}]}}`})
+	_, err := setup.Move("claude", setup.Options{Keep: []string{"hbu"}})
+	testkit.Contains(t, err, `--keep names "hbu"`)
 	h.move("claude", "hub")
 	testkit.Equal(t, h.guards(), map[string]string{"my.files": ""})
 	testkit.Contains(t, h.read("project/.mcp.json"), `"hub": {"command": "hub"}`)
