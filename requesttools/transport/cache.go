@@ -98,6 +98,7 @@ func (c *indexCache) preparedTool(fingerprint string) *preparedTool {
 
 // keep makes ix the index of l, unless an attempt that was stopped too late has given it one. It returns l's index.
 func (c *indexCache) keep(l *list, ix *index) *index {
+	size := ix.bytes() // It reads every tool, so it comes before the lock.
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if l.index != nil {
@@ -118,7 +119,7 @@ func (c *indexCache) keep(l *list, ix *index) *index {
 			c.bytes += tool.bytes()
 		}
 	}
-	c.charge(l, ix.bytes())
+	c.charge(l, size)
 	return ix
 }
 

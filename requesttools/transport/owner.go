@@ -108,7 +108,7 @@ func ungrouped(functions []function) []*function {
 }
 
 // groupByPrefix reads names as server_tool, if that leaves only a few, as an agent's own would be. It changes nothing
-// in a list whose names start with verbs.
+// in a list where many names start with a common verb, since the other prefixes are then likely to be verbs too.
 func groupByPrefix(functions []*function) {
 	byPrefix := map[string][]*function{}
 	for _, f := range functions {
@@ -117,15 +117,17 @@ func groupByPrefix(functions []*function) {
 		}
 	}
 	var served []*function
+	ledByVerb := 0
 	for prefix, members := range byPrefix {
-		switch isVerb := slices.Contains(commonVerbs, strings.ToLower(prefix)); {
-		case isVerb && len(members) > minPrefixed:
-			return
-		case !isVerb && len(members) >= minPrefixed:
+		switch {
+		case len(members) < minPrefixed:
+		case slices.Contains(commonVerbs, strings.ToLower(prefix)):
+			ledByVerb += len(members)
+		default:
 			served = append(served, members...)
 		}
 	}
-	if own := len(functions) - len(served); own > 0 && own <= maxUnprefixed {
+	if own := len(functions) - len(served); own > 0 && own <= maxUnprefixed && 2*ledByVerb < len(served) {
 		for _, f := range served {
 			f.group, f.name, _ = strings.Cut(f.Name, "_")
 		}

@@ -42,13 +42,15 @@ func TestAnAgentsOwnToolsStayAndItsServersAreHeldBack(t *testing.T) {
 		opts   transport.Options
 		want   []string // beside request_tools
 	}{
-		"mcp__server__tool":   {own: []string{"Bash", "Edit", "Read"}, others: served("mcp__desk__"), want: []string{"Bash", "Edit", "Read"}},
-		"mcp_server_tool":     {own: snake, others: served("mcp_desk_"), want: snake},
-		"server_tool":         {own: []string{"apply_patch", "bash"}, others: append(served("desk_"), named("docs_a", "docs_b", "docs_c")...), want: []string{"apply_patch", "bash"}},
-		"all its own":         {own: []string{"ping"}, others: served("")},
-		"too many of its own": {others: append(served(""), served("mcp__desk__")...)},
-		"its own search":      {own: []string{"ToolSearch"}, others: served(""), want: []string{"ToolSearch"}},
-		"hide all":            {own: snake, others: served("mcp_desk_"), opts: transport.Options{Hide: []string{"*"}, Pinned: snake[:1]}, want: snake[:1]},
+		"mcp__server__tool":          {own: []string{"Bash", "Edit", "Read"}, others: served("mcp__desk__"), want: []string{"Bash", "Edit", "Read"}},
+		"mcp_server_tool":            {own: snake, others: served("mcp_desk_"), want: snake},
+		"server_tool":                {own: []string{"apply_patch", "bash"}, others: append(served("desk_"), named("docs_a", "docs_b", "docs_c")...), want: []string{"apply_patch", "bash"}},
+		"a server named like a verb": {own: []string{"bash", "fetch_a", "fetch_b", "fetch_c", "fetch_d"}, others: served("desk_"), want: []string{"bash", "fetch_a", "fetch_b", "fetch_c", "fetch_d"}},
+		"some verbs unknown":         {others: slices.DeleteFunc(served(""), func(t tool) bool { return strings.HasPrefix(t.name, "create") || strings.HasPrefix(t.name, "delete") })},
+		"all its own":                {own: []string{"ping"}, others: served("")},
+		"too many of its own":        {others: append(served(""), served("mcp__desk__")...)},
+		"its own search":             {own: []string{"ToolSearch"}, others: served(""), want: []string{"ToolSearch"}},
+		"hide all":                   {own: snake, others: served("mcp_desk_"), opts: transport.Options{Hide: []string{"*"}, Pinned: snake[:1]}, want: snake[:1]},
 		"hide some": {
 			own: []string{"a", "b", "mcp__docs__find"}, others: served("mcp__desk__"),
 			opts: transport.Options{Hide: []string{"desk/*", "a"}}, want: []string{"b", "mcp__docs__find"},
