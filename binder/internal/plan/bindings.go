@@ -47,6 +47,8 @@ func (b *Bindings) tick() int {
 func (b *Bindings) find(id string) *Binding {
 	if b.places == nil {
 		b.places = make(map[string]int, len(b.Bound))
+	}
+	if len(b.places) == 0 {
 		for i, binding := range b.Bound {
 			b.places[binding.Tool] = i
 		}
@@ -85,7 +87,7 @@ func (b *Bindings) Bind(cause string, ids ...string) {
 // Unbind takes back the tools with these IDs.
 func (b *Bindings) Unbind(ids ...string) {
 	b.Bound = slices.DeleteFunc(b.Bound, func(binding Binding) bool { return slices.Contains(ids, binding.Tool) })
-	b.places = nil
+	clear(b.places)
 }
 
 // RecordUse records a call to the tool with this ID.

@@ -108,14 +108,10 @@ func (w *Walk) unbind(offer Offer, changes []wire.Change, ids []string) []wire.C
 			}
 		}
 	}
-	var additions []wire.Change
-	for _, c := range changes {
-		if c.Kind == wire.ChangeRemove {
-			places = append(places, w.Told.index[c.Definition.Name])
-		} else if !slices.Contains(ids, c.ToolID) {
-			additions = append(additions, c)
-		}
+	for len(changes) > 0 && changes[0].Kind == wire.ChangeRemove {
+		places, changes = append(places, w.Told.index[changes[0].Definition.Name]), changes[1:]
 	}
+	additions := slices.DeleteFunc(changes, func(c wire.Change) bool { return slices.Contains(ids, c.ToolID) })
 	slices.Sort(places)
 	due := make([]wire.Change, 0, len(places)+len(additions))
 	for _, i := range places {
