@@ -22,6 +22,9 @@ var errNilState = errors.New("binder: the state is nil")
 // from get a result there, and results whose call was trimmed are left out. A
 // message that Prepare rewrites loses its Native. To retry, call Prepare again:
 // the same history gives the same request.
+//
+// If the same history is prepared twice and the tools change in between, the state cannot know which request was sent.
+// The reply can then run only the tools that both declared. For any other, the model is told to make the call again.
 func (l Loop) Prepare(ctx context.Context, state *State, history []Message) (*Request, error) {
 	if state == nil {
 		return nil, errNilState
@@ -123,6 +126,8 @@ func (o ownLoop) recordAnswer(ctx context.Context) {
 // and returns their results, for the app to append. With no such calls it does
 // nothing. After [ErrPaused] or any other error, call it again with the same
 // history: no call runs twice.
+//
+// A call that the app has edited since it was approved counts as a new one, and the approver is asked again.
 func (l Loop) Execute(ctx context.Context, state *State, history []Message, decisions ...Decision) ([]Result, error) {
 	if state == nil {
 		return nil, errNilState

@@ -114,6 +114,9 @@ func (e CacheBreakEvent) Log(bool) (slog.Level, string, []slog.Attr) {
 // A RecoveryEvent reports that a request which the provider had refused was
 // answered once something was left out. Later requests to that model leave it
 // out too, but the conversation keeps it. A tool gets another chance when it is bound again.
+//
+// A pinned tool or an image that the error did not point at comes back with the user's next message. A tool that is then
+// refused alone stays out until its definition changes. Another model is sent everything again.
 type RecoveryEvent struct {
 	// Err is the provider's first refusal. A [State] that is saved and loaded in between loses it, or its words.
 	Err error

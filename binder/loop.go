@@ -9,6 +9,9 @@ import (
 
 // A Loop is the configuration of an agent. To run one, only Model is required.
 // A Loop holds no state, so any number of conversations can use one at once.
+//
+// When a run's context ends, running handlers get 200 ms to return, and a result that arrives by then is kept.
+// If Summarize fails with [ErrContextFull], the loop writes a note instead. Any other error from it ends the run.
 type Loop struct {
 	Model Model
 	// Wire takes the place of Model for [Loop.Prepare], [Loop.Execute] and
@@ -67,6 +70,13 @@ type Loop struct {
 }
 
 // A Snapshot is a [Conversation], or the [State] of an app's own loop, as it is to be saved.
+//
+// A [Loop.Checkpoint] hook cannot read. So if another replica has meanwhile added a message, changed the tools or started
+// a call, its work stands, and a late result stays only in the Conversation of the replica that ran it. The same holds
+// for a [State]. A [Store] adds such a result to the latest revision, whatever has happened since.
+//
+// The context of a hook or a store keeps the run's values. It does not keep the run's cancellation, which would lose
+// results, and it ends after a minute.
 type Snapshot struct {
 	// Revision counts checkpoints from 1. A store that replicas share must save
 	// only over Revision-1, and fail otherwise: then just one of them runs a call.

@@ -21,6 +21,9 @@ type Store interface {
 }
 
 // A Record is one checkpoint, as a [Store] keeps it.
+//
+// A record is whole at first, after a compaction, and whenever the updates have grown to four times the last whole
+// record and at least 256 KiB.
 type Record struct {
 	Revision int64
 	// Whole says that JSON is the same as a [Snapshot]'s, so that the store can

@@ -33,4 +33,16 @@
 // A clash is reported and never renames another tool. The names request_tools,
 // call_tool and call_read_tool, and names that start with toolcrib_, are
 // reserved. No tool can be imported into the source toolcrib.
+//
+// # Schemas
+//
+// [Builder.Build] rewrites each schema once, as compact JSON Schema 2020-12 with its key order kept. Calls are validated
+// against every constraint of the original, also those that the model cannot be shown.
+//
+//   - A missing schema, root type, properties or items is added.
+//   - With oneOf, anyOf, allOf, $ref, not or if at the root, the branches' properties are merged.
+//   - Types such as dict, float, str and any become JSON's, and a number's enum loses its quotes.
+//   - Tuple items, a boolean exclusiveMinimum, and required: true on a property get their 2020-12 forms.
+//   - $schema and malformed annotations are left out.
+//   - A malformed constraint, a root that is no object, or a $ref that leaves the schema refuses the tool. Nothing is ever fetched.
 package catalog

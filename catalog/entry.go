@@ -146,6 +146,10 @@ func (e *Entry) Validate(arguments json.RawMessage) error {
 // be stricter than the one in the definition, and returns them as the handler gets them.
 // A model's slip is mended where the schema leaves only one reading: "3" for 3,
 // a list inside a string, or null or "" for an optional value that is left out.
+//
+// A value that the schema allows keeps its meaning, so "" stays where a string may be empty. 5.0 becomes 5 where the
+// schema wants an integer, and "a,b" for a list is refused. So is a repeated key, or one that differs from a property only
+// in case, since a handler might read it otherwise than the validator did. Only typed tools have their defaults filled in.
 func (e *Entry) Correct(arguments json.RawMessage) (json.RawMessage, error) {
 	corrected, err := e.schema.Correct(string(arguments))
 	if err != nil {

@@ -29,8 +29,38 @@ type Dispatcher func(ctx context.Context, source, name string, arguments json.Ra
 // provider's tool definitions, or what [Catalog.Export] writes. With a nil run,
 // the tools can be searched but not called.
 //
-// A tool of an MCP listing needs approval just as it does on a live server, unless
-// the file says "needsApproval": false. See docs/files.md for every form.
+// # Forms
+//
+// A file is JSON, in UTF-8 or in UTF-16 with a byte-order mark. docs/tools.md has our own form. These others are read as
+// they are, either as a bare list or inside a saved request or response:
+//
+//   - MCP: a tools/list result, a whole JSON-RPC response, or a list of either.
+//   - OpenAI: the tools of Chat Completions and Responses, and the older functions. A namespace becomes a source.
+//   - Anthropic: tools with input_schema.
+//   - Gemini: functionDeclarations, with parameters or parametersJsonSchema.
+//   - Bedrock: toolConfig and toolSpec.
+//   - Docker's MCP catalog: a list of arguments, each of which is required unless it is marked optional.
+//   - Cohere, LangChain and OpenAI's Agents SDK: parameter_definitions, args_schema and params_json_schema.
+//
+// Parameters may also be a map from names to schemas, a list of objects with a name, or a schema saved as a string.
+// A title stands in for a missing description.
+//
+// A tool is skipped if it has "disabled": true or "enabled": false, or is not a function with JSON parameters. So is one
+// whose parameters are in an unknown form, which includes a tool with no schema that has an object under an unknown key.
+// [Catalog.Skipped] says why.
+//
+// # Approval
+//
+// A saved MCP listing is guarded just as the live server would be. Marks such as requireApproval and requiresConfirmation
+// count as needsApproval. The first rule that applies decides:
+//
+//  1. "needsApproval": true at the top of the file guards every tool.
+//  2. A tool's own needsApproval is obeyed.
+//  3. "needsApproval": false at the top of the file lets a tool run unasked, unless it has destructiveHint: true and is not read-only.
+//  4. A tool that has no annotations, and is in a form that no MCP server lists, is taken as the app's own and runs unasked.
+//     Our form is known by "source" or "sources". A provider's is known by its wrapper, by the type "function" or "custom", or
+//     by the key parameters or parametersJsonSchema. input_schema counts only in a saved request, since MCP's Python SDK writes it too.
+//  5. Any other tool needs approval unless it has readOnlyHint: true or destructiveHint: false.
 func (b *Builder) ImportFile(path string, run Dispatcher) *Builder {
 	return b.ImportFileAs("", path, run)
 }

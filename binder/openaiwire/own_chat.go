@@ -16,6 +16,9 @@ import (
 // PrepareChat returns req with the tools, and any notices, that the model should
 // now have. Send the result, and go on appending to your own messages, which it
 // leaves as they are. loop.Model must come from [Chat].
+//
+// go-openai's Chat types drop some fields, such as Gemini's signatures, so PrepareChat closes an unsigned Gemini 3 step
+// with a short user message. It also applies DeepSeek's and Mistral's rules.
 func PrepareChat(ctx context.Context, loop binder.Loop, state *binder.State, req openai.ChatCompletionRequest) (openai.ChatCompletionRequest, error) {
 	target, err := ownTarget(loop, chat.API, "Chat", req.Model)
 	if err != nil {

@@ -21,6 +21,8 @@ import (
 // PrepareResponses is [PrepareChat] for the Responses API. req.Input is the
 // app's whole history, with each reply's output items appended as they came.
 // Store becomes false unless it is set. loop.Model must come from [Responses].
+//
+// On Azure, the app's client needs APIVersion 2025-03-01-preview or later.
 func PrepareResponses(ctx context.Context, loop binder.Loop, state *binder.State, req openai.CreateResponseRequest) (openai.CreateResponseRequest, error) {
 	app, _, err := readResponses(req)
 	if err != nil {

@@ -2,6 +2,35 @@
 // conventions for generative AI. It records nothing that a user, model or tool wrote, unless [Options].Text is set.
 //
 // Start with [New], and give the result to a [binder.Loop], the transport or the MCP server as its Trace.
+//
+// # Spans
+//
+//   - "invoke_agent" is one run, with the provider, the model, the tokens and toolcrib.steps.
+//   - "chat MODEL" is one request with its retries, with the provider, the model, the response's ID, the finish reason,
+//     and the tokens read, written and cached. An OpenAI-compatible server that we do not know has no provider name.
+//   - "execute_tool NAME" is one call, with its name, ID and description, toolcrib.tool.id and toolcrib.outcome.
+//   - "retrieval tools" is one search or preload, with toolcrib.search.bound, .preload and .degraded.
+//
+// Tool changes, cache breaks and recoveries are events on the span that is under way. A failed span has error.type, which
+// is one of a few fixed words. A refused call and a pause for approval are not failures.
+//
+// An app's own loop and the MCP server send no requests, so they have spans only for calls and searches. On the server,
+// a call that waits for approval still has one span, under the real tool's name.
+//
+// The transport has spans for requests and searches. It reads the tokens as the app reads the reply, so there are none if
+// the app undoes the reply's compression itself.
+//
+// Anthropic's SDK makes spans of its own. Package anthropicwire turns them off for a request that has one of ours, so that
+// its tokens count once. With the transport, give the SDK option.WithoutOpenTelemetry yourself.
+//
+// # Metrics
+//
+//   - gen_ai.invoke_agent.duration and gen_ai.execute_tool.duration are the seconds of each run and each call.
+//   - gen_ai.client.operation.duration is the seconds of each request or search.
+//   - gen_ai.client.token.usage is each request's input and output tokens.
+//   - toolcrib.cache.read counts the input tokens that the provider read from its prompt cache.
+//   - toolcrib.cache.breaks counts the requests that could not reuse the cache, by reason.
+//   - toolcrib.search.tools is the number of tools that each search bound.
 package otelbinder
 
 import (

@@ -24,12 +24,41 @@ import (
 // cover the whole catalog. A file that has such guards and no server gives one
 // disabled entry, with no name, to carry them.
 //
-// ${VAR}, ${env:VAR} and $VAR stand for a variable of the app's environment, and
-// ${VAR:-default} gives a value for when it is unset or empty.
-//
 // The error is for a file that cannot be read at all. An entry that is flawed,
 // or needs a variable that is not set, is returned with [Server.Err] set. Errors
 // give the file and, except for an entry in TOML, the line. They quote no value.
+//
+// # Settings
+//
+// docs/mcp.md has the usual ones. Servers in a project's .vscode, .cursor or .zed folder start in that project. env_vars
+// names variables of the app's to pass on, and bearer_token_env_var and env_http_headers take headers from variables.
+// startup_timeout_sec and tool_timeout_sec are time limits, and a timeout above 30000 lengthens the start, in milliseconds.
+// A type is optional; see [Server.SSE].
+//
+// # Variables
+//
+// These are replaced in a command, an argument, cwd, a URL, and the value of a variable or header:
+//
+//   - ${VAR}, ${env:VAR} and {env:VAR} are a variable of the app's environment, which must be set.
+//   - $VAR, $env:VAR and %VAR% are the same, except in an argument that is a script or has several words.
+//   - ${VAR:-default} is the variable, or the default if it is unset or empty.
+//   - ${workspaceFolder} and ${CLAUDE_PLUGIN_ROOT} are the file's folder, or its parent if that is .vscode, .cursor or .zed.
+//   - ${workspaceFolderBasename}, ${userHome} and ${/} are that folder's name, the home directory and the path separator.
+//   - $$ is a plain $.
+//
+// Forms that only their own client can fill in, such as VS Code's ${input:…} and envFile, are flaws.
+//
+// # Guards at the top of the file
+//
+//   - exclude, excludeTools, tools.exclude and permissions.deny leave the named tools out.
+//   - requireApproval and permissions.ask make them need approval.
+//   - mcp.excluded, disabledMcpServers and deniedMcpServers leave the named servers out.
+//   - mcp.allowed and allowedMcpServers leave all other servers out.
+//   - A GOOSE_MODE of approve or chat makes every tool need approval.
+//   - disabled and mcp.enabled switch every server off.
+//   - OpenCode's tools and permission, and Zed's tool_permissions and default profile, leave tools out or make them need approval.
+//
+// Of the projects in ~/.claude.json, only the working directory's disabledMcpServers is read.
 func ReadConfig(path string) (map[string]Server, error) {
 	file, err := config.Read(path)
 	if err != nil {

@@ -22,4 +22,8 @@
 //
 // [Set.Prompts] and [Set.Resources] give what servers offer besides tools, and
 // [WithCaller] lets them put questions to the user.
+//
+// A tool that is only for an app's page is left out. Schemas keep their key order and digits, except through
+// [Server.Session] or a kind of transport that is your own. [catalog.Result.MCP] has a result as the server wrote it, and
+// [catalog.WithProgress] gets its progress.
 package mcpsource

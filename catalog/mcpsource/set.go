@@ -204,6 +204,9 @@ func (s *Set) Refresh(ctx context.Context, servers ...string) error {
 // Close cancels calls in flight, ends every connection and process that the set
 // started, and waits for them. The catalog keeps its tools, marked unavailable.
 // Close may be called more than once.
+//
+// A process is asked to stop, and killed with its descendants within four seconds. That also happens if the app is killed,
+// except that Linux without a shell then kills only the process itself.
 func (s *Set) Close() error {
 	s.publishing.Lock() // so that no Update starts a server after this
 	s.stop()

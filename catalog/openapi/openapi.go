@@ -11,6 +11,44 @@
 // A model fills in the parameters and the body. It cannot choose the host, climb
 // the path, add a header or supply a credential. Nothing that a document refers
 // to is fetched, and credentials go only to the API's own origin.
+//
+// # Tools
+//
+// Without an operationId, GET /pets/{id} is get_pets_by_id. Operations that share an ID each get that form as a suffix. The
+// description is the summary and the first 1,000 bytes of the description, without the addresses of links. Search also learns
+// the fields of the reply, and takes a link from a read to another operation to mean that the second needs the first.
+//
+// # Arguments
+//
+// The model fills in one flat object, and an argument that is not declared is refused.
+//
+//   - Parameters follow their style, explode, allowReserved, content or collectionFormat. A deepObject nests as a[b][0][c],
+//     and a list within any other object repeats its key. A null is not sent. A path argument that is empty, or has . or ..
+//     as a step, is refused.
+//   - A default is sent for a required parameter or a header that the model leaves out. The last step of a write's path must
+//     always be given.
+//   - A body that is a plain object gives one argument for each property. Any other is the argument "body": a list, a choice,
+//     an object that declares additionalProperties, or an optional body with required properties. Of several media types, JSON
+//     is chosen first, then a URL-encoded form, a multipart form, text and bytes. In a PATCH that takes a JSON Patch, a list goes as one.
+//   - A file is its text, or data:TYPE;name=NAME;base64,DATA. One of a type that the document does not allow is refused.
+//     A multipart body that is only a file has the field "file".
+//   - Names that clash are led by their place: id in the path, then query_id, header_id and body_id. A name that a provider
+//     would refuse is changed, so page[size] is page_size and DateSent< is DateSent_lt. The request has the original.
+//   - Schemas have allOf merged, nullable restated, and readOnly properties left out. A discriminator shows its values and the
+//     fields of its subtypes. A format is shown and not checked, and a pattern in another dialect, such as Java's, is left to the server.
+//
+// # What the model is not offered
+//
+//   - Parameters that a security scheme names, and those that [Options.Headers] or [Options.BaseURL] fill in.
+//   - Headers and cookies whose names end like a credential's, as Authorization and X-Vault-Token do, except for keys and
+//     tokens that plainly point at data, such as Idempotency-Key or a page token.
+//   - Query parameters with a credential's customary name, such as api_key or access_token.
+//   - Parameters whose description opens by calling them a credential, as in "Your API key.", and headers of the format password.
+//   - Headers that steer a request, such as Host, Content-Type, X-Forwarded-For and X-HTTP-Method-Override.
+//   - A field at the top of a body that is named like api_key or described as a credential. If it is only data, delete it
+//     from the tool's Supplied in [Options.Edit].
+//
+// A supplied value that is shorter than six bytes is hidden from the model only if it is a credential, and only in refusals.
 package openapi
 
 import (
