@@ -1,6 +1,7 @@
 package mcpserve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,23 +80,33 @@ func (r *request) serve(ctx context.Context, work func(context.Context) (mcp.Res
 		working = catalog.WithProgress(working, func(done, total float64, message string) { (*j.progress.Load())(done, total, message) })
 	}
 	r.listen(ctx)
-	go func() {
+	run := func() {
 		defer close(j.done)
 		defer j.cancel()
 		defer j.seat.leave()
 		if j.result, j.err = work(working); errors.Is(j.err, binder.ErrPaused) && r.paused != nil {
 			j.result, j.err = r.paused, nil
 		}
-	}()
+	}
+	if isOldRevision(r.ProtocolVersion()) || r.elicitation(ctx) == nil {
+		defer r.job.cancelWith(ctx)()
+		run() // This job cannot outlast its request.
+	} else {
+		go run()
+	}
 	return r.await(ctx)
+}
+
+// cancelWith has the end of a request or its connection cancel the job, until stop is called.
+func (j *job) cancelWith(ctx context.Context) (stop func()) {
+	life, _ := ctx.Value(lifeKey{}).(context.Context)
+	stopRequest, stopLife := context.AfterFunc(ctx, j.cancel), context.AfterFunc(cmp.Or(life, ctx), j.cancel)
+	return func() { stopRequest(); stopLife() }
 }
 
 // await returns the job's result, or its next question. If the request is cancelled before either, so is the job.
 func (r *request) await(ctx context.Context) (mcp.Result, error) {
-	defer context.AfterFunc(ctx, r.job.cancel)()
-	if life, ok := ctx.Value(lifeKey{}).(context.Context); ok {
-		defer context.AfterFunc(life, r.job.cancel)()
-	}
+	defer r.job.cancelWith(ctx)()
 	select {
 	case q := <-r.job.questions:
 		return r.park(ctx, q), nil
