@@ -25,7 +25,7 @@ const (
 	textRefused       = "Not run: approval was refused."
 	textSuperseded    = "Not run: the user wrote again first."
 	textImageLeftOut  = "[an image was left out: %v]"
-	textDispatchShape = `wire.Call ` + portable.CallTool + ` with {"name": "<tool>", "arguments": {...}}, where arguments is an object.`
+	textDispatchShape = `Call ` + portable.CallTool + ` with {"name": "<tool>", "arguments": {...}}, where arguments is an object.`
 )
 
 // textInvalid repeats the schema only for a tool that the provider does not know.
