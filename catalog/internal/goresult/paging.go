@@ -58,7 +58,7 @@ func (p *paging) gather(v reflect.Value, depth int) {
 			p.gather(value, depth-1)
 		case value.Kind() == reflect.Bool && moreField.MatchString(f.Name):
 			p.more, p.last = value.Bool(), !value.Bool()
-		case value.IsZero():
+		case value.IsZero(), value.Kind() != reflect.String && !value.CanInt() && !value.CanUint():
 		case value.Kind() == reflect.String && linkField.MatchString(f.Name) && strings.ContainsAny(value.String(), "/?"):
 			p.link = value.String()
 		case cursorField.MatchString(f.Name) || f.Name == "Next":

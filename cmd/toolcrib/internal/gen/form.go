@@ -144,3 +144,7 @@ func describesItself(t types.Type) bool {
 func elementOf(t types.Type) types.Type {
 	return t.Underlying().(interface{ Elem() types.Type }).Elem()
 }
+
+func isContainer(t types.Type) bool {
+	return slices.Contains([]form{formSlice, formArray, formMap}, formOf(t))
+}
