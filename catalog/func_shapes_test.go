@@ -143,3 +143,13 @@ func TestAModelReadsAServicesStatusAndNothingElseOfAnError(t *testing.T) {
 	own := catalog.NewBuilder().ShowErrorsFunc(func(err error) string { return fmt.Sprint(err == notFound) }) //nolint:errorlint // it must be that very error
 	testkit.Equal(t, read(t, own, nil, notFound), "true")
 }
+
+func TestFuncTellsSearchWhichIDsItReturns(t *testing.T) {
+	type card struct {
+		Valid  bool
+		ListID int `json:"list_id"`
+		Owners []*struct{ ID, Name string }
+	}
+	tool := catalog.Func("t", "", func(context.Context, struct{}) ([]card, error) { return nil, nil })
+	testkit.Equal(t, tool.Returns, []string{"list_id", "Owners.ID"})
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/internal/goresult"
+	"github.com/toolcrib/toolcrib/internal/goschema"
 )
 
 // toolBytes is the room for a tool's description and schema, which keeps it under 2,000 tokens.
@@ -22,6 +23,9 @@ func Tools(tools ...catalog.Tool) []catalog.Tool {
 	}
 	return tools
 }
+
+// IDs returns what [catalog.Tool.Returns] holds for a tool that answers with a T.
+func IDs[T any]() []string { return goschema.Identifiers(reflect.TypeFor[T]()) }
 
 // Reply returns the results of a function as those of a tool that is made with catalog.Func.
 // response is the one that tells how the answer came, or nil. The model reads only its status and the way to the next page.

@@ -27,5 +27,6 @@ func ordersFindTool(service *Orders) catalog.Tool {
 			return gentool.Reply(result, nil, err)
 		})
 	tool.ReadOnly = true
+	tool.Returns = gentool.IDs[Order]()
 	return tool
 }

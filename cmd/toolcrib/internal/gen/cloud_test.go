@@ -76,6 +76,10 @@ func TestAFieldIsOptionalOnlyOnEvidenceAndOfferedOnlyIfItMayBeRead(t *testing.T)
 	}
 }
 
+func TestSearchIsToldWhichIDsAToolReturns(t *testing.T) {
+	testkit.Equal(t, cloudCatalog(nil).Lookup("servers_get").Returns(), []string{"ID", "Image.ID"})
+}
+
 func TestWhatWouldBeUselessIsRefusedWithItsReason(t *testing.T) {
 	testkit.Equal(t, generate(t, cloudRequest).Warnings(), []string{
 		"Client.Servers.Pages is not a tool: its result: cloud.Pager must be read step by step, in a way that is not known; write a function that returns its items",

@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 	"strconv"
@@ -47,6 +48,10 @@ func (g *generator) writeResults(t *tool, o *outcome, call string) {
 
 // answer returns the expression for the results that the model is shown. Several become the fields of a struct.
 func (g *generator) answer(t *tool, shown []*types.Var) string {
+	first := shown[0].Type()
+	if record := leafOf(cmp.Or(iteratorItem(first), first)); formOf(record) == formStruct && g.canSpell(record) {
+		t.Returns = g.spell(record)
+	}
 	if len(shown) == 1 {
 		return resultVariable(0)
 	}

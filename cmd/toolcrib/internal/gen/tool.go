@@ -31,6 +31,9 @@ type tool struct {
 	ResultsType string
 	Results     []structField
 
+	// Returns is the struct that it answers with, or with a list of, if there is one.
+	Returns string
+
 	UsesContext bool
 	Body        string
 }

@@ -83,6 +83,7 @@ func storeGetOrderTool(service *Store) catalog.Tool {
 		})
 	tool.ReadOnly = true
 	tool.Tags = []string{"orders"}
+	tool.Returns = gentool.IDs[Order]()
 	return tool
 }
 
@@ -101,6 +102,7 @@ func storeListTool(service *Store) catalog.Tool {
 			return gentool.Reply(results{result, result2}, nil, err)
 		})
 	tool.ReadOnly = true
+	tool.Returns = gentool.IDs[Order]()
 	return tool
 }
 
@@ -123,6 +125,7 @@ func storePlaceTool(service *Store) catalog.Tool {
 			return gentool.Reply(service.Place(ctx, new(in.value())))
 		})
 	tool.NeedsApproval = true
+	tool.Returns = gentool.IDs[Order]()
 	return tool
 }
 

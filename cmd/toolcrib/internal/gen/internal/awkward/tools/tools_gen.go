@@ -61,6 +61,7 @@ func clientEchoTool(service *awkward.Client) catalog2.Tool {
 			return gentool.Reply(result, nil, nil)
 		})
 	tool.NeedsApproval = true
+	tool.Returns = gentool.IDs[awkward.Everything]()
 	return tool
 }
 

@@ -84,6 +84,7 @@ func clientServersGetTool(service *cloud.Client) catalog.Tool {
 			return gentool.Reply(service.Servers.Get(in.ID))
 		})
 	tool.NeedsApproval = true
+	tool.Returns = gentool.IDs[cloud.Server]()
 	return tool
 }
 
@@ -93,6 +94,7 @@ func clientServersImagesTool(service *cloud.Client) catalog.Tool {
 			return gentool.Reply(service.Servers.Images())
 		})
 	tool.NeedsApproval = true
+	tool.Returns = gentool.IDs[cloud.Image]()
 	return tool
 }
 
