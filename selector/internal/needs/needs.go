@@ -175,14 +175,13 @@ func best(suppliers []Supplier) []Supplier {
 // IsGivenIn reports whether a request holds the ID already, as a number after the thing's name or initials:
 // "pull request 57", "PR 57". A number after "#" is taken for any ID.
 func (n Need) IsGivenIn(text string) bool {
-	if n.Thing == "" || !strings.ContainsAny(text, "0123456789") {
+	if n.Thing == "" {
 		return false
 	}
 	var before [2]string // the two words before this one
-	for word := range strings.FieldsSeq(text) {
-		number, marked := strings.CutPrefix(strings.TrimRight(word, ".,;:!?)"), "#")
-		if number != "" && strings.Trim(number, "0123456789") == "" {
-			names := func(word string) bool { return strings.HasPrefix(strings.ToLower(word), n.Thing) }
+	for word := range strings.SplitSeq(text, " ") {
+		if number, marked := strings.CutPrefix(word, "#"); isNumber(number) {
+			names := func(word string) bool { return len(word) >= len(n.Thing) && strings.EqualFold(word[:len(n.Thing)], n.Thing) }
 			last := before[1]
 			isInitials := len(last) == 2 && last == strings.ToUpper(last) && last[0]|0x20 == n.Thing[0]
 			if marked || isInitials || names(last) || names(before[0]) && !words.IsFiller([]byte(last)) {
@@ -192,4 +191,9 @@ func (n Need) IsGivenIn(text string) bool {
 		before = [2]string{before[1], word}
 	}
 	return false
+}
+
+// isNumber reports whether a word is all digits, apart from the punctuation after it.
+func isNumber(word string) bool {
+	return word != "" && '0' <= word[0] && word[0] <= '9' && strings.Trim(strings.TrimLeft(word, "0123456789"), ".,;:!?)\n") == ""
 }
