@@ -13,8 +13,8 @@ const (
 	// maxFurther is the most further matches that come from a larger one, and furtherWorth is what each must be worth.
 	maxFurther   = 8
 	furtherWorth = 0.25
-	// guessTokens is what further matches may cost while no call has shown that their source is the right one.
-	guessTokens = 600
+	// furtherTokens is what they may cost together, if the text has a good match of its own.
+	furtherTokens = 600
 )
 
 // fill spends what is left of the budget on the sources in use. The next step of a task is most often there, though
@@ -29,17 +29,14 @@ func (b *basket) fill(first int) {
 		b.addWhole(source)
 	}
 
-	guessed := 0 // tokens
+	if first >= 0 {
+		b.left = min(b.left, furtherTokens)
+	}
 	for _, h := range b.found.further {
-		isGuess, before := !b.isInUse(h.doc), b.left
-		if isGuess && (guessed+b.cost(h.doc) > guessTokens || !b.hasSteps && b.wholeOf(b.traits(h.doc).source) == nil) {
-			continue
-		}
-		if b.bring(h.doc, Companion{Why: "a further match in a source in use"}) {
+		// Before any call, a large source gives further matches only to a task that has several steps.
+		due := b.isInUse(h.doc) || b.hasSteps || b.wholeOf(b.traits(h.doc).source) != nil
+		if due && b.bring(h.doc, Companion{Why: "a further match in a source in use"}) {
 			b.addNeeds(h.doc, h.score, 1)
-		}
-		if isGuess {
-			guessed += before - b.left
 		}
 	}
 }
