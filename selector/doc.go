@@ -14,9 +14,13 @@
 //     a tool gains if its source serves the others, and loses for each better tool that serves its own.
 //     Ties keep the order of the catalog.
 //  7. The best tool for each need in the text moves up, and is bound.
-//  8. Any other match is bound if it scores at least 45% of the best and fits in the budget of tokens,
+//  8. Any other match is bound if it scores at least 45% of the best,
 //     unless it is [Weak] and no lesser match for the same clause is bound.
 //  9. If the text seems to call for a tool at all, the bound matches near the best are confident.
+//  10. Bound matches bring the tools that they need, and what is left of the budget goes to the sources in use.
+//
+// Before rule 5, tools of the sources that the query's [Context] shows to be in use gain, and deprecated ones lose.
+// [Selector.Preload] applies the same rules to the user's own words in a message, and binds only confident matches.
 //
 // The same catalog and query always give the same result. Particular scores may change between versions.
 package selector

@@ -15,6 +15,8 @@ const (
 	furtherWorth = 0.25
 	// furtherTokens is what they may cost together, if the text has a good match of its own.
 	furtherTokens = 600
+	// taskConfidence tells a task from a question that merely touches on the tools' subject.
+	taskConfidence = 0.75
 )
 
 // fill spends what is left of the budget on the sources in use. The next step of a task is most often there, though
@@ -33,8 +35,8 @@ func (b *basket) fill(first int) {
 		b.left = min(b.left, furtherTokens)
 	}
 	for _, h := range b.found.further {
-		// Before any call, a large source gives further matches only to a task that has several steps.
-		due := b.isInUse(h.doc) || b.hasSteps || b.wholeOf(b.traits(h.doc).source) != nil
+		// Before any call, a large source gives further matches only to what is clearly a task of several steps.
+		due := b.isInUse(h.doc) || b.hasSteps && b.found.confidence() >= taskConfidence || b.wholeOf(b.traits(h.doc).source) != nil
 		if due && b.bring(h.doc, Companion{Why: "a further match in a source in use"}) {
 			b.addNeeds(h.doc, h.score, 1)
 		}
