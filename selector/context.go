@@ -108,7 +108,7 @@ func (s *search) leansOnContext() bool {
 		return false
 	}
 	for doc, score := range s.rows[0] {
-		if score > 0 && words.Shared(things, s.traits(doc).things) > 0 {
+		if score > 0 && words.Shared(things, s.traits(doc).things) > 0 && s.visible(doc) {
 			return false
 		}
 	}

@@ -23,7 +23,7 @@ const (
 // be of any length, and may need no tool. Only confident matches are bound, and [Result.Tools] never passes the budget.
 //
 // Call it before the other requests of a turn too, with no Text. It then asks no ranker, and returns the
-// companions of the tools that have been called.
+// small sources that are in use.
 func (s *Selector) Preload(ctx context.Context, q Query) (Result, error) {
 	return s.with(ctx, q, (*search).preload)
 }
@@ -35,18 +35,18 @@ func (s *search) preload(ctx context.Context) (Result, error) {
 	}
 	own, background := message.Read(s.query.Text)
 	earlier, _ := message.Read(s.query.Context.Message)
-	own = message.WithoutRepeats(plain.Cut(own, MaxQueryBytes), plain.Cut(earlier, MaxQueryBytes))
+	own = message.WithoutRepeats(own, earlier)
 	if own == "" {
 		return s.preloadForBackground(ctx, background)
 	}
 
-	result, found, err := s.findConfident(ctx, own)
+	result, found, err := s.findConfident(ctx, plain.Cut(own, MaxQueryBytes))
 	if err != nil {
 		return Result{}, err
 	}
 	// What comes before the last part may be notes, which would drown the request. And a bare answer leaves it to
 	// the assistant's last words to say what the user wants.
-	second := message.LastPart(own)
+	second := message.LastPart(message.Ending(own, MaxQueryBytes))
 	if offer := message.Ending(s.query.Context.Reply, offerBytes); offer != "" && len(own) <= answerBytes && found.confidence() == 0 {
 		second = offer
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/toolcrib/toolcrib/catalog"
@@ -68,5 +69,20 @@ func BenchmarkScale(b *testing.B) {
 				b.ReportMetric(float64(p50.Microseconds()), set.Name+"-µs")
 			}
 		})
+	}
+}
+
+// BenchmarkPreload reads messages that are mostly not the user's own words.
+func BenchmarkPreload(b *testing.B) {
+	s := index(b, build(b, cloud(office())), nil)
+	for _, size := range []int{10_000, 1_000_000} {
+		for _, line := range []string{"<note>Keep it short.</note>", "10:01:02 ERROR reboot failed", "Lorem ipsum dolor sit amet.", "<p>"} {
+			q := selector.Query{Text: strings.Repeat(line+"\n", size/len(line)) + "</q> Take a screenshot."}
+			b.Run(fmt.Sprint(size, line), func(b *testing.B) {
+				for b.Loop() {
+					preload(b, s, q)
+				}
+			})
+		}
 	}
 }

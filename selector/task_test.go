@@ -190,6 +190,7 @@ func TestOnlyTheUsersOwnWordsStateNeeds(t *testing.T) {
 	wantSet(t, "notes that come every time", toolNames(preload(t, s, repeated)), "take_screenshot")
 	for name, message := range map[string]string{
 		"notes with no tags": notes + " Be brief.\n\n" + request,
+		"a long paste":       strings.Repeat("Lorem ipsum dolor. ", 2000) + "\n\n" + request,
 		"markup":             "Now take a <b>screenshot</b>.",
 		"a list":             "Please:\n  - take a screenshot\n  - get the weather",
 	} {

@@ -2,6 +2,7 @@ package discovery
 
 import (
 	"context"
+	"slices"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
@@ -18,7 +19,7 @@ const (
 )
 
 // preload finds the tools for the user's message at the end of the step's history or, if that ends in results,
-// the companions of the tools that were called.
+// those of a source that has just come into use.
 func (s *Search) preload(ctx context.Context) (outcome, error) {
 	message, before := lastSaid(s.recent(), binder.RoleUser)
 	q := s.question(message, nil)
@@ -26,7 +27,7 @@ func (s *Search) preload(ctx context.Context) (outcome, error) {
 	if message != "" {
 		q.Context.Reply, before = lastSaid(before, binder.RoleAssistant)
 		q.Context.Message = previousMessage(before)
-	} else if len(q.Context.Called) == 0 {
+	} else if s.step.Mode == binder.ModeAppend || !s.enteredASource(q.Context.Called) {
 		return outcome{}, nil
 	}
 	found, err := s.ask(ctx, q)
@@ -40,6 +41,22 @@ func (s *Search) preload(ctx context.Context) (outcome, error) {
 		found.report(ctx)
 	}
 	return found, nil
+}
+
+// enteredASource reports whether the latest reply has called a tool of another source than the call before it.
+// If not, that source has had its turn.
+func (s *Search) enteredASource(called []*catalog.Entry) bool {
+	latest := 0 // how many calls the reply has
+	for _, m := range slices.Backward(s.recent()) {
+		if latest += len(m.Calls); latest > 0 && m.Role != binder.RoleAssistant {
+			break
+		}
+	}
+	if len(called) <= latest {
+		return len(called) > 0
+	}
+	before := called[len(called)-latest-1].Source()
+	return slices.ContainsFunc(called[len(called)-latest:], func(tool *catalog.Entry) bool { return tool.Source() != before })
 }
 
 // surestNew returns the highest confidence among the bound matches that the model lacks, or 0.

@@ -181,7 +181,9 @@ func (n Need) IsGivenIn(text string) bool {
 	var before [2]string // the two words before this one
 	for word := range strings.SplitSeq(text, " ") {
 		if number, marked := strings.CutPrefix(word, "#"); isNumber(number) {
-			names := func(word string) bool { return len(word) >= len(n.Thing) && strings.EqualFold(word[:len(n.Thing)], n.Thing) }
+			names := func(word string) bool {
+				return len(word) >= len(n.Thing) && strings.EqualFold(word[:len(n.Thing)], n.Thing)
+			}
 			last := before[1]
 			isInitials := len(last) == 2 && last == strings.ToUpper(last) && last[0]|0x20 == n.Thing[0]
 			if marked || isInitials || names(last) || names(before[0]) && !words.IsFiller([]byte(last)) {
