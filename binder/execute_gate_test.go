@@ -123,7 +123,7 @@ func TestBadDispatchedCallsSayHowToRecover(t *testing.T) {
 	for arguments, wants := range map[string][]string{
 		`{"name":"fetch","arguments":{"url":"u","method":"PUT"}}`:      {"/method", fetchSchema},
 		`{"name":"fetch","arguments":{"url":"u","auth":{}}}`:           {"/auth", "user", fetchSchema},
-		`{"name":"fetch","arguments":["u"]}`:                           {"is an object"},
+		`{"name":"fetch","arguments":["u"]}`:                           {`Call call_tool with {"name"`, "is an object"},
 		`{"name":"fetch","arguments":{"url":"u"},"method":"GET"}`:      {"is an object"},
 		`{"name":"fetch","arguments":{"url":"u"},"arguments.url":"v"}`: {"is an object"},
 		`{"name":"call_tool","arguments":{"name":"fetch"}}`:            {"is an object"},
@@ -131,6 +131,7 @@ func TestBadDispatchedCallsSayHowToRecover(t *testing.T) {
 		r := dispatchRig(t, use("call_tool", arguments))
 		testkit.Equal(t, r.Ran, nil)
 		testkit.Contains(t, r.Results()[1], wants...)
+		testkit.Lacks(t, r.Results()[1], "wire.")
 	}
 }
 

@@ -20,7 +20,7 @@ const (
 	textRedefined     = "Not run: this tool has just changed. Read its new definition, then call it again."
 	textNotReadOnly   = "Not run: this tool is not read-only. Call it through " + portable.CallTool + "."
 	textFailed        = "The tool failed with an internal error."
-	textUnknown       = "Outcome unknown: the call was interrupted, and may or may not have taken effect. Check before you repeat it."
+	textUnknown       = "Outcome unknown: the call may or may not have taken effect. Check before you repeat it."
 	textNoApprover    = "Not run: this tool needs approval, and the app has no way to ask for it."
 	textRefused       = "Not run: approval was refused."
 	textSuperseded    = "Not run: the user wrote again first."
