@@ -134,3 +134,22 @@ func TestAPauseSurvivesCompaction(t *testing.T) {
 		nil)
 	testkit.Equal(t, r.Ran, []string{"a", `risky{"n":1}`, "b"})
 }
+
+func TestACallThatMiddlewareHoldsForApprovalIsNotSavedAsStarted(t *testing.T) {
+	r := newRig(t, useAll("a"), say("done"))
+	r.Pin("a")
+	var saved []byte
+	r.Checkpoint = func(_ context.Context, snapshot binder.Snapshot) error {
+		saved = snapshot.JSON
+		return nil
+	}
+	r.Middleware = []binder.Middleware{func(context.Context, binder.Invocation, func(context.Context) (catalog.Result, error)) (catalog.Result, error) {
+		return catalog.Result{}, binder.ErrNeedsApproval
+	}}
+	r.Approve = func(context.Context, binder.Invocation) (bool, error) {
+		testkit.Lacks(t, string(saved), `"started"`)
+		return false, nil
+	}
+	r.Tell("go")
+	testkit.Contains(t, r.Results()[0], "approval was refused")
+}

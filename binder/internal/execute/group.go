@@ -64,6 +64,7 @@ func (x *Executor) collect(ctx context.Context, group []job, arrivals <-chan arr
 		endings[arrived.index] = arrived.ending
 		if arrived.ending.Outcome == Awaiting {
 			j.undoStart()
+			x.journal().Changed() // If it stayed saved as started, a crash during approval would make its outcome unknown.
 			continue
 		}
 		*j.call = arrived.ending.Call
