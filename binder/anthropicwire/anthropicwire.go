@@ -54,9 +54,10 @@ func New(client anthropic.Client, name string, opts *Options) binder.Model {
 	if opts == nil {
 		opts = new(Options)
 	}
-	target := destinationOf(client.Beta.Messages)
-	target.Model, target.Mode = name, opts.Mode
-	m := &model{codec: messages.New(target), service: client.Beta.Messages}
+	setup, clientErr := setupOf(client.Beta.Messages)
+	setup.target.Model, setup.target.Mode = name, opts.Mode
+	m := &model{codec: messages.New(setup.target), service: client.Beta.Messages}
+	m.service.Options = slices.Concat(m.service.Options, setup.withinOrigin())
 	request := opts.Request
 	request.Model, request.MaxTokens = anthropic.Model(name), cmp.Or(request.MaxTokens, defaultMaxTokens) //nolint:unconvert // Model is the SDK's to redefine
 	m.headers = anthropic.BetaMessageNewParams{
@@ -77,7 +78,7 @@ func New(client anthropic.Client, name string, opts *Options) binder.Model {
 	for _, hosted := range gjson.Get(m.settings, "tools.#.name").Array() {
 		m.wire.Hosted = append(m.wire.Hosted, hosted.Str)
 	}
-	if err := errors.Join(nameErr, modeErr, settingsErr); err != nil {
+	if err := errors.Join(clientErr, nameErr, modeErr, settingsErr); err != nil {
 		m.err = fmt.Errorf("anthropicwire: %w", err)
 	}
 	return m
@@ -107,18 +108,27 @@ func (m *model) Generate(ctx context.Context, req *binder.Request) (binder.Respo
 		return binder.Response{}, m.err
 	}
 	var watch exchange.Watch
-	opts := []option.RequestOption{withinOrigin, option.WithMiddleware(watch.Do)}
+	opts := []option.RequestOption{option.WithMiddleware(watch.Do)}
 	if exchange.HasSpan(ctx) {
 		opts = append(opts, option.WithoutOpenTelemetry())
 	}
 	resp, err := m.codec.Generate(m.settings, req, func(body string, stream bool) (io.ReadCloser, error) {
 		reply, err := m.post(ctx, stream, append(opts, option.WithRequestBody("application/json", []byte(body)))...)
 		if err != nil {
-			return nil, watch.Failure(err)
+			return nil, blameImages(watch.Failure(err), body)
 		}
 		return reply, nil
 	})
 	return resp, watch.Printable(err)
+}
+
+// blameImages adds to a fault the images of a request's body that the provider has pointed at.
+func blameImages(fault error, body string) error {
+	failed, _ := errors.AsType[*binder.ModelError](fault)
+	if refusal, ok := errors.AsType[*anthropic.Error](fault); ok && errors.Is(fault, binder.ErrImageRefused) {
+		failed.Blame = messages.BlamedImages(body, refusal.RawJSON())
+	}
+	return fault
 }
 
 // post has the SDK make a request, and returns the body of its response.

@@ -293,3 +293,13 @@ func TestATurnThatMeetsItsLimitsIsResumedAsOneReply(t *testing.T) {
 		testkit.Equal(t, run(t, loop, new(binder.Conversation)).Text, "One, two, three.")
 	}
 }
+
+func TestOnlyTheImageThatTheProviderPointsAtIsLeftOut(t *testing.T) {
+	const refusal = `{"type":"error","error":{"type":"invalid_request_error","message":"No.",
+		"details":{"error_code":"media_processing_failed","paths":["messages.0.content.1"]}}}`
+	client := &canned.Client{Responses: []canned.Response{{Status: 400, Body: refusal}, {Body: whole("end_turn", text)}}}
+	loop := binder.Loop{Model: connect(client, opus, nil)}
+	pictures := []catalog.Part{canned.Picture(1), canned.Picture(2), canned.Picture(3)}
+	testkit.Must(loop.Send(t.Context(), new(binder.Conversation), binder.Input{Parts: pictures}))
+	testkit.Equal(t, client.Sent("messages.0.content.#.type"), `["image","text","image"]`)
+}

@@ -18,27 +18,52 @@ import (
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
-// withinOrigin is an option that keeps the SDK's HTTP client from following a redirect to another origin.
-var withinOrigin = onConfig(option.RequestOption.Apply, func(config reflect.Value) error {
-	if client := fieldOf[*http.Client](config, "HTTPClient"); client != nil {
-		*client = origin.Confine(*client)
-	}
-	return nil
-})
+// A clientSetup is what an SDK's client has been configured with.
+type clientSetup struct {
+	target protocol.Target
+	// httpClient is nil if the app has given a type of its own, which has its own policy on redirects.
+	httpClient *http.Client
+}
 
-// destinationOf returns where service sends its requests. It begins one, and
-// fails it while the options are applied, which is before anything is sent.
-func destinationOf(service anthropic.BetaMessageService) (target protocol.Target) {
+var errUnknownSDK = errors.New("this version of Anthropic's SDK hides its HTTP client, so a key could follow a redirect; upgrade toolcrib")
+
+// setupOf begins a request, and fails it while the options are applied, which is before anything is sent.
+func setupOf(service anthropic.BetaMessageService) (setup clientSetup, err error) {
+	looked := errors.New("not to be sent")
 	look := onConfig(option.RequestOption.Apply, func(config reflect.Value) error {
-		if base := fieldOf[*url.URL](config, "BaseURL"); base != nil && *base != nil {
-			target.Host = (*base).Hostname()
-		}
-		platform := fieldOf[string](config, "OpenTelemetry", "Platform")
-		target.Vertex = platform != nil && *platform == "vertex"
-		return errors.New("not to be sent")
+		setup, err = readSetup(config)
+		return looked
 	})
-	_, _ = service.CountTokens(context.Background(), anthropic.BetaMessageCountTokensParams{}, look)
-	return target
+	if _, flaw := service.CountTokens(context.Background(), anthropic.BetaMessageCountTokensParams{}, look); !errors.Is(flaw, looked) {
+		return setup, flaw // An option of the app's has failed first.
+	}
+	return setup, err
+}
+
+func readSetup(config reflect.Value) (setup clientSetup, _ error) {
+	if base := fieldOf[*url.URL](config, "BaseURL"); base != nil && *base != nil {
+		setup.target.Host = (*base).Hostname()
+	}
+	platform := fieldOf[string](config, "OpenTelemetry", "Platform")
+	setup.target.Vertex = platform != nil && *platform == "vertex"
+
+	client, ownType := fieldOf[*http.Client](config, "HTTPClient"), config.FieldByName("CustomHTTPDoer")
+	if client == nil || !ownType.IsValid() {
+		return setup, errUnknownSDK
+	}
+	if ownType.IsZero() {
+		setup.httpClient = *client
+	}
+	return setup, nil
+}
+
+// withinOrigin returns the options that keep requests from following a redirect to another origin.
+// All requests must share them, because the SDK gets and keeps a token for each HTTP client that it sees.
+func (s clientSetup) withinOrigin() []option.RequestOption {
+	if s.httpClient == nil {
+		return nil
+	}
+	return []option.RequestOption{option.WithHTTPClient(origin.Confine(s.httpClient))}
 }
 
 // onConfig returns an option that runs visit. Its first argument only tells the compiler the configuration's type.

@@ -1,6 +1,7 @@
 package anthropicwire
 
 import (
+	"net/http"
 	"reflect"
 	"testing"
 
@@ -19,5 +20,10 @@ func TestVertexIsKnownBehindAGateway(t *testing.T) {
 		return nil
 	})
 	client := anthropic.NewClient(option.WithoutEnvironmentDefaults(), onVertex, option.WithBaseURL(canned.URL), option.WithHTTPClient(canned.New()))
-	testkit.Equal(t, destinationOf(client.Beta.Messages), protocol.Target{Host: "provider.invalid", Vertex: true})
+	testkit.Equal(t, testkit.Must(setupOf(client.Beta.Messages)).target, protocol.Target{Host: "provider.invalid", Vertex: true})
+}
+
+func TestAnSDKThatHidesItsHTTPClientIsRefused(t *testing.T) {
+	_, err := readSetup(reflect.ValueOf(&struct{ Renamed *http.Client }{}).Elem())
+	testkit.Equal(t, err, errUnknownSDK)
 }

@@ -47,13 +47,15 @@ const (
 	CauseOutside Cause = "outside the conversation"
 )
 
-// Blame is where a provider pointed when it refused a definition.
+// Blame is where a provider pointed when it refused a definition or an image.
 type Blame struct {
 	// Names holds the words of the error that may be tools' names. Those that no tool has are ignored.
 	Names []string
 	// Position is the place of the tool in the request's list, from 0, if HasPosition is set.
 	Position    int
 	HasPosition bool
+	// Images holds the data of the images that cannot be used.
+	Images [][]byte
 }
 
 // A ModelError reports a request that failed. No call of its reply has run,
@@ -64,7 +66,7 @@ type ModelError struct {
 	Status int
 	// Cause says what was refused, if that is known. A [Model] of your own sets it to steer recovery.
 	Cause Cause
-	// Blame may go with [CauseSchema] and [CauseTools]. Otherwise it is nil.
+	// Blame may go with [CauseSchema], [CauseTools] and [CauseImage]. Otherwise it is nil.
 	Blame *Blame
 	// Err is the underlying error, such as the SDK's own. It may be nil.
 	Err error

@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/toolcrib/toolcrib/binder/internal/transcript"
@@ -107,16 +108,35 @@ func unread(images []image, history []wire.Message) []image {
 	return slices.DeleteFunc(slices.Clone(images), func(im image) bool { return im.message <= last })
 }
 
-// leaveOutRefusedImages follows a refusal of an image. It leaves out the new
-// ones, or else all, since a model may take none. It reports whether there were any.
-func (r *Recoverer) leaveOutRefusedImages(history []wire.Message) bool {
+// leaveOutRefusedImages follows a refusal of an image. It leaves out those that the provider points
+// at, or else the new ones, or else all, since a model may take none. It reports whether there were any.
+func (r *Recoverer) leaveOutRefusedImages(history []wire.Message, refusal error) bool {
 	o := &r.Log.Omitted
 	sent := o.sentImages(history)
-	if o.takeBackImageChances() || o.leaveOutImages(unread(sent, history), false) {
-		return true
+	suspects := blamed(sent, refusal)
+	if len(suspects) == 0 {
+		if o.takeBackImageChances() {
+			return true
+		}
+		if suspects = unread(sent, history); len(suspects) == 0 {
+			suspects = sent
+		}
 	}
-	r.Cache.MarkEdited()
-	return o.leaveOutImages(sent, false)
+	if len(unread(suspects, history)) < len(suspects) {
+		r.Cache.MarkEdited()
+	}
+	return o.leaveOutImages(suspects, false)
+}
+
+// blamed returns those of images that a refusal points at.
+func blamed(images []image, refusal error) []image {
+	digests := map[string]bool{}
+	if failed, _ := errors.AsType[*wire.ModelError](refusal); failed.Blame != nil {
+		for _, data := range failed.Blame.Images {
+			digests[digest.Of(string(data))] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(images), func(im image) bool { return !digests[im.Digest] })
 }
 
 // leaveOutOldestImages leaves out the older half of the images, for a model that takes only so many.

@@ -131,7 +131,7 @@ func (r *Recoverer) LeaveOutMore(ctx context.Context, d plan.Draft, refusal erro
 	case wire.CauseImageCount:
 		changed = r.leaveOutOldestImages(d.History)
 	case wire.CauseImage:
-		changed = r.leaveOutRefusedImages(d.History)
+		changed = r.leaveOutRefusedImages(d.History, refusal)
 	default:
 		changed = r.leaveOutTools(d, refusal) || r.suspectImages(d.History, firstRefusal)
 	}

@@ -9,6 +9,7 @@ import (
 	_ "image/png"
 	"slices"
 
+	"github.com/tidwall/gjson"
 	_ "golang.org/x/image/webp" // as above
 
 	"github.com/toolcrib/toolcrib/binder/wire"
@@ -25,6 +26,9 @@ const (
 	// leftOutAtOnce is how many old images go together, so that the cache is not lost with each new one.
 	leftOutAtOnce = 10
 )
+
+// maxBlamedImages bounds the searches through a request. If more are at fault, the next refusal lists them.
+const maxBlamedImages = 100
 
 // images writes the images of one request, in order. One that would fail the
 // request becomes a note.
@@ -96,4 +100,20 @@ func (m *images) next(p catalog.Part) string {
 		return textBlock(textImageTooOld)
 	}
 	return `{"type":"image","source":{"type":"base64","media_type":` + plain.JSON(p.MediaType) + `,"data":"` + base64.StdEncoding.EncodeToString(p.Data) + `"}}`
+}
+
+// BlamedImages returns the images of a request that the body of an error lists
+// by their paths, such as "messages.0.content.1". It returns nil if there are none.
+func BlamedImages(request, failure string) *wire.Blame {
+	var refused [][]byte
+	paths := gjson.Get(failure, "error.details.paths").Array()
+	for _, path := range paths[:min(len(paths), maxBlamedImages)] {
+		if data, err := base64.StdEncoding.DecodeString(gjson.Get(request, path.Str+".source.data").Str); err == nil && len(data) > 0 {
+			refused = append(refused, data)
+		}
+	}
+	if refused == nil {
+		return nil
+	}
+	return &wire.Blame{Images: refused}
 }
