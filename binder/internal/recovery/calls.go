@@ -10,10 +10,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/toolcrib/toolcrib/binder/internal/plan"
 	"github.com/toolcrib/toolcrib/binder/internal/transcript"
 	"github.com/toolcrib/toolcrib/binder/wire"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // A long text among a call's arguments keeps its head, its tail, and as much
@@ -33,15 +33,15 @@ type pastCall struct {
 	message int
 }
 
-// pastCalls returns the calls among the first n messages of history, tool changes aside. Searches are not among them.
+// pastCalls returns the calls among the first n messages of history, tool changes aside.
+// Searches are not among them, since the model may have to repeat those.
 func pastCalls(history []wire.Message, n int) []pastCall {
-	told, messages := plan.DeclaredIn(history), transcript.WithoutChanges(history)
+	messages := transcript.WithoutChanges(history)
 	var calls []pastCall
 	for i := range min(n, len(messages)) - 1 {
 		// Each reply is followed by its results, in the order of its calls.
 		for j, result := range messages[i+1].Results {
-			call := messages[i].Calls[j]
-			if tool, _ := told.Get(call.Name); !tool.Fixed {
+			if call := messages[i].Calls[j]; call.Name != portable.RequestTools {
 				calls = append(calls, pastCall{call, result, i})
 			}
 		}
