@@ -11,15 +11,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/natefinch/atomic"
+
 	"github.com/toolcrib/toolcrib/internal/textfile"
 	"github.com/toolcrib/toolcrib/selector/tune"
 )
 
-const (
-	ownerOnly = 0o600
-	// lineStart is how each line that we write begins.
-	lineStart = `{"query":"`
-)
+const ownerOnly = 0o600
+
+// lineStarts are how the lines that we write begin.
+var lineStarts = []string{`{"query":"`, `{"turns":[`}
 
 // prepareFile makes the file at path ready for more lines, and returns those that it has.
 func prepareFile(path string) ([]byte, error) {
@@ -27,11 +28,11 @@ func prepareFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if last := bytes.LastIndexByte(text, '\n') + 1; isTorn(text[last:]) {
-		if err := os.Truncate(path, int64(last)); err != nil {
+	if whole := withoutTornLines(text); len(whole) < len(text) {
+		if err := shrink(path, text, whole); err != nil {
 			return nil, err
 		}
-		text = text[:last]
+		text = whole
 	}
 	if start := bytes.TrimLeft(text, "\uFEFF \t\r\n"); len(start) > 0 {
 		if start[0] != '{' {
@@ -65,11 +66,40 @@ func readLines(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// isTorn reports whether a file's last line is one of ours that a full disk or a crash has cut short.
-// After a power cut, what is missing may read as zeros.
+// shrink replaces a file's text with less of it. To drop only its end needs no room, and the disk may still be full.
+func shrink(path string, text, less []byte) error {
+	if bytes.HasPrefix(text, less) {
+		return os.Truncate(path, int64(len(less)))
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	return atomic.WriteFile(target, bytes.NewReader(less))
+}
+
+// withoutTornLines drops the lines of ours that a full disk or a crash has cut short. One need not
+// be the last, since another process may have gone on writing.
+func withoutTornLines(text []byte) (whole []byte) {
+	rest := text
+	for line := range bytes.Lines(text) {
+		rest = rest[len(line):]
+		if goesOn := len(rest) > 0 && rest[0] != '{'; goesOn || !isTorn(line) { // A person may write a case on several lines.
+			whole = append(whole, line...)
+		}
+	}
+	return whole
+}
+
+// isTorn reports whether a line is the beginning of one that we write, and not a whole one with
+// somebody's typing mistake. After a power cut, what is missing may read as zeros.
 func isTorn(line []byte) bool {
-	written := string(bytes.TrimRight(line, "\x00"))
-	return len(line) > 0 && !json.Valid(line) && (strings.HasPrefix(written, lineStart) || strings.HasPrefix(lineStart, written))
+	written := strings.TrimRight(string(line), "\x00\n")
+	if written == "" {
+		return line[0] == 0
+	}
+	isOurs := slices.ContainsFunc(lineStarts, func(start string) bool { return strings.HasPrefix(written, start) || strings.HasPrefix(start, written) })
+	return isOurs && !json.Valid([]byte(written)) && errors.Is(json.NewDecoder(strings.NewReader(written)).Decode(new(any)), io.ErrUnexpectedEOF)
 }
 
 // appendLines adds whole lines to the file at path, or nothing. It opens the file each time, so that an editor may replace

@@ -40,7 +40,7 @@ type Recorder struct {
 
 // Open returns a recorder for the cases file at path, which it creates or adds to. Where files have Unix
 // permissions, it takes away everyone's but the owner's. It refuses a file that holds anything but lines of cases,
-// except that it drops a last line that a crash has cut short.
+// except that it drops a line that a crash has cut short.
 func Open(path string) (*Recorder, error) {
 	text, err := prepareFile(path)
 	if err == nil {

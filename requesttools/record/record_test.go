@@ -195,6 +195,23 @@ func TestALineThatWasCutShortIsDropped(t *testing.T) {
 	}
 }
 
+func TestALineThatWasCutShortBeforeOthersIsDropped(t *testing.T) {
+	const first, spread = `{"query":"old","tools":["a"]}` + "\n", `{"query":"mine",` + "\n" + ` "tools":["a"]}` + "\n"
+	path := filepath.Join(t.TempDir(), "cases.jsonl")
+	testkit.Check(t, os.WriteFile(path, []byte(first+`{"query":"to`+"\n"+spread), 0o600))
+	testkit.Must(record.Open(path))
+	testkit.Equal(t, string(testkit.Must(os.ReadFile(path))), first+spread)
+}
+
+func TestALastLineWithATypingMistakeIsReportedAndKept(t *testing.T) {
+	const mistyped = `{"query":"mine","tools":["a"],}`
+	path := filepath.Join(t.TempDir(), "cases.jsonl")
+	testkit.Check(t, os.WriteFile(path, []byte(mistyped), 0o600))
+	_, err := record.Open(path)
+	testkit.Contains(t, err, "not all cases")
+	testkit.Equal(t, string(testkit.Must(os.ReadFile(path))), mistyped)
+}
+
 func TestRecordingGoesOnAfterAnEditorHasReplacedTheFile(t *testing.T) {
 	const edited = `{"query": "mine", "tools": []}`
 	path := filepath.Join(t.TempDir(), "cases.jsonl")
