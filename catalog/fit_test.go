@@ -216,6 +216,31 @@ func TestSuppliedValuesDoNotComeBack(t *testing.T) {
 	testkit.Equal(t, err, context.Canceled)
 }
 
+func TestASuppliedValueIsHiddenHoweverItIsEchoed(t *testing.T) {
+	call := func(value any, details string, result catalog.Result) catalog.Result {
+		return testkit.Must(orderTool(t, catalog.Tool{
+			Schema: []byte(`{"properties":{"tenant_id":{}}}`), Supplied: map[string]catalog.Supplier{"tenant_id": catalog.Constant(value)}, MCP: []byte(details),
+			Handler: func(context.Context, json.RawMessage) (catalog.Result, error) { return result, nil },
+		}).Call(t.Context(), []byte(`{}`)))
+	}
+	for _, test := range []struct {
+		value      any
+		text, want string
+	}{
+		{42, `{"TenantID":42,"count":42,"tenant_id":421,"tenant_id":42.5}`, `{"TenantID":"[hidden]","count":42,"tenant_id":421,"tenant_id":42.5}`},
+		{"42", `{"sent":"{\"tenant_id\": 42}"}`, `{"sent":"{\"tenant_id\": \"[hidden]\"}"}`},
+		{"a b", `Link: </orders?tenant_id=a+b&page=2>`, `Link: </orders?tenant_id=[hidden]&page=2>`},
+		{"acme", `{'tenant_id': 'acme'} for Tenant ID: acme.`, `{'tenant_id': '[hidden]'} for Tenant ID: [hidden].`},
+		{"acme", `tenant_id=acme.org other_tenant_id=acme acme/a.pdf`, `tenant_id=acme.org other_tenant_id=acme acme/a.pdf`},
+	} {
+		testkit.Equal(t, readOf(call(test.value, "", catalog.TextResult(test.text))), test.want)
+	}
+
+	// A client checks structured content against the tool's schema, so it must still be there and have its types.
+	structured := catalog.TextResult("Done.").WithMCP([]byte(`{"content":[],"structuredContent":{"tenant_id":"42","rows":[{"tenant_id":42}]}}`))
+	testkit.Equal(t, string(call("42", `{"outputSchema":{}}`, structured).MCP()), `{"structuredContent":{"tenant_id":"[hidden]","rows":[{"tenant_id":42}]}}`)
+}
+
 func TestAMisspeltSupplyFailsTheBuild(t *testing.T) {
 	tool := catalog.Func("order", "", func(context.Context, struct{ Tenant string }) (string, error) { return "", nil })
 	for _, names := range [][2]string{{"shop", "Tennant"}, {"shpo", "Tenant"}} {

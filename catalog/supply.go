@@ -121,7 +121,7 @@ func has(v gjson.Result, path []string) bool {
 
 // callSupplying runs the handler with the app's arguments added to the model's, and keeps them out of what comes back.
 func (e *Entry) callSupplying(ctx context.Context, arguments json.RawMessage) (Result, error) {
-	var hidden concealer
+	hidden := concealer{keepsNumbers: gjson.GetBytes(e.tool.MCP, "outputSchema").Exists()}
 	for _, s := range e.supplied {
 		if s.value == nil {
 			continue

@@ -3,6 +3,7 @@ package catalog
 import (
 	"encoding/json"
 	"errors"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,20 +22,13 @@ import (
 // value where it is echoed under its own name.
 type concealer struct {
 	all, credentials secret.Set
-	texts            []suppliedText
+	echoes           []echo
+	// keepsNumbers is for a result that a client checks against a schema, where text in a number's place would fail.
+	keepsNumbers bool
 }
 
-// A suppliedText is a value as JSON, with the name of its argument in a form that ignores its spelling.
-type suppliedText struct{ name, quoted string }
-
-var (
-	wordBreaks = strings.NewReplacer("_", "", "-", "")
-	// textMember matches a member of a JSON object whose value is a string.
-	textMember = regexp.MustCompile(`("[\w-]+")(: ?)("(?:[^"\\]|\\.)*")`)
-)
-
-// unspelled gives AccountId and account_id the same form.
-func unspelled(name string) string { return strings.ToLower(wordBreaks.Replace(name)) }
+// An echo is a supplied value with the name of its argument.
+type echo struct{ name, value string }
 
 func (c *concealer) add(argument string, value gjson.Result) {
 	if value.IsBool() {
@@ -45,22 +39,40 @@ func (c *concealer) add(argument string, value gjson.Result) {
 	if secret.IsCredentialName(name) {
 		c.credentials = c.credentials.With(value.String())
 	}
-	if value.Type == gjson.String {
-		c.texts = append(c.texts, suppliedText{unspelled(name), value.Raw})
+	for _, spelling := range slices.Compact([]string{strings.Trim(value.Raw, `"`), value.String(), url.QueryEscape(value.String())}) {
+		c.echoes = append(c.echoes, echo{name, spelling})
 	}
 }
 
-func (c *concealer) hideEchoes(text string) string {
-	if !slices.ContainsFunc(c.texts, func(t suppliedText) bool { return strings.Contains(text, t.quoted) }) {
-		return text
+// pattern matches the echo as JSON, JSON within a string, a query or prose writes it. It takes AccountId for account_id.
+func (e echo) pattern() *regexp.Regexp {
+	var letters []string
+	for _, letter := range strings.NewReplacer("_", "", "-", "").Replace(e.name) {
+		letters = append(letters, regexp.QuoteMeta(string(letter)))
 	}
-	return textMember.ReplaceAllStringFunc(text, func(member string) string {
-		m := textMember.FindStringSubmatch(member)
-		if slices.Contains(c.texts, suppliedText{unspelled(strings.Trim(m[1], `"`)), m[3]}) {
-			return m[1] + m[2] + plain.JSON(secret.Hidden)
+	const quote, end = `(\\*["']|)`, `(\.?(?:$|[^\w/.@-]))`
+	return regexp.MustCompile(`(\b(?i:` + strings.Join(letters, `[_ -]?`) + `)` + quote + ` ?[:=] ?` + quote + `)` + regexp.QuoteMeta(plain.Valid(e.value)) + end)
+}
+
+func (c *concealer) hideEchoes(text string) string {
+	for _, e := range c.echoes {
+		if !strings.Contains(text, e.value) {
+			continue
 		}
-		return member
-	})
+		pattern := e.pattern()
+		text = pattern.ReplaceAllStringFunc(text, func(found string) string {
+			m := pattern.FindStringSubmatch(found)
+			lead, nameQuote, valueQuote, end := m[1], m[2], m[3], m[4]
+			switch isJSONNumber := nameQuote != "" && valueQuote == ""; {
+			case !isJSONNumber:
+				return lead + secret.Hidden + end
+			case c.keepsNumbers:
+				return found
+			}
+			return lead + nameQuote + secret.Hidden + nameQuote + end
+		})
+	}
+	return text
 }
 
 func (c *concealer) inResult(r Result) Result {
@@ -82,9 +94,13 @@ func (c *concealer) inResult(r Result) Result {
 	for i := range hidden.Parts {
 		hidden.Parts[i].Text = hide(hidden.Parts[i].Text)
 	}
-	// The MCP form holds the same text in other spellings, so it is kept only if there was nothing to hide.
-	if form := string(r.MCP()); form != "" && hidden.Equal(r) && hide(form) == form {
+	// The MCP form holds the same text in other spellings, so it is kept whole only if there was nothing to hide.
+	form := string(r.MCP())
+	if form != "" && hidden.Equal(r) && hide(form) == form {
 		return hidden.WithMCP(json.RawMessage(form))
+	}
+	if structured := hide(gjson.Get(form, "structuredContent").Raw); gjson.Valid(structured) {
+		return hidden.WithMCP(json.RawMessage(`{"structuredContent":` + structured + `}`))
 	}
 	return hidden
 }
