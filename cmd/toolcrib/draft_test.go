@@ -116,13 +116,14 @@ func TestDraftGoesOnPastAToolThatTheProviderRefusesAndNamesIt(t *testing.T) {
 	sh := newShell(t)
 	sh.write("small.json", draftTools)
 	filtering := provider(t, func(p bindertest.Prompt) bindertest.Reply {
-		if gjson.Get(p.Messages[len(p.Messages)-1].Text, "tool.name").Str == "charge" {
+		if strings.Contains(p.Messages[len(p.Messages)-1].Text, "Take a payment") { // Other questions show that tool too.
 			return bindertest.Reply{Fault: bindertest.FaultRejected, Text: "filtered"}
 		}
 		return drafter(p)
 	})
 	_, log := sh.run(1, draftLine(filtering)+" --parallel 1")
 	testkit.Contains(t, log, "warning: charge: ", "filtered")
+	testkit.Equal(t, strings.Count(log, "warning: "), 1, log)
 	testkit.Equal(t, sh.drafted(), []string{"refund: money back by scribe", "refund: undo the sale by scribe"})
 }
 

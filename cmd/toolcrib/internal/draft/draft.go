@@ -14,6 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/binder/wire"
+	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/selector"
 )
@@ -47,7 +49,7 @@ type Report struct {
 // Run brings the drafts in the cases file at path up to date with the selector's catalog. It saves as it goes,
 // also when it fails, so that the next run goes on from there. Lines that it did not write stay as they are.
 func Run(ctx context.Context, path string, sel *selector.Selector, opts Options) (report Report, err error) {
-	wire, err := opts.Model.Wire()
+	target, err := opts.Model.Wire()
 	if err != nil {
 		return report, err
 	}
@@ -64,54 +66,103 @@ func Run(ctx context.Context, path string, sel *selector.Selector, opts Options)
 	})
 	report.Gone = file.gone(sel.Catalog())
 
-	var mu sync.Mutex // guards file, report and done
-	done := 0
+	d := &drafter{Options: opts, selector: sel, file: file, model: target.Model, report: &report, total: len(topics)}
+	failed, err := d.askAll(ctx, topics, nil)
+	if err == nil {
+		failed, err = d.askAgain(ctx, failed)
+	}
+	for _, f := range failed {
+		report.Failed = append(report.Failed, fmt.Errorf("%s: %w", f.key, f.err))
+	}
+	return report, errors.Join(err, file.save())
+}
+
+// A drafter asks the questions of one run.
+type drafter struct {
+	Options
+	selector *selector.Selector
+	model    string
+
+	mu          sync.Mutex // guards what follows
+	file        *casesFile
+	report      *Report
+	done, total int
+}
+
+// A failure is a topic that got no usable answer.
+type failure struct {
+	topic
+	err error
+}
+
+// askAll drafts topics. Their questions show other tools too, from among those that mayShow picks.
+func (d *drafter) askAll(ctx context.Context, topics []topic, mayShow catalog.Filter) (failed []failure, _ error) {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(opts.Parallel)
+	group.SetLimit(d.Parallel)
 	for _, t := range topics {
 		group.Go(func() error {
-			requests, err := ask(ctx, sel, t, opts)
+			requests, err := d.ask(ctx, t, mayShow)
 			if err != nil && !concernsOneQuestion(err) {
 				return fmt.Errorf("%s: %w", t.key, err)
 			}
-			mu.Lock()
-			defer mu.Unlock()
-			done++
-			opts.Progress(done, len(topics))
+			d.mu.Lock()
+			defer d.mu.Unlock()
+			d.done++
+			d.Progress(d.done, d.total)
 			if err != nil {
-				report.Failed = append(report.Failed, fmt.Errorf("%s: %w", t.key, err))
+				failed = append(failed, failure{t, err})
 				return nil
 			}
-			if report.Cases += len(requests); t.tool != nil {
-				report.Tools++
+			if d.report.Cases += len(requests); t.tool != nil {
+				d.report.Tools++
 			}
-			file.replace(t, requests, wire.Model)
-			return file.saveNowAndThen()
+			d.file.replace(t, requests, d.model)
+			return d.file.saveNowAndThen()
 		})
 	}
-	err = group.Wait()
-	return report, errors.Join(err, file.save())
+	err := group.Wait()
+	return failed, err
+}
+
+// askAgain repeats the questions that the provider refused, without showing one refused tool in another's question.
+// Otherwise a single tool that a filter objects to would keep all that resemble it from being drafted.
+func (d *drafter) askAgain(ctx context.Context, failed []failure) (stillFailed []failure, _ error) {
+	var again []topic
+	refused := map[*catalog.Entry]bool{}
+	for _, f := range failed {
+		if errors.Is(f.err, errNoRequests) {
+			stillFailed = append(stillFailed, f)
+		} else {
+			again, refused[f.tool] = append(again, f.topic), true
+		}
+	}
+	if len(again) < 2 {
+		return failed, nil
+	}
+	d.total += len(again)
+	failed, err := d.askAll(ctx, again, func(tool *catalog.Entry) bool { return !refused[tool] })
+	return append(stillFailed, failed...), err
 }
 
 var errNoRequests = errors.New("the model's answer holds no JSON list of requests")
 
 // concernsOneQuestion reports whether the other questions are still worth asking. They are not if the provider is down,
-// or knows neither the key nor the model.
+// or refuses the key, the model or a setting.
 func concernsOneQuestion(err error) bool {
 	if e, ok := errors.AsType[*binder.ModelError](err); ok {
-		return e.Fault != binder.FaultUnavailable && e.Fault != binder.FaultStalled &&
+		return e.Fault != binder.FaultUnavailable && e.Fault != binder.FaultStalled && e.Cause != wire.CauseOutside &&
 			!slices.Contains([]int{http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusNotFound}, e.Status)
 	}
 	return errors.Is(err, errNoRequests)
 }
 
 // ask returns the model's requests for one topic.
-func ask(ctx context.Context, sel *selector.Selector, t topic, opts Options) ([]string, error) {
-	question, err := t.question(ctx, sel, opts.PerTool)
+func (d *drafter) ask(ctx context.Context, t topic, mayShow catalog.Filter) ([]string, error) {
+	question, err := t.question(ctx, d.selector, d.PerTool, mayShow)
 	if err != nil {
 		return nil, err
 	}
-	loop := binder.Loop{Model: opts.Model, System: question.system}
+	loop := binder.Loop{Model: d.Model, System: question.system}
 	reply, err := loop.Run(ctx, new(binder.Conversation), question.data)
 	if err != nil {
 		return nil, err

@@ -73,9 +73,9 @@ func summary(tool *catalog.Entry) shownTool {
 	return shownTool{Name: tool.ID(), Description: plain.Short(tool.Definition().Description, maxSummaryBytes)}
 }
 
-func (t topic) question(ctx context.Context, sel *selector.Selector, perTool int) (question, error) {
+func (t topic) question(ctx context.Context, sel *selector.Selector, perTool int, mayShow catalog.Filter) (question, error) {
 	if t.tool == nil {
-		return question{textNoTool(t.kind, requestsPerKind), plain.JSON(subjects(sel.Catalog())), requestsPerKind, nil}, nil
+		return question{textNoTool(t.kind, requestsPerKind), plain.JSON(subjects(sel.Catalog(), mayShow)), requestsPerKind, nil}, nil
 	}
 	d := t.tool.Definition()
 	data := struct {
@@ -90,7 +90,7 @@ func (t topic) question(ctx context.Context, sel *selector.Selector, perTool int
 	neighbours, err := sel.Select(ctx, selector.Query{
 		Text:    t.tool.Name() + " " + data.Tool.Description,
 		Limit:   maxNeighbours,
-		Visible: func(e *catalog.Entry) bool { return e != t.tool },
+		Visible: func(e *catalog.Entry) bool { return e != t.tool && mayShow.Allows(e) },
 	})
 	shown := []*catalog.Entry{t.tool}
 	for i, m := range neighbours.Matches {
@@ -104,8 +104,8 @@ func (t topic) question(ctx context.Context, sel *selector.Selector, perTool int
 }
 
 // subjects returns a few tools from all over the catalog.
-func subjects(cat *catalog.Catalog) (shown []shownTool) {
-	all := slices.Collect(cat.All())
+func subjects(cat *catalog.Catalog, mayShow catalog.Filter) (shown []shownTool) {
+	all := slices.DeleteFunc(slices.Collect(cat.All()), func(e *catalog.Entry) bool { return !mayShow.Allows(e) })
 	count := min(len(all), maxSubjects)
 	for i := range count {
 		shown = append(shown, summary(all[i*len(all)/count]))
