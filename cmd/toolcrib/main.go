@@ -26,24 +26,26 @@ Examples:
   toolcrib eval --tools tools.json --cases cases.jsonl --min-recall 0.9
   toolcrib tune --tools tools.json --cases cases.jsonl --out tuning.yaml
   toolcrib check --mcp mcp.json
+  toolcrib inspect --tools tools.json
   toolcrib serve --mcp mcp.json
   toolcrib chat --mcp mcp.json --wire responses --model gpt-5.6
   toolcrib proxy --upstream https://api.openai.com/v1`
 
 type commands struct {
-	Search searchCommand `cmd:"" help:"Show the tools that an operation finds."`
-	Eval   evalCommand   `cmd:"" help:"Measure selection on labelled cases, and explain the misses."`
-	Draft  draftCommand  `cmd:"" help:"Have a model write labelled cases for each tool."`
-	Tune   tuneCommand   `cmd:"" help:"Learn search data from labelled cases, and write a tuning file."`
-	Check  checkCommand  `cmd:"" help:"Find tools that are hard to select or dear to send."`
-	Chat   chatCommand   `cmd:"" help:"Talk to a model that has your MCP servers behind request_tools."`
-	Proxy  proxyCommand  `cmd:"" help:"Add tool discovery to any client of a model's API, through its base URL."`
-	Serve  serveCommand  `cmd:"" help:"Serve the catalog to MCP clients, behind request_tools."`
-	Setup  setupCommand  `cmd:"" help:"Put an app's MCP servers behind serve, with its rules for them."`
-	Login  loginCommand  `cmd:"" help:"Sign in to a remote MCP server with OAuth."`
-	Logout logoutCommand `cmd:"" help:"Forget the sign-in to a remote MCP server."`
-	Export exportCommand `cmd:"" help:"Print the catalog as a tools file."`
-	Gen    genCommand    `cmd:"" help:"Write Go code that makes tools of a package's functions and methods."`
+	Search  searchCommand  `cmd:"" help:"Show the tools that an operation finds."`
+	Eval    evalCommand    `cmd:"" help:"Measure selection on labelled cases, and explain the misses."`
+	Draft   draftCommand   `cmd:"" help:"Have a model write labelled cases for each tool."`
+	Tune    tuneCommand    `cmd:"" help:"Learn search data from labelled cases, and write a tuning file."`
+	Check   checkCommand   `cmd:"" help:"Find tools that are hard to select or dear to send."`
+	Inspect inspectCommand `cmd:"" help:"Try requests, mend misses and browse the catalog in a local web page."`
+	Chat    chatCommand    `cmd:"" help:"Talk to a model that has your MCP servers behind request_tools."`
+	Proxy   proxyCommand   `cmd:"" help:"Add tool discovery to any client of a model's API, through its base URL."`
+	Serve   serveCommand   `cmd:"" help:"Serve the catalog to MCP clients, behind request_tools."`
+	Setup   setupCommand   `cmd:"" help:"Put an app's MCP servers behind serve, with its rules for them."`
+	Login   loginCommand   `cmd:"" help:"Sign in to a remote MCP server with OAuth."`
+	Logout  logoutCommand  `cmd:"" help:"Forget the sign-in to a remote MCP server."`
+	Export  exportCommand  `cmd:"" help:"Print the catalog as a tools file."`
+	Gen     genCommand     `cmd:"" help:"Write Go code that makes tools of a package's functions and methods."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"bufio"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/toolcrib/toolcrib/internal/testkit"
+)
+
+func TestInspectPrintsItsAddressAndAnswersAsSearchDoes(t *testing.T) {
+	sh := newShell(t)
+	cmd := sh.command("inspect --tools tools.json")
+	out := testkit.Must(cmd.StdoutPipe())
+	sh.must(cmd.Start())
+	t.Cleanup(func() { _ = cmd.Wait() }) // The end of the test kills it.
+	url := strings.TrimSpace(testkit.Must(bufio.NewReader(out).ReadString('\n')))
+	if !strings.HasPrefix(url, "http://127.0.0.1:") {
+		t.Fatalf("the first line is %q", url)
+	}
+
+	const query = "she wants her money back"
+	resp, err := http.Post(url+"api/try", "application/json", strings.NewReader(`{"query": "`+query+`"}`))
+	sh.must(err)
+	defer resp.Body.Close()
+	page := gjson.ParseBytes(testkit.Must(io.ReadAll(resp.Body)))
+	for key, flag := range map[string]string{"search": "--explain", "preload": "--preload"} {
+		printed, _ := sh.run(0, "search --tools tools.json --tuning tuning.yaml --json "+flag, query)
+		testkit.Equal(t, page.Get(key).Value(), gjson.Parse(printed).Value(), key)
+	}
+	testkit.Contains(t, page.Get("case.origin"), "cases.jsonl:")
+}
+
+func TestInspectRefusesFilesThatItCannotUse(t *testing.T) {
+	sh := newShell(t)
+	_, log := sh.run(exitUsage, "inspect --tools tools.json --cases ./tuning.yaml")
+	testkit.Contains(t, log, "two different files")
+	_, log = sh.run(exitFailure, "inspect --tools tools.json --tuning holdout.jsonl")
+	testkit.Contains(t, log, "holdout.jsonl")
+}
