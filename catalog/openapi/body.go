@@ -157,7 +157,7 @@ func (op *operation) swaggerContent(parameters []object, api *client) (*content,
 	c := &content{mediaType: easiest(forms, mediaForm), schema: form, encodings: map[string]object{}}
 	for _, o := range parameters {
 		name := o.text("name")
-		if api.withholds(inQuery, name) {
+		if api.withholds(inQuery, name) && !api.isCredential(slotOf(inQuery, name)) { // A credential stays, for the app to supply.
 			continue
 		}
 		form.properties = append(form.properties, property{name, op.doc.parameterSchema(o).described(o["description"].Str)})
@@ -216,7 +216,7 @@ func (b *body) declare(c *content, arguments *arguments) error {
 	isRequired := setOf(required)
 	for _, p := range properties {
 		m := member{name: strings.Clone(p.name)}
-		if c.schema.doc.swagger && b.kind != bodyJSON { // Its fields are parameters.
+		if b.hasParameters(c.schema.doc) {
 			m.fallback = fallbackOf(p.schema, isRequired[p.name], inQuery)
 		}
 		m.argument = arguments.add(p.name, "body", p.schema, isRequired[p.name] && m.fallback == "")
@@ -224,6 +224,9 @@ func (b *body) declare(c *content, arguments *arguments) error {
 	}
 	return nil
 }
+
+// hasParameters reports whether the body is a Swagger form, whose fields are declared as parameters.
+func (b *body) hasParameters(doc *document) bool { return doc.swagger && b.kind != bodyJSON }
 
 // isPlainObject reports whether a loaded schema says no more than which properties an object has.
 func (s *schema) isPlainObject() bool {

@@ -157,6 +157,16 @@ func TestACredentialInABodyIsTheAppsToSupply(t *testing.T) {
 	}
 }
 
+func TestACredentialInASwaggerFormIsTheAppsToSupply(t *testing.T) {
+	s := newServer(t, nil)
+	document := oneOperation(v2, "post /p", "parameters: [{name: q, in: formData}, {name: access_token, in: formData, required: true}]")
+	c := parse(t, document, &openapi.Options{BaseURL: s.URL})
+	testkit.Lacks(t, lookup(t, c, "op").Definition().Schema, "access_token")
+	c = testkit.Must(catalog.NewBuilder().Include(c).Supply("api", "access_token", catalog.Constant("k3y")).Build())
+	testkit.Must(call(t, lookup(t, c, "op"), `{"q":"a"}`))
+	testkit.Equal(t, s.take()[0].body, "q=a&access_token=k3y")
+}
+
 func TestRedirects(t *testing.T) {
 	other := newServer(t, nil)
 	for _, test := range []struct {

@@ -52,8 +52,10 @@ func callsItCredential(name, description string) bool {
 func (c *client) credentialFields(b *body, s *schema) (arguments []string) {
 	for _, p := range s.properties {
 		name := strings.ToLower(p.name)
-		if p.schema.readOnly || !p.schema.is("string") ||
-			!credentialField.MatchString(name) && !c.keys[slotOf(inQuery, name)] && !callsItCredential(name, p.schema.description) {
+		seemsSo := credentialField.MatchString(name) || c.keys[slotOf(inQuery, name)] || callsItCredential(name, p.schema.description)
+		asField := seemsSo && p.schema.is("string") && !p.schema.readOnly
+		asParameter := b.hasParameters(s.doc) && c.isCredential(slotOf(inQuery, name))
+		if !asField && !asParameter {
 			continue
 		}
 		if i := slices.IndexFunc(b.members, func(m member) bool { return m.name == p.name }); i >= 0 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -68,7 +69,7 @@ func (op *operation) endpoint(api *client) (*endpoint, *schema, error) {
 		}
 		required := o.flag("required") || in == inPath
 		// What a write acts on is never left to a default.
-		if isTarget := in == inPath && !onlyReads(op.method) && strings.HasSuffix(e.path, "{"+name+"}"); !isTarget {
+		if isTarget := in == inPath && !onlyReads(op.method) && strings.Contains(path.Base(e.path), "{"+name+"}"); !isTarget {
 			p.fallback = fallbackOf(s, required, in)
 		}
 		p.argument = arguments.add(name, in, s, required && p.fallback == "")
@@ -83,7 +84,7 @@ func (op *operation) endpoint(api *client) (*endpoint, *schema, error) {
 
 // parameters returns the parameters of the operation and of its path item. Those
 // in the path come first, and are exactly the variables that the path has.
-func (op *operation) parameters(path string) ([]object, error) {
+func (op *operation) parameters(template string) ([]object, error) {
 	var all []object
 	position := map[[2]string]int{}
 	put := func(o object) {
@@ -97,7 +98,7 @@ func (op *operation) parameters(path string) ([]object, error) {
 			position[key], all = len(all), append(all, o)
 		}
 	}
-	variables := pathVariable.FindAllString(path, -1)
+	variables := pathVariable.FindAllString(template, -1)
 	for _, variable := range variables { // Any that is not declared is a string.
 		put(objectOf(gjson.Parse(`{"in":"path","type":"string","name":` + plain.JSON(strings.Trim(variable, "{}")) + `}`)))
 	}

@@ -172,6 +172,13 @@ func TestQueriesAsServersReadThem(t *testing.T) {
 	testkit.Contains(t, lookup(t, parse(t, document, searchOnly), "op").Definition().Schema, `\"Day<\" in the query. A day.`)
 }
 
+func TestWhatAWriteActsOnIsNeverLeftToADefault(t *testing.T) {
+	for _, route := range []string{"delete /p/{id}/", "post /p/{id}:cancel", "delete /p/{id}.json"} {
+		c := parse(t, oneOperation(v2, route, "parameters: [{name: id, in: path, default: 1}]"), &openapi.Options{SearchOnly: true})
+		testkit.Contains(t, lookup(t, c, "op").Validate([]byte("{}")), "id")
+	}
+}
+
 func TestDefaultsThatAServerNeedsAreSent(t *testing.T) {
 	s := newServer(t, nil)
 	document := oneOperation(v2, "post /{user}/{id}", `parameters: [{name: user, in: path, default: me}, {name: id, in: path, default: 1},
