@@ -65,6 +65,15 @@ func TestAnImageIsShown(t *testing.T) {
 	testkit.Equal(t, result.Parts, []catalog.Part{catalog.Image("image/png", []byte(png))}, "parts")
 }
 
+func TestLinesOfJSONAreReadWithoutEscapes(t *testing.T) {
+	s := newServer(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/x-ndjson")
+		fmt.Fprint(w, `["\u6674"]`+"\n"+`"\u96e8"`)
+	})
+	tool := lookup(t, parse(t, oneOperation(v3, "get /p", ""), &openapi.Options{BaseURL: s.URL}), "op")
+	testkit.Equal(t, textOf(testkit.Must(call(t, tool, "{}"))), "[\"晴\"]\n\"雨\"")
+}
+
 func TestCredentialsAreNotArguments(t *testing.T) {
 	document := oneOperation(v3, "get /p", `parameters: [{name: q, in: query}, {name: page_token, in: query}, {name: sig, in: query},
   {name: access_token, in: query}, {name: Authorization, in: header}, {name: X-Registry-Auth, in: header}, {name: x-tenant, in: header},

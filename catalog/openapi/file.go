@@ -5,7 +5,9 @@ import (
 	"encoding/base64"
 	"mime"
 	"net/http"
+	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -54,20 +56,17 @@ type file struct {
 	data            []byte
 }
 
-func cutDataURL(argument string) (header, encoded string, ok bool) {
-	rest, isURL := strings.CutPrefix(argument, "data:")
-	header, encoded, isBase64 := strings.Cut(rest, ";base64,")
-	return header, encoded, isURL && isBase64
-}
+// dataURL matches the start of a data URL, with its media type and whether it is in base64.
+var dataURL = regexp.MustCompile(`^data:(?:(.*?)(;base64)|([\w.+-]+/[^,\s]+)),`)
 
-// readFile reads a file argument, which is the file's text or a base64 data URL. It is never a path.
+// readFile reads a file argument, which is the file's text or a data URL. It is never a path.
 // declared are the media types that the document allows, if it names any.
 func readFile(argument string, declared []string) (_ file, err error) {
 	f := file{data: []byte(argument)}
-	if header, encoded, ok := cutDataURL(argument); ok {
-		mediaType, parameters, err := mime.ParseMediaType(cmp.Or(header, mediaBytes))
+	if m := dataURL.FindStringSubmatch(argument); m != nil {
+		mediaType, parameters, err := mime.ParseMediaType(cmp.Or(m[1], m[3], mediaBytes))
 		if err == nil {
-			f.data, err = base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
+			f.data, err = decodeData(argument[len(m[0]):], m[2] != "")
 		}
 		if err != nil || !isHeaderValue(parameters["name"]) {
 			return f, catalog.Errorf(textBadDataURL)
@@ -78,6 +77,14 @@ func readFile(argument string, declared []string) (_ file, err error) {
 	}
 	f.mediaType, err = f.label(declared)
 	return f, err
+}
+
+func decodeData(encoded string, isBase64 bool) ([]byte, error) {
+	if isBase64 {
+		return base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
+	}
+	text, err := url.PathUnescape(encoded)
+	return []byte(text), err
 }
 
 // label returns the file's own media type if the document allows that. It never calls a file what it is known not to be.

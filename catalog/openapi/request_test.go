@@ -172,6 +172,25 @@ func TestQueriesAsServersReadThem(t *testing.T) {
 	testkit.Contains(t, lookup(t, parse(t, document, searchOnly), "op").Definition().Schema, `\"Day<\" in the query. A day.`)
 }
 
+func TestAnArgumentThatLostASignKeepsItsNameInItsDescription(t *testing.T) {
+	document := oneOperation(v3, "get /p", "parameters: [{name: 'a~', in: query, description: D}, {name: 名, in: query, description: D}]")
+	testkit.Contains(t, lookup(t, parse(t, document, &openapi.Options{SearchOnly: true}), "op").Definition().Schema, `\"a~\" in the query`, `\"名\" in the query`)
+}
+
+func TestKeysWithAForeignPatternAreLeftToTheServer(t *testing.T) {
+	const labels = `{type: object, additionalProperties: false, patternProperties: {'\p{Print}+': {type: string}}}`
+	document := oneOperation(v31, "post /p", "requestBody: {required: true, content: {application/json: {schema: "+labels+"}}}")
+	testkit.Equal(t, newServer(t, nil).send(t, document, `{"body":{"a":"b"}}`).body, `{"a":"b"}`)
+}
+
+func TestADataURLNeedNotBeInBase64(t *testing.T) {
+	document := oneOperation(v3, "put /p", "requestBody: {content: {'*/*': {schema: {type: string, format: binary}}}}")
+	for given, want := range map[string]string{"data:text/csv,a%20b,c": "text/csv a b,c", "data: an event, as text": "text/plain data: an event, as text"} {
+		r := newServer(t, nil).send(t, document, `{"body":"`+given+`"}`)
+		testkit.Equal(t, r.Header.Get("Content-Type")+" "+r.body, want)
+	}
+}
+
 func TestWhatAWriteActsOnIsNeverLeftToADefault(t *testing.T) {
 	for _, route := range []string{"delete /p/{id}/", "post /p/{id}:cancel", "delete /p/{id}.json"} {
 		c := parse(t, oneOperation(v2, route, "parameters: [{name: id, in: path, default: 1}]"), &openapi.Options{SearchOnly: true})

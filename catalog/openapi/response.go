@@ -102,6 +102,8 @@ func (e *endpoint) headerLines(header http.Header) (lines []string) {
 func bodyPart(data []byte, contentType string) catalog.Part {
 	if text := string(data); isJSON(contentType) && utf8.Valid(data) && jsontext.IsStructure(text) {
 		return catalog.Text(jsontext.Compact(text))
+	} else if strings.Contains(essence(contentType), "json") && utf8.Valid(data) { // a single string, or lines of JSON
+		return catalog.Text(jsontext.Unescape(text))
 	}
 	sniffed, isImage := portable.ImageType(data)
 	if isImage {

@@ -107,6 +107,12 @@ func (s *schema) readKeyword(name string, value gjson.Result, siblings object) {
 		if s.doc.canCheck(value.Str) {
 			s.set(keyword{name: name, value: value.Raw})
 		}
+	case "patternProperties":
+		all := s.doc.subschemas(value)
+		if slices.ContainsFunc(all, func(p property) bool { return !s.doc.canCheck(p.name) }) {
+			all = []property{{".*", s.doc.schemaOf(gjson.Parse("{}"))}} // Any key passes, and the server checks it.
+		}
+		s.set(keyword{name: name, subschemas: all})
 	default:
 		switch kind := shapes[name]; {
 		case kind == shapeOne && unquoted(value).IsBool():
