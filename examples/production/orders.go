@@ -5,6 +5,8 @@ import (
 	"sync"
 )
 
+// In a module of your own, first run "go get -tool github.com/toolcrib/toolcrib/cmd/toolcrib".
+//
 //go:generate go run github.com/toolcrib/toolcrib/cmd/toolcrib gen --out tools_gen.go .
 
 // ErrNoOrder says that the shop has no order with the number that was asked for.

@@ -8,6 +8,10 @@
 // The MCP servers behind it are given each request's _meta, and their questions are put to the client's user.
 //
 // Start with [New]. Then use [Server.Run] for standard input and output, or [Server.Handler] for HTTP.
+//
+// A server's JSON-RPC error reaches the client as a failed result. When a result is shortened, its structured content is
+// left out, unless the client called a tool with an output schema by its own name. Input schemas are in the catalog's
+// normal form, which has no $schema. Over HTTP, clients from before revision 2026-07-28 are not told when the list changes.
 package mcpserve
 
 import (

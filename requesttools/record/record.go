@@ -3,6 +3,12 @@
 // Start with [Open], and give [Recorder.OnEvent] to a [binder.Loop], the transport or the MCP server. A case is
 // what the model searched for, with the tools that it then called. That text may be private, so only the file's
 // owner can read it.
+//
+// In a loop and in the transport, a call is joined to its search from the history, within one turn and 32 messages. OpenAI's
+// APIs do not mark a failed call, so there the transport counts every call as a success. The MCP server joins a call to the
+// caller's searches of the last five minutes, in the same process, and writes nothing if two different ones found the tool.
+// Over HTTP, clients that have no session and the same credentials count as one caller. On Windows, the file has its
+// folder's permissions.
 package record
 
 import (

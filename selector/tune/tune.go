@@ -49,6 +49,22 @@ type Result struct {
 //
 // Give it the catalog without its tuning, and that as [Options].Existing.
 // The same catalog and cases give the same result, in whatever order the cases come.
+//
+// # What is learnt
+//
+// Examples are a tool's requests, cut to 300 bytes. Of more than 100, those that cover the most words are kept. From a case
+// with several tools, each gets the clause that shares the most words with it. A number, an address, a URL, a path, a word
+// that is shaped like a key, and whatever follows "password is" or the like becomes "…", unless some tool's own text has it.
+//
+// Tags and aliases are up to five words and two word pairs that the tool's own text lacks, that three or more of its
+// requests have, and that other tools' requests seldom do.
+//
+// The threshold is tried in steps of 0.05. The best has the greatest share of requests that get all their tools, less the
+// share of no-tool requests that get any. With few cases it stays near the default, which is not written. It holds only
+// for the ranker's name, which for the hybrid includes its model, and for an endpoint its address.
+//
+// A tool needs another that came before it in the same turn, in at least two tasks and at least half of those that could
+// show it. A tool that deletes is never learnt as a need, and no need is written if held-out tasks then search more.
 func Tune(ctx context.Context, cat *catalog.Catalog, cases []Case, opts *Options) (*Result, error) {
 	if opts == nil {
 		opts = new(Options)

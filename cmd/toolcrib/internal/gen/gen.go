@@ -7,6 +7,11 @@
 // usage.go reads a function's code, as evidence for optional.go and narrow.go.
 //
 // What happens at a call lives in the library, in catalog.Func and package gentool.
+//
+// With --all, String, Close and the like are passed over, and so are methods that are embedded from another package. The
+// services in a client's fields are taken if their types are unexported, or if the client that is named has no methods itself.
+// A pattern that matches nothing is an error. Neither the old file nor the code that uses it has to compile, and a file
+// that the generator did not write is never replaced.
 package gen
 
 import (

@@ -1,5 +1,9 @@
 // Package serve is the machinery of "toolcrib serve". [Files] follows the files that list the tools, and
 // [Tools] is the toolset that is made of them.
+//
+// The first list of tools waits up to two seconds for the servers, or five for those of pinned tools. Searches and calls
+// wait until five seconds after a start or an edit. A tuning or OpenAPI file that cannot be read leaves its last good
+// version in place. A file that lists the command for that same file, or the command's own URL, is an error.
 package serve
 
 import (

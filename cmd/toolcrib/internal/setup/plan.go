@@ -4,6 +4,18 @@
 // toolcrib's own, the app's rules for them become guards there, and an entry for toolcrib takes their place.
 // That file is among the user's settings and not in the project, since entries may hold secrets, and since an agent
 // that could edit it could lift its own guards.
+//
+// These rules are read. Deny becomes exclude, ask becomes requireApproval, and allow becomes autoApprove.
+//
+//   - Claude Code: the permissions of the user, the administrator and every project that it knows.
+//   - Codex: the tool lists and approval modes in each entry.
+//   - Gemini CLI: tools, trust, mcp.allowed and the policy files.
+//   - OpenCode: permission and tools, of the user and of this project.
+//   - Any other file: the guards that package mcpsource reads in it, and alwaysAllow.
+//
+// One project's rule for a server that all projects share holds everywhere if it restricts, and is left out if it allows.
+// A server that is switched off, or whose name is in two scopes, stays where it is. Nothing is changed if there is a rule
+// about arguments or modes, an exception to a deny pattern, or a hook or agent that names a server's tools.
 package setup
 
 import (
