@@ -2,8 +2,6 @@ package selector
 
 import (
 	"slices"
-
-	"github.com/toolcrib/toolcrib/internal/tokens"
 )
 
 // A pick is a match before the budget is applied.
@@ -56,26 +54,16 @@ func (s *search) complete(result Result, found findings, unasked bool) Result {
 	s.taken = s.taken[:0]
 	b := basket{search: s, found: found, left: s.query.MaxTokens}
 	first := slices.IndexFunc(found.picks, func(p pick) bool { return p.Bound })
-	for i, p := range found.picks {
+	for i := range found.picks {
+		p := &found.picks[i]
 		if p.Bound && !unasked && (p.named || i == first) {
 			s.taken, b.left = append(s.taken, p.doc), b.left-s.cost(p.doc)
 		}
+		p.leads = p.leads || p.named || i == first
 	}
-	for _, leaders := range [...]bool{true, false} {
-		for i := range found.picks {
-			if p := &found.picks[i]; p.Bound && leaders == (p.leads || p.named || i == first) {
-				p.Bound = b.has(p.doc) || b.take(p.doc)
-			}
-		}
-		for i, p := range found.picks {
-			if p.Bound && leaders == (p.leads || p.named || i == first) {
-				b.addNeeds(p.doc, p.share, needsDepth)
-			}
-		}
-		if leaders {
-			b.hasSteps = len(b.taken) > 1
-		}
-	}
+	b.takeMatches(true)
+	b.hasSteps = len(b.taken) > 1
+	b.takeMatches(false)
 	if first >= 0 || unasked {
 		b.fill(first)
 	}
@@ -83,7 +71,8 @@ func (s *search) complete(result Result, found findings, unasked bool) Result {
 	if len(found.picks) > 0 {
 		result.Matches = make([]Match, len(found.picks))
 	}
-	for i, p := range found.picks {
+	for i := range found.picks {
+		p := &found.picks[i]
 		if !p.Bound && (p.Confident || !unasked) {
 			p.Confidence, p.Confident = 0, false // It did not fit.
 		}
@@ -94,6 +83,21 @@ func (s *search) complete(result Result, found findings, unasked bool) Result {
 		return slices.ContainsFunc(result.Matches, func(m Match) bool { return m.Bound && m.Tool == c.Tool })
 	})
 	return result
+}
+
+// takeMatches spends the budget on the leading matches or on the others, and then on what those need.
+// It unbinds any that does not fit.
+func (b *basket) takeMatches(leading bool) {
+	for i := range b.found.picks {
+		if p := &b.found.picks[i]; p.Bound && p.leads == leading {
+			p.Bound = b.has(p.doc) || b.take(p.doc)
+		}
+	}
+	for i := range b.found.picks {
+		if p := &b.found.picks[i]; p.Bound && p.leads == leading {
+			b.addNeeds(p.doc, p.share, needsDepth)
+		}
+	}
 }
 
 func (b *basket) has(doc int) bool { return slices.Contains(b.taken, doc) }
@@ -123,5 +127,5 @@ func (s *search) cost(doc int) int {
 	if s.free(doc) {
 		return 0
 	}
-	return tokens.Estimate(s.tool(doc).Definition())
+	return s.traits(doc).tokens
 }

@@ -44,7 +44,7 @@ func (s *search) addConfidence(matches []pick) {
 		case !m.Bound:
 		case c.named:
 			m.Confidence = 1
-		default:
+		case sure > 0:
 			m.Confidence = min(sure, float64(s.worth(c.doc, m.share)))
 		}
 		m.Confident = m.Confidence >= s.threshold()

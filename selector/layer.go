@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/tokens"
 	"github.com/toolcrib/toolcrib/internal/words"
 	"github.com/toolcrib/toolcrib/selector/internal/needs"
 )
@@ -26,6 +27,7 @@ type layer struct {
 type traits struct {
 	source   int // the document number of the layer's first tool from the same source
 	intent   words.Intent
+	tokens   int      // the size of its definition
 	examples int      // how many example requests it has
 	things   []string // the stems of what its name speaks of
 	// stated and learnt are the IDs of the tools that it needs, by a person's word and by tuning.
@@ -49,7 +51,7 @@ func newLayer(first int, tools []*catalog.Entry) *layer {
 		hints, generated, description := tool.Hints(), tool.Generated(), tool.Definition().Description
 		l.traits[i] = traits{
 			source: source, intent: reader.ToolIntent(tool.Name(), description), things: reader.Things(tool.Name()),
-			examples: len(hints.Examples) + len(generated.Examples), stated: hints.Needs, learnt: generated.Needs,
+			tokens: tokens.Estimate(tool.Definition()), examples: len(hints.Examples) + len(generated.Examples), stated: hints.Needs, learnt: generated.Needs,
 		}
 		for _, verb := range verbOf(tool, &reader) {
 			l.verbs[verb] = true

@@ -101,8 +101,14 @@ func (s *search) findNames(text string) (only bool) {
 // findList collects the items of a list, and reports whether text is a list and all of them are names.
 func (s *search) findList(text string) bool {
 	for start, end := 0, 0; start < len(text); start = end + 1 {
-		for end = start; end < len(text) && text[end] != ',' && text[end] != ';' && text[end] != '\n'; {
-			end++
+		end = len(text)
+		for _, separator := range [...]byte{',', ';', '\n'} {
+			if i := strings.IndexByte(text[start:end], separator); i >= 0 {
+				end = start + i
+			}
+		}
+		if end-start == len(text) {
+			return false // The whole text has been tried as a name.
 		}
 		if item := text[start:end]; strings.TrimSpace(item) != "" && !s.addNamed(item) {
 			return false

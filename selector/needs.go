@@ -17,6 +17,9 @@ const (
 // likelihood says, from 0 to 1, how likely the tool itself is to be called.
 func (b *basket) addNeeds(doc int, likelihood float32, depth int) {
 	t := b.traits(doc)
+	if len(t.stated)+len(t.learnt)+len(t.inferred) == 0 {
+		return
+	}
 	bring := func(needed int, why string) {
 		if b.bring(needed, Companion{For: b.tool(doc), Why: why}) && depth > 1 {
 			b.addNeeds(needed, likelihood, depth-1)

@@ -46,7 +46,7 @@ func HasValue(text string) bool {
 	isLetter := func(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 	isDigit := func(c byte) bool { return '0' <= c && c <= '9' }
 	for i := 2; i < len(text)-1; i++ {
-		if text[i] > '@' && text[i] != '_' { // a letter, as most are
+		if c := text[i]; c == ' ' || c > '@' && c != '_' { // as most are
 			continue
 		}
 		afterWord, next := isLetter(text[i-1]) && isLetter(text[i-2]), text[i+1]
