@@ -35,8 +35,8 @@ func (b *basket) fill(first int) {
 		b.left = min(b.left, furtherTokens)
 	}
 	for _, h := range b.found.further {
-		// Before any call, a large source gives further matches only to what is clearly a task of several steps.
-		due := b.isInUse(h.doc) || b.hasSteps && b.found.confidence() >= taskConfidence || b.wholeOf(b.traits(h.doc).source) != nil
+		// A large source gives further matches to a follow-up with no good match, and to what is clearly a task of several steps.
+		due := b.isInUse(h.doc) && first < 0 || b.hasSteps && b.found.confidence() >= taskConfidence || b.wholeOf(b.traits(h.doc).source) != nil
 		if due && b.bring(h.doc, Companion{Why: "a further match in a source in use"}) {
 			b.addNeeds(h.doc, h.score, 1)
 		}

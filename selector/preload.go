@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/words"
@@ -15,6 +16,8 @@ const (
 	offerBytes = 240
 	// answerBytes is the length of the longest message that is taken for a bare answer to that.
 	answerBytes = 160
+	// assentBytes is the length of a few words.
+	assentBytes = 24
 	// backgroundConfidence is what a match needs when the message has none of the user's own words.
 	backgroundConfidence = 0.9
 )
@@ -47,7 +50,7 @@ func (s *search) preload(ctx context.Context) (Result, error) {
 	// What comes before the last part may be notes, which would drown the request. And a bare answer leaves it to
 	// the assistant's last words to say what the user wants.
 	second := message.LastPart(message.Ending(own, MaxQueryBytes))
-	if offer := message.Ending(s.query.Context.Reply, offerBytes); offer != "" && len(own) <= answerBytes && found.confidence() == 0 {
+	if offer := message.Ending(s.query.Context.Reply, offerBytes); found.confidence() == 0 && answers(own, offer) {
 		second = offer
 	}
 	if second != "" {
@@ -59,6 +62,15 @@ func (s *search) preload(ctx context.Context) (Result, error) {
 		result.Degraded, found = cmp.Or(result.Degraded, more.Degraded), s.merge(found, moreFound)
 	}
 	return s.complete(result, found, true), nil
+}
+
+// answers reports whether a message may be a bare answer to the end of a reply. If that asks no question, it must say
+// more than "Done.", and the message little more than "yes".
+func answers(text, offer string) bool {
+	if strings.ContainsAny(offer, "?？؟") {
+		return len(text) <= answerBytes
+	}
+	return len(offer) > assentBytes && len(text) <= assentBytes
 }
 
 // preloadForBackground binds at most one tool, which it must be very sure of and which must not change anything.

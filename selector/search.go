@@ -47,9 +47,6 @@ func (s *search) run(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if len(s.inUse) > 0 && len(found.picks) > 0 {
-		found.further = s.furtherMatches(found)
-	}
 	return s.complete(result, found, false), nil
 }
 

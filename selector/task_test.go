@@ -163,6 +163,7 @@ func TestABareAnswerFindsWhatWasOffered(t *testing.T) {
 	for _, answer := range []string{"yes please", "ja, bitte", "はい"} {
 		wantSet(t, answer, bound(preload(t, s, selector.Query{Text: answer, Context: offer}).Matches), "merge_pull_request")
 	}
+	wantSet(t, "no offer", toolNames(preload(t, s, selector.Query{Text: "ok", Context: selector.Context{Reply: "Screenshot taken."}})))
 	wantSet(t, "a new request", bound(preload(t, s, selector.Query{Text: "No, take a screenshot.", Context: offer}).Matches), "take_screenshot")
 }
 
