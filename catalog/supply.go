@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -52,7 +53,9 @@ func (b *Builder) supplyAll(entries []*Entry) (errs []error) {
 			changed := *e
 			changed.tool.Supplied = map[string]Supplier{}
 			maps.Copy(changed.tool.Supplied, e.tool.Supplied)
-			changed.tool.Supplied[s.argument] = s.value
+			for _, argument := range append(inBody(e.tool, s.argument), s.argument) {
+				changed.tool.Supplied[argument] = s.value
+			}
 			if err := changed.prepareSchemas(); err != nil {
 				errs = append(errs, &Problem{e.id, err})
 			}
@@ -63,6 +66,17 @@ func (b *Builder) supplyAll(entries []*Entry) (errs []error) {
 		}
 	}
 	return errs
+}
+
+// inBody returns the names under which t takes an argument a second time, in its body. An HTTP operation may
+// take a tenant's ID both in its path and there, and the model must set neither.
+func inBody(t Tool, argument string) (found []string) {
+	for _, name := range []string{"body." + argument, "body_" + argument} {
+		if bytes.Contains(t.Schema, []byte(`"body`)) && schema.Places(string(t.Schema), name) != nil {
+			found = append(found, name)
+		}
+	}
+	return found
 }
 
 // A suppliedArgument is one of [Tool.Supplied], with its places in the arguments.

@@ -176,6 +176,19 @@ func TestACredentialInASwaggerFormIsTheAppsToSupply(t *testing.T) {
 	testkit.Equal(t, s.take()[0].body, "q=a&access_token=k3y")
 }
 
+func TestAnArgumentInBothPathAndBodyIsSuppliedInBoth(t *testing.T) {
+	s := newServer(t, nil)
+	for required, arguments := range map[string]string{"true": `{"q":1}`, "false": `{"body":{"q":1}}`} {
+		document := oneOperation(v3, "put /{tenant}", `requestBody: {required: `+required+`, content: {application/json: {schema: {required: [q], properties: {q: {}, tenant: {}}}}}}`)
+		c := parse(t, document, &openapi.Options{BaseURL: s.URL})
+		tool := lookup(t, testkit.Must(catalog.NewBuilder().Include(c).Supply("api", "tenant", catalog.Constant("acme")).Build()), "op")
+		testkit.Lacks(t, tool.Definition().Schema, "tenant")
+		testkit.Must(call(t, tool, arguments))
+		r := s.take()[0]
+		testkit.Equal(t, r.RequestURI+" "+r.body, `/acme {"q":1,"tenant":"acme"}`)
+	}
+}
+
 func TestRedirects(t *testing.T) {
 	other := newServer(t, nil)
 	for _, test := range []struct {
