@@ -66,8 +66,8 @@ func (s *simulator) longWorkload(size, tokens, turns int) (workload, error) {
 		prompt{"Look up SKU A-7 with inventory_lookup_002.", "inventory/inventory_lookup_002"}))
 }
 
-// oneAtATime binds one tool a search, so that each of the ten prompts makes exactly one change.
-var oneAtATime = ours("one at a time", requesttools.Options{MaxPerRequest: 1})
+// oneAtATime binds one tool a search, with no room for companions, so that each of the ten prompts makes exactly one change.
+var oneAtATime = ours("one at a time", requesttools.Options{MaxPerRequest: 1, MaxTokens: 1})
 
 // evict makes each change after the fifth a removal as well as an addition.
 func evict(l *binder.Loop) { l.MaxBound = 5 }
