@@ -111,6 +111,7 @@ func (r *ranker) start(ctx context.Context) (selector.Ranker, error) {
 	}
 	r.hybrid = hybrid.New(embedder{model}, hybrid.Config{
 		Name:         "localrank",
+		TunedAs:      model.Name(),
 		CacheDir:     r.cacheDir(),
 		CacheBytes:   r.opts.CacheBytes,
 		IndexTimeout: r.opts.IndexTimeout,

@@ -1,8 +1,8 @@
 // Package encoder turns texts into vectors with a BERT or XLM-RoBERTa sentence-transformers model.
 // Start with [Load].
 //
-// A text's vector depends on nothing but the text and the model: not on the texts beside it, the number of
-// threads or the processor.
+// A text's vector depends on nothing but the text and the model's [Model.ID]: not on the texts beside it or the number
+// of threads.
 package encoder
 
 import (
@@ -21,14 +21,15 @@ const passTokens = 64
 
 // Model is a loaded model. It never changes and is safe for concurrent use.
 type Model struct {
-	id            string
+	name          string
 	tokenizer     tokenizer
 	maxTokens     int
 	firstPosition int
+	width         int
 	heads         int
 	pooling       pooling
 
-	words         *kernel.Table
+	words         wordVectors
 	positions     *kernel.Rows // with the embedding of the first token type added
 	embeddingNorm kernel.Norm
 	layers        []layer
@@ -52,14 +53,23 @@ type workspace struct {
 	firsts []int
 }
 
+// Name returns a name that changes with the model's files, and is the same on every processor.
+// Tuning files hold thresholds under it.
+func (m *Model) Name() string { return m.name }
+
 // ID returns a name that changes with anything that changes the vectors.
-func (m *Model) ID() string { return m.id }
+func (m *Model) ID() string {
+	if kernel.Coarse() {
+		return m.name + "-coarse"
+	}
+	return m.name
+}
 
 // Tokens returns the tokens that the model reads of text. It leaves out the end of one that is too long.
 func (m *Model) Tokens(text string) []int32 { return m.tokenizer.Tokens(text, m.maxTokens) }
 
 // Embed returns a vector for each text, not scaled to any length. It spreads many texts over the processors,
-// and fails only if ctx ends.
+// and fails only if ctx ends or the model's file can no longer be read.
 func (m *Model) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	tokens, vectors := make([][]int32, len(texts)), make([][]float32, len(texts))
 	for i, text := range texts {
@@ -97,14 +107,20 @@ func fitInOnePass(texts [][]int32) int {
 func (m *Model) pass(ctx context.Context, texts [][]int32, vectors [][]float32) error {
 	w := m.workspaces.Get().(*workspace)
 	defer m.workspaces.Put(w)
-	spans := m.lookUp(w, texts)
-	for _, layer := range m.layers {
+	spans, err := m.lookUp(w, texts)
+	if err != nil {
+		return err
+	}
+	for i, layer := range m.layers {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		w.multiply(&w.queryKeyValue, &w.hidden, layer.queryKeyValue)
 		for _, span := range spans {
 			w.attention.Attend(&w.update, &w.queryKeyValue, span, m.heads)
+		}
+		if i == len(m.layers)-1 && m.pooling == firstToken {
+			w.keepFirstTokens(spans) // Nothing reads the others again.
 		}
 		w.multiply(&w.update, &w.update, layer.merge)
 		w.hidden.AddAndNormalize(&w.update, layer.attentionNorm)
@@ -121,7 +137,7 @@ func (m *Model) pass(ctx context.Context, texts [][]int32, vectors [][]float32) 
 }
 
 // lookUp fills w.hidden with the embeddings of the tokens, and returns the rows of each text.
-func (m *Model) lookUp(w *workspace, texts [][]int32) []kernel.Span {
+func (m *Model) lookUp(w *workspace, texts [][]int32) ([]kernel.Span, error) {
 	spans, rows := make([]kernel.Span, len(texts)), 0
 	w.firsts = w.firsts[:0]
 	for i, tokens := range texts {
@@ -129,17 +145,28 @@ func (m *Model) lookUp(w *workspace, texts [][]int32) []kernel.Span {
 		spans[i] = kernel.Span{First: rows, Count: len(tokens)}
 		rows += len(tokens)
 	}
-	w.hidden.Resize(rows, m.words.Width())
-	w.update.Resize(rows, m.words.Width())
+	w.hidden.Resize(rows, m.width)
+	w.update.Resize(rows, m.width)
 	for i, tokens := range texts {
 		for position, token := range tokens {
 			row := spans[i].First + position
-			m.words.Get(int(token), w.hidden.Row(row))
+			if err := m.words(token, w.hidden.Row(row)); err != nil {
+				return nil, err
+			}
 			copy(w.update.Row(row), m.positions.Row(m.firstPosition+position))
 		}
 	}
 	w.hidden.AddAndNormalize(&w.update, m.embeddingNorm)
-	return spans
+	return spans, nil
+}
+
+// keepFirstTokens cuts each text down to its first token.
+func (w *workspace) keepFirstTokens(spans []kernel.Span) {
+	w.hidden.Keep(w.firsts)
+	w.update.Keep(w.firsts)
+	for i := range spans {
+		w.firsts[i], spans[i] = i, kernel.Span{First: i, Count: 1}
+	}
 }
 
 // multiply applies a linear layer. Out may be the same as in.

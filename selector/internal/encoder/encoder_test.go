@@ -15,12 +15,17 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/internal/testkit/encodertest"
+	"github.com/toolcrib/toolcrib/selector/internal/encoder/kernel"
 )
 
 var texts = []string{"", "weather", "Send mail, compress files.", "an umbrella for 2 days", strings.Repeat("mail x9 ", 50), "天气"}
 
 func TestVectorsFollowTheTextbookForEachPooling(t *testing.T) {
 	sum := func(a, b float64) float64 { return a + b }
+	least := 0.9998
+	if kernel.Coarse() {
+		least = 0.9995
+	}
 	first := func(a, _ float64) float64 { return a }
 	for settings, pool := range map[string]func(a, b float64) float64{
 		`{"pooling_mode_mean_tokens": true}`:                                  sum,
@@ -40,7 +45,7 @@ func TestVectorsFollowTheTextbookForEachPooling(t *testing.T) {
 				}
 				want[column] = float32(pooled)
 			}
-			if c := cosine(got, want); !(c > 0.9998) {
+			if c := cosine(got, want); !(c > least) {
 				t.Errorf("%s: %.30q has a cosine of %.5f", settings, texts[i], c)
 			}
 		}
@@ -65,12 +70,17 @@ func TestAVectorDependsOnNeitherItsBatchNorTheThreads(t *testing.T) {
 	}
 }
 
-func TestEveryProcessorGivesTheSameBits(t *testing.T) {
+func TestAnIDStandsForTheSameBitsOnEveryProcessor(t *testing.T) {
 	model, hash := load(t, encodertest.NewTiny().Write(t)), sha256.New()
 	testkit.Check(t, binary.Write(hash, binary.LittleEndian, slices.Concat(embed(t, model, texts...)...)))
-	const want = "local-1-962203d3ef020410-73ae56de gives c4ac319b88d8d9aa"
+	const name = "local-1-962203d3ef020410-73ae56de"
+	testkit.Equal(t, model.Name(), name)
+	want := name + " gives c4ac319b88d8d9aa"
+	if kernel.Coarse() {
+		want = name + "-coarse gives 304f1ee6cf5fc861"
+	}
 	if got := fmt.Sprintf("%s gives %.8x", model.ID(), hash.Sum(nil)); got != want {
-		t.Errorf("got %s, want %s; if the arithmetic changed on purpose, raise its number in load.go", got, want)
+		t.Errorf("got %s, want %s; if the arithmetic changed on purpose, see its number in load.go", got, want)
 	}
 }
 

@@ -16,8 +16,8 @@ import (
 	"github.com/toolcrib/toolcrib/selector/internal/encoder/kernel"
 )
 
-// arithmetic is part of every model's ID. Raise it with any change to the vectors that a model gives,
-// so that cached ones are not mixed with new ones.
+// arithmetic is part of every model's name. Raise it with a change to the vectors that would spoil a tuned threshold.
+// For a slighter one, change only [Model.ID], so that cached vectors are not mixed with new ones.
 const arithmetic = 1
 
 // These limits are far above any BERT that is worth running on a processor.
@@ -76,7 +76,7 @@ func load(f *folder) (*Model, error) {
 		return nil, err
 	}
 	positions := a.Positions - a.firstPosition()
-	m := &Model{heads: a.Heads, firstPosition: a.firstPosition(), maxTokens: min(cmp.Or(input.MaxTokens, positions), positions)}
+	m := &Model{width: a.Width, heads: a.Heads, firstPosition: a.firstPosition(), maxTokens: min(cmp.Or(input.MaxTokens, positions), positions)}
 	m.workspaces.New = func() any { return new(workspace) }
 	if m.maxTokens < 3 {
 		return nil, fmt.Errorf("a limit of %d tokens leaves no room for text", m.maxTokens)
@@ -96,7 +96,7 @@ func load(f *folder) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("model.safetensors: %w", err)
 	}
-	m.id = fmt.Sprintf("local-%d-%x-%08x", arithmetic, f.seen.Sum(nil)[:8], checksum)
+	m.name = fmt.Sprintf("local-%d-%x-%08x", arithmetic, f.seen.Sum(nil)[:8], checksum)
 	return m, m.tryOut()
 }
 
@@ -128,7 +128,7 @@ func (m *Model) readWeights(path string, a architecture) (uint32, error) {
 	if err != nil {
 		return 0, err
 	}
-	defer t.file.Close()
+	defer t.close()
 	norm := func(name string) kernel.Norm {
 		return kernel.NewNorm(t.vector(name+".weight", a.Width), t.vector(name+".bias", a.Width), a.Epsilon)
 	}
@@ -144,7 +144,7 @@ func (m *Model) readWeights(path string, a architecture) (uint32, error) {
 		return matrix
 	}
 
-	m.words = t.table("embeddings.word_embeddings.weight", a.Vocabulary, a.Width)
+	m.words = t.words("embeddings.word_embeddings.weight", a.Vocabulary, a.Width)
 	m.positions = t.rows("embeddings.position_embeddings.weight", a.Positions, a.Width)
 	types := t.rows("embeddings.token_type_embeddings.weight", a.TokenTypes, a.Width)
 	m.embeddingNorm = norm("embeddings.LayerNorm")

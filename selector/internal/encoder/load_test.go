@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -96,6 +97,28 @@ func TestXLMRoBERTaIsBERTWithItsPositionsAfterThePaddingToken(t *testing.T) {
 		}
 	})
 	testkit.Equal(t, embed(t, load(t, shifted.write(t)), texts...), embed(t, load(t, change(unchanged).write(t)), texts...))
+}
+
+func TestALargeVocabularyIsReadFromTheFileWhileThatIsUnchanged(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the model keeps its file open, so the test's folder could not be removed")
+	}
+	dir := change(func(m *encodertest.Tiny) {
+		const name, size = "embeddings.word_embeddings.weight", 70_000
+		replacing("config.json", fmt.Sprint(`"vocab_size": `, len(m.Vocabulary)), fmt.Sprint(`"vocab_size": `, size))(m)
+		values := make([]float32, size*encodertest.Width)
+		copy(values, m.Tensors[name].Values)
+		m.Tensors[name] = encodertest.Tensor{Shape: []int{size, encodertest.Width}, Values: values}
+	}).write(t)
+	model, want := load(t, dir), embed(t, load(t, change(unchanged).write(t)), texts...)
+	for i, got := range embed(t, model, texts...) {
+		if c := cosine(got, want[i]); !(c > 0.999) {
+			t.Errorf("%.30q has a cosine of %.5f", texts[i], c)
+		}
+	}
+	testkit.Check(t, os.WriteFile(filepath.Join(dir, "model.safetensors"), nil, 0o600))
+	_, err := model.Embed(t.Context(), texts)
+	testkit.Contains(t, err, "model.safetensors has changed")
 }
 
 func TestCasingAndLengthAreAsTheFolderSays(t *testing.T) {

@@ -1,6 +1,7 @@
 package encoder
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -31,6 +32,7 @@ type pieces []unigram.Piece
 
 // UnmarshalJSON is several times as fast as decoding a quarter of a million pairs by reflection.
 func (p *pieces) UnmarshalJSON(data []byte) error {
+	*p = make(pieces, 0, bytes.Count(data, []byte("],"))+1)
 	for _, pair := range gjson.ParseBytes(data).ForEach {
 		var parts [2]gjson.Result
 		count := 0

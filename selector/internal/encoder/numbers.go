@@ -5,8 +5,7 @@ import (
 	"math"
 )
 
-// A numberType is one of the little-endian forms that weights are stored in. A multilingual model has a hundred
-// million, so these loops take several at a time.
+// A numberType is one of the little-endian forms that weights are stored in.
 type numberType struct {
 	size int
 	// exponents marks the bits of the exponents in eight bytes of numbers, and signs marks their signs.
@@ -21,6 +20,7 @@ var numberTypes = map[string]numberType{
 }
 
 // allFinite reports whether no exponent has all its bits set. Adding one to such an exponent carries into the sign.
+// It takes several numbers at a time, since a multilingual model has a hundred million.
 func (n numberType) allFinite(data []byte) bool {
 	exponents, ones := n.exponents, n.exponents&^(n.exponents<<1)
 	var carries uint64
@@ -44,11 +44,6 @@ func decodeF32(out []float32, data []byte) {
 
 // decodeBF16 reads numbers that are each the upper half of a 32-bit float.
 func decodeBF16(out []float32, data []byte) {
-	for ; len(out) >= 4 && len(data) >= 8; out, data = out[4:], data[8:] {
-		a, b := binary.LittleEndian.Uint32(data), binary.LittleEndian.Uint32(data[4:])
-		out[0], out[1] = math.Float32frombits(a<<16), math.Float32frombits(a&^0xffff)
-		out[2], out[3] = math.Float32frombits(b<<16), math.Float32frombits(b&^0xffff)
-	}
 	for i := range out {
 		out[i] = math.Float32frombits(uint32(binary.LittleEndian.Uint16(data[2*i:])) << 16)
 	}

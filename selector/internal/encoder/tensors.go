@@ -31,6 +31,8 @@ type tensors struct {
 	buffer   []byte
 	checksum uint32 // of the values read so far
 	err      error
+	// keepOpen says that the model goes on reading the file. It is then closed when the model is collected.
+	keepOpen bool
 }
 
 // tensor is an entry of the header.
@@ -53,6 +55,12 @@ func openTensors(path string) (*tensors, error) {
 		return nil, errors.Join(err, file.Close())
 	}
 	return t, nil
+}
+
+func (t *tensors) close() {
+	if !t.keepOpen || t.err != nil {
+		_ = t.file.Close() // It was only read.
+	}
 }
 
 func (t *tensors) readHeader() error {
@@ -110,23 +118,28 @@ func (t *tensors) has(name string, shape ...int) bool {
 	return t.err == nil
 }
 
-// readRows fills out with count rows of a tensor, from row number first on.
-func (t *tensors) readRows(out *kernel.Rows, name string, first, count, width int) {
+// readBytes returns count rows of a tensor as they are stored, from row number first on. They are valid until the next call.
+func (t *tensors) readBytes(name string, first, count, width int) []byte {
 	entry := t.header[name]
-	numbers := numberTypes[entry.Type]
-	rowBytes := width * numbers.size
-	out.Resize(count, width)
+	rowBytes := width * numberTypes[entry.Type].size
 	t.buffer = slices.Grow(t.buffer[:0], count*rowBytes)[:count*rowBytes]
 	if _, t.err = t.values.ReadAt(t.buffer, entry.Offsets[0]+int64(first)*int64(rowBytes)); t.err != nil {
-		return
+		return nil
+	}
+	if !numberTypes[entry.Type].allFinite(t.buffer) {
+		t.err = fmt.Errorf("the file is damaged: %s holds a value that is not a finite number", name)
+		return nil
 	}
 	t.checksum = crc32.Update(t.checksum, crc32.IEEETable, t.buffer)
-	if !numbers.allFinite(t.buffer) {
-		t.err = fmt.Errorf("the file is damaged: %s holds a value that is not a finite number", name)
-		return
-	}
-	for i := range count {
-		numbers.decode(out.Row(i), t.buffer[i*rowBytes:][:rowBytes])
+	return t.buffer
+}
+
+// readRows fills out with count rows of a tensor, from row number first on.
+func (t *tensors) readRows(out *kernel.Rows, name string, first, count, width int) {
+	numbers, data := numberTypes[t.header[name].Type], t.readBytes(name, first, count, width)
+	out.Resize(count, width)
+	for i := 0; i < count && t.err == nil; i++ {
+		numbers.decode(out.Row(i), data[i*width*numbers.size:])
 	}
 }
 
@@ -157,16 +170,6 @@ func (t *tensors) matrix(count, width int, names ...string) *kernel.Matrix {
 		t.inChunks(name, count, width, func(first int, chunk *kernel.Rows) { matrix.Set(i*count+first, chunk) })
 	}
 	return matrix
-}
-
-// table returns the rows of a tensor, quantised.
-func (t *tensors) table(name string, count, width int) *kernel.Table {
-	if !t.has(name, count, width) {
-		return nil
-	}
-	table := kernel.NewTable(count, width)
-	t.inChunks(name, count, width, table.Set)
-	return table
 }
 
 // inChunks hands the rows of a tensor to use, a few at a time.

@@ -24,6 +24,8 @@ type Embedder interface {
 type Config struct {
 	// Name is the package that errors are reported under.
 	Name string
+	// TunedAs is the model's name in tuning files, if that is not the embedder's own.
+	TunedAs string
 	// CacheDir keeps tools' vectors across restarts, unless it is empty.
 	CacheDir string
 	// CacheBytes is the size that CacheDir is pruned to. Zero means the cache's default.

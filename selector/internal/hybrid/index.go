@@ -1,6 +1,7 @@
 package hybrid
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -61,7 +62,7 @@ func (x *index) Extend(ctx context.Context, docs []selector.Document) (selector.
 }
 
 // Name is what a tuning file calls this ranker. Each model has confidences of its own.
-func (x *index) Name() string { return "hybrid " + x.embedder.Model() }
+func (x *index) Name() string { return "hybrid " + cmp.Or(x.TunedAs, x.embedder.Model()) }
 
 // Wait is called by [selector.Selector.Wait].
 func (x *index) Wait(ctx context.Context) error {

@@ -1,5 +1,5 @@
 // Command encoder times toolcrib's sentence encoder beside ONNX Runtime and hugot, each on one core.
-// It is a module of its own, so that nothing else depends on hugot. See docs/local-ranker.md for how to run it.
+// It is a module of its own, so that nothing else depends on hugot. See docs/benchmarks.md for how to run it.
 package main
 
 import (

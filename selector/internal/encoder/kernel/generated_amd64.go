@@ -5,19 +5,21 @@
 package kernel
 
 var loopsAVX512 = loops{
-	name:           "AVX-512 VNNI",
-	inputOffset:    128,
-	byteColumns:    64,
-	floatColumns:   32,
-	softmaxColumns: 32,
-	bounds:         boundsAVX512,
-	quantize:       quantizeAVX512,
-	add:            addAVX512,
-	normalize:      normalizeAVX512,
-	gelu:           geluAVX512,
-	softmax:        softmaxAVX512,
-	multiplyFloats: multiplyFloatsAVX512,
-	multiplyBytes:  multiplyBytesAVX512,
+	name:             "AVX-512 VNNI",
+	inputOffset:      128,
+	shortSums:        false,
+	byteColumns:      64,
+	floatColumns:     32,
+	softmaxColumns:   32,
+	bounds:           boundsAVX512,
+	quantize:         quantizeAVX512,
+	add:              addAVX512,
+	normalize:        normalizeAVX512,
+	gelu:             geluAVX512,
+	softmax:          softmaxAVX512,
+	multiplyFloats:   multiplyFloatsAVX512,
+	multiplyBytes:    multiplyBytesAVX512,
+	multiplyHalfTile: multiplyHalfTileAVX512,
 }
 
 //go:noescape
@@ -44,20 +46,70 @@ func multiplyFloatsAVX512(out, left *float32, rowStep, columnStep int, right *fl
 //go:noescape
 func multiplyBytesAVX512(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
 
+//go:noescape
+func multiplyHalfTileAVX512(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+
+var loopsAVXVNNI = loops{
+	name:             "AVX-VNNI",
+	inputOffset:      128,
+	shortSums:        false,
+	byteColumns:      16,
+	floatColumns:     16,
+	softmaxColumns:   8,
+	bounds:           boundsAVXVNNI,
+	quantize:         quantizeAVXVNNI,
+	add:              addAVXVNNI,
+	normalize:        normalizeAVXVNNI,
+	gelu:             geluAVXVNNI,
+	softmax:          softmaxAVXVNNI,
+	multiplyFloats:   multiplyFloatsAVXVNNI,
+	multiplyBytes:    multiplyBytesAVXVNNI,
+	multiplyHalfTile: multiplyHalfTileAVXVNNI,
+}
+
+//go:noescape
+func boundsAVXVNNI(row []float32) (low, high float32)
+
+//go:noescape
+func quantizeAVXVNNI(out []byte, row []float32, middle, inverse, shift float32)
+
+//go:noescape
+func addAVXVNNI(row, other []float32) (sum, squares float32)
+
+//go:noescape
+func normalizeAVXVNNI(row, gain, bias []float32, mean, inverse float32)
+
+//go:noescape
+func geluAVXVNNI(row []float32)
+
+//go:noescape
+func softmaxAVXVNNI(table *float32, stride, rows int, sharpness float32)
+
+//go:noescape
+func multiplyFloatsAVXVNNI(out, left *float32, rowStep, columnStep int, right *float32, stride, depth int)
+
+//go:noescape
+func multiplyBytesAVXVNNI(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+
+//go:noescape
+func multiplyHalfTileAVXVNNI(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+
 var loopsAVX2 = loops{
-	name:           "AVX2",
-	inputOffset:    0,
-	byteColumns:    16,
-	floatColumns:   16,
-	softmaxColumns: 8,
-	bounds:         boundsAVX2,
-	quantize:       quantizeAVX2,
-	add:            addAVX2,
-	normalize:      normalizeAVX2,
-	gelu:           geluAVX2,
-	softmax:        softmaxAVX2,
-	multiplyFloats: multiplyFloatsAVX2,
-	multiplyBytes:  multiplyBytesAVX2,
+	name:             "AVX2",
+	inputOffset:      128,
+	shortSums:        true,
+	byteColumns:      16,
+	floatColumns:     16,
+	softmaxColumns:   8,
+	bounds:           boundsAVX2,
+	quantize:         quantizeAVX2,
+	add:              addAVX2,
+	normalize:        normalizeAVX2,
+	gelu:             geluAVX2,
+	softmax:          softmaxAVX2,
+	multiplyFloats:   multiplyFloatsAVX2,
+	multiplyBytes:    multiplyBytesAVX2,
+	multiplyHalfTile: multiplyHalfTileAVX2,
 }
 
 //go:noescape
@@ -83,3 +135,6 @@ func multiplyFloatsAVX2(out, left *float32, rowStep, columnStep int, right *floa
 
 //go:noescape
 func multiplyBytesAVX2(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+
+//go:noescape
+func multiplyHalfTileAVX2(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)

@@ -783,6 +783,1066 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func multiplyHalfTileAVX512(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·multiplyHalfTileAVX512(SB), NOSPLIT, $0-88
+	VPXORD       Z0, Z0, Z0
+	VPXORD       Z1, Z1, Z1
+	VPXORD       Z2, Z2, Z2
+	VPXORD       Z3, Z3, Z3
+	VPXORD       Z4, Z4, Z4
+	VPXORD       Z5, Z5, Z5
+	VPXORD       Z6, Z6, Z6
+	VPXORD       Z7, Z7, Z7
+	MOVQ         sums+64(FP), AX
+	LEAQ         ·constants+0(SB), CX
+	VBROADCASTSS 72(CX), Z8
+	VMOVUPS      (AX), Z9
+	VMULPS       Z8, Z9, Z9
+	VCVTPS2DQ    Z9, Z9
+	VPADDD       Z9, Z0, Z0
+	VPADDD       Z9, Z4, Z4
+	VMOVUPS      64(AX), Z9
+	VMULPS       Z8, Z9, Z9
+	VCVTPS2DQ    Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	VPADDD       Z9, Z5, Z5
+	VMOVUPS      128(AX), Z9
+	VMULPS       Z8, Z9, Z9
+	VCVTPS2DQ    Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	VPADDD       Z9, Z6, Z6
+	VMOVUPS      192(AX), Z9
+	VMULPS       Z8, Z9, Z9
+	VCVTPS2DQ    Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	VPADDD       Z9, Z7, Z7
+	MOVQ         depth+32(FP), AX
+	MOVQ         ahead+80(FP), CX
+	MOVQ         AX, DX
+	SHLQ         $0x02, DX
+	SHLQ         $0x02, DX
+	MOVQ         panels+24(FP), BX
+	MOVQ         BX, SI
+	ADDQ         DX, SI
+	MOVQ         SI, DI
+	ADDQ         DX, DI
+	MOVQ         DI, R8
+	ADDQ         DX, R8
+	MOVQ         in+16(FP), DX
+	MOVQ         DX, R9
+	ADDQ         AX, R9
+
+loop1:
+	PREFETCHT1   (CX)
+	VMOVUPS      (BX), Z8
+	VMOVUPS      (SI), Z9
+	VMOVUPS      (DI), Z10
+	VMOVUPS      (R8), Z11
+	VPBROADCASTD (DX), Z12
+	VPDPBUSD     Z8, Z12, Z0
+	VPDPBUSD     Z9, Z12, Z1
+	VPDPBUSD     Z10, Z12, Z2
+	VPDPBUSD     Z11, Z12, Z3
+	VPBROADCASTD (R9), Z12
+	VPDPBUSD     Z8, Z12, Z4
+	VPDPBUSD     Z9, Z12, Z5
+	VPDPBUSD     Z10, Z12, Z6
+	VPDPBUSD     Z11, Z12, Z7
+	PREFETCHT1   64(CX)
+	VMOVUPS      64(BX), Z8
+	VMOVUPS      64(SI), Z9
+	VMOVUPS      64(DI), Z10
+	VMOVUPS      64(R8), Z11
+	VPBROADCASTD 4(DX), Z12
+	VPDPBUSD     Z8, Z12, Z0
+	VPDPBUSD     Z9, Z12, Z1
+	VPDPBUSD     Z10, Z12, Z2
+	VPDPBUSD     Z11, Z12, Z3
+	VPBROADCASTD 4(R9), Z12
+	VPDPBUSD     Z8, Z12, Z4
+	VPDPBUSD     Z9, Z12, Z5
+	VPDPBUSD     Z10, Z12, Z6
+	VPDPBUSD     Z11, Z12, Z7
+	PREFETCHT1   128(CX)
+	VMOVUPS      128(BX), Z8
+	VMOVUPS      128(SI), Z9
+	VMOVUPS      128(DI), Z10
+	VMOVUPS      128(R8), Z11
+	VPBROADCASTD 8(DX), Z12
+	VPDPBUSD     Z8, Z12, Z0
+	VPDPBUSD     Z9, Z12, Z1
+	VPDPBUSD     Z10, Z12, Z2
+	VPDPBUSD     Z11, Z12, Z3
+	VPBROADCASTD 8(R9), Z12
+	VPDPBUSD     Z8, Z12, Z4
+	VPDPBUSD     Z9, Z12, Z5
+	VPDPBUSD     Z10, Z12, Z6
+	VPDPBUSD     Z11, Z12, Z7
+	PREFETCHT1   192(CX)
+	VMOVUPS      192(BX), Z8
+	VMOVUPS      192(SI), Z9
+	VMOVUPS      192(DI), Z10
+	VMOVUPS      192(R8), Z11
+	VPBROADCASTD 12(DX), Z12
+	VPDPBUSD     Z8, Z12, Z0
+	VPDPBUSD     Z9, Z12, Z1
+	VPDPBUSD     Z10, Z12, Z2
+	VPDPBUSD     Z11, Z12, Z3
+	VPBROADCASTD 12(R9), Z12
+	VPDPBUSD     Z8, Z12, Z4
+	VPDPBUSD     Z9, Z12, Z5
+	VPDPBUSD     Z10, Z12, Z6
+	VPDPBUSD     Z11, Z12, Z7
+	ADDQ         $+16, DX
+	ADDQ         $+16, R9
+	ADDQ         $+256, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, DI
+	ADDQ         $+256, R8
+	ADDQ         $+256, CX
+	SUBQ         $+16, AX
+	JG           loop1
+	MOVQ         out+0(FP), AX
+	MOVQ         stride+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         inScales+40(FP), DX
+	MOVQ         inMiddles+48(FP), BX
+	MOVQ         scales+56(FP), SI
+	MOVQ         sums+64(FP), DI
+	MOVQ         biases+72(FP), R8
+	VBROADCASTSS (DX), Z8
+	VBROADCASTSS (BX), Z9
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z8, Z0, Z0
+	VMOVUPS      (DI), Z10
+	VMULPS       Z9, Z10, Z10
+	VADDPS       Z10, Z0, Z0
+	VMOVUPS      (SI), Z10
+	VMULPS       Z10, Z0, Z0
+	VMOVUPS      (R8), Z10
+	VADDPS       Z10, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z8, Z1, Z1
+	VMOVUPS      64(DI), Z10
+	VMULPS       Z9, Z10, Z10
+	VADDPS       Z10, Z1, Z1
+	VMOVUPS      64(SI), Z10
+	VMULPS       Z10, Z1, Z1
+	VMOVUPS      64(R8), Z10
+	VADDPS       Z10, Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z8, Z2, Z2
+	VMOVUPS      128(DI), Z10
+	VMULPS       Z9, Z10, Z10
+	VADDPS       Z10, Z2, Z2
+	VMOVUPS      128(SI), Z10
+	VMULPS       Z10, Z2, Z2
+	VMOVUPS      128(R8), Z10
+	VADDPS       Z10, Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z8, Z3, Z3
+	VMOVUPS      192(DI), Z10
+	VMULPS       Z9, Z10, Z10
+	VADDPS       Z10, Z3, Z3
+	VMOVUPS      192(SI), Z10
+	VMULPS       Z10, Z3, Z3
+	VMOVUPS      192(R8), Z10
+	VADDPS       Z10, Z3, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS 4(DX), Z8
+	VBROADCASTSS 4(BX), Z9
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z8, Z4, Z4
+	VMOVUPS      (DI), Z10
+	VMULPS       Z9, Z10, Z10
+	VADDPS       Z10, Z4, Z4
+	VMOVUPS      (SI), Z10
+	VMULPS       Z10, Z4, Z4
+	VMOVUPS      (R8), Z10
+	VADDPS       Z10, Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z8, Z5, Z5
+	VMOVUPS      64(DI), Z10
+	VMULPS       Z9, Z10, Z10
+	VADDPS       Z10, Z5, Z5
+	VMOVUPS      64(SI), Z10
+	VMULPS       Z10, Z5, Z5
+	VMOVUPS      64(R8), Z10
+	VADDPS       Z10, Z5, Z5
+	VMOVUPS      Z5, 64(AX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z8, Z6, Z6
+	VMOVUPS      128(DI), Z10
+	VMULPS       Z9, Z10, Z10
+	VADDPS       Z10, Z6, Z6
+	VMOVUPS      128(SI), Z10
+	VMULPS       Z10, Z6, Z6
+	VMOVUPS      128(R8), Z10
+	VADDPS       Z10, Z6, Z6
+	VMOVUPS      Z6, 128(AX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z8, Z7, Z7
+	VMOVUPS      192(DI), Z10
+	VMULPS       Z9, Z10, Z10
+	VADDPS       Z10, Z7, Z7
+	VMOVUPS      192(SI), Z10
+	VMULPS       Z10, Z7, Z7
+	VMOVUPS      192(R8), Z10
+	VADDPS       Z10, Z7, Z7
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func boundsAVXVNNI(row []float32) (low float32, high float32)
+// Requires: AVX
+TEXT ·boundsAVXVNNI(SB), NOSPLIT, $0-32
+	MOVQ    row_base+0(FP), AX
+	VMOVUPS (AX), Y1
+	VMOVUPS (AX), Y3
+	VMOVUPS (AX), Y2
+	VMOVUPS (AX), Y4
+	MOVQ    row_len+8(FP), CX
+
+loop1:
+	VMOVUPS      (AX), Y0
+	VMINPS       Y0, Y1, Y1
+	VMAXPS       Y0, Y3, Y3
+	VMOVUPS      32(AX), Y0
+	VMINPS       Y0, Y2, Y2
+	VMAXPS       Y0, Y4, Y4
+	ADDQ         $+64, AX
+	SUBQ         $+16, CX
+	JG           loop1
+	VMINPS       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X5
+	VMINPS       X5, X1, X1
+	VPERMILPS    $0x0e, X1, X5
+	VMINPS       X5, X1, X1
+	VPERMILPS    $0x01, X1, X5
+	VMINPS       X5, X1, X1
+	VMOVSS       X1, low+24(FP)
+	VMAXPS       Y4, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X5
+	VMAXPS       X5, X3, X3
+	VPERMILPS    $0x0e, X3, X5
+	VMAXPS       X5, X3, X3
+	VPERMILPS    $0x01, X3, X5
+	VMAXPS       X5, X3, X3
+	VMOVSS       X3, high+28(FP)
+	VZEROUPPER
+	RET
+
+// func quantizeAVXVNNI(out []byte, row []float32, middle float32, inverse float32, shift float32)
+// Requires: AVX, AVX2
+TEXT ·quantizeAVXVNNI(SB), NOSPLIT, $0-60
+	MOVQ         out_base+0(FP), AX
+	MOVQ         row_base+24(FP), CX
+	VBROADCASTSS middle+48(FP), Y1
+	VBROADCASTSS inverse+52(FP), Y2
+	VBROADCASTSS shift+56(FP), Y3
+	MOVQ         row_len+32(FP), DX
+
+loop1:
+	VMOVUPS      (CX), Y0
+	VSUBPS       Y1, Y0, Y0
+	VMULPS       Y2, Y0, Y0
+	VADDPS       Y3, Y0, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X4
+	VPACKUSDW    X4, X0, X0
+	VPACKUSWB    X0, X0, X0
+	VMOVQ        X0, (AX)
+	ADDQ         $+8, AX
+	VMOVUPS      32(CX), Y0
+	VSUBPS       Y1, Y0, Y0
+	VMULPS       Y2, Y0, Y0
+	VADDPS       Y3, Y0, Y0
+	VPSLLD       $0x18, Y0, Y0
+	VPSRLD       $0x18, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X4
+	VPACKUSDW    X4, X0, X0
+	VPACKUSWB    X0, X0, X0
+	VMOVQ        X0, (AX)
+	ADDQ         $+8, AX
+	ADDQ         $+64, CX
+	SUBQ         $+16, DX
+	JG           loop1
+	VZEROUPPER
+	RET
+
+// func addAVXVNNI(row []float32, other []float32) (sum float32, squares float32)
+// Requires: AVX, AVX2
+TEXT ·addAVXVNNI(SB), NOSPLIT, $0-56
+	MOVQ  row_base+0(FP), AX
+	MOVQ  other_base+24(FP), CX
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	MOVQ  row_len+8(FP), DX
+
+loop1:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       Y0, Y2, Y2
+	VMULPS       Y0, Y0, Y0
+	VADDPS       Y0, Y4, Y4
+	VMOVUPS      32(AX), Y0
+	VMOVUPS      32(CX), Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVUPS      Y0, 32(AX)
+	VADDPS       Y0, Y3, Y3
+	VMULPS       Y0, Y0, Y0
+	VADDPS       Y0, Y5, Y5
+	ADDQ         $+64, AX
+	ADDQ         $+64, CX
+	SUBQ         $+16, DX
+	JG           loop1
+	VADDPS       Y3, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X6
+	VADDPS       X6, X2, X2
+	VPERMILPS    $0x0e, X2, X6
+	VADDPS       X6, X2, X2
+	VPERMILPS    $0x01, X2, X6
+	VADDPS       X6, X2, X2
+	VMOVSS       X2, sum+48(FP)
+	VADDPS       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X6
+	VADDPS       X6, X4, X4
+	VPERMILPS    $0x0e, X4, X6
+	VADDPS       X6, X4, X4
+	VPERMILPS    $0x01, X4, X6
+	VADDPS       X6, X4, X4
+	VMOVSS       X4, squares+52(FP)
+	VZEROUPPER
+	RET
+
+// func normalizeAVXVNNI(row []float32, gain []float32, bias []float32, mean float32, inverse float32)
+// Requires: AVX
+TEXT ·normalizeAVXVNNI(SB), NOSPLIT, $0-80
+	MOVQ         row_base+0(FP), AX
+	MOVQ         gain_base+24(FP), CX
+	MOVQ         bias_base+48(FP), DX
+	VBROADCASTSS mean+72(FP), Y2
+	VBROADCASTSS inverse+76(FP), Y3
+	MOVQ         row_len+8(FP), BX
+
+loop1:
+	VMOVUPS (AX), Y0
+	VSUBPS  Y2, Y0, Y0
+	VMULPS  Y3, Y0, Y0
+	VMOVUPS (CX), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS (DX), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(AX), Y0
+	VSUBPS  Y2, Y0, Y0
+	VMULPS  Y3, Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS 32(DX), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	SUBQ    $+16, BX
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func geluAVXVNNI(row []float32)
+// Requires: AVX, AVX2
+TEXT ·geluAVXVNNI(SB), NOSPLIT, $0-24
+	MOVQ         row_base+0(FP), AX
+	LEAQ         ·constants+0(SB), CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         ·constants+0(SB), CX
+	VBROADCASTSS 4(CX), Y1
+	LEAQ         ·constants+0(SB), CX
+	VBROADCASTSS 8(CX), Y2
+	VBROADCASTSS 12(CX), Y3
+	VBROADCASTSS 16(CX), Y4
+	VBROADCASTSS 20(CX), Y5
+	VBROADCASTSS 24(CX), Y6
+	VBROADCASTSS 28(CX), Y7
+	VBROADCASTSS 32(CX), Y8
+	VBROADCASTSS 36(CX), Y9
+	VPXOR        Y10, Y10, Y10
+	VSUBPS       Y0, Y10, Y10
+	MOVQ         row_len+8(FP), CX
+
+loop1:
+	VMOVUPS (AX), Y11
+	VMAXPS  Y10, Y11, Y12
+	VMINPS  Y0, Y12, Y12
+	VMULPS  Y12, Y12, Y13
+	VMULPS  Y13, Y2, Y14
+	VADDPS  Y3, Y14, Y14
+	VMULPS  Y13, Y14, Y14
+	VADDPS  Y4, Y14, Y14
+	VMULPS  Y13, Y14, Y14
+	VADDPS  Y5, Y14, Y14
+	VMULPS  Y13, Y14, Y14
+	VADDPS  Y6, Y14, Y14
+	VMULPS  Y13, Y14, Y14
+	VADDPS  Y7, Y14, Y14
+	VMULPS  Y13, Y14, Y14
+	VADDPS  Y8, Y14, Y14
+	VMULPS  Y13, Y14, Y14
+	VADDPS  Y9, Y14, Y14
+	VMULPS  Y12, Y14, Y14
+	VADDPS  Y1, Y14, Y14
+	VMULPS  Y14, Y11, Y11
+	VMOVUPS Y11, (AX)
+	ADDQ    $+32, AX
+	SUBQ    $+8, CX
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func softmaxAVXVNNI(table *float32, stride int, rows int, sharpness float32)
+// Requires: AVX, AVX2
+TEXT ·softmaxAVXVNNI(SB), NOSPLIT, $0-28
+	MOVQ         table+0(FP), AX
+	MOVQ         stride+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         rows+16(FP), DX
+	VBROADCASTSS sharpness+24(FP), Y0
+	LEAQ         ·constants+0(SB), BX
+	VBROADCASTSS 60(BX), Y1
+	LEAQ         ·constants+0(SB), BX
+	VBROADCASTSS 64(BX), Y2
+	LEAQ         ·constants+0(SB), BX
+	VBROADCASTSS 40(BX), Y3
+	VBROADCASTSS 44(BX), Y4
+	VBROADCASTSS 48(BX), Y5
+	VBROADCASTSS 52(BX), Y6
+	VBROADCASTSS 56(BX), Y7
+	LEAQ         ·constants+0(SB), BX
+	VBROADCASTSS 68(BX), Y8
+	VPXOR        Y13, Y13, Y13
+	VMOVUPS      (AX), Y10
+	MOVQ         AX, BX
+	MOVQ         DX, SI
+
+loop1:
+	VMOVUPS (BX), Y9
+	VMAXPS  Y9, Y10, Y10
+	ADDQ    CX, BX
+	SUBQ    $+1, SI
+	JG      loop1
+	MOVQ    AX, BX
+	MOVQ    DX, SI
+
+loop2:
+	VMOVUPS (BX), Y9
+	VSUBPS  Y10, Y9, Y9
+	VMULPS  Y0, Y9, Y9
+	VMAXPS  Y1, Y9, Y9
+	VADDPS  Y2, Y9, Y11
+	VSUBPS  Y2, Y11, Y12
+	VSUBPS  Y12, Y9, Y9
+	VMULPS  Y9, Y3, Y12
+	VADDPS  Y4, Y12, Y12
+	VMULPS  Y9, Y12, Y12
+	VADDPS  Y5, Y12, Y12
+	VMULPS  Y9, Y12, Y12
+	VADDPS  Y6, Y12, Y12
+	VMULPS  Y9, Y12, Y12
+	VADDPS  Y7, Y12, Y12
+	VPSLLD  $0x17, Y11, Y11
+	VPADDD  Y11, Y12, Y12
+	VMOVUPS Y12, (BX)
+	VADDPS  Y12, Y13, Y13
+	ADDQ    CX, BX
+	SUBQ    $+1, SI
+	JG      loop2
+	VDIVPS  Y13, Y8, Y13
+	MOVQ    DX, DX
+
+loop3:
+	VMOVUPS (AX), Y9
+	VMULPS  Y13, Y9, Y9
+	VMOVUPS Y9, (AX)
+	ADDQ    CX, AX
+	SUBQ    $+1, DX
+	JG      loop3
+	VZEROUPPER
+	RET
+
+// func multiplyFloatsAVXVNNI(out *float32, left *float32, rowStep int, columnStep int, right *float32, stride int, depth int)
+// Requires: AVX, AVX2
+TEXT ·multiplyFloatsAVXVNNI(SB), NOSPLIT, $0-56
+	MOVQ  left+8(FP), AX
+	MOVQ  rowStep+16(FP), CX
+	SHLQ  $0x02, CX
+	MOVQ  AX, DX
+	ADDQ  CX, DX
+	MOVQ  DX, BX
+	ADDQ  CX, BX
+	MOVQ  BX, SI
+	ADDQ  CX, SI
+	MOVQ  columnStep+24(FP), CX
+	SHLQ  $0x02, CX
+	MOVQ  right+32(FP), DI
+	MOVQ  stride+40(FP), R8
+	SHLQ  $0x02, R8
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  depth+48(FP), R9
+
+loop1:
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	ADDQ         R8, DI
+	VBROADCASTSS (AX), Y10
+	ADDQ         CX, AX
+	VMULPS       Y8, Y10, Y11
+	VADDPS       Y11, Y0, Y0
+	VMULPS       Y9, Y10, Y11
+	VADDPS       Y11, Y1, Y1
+	VBROADCASTSS (DX), Y10
+	ADDQ         CX, DX
+	VMULPS       Y8, Y10, Y11
+	VADDPS       Y11, Y2, Y2
+	VMULPS       Y9, Y10, Y11
+	VADDPS       Y11, Y3, Y3
+	VBROADCASTSS (BX), Y10
+	ADDQ         CX, BX
+	VMULPS       Y8, Y10, Y11
+	VADDPS       Y11, Y4, Y4
+	VMULPS       Y9, Y10, Y11
+	VADDPS       Y11, Y5, Y5
+	VBROADCASTSS (SI), Y10
+	ADDQ         CX, SI
+	VMULPS       Y8, Y10, Y11
+	VADDPS       Y11, Y6, Y6
+	VMULPS       Y9, Y10, Y11
+	VADDPS       Y11, Y7, Y7
+	SUBQ         $+1, R9
+	JG           loop1
+	MOVQ         out+0(FP), AX
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         R8, AX
+	VZEROUPPER
+	RET
+
+// func multiplyBytesAVXVNNI(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·multiplyBytesAVXVNNI(SB), NOSPLIT, $0-88
+	VPXOR        Y0, Y0, Y0
+	VPXOR        Y1, Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+	VPXOR        Y5, Y5, Y5
+	VPXOR        Y6, Y6, Y6
+	VPXOR        Y7, Y7, Y7
+	MOVQ         sums+64(FP), AX
+	LEAQ         ·constants+0(SB), CX
+	VBROADCASTSS 72(CX), Y8
+	VMOVUPS      (AX), Y9
+	VMULPS       Y8, Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPADDD       Y9, Y2, Y2
+	VPADDD       Y9, Y4, Y4
+	VPADDD       Y9, Y6, Y6
+	VMOVUPS      32(AX), Y9
+	VMULPS       Y8, Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VPADDD       Y9, Y3, Y3
+	VPADDD       Y9, Y5, Y5
+	VPADDD       Y9, Y7, Y7
+	MOVQ         depth+32(FP), AX
+	MOVQ         ahead+80(FP), CX
+	MOVQ         AX, DX
+	SHLQ         $0x02, DX
+	SHLQ         $0x02, DX
+	MOVQ         panels+24(FP), DX
+	MOVQ         in+16(FP), BX
+	MOVQ         BX, SI
+	ADDQ         AX, SI
+	MOVQ         SI, DI
+	ADDQ         AX, DI
+	MOVQ         DI, R8
+	ADDQ         AX, R8
+
+loop1:
+	PREFETCHT1   (CX)
+	VMOVUPS      (DX), Y8
+	VMOVUPS      32(DX), Y9
+	VPBROADCASTD (BX), Y10
+
+	// {vex} vpdpbusd ymm0, ymm10, ymm8
+	LONG $0x502dc2c4
+	BYTE $0xc0
+
+	// {vex} vpdpbusd ymm1, ymm10, ymm9
+	LONG         $0x502dc2c4
+	BYTE         $0xc9
+	VPBROADCASTD (SI), Y10
+
+	// {vex} vpdpbusd ymm2, ymm10, ymm8
+	LONG $0x502dc2c4
+	BYTE $0xd0
+
+	// {vex} vpdpbusd ymm3, ymm10, ymm9
+	LONG         $0x502dc2c4
+	BYTE         $0xd9
+	VPBROADCASTD (DI), Y10
+
+	// {vex} vpdpbusd ymm4, ymm10, ymm8
+	LONG $0x502dc2c4
+	BYTE $0xe0
+
+	// {vex} vpdpbusd ymm5, ymm10, ymm9
+	LONG         $0x502dc2c4
+	BYTE         $0xe9
+	VPBROADCASTD (R8), Y10
+
+	// {vex} vpdpbusd ymm6, ymm10, ymm8
+	LONG $0x502dc2c4
+	BYTE $0xf0
+
+	// {vex} vpdpbusd ymm7, ymm10, ymm9
+	LONG         $0x502dc2c4
+	BYTE         $0xf9
+	PREFETCHT1   64(CX)
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	VPBROADCASTD 4(BX), Y10
+
+	// {vex} vpdpbusd ymm0, ymm10, ymm8
+	LONG $0x502dc2c4
+	BYTE $0xc0
+
+	// {vex} vpdpbusd ymm1, ymm10, ymm9
+	LONG         $0x502dc2c4
+	BYTE         $0xc9
+	VPBROADCASTD 4(SI), Y10
+
+	// {vex} vpdpbusd ymm2, ymm10, ymm8
+	LONG $0x502dc2c4
+	BYTE $0xd0
+
+	// {vex} vpdpbusd ymm3, ymm10, ymm9
+	LONG         $0x502dc2c4
+	BYTE         $0xd9
+	VPBROADCASTD 4(DI), Y10
+
+	// {vex} vpdpbusd ymm4, ymm10, ymm8
+	LONG $0x502dc2c4
+	BYTE $0xe0
+
+	// {vex} vpdpbusd ymm5, ymm10, ymm9
+	LONG         $0x502dc2c4
+	BYTE         $0xe9
+	VPBROADCASTD 4(R8), Y10
+
+	// {vex} vpdpbusd ymm6, ymm10, ymm8
+	LONG $0x502dc2c4
+	BYTE $0xf0
+
+	// {vex} vpdpbusd ymm7, ymm10, ymm9
+	LONG         $0x502dc2c4
+	BYTE         $0xf9
+	PREFETCHT1   128(CX)
+	VMOVUPS      128(DX), Y8
+	VMOVUPS      160(DX), Y9
+	VPBROADCASTD 8(BX), Y10
+
+	// {vex} vpdpbusd ymm0, ymm10, ymm8
+	LONG $0x502dc2c4
+	BYTE $0xc0
+
+	// {vex} vpdpbusd ymm1, ymm10, ymm9
+	LONG         $0x502dc2c4
+	BYTE         $0xc9
+	VPBROADCASTD 8(SI), Y10
+
+	// {vex} vpdpbusd ymm2, ymm10, ymm8
+	LONG $0x502dc2c4
+	BYTE $0xd0
+
+	// {vex} vpdpbusd ymm3, ymm10, ymm9
+	LONG         $0x502dc2c4
+	BYTE         $0xd9
+	VPBROADCASTD 8(DI), Y10
+
+	// {vex} vpdpbusd ymm4, ymm10, ymm8
+	LONG $0x502dc2c4
+	BYTE $0xe0
+
+	// {vex} vpdpbusd ymm5, ymm10, ymm9
+	LONG         $0x502dc2c4
+	BYTE         $0xe9
+	VPBROADCASTD 8(R8), Y10
+
+	// {vex} vpdpbusd ymm6, ymm10, ymm8
+	LONG $0x502dc2c4
+	BYTE $0xf0
+
+	// {vex} vpdpbusd ymm7, ymm10, ymm9
+	LONG         $0x502dc2c4
+	BYTE         $0xf9
+	PREFETCHT1   192(CX)
+	VMOVUPS      192(DX), Y8
+	VMOVUPS      224(DX), Y9
+	VPBROADCASTD 12(BX), Y10
+
+	// {vex} vpdpbusd ymm0, ymm10, ymm8
+	LONG $0x502dc2c4
+	BYTE $0xc0
+
+	// {vex} vpdpbusd ymm1, ymm10, ymm9
+	LONG         $0x502dc2c4
+	BYTE         $0xc9
+	VPBROADCASTD 12(SI), Y10
+
+	// {vex} vpdpbusd ymm2, ymm10, ymm8
+	LONG $0x502dc2c4
+	BYTE $0xd0
+
+	// {vex} vpdpbusd ymm3, ymm10, ymm9
+	LONG         $0x502dc2c4
+	BYTE         $0xd9
+	VPBROADCASTD 12(DI), Y10
+
+	// {vex} vpdpbusd ymm4, ymm10, ymm8
+	LONG $0x502dc2c4
+	BYTE $0xe0
+
+	// {vex} vpdpbusd ymm5, ymm10, ymm9
+	LONG         $0x502dc2c4
+	BYTE         $0xe9
+	VPBROADCASTD 12(R8), Y10
+
+	// {vex} vpdpbusd ymm6, ymm10, ymm8
+	LONG $0x502dc2c4
+	BYTE $0xf0
+
+	// {vex} vpdpbusd ymm7, ymm10, ymm9
+	LONG         $0x502dc2c4
+	BYTE         $0xf9
+	ADDQ         $+16, BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, DI
+	ADDQ         $+16, R8
+	ADDQ         $+256, DX
+	ADDQ         $+256, CX
+	SUBQ         $+16, AX
+	JG           loop1
+	MOVQ         out+0(FP), AX
+	MOVQ         stride+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         inScales+40(FP), DX
+	MOVQ         inMiddles+48(FP), BX
+	MOVQ         scales+56(FP), SI
+	MOVQ         sums+64(FP), DI
+	MOVQ         biases+72(FP), R8
+	VBROADCASTSS (DX), Y8
+	VBROADCASTSS (BX), Y9
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y8, Y0, Y0
+	VMOVUPS      (DI), Y10
+	VMULPS       Y9, Y10, Y10
+	VADDPS       Y10, Y0, Y0
+	VMOVUPS      (SI), Y10
+	VMULPS       Y10, Y0, Y0
+	VMOVUPS      (R8), Y10
+	VADDPS       Y10, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y8, Y1, Y1
+	VMOVUPS      32(DI), Y10
+	VMULPS       Y9, Y10, Y10
+	VADDPS       Y10, Y1, Y1
+	VMOVUPS      32(SI), Y10
+	VMULPS       Y10, Y1, Y1
+	VMOVUPS      32(R8), Y10
+	VADDPS       Y10, Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS 4(DX), Y8
+	VBROADCASTSS 4(BX), Y9
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y8, Y2, Y2
+	VMOVUPS      (DI), Y10
+	VMULPS       Y9, Y10, Y10
+	VADDPS       Y10, Y2, Y2
+	VMOVUPS      (SI), Y10
+	VMULPS       Y10, Y2, Y2
+	VMOVUPS      (R8), Y10
+	VADDPS       Y10, Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y8, Y3, Y3
+	VMOVUPS      32(DI), Y10
+	VMULPS       Y9, Y10, Y10
+	VADDPS       Y10, Y3, Y3
+	VMOVUPS      32(SI), Y10
+	VMULPS       Y10, Y3, Y3
+	VMOVUPS      32(R8), Y10
+	VADDPS       Y10, Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS 8(DX), Y8
+	VBROADCASTSS 8(BX), Y9
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y8, Y4, Y4
+	VMOVUPS      (DI), Y10
+	VMULPS       Y9, Y10, Y10
+	VADDPS       Y10, Y4, Y4
+	VMOVUPS      (SI), Y10
+	VMULPS       Y10, Y4, Y4
+	VMOVUPS      (R8), Y10
+	VADDPS       Y10, Y4, Y4
+	VMOVUPS      Y4, (AX)
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y8, Y5, Y5
+	VMOVUPS      32(DI), Y10
+	VMULPS       Y9, Y10, Y10
+	VADDPS       Y10, Y5, Y5
+	VMOVUPS      32(SI), Y10
+	VMULPS       Y10, Y5, Y5
+	VMOVUPS      32(R8), Y10
+	VADDPS       Y10, Y5, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS 12(DX), Y8
+	VBROADCASTSS 12(BX), Y9
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y8, Y6, Y6
+	VMOVUPS      (DI), Y10
+	VMULPS       Y9, Y10, Y10
+	VADDPS       Y10, Y6, Y6
+	VMOVUPS      (SI), Y10
+	VMULPS       Y10, Y6, Y6
+	VMOVUPS      (R8), Y10
+	VADDPS       Y10, Y6, Y6
+	VMOVUPS      Y6, (AX)
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y8, Y7, Y7
+	VMOVUPS      32(DI), Y10
+	VMULPS       Y9, Y10, Y10
+	VADDPS       Y10, Y7, Y7
+	VMOVUPS      32(SI), Y10
+	VMULPS       Y10, Y7, Y7
+	VMOVUPS      32(R8), Y10
+	VADDPS       Y10, Y7, Y7
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func multiplyHalfTileAVXVNNI(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·multiplyHalfTileAVXVNNI(SB), NOSPLIT, $0-88
+	VPXOR        Y0, Y0, Y0
+	VPXOR        Y1, Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	MOVQ         sums+64(FP), AX
+	LEAQ         ·constants+0(SB), CX
+	VBROADCASTSS 72(CX), Y4
+	VMOVUPS      (AX), Y5
+	VMULPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VPADDD       Y5, Y2, Y2
+	VMOVUPS      32(AX), Y5
+	VMULPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VPADDD       Y5, Y3, Y3
+	MOVQ         depth+32(FP), AX
+	MOVQ         ahead+80(FP), CX
+	MOVQ         AX, DX
+	SHLQ         $0x02, DX
+	SHLQ         $0x02, DX
+	MOVQ         panels+24(FP), DX
+	MOVQ         in+16(FP), BX
+	MOVQ         BX, SI
+	ADDQ         AX, SI
+
+loop1:
+	PREFETCHT1   (CX)
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VPBROADCASTD (BX), Y6
+
+	// {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4
+	BYTE $0xc4
+
+	// {vex} vpdpbusd ymm1, ymm6, ymm5
+	LONG         $0x504de2c4
+	BYTE         $0xcd
+	VPBROADCASTD (SI), Y6
+
+	// {vex} vpdpbusd ymm2, ymm6, ymm4
+	LONG $0x504de2c4
+	BYTE $0xd4
+
+	// {vex} vpdpbusd ymm3, ymm6, ymm5
+	LONG         $0x504de2c4
+	BYTE         $0xdd
+	PREFETCHT1   64(CX)
+	VMOVUPS      64(DX), Y4
+	VMOVUPS      96(DX), Y5
+	VPBROADCASTD 4(BX), Y6
+
+	// {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4
+	BYTE $0xc4
+
+	// {vex} vpdpbusd ymm1, ymm6, ymm5
+	LONG         $0x504de2c4
+	BYTE         $0xcd
+	VPBROADCASTD 4(SI), Y6
+
+	// {vex} vpdpbusd ymm2, ymm6, ymm4
+	LONG $0x504de2c4
+	BYTE $0xd4
+
+	// {vex} vpdpbusd ymm3, ymm6, ymm5
+	LONG         $0x504de2c4
+	BYTE         $0xdd
+	PREFETCHT1   128(CX)
+	VMOVUPS      128(DX), Y4
+	VMOVUPS      160(DX), Y5
+	VPBROADCASTD 8(BX), Y6
+
+	// {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4
+	BYTE $0xc4
+
+	// {vex} vpdpbusd ymm1, ymm6, ymm5
+	LONG         $0x504de2c4
+	BYTE         $0xcd
+	VPBROADCASTD 8(SI), Y6
+
+	// {vex} vpdpbusd ymm2, ymm6, ymm4
+	LONG $0x504de2c4
+	BYTE $0xd4
+
+	// {vex} vpdpbusd ymm3, ymm6, ymm5
+	LONG         $0x504de2c4
+	BYTE         $0xdd
+	PREFETCHT1   192(CX)
+	VMOVUPS      192(DX), Y4
+	VMOVUPS      224(DX), Y5
+	VPBROADCASTD 12(BX), Y6
+
+	// {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4
+	BYTE $0xc4
+
+	// {vex} vpdpbusd ymm1, ymm6, ymm5
+	LONG         $0x504de2c4
+	BYTE         $0xcd
+	VPBROADCASTD 12(SI), Y6
+
+	// {vex} vpdpbusd ymm2, ymm6, ymm4
+	LONG $0x504de2c4
+	BYTE $0xd4
+
+	// {vex} vpdpbusd ymm3, ymm6, ymm5
+	LONG         $0x504de2c4
+	BYTE         $0xdd
+	ADDQ         $+16, BX
+	ADDQ         $+16, SI
+	ADDQ         $+256, DX
+	ADDQ         $+256, CX
+	SUBQ         $+16, AX
+	JG           loop1
+	MOVQ         out+0(FP), AX
+	MOVQ         stride+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         inScales+40(FP), DX
+	MOVQ         inMiddles+48(FP), BX
+	MOVQ         scales+56(FP), SI
+	MOVQ         sums+64(FP), DI
+	MOVQ         biases+72(FP), R8
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (BX), Y5
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y4, Y0, Y0
+	VMOVUPS      (DI), Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y6, Y0, Y0
+	VMOVUPS      (SI), Y6
+	VMULPS       Y6, Y0, Y0
+	VMOVUPS      (R8), Y6
+	VADDPS       Y6, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	VMOVUPS      32(DI), Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y6, Y1, Y1
+	VMOVUPS      32(SI), Y6
+	VMULPS       Y6, Y1, Y1
+	VMOVUPS      32(R8), Y6
+	VADDPS       Y6, Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS 4(DX), Y4
+	VBROADCASTSS 4(BX), Y5
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y4, Y2, Y2
+	VMOVUPS      (DI), Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      (SI), Y6
+	VMULPS       Y6, Y2, Y2
+	VMOVUPS      (R8), Y6
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      32(DI), Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y6, Y3, Y3
+	VMOVUPS      32(SI), Y6
+	VMULPS       Y6, Y3, Y3
+	VMOVUPS      32(R8), Y6
+	VADDPS       Y6, Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
 // func boundsAVX2(row []float32) (low float32, high float32)
 // Requires: AVX
 TEXT ·boundsAVX2(SB), NOSPLIT, $0-32
@@ -1141,203 +2201,157 @@ loop1:
 // func multiplyBytesAVX2(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
 // Requires: AVX, AVX2, MMX+
 TEXT ·multiplyBytesAVX2(SB), NOSPLIT, $0-88
-	VPXOR Y0, Y0, Y0
-	VPXOR Y1, Y1, Y1
-	VPXOR Y2, Y2, Y2
-	VPXOR Y3, Y3, Y3
-	VPXOR Y4, Y4, Y4
-	VPXOR Y5, Y5, Y5
-	VPXOR Y6, Y6, Y6
-	VPXOR Y7, Y7, Y7
-	MOVQ  depth+32(FP), AX
-	MOVQ  ahead+80(FP), CX
-	MOVQ  AX, DX
-	SHLQ  $0x02, DX
-	SHLQ  $0x02, DX
-	MOVQ  panels+24(FP), DX
-	MOVQ  in+16(FP), BX
-	MOVQ  BX, SI
-	ADDQ  AX, SI
-	MOVQ  SI, DI
-	ADDQ  AX, DI
-	MOVQ  DI, R8
-	ADDQ  AX, R8
+	VPXOR        Y0, Y0, Y0
+	VPXOR        Y1, Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+	VPXOR        Y5, Y5, Y5
+	VPXOR        Y6, Y6, Y6
+	VPXOR        Y7, Y7, Y7
+	MOVQ         sums+64(FP), AX
+	LEAQ         ·constants+0(SB), CX
+	VBROADCASTSS 72(CX), Y8
+	VMOVUPS      (AX), Y9
+	VMULPS       Y8, Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPADDD       Y9, Y2, Y2
+	VPADDD       Y9, Y4, Y4
+	VPADDD       Y9, Y6, Y6
+	VMOVUPS      32(AX), Y9
+	VMULPS       Y8, Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VPADDD       Y9, Y3, Y3
+	VPADDD       Y9, Y5, Y5
+	VPADDD       Y9, Y7, Y7
+	MOVQ         depth+32(FP), AX
+	MOVQ         ahead+80(FP), CX
+	MOVQ         AX, DX
+	SHLQ         $0x02, DX
+	SHLQ         $0x02, DX
+	MOVQ         panels+24(FP), DX
+	MOVQ         in+16(FP), BX
+	MOVQ         BX, SI
+	ADDQ         AX, SI
+	MOVQ         SI, DI
+	ADDQ         AX, DI
+	MOVQ         DI, R8
+	ADDQ         AX, R8
 
 loop1:
-	VPCMPEQW     Y10, Y10, Y10
-	VPSRLW       $0x0f, Y10, Y10
+	LEAQ         ·constants+0(SB), R9
 	PREFETCHT1   (CX)
 	VMOVUPS      (DX), Y8
 	VMOVUPS      32(DX), Y9
-	VPBROADCASTD (BX), Y11
-	VPABSB       Y11, Y12
-	VPSIGNB      Y11, Y8, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VPSIGNB      Y11, Y9, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y1, Y1
-	VPBROADCASTD (SI), Y11
-	VPABSB       Y11, Y12
-	VPSIGNB      Y11, Y8, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VPSIGNB      Y11, Y9, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y3, Y3
-	VPBROADCASTD (DI), Y11
-	VPABSB       Y11, Y12
-	VPSIGNB      Y11, Y8, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VPSIGNB      Y11, Y9, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	VPBROADCASTD (R8), Y11
-	VPABSB       Y11, Y12
-	VPSIGNB      Y11, Y8, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VPSIGNB      Y11, Y9, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y7, Y7
+	VPBROADCASTD (BX), Y10
+	VPMADDUBSW   Y8, Y10, Y12
+	VPMADDUBSW   Y9, Y10, Y13
+	VPBROADCASTD (SI), Y10
+	VPMADDUBSW   Y8, Y10, Y14
+	VPMADDUBSW   Y9, Y10, Y15
 	PREFETCHT1   64(CX)
 	VMOVUPS      64(DX), Y8
 	VMOVUPS      96(DX), Y9
-	VPBROADCASTD 4(BX), Y11
-	VPABSB       Y11, Y12
-	VPSIGNB      Y11, Y8, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VPSIGNB      Y11, Y9, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y1, Y1
-	VPBROADCASTD 4(SI), Y11
-	VPABSB       Y11, Y12
-	VPSIGNB      Y11, Y8, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VPSIGNB      Y11, Y9, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y3, Y3
-	VPBROADCASTD 4(DI), Y11
-	VPABSB       Y11, Y12
-	VPSIGNB      Y11, Y8, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VPSIGNB      Y11, Y9, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	VPBROADCASTD 4(R8), Y11
-	VPABSB       Y11, Y12
-	VPSIGNB      Y11, Y8, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VPSIGNB      Y11, Y9, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y7, Y7
+	VPBROADCASTD 4(BX), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPADDW       Y11, Y12, Y12
+	VPMADDUBSW   Y9, Y10, Y11
+	VPADDW       Y11, Y13, Y13
+	VPBROADCASTD 4(SI), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPADDW       Y11, Y14, Y14
+	VPMADDUBSW   Y9, Y10, Y11
+	VPADDW       Y11, Y15, Y15
 	PREFETCHT1   128(CX)
 	VMOVUPS      128(DX), Y8
 	VMOVUPS      160(DX), Y9
-	VPBROADCASTD 8(BX), Y11
-	VPABSB       Y11, Y12
-	VPSIGNB      Y11, Y8, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VPSIGNB      Y11, Y9, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y1, Y1
-	VPBROADCASTD 8(SI), Y11
-	VPABSB       Y11, Y12
-	VPSIGNB      Y11, Y8, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VPSIGNB      Y11, Y9, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y3, Y3
-	VPBROADCASTD 8(DI), Y11
-	VPABSB       Y11, Y12
-	VPSIGNB      Y11, Y8, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VPSIGNB      Y11, Y9, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	VPBROADCASTD 8(R8), Y11
-	VPABSB       Y11, Y12
-	VPSIGNB      Y11, Y8, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VPSIGNB      Y11, Y9, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y7, Y7
+	VPBROADCASTD 8(BX), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPADDW       Y11, Y12, Y12
+	VPMADDUBSW   Y9, Y10, Y11
+	VPADDW       Y11, Y13, Y13
+	VPBROADCASTD 8(SI), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPADDW       Y11, Y14, Y14
+	VPMADDUBSW   Y9, Y10, Y11
+	VPADDW       Y11, Y15, Y15
 	PREFETCHT1   192(CX)
 	VMOVUPS      192(DX), Y8
 	VMOVUPS      224(DX), Y9
-	VPBROADCASTD 12(BX), Y11
-	VPABSB       Y11, Y12
-	VPSIGNB      Y11, Y8, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VPSIGNB      Y11, Y9, Y13
-	VPMADDUBSW   Y13, Y12, Y13
+	VPBROADCASTD 12(BX), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPADDW       Y11, Y12, Y12
+	VPMADDUBSW   Y9, Y10, Y11
+	VPADDW       Y11, Y13, Y13
+	VPBROADCASTD 12(SI), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPADDW       Y11, Y14, Y14
+	VPMADDUBSW   Y9, Y10, Y11
+	VPADDW       Y11, Y15, Y15
+	VPBROADCASTD 76(R9), Y10
+	VPMADDWD     Y10, Y12, Y12
+	VPADDD       Y12, Y0, Y0
 	VPMADDWD     Y10, Y13, Y13
 	VPADDD       Y13, Y1, Y1
-	VPBROADCASTD 12(SI), Y11
-	VPABSB       Y11, Y12
-	VPSIGNB      Y11, Y8, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VPSIGNB      Y11, Y9, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y3, Y3
-	VPBROADCASTD 12(DI), Y11
-	VPABSB       Y11, Y12
-	VPSIGNB      Y11, Y8, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VPSIGNB      Y11, Y9, Y13
-	VPMADDUBSW   Y13, Y12, Y13
+	VPMADDWD     Y10, Y14, Y14
+	VPADDD       Y14, Y2, Y2
+	VPMADDWD     Y10, Y15, Y15
+	VPADDD       Y15, Y3, Y3
+	VMOVUPS      (DX), Y8
+	VMOVUPS      32(DX), Y9
+	VPBROADCASTD (DI), Y10
+	VPMADDUBSW   Y8, Y10, Y12
+	VPMADDUBSW   Y9, Y10, Y13
+	VPBROADCASTD (R8), Y10
+	VPMADDUBSW   Y8, Y10, Y14
+	VPMADDUBSW   Y9, Y10, Y15
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	VPBROADCASTD 4(DI), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPADDW       Y11, Y12, Y12
+	VPMADDUBSW   Y9, Y10, Y11
+	VPADDW       Y11, Y13, Y13
+	VPBROADCASTD 4(R8), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPADDW       Y11, Y14, Y14
+	VPMADDUBSW   Y9, Y10, Y11
+	VPADDW       Y11, Y15, Y15
+	VMOVUPS      128(DX), Y8
+	VMOVUPS      160(DX), Y9
+	VPBROADCASTD 8(DI), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPADDW       Y11, Y12, Y12
+	VPMADDUBSW   Y9, Y10, Y11
+	VPADDW       Y11, Y13, Y13
+	VPBROADCASTD 8(R8), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPADDW       Y11, Y14, Y14
+	VPMADDUBSW   Y9, Y10, Y11
+	VPADDW       Y11, Y15, Y15
+	VMOVUPS      192(DX), Y8
+	VMOVUPS      224(DX), Y9
+	VPBROADCASTD 12(DI), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPADDW       Y11, Y12, Y12
+	VPMADDUBSW   Y9, Y10, Y11
+	VPADDW       Y11, Y13, Y13
+	VPBROADCASTD 12(R8), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPADDW       Y11, Y14, Y14
+	VPMADDUBSW   Y9, Y10, Y11
+	VPADDW       Y11, Y15, Y15
+	VPBROADCASTD 76(R9), Y10
+	VPMADDWD     Y10, Y12, Y12
+	VPADDD       Y12, Y4, Y4
 	VPMADDWD     Y10, Y13, Y13
 	VPADDD       Y13, Y5, Y5
-	VPBROADCASTD 12(R8), Y11
-	VPABSB       Y11, Y12
-	VPSIGNB      Y11, Y8, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VPSIGNB      Y11, Y9, Y13
-	VPMADDUBSW   Y13, Y12, Y13
-	VPMADDWD     Y10, Y13, Y13
-	VPADDD       Y13, Y7, Y7
+	VPMADDWD     Y10, Y14, Y14
+	VPADDD       Y14, Y6, Y6
+	VPMADDWD     Y10, Y15, Y15
+	VPADDD       Y15, Y7, Y7
 	ADDQ         $+16, BX
 	ADDQ         $+16, SI
 	ADDQ         $+16, DI
@@ -1445,6 +2459,158 @@ loop1:
 	VMOVUPS      32(R8), Y10
 	VADDPS       Y10, Y7, Y7
 	VMOVUPS      Y7, 32(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func multiplyHalfTileAVX2(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·multiplyHalfTileAVX2(SB), NOSPLIT, $0-88
+	VPXOR        Y0, Y0, Y0
+	VPXOR        Y1, Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	MOVQ         sums+64(FP), AX
+	LEAQ         ·constants+0(SB), CX
+	VBROADCASTSS 72(CX), Y4
+	VMOVUPS      (AX), Y5
+	VMULPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VPADDD       Y5, Y2, Y2
+	VMOVUPS      32(AX), Y5
+	VMULPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VPADDD       Y5, Y3, Y3
+	MOVQ         depth+32(FP), AX
+	MOVQ         ahead+80(FP), CX
+	MOVQ         AX, DX
+	SHLQ         $0x02, DX
+	SHLQ         $0x02, DX
+	MOVQ         panels+24(FP), DX
+	MOVQ         in+16(FP), BX
+	MOVQ         BX, SI
+	ADDQ         AX, SI
+
+loop1:
+	LEAQ         ·constants+0(SB), DI
+	PREFETCHT1   (CX)
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VPBROADCASTD (BX), Y6
+	VPMADDUBSW   Y4, Y6, Y8
+	VPMADDUBSW   Y5, Y6, Y9
+	VPBROADCASTD (SI), Y6
+	VPMADDUBSW   Y4, Y6, Y10
+	VPMADDUBSW   Y5, Y6, Y11
+	PREFETCHT1   64(CX)
+	VMOVUPS      64(DX), Y4
+	VMOVUPS      96(DX), Y5
+	VPBROADCASTD 4(BX), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPADDW       Y7, Y8, Y8
+	VPMADDUBSW   Y5, Y6, Y7
+	VPADDW       Y7, Y9, Y9
+	VPBROADCASTD 4(SI), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPADDW       Y7, Y10, Y10
+	VPMADDUBSW   Y5, Y6, Y7
+	VPADDW       Y7, Y11, Y11
+	PREFETCHT1   128(CX)
+	VMOVUPS      128(DX), Y4
+	VMOVUPS      160(DX), Y5
+	VPBROADCASTD 8(BX), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPADDW       Y7, Y8, Y8
+	VPMADDUBSW   Y5, Y6, Y7
+	VPADDW       Y7, Y9, Y9
+	VPBROADCASTD 8(SI), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPADDW       Y7, Y10, Y10
+	VPMADDUBSW   Y5, Y6, Y7
+	VPADDW       Y7, Y11, Y11
+	PREFETCHT1   192(CX)
+	VMOVUPS      192(DX), Y4
+	VMOVUPS      224(DX), Y5
+	VPBROADCASTD 12(BX), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPADDW       Y7, Y8, Y8
+	VPMADDUBSW   Y5, Y6, Y7
+	VPADDW       Y7, Y9, Y9
+	VPBROADCASTD 12(SI), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPADDW       Y7, Y10, Y10
+	VPMADDUBSW   Y5, Y6, Y7
+	VPADDW       Y7, Y11, Y11
+	VPBROADCASTD 76(DI), Y6
+	VPMADDWD     Y6, Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VPMADDWD     Y6, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VPMADDWD     Y6, Y10, Y10
+	VPADDD       Y10, Y2, Y2
+	VPMADDWD     Y6, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	ADDQ         $+16, BX
+	ADDQ         $+16, SI
+	ADDQ         $+256, DX
+	ADDQ         $+256, CX
+	SUBQ         $+16, AX
+	JG           loop1
+	MOVQ         out+0(FP), AX
+	MOVQ         stride+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         inScales+40(FP), DX
+	MOVQ         inMiddles+48(FP), BX
+	MOVQ         scales+56(FP), SI
+	MOVQ         sums+64(FP), DI
+	MOVQ         biases+72(FP), R8
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (BX), Y5
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y4, Y0, Y0
+	VMOVUPS      (DI), Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y6, Y0, Y0
+	VMOVUPS      (SI), Y6
+	VMULPS       Y6, Y0, Y0
+	VMOVUPS      (R8), Y6
+	VADDPS       Y6, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	VMOVUPS      32(DI), Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y6, Y1, Y1
+	VMOVUPS      32(SI), Y6
+	VMULPS       Y6, Y1, Y1
+	VMOVUPS      32(R8), Y6
+	VADDPS       Y6, Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS 4(DX), Y4
+	VBROADCASTSS 4(BX), Y5
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y4, Y2, Y2
+	VMOVUPS      (DI), Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      (SI), Y6
+	VMULPS       Y6, Y2, Y2
+	VMOVUPS      (R8), Y6
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      32(DI), Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y6, Y3, Y3
+	VMOVUPS      32(SI), Y6
+	VMULPS       Y6, Y3, Y3
+	VMOVUPS      32(R8), Y6
+	VADDPS       Y6, Y3, Y3
+	VMOVUPS      Y3, 32(AX)
 	ADDQ         CX, AX
 	VZEROUPPER
 	RET

@@ -5,19 +5,21 @@
 package kernel
 
 var loopsNEON = loops{
-	name:           "NEON",
-	inputOffset:    0,
-	byteColumns:    16,
-	floatColumns:   16,
-	softmaxColumns: 16,
-	bounds:         boundsNEON,
-	quantize:       quantizeNEON,
-	add:            addNEON,
-	normalize:      normalizeNEON,
-	gelu:           geluNEON,
-	softmax:        softmaxNEON,
-	multiplyFloats: multiplyFloatsNEON,
-	multiplyBytes:  multiplyBytesNEON,
+	name:             "NEON",
+	inputOffset:      0,
+	shortSums:        false,
+	byteColumns:      16,
+	floatColumns:     16,
+	softmaxColumns:   16,
+	bounds:           boundsNEON,
+	quantize:         quantizeNEON,
+	add:              addNEON,
+	normalize:        normalizeNEON,
+	gelu:             geluNEON,
+	softmax:          softmaxNEON,
+	multiplyFloats:   multiplyFloatsNEON,
+	multiplyBytes:    multiplyBytesNEON,
+	multiplyHalfTile: multiplyHalfTileNEON,
 }
 
 //go:noescape
@@ -43,3 +45,6 @@ func multiplyFloatsNEON(out, left *float32, rowStep, columnStep int, right *floa
 
 //go:noescape
 func multiplyBytesNEON(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+
+//go:noescape
+func multiplyHalfTileNEON(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)

@@ -927,3 +927,183 @@ loop1:
 	FMOVQ F15, 48(R9)
 	ADD R10, R9
 	RET
+
+// func multiplyHalfTileNEON(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+TEXT ·multiplyHalfTileNEON(SB), NOSPLIT, $0-88
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD depth+32(FP), R0
+	MOVD ahead+80(FP), R1
+	MOVD R0, R2
+	LSL $2, R2
+	LSL $2, R2
+	MOVD panels+24(FP), R3
+	MOVD in+16(FP), R4
+	MOVD R4, R5
+	ADD R0, R5
+	MOVD R0, R6
+
+loop1:
+	FMOVQ 0(R4), F12
+	FMOVQ 0(R5), F13
+	PRFM 0(R1), PLDL2KEEP
+	FMOVQ 0(R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F11
+	WORD $0x4f8ce100 // sdot v0.4s, v8.16b, v12.4b[0]
+	WORD $0x4f8ce121 // sdot v1.4s, v9.16b, v12.4b[0]
+	WORD $0x4f8ce142 // sdot v2.4s, v10.16b, v12.4b[0]
+	WORD $0x4f8ce163 // sdot v3.4s, v11.16b, v12.4b[0]
+	WORD $0x4f8de104 // sdot v4.4s, v8.16b, v13.4b[0]
+	WORD $0x4f8de125 // sdot v5.4s, v9.16b, v13.4b[0]
+	WORD $0x4f8de146 // sdot v6.4s, v10.16b, v13.4b[0]
+	WORD $0x4f8de167 // sdot v7.4s, v11.16b, v13.4b[0]
+	PRFM 64(R1), PLDL2KEEP
+	FMOVQ 64(R3), F8
+	FMOVQ 80(R3), F9
+	FMOVQ 96(R3), F10
+	FMOVQ 112(R3), F11
+	WORD $0x4face100 // sdot v0.4s, v8.16b, v12.4b[1]
+	WORD $0x4face121 // sdot v1.4s, v9.16b, v12.4b[1]
+	WORD $0x4face142 // sdot v2.4s, v10.16b, v12.4b[1]
+	WORD $0x4face163 // sdot v3.4s, v11.16b, v12.4b[1]
+	WORD $0x4fade104 // sdot v4.4s, v8.16b, v13.4b[1]
+	WORD $0x4fade125 // sdot v5.4s, v9.16b, v13.4b[1]
+	WORD $0x4fade146 // sdot v6.4s, v10.16b, v13.4b[1]
+	WORD $0x4fade167 // sdot v7.4s, v11.16b, v13.4b[1]
+	PRFM 128(R1), PLDL2KEEP
+	FMOVQ 128(R3), F8
+	FMOVQ 144(R3), F9
+	FMOVQ 160(R3), F10
+	FMOVQ 176(R3), F11
+	WORD $0x4f8ce900 // sdot v0.4s, v8.16b, v12.4b[2]
+	WORD $0x4f8ce921 // sdot v1.4s, v9.16b, v12.4b[2]
+	WORD $0x4f8ce942 // sdot v2.4s, v10.16b, v12.4b[2]
+	WORD $0x4f8ce963 // sdot v3.4s, v11.16b, v12.4b[2]
+	WORD $0x4f8de904 // sdot v4.4s, v8.16b, v13.4b[2]
+	WORD $0x4f8de925 // sdot v5.4s, v9.16b, v13.4b[2]
+	WORD $0x4f8de946 // sdot v6.4s, v10.16b, v13.4b[2]
+	WORD $0x4f8de967 // sdot v7.4s, v11.16b, v13.4b[2]
+	PRFM 192(R1), PLDL2KEEP
+	FMOVQ 192(R3), F8
+	FMOVQ 208(R3), F9
+	FMOVQ 224(R3), F10
+	FMOVQ 240(R3), F11
+	WORD $0x4face900 // sdot v0.4s, v8.16b, v12.4b[3]
+	WORD $0x4face921 // sdot v1.4s, v9.16b, v12.4b[3]
+	WORD $0x4face942 // sdot v2.4s, v10.16b, v12.4b[3]
+	WORD $0x4face963 // sdot v3.4s, v11.16b, v12.4b[3]
+	WORD $0x4fade904 // sdot v4.4s, v8.16b, v13.4b[3]
+	WORD $0x4fade925 // sdot v5.4s, v9.16b, v13.4b[3]
+	WORD $0x4fade946 // sdot v6.4s, v10.16b, v13.4b[3]
+	WORD $0x4fade967 // sdot v7.4s, v11.16b, v13.4b[3]
+	ADD $16, R4
+	ADD $16, R5
+	ADD $256, R3
+	ADD $256, R1
+	SUBS $16, R6
+	BGT loop1
+	MOVD out+0(FP), R7
+	MOVD stride+8(FP), R8
+	LSL $2, R8
+	MOVD inScales+40(FP), R9
+	MOVD inMiddles+48(FP), R10
+	MOVD scales+56(FP), R11
+	MOVD sums+64(FP), R12
+	MOVD biases+72(FP), R13
+	VLD1R (R9), [V8.S4]
+	VLD1R (R10), [V9.S4]
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
+	FMOVQ 0(R12), F10
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	FMOVQ 0(R11), F10
+	WORD $0x6e2adc00 // fmul v0.4s, v0.4s, v10.4s
+	FMOVQ 0(R13), F10
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	FMOVQ F0, 0(R7)
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
+	FMOVQ 16(R12), F10
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 16(R11), F10
+	WORD $0x6e2adc21 // fmul v1.4s, v1.4s, v10.4s
+	FMOVQ 16(R13), F10
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ F1, 16(R7)
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
+	FMOVQ 32(R12), F10
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	FMOVQ 32(R11), F10
+	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
+	FMOVQ 32(R13), F10
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	FMOVQ F2, 32(R7)
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
+	FMOVQ 48(R12), F10
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	FMOVQ 48(R11), F10
+	WORD $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
+	FMOVQ 48(R13), F10
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	FMOVQ F3, 48(R7)
+	ADD R8, R7
+	FMOVS 4(R9), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS 4(R10), F9
+	VDUP V9.S[0], V9.S4
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	FMOVQ 0(R12), F10
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	FMOVQ 0(R11), F10
+	WORD $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
+	FMOVQ 0(R13), F10
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	FMOVQ F4, 0(R7)
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	FMOVQ 16(R12), F10
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	FMOVQ 16(R11), F10
+	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
+	FMOVQ 16(R13), F10
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	FMOVQ F5, 16(R7)
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	FMOVQ 32(R12), F10
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	FMOVQ 32(R11), F10
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	FMOVQ 32(R13), F10
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	FMOVQ F6, 32(R7)
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	FMOVQ 48(R12), F10
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	FMOVQ 48(R11), F10
+	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
+	FMOVQ 48(R13), F10
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	FMOVQ F7, 48(R7)
+	ADD R8, R7
+	RET

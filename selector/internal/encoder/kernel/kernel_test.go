@@ -6,6 +6,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"github.com/toolcrib/toolcrib/selector/internal/encoder/kernel"
 )
 
@@ -33,21 +36,23 @@ func flat(rows *kernel.Rows, count int) (all []float32) {
 // sameOnEachSet runs compute on the same random numbers with each set of loops, for each pair of sizes.
 func sameOnEachSet(t *testing.T, compute func(chance *rand.Rand, a, b int) []float32) {
 	t.Helper()
-	for _, a := range sizes {
-		for _, b := range sizes {
-			var want []float32
-			kernel.WithEachSet(func() {
-				got := compute(rand.New(rand.NewPCG(uint64(a), uint64(b))), a, b)
-				if want == nil {
-					want = got
-				}
-				if !slices.Equal(got, want) { // which a NaN fails too
-					t.Fatalf("%s differs from plain Go at sizes %d and %d", kernel.Name(), a, b)
-				}
-			})
+	for _, coarse := range []bool{false, true} {
+		for _, a := range sizes {
+			for _, b := range sizes {
+				var want []float32
+				kernel.WithEachSet(coarse, func() {
+					got := compute(rand.New(rand.NewPCG(uint64(a), uint64(b))), a, b)
+					if want == nil {
+						want = got
+					}
+					if !slices.Equal(got, want) { // which a NaN fails too
+						t.Fatalf("%s differs from plain Go at sizes %d and %d", kernel.Name(), a, b)
+					}
+				})
+			}
 		}
 	}
-	kernel.WithEachSet(func() { t.Log("ran", kernel.Name()) })
+	kernel.WithEachSet(true, func() { t.Log("ran", kernel.Name()) })
 }
 
 func product(vectors, inputs *kernel.Rows, count, rows int, biases []float32, refined ...int) []float32 {
@@ -97,9 +102,33 @@ func TestTheLargestProductsDoNotSaturate(t *testing.T) {
 		rows.Row(0)[k], rows.Row(1)[k] = 127*sign, -127*sign
 	}
 	const most = width * 127 * 127
-	kernel.WithEachSet(func() {
-		if got, want := product(&rows, &rows, 3, 3, nil), []float32{most, -most, 0, -most, most, 0, 0, 0, 0}; !slices.Equal(got, want) {
-			t.Errorf("%s: got %v, want %v", kernel.Name(), got, want)
+	want := []float32{most, -most, 0, -most, most, 0, 0, 0, 0}
+	for _, coarse := range []bool{false, true} {
+		kernel.WithEachSet(coarse, func() {
+			if diff := cmp.Diff(want, product(&rows, &rows, 3, 3, nil), cmpopts.EquateApprox(1e-6, 0)); diff != "" {
+				t.Errorf("%s (-want +got):\n%s", kernel.Name(), diff)
+			}
+		})
+	}
+}
+
+func TestCoarseWeightsOfOneSignDoNotOverflow(t *testing.T) {
+	const count, width = 500, 32
+	chance := rand.New(rand.NewPCG(1, 2))
+	var weights, input kernel.Rows
+	weights.Resize(count, width)
+	input.Resize(1, width)
+	want := make([]float32, count)
+	for k := range width - 1 { // The last input stays zero, so that all the others become the greatest byte.
+		input.Row(0)[k] = 1
+		for i := range count {
+			weights.Row(i)[k] = (1 + chance.Float32()) * float32(1-i%2*2)
+			want[i] += weights.Row(i)[k]
+		}
+	}
+	kernel.WithEachSet(true, func() {
+		if diff := cmp.Diff(want, product(&weights, &input, count, 1, nil), cmpopts.EquateApprox(0.03, 0)); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", kernel.Name(), diff)
 		}
 	})
 }

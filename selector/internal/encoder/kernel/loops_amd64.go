@@ -9,6 +9,9 @@ func accelerated() (sets []loops) {
 	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512VNNI {
 		sets = append(sets, loopsAVX512)
 	}
+	if cpu.X86.HasAVX2 && cpu.X86.HasAVXVNNI {
+		sets = append(sets, loopsAVXVNNI)
+	}
 	if cpu.X86.HasAVX2 {
 		sets = append(sets, loopsAVX2)
 	}

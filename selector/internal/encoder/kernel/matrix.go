@@ -1,5 +1,7 @@
 package kernel
 
+import "math"
+
 const (
 	// panelVectors is how many of a matrix's vectors are stored interleaved, as one panel.
 	panelVectors = 16
@@ -8,6 +10,9 @@ const (
 	group = 4
 	// largest is the greatest magnitude of a quantised value.
 	largest = 127
+	// shortSumLimit is the most that the weights of one sign may add up to in a 16-bit sum of eight products.
+	// With a half for the rounding of each it makes 128, and 128 times the greatest input, 255, just fits.
+	shortSumLimit = 124
 )
 
 // Matrix is a list of vectors of one length, held as one byte a value and one scale a vector: a layer's weights,
@@ -19,6 +24,7 @@ type Matrix struct {
 	values []byte // signed, in panels
 	// These have an entry for each vector, and for spare ones up to a multiple of blockColumns.
 	scales, sums, biases []float32
+	minusBiases          []float32 // nil unless biases have been set
 }
 
 // NewMatrix returns count vectors of zeros.
@@ -45,7 +51,11 @@ func (m *Matrix) start(vector int) int {
 func (m *Matrix) Set(first int, rows *Rows) {
 	quantized := make([]byte, m.depth)
 	for i := range rows.count {
-		scale := quantizeSigned(quantized, rows.padded(i)[:m.depth])
+		row, reach := rows.padded(i)[:m.depth], float32(0)
+		if active.shortSums {
+			reach = greatestShortSum(row) * largest / shortSumLimit
+		}
+		scale := quantizeSigned(quantized, row, reach)
 		sum, at := 0, m.start(first+i)
 		for k := 0; k < len(quantized); k += group {
 			values := [group]byte(quantized[k:])
@@ -56,8 +66,32 @@ func (m *Matrix) Set(first int, rows *Rows) {
 	}
 }
 
+// greatestShortSum returns the most that the values of one sign add up to, among those whose products share a
+// 16-bit sum. Those are the first two of each group, or the last two, within a run of lanes values.
+func greatestShortSum(row []float32) float32 {
+	var greatest float64
+	for ; len(row) >= lanes; row = row[lanes:] {
+		for pair := 0; pair < group; pair += 2 {
+			var sum, magnitudes float64
+			for k := pair; k < lanes-1; k += group {
+				a, b := float64(row[k]), float64(row[k+1])
+				sum, magnitudes = sum+(a+b), magnitudes+(math.Abs(a)+math.Abs(b))
+			}
+			if ofOneSign := (magnitudes + math.Abs(sum)) / 2; ofOneSign > greatest {
+				greatest = ofOneSign
+			}
+		}
+	}
+	return float32(greatest)
+}
+
 // SetBiases sets what [Matrix.Multiply] adds to the product with each vector.
-func (m *Matrix) SetBiases(biases []float32) { copy(m.biases[:m.count], biases) }
+func (m *Matrix) SetBiases(biases []float32) {
+	m.minusBiases = make([]float32, len(m.biases))
+	for i, bias := range biases[:min(len(biases), m.count)] {
+		m.biases[i], m.minusBiases[i] = bias, -bias
+	}
+}
 
 // scaleFor returns the step between quantised values that reach the given magnitude, and its inverse.
 func scaleFor(magnitude float32) (scale, inverse float32) {
@@ -82,16 +116,21 @@ func (m *Matrix) Multiply(out *Rows, in *Quantized) {
 			if ahead >= len(m.values) {
 				ahead = 0
 			}
-			active.multiplyBytes(
+			multiply := active.multiplyBytes
+			if rows-row <= tileRows/2 {
+				multiply = active.multiplyHalfTile
+			}
+			multiply(
 				&out.data[row*out.stride+column], out.stride, &in.values[row*m.depth], &m.values[column*m.depth], m.depth,
 				&in.scales[row], &in.middles[row], &m.scales[column], &m.sums[column], &m.biases[column], &m.values[ahead])
 		}
 	}
 	for i, refined := range in.refined {
-		row, correction := out.Row(refined), out.Row(in.count+i)
-		for column, bias := range m.biases[:len(row)] {
-			row[column] += correction[column] - bias // both rows have the bias
+		correction := out.padded(in.count + i)
+		if m.minusBiases != nil { // Both rows have the bias.
+			active.add(correction, m.minusBiases[:len(correction)])
 		}
+		active.add(out.padded(refined), correction)
 	}
 	out.Resize(in.count, m.count)
 }

@@ -9,7 +9,7 @@ import (
 var plain = loops{
 	name: "plain Go", byteColumns: panelVectors, floatColumns: 1, softmaxColumns: 1,
 	bounds: bounds, quantize: quantize, add: add, normalize: normalize, gelu: gelu, softmax: softmax,
-	multiplyFloats: multiplyFloats, multiplyBytes: multiplyBytes,
+	multiplyFloats: multiplyFloats, multiplyBytes: multiplyBytes, multiplyHalfTile: multiplyHalfTile,
 }
 
 // bounds returns the least and the greatest value.
@@ -114,16 +114,23 @@ func multiplyFloats(out, left *float32, rowStep, columnStep int, right *float32,
 // multiplyBytes writes the products of tileRows quantised rows with the vectors of a panel.
 // The last argument is only a hint of what will be read soon.
 func multiplyBytes(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, _ *byte) {
-	rows, panel := unsafe.Slice(in, tileRows*depth), unsafe.Slice(panels, panelVectors*depth)
-	outs := unsafe.Slice(out, (tileRows-1)*stride+panelVectors)
-	for row := 0; row < tileRows; row += 2 {
-		dots := twoRowsByPanel(rows[row*depth:][:depth], rows[(row+1)*depth:][:depth], panel)
-		for i := range dots {
-			inScale, inMiddle := unsafe.Slice(inScales, tileRows)[row+i], unsafe.Slice(inMiddles, tileRows)[row+i]
-			for v, dot := range dots[i] {
-				product := float32(float32(dot)*inScale) + float32(unsafe.Slice(sums, panelVectors)[v]*inMiddle)
-				outs[(row+i)*stride+v] = float32(product*unsafe.Slice(scales, panelVectors)[v]) + unsafe.Slice(biases, panelVectors)[v]
-			}
+	const half = tileRows / 2
+	multiplyHalfTile(out, stride, in, panels, depth, inScales, inMiddles, scales, sums, biases, nil)
+	multiplyHalfTile(after(out, half*stride), stride, after(in, half*depth), panels, depth,
+		after(inScales, half), after(inMiddles, half), scales, sums, biases, nil)
+}
+
+// after returns the element that is n further on.
+func after[T any](first *T, n int) *T { return &unsafe.Slice(first, n+1)[n] }
+
+// multiplyHalfTile is multiplyBytes for two rows.
+func multiplyHalfTile(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, _ *byte) {
+	rows, outs := unsafe.Slice(in, 2*depth), unsafe.Slice(out, stride+panelVectors)
+	for row, dots := range twoRowsByPanel(rows[:depth], rows[depth:], unsafe.Slice(panels, panelVectors*depth)) {
+		inScale, inMiddle := *after(inScales, row), *after(inMiddles, row)
+		for v, dot := range dots {
+			product := float32(float32(dot)*inScale) + float32(*after(sums, v)*inMiddle)
+			outs[row*stride+v] = float32(product**after(scales, v)) + *after(biases, v)
 		}
 	}
 }

@@ -44,6 +44,14 @@ func (r *Rows) Row(i int) []float32 { return r.data[i*r.stride:][:r.width:r.widt
 // padded returns row i with enough spare columns to fill whole vector registers.
 func (r *Rows) padded(i int) []float32 { return r.data[i*r.stride:][:roundUp(r.width, lanes)] }
 
+// Keep drops all rows but the listed ones, which must be in rising order.
+func (r *Rows) Keep(rows []int) {
+	for i, row := range rows {
+		copy(r.Row(i), r.Row(row))
+	}
+	r.count = len(rows)
+}
+
 // GELU applies the Gaussian error linear unit to every value.
 func (r *Rows) GELU() {
 	for i := range r.count {

@@ -14,13 +14,10 @@ func NewTable(count, width int) *Table {
 	return &Table{width: width, stride: stride, values: make([]byte, count*stride), scales: make([]float32, count)}
 }
 
-// Width returns the length of each vector.
-func (t *Table) Width() int { return t.width }
-
 // Set stores the given rows, whose values must be finite, as the vectors from number first on.
 func (t *Table) Set(first int, rows *Rows) {
 	for i := range rows.count {
-		t.scales[first+i] = quantizeSigned(t.values[(first+i)*t.stride:][:t.stride], rows.padded(i))
+		t.scales[first+i] = quantizeSigned(t.values[(first+i)*t.stride:][:t.stride], rows.padded(i), 0)
 	}
 }
 
@@ -33,9 +30,10 @@ func (t *Table) Get(i int, out []float32) {
 }
 
 // quantizeSigned writes a padded row as signed bytes, and returns the step between them.
-func quantizeSigned(out []byte, row []float32) float32 {
+// The greatest byte stands for the row's greatest magnitude, or for reach if that is greater.
+func quantizeSigned(out []byte, row []float32, reach float32) float32 {
 	low, high := active.bounds(row)
-	scale, inverse := scaleFor(max(-low, high))
+	scale, inverse := scaleFor(max(-low, high, reach))
 	active.quantize(out, row, 0, inverse, rounder)
 	return scale
 }

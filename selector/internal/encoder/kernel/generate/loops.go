@@ -13,8 +13,11 @@ var loops = []struct {
 	{"gelu", "(row []float32)", gelu},
 	{"softmax", "(table *float32, stride, rows int, sharpness float32)", softmax},
 	{"multiplyFloats", "(out, left *float32, rowStep, columnStep int, right *float32, stride, depth int)", multiplyFloats},
-	{"multiplyBytes", "(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)", multiplyBytes},
+	{"multiplyBytes", bytesSignature, func(m machine) { multiplyBytes(m, tileRows) }},
+	{"multiplyHalfTile", bytesSignature, func(m machine) { multiplyBytes(m, tileRows/2) }},
 }
+
+const bytesSignature = "(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)"
 
 // These are the sizes that the kernel package lays its data out by.
 const (
@@ -38,6 +41,7 @@ const (
 	rounderAt       = leastExponentAt + 1
 	oneAt           = rounderAt + 1
 	minusOffsetAt   = oneAt + 1
+	shortOnesAt     = minusOffsetAt + 1
 )
 
 // constantsAt loads n consecutive constants, each into every lane of a vector.

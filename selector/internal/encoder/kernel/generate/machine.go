@@ -28,6 +28,8 @@ type shape struct {
 	byteVectors, floatVectors, softmaxVectors, geluVectors int
 	// unsignedInputs says that the dot product instruction needs 128 added to one of its operands.
 	unsignedInputs bool
+	// shortSums says that products are added up in 16 bits, and so need smaller weights.
+	shortSums bool
 }
 
 // A machine emits the instructions of one instruction set. Destinations come first, and offsets count bytes.

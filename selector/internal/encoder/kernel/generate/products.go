@@ -11,8 +11,8 @@ func spaced(m machine, first, step register, n int) []register {
 }
 
 // newTile returns n vectors of zeros for each row of a tile.
-func newTile(m machine, n int) [][]vector {
-	tile := make([][]vector, tileRows)
+func newTile(m machine, rows, n int) [][]vector {
+	tile := make([][]vector, rows)
 	for row := range tile {
 		tile[row] = zeros(m, n)
 	}
@@ -23,7 +23,7 @@ func multiplyFloats(m machine) {
 	n := m.shape().floatVectors
 	lefts := spaced(m, m.argument("left"), strideArgument(m, "rowStep"), tileRows)
 	columnStep, right, stride := strideArgument(m, "columnStep"), m.argument("right"), strideArgument(m, "stride")
-	tile, rights, left, product := newTile(m, n), m.vectors(n), one(m), one(m)
+	tile, rights, left, product := newTile(m, tileRows, n), m.vectors(n), one(m), one(m)
 	m.repeat(m.argument("depth"), 1, func() {
 		for i, v := range rights {
 			m.load(v, right, offsetOf(m, i))
@@ -47,8 +47,8 @@ func multiplyFloats(m machine) {
 	}
 }
 
-func multiplyBytes(m machine) {
-	tile := newTile(m, m.shape().byteVectors)
+func multiplyBytes(m machine, rows int) {
+	tile := newTile(m, rows, m.shape().byteVectors)
 	if m.shape().unsignedInputs {
 		m.scope(func() { cancelOffset(m, tile) })
 	}
@@ -78,10 +78,14 @@ func sumProducts(m machine, tile [][]vector) {
 	m.timesFour(panelBytes)
 	weights := m.vectors(len(tile[0]))
 	panels := spaced(m, m.argument("panels"), panelBytes, len(weights)/parts(m))
-	rows := spaced(m, m.argument("in"), depth, tileRows)
+	rows := spaced(m, m.argument("in"), depth, len(tile))
 	m.repeat(depth, rowLanes, func() {
+		var fetched [rowLanes / groupBytes]bool
 		m.dotProducts(tile, rows, func(group int) []vector {
-			m.prefetch(ahead, group*cacheLine)
+			if !fetched[group] {
+				m.prefetch(ahead, group*cacheLine)
+				fetched[group] = true
+			}
 			for i, v := range weights {
 				m.load(v, panels[i/parts(m)], group*groupBytes*panelVectors+offsetOf(m, i%parts(m)))
 			}

@@ -5,11 +5,12 @@ import (
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// x86 is what AVX2 and AVX-512 have in common. Avo assigns the general registers.
+// x86 is what AVX2, AVX-VNNI and AVX-512 have in common. Avo assigns the general registers.
 type x86 struct {
 	vectorFile
 	asm     *build.Context
@@ -134,13 +135,18 @@ func (m *avx512) storeLowBytes(r register, offset int, v vector) {
 }
 
 func (m *avx512) dotProducts(sums [][]vector, rows []register, weights func(group int) []vector) {
-	input := one(m)
+	m.eachProduct(sums, rows, weights, func(sum, input, weight vector) { m.asm.VPDPBUSD(m.whole(weight), m.whole(input), m.whole(sum)) })
+}
+
+// eachProduct is dotProducts for a machine that has one instruction to multiply bytes and add them to a sum.
+func (m *x86) eachProduct(sums [][]vector, rows []register, weights func(group int) []vector, addProduct func(sum, input, weight vector)) {
+	input := m.vectors(1)[0]
 	for group := range rowLanes / groupBytes {
 		loaded := weights(group)
 		for row, address := range rows {
 			m.asm.VPBROADCASTD(m.at(address, group*groupBytes), m.whole(input))
 			for i, weight := range loaded {
-				m.asm.VPDPBUSD(m.whole(weight), m.whole(input), m.whole(sums[row][i]))
+				addProduct(sums[row][i], input, weight)
 			}
 		}
 	}
@@ -153,7 +159,10 @@ func newAVX2(asm *build.Context) *avx2 {
 }
 
 func (*avx2) shape() shape {
-	return shape{name: "AVX2", suffix: "AVX2", lanes: 8, byteVectors: 2, floatVectors: 2, softmaxVectors: 1, geluVectors: 1}
+	return shape{
+		name: "AVX2", suffix: "AVX2", lanes: 8,
+		byteVectors: 2, floatVectors: 2, softmaxVectors: 1, geluVectors: 1, unsignedInputs: true, shortSums: true,
+	}
 }
 
 func (m *avx2) zero(v vector) { m.asm.VPXOR(m.whole(v), m.whole(v), m.whole(v)) }
@@ -171,23 +180,55 @@ func (m *avx2) storeLowBytes(r register, offset int, v vector) {
 	})
 }
 
-// dotProducts moves each input's sign to the weight. VPMADDUBSW takes one operand unsigned and saturates at
-// 16 bits, which two products of magnitudes up to 127 stay within.
+// dotProducts adds up the products of all four groups in 16 bits, and widens them only then, since widening costs as
+// much as multiplying. There are registers for that for two rows at a time.
 func (m *avx2) dotProducts(sums [][]vector, rows []register, weights func(group int) []vector) {
-	ones, input, magnitude, product := m.whole(one(m)), m.whole(one(m)), m.whole(one(m)), one(m)
-	m.asm.VPCMPEQW(ones, ones, ones)
-	m.asm.VPSRLW(operand.U8(15), ones, ones)
-	for group := range rowLanes / groupBytes {
-		loaded := weights(group)
-		for row, address := range rows {
-			m.asm.VPBROADCASTD(m.at(address, group*groupBytes), input)
-			m.asm.VPABSB(input, magnitude)
-			for i, weight := range loaded {
-				m.asm.VPSIGNB(input, m.whole(weight), m.whole(product))
-				m.asm.VPMADDUBSW(m.whole(product), magnitude, m.whole(product))
-				m.asm.VPMADDWD(ones, m.whole(product), m.whole(product))
-				m.do(addIntegers, sums[row][i], sums[row][i], product)
+	input, product, constants := m.whole(one(m)), m.whole(one(m)), m.constants()
+	short := [][]vector{m.vectors(len(sums[0])), m.vectors(len(sums[0]))}
+	for first := 0; first < len(rows); first += len(short) {
+		for group := range rowLanes / groupBytes {
+			loaded := weights(group)
+			for row := range short {
+				m.asm.VPBROADCASTD(m.at(rows[first+row], group*groupBytes), input)
+				for i, weight := range loaded {
+					if sum := m.whole(short[row][i]); group == 0 {
+						m.asm.VPMADDUBSW(m.whole(weight), input, sum)
+					} else {
+						m.asm.VPMADDUBSW(m.whole(weight), input, product)
+						m.asm.VPADDW(product, sum, sum)
+					}
+				}
+			}
+		}
+		ones := input
+		m.asm.VPBROADCASTD(m.at(constants, shortOnesAt*floatBytes), ones)
+		for row := range short {
+			for i, sum := range short[row] {
+				m.asm.VPMADDWD(ones, m.whole(sum), m.whole(sum))
+				m.do(addIntegers, sums[first+row][i], sums[first+row][i], sum)
 			}
 		}
 	}
+}
+
+// avxVNNI is AVX2 with AVX-512's dot product instruction.
+type avxVNNI struct{ avx2 }
+
+func newAVXVNNI(asm *build.Context) *avxVNNI { return &avxVNNI{*newAVX2(asm)} }
+
+func (m *avxVNNI) shape() shape {
+	s := m.avx2.shape()
+	s.name, s.suffix, s.shortSums = "AVX-VNNI", "AVXVNNI", false
+	return s
+}
+
+// dotProducts encodes VPDPBUSD itself, since Go's assembler has only the form that needs AVX-512.
+func (m *avxVNNI) dotProducts(sums [][]vector, rows []register, weights func(group int) []vector) {
+	m.eachProduct(sums, rows, weights, func(sum, input, weight vector) {
+		// The prefix holds the fourth bit of two registers and the whole of the third, all inverted.
+		prefix := 0x05e2c4 ^ (sum>>3<<15 | weight>>3<<13) | (15-input)<<19
+		m.asm.Comment(fmt.Sprintf("{vex} vpdpbusd ymm%d, ymm%d, ymm%d", sum, input, weight))
+		m.asm.Instruction(&ir.Instruction{Opcode: "LONG", Operands: []operand.Op{operand.U32(0x50<<24 | prefix)}})
+		m.asm.Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []operand.Op{operand.U8(0xc0 | sum&7<<3 | weight&7)}})
+	})
 }
