@@ -2,6 +2,7 @@ package requesttools_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/requesttools"
+	"github.com/toolcrib/toolcrib/selector"
 )
 
 func TestAFoundToolIsDeclaredAndRunsInTheSameRun(t *testing.T) {
@@ -158,4 +160,20 @@ func TestASearchThatFailsForItsLanguageSaysWhichToUse(t *testing.T) {
 		opts := &requesttools.Options{Policy: without("admin")}
 		reads(t, newChat(t, test.tools(), opts).run("go", search(test.operation)).results()[0], test.says...)
 	}
+}
+
+// guessing is a ranker that, like a model given a language that it cannot read, finds some tool for any text.
+type guessing struct{}
+
+func (g guessing) Index(context.Context, []selector.Document) (selector.Index, error)  { return g, nil }
+func (g guessing) Extend(context.Context, []selector.Document) (selector.Index, error) { return g, nil }
+
+func (guessing) Score(_ context.Context, req *selector.Request) (selector.Assessment, error) {
+	req.Scores[0][0] = 1
+	return selector.Assessment{}, nil
+}
+
+func TestAGuessDoesNotHideThatASearchWasInAnotherLanguage(t *testing.T) {
+	c := newChat(t, office(), &requesttools.Options{Ranker: guessing{}}).run("go", search("メッセージを送る"))
+	reads(t, c.results()[0], "Loaded: ", "search again in English")
 }

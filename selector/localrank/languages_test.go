@@ -20,9 +20,9 @@ func multilingual(t *testing.T) selector.Ranker {
 	return localrank.New(&localrank.Options{ModelDir: encodertest.MultilingualModel(t), NoCache: true})
 }
 
-func languageSet(t *testing.T, language string) labelled.Set {
-	t.Helper()
-	return labelled.Read(t, filepath.Join(testkit.Shared(t), "data", "languages", "xsid-"+language))
+func languageSet(tb testing.TB, language string) labelled.Set {
+	tb.Helper()
+	return labelled.Read(tb, filepath.Join(testkit.Shared(tb), "data", "languages", "xsid-"+language))
 }
 
 // ownCases are model-written and model-labelled: requests for the tools of the xSID sets, and small talk.

@@ -48,3 +48,20 @@ func BenchmarkIndex(b *testing.B) {
 		}
 	})
 }
+
+// BenchmarkSearch searches 130 tools with each model, for the requests of one language in turn.
+func BenchmarkSearch(b *testing.B) {
+	for _, language := range []string{"en", "de", "ja"} {
+		set := languageSet(b, language)
+		for name, find := range encodertest.RealModels {
+			b.Run(language+"/"+name, func(b *testing.B) {
+				s, err := selector.New(b.Context(), set.Catalog, &selector.Options{Ranker: localrank.New(&localrank.Options{ModelDir: find(b), NoCache: true})})
+				testkit.Check(b, err)
+				for i := 0; b.Loop(); i++ {
+					_, err := s.Select(b.Context(), selector.Query{Text: set.Cases[i%len(set.Cases)].Query})
+					testkit.Check(b, err)
+				}
+			})
+		}
+	}
+}

@@ -37,11 +37,11 @@ func closenessOf(cosines []float32) closeness {
 	}
 }
 
-// points is what closeness adds to a tool's lexical score. It is measured from the catalog's average tool,
-// since it is to say which of them suits the text.
-func (c *closeness) points(doc int) float32 {
-	return float32(meaningWeight * c.catalog.of(c.cosines[doc]))
-}
+// points is what closeness adds to a tool's lexical score.
+func (c *closeness) points(doc int) float32 { return float32(meaningWeight * c.relative(doc)) }
+
+// relative is the closeness that says which tool suits the text, and is measured from the catalog's average tool.
+func (c *closeness) relative(doc int) float32 { return c.catalog.of(c.cosines[doc]) }
 
 // outright is the closeness by which a match is judged on its own merits, and is measured from an unrelated tool.
 // The catalog's average would not do: where all tools share a subject, a request on that subject is near them all.

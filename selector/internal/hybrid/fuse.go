@@ -58,8 +58,10 @@ func fuse(req *selector.Request, lexical selector.Assessment, texts []closeness)
 			switch c := texts[text].outright(doc); {
 			case c >= strongCloseness:
 				return selector.Strong
-			case c >= fairCloseness && (texts[text].gist != nil || req.Scores[text][doc] == texts[text].points(doc)):
-				return selector.Fair // no word is shared but by chance, so none accounts for the closeness
+			case texts[text].gist != nil && max(c, texts[text].relative(doc)) >= fairCloseness:
+				return selector.Fair // a word that two languages share is mostly chance
+			case c >= fairCloseness && req.Scores[text][doc] == texts[text].points(doc):
+				return selector.Fair // no word is shared, so none accounts for the closeness
 			case c >= sharedCloseness:
 				return max(selector.Fair, lexical.Strength(text, doc))
 			}

@@ -29,7 +29,7 @@ const (
 	// smallTalkWeight is how much a text's closeness to small talk takes off its closeness to a tool.
 	smallTalkWeight = 0.3
 	// unaidedShare is the share of the usual closeness that is enough where no word can add to it.
-	unaidedShare = 0.45
+	unaidedShare = 0.49
 	// A text asks to keep things if it leans to deleting by less than keepingLean, and to delete from deletingLean on.
 	keepingLean, deletingLean = 0.01, 0.08
 )
@@ -86,7 +86,7 @@ func (l *landmarks) gistOf(text []float32) *gist {
 // unaided is the closeness by which a tool is preloaded for a text that has a gist. A tool must stand out both from
 // unrelated ones and from the catalog, and be more than what any chat is near to.
 func (c *closeness) unaided(doc int) float32 {
-	return max(0, (c.outright(doc)+c.catalog.of(c.cosines[doc]))/2-float32(smallTalkWeight*c.unrelated.of(c.gist.smallTalk)))
+	return max(0, (c.outright(doc)+c.relative(doc))/2-float32(smallTalkWeight*c.unrelated.of(c.gist.smallTalk)))
 }
 
 // deletes is [selector.Assessment].Deletes for one text.
