@@ -1,5 +1,5 @@
-// Package scoring holds the formulas that the selector and its rankers share: BM25F for words, one scale of
-// confidence so that one threshold serves every ranker, and the size of a definition.
+// Package scoring holds the formulas that the selector and its rankers share: BM25F for words, and one scale of
+// confidence, so that one threshold serves every ranker.
 package scoring
 
 import "math"
