@@ -17,8 +17,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/private"
 	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/private"
 	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/internal/testkit/encodertest"
 )

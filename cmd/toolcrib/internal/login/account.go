@@ -21,8 +21,8 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/private"
 	"github.com/toolcrib/toolcrib/internal/origin"
-	"github.com/toolcrib/toolcrib/internal/private"
 	"github.com/toolcrib/toolcrib/internal/secret"
 )
 

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/private"
 	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/private"
 	"github.com/toolcrib/toolcrib/internal/secret"
 )
 

@@ -5,7 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 
-	"github.com/toolcrib/toolcrib/internal/private"
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/private"
 )
 
 // StoredToken returns the user's bearer token for HTTP, and the file that keeps it. The first call makes both.

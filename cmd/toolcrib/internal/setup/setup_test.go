@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/private"
 	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/setup"
 	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/private"
 	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/private"
 	"github.com/toolcrib/toolcrib/internal/digest"
 	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/private"
 )
 
 // A journal is what undoing the moves of one scope needs. It is kept beside toolcrib's file of servers.

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/toolcrib/toolcrib/internal/private"
+	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/private"
 	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
