@@ -46,10 +46,14 @@ var (
 type vocabulary map[string]bool
 
 func vocabularyOf(cat *catalog.Catalog) vocabulary {
-	v := vocabulary{}
+	v, seen := vocabulary{}, map[string]bool{}
 	for tool := range cat.All() {
 		text := tool.Source() + " " + tool.Name() + " " + tool.Definition().Description
 		for _, word := range slices.Concat(strings.Fields(text), strings.FieldsFunc(text, isPunctuation)) {
+			if seen[word] { // Most words recur, and judging one is slow.
+				continue
+			}
+			seen[word] = true
 			if word = trimPunctuation(word); isValue(word) && strings.ContainsFunc(word, unicode.IsLetter) {
 				v[strings.ToLower(word)] = true
 			}
