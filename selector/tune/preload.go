@@ -42,7 +42,8 @@ func whyNotPreloaded(ctx context.Context, sel *selector.Selector, q selector.Que
 	case rank >= top:
 		return fmt.Sprintf("the message ranks it at %d", rank+1), nil
 	case rank >= 0 && deep.Matches[rank].Confidence > 0:
-		return fmt.Sprintf("its confidence is %.2f, and the threshold %.2f", deep.Matches[rank].Confidence, sel.PreloadThreshold()), nil
+		confidence := math.Floor(100*deep.Matches[rank].Confidence) / 100 // Rounded up, it could seem to reach the threshold.
+		return fmt.Sprintf("its confidence is %.2f, and the threshold %.2f", confidence, sel.PreloadThreshold()), nil
 	case rank > 0:
 		return fmt.Sprintf("it is at rank %d, too far behind %s", rank+1, deep.Matches[0].Tool.ID()), nil
 	case rank == 0:

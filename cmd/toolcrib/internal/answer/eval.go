@@ -19,7 +19,7 @@ type Evaluation struct {
 func EvaluationOf(r *tune.Report, build time.Duration, groups []Group) Evaluation {
 	misses := make([]Miss, len(r.Misses))
 	for i, m := range r.Misses {
-		misses[i] = Miss{m.Case.Origin, m.Case.Query, matchesOf(m.Want)[0], m.Rank, matchesOf(m.Ahead...)}
+		misses[i] = Miss{m.Case.Origin, m.Case.Query, m.Case.Tags, matchesOf(m.Want)[0], m.Rank, matchesOf(m.Ahead...)}
 	}
 	unready := make([]PreloadMiss, len(r.PreloadMisses))
 	for i, m := range r.PreloadMisses {
@@ -59,11 +59,12 @@ type Group struct {
 
 // A Miss is a [tune.Miss].
 type Miss struct {
-	Origin string  `json:"origin"`
-	Query  string  `json:"query"`
-	Want   Match   `json:"want"`
-	Rank   int     `json:"rank"`
-	Ahead  []Match `json:"ahead"`
+	Origin string   `json:"origin"`
+	Query  string   `json:"query"`
+	Tags   []string `json:"tags,omitempty"`
+	Want   Match    `json:"want"`
+	Rank   int      `json:"rank"`
+	Ahead  []Match  `json:"ahead"`
 }
 
 // A PreloadMiss is a [tune.PreloadMiss].

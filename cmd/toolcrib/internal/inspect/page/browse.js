@@ -22,16 +22,17 @@ const showGroups = chooser(byId("groups"), ({ key }) => {
 const showTools = chooser(byId("tool-list"), ({ key }) => open(key));
 
 const check = latest("check",
-  (answer) => { findings = findingsOf(answer); show(); },
+  (answer) => { findings = findingsOf(answer); isStale = false; show(); },
   (error) => { checkTrouble = error.message; show(); });
 
 export function startBrowse() {
   byId("filter").addEventListener("input", listTools);
   const update = () => {
     if (isStale) check({});
-    isStale = false;
     show();
   };
+  // A long check would slow the other views.
+  addEventListener("hashchange", () => location.hash === "#browse" || check(null));
   on("change", () => {
     isStale = true;
     if (!byId("browse").hidden) update();

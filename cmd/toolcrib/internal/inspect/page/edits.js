@@ -5,7 +5,7 @@ import { listNames } from "./editor.js";
 import { change, on, store, toast } from "./store.js";
 import { tryRequest } from "./try.js";
 
-const shownCases = 50;
+const shownCases = 200;
 
 // The measures that a case can win or lose on, the weightiest first.
 const measures = [
@@ -17,7 +17,7 @@ const measures = [
 export function startEdits() {
   on("state", show);
   on("judgement", showVerdict);
-  arrowKeys(byId("verdict"), "button");
+  arrowKeys(byId("verdict"), ".cases button");
   byId("save").addEventListener("click", save);
   byId("discard").addEventListener("click", () => discard(store.state.edits));
   addEventListener("keydown", (event) => {
@@ -67,8 +67,18 @@ function showVerdict() {
   }
   const [won, lost] = [changedCases(judgement, "won"), changedCases(judgement, "lost")];
   fill(byId("verdict"),
-    el("div.tallies", measures.map(({ key, name }) => tally(name, judgement[key]))),
+    el("div.tallies", measures.map(({ key, name }) => tally(name, judgement[key])), won.length + lost.length > 3 && expander()),
     el("div.cases", lost, won, won.length + lost.length === 0 && el("p.note", "No case fares better or worse.")));
+}
+
+// expander returns a button that gives the lists more room, or takes it back.
+function expander() {
+  const label = () => (byId("edits").classList.contains("tall") ? "Show less" : "Show more");
+  const onclick = (event) => {
+    byId("edits").classList.toggle("tall");
+    event.target.textContent = label();
+  };
+  return el("button.link", { "data-key": "expander", onclick }, label());
 }
 
 function tally(name, { won, lost, within_noise }) {

@@ -13,7 +13,7 @@ const kinds = [
     whenEmpty: "Every case finds its tools among the first five.",
     problems: ({ misses }) => commonestFirst(misses, (miss) => miss.want.tool)
       .sort((a, b) => (b.rank || 1e6) - (a.rank || 1e6))
-      .map(({ query, want, rank, origin }) => ({ query, tool: want.tool, origin, note: rank ? `rank ${rank}` : "not found" })),
+      .map(({ query, tags, want, rank, origin }) => ({ query, tags, tool: want.tool, origin, note: rank ? `rank ${rank}` : "not found" })),
   },
   {
     name: "Confused",

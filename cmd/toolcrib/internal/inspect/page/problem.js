@@ -32,6 +32,7 @@ export function showProblem(next) {
     fill(standing);
     fill(byId("problem"),
       el("div.heading", el("h3.request", next.query), el("button.link", { onclick: () => tryRequest(next.query) }, "Open in Try")),
+      next.tags && el("p.caution", `This case was missed with the tags ${next.tags.join(", ")}, which can narrow a search. Below, it is tried without them.`),
       el("div.halves", standing, el("div", el("h2", "What would lift it"), lifts, editor(next.tool))));
   }
   ask();
@@ -83,7 +84,7 @@ function showLifts() {
     const onclick = async () => {
       if (await change("add", { list, key: problem.tool, texts })) byId("save").focus();
     };
-    return el("button.lift", { onclick }, el("span.quiet", `+ ${listNames[list]}`), el("span.request", texts.join(", ")), el("span.good", then));
+    return el("button.lift", { title: texts.join(", "), onclick }, el("span.quiet", `+ ${listNames[list]}`), el("span.request", texts.join(", ")), el("span.good", then));
   };
   fill(lifts, want.lifts.map(lift), want.lifts.length === 0 && (want.bound && want.preloaded
     ? el("p.good", `It is now at rank ${want.rank}, bound and preloaded.`)

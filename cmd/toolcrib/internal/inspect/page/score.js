@@ -43,12 +43,13 @@ export function scoreBars(matches) {
     const parts = partsOf(match);
     const weightiest = parts.toSorted((a, b) => Math.abs(b.score) - Math.abs(a.score)).slice(0, shownParts);
     const hidden = parts.length - weightiest.length;
-    return parts.length > 0 && el("details.score",
+    // The table is made only if it is opened, since a keystroke draws many scores.
+    const ontoggle = ({ target }) => target.childElementCount === 1 && target.append(el("table", parts.map(rows)));
+    return parts.length > 0 && el("details.score", { ontoggle },
       el("summary",
         el("span.bar", { "aria-hidden": "true" }, parts.map(segment)),
         el("span.total", { title: "Score" }, match.score.toFixed(2)),
-        el("span.reasons", parts.filter((part) => weightiest.includes(part)).map(caption), hidden > 0 && el("span", `${hidden} more`))),
-      el("table", parts.map(rows)));
+        el("span.reasons", parts.filter((part) => weightiest.includes(part)).map(caption), hidden > 0 && el("span", `${hidden} more`))));
   };
 }
 

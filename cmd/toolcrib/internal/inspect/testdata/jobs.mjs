@@ -72,6 +72,9 @@ job("an edit that loses cases is discarded", shop, "mend", async (page, see) => 
   const before = read(shop.tuning);
   await page.getByRole("button", { name: "Confused" }).click();
   await see("#problem", "Ranked ahead of it");
+  await see(".lifts", /rank|No tag/);
+  await page.locator("#problem summary").last().click();
+  await see("#problem .score td");
   await page.locator("#problem").getByRole("radio", { name: "alias" }).check();
   await page.fill("#problem [name=key]", "orders/cancel_order");
   await page.fill("#problem [name=texts]", "coupon that expires on Friday");
