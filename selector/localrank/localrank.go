@@ -4,6 +4,40 @@
 // The first use downloads a [Model] from the Hugging Face Hub into the user's cache folder,
 // unless [Options].ModelDir names a copy. HF_ENDPOINT names a mirror, and HF_HUB_OFFLINE=1 forbids the download.
 // No tool or request leaves the process.
+//
+// # The download
+//
+// The commit and each file's SHA-256 are pinned. A file gets its name only once it is whole, and processes that start
+// together share one download. One that breaks off is resumed, also by the next start. Later starts check the files again,
+// and use no network unless one has to be replaced. To limit how long the download may take, index a catalog with
+// [selector.New] and a deadline first.
+//
+//   - With HF_HOME, a new download goes to "toolcrib" in that folder. A copy in the hub's own cache, HF_HUB_CACHE, is used where it is.
+//   - HF_TOKEN, or the token that "hf auth login" saved, raises the rate limit. It goes only to the hub or mirror. A limit
+//     that lifts within a minute is waited out.
+//   - HF_HUB_DOWNLOAD_TIMEOUT is how many seconds the server may be silent. The default is 30.
+//
+// # Other models
+//
+// [Options.ModelDir] may be read-only, and holds these files:
+//
+//   - config.json, with the model type bert or xlm-roberta, gelu and absolute positions.
+//   - model.safetensors, with weights in F32, F16 or BF16.
+//   - tokenizer.json or else vocab.txt, for WordPiece or for XLM-RoBERTa's Unigram.
+//   - modules.json and the pooling's config.json, with mean, first-token or max pooling and no dense layer after it.
+//   - Optionally tokenizer_config.json and sentence_bert_config.json, which set the casing and the most tokens in a text.
+//
+// MPNet and BPE models are refused; serve those through package semantic. Such a folder has no pinned checksum, so a file
+// that is cut short or malformed is caught, but one with a changed weight is not. A large vocabulary is read from
+// model.safetensors as it is needed. If that file is written over while the program runs, searches go by words alone, and
+// [selector.Result].Degraded says why.
+//
+// # Processors
+//
+// Weights, and the inputs that they multiply, are rounded to one byte a value. The ranker uses the first of these that the
+// processor has: AVX-512 VNNI, AVX-VNNI, AVX2, or NEON with dot products. Any other, or a build with the tag purego, gets
+// plain Go. All give the same vectors, bit for bit, except AVX2, which rounds the weights more coarsely. Any replicas can
+// share a cache folder.
 package localrank
 
 import (
