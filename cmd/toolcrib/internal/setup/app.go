@@ -42,9 +42,10 @@ type launch struct {
 
 // An entry has the settings of every app's entry for toolcrib.
 type entry struct {
-	Type    string   `json:"type,omitempty"`
-	Command any      `json:"command"` // OpenCode takes a list, and the others a string.
-	Args    []string `json:"args,omitempty"`
+	Type    string            `json:"type,omitempty"`
+	Command any               `json:"command"` // OpenCode takes a list, and the others a string.
+	Args    []string          `json:"args,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
 
 	AlwaysLoad bool `json:"alwaysLoad,omitempty"`
 	Trust      bool `json:"trust,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,9 +15,20 @@ import (
 
 var geminiCLI = &app{
 	name: "gemini-cli", title: "Gemini CLI", survey: surveyGeminiCLI, ownKeys: []string{"trust"}, cannotBeAsked: true,
-	prefix: func(server string) string { return "mcp_" + sanitized(server) + "_" },
-	entry:  func(l launch) entry { return entry{Command: l.command, Args: l.args, Trust: l.trusted} },
+	prefix: func(server string) string {
+		return "mcp_" + strings.TrimPrefix(notInGeminiNames.ReplaceAllString(server, "_")+"_", "mcp_")
+	},
+	entry: func(l launch) entry {
+		// Gemini CLI keeps a variable that looks like a secret from a server, unless the server's entry names it.
+		env := map[string]string{}
+		for _, name := range l.variables {
+			env[name] = "${" + name + "}"
+		}
+		return entry{Command: l.command, Args: l.args, Env: env, Trust: l.trusted}
+	},
 }
+
+var notInGeminiNames = regexp.MustCompile(`[^\w.:-]`)
 
 // Gemini CLI tries its rules by priority. A policy file's own, from 0 to 999, is added to that of its tier.
 const (
@@ -52,20 +64,21 @@ func surveyGeminiCLI(s *survey) {
 	for _, priority := range slices.Backward(slices.Sorted(maps.Keys(byPriority))) {
 		rules := byPriority[priority]
 		slices.SortStableFunc(rules, func(a, b rule) int { return cmp.Compare(b.verdict, a.verdict) })
-		s.rules = append(s.rules, rules...)
+		for _, r := range rules {
+			// Here a * after a server's name does not reach into the name of another, such as files_old.
+			server, whole := strings.CutSuffix(strings.TrimPrefix(r.pattern, "mcp_"), "_*")
+			if whole && strings.HasPrefix(r.pattern, "mcp_") && (r.verdict == allow || s.hasServer(server)) {
+				r.server, r.pattern = server, "*"
+			}
+			s.rules = append(s.rules, r)
+		}
 	}
 }
 
 // geminiRules are rules under their priority.
 type geminiRules map[int][]rule
 
-func (g geminiRules) add(priority int, r rule) {
-	// Here a * after a server's name does not reach into the name of another, such as files_old.
-	if server, ok := strings.CutPrefix(r.pattern, "mcp_"); ok && r.server == "" && strings.HasSuffix(server, "_*") {
-		r.server, r.pattern = strings.TrimSuffix(server, "_*"), "*"
-	}
-	g[priority] = append(g[priority], r)
-}
+func (g geminiRules) add(priority int, r rule) { g[priority] = append(g[priority], r) }
 
 func (g geminiRules) addSettings(s *survey, from origin) {
 	f := s.open(from.path)

@@ -36,20 +36,22 @@ func surveyOpenCode(s *survey) {
 		s.addScope(managed, origin{path: filepath.Join(system, name)}, "mcp")
 	}
 
+	environment := origin{path: "the environment"}
 	for _, section := range []string{"tools", "permission"} {
 		for _, sc := range s.scopes {
 			s.addOpenCodeRules(sc.origin, section, s.open(sc.path).at(section))
 		}
+		s.addOpenCodeRules(environment, section, gjson.Get(os.Getenv("OPENCODE_CONFIG_CONTENT"), section))
 	}
-	s.addOpenCodeRules(origin{path: "the environment"}, "OPENCODE_PERMISSION", gjson.Parse(os.Getenv("OPENCODE_PERMISSION")))
+	s.addOpenCodeRules(environment, "OPENCODE_PERMISSION", gjson.Parse(os.Getenv("OPENCODE_PERMISSION")))
 	slices.Reverse(s.rules)
 	s.rules = append(s.rules, rule{origin: origin{path: "OpenCode"}, verdict: allow, pattern: "*", written: "the default"})
 
 	for _, sc := range s.scopes {
 		f := s.open(sc.path)
 		s.mentions = append(s.mentions,
-			mention{sc.origin, "an agent's own list of tools", f.value.Get("[agent.@values.#.[tools,permission],mode.@values.#.[tools,permission]]").Raw},
-			mention{sc.origin, "a list of permissions in a newer form", f.at("permissions").Raw})
+			mention{origin: sc.origin, what: "an agent's own list of tools", text: f.value.Get("[agent.@values.#.[tools,permission],mode.@values.#.[tools,permission]]").Raw},
+			mention{origin: sc.origin, what: "a list of permissions in a newer form", text: f.at("permissions").Raw})
 		if filepath.Base(sc.path) == "opencode.json" && (sc.dir == "" || filepath.Dir(sc.path) != sc.dir) {
 			s.addAgents(sc.dir, filepath.Dir(sc.path), "agent")
 			s.addAgents(sc.dir, filepath.Dir(sc.path), "agents")
@@ -68,8 +70,17 @@ func (s *survey) addOpenCodeRules(from origin, section string, rules gjson.Resul
 		if r.pattern != pattern {
 			r.condition = "a ? in its pattern"
 		}
-		if value.Type != gjson.Null {
-			s.rules = append(s.rules, r)
+		if value.Type == gjson.Null {
+			continue
 		}
+		// OpenCode merges its files as objects, so a pattern that comes again keeps its place, and the later rules
+		// still override it. A denial goes last all the same, which is never laxer.
+		place := len(s.rules)
+		for i, earlier := range s.rules {
+			if earlier.pattern == r.pattern && r.verdict != deny {
+				place = i + 1
+			}
+		}
+		s.rules = slices.Insert(s.rules, place, r)
 	}
 }

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -85,6 +86,14 @@ func (m *move) open() (err error) {
 		m.to, err = openFile(m.to.path)
 		return err
 	}
+	// A fresh start replaces the journal, which may hold the only copy of a server's entry.
+	for _, earlier := range m.journal.Steps {
+		for _, server := range earlier.Servers {
+			if !m.from.at(under(m.scope.list, server.Name)...).Exists() {
+				return fmt.Errorf("%s no longer has the entry for %s, where the server %q went; run this with --undo first", m.from.path, m.to.path, server.Name)
+			}
+		}
+	}
 	// An entry hides any other of its name in a wider scope.
 	m.entry = "toolcrib"
 	for n := 1; m.alsoIn(m.entry) != "" || m.from.at(under(m.scope.list, m.entry)...).Exists(); n++ {
@@ -112,11 +121,7 @@ func (m *move) finish() error {
 	step := step{Before: m.from.text}
 	m.plan.changef("%s (%s scope)", m.from.path, m.scope.label)
 	if m.again {
-		for _, pattern := range m.allowed {
-			if !strings.Contains(m.from.at(under(m.scope.list, m.entry)...).Raw, plain.JSON(pattern)) {
-				m.plan.notef("To let %q run without approval, add it after --allow to the arguments of %q.", pattern, m.entry)
-			}
-		}
+		m.noteWhatEntryLacks()
 	} else if err := m.addEntry(); err != nil {
 		return err
 	}
@@ -149,6 +154,22 @@ func (m *move) finish() error {
 		m.plan.notef("The entry in %s has paths of this machine, so do not commit it.", m.from.path)
 	}
 	return err
+}
+
+// noteWhatEntryLacks is for a second run, which leaves toolcrib's entry alone because the user may have edited it.
+func (m *move) noteWhatEntryLacks() {
+	written := m.from.at(under(m.scope.list, m.entry)...).Raw
+	for _, pattern := range m.allowed {
+		if !strings.Contains(written, plain.JSON(pattern)) {
+			m.plan.notef("To let %q run without approval, add it after --allow to the arguments of %q.", pattern, m.entry)
+		}
+	}
+	for _, name := range variablesIn(m.to.at(m.list...)) {
+		needed := m.app.entry(launch{variables: []string{name}})
+		if len(needed.Env)+len(needed.EnvVars) > 0 && !strings.Contains(written, plain.JSON(name)) {
+			m.plan.notef("%s will not pass %s on until you add it to the variables of %q.", m.app.title, name, m.entry)
+		}
+	}
 }
 
 func (m *move) addEntry() error {

@@ -3,7 +3,6 @@ package setup
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,12 +16,19 @@ import (
 // rulesFor returns the app's rules for one server, in their order. Where a rule holds in fewer folders than the
 // server does, one that restricts it now holds in all of them, and one that allows it in none.
 func (m *move) rulesFor(server string) (rules []rule) {
+	// A rule that asks in one project must not hide a rule that restricts in the others, and so gives way to those.
+	givingWay := -1 // the index of the first such rule
 	for _, general := range m.survey.rules {
 		if !general.meets(m.scope.origin) {
 			continue
 		}
 		for _, r := range general.forServer(server, m.app.prefix(server)) {
 			switch holdsThroughout := r.dir == "" || r.dir == m.scope.dir; {
+			case givingWay >= 0 && (r.verdict == deny || r.verdict == ask && holdsThroughout):
+				rules = slices.Insert(rules, givingWay, r)
+				givingWay++
+			case givingWay < 0 && r.verdict == ask && !holdsThroughout:
+				rules, givingWay = append(rules, r), len(rules)
 			case r.verdict != allow || holdsThroughout && r.condition == "":
 				rules = append(rules, r)
 			case server != m.entry && (r.dir == "" || slices.Contains(m.survey.here, r.dir)):
@@ -76,6 +82,9 @@ func (m *move) carryRules(server string) error {
 	}
 
 	for _, g := range guards {
+		if err := m.checkNotLifted(server, g, guards); err != nil {
+			return err
+		}
 		line := fmt.Sprintf("  + %s: %s %s, from %s", server, g.kind, g.pattern, g.rule)
 		switch list := map[string]string{guardExclude: "deny", guardAsk: "ask"}[g.kind]; {
 		case g.kind == guardAllowFlag:
@@ -91,6 +100,23 @@ func (m *move) carryRules(server string) error {
 	}
 	m.noteWhoAsks(server, guards)
 	return err
+}
+
+// checkNotLifted fails if a new rule asks about a tool that --allow in toolcrib's entry lets through.
+func (m *move) checkNotLifted(server string, g guard, guards []guard) error {
+	if !m.again || g.kind != guardAsk || slices.Contains(toolsIn(m.to.at(under(m.list, server, guardAsk)...)), g.pattern) {
+		return nil
+	}
+	entry := m.from.at(under(m.scope.list, m.entry)...)
+	words := slices.Concat(texts(at(entry, "command")), texts(at(entry, "args")))
+	for i := 1; i < len(words); i++ {
+		pattern, ok := strings.CutPrefix(words[i], server+"/")
+		stillMeant := slices.ContainsFunc(guards, func(other guard) bool { return other.kind == guardAllowFlag && other.pattern == pattern })
+		if ok && words[i-1] == guardAllowFlag && !stillMeant && g.overlaps(rule{pattern: pattern}) {
+			return fmt.Errorf("the rule %s would be lifted by --allow %s in the arguments of %q; remove that there first", g.rule, words[i], m.entry)
+		}
+	}
+	return nil
 }
 
 // noteWhoAsks records whether the app allowed a server as a whole, and says what becomes of its tools if it did not.
@@ -148,19 +174,4 @@ func (m *move) addTo(keys []string, pattern, line string) error {
 	}
 	m.carried = append(m.carried, line)
 	return m.to.put(plain.JSON(append(patterns, pattern)), keys...)
-}
-
-// checkMentions fails if a hook or an agent names the server's tools, or those of all servers. It would see only call_tool.
-func (m *move) checkMentions(server string) error {
-	names := `(^|[^\w-])` + regexp.QuoteMeta(strings.TrimRight(m.app.prefix(server), "_")) + `[_*]`
-	if strings.HasPrefix(m.app.prefix(server), "mcp_") {
-		names = `(^|[^\w-])mcp_+(` + regexp.QuoteMeta(sanitized(server)) + `(_|[^\w-]|$)|[.*(\[\\])`
-	}
-	pattern := regexp.MustCompile(names)
-	for _, mention := range m.survey.mentions {
-		if mention.meets(m.scope.origin) && pattern.MatchString(mention.text) {
-			return fmt.Errorf("%s in %s is about tools of the server %q, and cannot be carried over", mention.what, mention.path, server)
-		}
-	}
-	return nil
 }

@@ -15,7 +15,7 @@
 //
 // One project's rule for a server that all projects share holds everywhere if it restricts, and is left out if it allows.
 // A server that is switched off, or whose name is in two scopes, stays where it is. Nothing is changed if there is a rule
-// about arguments or modes, an exception to a deny pattern, or a hook or agent that names a server's tools.
+// about arguments or modes, an exception to a deny pattern, or a hook or agent that is about a server's tools.
 package setup
 
 import (

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -45,9 +46,16 @@ type rule struct {
 
 func (r rule) String() string { return fmt.Sprintf("%s in %s", r.written, r.path) }
 
+var notInPatterns = regexp.MustCompile(`[^\w*-]`)
+
 // forServer returns the rule as rules about one server's own names, which the app starts with prefix.
 func (r rule) forServer(server, prefix string) (rules []rule) {
-	if r.server == server || r.server == "*" {
+	// Apps and their users differ in which characters of a name they replace. A rule that restricts holds in every spelling.
+	respelled := func(name string) string { return name }
+	if r.verdict != allow {
+		respelled = func(name string) string { return notInPatterns.ReplaceAllString(name, "_") }
+	}
+	if respelled(r.server) == respelled(server) || r.server == "*" {
 		if r.server == "*" && r.pattern != "*" {
 			r.across = "mcp__*__" + r.pattern
 		}
@@ -64,7 +72,7 @@ func (r rule) forServer(server, prefix string) (rules []rule) {
 		}
 		// What starts with half of the prefix's separator is an accident, and no tool's name.
 		accident := strings.HasSuffix(prefix, "__") && strings.Contains(head, "*") && (strings.HasPrefix(own.pattern, "_") || strings.HasPrefix(own.pattern, "*__"))
-		if own.pattern != "" && !accident && match.Match(prefix, head) {
+		if own.pattern != "" && !accident && match.Match(respelled(prefix), respelled(head)) {
 			rules = append(rules, own)
 		}
 	}

@@ -32,7 +32,7 @@ func newHome(t *testing.T, content files) home {
 	for _, name := range []string{"HOME", "USERPROFILE", "AppData"} {
 		t.Setenv(name, h.dir)
 	}
-	for _, name := range []string{"XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_PERMISSION"} {
+	for _, name := range []string{"XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION"} {
 		t.Setenv(name, "")
 	}
 	h.write("project/.git", "")
@@ -169,6 +169,26 @@ func TestRulesBecomeGuards(t *testing.T) {
 			"project/opencode.json": `{"mcp": {"hub": {"type": "local", "command": ["hub"]}}, "permission": {"*": "ask", "hub_get": "allow"}}`,
 		}, map[string]string{"hub": "allow[get]"}, nil},
 
+		"Gemini CLI's own spellings": {"gemini", files{
+			".gemini/settings.json": `{"mcpServers": {"my.files": {"command": "x", "env": {"KEY": "$HUB_TOKEN"}}, "mcp_git": {"command": "x"}, "my hub": {"command": "x"}},
+				"tools": {"exclude": ["mcp_my.files_drop", "mcp_git_push", "mcp_git_reset_*", "mcp_my_hub_*"]}}`,
+		}, map[string]string{"my.files": "deny[drop]", "mcp_git": "deny[push reset_*]", "my hub": "deny[*]"}, []string{`"env":{"HUB_TOKEN":"${HUB_TOKEN}"}`}},
+
+		"OpenCode, where a project repeats a pattern": {"opencode", files{
+			".config/opencode/opencode.json": `{"permission": {"*": "allow", "hub_drop": "deny"}}`,
+			"project/opencode.json":          `{"mcp": {"hub": {"type": "local", "command": ["hub"]}}, "permission": {"*": "allow"}}`,
+		}, map[string]string{"hub": "deny[drop] allow[*]"}, nil},
+
+		"OpenCode, where one project asks about a server that all share": {"opencode", files{
+			".config/opencode/opencode.json": `{"mcp": {"hub": {"type": "local", "command": ["hub"]}}, "permission": {"hub_drop": "deny", "hub_send": "ask"}}`,
+			"project/opencode.json":          `{"permission": {"*": "ask"}}`,
+		}, map[string]string{"hub": "deny[drop] ask[send]"}, nil},
+
+		"hooks that go on working": {"claude", files{
+			"project/.mcp.json":     `{"mcpServers": {"hub": {"command": "hub"}}}`,
+			".claude/settings.json": `{"hooks": {"PreToolUse": [{"matcher": "^(Edit|Write).*$"}, {"matcher": "Notebook.*|mcp__other__.*"}, {"hooks": [{"command": "log"}]}]}}`,
+		}, map[string]string{"hub": ""}, []string{"hook for every tool"}},
+
 		"any file": {"../desktop.json", files{
 			"desktop.json": `{"theme": "dark", "mcpServers": {"hub": {"command": "hub", "alwaysAllow": ["get"], "disabledTools": ["drop"]}, "off": {"command": "x", "disabled": true}}}`,
 		}, map[string]string{"hub": "deny[drop] allow[get]"}, []string{"other files were not read"}},
@@ -196,6 +216,8 @@ func TestWhatCannotBeCarriedOverStopsIt(t *testing.T) {
 	for want, c := range map[string]struct{ target, path, text string }{
 		"the call's arguments":  {"claude", ".claude/settings.json", `{"permissions": {"deny": ["mcp__hub__merge(branch:main)"]}}`},
 		"a PreToolUse hook":     {"claude", ".claude/settings.json", `{"hooks": {"PreToolUse": [{"matcher": "Bash|mcp__hub__.*"}]}}`},
+		"PreToolUse hook in":    {"claude", ".claude/settings.json", `{"hooks": {"PreToolUse": [{"matcher": "Bash|.*delete.*"}]}}`},
+		"BeforeTool hook in":    {"gemini", ".gemini/settings.json", `{"mcpServers": {"hub": {"command": "hub"}}, "hooks": {"BeforeTool": [{"hooks": [{"command": "! grep mcp_hub_drop"}]}]}}`},
 		"an agent's own list":   {"claude", "project/.claude/agents/review.md", "---\ndisallowedTools: Write, mcp__hub\n---\nReview it."},
 		"from starting":         {"claude", ".claude/settings.json", `{"allowedMcpServers": [{"serverName": "hub"}]}`},
 		"command or URL":        {"claude", ".claude/settings.json", `{"deniedMcpServers": [{"serverCommand": ["hub"]}]}`},
@@ -297,6 +319,31 @@ func TestASecondRunBringsWhatIsNewAndKeepsTheUsersEdits(t *testing.T) {
 	testkit.Contains(t, h.apply(setup.Undo("claude")), "will be kept as")
 	testkit.Equal(t, slices.Sorted(maps.Keys(testkit.Must(mcpsource.ReadConfig(".mcp.json")))), []string{"hub", "my.files", "new"})
 	testkit.Contains(t, h.all(), "/* mine */")
+}
+
+func TestServersAreNotLostWithToolcribsEntry(t *testing.T) {
+	h := newHome(t, files{"project/.mcp.json": twoServers})
+	h.move("claude")
+	h.write("project/.mcp.json", `{"mcpServers": {"new": {"command": "new"}}}`)
+	_, err := setup.Move("claude", setup.Options{})
+	testkit.Contains(t, err, "--undo first")
+	h.apply(setup.Undo("claude"))
+	h.move("claude")
+	testkit.Equal(t, h.guards(), map[string]string{"hub": "", "my.files": "", "new": ""})
+}
+
+func TestASecondRunSaysWhatTheEntryGetsWrong(t *testing.T) {
+	const path = ".config/opencode/opencode.json"
+	h := newHome(t, files{"project/opencode.json": `{"mcp": {"hub": {"command": ["hub"]}}}`, path: `{"permission": {"hub_*": "ask", "hub_get": "allow"}}`,
+		".codex/config.toml": "[mcp_servers.a]\ncommand = 'a'\n"})
+	h.move("opencode")
+	h.write(path, `{"permission": {"hub_*": "ask", "hub_get": "ask"}}`)
+	_, err := setup.Move("opencode", setup.Options{})
+	testkit.Contains(t, err, "lifted by --allow hub/get")
+
+	h.move("codex")
+	h.write(".codex/config.toml", h.read(".codex/config.toml")+"[mcp_servers.b]\ncommand = 'b'\nenv_vars = ['B_KEY']\n")
+	testkit.Contains(t, h.move("codex"), "will not pass B_KEY on")
 }
 
 func TestAFileThatChangesMeanwhileIsLeftAlone(t *testing.T) {

@@ -61,6 +61,8 @@ type serverList struct {
 type mention struct {
 	origin
 	what, text string
+	// matcher is the regular expression by which a hook picks its tools. It is "*" for a hook that has none.
+	matcher string
 }
 
 func newSurvey(dir, given string) (*survey, error) {
@@ -125,6 +127,11 @@ func (s *survey) addConfigs(user, inProject []string, known gjson.Result, list s
 	}
 }
 
+// hasServer reports whether any scope has a server of this name.
+func (s *survey) hasServer(name string) bool {
+	return slices.ContainsFunc(s.scopes, func(sc scope) bool { return s.open(sc.path).at(under(sc.list, name)...).Exists() })
+}
+
 // moves reports whether the servers of a scope are to be moved.
 func (s *survey) moves(sc scope) bool {
 	return sc.label != managed && (sc.dir == "" || slices.Contains(s.here, sc.dir)) && (s.given == "" || s.given == sc.path)
@@ -163,11 +170,11 @@ func (l serverList) switchesOff(server string) bool {
 	return l.exhaustive != slices.ContainsFunc(l.names, func(name string) bool { return name == "*" || strings.EqualFold(name, server) })
 }
 
-// addHooks notes the matchers of the hooks that run before a tool, and so may refuse it.
+// addHooks notes the hooks that run before a tool, and so may refuse it.
 func (s *survey) addHooks(from origin, events ...string) {
 	for _, event := range events {
 		for _, hook := range s.open(from.path).at("hooks", event).Array() {
-			s.mentions = append(s.mentions, mention{from, "a " + event + " hook", at(hook, "matcher").Str})
+			s.mentions = append(s.mentions, mention{from, "a " + event + " hook", hook.Raw, cmp.Or(at(hook, "matcher").Str, "*")})
 		}
 	}
 }
@@ -179,7 +186,7 @@ func (s *survey) addAgents(dir string, folder ...string) {
 	for _, path := range filesIn(filepath.Join(folder...), ".md") {
 		text, err := textfile.Read(path)
 		s.err = cmp.Or(s.err, err)
-		s.mentions = append(s.mentions, mention{origin{path, dir}, "an agent's own list of tools", string(frontMatter.Find(text))})
+		s.mentions = append(s.mentions, mention{origin: origin{path, dir}, what: "an agent's own list of tools", text: string(frontMatter.Find(text))})
 	}
 }
 
