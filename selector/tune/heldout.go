@@ -3,7 +3,6 @@ package tune
 // This file tries a tuning on cases that it was not made from.
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"math/rand/v2"
@@ -29,6 +28,8 @@ type experiment struct {
 	lessons [][]lesson
 	ranker  selector.Ranker
 	step    func()
+	// rankerName is known once a catalog has been indexed.
+	rankerName string
 }
 
 // prepare deals the single requests into parts, and studies them.
@@ -104,7 +105,11 @@ func (x *experiment) index(ctx context.Context, cat *catalog.Catalog, tuning too
 	if err != nil {
 		return nil, err
 	}
-	return sel, sel.Wait(ctx)
+	if err := sel.Wait(ctx); err != nil {
+		return nil, err
+	}
+	x.rankerName = sel.RankerName()
+	return sel, nil
 }
 
 // try puts the cases of these parts to the catalog under a tuning.
@@ -144,13 +149,4 @@ func (x *experiment) tryWithTags(ctx context.Context, tuning toolTunings, untagg
 		x.step()
 	}
 	return untagged, nil
-}
-
-// rankerName returns the name that the ranker has in a tuning file, or "" if it has none. See [selector.Index].
-func (x *experiment) rankerName(ctx context.Context) (string, error) {
-	index, err := cmp.Or(x.ranker, selector.Lexical()).Index(ctx, nil)
-	if named, ok := index.(interface{ Name() string }); ok && err == nil {
-		return named.Name(), nil
-	}
-	return "", err
 }

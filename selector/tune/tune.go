@@ -87,11 +87,6 @@ func Tune(ctx context.Context, cat *catalog.Catalog, cases []Case, opts *Options
 	result.forget(cat, requests != nil, tasks != nil)
 	ctx = hybrid.RememberRequests(ctx)
 	x := &experiment{ranker: opts.Ranker, step: opts.counter(passes*len(requests) + taskPasses*len(tasks))}
-	if result.Ranker, err = x.rankerName(ctx); err != nil {
-		return nil, err
-	}
-	result.PreloadThreshold = result.thresholdFrom(nil)
-
 	if requests != nil {
 		if err := result.tuneRequests(ctx, cat, requests, x); err != nil {
 			return nil, err
@@ -101,6 +96,8 @@ func Tune(ctx context.Context, cat *catalog.Catalog, cases []Case, opts *Options
 		if err := result.tuneTasks(ctx, cat, tasks, x); err != nil {
 			return nil, err
 		}
+		result.Ranker = x.rankerName
+		result.PreloadThreshold = result.thresholdFrom(nil) // The tasks leave it as the tuning has it.
 	}
 	return result, nil
 }
@@ -140,6 +137,7 @@ func (r *Result) tuneRequests(ctx context.Context, untuned *catalog.Catalog, req
 		after = before
 	}
 	r.adopt(untuned, generate(base, slices.Concat(x.lessons...)), tagged)
+	r.Ranker = x.rankerName
 	r.measure(before, after)
 	r.setThreshold(slices.Concat(after...))
 	return nil
