@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -108,11 +109,33 @@ func (s *screen) readLine() error {
 }
 
 func (s *screen) pass(message []byte) {
-	if _, err := jsonrpc.DecodeMessage(message); err != nil {
+	if !isMessage(message) {
 		s.refuse(envelopeOf(message), jsonrpc.CodeInvalidRequest, errors.New(textNotMessage))
 		return
 	}
 	s.passed = append(append(s.passed, message...), '\n')
+}
+
+// isMessage reports whether the SDK can decode this valid JSON. Its decoder takes a large buffer for each
+// message, so it is not tried on a request of the usual shape.
+func isMessage(message []byte) bool {
+	var version, method, unusual bool
+	for key, value := range gjson.ParseBytes(message).ForEach {
+		switch {
+		case key.Str == "jsonrpc" && value.Raw == `"2.0"`:
+			version = true
+		case key.Str == "method" && value.Type == gjson.String:
+			method = true
+		case key.Str == "id" && (value.Type == gjson.String || value.Raw == strconv.Itoa(int(value.Int()))):
+		case key.Str != "params":
+			unusual = true
+		}
+	}
+	if version && method && !unusual {
+		return true
+	}
+	_, err := jsonrpc.DecodeMessage(message)
+	return err == nil
 }
 
 // refuse answers a message that cannot be read, unless it is of a kind that gets no answer.
