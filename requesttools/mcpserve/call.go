@@ -2,7 +2,9 @@ package mcpserve
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -60,8 +62,12 @@ func (r *toolCall) run(ctx context.Context) (mcp.Result, error) {
 	shaped := ended.Result.MCP() != nil || wantsStructure
 	if read, limit := forModel(ended.Result), r.server.opts.MaxResultBytes; !shaped || textBytes(read) > limit {
 		result.Content = blocksOfParts(read.Fit(limit).Parts)
-		if !wantsStructure { // Otherwise the client checks it against the schema, so it can be neither cut nor left out.
+		if structured, _ := result.StructuredContent.(json.RawMessage); !wantsStructure {
 			result.StructuredContent = nil
+		} else if len(structured) > limit {
+			// A part of it would pass for the whole, and only a failed result may lack what an output schema promises.
+			note := &mcp.TextContent{Text: fmt.Sprintf(textTooLongToSend, len(structured), limit)}
+			result.Content, result.StructuredContent, result.IsError = slices.Insert(result.Content, 0, mcp.Content(note)), nil, true
 		}
 	}
 	if len(ended.Bound) > 0 {

@@ -111,8 +111,44 @@ func (r *request) fetch(ctx context.Context, params mcp.Params, get func(context
 			return nil, err
 		}
 		maps.DeleteFunc(result.GetMeta(), func(key string, _ any) bool { return strings.HasPrefix(key, protocolMetaPrefix) })
+		shorten(textsOf(result), r.server.opts.MaxResultBytes)
 		return result, r.keep(len(plain.JSON(result)))
 	})
+}
+
+// textsOf returns the texts in a prompt or a resource.
+func textsOf(result mcp.Result) (texts []*string) {
+	var resources []*mcp.ResourceContents
+	switch result := result.(type) {
+	case *mcp.ReadResourceResult:
+		resources = result.Contents
+	case *mcp.GetPromptResult:
+		for _, message := range result.Messages {
+			switch block := cmp.Or(message, new(mcp.PromptMessage)).Content.(type) {
+			case *mcp.TextContent:
+				texts = append(texts, &block.Text)
+			case *mcp.EmbeddedResource:
+				resources = append(resources, block.Resource)
+			}
+		}
+	}
+	// These come last, so that a long attachment does not crowd out a prompt's own words.
+	for _, resource := range resources {
+		if resource != nil {
+			texts = append(texts, &resource.Text)
+		}
+	}
+	return texts
+}
+
+// shorten makes texts share a number of bytes. One that does not fit is shortened as a result is, and ends with a note.
+func shorten(texts []*string, room int) {
+	for _, text := range texts {
+		if len(*text) > room {
+			*text = binder.Result{Parts: catalog.TextResult(*text).Fit(room).Parts}.Text()
+		}
+		room = max(0, room-len(*text))
+	}
 }
 
 func notCalled(context.Context, json.RawMessage) (catalog.Result, error) {

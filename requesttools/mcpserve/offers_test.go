@@ -66,6 +66,14 @@ func TestPromptsAndResourcesAreServedUnderTheirGuards(t *testing.T) {
 	})
 }
 
+func TestLongPromptsAndResourcesAreCut(t *testing.T) {
+	set := library(t)
+	client := way{revision: newRevision}.connect(t, serve(set, binder.Policy{}, &mcpserve.Options{Servers: set, MaxResultBytes: 7}), nil)
+	prompt, resource := fetchBoth(t, client, "open")
+	testkit.Contains(t, prompt, `"about c\n`, "3 more bytes")
+	testkit.Contains(t, resource, `"chapter\n`, "4 more bytes")
+}
+
 func TestACallerWithAFilterGetsNoPromptsOrResources(t *testing.T) {
 	set := library(t)
 	policy := binder.Policy{Visible: func(context.Context) (catalog.Filter, error) { return func(*catalog.Entry) bool { return false }, nil }}

@@ -119,5 +119,6 @@ func TestALongResultIsCutAsInALoop(t *testing.T) {
 	testkit.Contains(t, textOf(got, nil), "xxx", "more bytes")
 	testkit.Equal(t, len(jsonOf(got)) < 1500, true, "short")
 	got = testkit.Must(client.CallTool(t.Context(), params("get", `{}`)))
-	testkit.Contains(t, jsonOf(got.StructuredContent), long)
+	testkit.Contains(t, jsonOf(got), "was carried out", "xxx", `"isError":true`)
+	testkit.Equal(t, len(jsonOf(got)) < 1500, true, "short when called by its own name")
 }

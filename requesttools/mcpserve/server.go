@@ -10,8 +10,9 @@
 // Start with [New]. Then use [Server.Run] for standard input and output, or [Server.Handler] for HTTP.
 //
 // A server's JSON-RPC error reaches the client as a failed result. When a result is shortened, its structured content is
-// left out, unless the client called a tool with an output schema by its own name. Input schemas are in the catalog's
-// normal form, which has no $schema. Over HTTP, clients from before revision 2026-07-28 are not told when the list changes.
+// left out. If the client called a tool with an output schema by its own name, it would refuse such a result, which is
+// then marked as failed and says that the call was carried out. Input schemas are in the catalog's normal form, which
+// has no $schema. Over HTTP, clients from before revision 2026-07-28 are not told when the list changes.
 package mcpserve
 
 import (
@@ -73,8 +74,8 @@ type Options struct {
 	Trace       func(ctx context.Context, start binder.Event) (_ context.Context, end func(binder.Event))
 	ToolTimeout time.Duration
 
-	// MaxResultBytes is the most text that a result may have. Of a longer one, the client gets what a model
-	// in a loop would: see [binder.Loop.MaxResultBytes]. The default is 100 KiB.
+	// MaxResultBytes is the most text that a result, prompt or resource may have. Of a longer one, the client gets
+	// what a model in a loop would: see [binder.Loop.MaxResultBytes]. The default is 100 KiB.
 	MaxResultBytes int
 	// MaxCalls is the most calls that are under way at once, for all clients together. A call counts once more
 	// for each 128 KiB of its arguments. One more is refused at once. As many again may wait for a person's

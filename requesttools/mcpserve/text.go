@@ -26,6 +26,7 @@ const (
 	textBusy             = "Not run: the server is at its limit of calls at once. Try again shortly."
 	textTooManyQuestions = "Not run: it needs approval, and too many questions are unanswered. Try again later."
 	textNoRoom           = "The request was carried out, but its result of %d bytes was dropped, because too many large results are waiting to be sent."
+	textTooLongToSend    = "The call was carried out, but its structured result of %d bytes is over the limit of %d. A shortened text follows."
 	textHeaderMismatch   = "the header %s does not match the arguments"
 	textInternalError    = "The server failed with an internal error."
 	textCancelled        = "Not run: the request was cancelled, or the server is stopping."
