@@ -79,7 +79,7 @@ func (t Tools) Offer(ctx context.Context, step Step) (Offer, error) {
 			offer.Pinned = append(offer.Pinned, e.ID())
 		}
 	}
-	offer.Notice = textUnavailable(offer.Catalog.Unavailable(offer.Visible))
+	offer.Notice = textUnavailable(offer.Catalog.Unavailable(offer.Visible)) + offer.Catalog.Remedies(offer.Visible)
 	offer.Advise = func(name string) string {
 		return textNearest(offer.Catalog.Nearest(name, func(e *catalog.Entry) bool {
 			_, declared := step.Declared(e)

@@ -106,7 +106,7 @@ func (b *Builder) Include(c *Catalog) *Builder {
 	for _, from := range c.Sources(nil) {
 		b.edit(from.Name, func(s *Source) {
 			s.Description, s.Unavailable = cmp.Or(s.Description, from.Description), s.Unavailable || from.Unavailable
-			s.Instructions = cmp.Or(s.Instructions, from.Instructions)
+			s.Instructions, s.Remedy = cmp.Or(s.Instructions, from.Instructions), cmp.Or(s.Remedy, from.Remedy)
 		})
 	}
 	return b
@@ -127,6 +127,11 @@ func (b *Builder) Instruct(source, instructions string) *Builder {
 // stay declared where they already are, and refuse calls.
 func (b *Builder) MarkUnavailable(source string) *Builder {
 	return b.edit(source, func(s *Source) { s.Unavailable = true })
+}
+
+// SuggestRemedy says what the user can do about a source that is unavailable.
+func (b *Builder) SuggestRemedy(source, remedy string) *Builder {
+	return b.edit(source, func(s *Source) { s.Remedy = plain.Line(remedy) })
 }
 
 func (b *Builder) edit(source string, change func(*Source)) *Builder {

@@ -6,6 +6,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
 // A Catalog is an immutable set of tools, safe for concurrent use. A nil
@@ -29,6 +31,8 @@ type Source struct {
 	Instructions string
 	// Unavailable says that the source is down or still connecting.
 	Unavailable bool
+	// Remedy says what the user can do about that, such as to sign in. The model reads it.
+	Remedy string
 }
 
 type group struct {
@@ -122,6 +126,18 @@ func (c *Catalog) Unavailable(visible Filter) []string {
 		}
 	}
 	return down
+}
+
+// Remedies returns the remedies of the first few visible sources that are unavailable, as lines to add to a text for the model.
+func (c *Catalog) Remedies(visible Filter) string {
+	const most = 5
+	var lines []string
+	for _, name := range c.Unavailable(visible) {
+		if g, _ := c.group(name); g.Remedy != "" && len(lines) < most {
+			lines = append(lines, "\n"+plain.JSON(name)+": "+g.Remedy)
+		}
+	}
+	return strings.Join(lines, "")
 }
 
 func (c *Catalog) group(name string) (group, bool) {

@@ -14,8 +14,8 @@
 // # For adapters
 //
 // An app needs none of these, which serve code that makes a source or a toolset: [Builder.ImportNamed], [Builder.Skip],
-// [Builder.MarkUnavailable], [Catalog.Unavailable], [Catalog.Nearest], [Catalog.Tuning], [Entry.WithHandler],
-// [Entry.Hints], [Entry.Generated], [Result.WithMCP] and [Filter.Allows].
+// [Builder.MarkUnavailable], [Builder.SuggestRemedy], [Catalog.Unavailable], [Catalog.Remedies], [Catalog.Nearest],
+// [Catalog.Tuning], [Entry.WithHandler], [Entry.Hints], [Entry.Generated], [Result.WithMCP] and [Filter.Allows].
 //
 // # Wire names
 //

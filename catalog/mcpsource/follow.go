@@ -6,6 +6,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/rawclient"
 )
 
@@ -77,7 +78,10 @@ func (s *source) attempt(work func() (state, error)) error {
 // fail marks the server unavailable and lets go of its connection.
 func (s *source) fail(err error) error {
 	st := *s.state.Load()
-	st.err = rawclient.Printable(err, s.to.Secrets)
+	st.err, st.remedy = rawclient.Printable(err, s.to.Secrets), ""
+	if advice, ok := errors.AsType[*catalog.ToolError](err); ok {
+		st.remedy = rawclient.Printable(advice, s.to.Secrets).Error()
+	}
 	closeOld := s.use(nil)
 	defer closeOld()
 	return s.set.publish(s, st)

@@ -22,7 +22,8 @@ func (s *Set) publish(src *source, st state) error {
 	before := s.status(src).String()
 	old := src.state.Load()
 	cameOrWent := (st.err == nil) != (old.err == nil)
-	changed := st.tools != old.tools || cameOrWent || st.guardAll != old.guardAll || !s.guards.Load().Empty() && !maps.Equal(st.names, old.names)
+	changed := st.tools != old.tools || cameOrWent || st.remedy != old.remedy || st.guardAll != old.guardAll ||
+		!s.guards.Load().Empty() && !maps.Equal(st.names, old.names)
 	if changed {
 		if err := s.rebuild(map[*source]*state{src: &st}); err != nil {
 			// All servers together have too many tools, so this one keeps its old ones.
@@ -64,7 +65,7 @@ func (s *Set) rebuild(next map[*source]*state) error {
 			b.Describe(src.name, src.server.Description)
 		}
 		if st.err != nil || src.entryFlaw() != nil {
-			b.MarkUnavailable(src.name)
+			b.MarkUnavailable(src.name).SuggestRemedy(src.name, st.remedy)
 		}
 		if names[src.name] = st.names; st.guardAll {
 			guardAll[src.name] = true

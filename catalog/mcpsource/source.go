@@ -59,6 +59,8 @@ type state struct {
 	tools    *catalog.Catalog // replaced only when it differs
 	problems []error
 	err      error
+	// remedy is the part of err that is meant for the model, such as an OAuth handler's advice to sign in.
+	remedy string
 	// listed has the tools as the server wrote them, by name.
 	listed []rawclient.Tool
 	// names has all that a guard could name, even what is left out. It is nil until the server has listed its tools.

@@ -152,6 +152,9 @@ func TestEveryCommandUsesASignInUntilLogout(t *testing.T) {
 	_, notes := sh.run(1, "search --mcp mcp.json greet")
 	testkit.Contains(t, notes, "needs an OAuth sign-in", "toolcrib login up --mcp ")
 
+	signedOut := sh.serve(nil, "--mcp mcp.json")
+	testkit.Contains(t, signedOut.search("greet"), "Unavailable right now", `"up": it needs an OAuth sign-in`, "toolcrib login up --mcp ")
+
 	testkit.Contains(t, sh.login(visit), `Signed in. MCP server "up" is ready with 1 tools`)
 	files, _ := filepath.Glob(filepath.Join(sh.dir, ".config", "toolcrib", "oauth", "*.json"))
 	if runtime.GOOS == "linux" {
@@ -169,6 +172,8 @@ func TestEveryCommandUsesASignInUntilLogout(t *testing.T) {
 	testkit.Equal(t, s.use("up__greet"), "hello", "result")
 	sh.run(0, "logout up --mcp mcp.json")
 	testkit.Contains(t, s.use("up__greet"), "toolcrib login up")
+	s.eventually("a search names the command", func() bool { return strings.Contains(s.search("greet"), "toolcrib login up") })
+	testkit.Contains(t, s.use("up__greet"), "unavailable", "toolcrib login up")
 	h.change(func() { testkit.Equal(t, h.issued, 1, "tokens") })
 }
 

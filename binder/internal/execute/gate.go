@@ -19,7 +19,7 @@ func gate(call *Call, bindings Bindings, offer plan.Offer) (tool *catalog.Entry,
 	}
 	if declared := call.Tool != ""; declared {
 		if offer.SourceDown(call.Tool) {
-			return nil, textSourceDown
+			return nil, textSourceDown + offer.Catalog.Remedies(offer.Visible)
 		}
 		stillDue := bindings == nil || offer.Keeps(call.Tool) || bindings.IsBound(call.Tool)
 		if stillDue {

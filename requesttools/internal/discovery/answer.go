@@ -94,6 +94,7 @@ type findings struct {
 	groupSize int
 	nextPage  string   // the operation that lists more of the group, if there is more
 	down      []string // sources that are unavailable
+	remedies  string   // what the user can do about those
 	language  string   // advice on which language to search in, if any
 
 	// In dispatch mode, best is the best bound match and through is the function that calls it.
@@ -102,7 +103,7 @@ type findings struct {
 
 func (s *Search) findings(q Question, result selector.Result) findings {
 	f := findings{groupSize: result.GroupSize, down: s.offer.Catalog.Unavailable(s.offer.Visible)}
-	f.language = s.languageAdvice(q.Text, result)
+	f.remedies, f.language = s.offer.Catalog.Remedies(s.offer.Visible), s.languageAdvice(q.Text, result)
 	var best *catalog.Entry
 	for _, m := range result.Matches {
 		name := m.Tool.Definition().Name

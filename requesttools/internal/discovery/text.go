@@ -157,7 +157,7 @@ func (f findings) text(about func() overview) string {
 	}
 	list("Better matches outside those tags, not loaded: ", f.outside)
 	if len(f.down) > 0 {
-		out = append(out, "Unavailable right now: "+plain.JSON(f.down[:min(len(f.down), maxDown)])+".")
+		out = append(out, "Unavailable right now: "+plain.JSON(f.down[:min(len(f.down), maxDown)])+"."+f.remedies)
 	}
 	return strings.Join(out, " ")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/process"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/secret"
@@ -91,12 +92,15 @@ func (c *Credentials) values() []string {
 }
 
 // Printable returns err as one bounded line with no secret. It wraps nothing,
-// because a wrapped error would still hold them.
+// because a wrapped error would still hold them. An error that a model may read stays one.
 func Printable(err error, secrets secret.Set) error {
 	const maxBytes = 2 << 10
-	text := err.Error()
 	if e, ok := errors.AsType[*url.Error](err); ok {
-		text = e.Err.Error() // the rest quotes the URL, whose path may be a key
+		err = e.Err // the rest quotes the URL, whose path may be a key
 	}
-	return errors.New(plain.Short(secrets.Hide(text), maxBytes))
+	text := plain.Short(secrets.Hide(err.Error()), maxBytes)
+	if forModel, ok := errors.AsType[*catalog.ToolError](err); ok && forModel.Error() == err.Error() {
+		return catalog.Errorf("%s", text)
+	}
+	return errors.New(text)
 }
