@@ -162,14 +162,14 @@ func (e *Entry) Correct(arguments json.RawMessage) (json.RawMessage, error) {
 }
 
 // Call runs the handler, on the arguments as [Entry.Correct] returns them if they are valid.
-// Validation, approval and time limits are the binder's. Only a tool with
-// supplied arguments is never run on invalid ones.
+// Validation, approval and time limits are the binder's. Still, two kinds of tool are never run on invalid arguments:
+// one with supplied arguments, and one from [Func], which would take a missing value for zero.
 func (e *Entry) Call(ctx context.Context, arguments json.RawMessage) (Result, error) {
 	if e.tool.Handler == nil {
 		return Result{}, fmt.Errorf("catalog: tool %q was imported without a handler", e.id)
 	}
 	switch corrected, err := e.Correct(arguments); {
-	case e.supplied != nil && err != nil:
+	case err != nil && (e.supplied != nil || e.tool.typed):
 		return Result{}, Errorf(textInvalidArguments, err)
 	case e.supplied != nil:
 		return e.callSupplying(ctx, corrected)

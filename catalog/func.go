@@ -78,7 +78,7 @@ import (
 // body. Of an error that holds a service's status, such as 404, the model reads that status.
 func Func[In, Out any](name, description string, fn func(context.Context, In) (Out, error)) Tool {
 	input, inputErr := goschema.InputOf(reflect.TypeFor[In]())
-	tool := Tool{Name: name, Description: description, Returns: goschema.Identifiers(reflect.TypeFor[Out]()), err: inputErr}
+	tool := Tool{Name: name, Description: description, Returns: goschema.Identifiers(reflect.TypeFor[Out]()), typed: true, err: inputErr}
 	if inputErr == nil {
 		tool.Schema = slices.Clone(input.Schema)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 func entryFor[In any](tb testing.TB) *catalog.Entry {
@@ -106,6 +107,11 @@ func (s secretive) MarshalJSON() ([]byte, error) {
 		panic("hunter2")
 	}
 	return nil, errors.New("hunter2")
+}
+
+func TestAMissingValueIsNotTakenForZero(t *testing.T) {
+	_, err := entryFor[issueQuery](t).Call(t.Context(), []byte(`{}`))
+	testkit.Contains(t, err, "missing property 'state'")
 }
 
 func TestAResultThatCannotBeEncodedIsStillASuccess(t *testing.T) {

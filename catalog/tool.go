@@ -52,7 +52,8 @@ type Tool struct {
 	// MCP clients and tools files, and change neither the definition nor a guard.
 	MCP json.RawMessage
 
-	err error // from Func, for Build to report
+	typed bool  // made by Func
+	err   error // from Func, for Build to report
 }
 
 // A Handler runs a tool on arguments that have passed its schema. It must be
