@@ -4,7 +4,6 @@ package needs
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -84,13 +83,20 @@ type source struct {
 	parameters [][]parameter // the required ones of each tool
 	signIn     int           // the place of the tool that signs in, or -1
 
+	suppliers []Supplier // a buffer for those of one need
+
 	// These are made on first use, since many sources have no needs.
 	finders *finders
 	names   map[string]int
 }
 
-// session matches the text of a tool that works only once the user has signed in.
-var session = regexp.MustCompile(`(?i)(?:log|logged|sign|signed)[ -]?in\b|authenticat|(?:session|access|auth)[ _-]?(?:token|id|key)`)
+// speaksOfSession reports whether a text suggests that its tool works only once the user has signed in.
+func speaksOfSession(text string) bool {
+	text = strings.ToLower(text)
+	has := func(cue string) bool { return strings.Contains(text, cue) }
+	return slices.ContainsFunc([]string{"login", "log in ", "logged in", "sign in ", "signed in", "authenticat"}, has) ||
+		has("token") && (has("access") || has("auth")) || has("session") && (has("token") || has("session_id") || has("sessionid"))
+}
 
 func (s *source) needsOf(i int) (found []Need) {
 	add := func(need Need) {
@@ -100,10 +106,10 @@ func (s *source) needsOf(i int) (found []Need) {
 		}
 	}
 	description := s.tools[i].Definition().Description
-	needsSession := s.signIn >= 0 && s.signIn != i && session.MatchString(description)
+	needsSession := s.signIn >= 0 && s.signIn != i && speaksOfSession(description)
 	for j := range s.parameters[i] {
 		p := &s.parameters[i][j]
-		if s.signIn >= 0 && session.MatchString(p.name) {
+		if s.signIn >= 0 && speaksOfSession(p.name) {
 			needsSession = s.signIn != i
 		} else if named := s.mentions(p.description, i); len(named) > 0 {
 			add(Need{Kind: Mentioned, Parameter: p.name, Suppliers: named})
@@ -136,6 +142,7 @@ func (s *source) signsIn(tool Tool) bool {
 // saysFirst reports whether a sentence of a description may speak of an earlier step. Most that name another tool
 // offer it as an alternative.
 func saysFirst(sentence string) bool {
+	// The cues lack their first letter, which may be a capital.
 	has := func(cue string) bool { return strings.Contains(sentence, cue) }
 	return (has("irst") || has("efore") || has("btain") || has("returned by") || has("rerequisite")) && !has("instead")
 }
@@ -152,16 +159,18 @@ func (s *source) mentions(text string, self int) (named []Supplier) {
 		}
 	}
 	for word := range strings.FieldsSeq(text) {
-		name := strings.Trim(word, "`'\"()[]*,.;:")
-		if i, ok := s.names[name]; ok && i != self && s.tools[i].Intent != words.Remove && (word[0] == '`' || words.IsIdentifier(name)) {
+		if word[0] != '`' && !words.IsIdentifier(word) {
+			continue
+		}
+		if i, ok := s.names[strings.Trim(word, "`'\"()[]*,.;:")]; ok && i != self && s.tools[i].Intent != words.Remove {
 			named = append(named, Supplier{Tool: i, Fit: 1})
 		}
 	}
 	return best(named)
 }
 
-// best keeps the best few suppliers, and the best that searches. More than one are kept because the caller may not see the first, and because
-// the request may point to another.
+// best returns a copy of the best few suppliers, and the best that searches. More than one are kept because the caller
+// may not see the first, and because the request may point to another.
 func best(suppliers []Supplier) []Supplier {
 	slices.SortFunc(suppliers, func(a, b Supplier) int { return cmp.Or(cmp.Compare(b.Fit, a.Fit), a.Tool-b.Tool) })
 	suppliers = slices.Compact(suppliers)
