@@ -57,38 +57,38 @@ func (s *search) place() {
 
 func (s *search) isInUse(doc int) bool { return slices.Contains(s.inUse, s.traits(doc).source) }
 
-// weighScores sets s.rows to the ranker's scores, raised for the sources in use and lowered for deprecated tools.
-// The ranker's own are left as they are, since its assessment may read them.
+// weighScores sets s.rows to the ranker's scores, lowered for deprecated tools and raised for the sources in use.
 func (s *search) weighScores() {
 	s.rows = append(s.rows[:0], s.request.Scores...)
-	anyDeprecated := slices.ContainsFunc(s.layers, func(l *layer) bool { return len(l.deprecated) > 0 })
-	if len(s.inUse) == 0 && !anyDeprecated {
-		return
-	}
-	s.weighed = append(s.weighed[:0], s.cells...)
-	for t := range s.rows {
-		s.rows[t] = s.weighed[t*s.size : (t+1)*s.size]
-	}
 	scale := func(doc int, by float32) {
 		for _, row := range s.rows {
 			row[doc] *= by
 		}
 	}
+	for _, l := range s.layers {
+		if len(l.deprecated) > 0 && !strings.Contains(s.request.Texts[0], "eprecated") {
+			for _, doc := range l.deprecated {
+				scale(doc, deprecatedShare)
+			}
+		}
+	}
+	if len(s.inUse) == 0 {
+		return
+	}
+
+	// The gains go into a copy, since the ranker may read its own scores when it judges a match on its merits.
+	s.weighed = append(s.weighed[:0], s.cells...)
+	for t := range s.rows {
+		s.rows[t] = s.weighed[t*s.size : (t+1)*s.size]
+	}
 	kinGain := float32(inUseGain)
-	if len(s.inUse) > 0 && s.leansOnContext() {
+	if s.leansOnContext() {
 		kinGain = followUpGain
 	}
 	for _, source := range s.inUse {
 		for _, doc := range s.members(source) {
 			if s.rows[0][doc] > 0 {
 				scale(doc, (1+inUseGain)*(1+float32(kinGain*s.kinship(doc))))
-			}
-		}
-	}
-	if anyDeprecated && !strings.Contains(s.request.Texts[0], "eprecated") {
-		for _, l := range s.layers {
-			for _, doc := range l.deprecated {
-				scale(doc, deprecatedShare)
 			}
 		}
 	}
