@@ -25,14 +25,14 @@ type Options struct {
 	binder.Policy
 	// Ranker scores the tools. The default is [selector.Lexical].
 	Ranker selector.Ranker
-	// MaxPerRequest is the most tools that one search binds. The default is 5.
+	// MaxPerRequest is the most matches that one search or preload binds, their companions aside. The default is 5.
 	MaxPerRequest int
-	// MaxTokens is the budget for the definitions that one search binds. The best
-	// match for each need is bound even beyond it. The default is 4,000.
+	// MaxTokens is the budget for all the definitions that one search or preload binds. Only a search passes it,
+	// for its best match and for exact names. The default is 4,000.
 	MaxTokens int
 	// MaxSearches is how many replies in a row may only search. The default is 5.
 	MaxSearches int
-	// Preload binds confident matches for the user's message before the model
+	// Preload binds the tools for the user's message before the model
 	// sees it, which saves the round trip of a search.
 	Preload bool
 	// PreloadThreshold is how confident such a match must be, above 0 and at most 1.
