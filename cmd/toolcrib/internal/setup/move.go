@@ -47,6 +47,11 @@ func serversIn(f *file, list []string) (names []string) {
 	return names
 }
 
+// commandLine returns the program of a server's entry, followed by its arguments.
+func commandLine(entry gjson.Result) []string {
+	return slices.Concat(texts(at(entry, "command")), texts(at(entry, "args")))
+}
+
 func under(list []string, keys ...string) []string { return slices.Concat(list, keys) }
 
 func (m *move) run() error {

@@ -99,7 +99,18 @@ func (m *move) carryRules(server string) error {
 		}
 	}
 	m.noteWhoAsks(server, guards)
-	return err
+	return errors.Join(err, m.checkIncluded(server, guards))
+}
+
+// checkIncluded fails if the app denies all but some of a server's tools, and an earlier run has included one that is no longer among them.
+func (m *move) checkIncluded(server string, guards []guard) error {
+	allowed := slices.DeleteFunc(slices.Clone(guards), func(g guard) bool { return g.kind != guardInclude })
+	for _, pattern := range toolsIn(m.to.at(under(m.list, server, guardInclude)...)) {
+		if len(allowed) > 0 && !slices.ContainsFunc(allowed, func(g guard) bool { return match.Match(pattern, g.pattern) }) {
+			return fmt.Errorf("%s denies %q of the server %q; remove it from %q in %s first", m.app.title, pattern, server, guardInclude, m.to.path)
+		}
+	}
+	return nil
 }
 
 // checkNotLifted fails if a new rule asks about a tool that --allow in toolcrib's entry lets through.
@@ -107,8 +118,7 @@ func (m *move) checkNotLifted(server string, g guard, guards []guard) error {
 	if !m.again || g.kind != guardAsk || slices.Contains(toolsIn(m.to.at(under(m.list, server, guardAsk)...)), g.pattern) {
 		return nil
 	}
-	entry := m.from.at(under(m.scope.list, m.entry)...)
-	words := slices.Concat(texts(at(entry, "command")), texts(at(entry, "args")))
+	words := commandLine(m.from.at(under(m.scope.list, m.entry)...))
 	for i := 1; i < len(words); i++ {
 		pattern, ok := strings.CutPrefix(words[i], server+"/")
 		stillMeant := slices.ContainsFunc(guards, func(other guard) bool { return other.kind == guardAllowFlag && other.pattern == pattern })

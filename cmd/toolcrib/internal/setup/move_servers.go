@@ -54,8 +54,7 @@ func (m *move) copyServers() error {
 
 // reasonToStay says why a server is not moved, or returns "". The app's own rules go on holding for one that stays.
 func (m *move) reasonToStay(name string) string {
-	entry := m.from.at(under(m.scope.list, name)...)
-	words := slices.Concat(texts(at(entry, "command")), texts(at(entry, "args")))
+	words := commandLine(m.from.at(under(m.scope.list, name)...))
 	switch other := m.alsoIn(name); {
 	case slices.Contains(m.opts.Keep, name):
 		return "--keep names it"

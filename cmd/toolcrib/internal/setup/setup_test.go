@@ -341,6 +341,13 @@ func TestASecondRunSaysWhatTheEntryGetsWrong(t *testing.T) {
 	_, err := setup.Move("opencode", setup.Options{})
 	testkit.Contains(t, err, "lifted by --allow hub/get")
 
+	h.apply(setup.Undo("opencode"))
+	h.write(path, `{"permission": {"hub_*": "deny", "hub_get": "allow", "hub_put": "allow"}}`)
+	h.move("opencode")
+	h.write(path, `{"permission": {"hub_*": "deny", "hub_get": "allow"}}`)
+	_, err = setup.Move("opencode", setup.Options{})
+	testkit.Contains(t, err, `OpenCode denies "put"`)
+
 	h.move("codex")
 	h.write(".codex/config.toml", h.read(".codex/config.toml")+"[mcp_servers.b]\ncommand = 'b'\nenv_vars = ['B_KEY']\n")
 	testkit.Contains(t, h.move("codex"), "will not pass B_KEY on")

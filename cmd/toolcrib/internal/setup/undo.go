@@ -61,7 +61,7 @@ func (j *journal) serversPath() string { return filepath.Join(j.dir, "servers.js
 // entryIn returns the name of the entry that serves this scope's servers, if the app's file has one.
 func (j *journal) entryIn(f *file, list []string) (name string, ok bool) {
 	for name, entry := range f.at(list...).ForEach {
-		if slices.Contains(slices.Concat(texts(at(entry, "command")), texts(at(entry, "args"))), j.serversPath()) {
+		if slices.Contains(commandLine(entry), j.serversPath()) {
 			return name.Str, true
 		}
 	}
