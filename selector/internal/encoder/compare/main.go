@@ -1,5 +1,9 @@
 // Command encoder times toolcrib's sentence encoder beside ONNX Runtime and hugot, each on one core.
-// It is a module of its own, so that nothing else depends on hugot. See docs/benchmarks.md for how to run it.
+// It is a module of its own, so that nothing else depends on hugot.
+//
+// Put onnx/model.onnx and onnx/model_quantized.onnx from Xenova/all-MiniLM-L6-v2 into a copy of the default model's folder,
+// and give that as -model. The interpreter in -python needs tokenizers and onnxruntime. It times by the clock, so use a quiet
+// machine. GODEBUG=cpu.avx512vnni=off selects AVX-VNNI, adding ",cpu.avxvnni=off" AVX2, and adding ",cpu.avx2=off" plain Go.
 package main
 
 import (
