@@ -128,6 +128,7 @@ func openCode() app {
 		},
 		configure: func(r *run) {
 			r.env = append(r.env, "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1")
+			r.env = append(r.env, "npm_config_offline=true") // With a tool in a file, it would wait a minute for npm at each start.
 			r.write(filepath.Join(r.home, ".config", "opencode", "opencode.json"), fmt.Sprintf(config, r.url, apiKey, plain.JSON(r.server()), deniedTool))
 			if r.door == proxy {
 				r.write(filepath.Join(r.project, ".opencode", "tools", "request_tools.js"), openCodeStandIn)

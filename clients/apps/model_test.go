@@ -78,7 +78,7 @@ func (r *run) useServer(t turn, tools []string, calls []bindertest.Call) bindert
 	}
 	made := func(suffix string) bool { // OpenCode renames a call to a tool that it lacks.
 		return slices.ContainsFunc(calls, func(c bindertest.Call) bool {
-			return strings.HasSuffix(c.Name, suffix) || c.Name == "invalid" && strings.Contains(c.Arguments, suffix)
+			return strings.HasSuffix(c.Name, suffix) || c.Name == "invalid" && strings.Contains(c.Arguments, `"`+suffix+`"`)
 		})
 	}
 	name, arguments := r.prefix+t.tool, "{"+t.arguments+"}"

@@ -44,7 +44,7 @@ type PassReason string
 // The reasons.
 const (
 	PassFewTools      PassReason = "it has too few tools for discovery to pay"
-	PassToolsStay     PassReason = "too few of its tools can be held back; the others are the agent's own, pinned or not functions"
+	PassToolsStay     PassReason = "too few of its tools can be held back, since the others are the agent's own, pinned or not functions"
 	PassOwnSearch     PassReason = "the app has a tool search of its own"
 	PassSearchLost    PassReason = "the app does not keep calls to request_tools; give it a tool of that name that takes any arguments and does nothing"
 	PassHasDiscovery  PassReason = "it already has a working request_tools"
