@@ -1,5 +1,5 @@
 // Command toolcrib searches, measures, tunes and checks a catalog of tools, and chats with a model
-// that has MCP servers behind request_tools. Start with "toolcrib --help"; docs/cli.md is the reference.
+// that has MCP servers behind request_tools. Start with "toolcrib --help"; docs/cli.md describes its output.
 package main
 
 import (

@@ -16,6 +16,23 @@
 // anything else does, the request goes out with all its tools. An event says so.
 //
 // The app runs the calls, so hiding a tool is not a permission check.
+//
+// # Finer rules
+//
+// Tools keep their names and their JSON, and cache markers their lifetime. A search counts as a call where tool_choice
+// requires one. A function whose name is reserved, such as call_tool, is always declared. A body that came compressed with
+// gzip or zstd is sent uncompressed. Lists share in memory only the tools that they define alike, so one client's tools
+// cannot appear in another's request.
+//
+// A request uses the append mode where another would make it invalid: if the server may cut its history, if its tool_choice
+// on Responses names tools, or if its own system messages on Anthropic add or remove tools by name.
+//
+// From Claude 5.1, thinking is bound to all that came before it, so the transport asks the provider to drop stale thinking
+// and not to refuse it.
+//
+// A request that passes through may follow one that was rewritten, so two things in it can change. The app's answer to a
+// search gives way to a note that the tools are loaded. And if it has thinking from Claude 5.1 or later, it too asks to drop
+// stale thinking, unless the app has set thinking.block_binding. That costs the cache of the messages once.
 package transport
 
 import (
