@@ -101,7 +101,7 @@ func serveRefusably(sdk http.Handler, w http.ResponseWriter, r *http.Request, bo
 
 func (r *refusable) Write(p []byte) (int, error) {
 	if r.refusal.Load() != nil {
-		return len(p), nil
+		return len(p), nil //nolint:nilerr // The refusal is written in place of the SDK's answer.
 	}
 	return r.ResponseWriter.Write(p)
 }

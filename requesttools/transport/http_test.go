@@ -20,7 +20,7 @@ import (
 	"github.com/toolcrib/toolcrib/requesttools/transport"
 )
 
-func zipped(tb testing.TB, text string) string {
+func zipped(text string) string {
 	var b bytes.Buffer
 	w := testkit.Must(gzip.NewWriterLevel(&b, gzip.BestSpeed))
 	testkit.Must(io.WriteString(w, text))
@@ -36,7 +36,7 @@ func TestCompressedRequestsAndRepliesAreRead(t *testing.T) {
 	const reply = `{"choices":[{"message":{"content":"Hi."},"finish_reason":"stop"}],"usage":{"prompt_tokens":9,"prompt_tokens_details":{"cached_tokens":7}}}`
 	body := chat.request(manyTools(200), []string{chat.says("Hello.")}, "")
 	want := testkit.Must(outgoing(transport.New(nil), post(t, nowhere+chat.path, body)))
-	for encoding, compress := range map[string]func(string) string{"zstd": inZstd, "gzip": func(text string) string { return zipped(t, text) }} {
+	for encoding, compress := range map[string]func(string) string{"zstd": inZstd, "gzip": zipped} {
 		events, req := new(eventLog), post(t, nowhere+chat.path, compress(body))
 		req.Header.Set("Content-Encoding", encoding)
 		resp, err := transport.New(&transport.Options{OnEvent: events.add}).Middleware(req, func(out *http.Request) (*http.Response, error) {
@@ -78,7 +78,7 @@ func TestWhatCannotBeHelpedPassesThroughWithItsReason(t *testing.T) {
 		"digest":            {path: chat.path, body: whole, header: "Content-Digest", value: "sha-256=:x:", want: transport.PassSigned},
 		"bedrock":           {path: "/model/anthropic.claude-opus-5-5/invoke", body: whole, want: transport.PassSigned},
 		"too large":         {path: chat.path, body: huge, want: transport.PassTooLarge},
-		"too large inside":  {path: chat.path, body: zipped(t, huge), header: "Content-Encoding", value: "gzip", want: transport.PassTooLarge},
+		"too large inside":  {path: chat.path, body: zipped(huge), header: "Content-Encoding", value: "gzip", want: transport.PassTooLarge},
 		"too many to allow": {path: chat.path, body: whole, mode: binder.ModeAllowed, want: transport.PassUnplannable},
 	} {
 		events := new(eventLog)
@@ -116,7 +116,7 @@ func TestTheRewrittenRequestIsSoundHTTP(t *testing.T) {
 	body := anthropic.request(manyTools(200), []string{anthropic.says("Hello.")}, "")
 	want := testkit.Must(outgoing(transport.New(nil), post(t, nowhere+anthropic.path, body)))
 
-	req := post(t, nowhere+anthropic.path, zipped(t, body))
+	req := post(t, nowhere+anthropic.path, zipped(body))
 	req.ContentLength, req.TransferEncoding = -1, []string{"chunked"}
 	req.Header = http.Header{"Content-Encoding": {"gzip"}, "Content-Length": {"7"}, "X-Api-Key": {"key"}, "Anthropic-Beta": {"a, b", "c"}}
 	header := req.Header.Clone()
@@ -134,7 +134,7 @@ func TestTheRewrittenRequestIsSoundHTTP(t *testing.T) {
 	}
 	defer resp.Body.Close()
 	testkit.Equal(t, req.Header, header, "the app's header")
-	testkit.Equal(t, string(testkit.Must(io.ReadAll(testkit.Must(req.GetBody())))), zipped(t, body), "the app's body for a retry")
+	testkit.Equal(t, string(testkit.Must(io.ReadAll(testkit.Must(req.GetBody())))), zipped(body), "the app's body for a retry")
 }
 
 func TestABodyThatCannotBeReadFailsTheRequest(t *testing.T) {

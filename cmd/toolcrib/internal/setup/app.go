@@ -72,13 +72,14 @@ func doubleUnderscores(server string) string { return "mcp__" + sanitized(server
 
 // surveyOf finds the app that target names or belongs to, and reads its files.
 func surveyOf(target string) (*app, *survey, error) {
-	a, given := anyClient, ""
+	var a *app
+	var given string
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, nil, err
 	}
-	if real, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = real // Apps know a project by this name.
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved // Apps know a project by this name.
 	}
 	name := strings.ToLower(target)
 	if i := slices.IndexFunc(apps, func(a *app) bool { return name == a.name || strings.HasPrefix(a.name, name+"-") }); i >= 0 {

@@ -24,7 +24,7 @@ var Dialect = provider.Dialect{
 }
 
 // ErrorBody returns the body of an error response.
-func ErrorBody(f provider.Failure) object {
+func ErrorBody(f provider.Failure) provider.Object {
 	e := object{"message": f.Message, "type": "invalid_request_error", "param": nil, "code": nil}
 	switch {
 	case f.Final:

@@ -178,7 +178,7 @@ func (c *Cursor) Err() error { return c.err }
 type Iter struct{ *Cursor }
 
 // List returns a cursor over five numbers, or one that has failed.
-func (s *serverService) List(limit *int, status int) *Iter {
+func (s *serverService) List(limit *int, status int) *Iter { //nolint:revive // The generator reads the parameter's name.
 	if status != http.StatusOK {
 		return &Iter{&Cursor{err: &Error{answer(status), "bad key hunter2"}}}
 	}
