@@ -28,7 +28,7 @@ func expect(t *testing.T, prompt string, hybrid bool, wants ...string) {
 func TestStandInFindsAndCallsATool(t *testing.T) {
 	useStandIn(t)
 	expect(t, "Convert 26.2 miles to kilometers.", false, "stand-in", "advertised  request_tools\n", "units/convert_length", "answer:  42.16", "sending everything")
-	expect(t, defaultPrompt, false, "answer:  aGVsbG8=\n")
+	expect(t, defaultPrompt, false, "also bound", "answer:  aGVsbG8=\n")
 	expect(t, "What is the square root of 1764?", false, "answer:  42\n")
 }
 

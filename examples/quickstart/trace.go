@@ -44,6 +44,7 @@ func (t *tracer) event(_ context.Context, event binder.Event) {
 	case requesttools.SearchEvent:
 		if e.Preload {
 			fmt.Fprintf(t.out, "preload: %s\n", cmp.Or(strings.Join(e.Bound(), ", "), "nothing"))
+			t.companions(e)
 			return
 		}
 		var found []string
@@ -53,10 +54,19 @@ func (t *tracer) event(_ context.Context, event binder.Event) {
 		t.line("searched", fmt.Sprintf("%q", e.Operation))
 		t.line("found", strings.Join(found, ", "))
 		t.line("bound", strings.Join(e.Bound(), ", "))
+		t.companions(e)
 	case binder.CallEvent:
 		if e.Call.Name != "request_tools" || e.Outcome != binder.OutcomeSucceeded {
 			t.line("called", fmt.Sprintf("%s %s -> %s", e.Call.Name, e.Call.Arguments, e.Result.Text()))
 		}
+	}
+}
+
+// companions counts the tools that were bound along with the matches, since the rest of a task may need them.
+func (t *tracer) companions(e requesttools.SearchEvent) {
+	if len(e.Companions) > 0 {
+		first := e.Companions[0]
+		t.line("also bound", fmt.Sprintf("%d more, such as %s: %s", len(e.Companions), first.Tool.ID(), first.Why))
 	}
 }
 
