@@ -2,6 +2,10 @@
 // bleve adds: analyzers that stem some twenty languages, or a mapping of your own.
 //
 // Start with [New].
+//
+// Bleve's postings are scored with the default ranker's BM25F, because bleve's own scores cannot be compared between a
+// shared index and a tenant's. A mapping therefore decides analysis and indexing, and not scoring. An operation is only
+// analyzed, and never parsed as a query.
 package bleverank
 
 import (
