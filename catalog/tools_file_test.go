@@ -91,7 +91,8 @@ func TestToolsFileErrorsGiveFileAndLine(t *testing.T) {
 func TestRealCatalogsLoadWhole(t *testing.T) {
 	shared := testkit.Shared(t)
 	for file, want := range map[string]int{
-		"catalogs/github.json": 117, "catalogs/playwright.json": 24, "data/toole/tools.json": 199, "data/azure-mcp/tools.json": 180,
+		"catalogs/github.json":     116, // One more is only for an app's page.
+		"catalogs/playwright.json": 24, "data/toole/tools.json": 199, "data/azure-mcp/tools.json": 180,
 		"data/bfcl-live/tools.json": 528, "data/seal-tools/tools.json": 4076, "data/mcp-large/tools.json": 6205,
 	} {
 		c := mustBuild(t, catalog.NewBuilder().ImportFile(filepath.Join(shared, file), nil))
