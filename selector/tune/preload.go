@@ -35,6 +35,7 @@ func whyNotPreloaded(ctx context.Context, sel *selector.Selector, q selector.Que
 	if err != nil {
 		return "", err
 	}
+	hasConfidence := func(m selector.Match) bool { return m.Confidence > 0 }
 	isBound := func(m selector.Match) bool { return m.Bound }
 	switch rank := want.index(deep.Matches); {
 	case slices.ContainsFunc(unbudgeted.Tools(), want.has):
@@ -42,8 +43,10 @@ func whyNotPreloaded(ctx context.Context, sel *selector.Selector, q selector.Que
 	case rank >= top:
 		return fmt.Sprintf("the message ranks it at %d", rank+1), nil
 	case rank >= 0 && deep.Matches[rank].Confidence > 0:
-		confidence := math.Floor(100*deep.Matches[rank].Confidence) / 100 // Rounded up, it could seem to reach the threshold.
-		return fmt.Sprintf("its confidence is %.2f, and the threshold %.2f", confidence, sel.PreloadThreshold()), nil
+		confidence := math.Floor(1000*deep.Matches[rank].Confidence) / 1000 // Rounded up, it could seem to reach the threshold.
+		return fmt.Sprintf("its confidence is %.3f, and the threshold %.2f", confidence, sel.PreloadThreshold()), nil
+	case rank >= 0 && !slices.ContainsFunc(deep.Matches, hasConfidence):
+		return "the message does not clearly ask for any tool", nil
 	case rank > 0:
 		return fmt.Sprintf("it is at rank %d, too far behind %s", rank+1, deep.Matches[0].Tool.ID()), nil
 	case rank == 0:

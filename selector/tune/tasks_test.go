@@ -1,6 +1,7 @@
 package tune_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testkit"
+	"github.com/toolcrib/toolcrib/selector"
 	"github.com/toolcrib/toolcrib/selector/tune"
 )
 
@@ -50,6 +52,22 @@ func TestAPreloadMissSaysWhichLimitKeptTheToolOut(t *testing.T) {
 			t.Errorf("%q: want a cause with %q, and got %+v", query, want, misses)
 		}
 	}
+}
+
+func TestARunnerUpIsNotBlamedOnAMatchThatWasNotPreloadedEither(t *testing.T) {
+	sel := index(t, build(t, office()), unsure{fixed{scores: []float32{10, 9.9, 0}}})
+	report := testkit.Must(tune.Evaluate(t.Context(), sel, []tune.Case{ask("hm", "calendar/book")}, nil))
+	testkit.Equal(t, report.PreloadMisses[0].Cause, "the message does not clearly ask for any tool")
+}
+
+// unsure is a ranker that has no confidence in its scores.
+type unsure struct{ fixed }
+
+func (u unsure) Index(context.Context, []selector.Document) (selector.Index, error) { return u, nil }
+
+func (u unsure) Score(ctx context.Context, req *selector.Request) (selector.Assessment, error) {
+	_, err := u.fixed.Score(ctx, req)
+	return selector.Assessment{Confidence: func(_, _ int) float64 { return 0 }}, err
 }
 
 func TestEitherOfTwoAlternativesIsRight(t *testing.T) {
