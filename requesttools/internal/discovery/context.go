@@ -58,12 +58,20 @@ func (s *Search) recent() []binder.Message {
 	return s.step.History[max(len(s.step.History)-contextWindow, 0):]
 }
 
-// called returns the tools that the model has called lately, oldest first. Pinned tools are left out: an agent's
-// own, such as a shell, say nothing of the task.
+// toolOfTask returns the tool that a call names, or nil if it is unknown or pinned. A pinned tool, such as an agent's
+// own shell, never has to be found, and says nothing of the task.
+func (s *Search) toolOfTask(call binder.Call) *catalog.Entry {
+	if tool := s.offer.Catalog.Named(direct(call).Name); tool != nil && !s.pinned(tool) {
+		return tool
+	}
+	return nil
+}
+
+// called returns the tools that the model has called lately for its task, oldest first.
 func (s *Search) called() (tools []*catalog.Entry) {
 	for _, m := range slices.Backward(s.recent()) {
 		for _, call := range slices.Backward(m.Calls) {
-			if tool := s.offer.Catalog.Named(direct(call).Name); tool != nil && !s.pinned(tool) && len(tools) < selector.MaxCalled {
+			if tool := s.toolOfTask(call); tool != nil && len(tools) < selector.MaxCalled {
 				tools = append(tools, tool)
 			}
 		}

@@ -33,7 +33,7 @@ func (s *Search) languageAdvice(operation string, result selector.Result) string
 func (s *Search) someDescriptions() (sample []string) {
 	var all []string
 	for tool := range s.offer.Catalog.All() {
-		if description := tool.Definition().Description; description != "" && (s.offer.Visible == nil || s.offer.Visible(tool)) {
+		if description := tool.Definition().Description; description != "" && s.offer.Visible.Allows(tool) {
 			all = append(all, description)
 		}
 	}

@@ -17,14 +17,13 @@ func (TaskEvent) Log(bool) (slog.Level, string, []slog.Attr) {
 	return slog.LevelDebug, "task so far", nil
 }
 
-// Messages yields each message of the conversation, with the IDs of the tools that it called. Pinned tools are left out,
-// since they never have to be found.
+// Messages yields each message of the conversation, with the IDs of the tools that it called. Pinned tools are left out.
 func (e TaskEvent) Messages() iter.Seq2[binder.Message, []string] {
 	return func(yield func(binder.Message, []string) bool) {
 		for _, m := range e.search.step.History {
 			var ids []string
 			for _, call := range m.Calls {
-				if tool := e.search.offer.Catalog.Named(direct(call).Name); tool != nil && !e.search.pinned(tool) {
+				if tool := e.search.toolOfTask(call); tool != nil {
 					ids = append(ids, tool.ID())
 				}
 			}
