@@ -13,9 +13,11 @@
 //
 // # For adapters
 //
-// An app needs none of these, which serve code that makes a source or a toolset: [Builder.ImportNamed], [Builder.Skip],
-// [Builder.MarkUnavailable], [Builder.SuggestRemedy], [Catalog.Unavailable], [Catalog.Remedies], [Catalog.Nearest],
-// [Catalog.Tuning], [Entry.WithHandler], [Entry.Hints], [Entry.Generated], [Result.WithMCP] and [Filter.Allows].
+// An app needs none of these, which serve code that makes a source, a toolset or an editor: [Builder.ImportNamed],
+// [Builder.Skip], [Builder.Instruct], [Builder.MarkUnavailable], [Builder.SuggestRemedy], [Catalog.Guard],
+// [Catalog.Unavailable], [Catalog.Remedies], [Catalog.Nearest], [Catalog.Tuning], [Entry.WithHandler], [Entry.Hints],
+// [Entry.Generated], [Entry.Returns], [Entry.Correct], [Entry.Details], [Result.Fit], [Result.WithMCP], [Filter.Allows]
+// and [MergeTuning].
 //
 // # Wire names
 //
