@@ -19,6 +19,8 @@ import (
 // signInLimit is how long a person may take to sign in.
 const signInLimit = 15 * time.Minute
 
+var errSigningIn = errors.New("the user is still signing in")
+
 // signIn is a link's OAuth state. We drive the SDK's handler ourselves, so that it also
 // serves the older transport, and so that no request's time limit cuts a sign-in short.
 type signIn struct {
@@ -99,6 +101,8 @@ func (l *Link) wantsSignIn(req *http.Request, resp *http.Response) bool {
 func (rt *roundTripper) sendAfterSignIn(refusal *http.Response, signInsBefore int32, refuse func(error) error) (*http.Response, error) {
 	l, req := rt.link, refusal.Request
 	detachBody(refusal)
+	// A caller that gives up may return before we do, and must already know that the server did not take the request.
+	_ = refuse(errSigningIn)
 	done := l.signIn.flight.DoChan("", func() (any, error) {
 		if l.signIn.count.Load() != signInsBefore {
 			return nil, nil // the request had an older token
@@ -110,6 +114,11 @@ func (rt *roundTripper) sendAfterSignIn(refusal *http.Response, signInsBefore in
 	case outcome := <-done:
 		err = outcome.Err
 	case <-req.Context().Done():
+		err = req.Context().Err()
+	}
+	if err == nil {
+		// Once the refusal is withdrawn, the request goes out only if no caller can have read it.
+		_ = refuse(nil)
 		err = req.Context().Err()
 	}
 	again := req.Clone(req.Context())
