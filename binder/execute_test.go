@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/toolcrib/toolcrib/binder"
@@ -30,7 +29,7 @@ func TestCallsOverlapOnlyWhenAllowed(t *testing.T) {
 		{"in order", false, false, 0, 1}, {"read-only", true, false, 0, 5}, {"all", false, true, 0, 5}, {"bounded", true, false, 2, 2},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
+			testkit.Bubble(t, func(t *testing.T) {
 				r := newRig(t, useAll("work", "work", "work", "work", "work"), say("done"))
 				var running, most atomic.Int32
 				work := toolFunc("work", func(context.Context) (string, error) {
@@ -52,7 +51,7 @@ func TestCallsOverlapOnlyWhenAllowed(t *testing.T) {
 }
 
 func TestParallelBindsCommitInCallOrder(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		r := newRig(t, useAll("slow", "quick"), say("done"))
 		binding := func(name, binds string, takes time.Duration) catalog.Tool {
 			return toolFunc(name, func(ctx context.Context) (string, error) {
@@ -88,7 +87,7 @@ func TestTheModelReadsOnlyErrorsMeantForIt(t *testing.T) {
 }
 
 func TestACallThatTimesOutHasAnUnknownOutcome(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		r := newRig(t, useAll("deaf", "heeds", "patient"), say("done"))
 		release := make(chan struct{})
 		defer close(release)

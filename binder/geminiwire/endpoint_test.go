@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"google.golang.org/genai"
@@ -133,7 +132,7 @@ func TestRetriesFollowTheHintsInTheBody(t *testing.T) {
 		"a client that never repeats": {rateLimit("1s", "PerMinute"), new(int32(1)), 1, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) { // its clock is a fake one
+			testkit.Bubble(t, func(t *testing.T) { // its clock is a fake one
 				server := &canned.Client{Responses: []canned.Response{c.first, {Body: sayOK}}}
 				config := inMemory(server.Do)
 				config.HTTPOptions.RetryOptions = &genai.HTTPRetryOptions{Attempts: c.attempts}
@@ -154,7 +153,7 @@ func TestRetriesFollowTheHintsInTheBody(t *testing.T) {
 }
 
 func TestTheClientsTimeoutHolds(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		config := inMemory(func(req *http.Request) (*http.Response, error) {
 			<-req.Context().Done()
 			return nil, req.Context().Err()

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/toolcrib/toolcrib/binder"
@@ -92,7 +91,7 @@ func ask(ctx context.Context, w target, client *canned.Client, stream bool) (bin
 func TestRetriesWaitAsAskedAndThenGiveUp(t *testing.T) {
 	for _, w := range apis {
 		for _, stream := range []bool{false, true} {
-			synctest.Test(t, func(t *testing.T) {
+			testkit.Bubble(t, func(t *testing.T) {
 				client := &canned.Client{Responses: []canned.Response{{Status: 429, RetryAfter: "7"}, {Status: 500}, {Status: 503, Body: "<html>\x1b[2J" + strings.Repeat("down ", 9999)}}}
 				start := time.Now()
 				_, err := ask(t.Context(), w, client, stream)
@@ -111,7 +110,7 @@ func TestRetriesWaitAsAskedAndThenGiveUp(t *testing.T) {
 
 func TestAnHoursRetryAfterIsNotWaitedFor(t *testing.T) {
 	for _, w := range apis {
-		synctest.Test(t, func(t *testing.T) {
+		testkit.Bubble(t, func(t *testing.T) {
 			start := time.Now()
 			_, err := ask(t.Context(), w, &canned.Client{Responses: []canned.Response{{Status: 429, RetryAfter: "3600"}}}, false)
 			testkit.Equal(t, wantFault(t, err, binder.FaultUnavailable), 429, w.api+": status")

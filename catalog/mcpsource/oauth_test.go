@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -58,7 +57,7 @@ func signedInOnly(t *testing.T, handler http.Handler, user *slowUser) mcpsource.
 
 func TestSlowSignInIsNotCancelled(t *testing.T) {
 	for _, way := range []string{"streamable", "sse", "the app's transport"} {
-		synctest.Test(t, func(t *testing.T) {
+		testkit.Bubble(t, func(t *testing.T) {
 			remote, user := newServer("a"), new(slowUser)
 			server := signedInOnly(t, remote.handler(false), user)
 			switch way {
@@ -83,7 +82,7 @@ func TestSlowSignInIsNotCancelled(t *testing.T) {
 }
 
 func TestUserWhoRefusesIsAskedOnceInAGreeting(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		user := &slowUser{refuses: true}
 		set := connect(t, servers{"s": signedInOnly(t, nil, user)}, nil)
 		testkit.Equal(t, set.Status()[0].Err.Error(), "the user said no")

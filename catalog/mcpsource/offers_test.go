@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"testing"
-	"testing/synctest"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -71,7 +70,7 @@ func offered(ctx context.Context, set *mcpsource.Set) (all []string) {
 const notFound = "Resource not found"
 
 func TestEachRequestGoesToTheServerThatOffersIt(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		set := connect(t, servers{"a": library("a").plug().server(), "b": library("b").plug().server(), "mute": mute(), "none": newServer("t").plug().server()},
 			&mcpsource.Options{Background: true})
 		ctx := mcpsource.WithCaller(t.Context(), mcpsource.Caller{ID: "first"})
@@ -94,7 +93,7 @@ func TestEachRequestGoesToTheServerThatOffersIt(t *testing.T) {
 }
 
 func TestNewOffersAreAnnouncedOverEveryTransport(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		server := library("a")
 		for name, s := range (servers{"stream": server.plug().server(), "stateless": overPipes(t, server.handler(true)), "session": overPipes(t, server.handler(false))}) {
 			changed := make(chan struct{}, 100)
@@ -110,7 +109,7 @@ func TestNewOffersAreAnnouncedOverEveryTransport(t *testing.T) {
 }
 
 func TestGuardsCoverPromptsAndResources(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		server := library("a").plug().server()
 		server.Exclude, server.RequireApproval = []string{"name of a://secret", "a://files/private/*"}, []string{"both://*"}
 		set := connect(t, servers{"a": server}, &mcpsource.Options{Exclude: []string{"a/review"}, RequireApproval: []string{"standup"}})
@@ -138,7 +137,7 @@ func TestGuardsCoverPromptsAndResources(t *testing.T) {
 }
 
 func TestIncludeListLeavesOutOtherOffersButNotATakenToolsLinks(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		server := library("a").plug().server()
 		server.Include = []string{"report", "a://public"}
 		set := ready(t, server)

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -24,7 +23,7 @@ import (
 
 func TestChangeBeforeALateSubscriptionIsNotMissed(t *testing.T) {
 	for _, delay := range []time.Duration{time.Second, 20 * time.Second} {
-		synctest.Test(t, func(t *testing.T) {
+		testkit.Bubble(t, func(t *testing.T) {
 			server := newServer("a")
 			server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 				return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
@@ -76,7 +75,7 @@ func TestCallIsRepeatedWithTheStateThatTheServerAsksFor(t *testing.T) {
 	}) {
 		testkit.Equal(t, text(t, ready(t, server), "s/t", "{}"), "xx", name)
 	}
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		for result, want := range map[string]string{
 			`{"resultType":"input_required","requestState":"x"}`:                            "limit of 100 times",
 			`{"resultType":"input_required","inputRequests":{"q":{"method":"roots/list"}}}`: "asked for input from the user",

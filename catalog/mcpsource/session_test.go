@@ -10,7 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -124,7 +123,7 @@ func overPipes(t *testing.T, handler http.Handler) mcpsource.Server {
 }
 
 func TestIdleSessionsExpire(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		server := shop()
 		set := ready(t, overPipes(t, server.handler(false)))
 		addAs(t, set, "idle")
@@ -139,7 +138,7 @@ func TestIdleSessionsExpire(t *testing.T) {
 
 func TestSessionIdleLongestMakesRoom(t *testing.T) {
 	t.Parallel()
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		server := shop()
 		set := ready(t, overPipes(t, server.handler(false)))
 		for user := range 258 {

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -224,7 +223,7 @@ func TestCachedPagesDoNotHideAChange(t *testing.T) {
 }
 
 func TestChangeAnnouncedByACallIsThereWhenTheCallReturns(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) { // A call waits only so long for a listing.
+	testkit.Bubble(t, func(t *testing.T) { // A call waits only so long for a listing.
 		var calls atomic.Int32
 		remote := script(func(req request, announce func()) string {
 			if req.Method == "tools/list" {
@@ -262,7 +261,7 @@ func TestServerThatIsDownKeepsItsToolsAndComesBack(t *testing.T) {
 }
 
 func TestServersThatHangCostOneTimeLimitAndOnlyTheirOwnTools(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		start := time.Now()
 		set := connect(t, servers{
 			"good": newServer("a").plug().server(), "mute1": mute(), "mute2": mute(),
@@ -276,7 +275,7 @@ func TestServersThatHangCostOneTimeLimitAndOnlyTheirOwnTools(t *testing.T) {
 }
 
 func TestServersOwnLimitForStartingHolds(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		slow := script(func(request, func()) string { time.Sleep(80 * time.Second); return `{"tools":[{"name":"a"}]}` })
 		server := (&plug{serve: func(conn io.ReadWriteCloser) { time.Sleep(50 * time.Second); slow.serve(conn, conn) }}).server()
 		server.StartTimeout = 3 * time.Minute
@@ -285,7 +284,7 @@ func TestServersOwnLimitForStartingHolds(t *testing.T) {
 }
 
 func TestConnectEndsWithItsContextButTheSetDoesNot(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		set, err := mcpsource.Connect(ctx, servers{"s": newServer("a").plug().server()}, nil)
@@ -307,7 +306,7 @@ func TestBackgroundConnectReturnsWhileServersStart(t *testing.T) {
 }
 
 func TestReconnectionBacksOff(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		var tries, reports atomic.Int32
 		connect(t, servers{"s": {Transport: func(context.Context) (mcp.Transport, error) {
 			tries.Add(1)
@@ -322,7 +321,7 @@ func TestReconnectionBacksOff(t *testing.T) {
 }
 
 func TestFloodOfChangesIsListedAtABoundedRate(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		var lists atomic.Int32
 		ready(t, script(func(_ request, announce func()) string {
 			lists.Add(1)
@@ -338,7 +337,7 @@ func TestFloodOfChangesIsListedAtABoundedRate(t *testing.T) {
 }
 
 func TestPollingFindsAHungServerButSparesABusyOne(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		var hung atomic.Bool
 		set := ready(t, script(func(req request, _ func()) string {
 			switch {

@@ -44,7 +44,7 @@ func TestUpdateLeavesUnchangedServersRunning(t *testing.T) {
 }
 
 func TestUpdateLetsACallInFlightFinish(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		server := newServer()
 		server.add("slow", "", func(context.Context, *mcp.CallToolRequest) string { time.Sleep(time.Minute); return "at last" })
 		set := ready(t, server.plug().server())
@@ -58,7 +58,7 @@ func TestUpdateLetsACallInFlightFinish(t *testing.T) {
 }
 
 func TestWaitEndsWhenEveryServerHasAnsweredOrFailed(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		set := connect(t, servers{"mute": mute(), "s": newServer("a").plug().server()}, &mcpsource.Options{Background: true})
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()

@@ -12,7 +12,7 @@ import (
 )
 
 func TestLargeRepliesTakeTurnsAndSmallOnesDoNotWait(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		budget, large := inflight.NewBudget(), make([]byte, 40<<20)
 		read := func(ctx context.Context, reply []byte) (*inflight.Claim, chan error) {
 			ctx, claim := budget.Open(ctx)

@@ -5,10 +5,10 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/toolcrib/toolcrib/internal/retry"
+	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
 // failsOnce answers with its status and header, and then with 200. It keeps the bodies that it is sent.
@@ -46,7 +46,7 @@ func TestWhatIsRetriedAndAfterHowLong(t *testing.T) {
 		"too long a wait":    {429, http.Header{"Retry-After": {"1e30"}}, never, never},
 		"a bad request":      {400, nil, never, never},
 	} {
-		synctest.Test(t, func(t *testing.T) {
+		testkit.Bubble(t, func(t *testing.T) {
 			server := &failsOnce{status: c.status, header: c.header}
 			req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://provider.invalid", io.NopCloser(strings.NewReader("body")))
 			if err != nil {

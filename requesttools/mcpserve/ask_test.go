@@ -8,7 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -146,7 +145,7 @@ func TestAnApprovalIsForOneCallOfOneCaller(t *testing.T) {
 
 func TestAQuestionExpires(t *testing.T) {
 	for _, revision := range []string{newRevision, oldRevision} {
-		synctest.Test(t, func(t *testing.T) {
+		testkit.Bubble(t, func(t *testing.T) {
 			s := newShop()
 			client := way{revision: revision}.connect(t, serve(s, binder.Policy{}, nil), answering("accept", func(string) { time.Sleep(11 * time.Minute) }))
 			testkit.Contains(t, call(t, client, "call_tool", refundOne), "error: Not run")

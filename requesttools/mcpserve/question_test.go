@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -55,7 +54,7 @@ func TestAServersQuestionAndTheRequestsMetaArePassedOn(t *testing.T) {
 }
 
 func TestAnAnswerToAServerIsGoodOnceAndApprovesNothing(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		var starts atomic.Int64
 		server, w := curious(t, &starts), way{revision: newRevision}
 		ann, bob := w.connect(t, server, byHand()), w.connect(t, server, byHand())

@@ -162,7 +162,7 @@ func TestProgressCancellationAndTheLimitOfCalls(t *testing.T) {
 }
 
 func TestACallThatTimesOutHasAnUnknownOutcome(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		opts := &mcpserve.Options{OnEvent: func(context.Context, binder.Event) {}}
 		client := way{revision: newRevision}.connect(t, serve(newShop(), binder.Policy{}, opts), nil)
 		testkit.Contains(t, call(t, client, "wait", "{}"), "error: Outcome unknown")
@@ -202,7 +202,7 @@ func TestToolsChangedTellsTheClient(t *testing.T) {
 }
 
 func TestAClientHearsNothingBeforeItSpeaks(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		server := serve(newShop(), binder.Policy{}, nil)
 		near, far := mcp.NewInMemoryTransports()
 		go func() { _ = server.Run(t.Context(), far) }()

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/toolcrib/toolcrib/binder"
@@ -15,7 +14,7 @@ import (
 )
 
 func TestEachConversationIsOneLineThatGrowsWithIt(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		const mine = `{"query": "mine", "tools": []}` + "\n"
 		path := filepath.Join(t.TempDir(), "tasks.jsonl")
 		testkit.Check(t, os.WriteFile(path, []byte(mine), 0o600))

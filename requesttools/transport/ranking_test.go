@@ -79,7 +79,7 @@ func (a rankedApp) send(ctx context.Context, body string) (sent string, degraded
 }
 
 func TestWhileTheRankerIsDownSearchesGoByWordsAndAreNotRemembered(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		e := new(embedder)
 		a := newRankedApp(t, semantic.New(e, nil))
 		// The first fails while it indexes, the second in a search, and the third in a preload.
@@ -101,7 +101,7 @@ func TestWhileTheRankerIsDownSearchesGoByWordsAndAreNotRemembered(t *testing.T) 
 }
 
 func TestARankerThatHangsDelaysARequestOnlyOnce(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		e := new(embedder)
 		a := newRankedApp(t, semantic.New(e, nil))
 		_, _ = a.send(t.Context(), searchFor("refund"))
@@ -119,7 +119,7 @@ func TestARankerThatHangsDelaysARequestOnlyOnce(t *testing.T) {
 
 func TestASlowIndexIsFinishedForLaterRequests(t *testing.T) {
 	for limit, wait := range map[time.Duration]time.Duration{time.Hour: 15 * time.Second, 8 * time.Second: 4 * time.Second} {
-		synctest.Test(t, func(t *testing.T) {
+		testkit.Bubble(t, func(t *testing.T) {
 			e := new(embedder)
 			e.delay.Store(int64(30 * time.Second))
 			a, begun := newRankedApp(t, semantic.New(e, nil)), time.Now()
@@ -138,7 +138,7 @@ func TestASlowIndexIsFinishedForLaterRequests(t *testing.T) {
 }
 
 func TestIndexingStopsWithTheLastRequestThatIsAbandoned(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		e := new(embedder)
 		e.delay.Store(int64(time.Minute - time.Second))
 		a := newRankedApp(t, semantic.New(e, nil))
@@ -181,7 +181,7 @@ func (buggyIndex) Score(context.Context, *selector.Request) (selector.Assessment
 
 func TestARankerThatPanicsCostsNoRequest(t *testing.T) {
 	for _, indexes := range []bool{false, true} {
-		synctest.Test(t, func(t *testing.T) {
+		testkit.Bubble(t, func(t *testing.T) {
 			sent, degraded := newRankedApp(t, buggyRanker{indexes}).send(t.Context(), searchFor("refund an order"))
 			testkit.Contains(t, degraded, "a bug")
 			testkit.Contains(t, sent, refund.name)

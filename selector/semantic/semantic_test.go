@@ -179,7 +179,7 @@ func TestAFaultyEmbedderLeavesTheLexicalAnswer(t *testing.T) {
 		"returns NaN":    func(_ context.Context, v vectors) (vectors, error) { v[0][0] = float32(math.NaN()); return v, nil },
 	} {
 		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
+			testkit.Bubble(t, func(t *testing.T) {
 				embedder := &standIn{}
 				healthy := index(t, semantic.New(embedder, nil), "Send mail.")
 				embedder.fault = fault
@@ -308,7 +308,7 @@ func heldUp() (embedder *standIn, release func()) {
 }
 
 func TestIndexingLeavesASlowEmbedderToTheBackground(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		embedder, release := heldUp()
 		start := time.Now() // in the bubble's time
 		ctx, cancel := context.WithCancel(t.Context())
@@ -344,7 +344,7 @@ func TestMeasuringWaitsForTheVectorsAndFailsWithoutThem(t *testing.T) {
 			return err
 		},
 	} {
-		synctest.Test(t, func(t *testing.T) {
+		testkit.Bubble(t, func(t *testing.T) {
 			slow, release := heldUp()
 			time.AfterFunc(30*time.Second, release)
 			if err := measure(t, semantic.New(slow, nil)); err != nil {
