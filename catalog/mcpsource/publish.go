@@ -101,7 +101,7 @@ func (s *Set) checkName(name string) error {
 	case strings.TrimSpace(name) == "":
 		return errors.New("a server needs a name")
 	case name == portable.OwnSource:
-		return errors.New("the name is reserved; rename the server")
+		return errors.New("the name is reserved; rename the server, or if it is toolcrib serve, use the file that its --mcp names")
 	case s.ownNames[name] != nil:
 		return errors.New("the app's own catalog has a source of this name; rename the server")
 	}

@@ -26,6 +26,7 @@ type chatCommand struct {
 	Resume  string   `placeholder:"FILE" help:"Continue the conversation in this file, and save to it unless --save is given."`
 	Preload bool     `group:"Ranking" help:"Bind confident matches for each message before the model sees it, which saves a search."`
 	recordFlags
+	taskFlags
 	openapiFlags
 	guardFlags
 	modelFlags
@@ -81,7 +82,7 @@ func (c *chatCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	onEvent, stopRecording, err := c.recording(con, s.Show)
+	onEvent, stopRecording, err := c.recording(con, c.RecordTasks, s.Show)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 
 type inspectCommand struct {
 	Cases string `default:"cases.jsonl" placeholder:"FILE" help:"Labelled requests, in JSON Lines, CSV or TSV. The page adds to them (default: ${default})."`
-	Port  uint16 `help:"The port on 127.0.0.1. The default is any free one."`
+	Port  uint16 `placeholder:"N" help:"The port on 127.0.0.1. The default is any free one."`
 	catalogFlags
 }
 

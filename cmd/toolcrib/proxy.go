@@ -3,36 +3,26 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
-	"net/http"
 	"net/url"
 	"os"
 	"os/signal"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/requesttools/transport"
 )
 
-const (
-	// drainTimeout is how long the replies that are under way have to finish once the proxy is told to stop.
-	drainTimeout = 30 * time.Second
-	// headerTimeout and idleTimeout free the connections of clients that send nothing.
-	headerTimeout = 30 * time.Second
-	idleTimeout   = 5 * time.Minute
-)
-
 type proxyCommand struct {
 	Upstream string      `required:"" placeholder:"URL" help:"The base URL that the client uses today, such as https://api.openai.com/v1."`
-	Listen   string      `default:"127.0.0.1:0" placeholder:"ADDR" help:"The host and port to listen on. The default is a free port on the loopback interface."`
+	Listen   string      `default:"127.0.0.1:0" placeholder:"ADDR" help:"The host and port to listen on. A port alone is on 127.0.0.1, and the default is a free one there."`
 	Mode     binder.Mode `placeholder:"MODE" help:"How added tools travel: positional, deferred, append or allowed. The default suits the API and model."`
 	Pin      []string    `placeholder:"NAME" help:"A tool to send with every request: its name, its ID, or a pattern with * and ?. May be repeated."`
 	Hide     []string    `placeholder:"PATTERN" help:"Hold back only the tools that match: a name, an ID, or a pattern with * and ?. May be repeated. By default an agent's own tools stay, and those of its servers are held back."`
 
 	recordFlags
+	taskFlags
 	searchFlags
 	Preload          bool    `group:"Ranking" default:"true" negatable:"" help:"Bind confident matches for each message before the model sees it. This is the default."`
 	PreloadThreshold float64 `group:"Ranking" placeholder:"X" help:"How confident such a match must be, above 0 and at most 1. The default is the tuning file's, or else 0.5."`
@@ -48,10 +38,7 @@ func (c *proxyCommand) Validate() error {
 	if _, err := c.upstream(); err != nil && c.Upstream != "" {
 		return err
 	}
-	if _, _, err := net.SplitHostPort(c.Listen); err != nil {
-		return fmt.Errorf("--listen needs a host and a port, such as 127.0.0.1:8787: %w", err)
-	}
-	return errors.Join(c.options().Check(), c.searchFlags.Validate())
+	return errors.Join(checkAddress("--listen", c.Listen), c.options().Check(), c.searchFlags.Validate())
 }
 
 // upstream reads --upstream. Its errors do not repeat the flag, which may hold a key.
@@ -76,8 +63,8 @@ func (c *proxyCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	opts := c.options()
-	report := &proxyReport{con: con, advised: map[transport.PassReason]bool{}}
-	onEvent, stopRecording, err := c.recording(con, report.show)
+	report := &proxyReport{con: con, advised: map[transport.PassReason]bool{}, warned: map[string]bool{}}
+	onEvent, stopRecording, err := c.recording(con, c.RecordTasks, report.show)
 	if err != nil {
 		return err
 	}
@@ -94,7 +81,7 @@ func (c *proxyCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", withHost(c.Listen))
 	if err != nil {
 		return err
 	}
@@ -114,22 +101,4 @@ func (c *proxyCommand) Run(ctx context.Context, con *console) error {
 	}
 	defer report.showTotals()
 	return serveUntil(signalled, listener, refuseOtherSites(newProxy(upstream, opts, con), local))
-}
-
-// serveUntil serves until ctx ends, and then lets the replies that are under way finish.
-func serveUntil(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
-	defer cancel()
-	if server.Shutdown(draining) != nil {
-		return errors.Join(fmt.Errorf("replies were cut off after a wait of %v", drainTimeout), server.Close())
-	}
-	return nil
 }

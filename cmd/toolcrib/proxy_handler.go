@@ -37,6 +37,13 @@ func newProxy(upstream *url.URL, opts *transport.Options, con *console) http.Han
 		Transport:     transport.New(opts),
 		FlushInterval: -1,
 		ErrorLog:      log.New(noteWriter{con}, "", 0),
+		ModifyResponse: func(r *http.Response) error {
+			// The path shows a wrong base URL. The query is left out, since it may hold a key.
+			if r.StatusCode >= http.StatusBadRequest {
+				con.notef("the upstream answered %d to %s %s", r.StatusCode, r.Request.Method, plain.Short(r.Request.URL.Path, 200))
+			}
+			return nil
+		},
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
 			if r.Context().Err() == nil {
 				con.notef("failed: %v", err)

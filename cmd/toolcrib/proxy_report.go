@@ -21,6 +21,8 @@ type proxyReport struct {
 	mu sync.Mutex
 	// advised has the reasons for passing through whose advice has been printed.
 	advised map[transport.PassReason]bool
+	// warned has the values of --pin and --hide that have been reported to match nothing.
+	warned map[string]bool
 	// A request that the provider refused when rewritten is counted among both the rewritten and the passed ones.
 	rewritten, passed, searches int
 	// received is the bytes of the clients' requests, and sent the bytes of those to the provider.
@@ -36,6 +38,12 @@ func (r *proxyReport) show(_ context.Context, event binder.Event) {
 		r.rewritten, r.received, r.sent = r.rewritten+1, r.received+e.BytesBefore, r.sent+e.BytesAfter
 		r.con.notef("%s on %s, %s mode: %d of %d tools, %s",
 			plain.Short(e.Wire.Model, 100), e.Wire.API, e.Wire.Mode, e.ToolsAfter, e.ToolsBefore, saving(e.BytesAfter, e.BytesBefore))
+		for _, key := range e.Unmatched {
+			if !r.warned[key] {
+				r.warned[key] = true
+				r.con.notef("warning: --pin or --hide names %q, which is none of this request's tools", key)
+			}
+		}
 		if e.Degraded != nil {
 			r.con.notef("warning: searched by words alone, which may cost the cache: %v", e.Degraded)
 		}

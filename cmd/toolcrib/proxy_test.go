@@ -176,6 +176,20 @@ func TestProxyStreamsAndLetsAReplyFinishWhenItIsStopped(t *testing.T) {
 	p.must(p.cmd.Wait())
 }
 
+func TestProxySaysWhatIsWrongWithItsSetUp(t *testing.T) {
+	t.Parallel()
+	provider := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(provider.Close)
+	p := startProxy(newShell(t), "--listen 0 --pin shop__refnud,shop/refund --hide plant/*,nothing* --upstream "+provider.URL+"/v1")
+	for range 2 {
+		p.post("/v1/chat/completions?key=secret", chatWithManyTools("Hello."))
+	}
+	p.kill()
+	testkit.Contains(t, p.base, "http://127.0.0.1:")
+	testkit.Contains(t, p.log.String(), `names "shop__refnud"`, `names "nothing*"`, "the upstream answered 404 to POST /v1/v1/chat/completions\n")
+	testkit.Equal(t, strings.Count(p.log.String(), "warning:"), 2, "warnings")
+}
+
 func TestProxyNamesAWrongFlag(t *testing.T) {
 	t.Parallel()
 	const upstream = "--upstream http://127.0.0.1/v1 "
@@ -185,7 +199,7 @@ func TestProxyNamesAWrongFlag(t *testing.T) {
 		"--upstream 127.0.0.1/v1": "http or https URL",
 		"--upstream http://u:secret@127.0.0.1/v1": "holds no key",
 		upstream + "--mode dispatch":              "not offered",
-		upstream + "--listen 8787":                "a host and a port",
+		upstream + "--listen localhost":           "a host and a port",
 		upstream + "--preload-threshold 2":        "between 0 and 1",
 	} {
 		_, log := sh.run(exitUsage, "proxy "+flags)

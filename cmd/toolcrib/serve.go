@@ -75,11 +75,8 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	if c.RecordTasks {
-		return errors.New("an MCP server sees no conversation, so --record-tasks works only with chat and proxy")
-	}
 	log := serve.NewLog(con.notef)
-	onEvent, stopRecording, err := c.recording(con, log.OnEvent)
+	onEvent, stopRecording, err := c.recording(con, false, log.OnEvent)
 	if err != nil {
 		return err
 	}

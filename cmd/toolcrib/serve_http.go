@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -41,9 +40,8 @@ func (f *httpFlags) Validate() error {
 		}
 		return nil
 	}
-	_, port, _ := net.SplitHostPort(f.address())
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-		return fmt.Errorf("--http takes a host and a port, such as 127.0.0.1:8765, and not %q", f.HTTP)
+	if err := checkAddress("--http", f.HTTP); err != nil {
+		return err
 	}
 	switch {
 	case f.NoToken && givenToken() != "":
@@ -57,13 +55,8 @@ func (f *httpFlags) Validate() error {
 	return nil
 }
 
-// address returns --http with its host filled in.
-func (f *httpFlags) address() string {
-	if port := strings.TrimPrefix(f.HTTP, ":"); !strings.Contains(port, ":") {
-		return net.JoinHostPort("127.0.0.1", port)
-	}
-	return f.HTTP
-}
+// address returns --http with its host filled in. Even ":8765" stays on this machine.
+func (f *httpFlags) address() string { return withHost(strings.TrimPrefix(f.HTTP, ":")) }
 
 func givenToken() string {
 	return strings.TrimPrefix(strings.TrimSpace(os.Getenv(tokenVariable)), "Bearer ")

@@ -169,7 +169,7 @@ func TestServeSearchesCallsAndAsks(t *testing.T) {
 		t.Error("the tool ran without approval")
 	}
 	sh.must(s.client.Close()) // It reports the exit status.
-	testkit.Contains(t, sh.read(s.log), "search found notes/write", "call to notes/read: succeeded", "1 searches and 2 calls; the list of tools took")
+	testkit.Contains(t, sh.read(s.log), "search found notes/write", "call to notes/read: succeeded", "searches 1, calls 2; the list of tools took")
 
 	headless := sh.serve(answering("decline"), "--mcp mcp.json")
 	headless.awaitReady()
@@ -307,7 +307,7 @@ func TestServeNeedsATokenBeyondLoopback(t *testing.T) {
 			t.Errorf("%s with a token: %v", address, err)
 		}
 	}
-	testkit.Contains(t, fmt.Sprint((&httpFlags{HTTP: "http://localhost:1/mcp"}).Validate()), "takes a host and a port")
+	testkit.Contains(t, fmt.Sprint((&httpFlags{HTTP: "http://localhost:1/mcp"}).Validate()), "a host and a port")
 }
 
 func TestServeReplicasShareApprovals(t *testing.T) {

@@ -29,6 +29,7 @@ func ordersFindTool(service *Orders) catalog.Tool {
 			return gentool.Reply(result, nil, err)
 		})
 	tool.ReadOnly = true
+	tool.Returns = gentool.IDs[Order]()
 	return tool
 }
 
@@ -44,5 +45,6 @@ func ordersRefundTool(service *Orders) catalog.Tool {
 		})
 	tool.NeedsApproval = true
 	tool.Needs = []string{"orders_find"}
+	tool.Returns = gentool.IDs[Order]()
 	return tool
 }

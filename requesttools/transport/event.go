@@ -18,6 +18,8 @@ type RewriteEvent struct {
 	ToolsBefore, ToolsAfter int
 	// BytesBefore and BytesAfter are the sizes of the body, without compression.
 	BytesBefore, BytesAfter int
+	// Unmatched has the keys of [Options].Pinned and Hide that match none of the request's tools, and may be misspelled.
+	Unmatched []string
 	// Duration is how long the request was held up, any wait for an index included.
 	Duration time.Duration
 	// Degraded is why the ranker could not be used, or nil. New searches then went by words alone. Once the ranker is
@@ -31,6 +33,9 @@ func (e RewriteEvent) Log(bool) (slog.Level, string, []slog.Attr) {
 		slog.String("api", e.Wire.API), slog.String("model", e.Wire.Model), slog.String("mode", string(e.Wire.Mode)),
 		slog.Int("tools_before", e.ToolsBefore), slog.Int("tools_after", e.ToolsAfter),
 		slog.Int("bytes_before", e.BytesBefore), slog.Int("bytes_after", e.BytesAfter), slog.Duration("duration", e.Duration),
+	}
+	if len(e.Unmatched) > 0 {
+		attrs = append(attrs, slog.Any("unmatched", e.Unmatched))
 	}
 	if e.Degraded != nil {
 		return slog.LevelWarn, "request rewritten by words alone, which may cost the cache", append(attrs, slog.String("degraded", e.Degraded.Error()))

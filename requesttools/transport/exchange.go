@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -138,7 +139,7 @@ func (x *exchange) rewrite(ctx context.Context) (out protocol.Rewritten, _ Rewri
 		return out, RewriteEvent{}, err
 	}
 	return out, RewriteEvent{
-		Wire: x.wire, Counting: x.counting, Degraded: searcher.degraded(),
+		Wire: x.wire, Counting: x.counting, Degraded: searcher.degraded(), Unmatched: slices.Clone(ix.unmatched),
 		ToolsBefore: len(ix.tools.Functions), ToolsAfter: functionsIn(plan),
 		BytesBefore: len(x.body), BytesAfter: len(out.Body),
 	}, nil

@@ -26,6 +26,8 @@ type index struct {
 	unlisted []catalog.Definition
 	// pinned has the IDs of the catalog's tools that are always declared, in order.
 	pinned []string
+	// unmatched has the keys in the options that name none of the tools.
+	unmatched []string
 	// finder searches by words, which needs nothing that can be down.
 	finder *discovery.Finder
 	// ranking indexes the catalog with the user's ranker. It is nil if there is none, or no need of one.
@@ -45,6 +47,7 @@ func newIndex(ctx context.Context, key listKey, opts *Options, known func(finger
 	}
 	functions := functionsOf(tools, opts.Group)
 	stay := slices.Concat(staying(functions, tools, opts), strings.Fields(key.alsoStaying))
+	ix.unmatched = unmatchedKeys(functions, opts)
 	functions = withDistinctIDs(functions)
 	if ix.prepared, err = prepareAll(ctx, functions, known); err != nil {
 		return nil, err

@@ -156,6 +156,13 @@ func staying(functions []function, tools *protocol.AppTools, opts *Options) []st
 	return names
 }
 
+// unmatchedKeys returns the keys of Pinned and Hide that match no function.
+func unmatchedKeys(functions []function, opts *Options) []string {
+	return slices.DeleteFunc(slices.Concat(opts.Pinned, opts.Hide), func(key string) bool {
+		return slices.ContainsFunc(functions, func(f function) bool { return f.matches([]string{key}) })
+	})
+}
+
 // matches reports whether any of keys is f's name, its ID, or a pattern for either.
 func (f function) matches(keys []string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool { return match.Match(f.Name, key) || match.Match(f.id(), key) })

@@ -28,6 +28,8 @@ func TestTheCommittedFilesAreCurrent(t *testing.T) {
 		{Dir: "internal/shop", Package: ".", Out: "tools_gen.go"},
 		{Dir: "internal/awkward/tools", Package: "..", Out: "tools_gen.go", All: true, ReadOnly: []string{"Get*", "Client.List*"}, Skip: []string{"Wipe"}},
 		cloudRequest,
+		{Dir: "../../../../examples/production", Package: ".", Out: "tools_gen.go"},
+		{Dir: "../../../../examples", Package: "sources", Out: "sources/tools_gen.go"}, // A folder needs no "./".
 	} {
 		if current, err := generate(t, request).Current(); err != nil || !current {
 			t.Errorf("run go generate in %s (%v)", request.Dir, err)

@@ -114,7 +114,7 @@ func load(ctx context.Context, request Request, h *home) (*source, error) {
 	if _, err := os.Stat(h.file); err == nil {
 		config.Overlay = map[string][]byte{h.file: []byte("package " + h.name + "\n")}
 	}
-	loaded, err := packages.Load(config, request.Package)
+	loaded, err := packages.Load(config, request.pattern())
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -137,6 +137,19 @@ func load(ctx context.Context, request Request, h *home) (*source, error) {
 		return nil, fmt.Errorf("%s is a program, which cannot be imported; put the output file in its folder", request.Package)
 	}
 	return s, nil
+}
+
+// pattern returns Package as the go command takes it, which would look for the folder "shop" in the standard library.
+// A name that the standard library does have keeps that meaning.
+func (r Request) pattern() string {
+	hasPackage := func(root string) bool {
+		_, err := build.ImportDir(filepath.Join(root, r.Package), 0)
+		return err == nil
+	}
+	if filepath.IsLocal(r.Package) && hasPackage(r.Dir) && !hasPackage(filepath.Join(build.Default.GOROOT, "src")) {
+		return "./" + r.Package
+	}
+	return r.Package
 }
 
 func sameFolder(a, b string) bool {

@@ -101,7 +101,7 @@ func (l *Log) Close(cat *catalog.Catalog) {
 			d := tool.Definition()
 			whole += len(d.Name) + len(d.Description) + len(d.Schema)
 		}
-		l.Notef("%d searches and %d calls; the list of tools took %d bytes and the searches %d, in place of %d for all %d tools",
+		l.Notef("total: searches %d, calls %d; the list of tools took %d bytes and the searches %d, in place of %d for all %d tools",
 			l.searches.Load(), l.calls.Load(), list, l.foundBytes.Load(), whole, cat.Len())
 	}
 	l.Notef("")
