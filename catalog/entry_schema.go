@@ -3,11 +3,11 @@ package catalog
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/schema"
 )
 
@@ -71,19 +71,19 @@ func (e *Entry) details(names []string) string {
 func wordsOf(request string) []string {
 	words := strings.FieldsFunc(request, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;:'\"`()?", r) })
 	for i, word := range words {
-		words[i] = strings.Trim(listIndex.ReplaceAllString(word, ""), ".")
+		words[i] = strings.Trim(listIndex().ReplaceAllString(word, ""), ".")
 	}
 	return words
 }
 
-var listIndex = regexp.MustCompile(`\[\d*\]|\.\d+\b`)
+var listIndex = lazy.Regexp(`\[\d*\]|\.\d+\b`)
 
 // explain adds to a refusal what was cut from the first argument that it blames.
 func (e *Entry) explain(refusal error) error {
 	if !e.shortened {
 		return refusal
 	}
-	if blamed := blamedArgument.FindStringSubmatch(refusal.Error()); blamed != nil {
+	if blamed := blamedArgument().FindStringSubmatch(refusal.Error()); blamed != nil {
 		if details := e.details(blamed[1:]); details != "" {
 			return fmt.Errorf("%w\n%s", refusal, details)
 		}
@@ -92,4 +92,4 @@ func (e *Entry) explain(refusal error) error {
 }
 
 // blamedArgument matches the start of a path in the words of the validator.
-var blamedArgument = regexp.MustCompile(`at '/([^/']+)`)
+var blamedArgument = lazy.Regexp(`at '/([^/']+)`)

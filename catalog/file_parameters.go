@@ -2,12 +2,12 @@ package catalog
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -29,7 +29,7 @@ var harmlessKeys = []string{
 }
 
 // soundsLikeParameters matches the keys that other formats might use for parameters.
-var soundsLikeParameters = regexp.MustCompile(`param|^arg|args$|input|schema|^prop|fields|signature`)
+var soundsLikeParameters = lazy.Regexp(`param|^arg|args$|input|schema|^prop|fields|signature`)
 
 func (f field) isParameters() bool { return slices.Contains(parameterKeys, f.key) }
 
@@ -69,7 +69,7 @@ func (f field) mayHoldParameters() bool {
 	}
 	holdsObjects := f.value.IsObject() || f.value.IsArray() && f.value.Get("0").IsObject()
 	holdsText := f.value.IsArray() || f.value.Type == gjson.String
-	return holdsObjects || holdsText && soundsLikeParameters.MatchString(f.key)
+	return holdsObjects || holdsText && soundsLikeParameters().MatchString(f.key)
 }
 
 func isEmpty(value gjson.Result) bool {

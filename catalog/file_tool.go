@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog/internal/mcptool"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -63,7 +63,7 @@ func (f field) decode(target any) error {
 }
 
 // soundsLikeApproval matches a misspelt mark, or another library's, such as requires_confirmation.
-var soundsLikeApproval = regexp.MustCompile(`^(needs?|requires?|ask)?(user|human)?(ap+roval|confirm(ation)?)(required|needed)?$`)
+var soundsLikeApproval = lazy.Regexp(`^(needs?|requires?|ask)?(user|human)?(ap+roval|confirm(ation)?)(required|needed)?$`)
 
 // approvalMark returns what an object says about approval, or nil. It knows the
 // spellings of other libraries, so that no guard is passed over.
@@ -79,7 +79,7 @@ func (o fields) approvalMark() (mark *bool, _ error) {
 				mark = &needed
 			}
 		default:
-			if f.value.Type == gjson.True && soundsLikeApproval.MatchString(f.key) {
+			if f.value.Type == gjson.True && soundsLikeApproval().MatchString(f.key) {
 				mark = new(true)
 			}
 		}

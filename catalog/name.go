@@ -4,15 +4,15 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 // chosenName matches the wire names that at least one provider takes.
-var chosenName = regexp.MustCompile(`^[A-Za-z0-9_.:/-]{1,128}$`)
+var chosenName = lazy.Regexp(`^[A-Za-z0-9_.:/-]{1,128}$`)
 
 // wireName applies the rule in the package comment.
 func wireName(r registration) (string, error) {
@@ -26,7 +26,7 @@ func wireName(r registration) (string, error) {
 	case !utf8.ValidString(source) || !utf8.ValidString(name):
 		return "", errors.New("source and name must be UTF-8")
 	case r.wireName != nil:
-		if wire = *r.wireName; !chosenName.MatchString(wire) {
+		if wire = *r.wireName; !chosenName().MatchString(wire) {
 			return "", errors.New(`a wire name must be 1 to 128 letters, digits or characters of "_-.:/"`)
 		}
 	case imported:

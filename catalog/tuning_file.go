@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/textfile"
 )
@@ -77,10 +77,10 @@ type tuningFile struct {
 	hints  int
 }
 
-var yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+var yamlError = lazy.Regexp(`^yaml: (?:line (\d+): )?`)
 
 // barePattern finds a key that starts with a wildcard, which YAML takes for an alias.
-var barePattern = regexp.MustCompile(`(?m)^ +\*.*:`)
+var barePattern = lazy.Regexp(`(?m)^ +\*.*:`)
 
 func parseTuningFile(name string, text []byte) (*tuningFile, error) {
 	if len(text) > maxTuningBytes {
@@ -106,12 +106,12 @@ func parseTuningFile(name string, text []byte) (*tuningFile, error) {
 		return f, nil
 	}
 	where, cause := name, err.Error()
-	if m := yamlError.FindStringSubmatch(cause); m != nil {
+	if m := yamlError().FindStringSubmatch(cause); m != nil {
 		where, cause = strings.TrimSuffix(name+":"+m[1], ":"), cause[len(m[0]):]
 	}
 	if bytes.Contains(text, []byte("\n\t")) {
 		cause += " (indent with spaces, not tabs)"
-	} else if barePattern.Match(text) {
+	} else if barePattern().Match(text) {
 		cause += ` (put quotes around a pattern that starts with "*")`
 	}
 	return nil, fmt.Errorf("%s: invalid YAML: %s", where, plain.Short(cause, 200))

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/textfile"
 )
 
@@ -20,7 +20,7 @@ const tuningHeader = `# Search data for toolcrib. None of it reaches the model.
 `
 
 // bracketComment finds a comment right after an opening bracket, which the YAML parser drops.
-var bracketComment = regexp.MustCompile(`(?m)^[^'"#\n]*[\[{][ \t]+(#.*)`)
+var bracketComment = lazy.Regexp(`(?m)^[^'"#\n]*[\[{][ \t]+(#.*)`)
 
 // WriteTuning saves t to the tuning file at path, atomically.
 //
@@ -70,7 +70,7 @@ func rewriteTuning(name string, old []byte, t Tuning) ([]byte, error) {
 		}
 	}
 	notes := comments(&f.doc)
-	for _, m := range bracketComment.FindAllSubmatch(old, -1) {
+	for _, m := range bracketComment().FindAllSubmatch(old, -1) {
 		notes = append(notes, string(bytes.TrimSpace(m[1])))
 	}
 	f.merge(t)

@@ -1,11 +1,11 @@
 package selector
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/tokens"
 	"github.com/toolcrib/toolcrib/internal/words"
 	"github.com/toolcrib/toolcrib/selector/internal/needs"
@@ -92,11 +92,11 @@ func (l *layer) inferNeeds(docs []int, reader *words.Reader) {
 }
 
 // deprecation matches a description which says that the tool itself is deprecated, and not one of its parameters.
-var deprecation = regexp.MustCompile(`(?i)(?:^|[.!\n])\W*deprecated\b|\(deprecated\)|` +
+var deprecation = lazy.Regexp(`(?i)(?:^|[.!\n])\W*deprecated\b|\(deprecated\)|` +
 	`\bthis (?:\w+ )?(?:operation|endpoint|tool|method|function|api|route|call) (?:is|has been|was) (?:now )?deprecated`)
 
 func isDeprecated(description string) bool {
-	return (strings.Contains(description, "eprecated") || strings.Contains(description, "EPRECATED")) && deprecation.MatchString(description)
+	return (strings.Contains(description, "eprecated") || strings.Contains(description, "EPRECATED")) && deprecation().MatchString(description)
 }
 
 // locate returns the layer that has the index's document number doc, and the document's place in it.

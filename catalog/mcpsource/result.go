@@ -5,13 +5,13 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/secret"
@@ -48,11 +48,11 @@ func readResult(raw string, secrets secret.Set) catalog.Result {
 }
 
 // jsonScalar matches each string and number in valid JSON.
-var jsonScalar = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
+var jsonScalar = lazy.Regexp(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
 
 // hideInJSON hides secrets however they are escaped, and keeps the JSON valid.
 func hideInJSON(raw string, secrets secret.Set) string {
-	return jsonScalar.ReplaceAllStringFunc(raw, func(scalar string) string {
+	return jsonScalar().ReplaceAllStringFunc(raw, func(scalar string) string {
 		text := cmp.Or(gjson.Parse(scalar).Str, scalar)
 		if hidden := secrets.Hide(text); hidden != text {
 			return plain.JSON(hidden)

@@ -4,10 +4,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/secret"
 )
 
@@ -18,7 +18,7 @@ func secretsOf(s *Server) secret.Set {
 	values = slices.DeleteFunc(values, func(value string) bool { return isPath(s.Dir, value) })
 	values = slices.Concat(values, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)), []string{s.URL, s.OAuthClient.Secret})
 	for _, text := range slices.Concat(values, s.Args) {
-		for _, address := range addressForm.FindAllString(text, -1) {
+		for _, address := range addressForm().FindAllString(text, -1) {
 			values = append(values, secret.InURL(address)...)
 		}
 	}
@@ -28,10 +28,10 @@ func secretsOf(s *Server) secret.Set {
 // Any argument may be a secret, so these match the few kinds that are known not
 // to be, and that an error needs in order to make sense.
 var (
-	addressForm = regexp.MustCompile(`[A-Za-z][A-Za-z0-9+.-]*://[^\s"']+`)
-	flagName    = regexp.MustCompile(`^--?(?:[A-Za-z]|[a-z]+(?:[-_.][a-z]+|[A-Z][a-z]+)*)$`)
-	publicFlag  = regexp.MustCompile(`^--(?:host|hostname|port|transport|mode|format|region|log-level|toolsets?|from|package|python)$`)
-	publicWord  = regexp.MustCompile(`^(?:server|stdio|connect|gateway|remote|(?:[a-z./-]*[/-])?(?:mcp|server)(?:-[a-z-]+)?(?:[@:][a-z0-9.]{1,8})?|@[a-z0-9-]+/[a-z0-9.-]+(?:@[a-z0-9.]+)?)$`)
+	addressForm = lazy.Regexp(`[A-Za-z][A-Za-z0-9+.-]*://[^\s"']+`)
+	flagName    = lazy.Regexp(`^--?(?:[A-Za-z]|[a-z]+(?:[-_.][a-z]+|[A-Z][a-z]+)*)$`)
+	publicFlag  = lazy.Regexp(`^--(?:host|hostname|port|transport|mode|format|region|log-level|toolsets?|from|package|python)$`)
+	publicWord  = lazy.Regexp(`^(?:server|stdio|connect|gateway|remote|(?:[a-z./-]*[/-])?(?:mcp|server)(?:-[a-z-]+)?(?:[@:][a-z0-9.]{1,8})?|@[a-z0-9-]+/[a-z0-9.-]+(?:@[a-z0-9.]+)?)$`)
 )
 
 // secretsInArguments returns what may be secret in a command's arguments. It
@@ -40,13 +40,13 @@ func secretsInArguments(args []string) (values []string) {
 	for i, arg := range args {
 		values = append(values, secret.InText(arg)...)
 		flag, value := "", arg
-		if name, rest, ok := strings.Cut(arg, "="); ok && flagName.MatchString(name) {
+		if name, rest, ok := strings.Cut(arg, "="); ok && flagName().MatchString(name) {
 			flag, value = name, rest
-		} else if i > 0 && flagName.MatchString(args[i-1]) {
+		} else if i > 0 && flagName().MatchString(args[i-1]) {
 			flag = args[i-1]
 			values = append(values, secret.InText(flag+"="+arg)...)
 		}
-		if flagName.MatchString(value) || publicFlag.MatchString(flag) || publicWord.MatchString(value) || addressForm.FindString(value) == value {
+		if flagName().MatchString(value) || publicFlag().MatchString(flag) || publicWord().MatchString(value) || addressForm().FindString(value) == value {
 			continue
 		}
 		// The secret may be only the end of it, as in NAME=key, user:key or -pkey.

@@ -3,12 +3,12 @@ package openapi
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -24,10 +24,10 @@ func newArguments(d *document) *arguments {
 }
 
 // unportable matches what some provider refuses in the name of an argument.
-var unportable = regexp.MustCompile(`[^a-zA-Z0-9_.-]+`)
+var unportable = lazy.Regexp(`[^a-zA-Z0-9_.-]+`)
 
 // meaningful matches those of such characters that do more than separate words, as in "name~" or "名前".
-var meaningful = regexp.MustCompile(`[^a-zA-Z0-9_.\-\[\]$@:/ ]`)
+var meaningful = lazy.Regexp(`[^a-zA-Z0-9_.\-\[\]$@:/ ]`)
 
 // comparisons spell out the signs that tell parameters such as "Date<" and "Date>" apart.
 var comparisons = strings.NewReplacer("<=", "_lte", ">=", "_gte", "!=", "_ne", "<", "_lt", ">", "_gt")
@@ -37,9 +37,9 @@ var comparisons = strings.NewReplacer("<=", "_lte", ">=", "_gte", "!=", "_ne", "
 func (a *arguments) add(name, place string, s *schema, required bool) string {
 	const maxNameBytes = 48 // leaves room for a place and a number within 64
 	portable := plain.Cut(comparisons.Replace(name), maxNameBytes)
-	inDoubt := portable != name || meaningful.MatchString(name)
-	if unportable.MatchString(portable) {
-		portable = cmp.Or(strings.Trim(unportable.ReplaceAllString(portable, "_"), "_"), place)
+	inDoubt := portable != name || meaningful().MatchString(name)
+	if unportable().MatchString(portable) {
+		portable = cmp.Or(strings.Trim(unportable().ReplaceAllString(portable, "_"), "_"), place)
 	}
 	if a.taken[portable] > 0 {
 		portable, inDoubt = place+"_"+portable, true

@@ -3,10 +3,10 @@ package openapi
 import (
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/secret"
 )
 
@@ -14,15 +14,15 @@ import (
 // security scheme. These patterns recognise one. Names are matched in lower case.
 var (
 	// credentialQuery is narrower than [secret.IsCredentialName], since a "token" or "key" in a query is often only data.
-	credentialQuery = regexp.MustCompile(`^(x[-_])?((api|app|access|auth|secret|subscription)[-_]?key|` +
+	credentialQuery = lazy.Regexp(`^(x[-_])?((api|app|access|auth|secret|subscription)[-_]?key|` +
 		`(access|api|auth|bearer|oauth|private|refresh|session)[-_]?token|(api|app|client)[-_]?secret)$`)
 	// credentialField is narrower still, since a body often carries the tokens of other services as data.
-	credentialField = regexp.MustCompile(`^api[-_]?(key|token|secret)$`)
+	credentialField = lazy.Regexp(`^api[-_]?(key|token|secret)$`)
 	// credentialText matches a description that opens by calling its parameter a credential.
-	credentialText = regexp.MustCompile(`(?i)^\W*((the|an?|your|valid|personal|secret|required|optional|\w+['’]s)\W+)*` +
+	credentialText = lazy.Regexp(`(?i)^\W*((the|an?|your|valid|personal|secret|required|optional|\w+['’]s)\W+)*` +
 		`(([\w-]+ )?(api[ -]?(key|token|secret)|(access|auth|authentication|authorization|bearer|oauth2?) (key|token)|secret key|client secret))(?:$|[.,;:)]| (\(|for|to|used|that|from|with|required|obtained|issued|provided))`)
 	// protocolHeader matches the headers that steer a request or say whom it is from.
-	protocolHeader = regexp.MustCompile(`^(host|accept|accept-encoding|content-(type|length|encoding)|transfer-encoding|connection|upgrade|te|trailer|expect|` +
+	protocolHeader = lazy.Regexp(`^(host|accept|accept-encoding|content-(type|length|encoding)|transfer-encoding|connection|upgrade|te|trailer|expect|` +
 		`forwarded|x-forwarded-.*|x-real-ip|x-(original|rewrite)-url|x-(http-)?method(-override)?|proxy-.*)$`)
 )
 
@@ -31,7 +31,7 @@ func (c *client) isCredential(s slot) bool {
 	case inPath:
 		return false
 	case inQuery:
-		return c.keys[s] || credentialQuery.MatchString(s.name)
+		return c.keys[s] || credentialQuery().MatchString(s.name)
 	}
 	return c.keys[s] || secret.IsCredentialName(s.name)
 }
@@ -45,14 +45,14 @@ func describedAsCredential(parameter object) bool {
 
 // callsItCredential spares an ID, which is the thing that an operation acts on.
 func callsItCredential(name, description string) bool {
-	return (!strings.HasSuffix(name, "id") || name == "appid") && credentialText.MatchString(description)
+	return (!strings.HasSuffix(name, "id") || name == "appid") && credentialText().MatchString(description)
 }
 
 // credentialFields returns the arguments, or their paths, that carry a credential at the top of a body.
 func (c *client) credentialFields(b *body, s *schema) (arguments []string) {
 	for _, p := range s.properties {
 		name := strings.ToLower(p.name)
-		seemsSo := credentialField.MatchString(name) || c.keys[slotOf(inQuery, name)] || callsItCredential(name, p.schema.description)
+		seemsSo := credentialField().MatchString(name) || c.keys[slotOf(inQuery, name)] || callsItCredential(name, p.schema.description)
 		asField := seemsSo && p.schema.is("string") && !p.schema.readOnly
 		asParameter := b.hasParameters(s.doc) && c.isCredential(slotOf(inQuery, name))
 		if !asField && !asParameter {
@@ -71,7 +71,7 @@ func (c *client) credentialFields(b *body, s *schema) (arguments []string) {
 func (c *client) withholds(in, name string) bool {
 	s := slotOf(in, name)
 	return c.given[s] || c.isCredential(s) ||
-		s.in == inHeader && protocolHeader.MatchString(s.name) ||
+		s.in == inHeader && protocolHeader().MatchString(s.name) ||
 		s.in == inQuery && s.name == "_method"
 }
 

@@ -125,7 +125,7 @@ func (f field) writeParts(w *multipart.Writer, value gjson.Result) error {
 }
 
 func (f field) isFile(value gjson.Result) bool {
-	return f.files == alwaysFile || f.files == fileIfDataURL && dataURL.MatchString(value.Str)
+	return f.files == alwaysFile || f.files == fileIfDataURL && dataURL().MatchString(value.Str)
 }
 
 var quoteEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -33,7 +33,7 @@ type endpoint struct {
 }
 
 // pathVariable matches a variable in a path.
-var pathVariable = regexp.MustCompile(`\{[^{}/]+\}`)
+var pathVariable = lazy.Regexp(`\{[^{}/]+\}`)
 
 // endpoint returns the way to call the operation, and the schema of its arguments.
 func (op *operation) endpoint(api *client) (*endpoint, *schema, error) {
@@ -44,7 +44,7 @@ func (op *operation) endpoint(api *client) (*endpoint, *schema, error) {
 	// Some documents tell operations on one path apart by a query or a fragment.
 	route, _, _ := strings.Cut(op.path, "#")
 	e.path, e.query, _ = strings.Cut(route, "?")
-	if strings.ContainsAny(pathVariable.ReplaceAllString(e.path, "")+e.query, "{}") {
+	if strings.ContainsAny(pathVariable().ReplaceAllString(e.path, "")+e.query, "{}") {
 		return nil, nil, errors.New("a brace in the path is not part of a path parameter")
 	}
 
@@ -98,7 +98,7 @@ func (op *operation) parameters(template string) ([]object, error) {
 			position[key], all = len(all), append(all, o)
 		}
 	}
-	variables := pathVariable.FindAllString(template, -1)
+	variables := pathVariable().FindAllString(template, -1)
 	for _, variable := range variables { // Any that is not declared is a string.
 		put(objectOf(gjson.Parse(`{"in":"path","type":"string","name":` + plain.JSON(strings.Trim(variable, "{}")) + `}`)))
 	}

@@ -7,11 +7,11 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // A fileRule says whether the values of a multipart form's field are files.
@@ -57,13 +57,13 @@ type file struct {
 }
 
 // dataURL matches the start of a data URL, with its media type and whether it is in base64.
-var dataURL = regexp.MustCompile(`^data:(?:(.*?)(;base64)|([\w.+-]+/[^,\s]+)),`)
+var dataURL = lazy.Regexp(`^data:(?:(.*?)(;base64)|([\w.+-]+/[^,\s]+)),`)
 
 // readFile reads a file argument, which is the file's text or a data URL. It is never a path.
 // declared are the media types that the document allows, if it names any.
 func readFile(argument string, declared []string) (_ file, err error) {
 	f := file{data: []byte(argument)}
-	if m := dataURL.FindStringSubmatch(argument); m != nil {
+	if m := dataURL().FindStringSubmatch(argument); m != nil {
 		mediaType, parameters, err := mime.ParseMediaType(cmp.Or(m[1], m[3], mediaBytes))
 		if err == nil {
 			f.data, err = decodeData(argument[len(m[0]):], m[2] != "")

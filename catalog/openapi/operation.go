@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/digest"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/portable"
 )
@@ -176,14 +176,14 @@ func (op *operation) description() string {
 }
 
 // markup matches a Markdown link, and HTML's line breaks.
-var markup = regexp.MustCompile(`\[[^\[\]]+\]\((?:https?://|/|#)[^()\s]*\)|<br ?/?>`)
+var markup = lazy.Regexp(`\[[^\[\]]+\]\((?:https?://|/|#)[^()\s]*\)|<br ?/?>`)
 
 // prose returns a description on one line of about limit bytes. The addresses
 // of links go, since they cost tokens and a model cannot follow them.
 func prose(text string, limit int) string {
 	text = plain.Cut(text, 10*limit) // What is beyond could not be kept anyway.
 	if strings.Contains(text, "](") || strings.Contains(text, "<br") {
-		text = markup.ReplaceAllStringFunc(text, func(match string) string {
+		text = markup().ReplaceAllStringFunc(text, func(match string) string {
 			if label, _, isLink := strings.Cut(match[1:], "]("); isLink {
 				return label
 			}

@@ -6,13 +6,13 @@ import (
 	"net/url"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/textfile"
 )
@@ -27,17 +27,17 @@ type documentFile struct {
 
 var (
 	// In compact JSON, these match a reference, and the references that a discriminator maps its values to.
-	referenceMember = regexp.MustCompile(`"\$ref":"(?:[^"\\]|\\.)*"`)
-	mappingMember   = regexp.MustCompile(`"discriminator":\{[^{}]*"mapping":\{[^{}]*\}`)
-	mappedReference = regexp.MustCompile(`:"(?:[^"\\]|\\.)*(?:[#/]|\.json|\.ya?ml)(?:[^"\\]|\\.)*"`)
+	referenceMember = lazy.Regexp(`"\$ref":"(?:[^"\\]|\\.)*"`)
+	mappingMember   = lazy.Regexp(`"discriminator":\{[^{}]*"mapping":\{[^{}]*\}`)
+	mappedReference = lazy.Regexp(`:"(?:[^"\\]|\\.)*(?:[#/]|\.json|\.ya?ml)(?:[^"\\]|\\.)*"`)
 	// otherFile matches the start of a reference that leaves its file.
-	otherFile = regexp.MustCompile(`"\$ref":"[^#]`)
+	otherFile = lazy.Regexp(`"\$ref":"[^#]`)
 )
 
 // withReferencesFrom restates the references in the text of a file as if they stood in the
 // document's own. Each target then has one spelling, wherever it is referred to.
 func (d *document) withReferencesFrom(name, text string) string {
-	if name == d.fileName && !otherFile.MatchString(text) {
+	if name == d.fileName && !otherFile().MatchString(text) {
 		return text
 	}
 	restate := func(member string) string {
@@ -56,8 +56,8 @@ func (d *document) withReferencesFrom(name, text string) string {
 		}
 		return lead + ":" + plain.JSON(strings.TrimSuffix(target+"#"+fragment, "#"))
 	}
-	text = referenceMember.ReplaceAllStringFunc(text, restate)
-	return mappingMember.ReplaceAllStringFunc(text, func(member string) string { return mappedReference.ReplaceAllStringFunc(member, restate) })
+	text = referenceMember().ReplaceAllStringFunc(text, restate)
+	return mappingMember().ReplaceAllStringFunc(text, func(member string) string { return mappedReference().ReplaceAllStringFunc(member, restate) })
 }
 
 // file returns the file that a restated reference names, which is read once.

@@ -3,9 +3,10 @@ package openapi
 import (
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // maxReturned bounds the fields of a reply that are kept as search data.
@@ -65,13 +66,13 @@ func (op *operation) returns() []string {
 }
 
 // identifier matches the name of a field that other operations are likely to take.
-var identifier = regexp.MustCompile(`(?:^|[._-])(?:s?id|uu?id|key|name|number|slug)$|(?:Id|ID)$`)
+var identifier = lazy.Regexp(`(?:^|[._-])(?:s?id|uu?id|key|name|number|slug)$|(?:Id|ID)$`)
 
 // returned gives the paths of a value's fields, two levels deep and through lists. Identifiers come first.
 func (s *schema) returned() []string {
 	var identifiers, outer, inner []string
 	for _, p := range s.fields() {
-		if identifier.MatchString(p.name) {
+		if identifier().MatchString(p.name) {
 			identifiers = append(identifiers, p.name)
 		} else {
 			outer = append(outer, p.name)
@@ -82,7 +83,7 @@ func (s *schema) returned() []string {
 			break
 		}
 		for _, field := range p.schema.fields() {
-			if identifier.MatchString(field.name) {
+			if identifier().MatchString(field.name) {
 				identifiers = append(identifiers, p.name+"."+field.name)
 			} else if len(outer)+len(inner) < maxReturned {
 				inner = append(inner, p.name+"."+field.name)

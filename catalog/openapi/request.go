@@ -72,7 +72,7 @@ func (e *endpoint) fillPath(arguments object) (string, error) {
 		var filled strings.Builder
 		var last *parameter
 		end := 0
-		for _, at := range pathVariable.FindAllStringIndex(template, -1) {
+		for _, at := range pathVariable().FindAllStringIndex(template, -1) {
 			last = e.parameterAt(inPath, template[at[0]+1:at[1]-1])
 			value := arguments[last.argument]
 			text := last.inline(value)

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	toolschema "github.com/toolcrib/toolcrib/internal/schema"
 )
@@ -153,13 +153,13 @@ func unquoted(value gjson.Result) gjson.Result {
 
 // foreignPattern matches what other dialects mean otherwise than JSON Schema does:
 // slashes around the whole, Java's intersection of classes, and \h.
-var foreignPattern = regexp.MustCompile(`^/\^|&&\[|\\h`)
+var foreignPattern = lazy.Regexp(`^/\^|&&\[|\\h`)
 
 // canCheck reports whether a pattern is one that we and a provider can read. Any other is left to the server.
 func (d *document) canCheck(pattern string) bool {
 	if _, known := d.patterns[pattern]; !known {
 		_, err := toolschema.CompilePattern(pattern)
-		d.patterns[pattern] = pattern != "" && err == nil && !foreignPattern.MatchString(pattern)
+		d.patterns[pattern] = pattern != "" && err == nil && !foreignPattern().MatchString(pattern)
 	}
 	return d.patterns[pattern]
 }

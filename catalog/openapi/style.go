@@ -2,10 +2,10 @@ package openapi
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // A pair is a name, and a value that is already escaped.
@@ -29,14 +29,14 @@ var harmlessReserved = strings.NewReplacer(
 )
 
 // escapedTwice matches an escape in a value that has been escaped again. With allowReserved, it passes as it was.
-var escapedTwice = regexp.MustCompile(`%25([0-9A-Fa-f]{2})`)
+var escapedTwice = lazy.Regexp(`%25([0-9A-Fa-f]{2})`)
 
 func (p *parameter) escape(text string) string {
 	switch {
 	case p.in == inHeader:
 		return text
 	case p.in == inQuery && p.allowReserved:
-		return escapedTwice.ReplaceAllString(harmlessReserved.Replace(percentEncode(text)), "%$1")
+		return escapedTwice().ReplaceAllString(harmlessReserved.Replace(percentEncode(text)), "%$1")
 	}
 	return percentEncode(text)
 }

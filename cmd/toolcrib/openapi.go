@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/openapi"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
@@ -23,7 +23,7 @@ type openapiFlags struct {
 type api struct{ name, path string }
 
 var (
-	apiName         = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]*$`)
+	apiName         = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_.-]*$`)
 	variableLetters = strings.NewReplacer("-", "_", ".", "_")
 )
 
@@ -39,7 +39,7 @@ func (f *openapiFlags) apis() ([]api, error) {
 		name, path, _ := strings.Cut(value, "=")
 		next := api{name, path}
 		switch {
-		case !apiName.MatchString(name) || path == "":
+		case !apiName().MatchString(name) || path == "":
 			return nil, fmt.Errorf("--openapi takes NAME=FILE, such as shop=openapi.yaml, and not %q", value)
 		case name == portable.OwnSource:
 			return nil, fmt.Errorf("--openapi cannot take the name %q, which is reserved", name)
@@ -110,7 +110,7 @@ func (a api) supplyArguments(b *catalog.Builder) error {
 			continue
 		}
 		name, value, _ := strings.Cut(line, "=")
-		if name, value = strings.TrimSpace(name), strings.TrimSpace(value); value == "" || !apiName.MatchString(strings.TrimLeft(name, "_")) {
+		if name, value = strings.TrimSpace(name), strings.TrimSpace(value); value == "" || !apiName().MatchString(strings.TrimLeft(name, "_")) {
 			return fmt.Errorf(`%s takes one "name=value" on each line`, a.variable("ARGUMENTS"))
 		}
 		b.Supply(a.name, name, catalog.Constant(value))

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
 	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/login"
 	"github.com/toolcrib/toolcrib/cmd/toolcrib/internal/serve"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // guardFlags hold back tools of any source.
@@ -68,10 +68,10 @@ func readServers(path string) (map[string]mcpsource.Server, error) {
 	return servers, nil
 }
 
-var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+var plainWord = lazy.Regexp(`^[\w./-]+$`)
 
 func quotedIfNeeded(word string) string {
-	if plainWord.MatchString(word) {
+	if plainWord().MatchString(word) {
 		return word
 	}
 	return shellWord(word)

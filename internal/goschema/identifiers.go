@@ -3,16 +3,17 @@ package goschema
 import (
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"sync"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // maxIdentifiers bounds the paths that are kept for one type.
 const maxIdentifiers = 40
 
 var (
-	identifier         = regexp.MustCompile(`(?i:(^|[_-])(s?id|uuid|key|number|slug))$|(Id|ID)$`)
+	identifier         = lazy.Regexp(`(?i:(^|[_-])(s?id|uuid|key|number|slug))$|(Id|ID)$`)
 	identifiersOfTypes sync.Map // of reflect.Type to []string
 )
 
@@ -23,11 +24,11 @@ func Identifiers(t reflect.Type) []string {
 		var outer, inner []string
 		fields := jsonFields(itemOf(t))
 		for _, name := range slices.Sorted(maps.Keys(fields)) {
-			if identifier.MatchString(name) {
+			if identifier().MatchString(name) {
 				outer = append(outer, name)
 			}
 			for _, within := range slices.Sorted(maps.Keys(jsonFields(itemOf(fields[name].Type)))) {
-				if identifier.MatchString(within) {
+				if identifier().MatchString(within) {
 					inner = append(inner, name+"."+within)
 				}
 			}

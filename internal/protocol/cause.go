@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder/wire"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/portable"
 )
@@ -33,7 +34,7 @@ var anthropicCodes = map[string]wire.Cause{
 
 // anthropicOutside matches the families of its codes that are about the account or the request's settings.
 // A code that is neither here nor above leaves the wording to decide.
-var anthropicOutside = regexp.MustCompile(`spend_limit|billing|api_key|^(organization|workspace|user_profile|claude_code|cmek|inference_geo|mcp_server|resumption|thread|compaction|request_body_encoding)_`)
+var anthropicOutside = lazy.Regexp(`spend_limit|billing|api_key|^(organization|workspace|user_profile|claude_code|cmek|inference_geo|mcp_server|resumption|thread|compaction|request_body_encoding)_`)
 
 var contextFull = anyOf(
 	// Codes
@@ -125,8 +126,8 @@ var (
 )
 
 // anyOf matches any of patterns, in any case. ^ is the start of a line.
-func anyOf(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile(`(?im)` + strings.Join(patterns, "|"))
+func anyOf(patterns ...string) func() *regexp.Regexp {
+	return lazy.Regexp(`(?im)` + strings.Join(patterns, "|"))
 }
 
 // causeOf reads the JSON or text of an error. A code decides before the wording does.
@@ -137,7 +138,7 @@ func causeOf(status int, failure string) (wire.Cause, *wire.Blame) {
 		return cause, nil
 	}
 	blame := &wire.Blame{Names: strings.FieldsFunc(words, func(r rune) bool { return !portable.LegalID(string(r)) })}
-	if positions := toolPosition.FindAllStringSubmatch(words, -1); positions != nil {
+	if positions := toolPosition().FindAllStringSubmatch(words, -1); positions != nil {
 		at, err := strconv.Atoi(positions[len(positions)-1][1]) // Of nested places, the last is the tool's.
 		blame.Position, blame.HasPosition = at, err == nil
 	}
@@ -150,7 +151,7 @@ func errorCode(failure string) string {
 }
 
 func codedCause(code string) wire.Cause {
-	if anthropicOutside.MatchString(code) {
+	if anthropicOutside().MatchString(code) {
 		return wire.CauseOutside
 	}
 	return anthropicCodes[code]
@@ -164,16 +165,16 @@ func OverSpendLimit(failure string) bool {
 
 // sizeOrImageCause finds a full context or a refused image. Local servers report both as a 500.
 func sizeOrImageCause(status int, words string) wire.Cause {
-	aboutImage := imageRefused.MatchString(words) && !badSchema.MatchString(words)
+	aboutImage := imageRefused().MatchString(words) && !badSchema().MatchString(words)
 	switch {
 	case status == statusUnauthorized, status == statusTooManyRequests, blamesOutputLimit(words):
 		return ""
-	case status != statusTooLarge && rateLimit.MatchString(words):
+	case status != statusTooLarge && rateLimit().MatchString(words):
 		// With 413, Groq means that one request is over a minute's allowance. Only a shorter one can pass.
 		return ""
-	case contextFull.MatchString(words):
+	case contextFull().MatchString(words):
 		return wire.CauseContextFull
-	case aboutImage && imageCount.MatchString(words):
+	case aboutImage && imageCount().MatchString(words):
 		return wire.CauseImageCount
 	case aboutImage:
 		return wire.CauseImage
@@ -186,15 +187,15 @@ func sizeOrImageCause(status int, words string) wire.Cause {
 // definitionCause tells whether the tools' definitions are refused, or something outside the conversation.
 func definitionCause(words string) wire.Cause {
 	switch {
-	case aboutGeneration.MatchString(words):
+	case aboutGeneration().MatchString(words):
 		return wire.CauseOutside
-	case aboutSchemas.MatchString(words): // A schema can have a property of any name, such as "temperature".
+	case aboutSchemas().MatchString(words): // A schema can have a property of any name, such as "temperature".
 		return wire.CauseSchema
-	case toolPosition.MatchString(words):
+	case toolPosition().MatchString(words):
 		return wire.CauseTools
-	case aboutToolSettings.MatchString(words), aboutSettings.MatchString(words) && !aboutTools.MatchString(words):
+	case aboutToolSettings().MatchString(words), aboutSettings().MatchString(words) && !aboutTools().MatchString(words):
 		return wire.CauseOutside
-	case aboutTools.MatchString(aboutCalls.ReplaceAllString(words, "")):
+	case aboutTools().MatchString(aboutCalls().ReplaceAllString(words, "")):
 		return wire.CauseTools
 	}
 	return ""
@@ -203,8 +204,8 @@ func definitionCause(words string) wire.Cause {
 // blamesOutputLimit reports whether the limit on the reply is too high for any
 // prompt, so that a shorter history would not help.
 func blamesOutputLimit(words string) bool {
-	context := numberIn(words, contextSize)
-	return outputLimit.MatchString(words) || context > 0 && numberIn(words, outputSize) >= context
+	context := numberIn(words, contextSize())
+	return outputLimit().MatchString(words) || context > 0 && numberIn(words, outputSize()) >= context
 }
 
 // numberIn returns the number that one of pattern's groups captures, or 0.
@@ -230,7 +231,7 @@ func wordsOf(failure string) string {
 					gather(member)
 				}
 			}
-		case startsLikeJSON.MatchString(v.Str): // gateways wrap the provider's own error
+		case startsLikeJSON().MatchString(v.Str): // gateways wrap the provider's own error
 			gather(gjson.Parse(v.Str))
 		default:
 			said, _, _ := strings.Cut(v.Str, `'input': `) // as Python's servers quote it
@@ -241,4 +242,4 @@ func wordsOf(failure string) string {
 	return words.String()
 }
 
-var startsLikeJSON = regexp.MustCompile(`^\s*\[?\s*\{\s*"`)
+var startsLikeJSON = lazy.Regexp(`^\s*\[?\s*\{\s*"`)

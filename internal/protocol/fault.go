@@ -7,11 +7,11 @@ import (
 	"io"
 	"net"
 	"net/url"
-	"regexp"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder/wire"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // The errors of this file hold a server's words as they came. A wire passes each
@@ -28,8 +28,8 @@ const (
 
 // These read the code and type of an error that has no status.
 var (
-	policyRefusal  = regexp.MustCompile(`_policy|content_filter`)
-	blamesARequest = regexp.MustCompile(`(?i)invalid|context_|bad_?request|authentication|permission|not_found`)
+	policyRefusal  = lazy.Regexp(`_policy|content_filter`)
+	blamesARequest = lazy.Regexp(`(?i)invalid|context_|bad_?request|authentication|permission|not_found`)
 )
 
 // ErrCut reports a stream that ended before its last event.
@@ -96,8 +96,8 @@ func Reported(failure gjson.Result) error {
 func ReportedAs(failure gjson.Result, err error) error {
 	status := int(failure.Get("code").Int())
 	kind := failure.Get("code").Str + " " + failure.Get("type").Str
-	failed := refusal(status, failure.Raw, blamesARequest.MatchString(kind) || rejects(status), err)
-	if policyRefusal.MatchString(kind) && !failed.Is(wire.ErrContextFull) && !failed.Is(wire.ErrImageRefused) {
+	failed := refusal(status, failure.Raw, blamesARequest().MatchString(kind) || rejects(status), err)
+	if policyRefusal().MatchString(kind) && !failed.Is(wire.ErrContextFull) && !failed.Is(wire.ErrImageRefused) {
 		return &wire.ModelError{Fault: wire.FaultRefused, Err: err}
 	}
 	return failed

@@ -3,11 +3,11 @@ package schema
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // A Place is where a schema has a property.
@@ -115,7 +115,7 @@ func (r *remover) without(v gjson.Result, path []string) string {
 	return o.String()
 }
 
-var definitionReference = regexp.MustCompile(`"\$ref":("#/(?:\$|%24)?(?:defs|definitions)/[^"/]*)`)
+var definitionReference = lazy.Regexp(`"\$ref":("#/(?:\$|%24)?(?:defs|definitions)/[^"/]*)`)
 
 // withoutUnusedDefinitions returns the root without the definitions that nothing refers to,
 // which would still show a property that was taken out of their copies.
@@ -126,7 +126,7 @@ func (g *graph) withoutUnusedDefinitions() string {
 	root := members(g.root)
 	used := map[string]bool{}
 	for queue := []string{slices.Clone(root).without("$defs").without("definitions").String()}; len(queue) > 0; queue = queue[1:] {
-		for _, match := range definitionReference.FindAllStringSubmatch(queue[0], -1) {
+		for _, match := range definitionReference().FindAllStringSubmatch(queue[0], -1) {
 			ref := gjson.Parse(match[1] + `"`).Str
 			name, _ := url.PathUnescape(ref[strings.LastIndexByte(ref, '/')+1:])
 			if name = pointerEscapes.Replace(name); !used[name] {

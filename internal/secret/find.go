@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // InURL returns the parts of an address that may be a credential: its user and
@@ -29,7 +31,7 @@ func InURL(address string) []string {
 		found = append(found, values...)
 	}
 	for segment := range strings.SplitSeq(u.EscapedPath(), "/") {
-		if segment != "" && !routeName.MatchString(segment) {
+		if segment != "" && !routeName().MatchString(segment) {
 			decoded, _ := url.PathUnescape(segment)
 			found = append(found, segment, decoded)
 		}
@@ -39,20 +41,20 @@ func InURL(address string) []string {
 
 // routeName matches the segments of a path that name a route and are no key: one
 // short word in lower case, or a version such as v1beta.
-var routeName = regexp.MustCompile(`^(?:[a-z]{1,11}|v\d{1,2}(?:alpha|beta)?\d?)$`)
+var routeName = lazy.Regexp(`^(?:[a-z]{1,11}|v\d{1,2}(?:alpha|beta)?\d?)$`)
 
 // credentialForms capture the user and password of a URL, and what follows a
 // telling name, as in --api-key=…, ?token=…, Password=…; or Authorization: Bearer ….
-var credentialForms = []*regexp.Regexp{
-	regexp.MustCompile(`://([^\s/:@"]*:([^\s"]+?)|[^\s/:@"]+)@[^\s/@"]*(?:[\s/"]|$)`),
-	regexp.MustCompile(`(?i)(?:key|token|secret|password|passwd|pwd|authorization)["']?\s*[=:]\s*["']?(?:(?:bearer|basic|token) +)?([^\s"'&;]+)`),
+var credentialForms = []func() *regexp.Regexp{
+	lazy.Regexp(`://([^\s/:@"]*:([^\s"]+?)|[^\s/:@"]+)@[^\s/@"]*(?:[\s/"]|$)`),
+	lazy.Regexp(`(?i)(?:key|token|secret|password|passwd|pwd|authorization)["']?\s*[=:]\s*["']?(?:(?:bearer|basic|token) +)?([^\s"'&;]+)`),
 }
 
 // InText returns what a text itself marks as a credential: the user and password
 // of a URL, and the value after a name such as "token" or "password".
 func InText(text string) (found []string) {
 	for _, form := range credentialForms {
-		for _, match := range form.FindAllStringSubmatch(text, -1) {
+		for _, match := range form().FindAllStringSubmatch(text, -1) {
 			for _, part := range match[1:] {
 				decoded, _ := url.PathUnescape(part)
 				found = append(found, part, decoded)

@@ -3,17 +3,18 @@ package secret
 import (
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // maxErrorBytes is the most that is read of an error response.
 const maxErrorBytes = 1 << 20
 
-var credentialHeader = regexp.MustCompile(`(?i)auth|key|token|secret|cookie`)
+var credentialHeader = lazy.Regexp(`(?i)auth|key|token|secret|cookie`)
 
 // namedResource matches the parts of Azure's and Google's paths that look like keys, but that errors need to show.
-var namedResource = regexp.MustCompile(`/(deployments|projects|locations|models)/[^/]+`)
+var namedResource = lazy.Regexp(`/(deployments|projects|locations|models)/[^/]+`)
 
 // OfRequest returns the credentials in the headers and URL of req. If resp is not
 // nil, it adds those that the user's own transport put on the request.
@@ -27,13 +28,13 @@ func OfRequest(req *http.Request, resp *http.Response) Set {
 
 func credentials(req *http.Request) []string {
 	address := *req.URL
-	address.Path, address.RawPath = namedResource.ReplaceAllString(address.Path, ""), ""
+	address.Path, address.RawPath = namedResource().ReplaceAllString(address.Path, ""), ""
 	query := address.Query()
 	query.Del("api-version") // errors about it need to show it
 	address.RawQuery = query.Encode()
 	values := InURL(address.String())
 	for name, list := range req.Header {
-		if credentialHeader.MatchString(name) {
+		if credentialHeader().MatchString(name) {
 			values = append(values, list...)
 		}
 	}

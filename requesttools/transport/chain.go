@@ -1,13 +1,12 @@
 package transport
 
 import (
-	"regexp"
-
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/internal/digest"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
@@ -39,7 +38,7 @@ func (x *exchange) mayBeChained() bool {
 }
 
 // unknownTool matches an answer that says nothing but that there is no such tool, with or without the search's name.
-var unknownTool = regexp.MustCompile(`(?i)^\W*(error\W*)?(` +
+var unknownTool = lazy.Regexp(`(?i)^\W*(error\W*)?(` +
 	`(unknown|no such|unsupported) (tool|function|call)( available)?\W*(` + portable.RequestTools + `)?|` +
 	`(tool|function)\W+` + portable.RequestTools + `\W+(was |is )?not found)\W*$`)
 
@@ -47,5 +46,5 @@ var unknownTool = regexp.MustCompile(`(?i)^\W*(error\W*)?(` +
 // another replica, only its words can tell.
 func (x *exchange) answersStoredSearch(r binder.Result) bool {
 	previous := gjson.Get(x.app.Settings, "previous_response_id").Str
-	return previous != "" && (x.searchCalls.Contains(digest.Of(previous, r.CallID)) || unknownTool.MatchString(r.Text()))
+	return previous != "" && (x.searchCalls.Contains(digest.Of(previous, r.CallID)) || unknownTool().MatchString(r.Text()))
 }

@@ -1,12 +1,12 @@
 package transport
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
@@ -14,7 +14,7 @@ import (
 const maxEmptySearches = 2
 
 // namesSearch matches arguments that give request_tools as the name of a tool.
-var namesSearch = regexp.MustCompile(`(?i)"\w*(tool|function)\w*"\s*:\s*"` + portable.RequestTools + `"`)
+var namesSearch = lazy.Regexp(`(?i)"\w*(tool|function)\w*"\s*:\s*"` + portable.RequestTools + `"`)
 
 // losesSearches reports whether the history shows that the app does not keep the model's searches as they were made.
 // Some apps turn a call to a tool that they do not know into a call to another, or drop its arguments. No search can
@@ -47,5 +47,5 @@ func (ix *index) isRenamedSearch(call binder.Call) bool {
 	if !strings.Contains(call.Arguments, portable.RequestTools) {
 		return false
 	}
-	return !ix.tools.Has(call.Name) || namesSearch.MatchString(call.Arguments)
+	return !ix.tools.Has(call.Name) || namesSearch().MatchString(call.Arguments)
 }

@@ -1,13 +1,13 @@
 package transport
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/match"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
@@ -28,7 +28,7 @@ var (
 	// commonVerbs start the names of many tools, and of no server.
 	commonVerbs = []string{"add", "create", "delete", "fetch", "find", "get", "list", "read", "remove", "search", "send", "set", "update", "write"}
 	// toolSearch matches the names that apps give to a tool search of their own.
-	toolSearch = regexp.MustCompile(`(?i)^(tool_?search|search_?tools)`)
+	toolSearch = lazy.Regexp(`(?i)^(tool_?search|search_?tools)`)
 )
 
 // A function is one of an app's, with the group and name that make its ID. Its group is its server, if it has one.
@@ -136,7 +136,7 @@ func groupByPrefix(functions []*function) {
 
 // hasOwnSearch reports whether the app finds tools by itself.
 func hasOwnSearch(tools *protocol.AppTools) bool {
-	return tools.Defers || slices.ContainsFunc(tools.Functions, func(d catalog.Definition) bool { return toolSearch.MatchString(d.Name) })
+	return tools.Defers || slices.ContainsFunc(tools.Functions, func(d catalog.Definition) bool { return toolSearch().MatchString(d.Name) })
 }
 
 // staying returns the names of the functions that are declared in every request.
@@ -145,7 +145,7 @@ func staying(functions []function, tools *protocol.AppTools, opts *Options) []st
 	isAgent := own <= maxOwnTools && (own < len(functions) || hasOwnSearch(tools))
 	names := slices.Clone(tools.Required)
 	for _, f := range functions {
-		stays := isAgent && f.group == "" || toolSearch.MatchString(f.Name)
+		stays := isAgent && f.group == "" || toolSearch().MatchString(f.Name)
 		if len(opts.Hide) > 0 {
 			stays = !f.matches(opts.Hide)
 		}

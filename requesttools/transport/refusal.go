@@ -3,9 +3,10 @@ package transport
 import (
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 const (
@@ -15,7 +16,7 @@ const (
 )
 
 // apiWord matches the name of a field, type or beta, such as defer_loading or inline-tools-2026-09-15.
-var apiWord = regexp.MustCompile(`[a-z]+(?:[_-][a-z0-9]+)+`)
+var apiWord = lazy.Regexp(`[a-z]+(?:[_-][a-z0-9]+)+`)
 
 // A headAndBody is what a provider reads of a request.
 type headAndBody struct {
@@ -38,7 +39,7 @@ func blamedWord(resp *http.Response, apps, rewritten headAndBody) string {
 	start, _ := io.ReadAll(io.LimitReader(resp.Body, maxComplaintBytes)) // The app meets the same error when it reads on.
 	resp.Body = putBack(string(start), resp.Body)
 	complaint, _ := decompress(string(start), resp.Header) // What cannot be read blames nothing.
-	for _, word := range apiWord.FindAllString(complaint, maxComplaintWords) {
+	for _, word := range apiWord().FindAllString(complaint, maxComplaintWords) {
 		if rewritten.has(word) && !apps.has(word) {
 			return word
 		}

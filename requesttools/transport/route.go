@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/anthropic"
 	"github.com/toolcrib/toolcrib/internal/protocol/chat"
@@ -56,19 +57,19 @@ type route struct {
 // endpoints are matched against the end of a path, since each host and gateway puts its own prefix before it.
 // The group in a pattern is the model.
 var endpoints = []struct {
-	path *regexp.Regexp
+	path func() *regexp.Regexp
 	route
 }{
-	{regexp.MustCompile(`(?:/deployments/([^/]+))?/chat/completions$`), route{api: chatAPI}},
-	{regexp.MustCompile(`(?:/deployments/([^/]+))?/responses(?:/compact)?$`), route{api: responsesAPI}},
-	{regexp.MustCompile(`/responses/input_tokens$`), route{api: responsesAPI, counting: true}},
-	{regexp.MustCompile(`/messages$`), route{api: anthropicAPI}},
-	{regexp.MustCompile(`/messages/count_tokens$`), route{api: anthropicAPI, counting: true}},
-	{regexp.MustCompile(`/anthropic/models/count-tokens:rawPredict$`), route{api: anthropicAPI, counting: true}},
-	{regexp.MustCompile(`/anthropic/models/([^/]+):(?:raw|streamRaw)Predict$`), route{api: anthropicAPI}},
-	{regexp.MustCompile(`/model/(.+)/(?:invoke|invoke-with-response-stream|converse|converse-stream)$`), route{api: anthropicAPI, bedrock: true}},
-	{regexp.MustCompile(`/([^/]+):(?:generate|streamGenerate)Content$`), route{api: geminiAPI}},
-	{regexp.MustCompile(`/([^/]+):countTokens$`), route{api: geminiAPI, counting: true, envelope: "generateContentRequest"}},
+	{lazy.Regexp(`(?:/deployments/([^/]+))?/chat/completions$`), route{api: chatAPI}},
+	{lazy.Regexp(`(?:/deployments/([^/]+))?/responses(?:/compact)?$`), route{api: responsesAPI}},
+	{lazy.Regexp(`/responses/input_tokens$`), route{api: responsesAPI, counting: true}},
+	{lazy.Regexp(`/messages$`), route{api: anthropicAPI}},
+	{lazy.Regexp(`/messages/count_tokens$`), route{api: anthropicAPI, counting: true}},
+	{lazy.Regexp(`/anthropic/models/count-tokens:rawPredict$`), route{api: anthropicAPI, counting: true}},
+	{lazy.Regexp(`/anthropic/models/([^/]+):(?:raw|streamRaw)Predict$`), route{api: anthropicAPI}},
+	{lazy.Regexp(`/model/(.+)/(?:invoke|invoke-with-response-stream|converse|converse-stream)$`), route{api: anthropicAPI, bedrock: true}},
+	{lazy.Regexp(`/([^/]+):(?:generate|streamGenerate)Content$`), route{api: geminiAPI}},
+	{lazy.Regexp(`/([^/]+):countTokens$`), route{api: geminiAPI, counting: true, envelope: "generateContentRequest"}},
 }
 
 // routeOf returns the route of a request to a model. ok is false for any other request.
@@ -78,7 +79,7 @@ func routeOf(req *http.Request) (_ route, ok bool) {
 	}
 	path := strings.TrimRight(req.URL.Path, "/")
 	for _, endpoint := range endpoints {
-		match := endpoint.path.FindStringSubmatch(path)
+		match := endpoint.path().FindStringSubmatch(path)
 		if match == nil {
 			continue
 		}

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
 
 	openai "github.com/sashabaranov/go-openai"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/retry"
 )
 
@@ -72,7 +72,7 @@ func (o *openAI) Embed(ctx context.Context, texts []string) ([][]float32, error)
 	return vectors, nil
 }
 
-var aboutSize = regexp.MustCompile(`(?i)batch|too (many|large)`)
+var aboutSize = lazy.Regexp(`(?i)batch|too (many|large)`)
 
 // mayBlameSize reports whether fewer texts might pass. Some servers refuse a batch with a 500.
 func mayBlameSize(err error) bool {
@@ -80,7 +80,7 @@ func mayBlameSize(err error) bool {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
 		return true
 	case http.StatusInternalServerError:
-		return aboutSize.MatchString(err.Error())
+		return aboutSize().MatchString(err.Error())
 	}
 	return false
 }

@@ -1,12 +1,12 @@
 package tune
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -22,17 +22,17 @@ const (
 
 var (
 	// quotedPath matches a path in quotation marks, which may hold spaces.
-	quotedPath = regexp.MustCompile(`\B["'“‘` + "`" + `](?:[~.]*|[A-Za-z]:)[/\\][^"'”’` + "`" + `]*["'”’` + "`" + `]`)
+	quotedPath = lazy.Regexp(`\B["'“‘` + "`" + `](?:[~.]*|[A-Za-z]:)[/\\][^"'”’` + "`" + `]*["'”’` + "`" + `]`)
 	// namedSecret matches a value that the request itself calls a secret, as in "my password is swordfish".
-	namedSecret = regexp.MustCompile(`(?i)\b((?:password|passphrase|passcode|secret|token|key)(?: is|:| =) |bearer )\S+`)
+	namedSecret = lazy.Regexp(`(?i)\b((?:password|passphrase|passcode|secret|token|key)(?: is|:| =) |bearer )\S+`)
 	// address matches an email address, handle, path, URL or file name in any script, with all that adjoins it.
-	address = regexp.MustCompile(`[^\s，。、；！？]*(?:[@/\\＠／]|\.[\pL\pN])[^\s，。、；！？]*`)
+	address = lazy.Regexp(`[^\s，。、；！？]*(?:[@/\\＠／]|\.[\pL\pN])[^\s，。、；！？]*`)
 	// token matches what stands between spaces, or between the letters of unspaced scripts.
-	token = regexp.MustCompile(`(?:[^\s` + unspaced + `]|\pN)+`)
+	token = lazy.Regexp(`(?:[^\s` + unspaced + `]|\pN)+`)
 	// hanNumber matches a long number in Chinese numerals, which Unicode counts as letters.
-	hanNumber = regexp.MustCompile(`[〇零一二三四五六七八九幺]{4,}`)
+	hanNumber = lazy.Regexp(`[〇零一二三四五六七八九幺]{4,}`)
 	// keyShape matches the words of letters and hyphens that look made by a machine.
-	keyShape = regexp.MustCompile(strings.Join([]string{
+	keyShape = lazy.Regexp(strings.Join([]string{
 		`[a-z][A-Z].*[a-z][A-Z]`,                 // The case changes again and again.
 		`[A-Z]{12}|[A-Za-z]{20}`,                 // It is too long for a word.
 		`(?i:[b-df-hj-np-tv-xz]{6}|^[a-f]{8,}$)`, // It cannot be said, or it is hexadecimal.
@@ -78,23 +78,23 @@ func isValue(word string) bool {
 	const shortestKey = 6
 	return strings.ContainsFunc(word, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsMark(r) && !strings.ContainsRune("-'’", r)
-	}) || len(word) >= shortestKey && keyShape.MatchString(word)
+	}) || len(word) >= shortestKey && keyShape().MatchString(word)
 }
 
 // asExample makes a query fit for a file that people read and commit: one short line, without values.
 func (v vocabulary) asExample(query string) string {
 	isPublic := func(text string) bool { return v[strings.ToLower(trimPunctuation(text))] }
 	text := strings.Join(strings.Fields(query), " ")
-	text = quotedPath.ReplaceAllString(text, masked)
-	text = namedSecret.ReplaceAllString(text, "${1}"+masked)
-	text = hanNumber.ReplaceAllString(text, masked)
-	text = address.ReplaceAllStringFunc(text, func(found string) string {
+	text = quotedPath().ReplaceAllString(text, masked)
+	text = namedSecret().ReplaceAllString(text, "${1}"+masked)
+	text = hanNumber().ReplaceAllString(text, masked)
+	text = address().ReplaceAllStringFunc(text, func(found string) string {
 		if isPublic(found) {
 			return found
 		}
 		return masked
 	})
-	text = token.ReplaceAllStringFunc(text, func(found string) string {
+	text = token().ReplaceAllStringFunc(text, func(found string) string {
 		if isValue(trimPunctuation(found)) && !isPublic(found) {
 			return masked
 		}

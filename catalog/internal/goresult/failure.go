@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -77,14 +77,14 @@ var (
 	credentialStatuses = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired}
 	faultyRequestCodes = []string{"InvalidArgument", "NotFound", "AlreadyExists", "FailedPrecondition", "OutOfRange"}
 
-	statusField   = regexp.MustCompile(`(?i)^(http)?(status|code|statuscode)$`)
-	enclosingName = regexp.MustCompile(`(?i)(resp|response|status)$`)
-	messageField  = regexp.MustCompile(`^(Error)?(Message|Msg|Detail)$`)
+	statusField   = lazy.Regexp(`(?i)^(http)?(status|code|statuscode)$`)
+	enclosingName = lazy.Regexp(`(?i)(resp|response|status)$`)
+	messageField  = lazy.Regexp(`^(Error)?(Message|Msg|Detail)$`)
 
-	statusText = regexp.MustCompile(`\b([45]\d\d) ([A-Z].*)|(?i:\b(?:HTTP|status|status ?code)[:= ]+)([45]\d\d)\b`)
-	rpcText    = regexp.MustCompile(`(?s)^rpc error: code = ([A-Za-z]+) desc = (.*)`)
+	statusText = lazy.Regexp(`\b([45]\d\d) ([A-Z].*)|(?i:\b(?:HTTP|status|status ?code)[:= ]+)([45]\d\d)\b`)
+	rpcText    = lazy.Regexp(`(?s)^rpc error: code = ([A-Za-z]+) desc = (.*)`)
 	// codeText matches an error that is only a code, such as channel_not_found.
-	codeText = regexp.MustCompile(`^[a-z]{1,20}(_[a-z]{1,20}){1,7}$`)
+	codeText = lazy.Regexp(`^[a-z]{1,20}(_[a-z]{1,20}){1,7}$`)
 )
 
 // findings are what an error and those that it wraps tell. The innermost that tells something is closest to the service.
@@ -140,26 +140,26 @@ func (f *findings) readFields(v reflect.Value, depth int) {
 	}
 	for field, value := range v.Fields() {
 		switch inner := inside(value); {
-		case inner.CanInt() && statusField.MatchString(field.Name):
+		case inner.CanInt() && statusField().MatchString(field.Name):
 			f.noteStatus(int(inner.Int()))
-		case inner.Kind() == reflect.String && messageField.MatchString(field.Name):
+		case inner.Kind() == reflect.String && messageField().MatchString(field.Name):
 			f.message = cmp.Or(f.message, inner.String())
-		case field.Anonymous || enclosingName.MatchString(field.Name):
+		case field.Anonymous || enclosingName().MatchString(field.Name):
 			f.readFields(value, depth-1)
 		}
 	}
 }
 
 func (f *findings) readText(text string) {
-	if match := rpcText.FindStringSubmatch(text); match != nil && f.rpcCode == "" {
+	if match := rpcText().FindStringSubmatch(text); match != nil && f.rpcCode == "" {
 		f.rpcCode, f.message = match[1], match[2]
 	}
-	if match := statusText.FindStringSubmatch(text); match != nil {
+	if match := statusText().FindStringSubmatch(text); match != nil {
 		if status, _ := strconv.Atoi(match[1] + match[3]); match[1] == "" || strings.HasPrefix(match[2], http.StatusText(status)) {
 			f.noteStatus(status)
 		}
 	}
-	if codeText.MatchString(text) {
+	if codeText().MatchString(text) {
 		f.code = cmp.Or(f.code, text)
 	}
 }

@@ -3,18 +3,19 @@ package goresult
 import (
 	"net/url"
 	"reflect"
-	"regexp"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 var (
 	// cursorField matches the fields of a response that lead to the next page.
-	cursorField = regexp.MustCompile(`^(Next(Page|PageToken|Cursor|Token|Offset|Marker|Key)|(End)?Cursor|After|Continuation(Token)?)$`)
-	linkField   = regexp.MustCompile(`^Next(Page)?(Link|URL|Url|URI|Uri)?$`)
-	moreField   = regexp.MustCompile(`^Has(More|Next|NextPage)$`)
+	cursorField = lazy.Regexp(`^(Next(Page|PageToken|Cursor|Token|Offset|Marker|Key)|(End)?Cursor|After|Continuation(Token)?)$`)
+	linkField   = lazy.Regexp(`^Next(Page)?(Link|URL|Url|URI|Uri)?$`)
+	moreField   = lazy.Regexp(`^Has(More|Next|NextPage)$`)
 	// pageParameter matches the parts of a link that are shown. The others may hold a key.
-	pageParameter = regexp.MustCompile(`(?i)^(page|page_?token|cursor|offset|marker|(\w+_)?after|since|start|skip)$`)
-	innerCapital  = regexp.MustCompile(`\B[A-Z]`)
+	pageParameter = lazy.Regexp(`(?i)^(page|page_?token|cursor|offset|marker|(\w+_)?after|since|start|skip)$`)
+	innerCapital  = lazy.Regexp(`\B[A-Z]`)
 )
 
 // nextPage returns the way to the page after this response's, if there is one.
@@ -29,7 +30,7 @@ func nextPage(response any) map[string]any {
 	}
 	if link, err := url.Parse(p.link); err == nil && len(p.cursors) == 0 {
 		for name, values := range link.Query() {
-			if pageParameter.MatchString(name) {
+			if pageParameter().MatchString(name) {
 				p.cursors["next_"+name] = values[0]
 			}
 		}
@@ -56,13 +57,13 @@ func (p *paging) gather(v reflect.Value, depth int) {
 		case !f.IsExported() || !value.IsValid():
 		case value.Kind() == reflect.Struct:
 			p.gather(value, depth-1)
-		case value.Kind() == reflect.Bool && moreField.MatchString(f.Name):
+		case value.Kind() == reflect.Bool && moreField().MatchString(f.Name):
 			p.more, p.last = value.Bool(), !value.Bool()
 		case value.IsZero(), value.Kind() != reflect.String && !value.CanInt() && !value.CanUint():
-		case value.Kind() == reflect.String && linkField.MatchString(f.Name) && strings.ContainsAny(value.String(), "/?"):
+		case value.Kind() == reflect.String && linkField().MatchString(f.Name) && strings.ContainsAny(value.String(), "/?"):
 			p.link = value.String()
-		case cursorField.MatchString(f.Name) || f.Name == "Next":
-			p.cursors[strings.ToLower(innerCapital.ReplaceAllString(f.Name, "_$0"))] = value.Interface()
+		case cursorField().MatchString(f.Name) || f.Name == "Next":
+			p.cursors[strings.ToLower(innerCapital().ReplaceAllString(f.Name, "_$0"))] = value.Interface()
 		}
 	}
 }

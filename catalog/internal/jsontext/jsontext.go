@@ -4,13 +4,13 @@ package jsontext
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -24,14 +24,14 @@ func IsStructure(text string) bool {
 func Compact(text string) string { return Unescape(string(pretty.Ugly([]byte(text)))) }
 
 // escape matches one escape in a string, or a pair of surrogates.
-var escape = regexp.MustCompile(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.`)
+var escape = lazy.Regexp(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.`)
 
 // Unescape writes out the characters that need no escape. Those that cannot be seen keep theirs.
 func Unescape(text string) string {
 	if !strings.Contains(text, `\u`) && !strings.Contains(text, `\/`) {
 		return text
 	}
-	return escape.ReplaceAllStringFunc(text, func(escaped string) string {
+	return escape().ReplaceAllStringFunc(text, func(escaped string) string {
 		character := gjson.Parse(`"` + escaped + `"`).Str
 		r, _ := utf8.DecodeRuneInString(character)
 		if r < ' ' || r == '"' || r == '\\' || r == utf8.RuneError || plain.VisibleJSON(character) != character {

@@ -54,7 +54,7 @@ func (c *Codec) Betas() []string {
 func (c *Codec) Settings(body string) (string, error) {
 	errs := []error{protocol.CheckFields(body, "messages", "system", "context_management", "compaction", "thread", "stream", "resumption.token")}
 	for _, tool := range gjson.Get(body, "tools").Array() {
-		if kind := tool.Get("type").Str; notHosted.MatchString(kind) || tool.Get("defer_loading").Bool() {
+		if kind := tool.Get("type").Str; notHosted().MatchString(kind) || tool.Get("defer_loading").Bool() {
 			errs = append(errs, fmt.Errorf("the request has the tool %q; only hosted tools that are not deferred go there, and functions go in the catalog", cmp.Or(tool.Get("name").Str, kind)))
 		}
 	}

@@ -1,12 +1,12 @@
 package anthropic
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/binder/wire"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
@@ -21,10 +21,10 @@ var inline = []string{
 	"haiku-5-5",
 }
 
-var claude = regexp.MustCompile(`claude-([a-z]+-(\d)(?:[-.](\d\d?))?)(?:$|[-@:])`)
+var claude = lazy.Regexp(`claude-([a-z]+-(\d)(?:[-.](\d\d?))?)(?:$|[-@:])`)
 
 // notHosted matches the types of tool that the app would have to run or answer, or that would pick its tools.
-var notHosted = regexp.MustCompile(`^($|custom$|(bash|browser|computer|memory|text_editor|tool_search|wait)_)`)
+var notHosted = lazy.Regexp(`^($|custom$|(bash|browser|computer|memory|text_editor|tool_search|wait)_)`)
 
 // traits are what a model's name tells.
 type traits struct {
@@ -43,7 +43,7 @@ func traitsOf(target protocol.Target) traits {
 	if !strings.Contains(name, "claude") {
 		return traits{mode: wire.ModeAppend, origin: API + "@" + name}
 	}
-	m := claude.FindStringSubmatch(name)
+	m := claude().FindStringSubmatch(name)
 	if m == nil {
 		return traits{mode: wire.ModeAppend, origin: API, bound: !strings.Contains(name, "claude-3")}
 	}

@@ -2,27 +2,27 @@ package chat
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/internal/digest"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
 var (
 	// reasons matches OpenAI's models that refuse max_tokens.
-	reasons = regexp.MustCompile(`^(o\d|gpt-[5-9])`)
+	reasons = lazy.Regexp(`^(o\d|gpt-[5-9])`)
 	// toolsNeedNoReasoning matches the models that take tools here only with reasoning off.
-	toolsNeedNoReasoning = regexp.MustCompile(`^(gpt-5\.6|gpt-6-sol|gpt-6-luna)($|-)`)
+	toolsNeedNoReasoning = lazy.Regexp(`^(gpt-5\.6|gpt-6-sol|gpt-6-luna)($|-)`)
 	// toolsNeedResponses matches the models that take no tools here at all.
-	toolsNeedResponses = regexp.MustCompile(`^gpt-(6-astra|6\.1-(sol|terra)|6\.2-(sol|astra))($|-)`)
+	toolsNeedResponses = lazy.Regexp(`^gpt-(6-astra|6\.1-(sol|terra)|6\.2-(sol|astra))($|-)`)
 
-	mistralModel   = regexp.MustCompile(`(mi[sx]|mini?s|codes|devs|magis|pix|vox)tral`)
-	mistralCallID  = regexp.MustCompile(`^[a-zA-Z0-9]{9}$`)
-	unsignedGemini = regexp.MustCompile(`gemini-[12]\.`)
+	mistralModel   = lazy.Regexp(`(mi[sx]|mini?s|codes|devs|magis|pix|vox)tral`)
+	mistralCallID  = lazy.Regexp(`^[a-zA-Z0-9]{9}$`)
+	unsignedGemini = lazy.Regexp(`gemini-[12]\.`)
 )
 
 // quirks are what a model demands beyond the protocol. They go by its name,
@@ -42,8 +42,8 @@ func quirksOf(target protocol.Target) quirks {
 	return quirks{
 		deepSeek:          strings.Contains(model, "deepseek"),
 		gemini:            gemini,
-		signatureRequired: gemini && !unsignedGemini.MatchString(model),
-		mistral:           mistralModel.MatchString(model) || target.In("mistral.ai"),
+		signatureRequired: gemini && !unsignedGemini().MatchString(model),
+		mistral:           mistralModel().MatchString(model) || target.In("mistral.ai"),
 	}
 }
 
@@ -52,7 +52,7 @@ func quirksOf(target protocol.Target) quirks {
 func (q quirks) callID(id string, own bool) string {
 	const mistralIDLen = 9
 	switch {
-	case q.mistral && !mistralCallID.MatchString(id):
+	case q.mistral && !mistralCallID().MatchString(id):
 		return digest.Of(id)[:mistralIDLen]
 	case own:
 		return id
@@ -64,15 +64,15 @@ func (q quirks) callID(id string, own bool) string {
 func (c *Codec) SuitModel(body string) (string, error) {
 	var e protocol.Editor
 	model := c.wire.Model
-	if limit := gjson.Get(body, "max_tokens"); limit.Exists() && reasons.MatchString(model) {
+	if limit := gjson.Get(body, "max_tokens"); limit.Exists() && reasons().MatchString(model) {
 		if body = e.Delete(body, "max_tokens"); !gjson.Get(body, "max_completion_tokens").Exists() {
 			body = e.Set(body, "max_completion_tokens", limit.Raw)
 		}
 	}
-	if toolsNeedNoReasoning.MatchString(model) && !gjson.Get(body, "reasoning_effort").Exists() {
+	if toolsNeedNoReasoning().MatchString(model) && !gjson.Get(body, "reasoning_effort").Exists() {
 		body = e.SetString(body, "reasoning_effort", "none")
 	}
-	if toolsNeedResponses.MatchString(model) {
+	if toolsNeedResponses().MatchString(model) {
 		return body, fmt.Errorf("%s takes tools only on the Responses API", model)
 	}
 	return body, e.Err()

@@ -1,12 +1,12 @@
 package gemini
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
@@ -56,19 +56,19 @@ func schemaOf(declaration gjson.Result) string {
 // The older "parameters" field is a protocol buffer. In JSON its types are capitals
 // or numbers, and its counts may be strings.
 var (
-	subsetType    = regexp.MustCompile(`"type"\s*:\s*("[A-Z]+"|[1-7]\b)`)
-	subsetCount   = regexp.MustCompile(`("(?:min|max)(?:Items|Length|Properties)"\s*:\s*)"(\d+)"`)
+	subsetType    = lazy.Regexp(`"type"\s*:\s*("[A-Z]+"|[1-7]\b)`)
+	subsetCount   = lazy.Regexp(`("(?:min|max)(?:Items|Length|Properties)"\s*:\s*)"(\d+)"`)
 	typesByNumber = map[string]string{"1": "string", "2": "number", "3": "integer", "4": "boolean", "5": "array", "6": "object", "7": "null"}
 )
 
 // fromSubset respells such a schema, so that it can be read as any other is. The
 // request still goes out with the app's own bytes.
 func fromSubset(subset string) string {
-	schema := subsetType.ReplaceAllStringFunc(subset, func(member string) string {
+	schema := subsetType().ReplaceAllStringFunc(subset, func(member string) string {
 		if name, numbered := typesByNumber[member[len(member)-1:]]; numbered {
 			return `"type":"` + name + `"`
 		}
 		return strings.ToLower(member)
 	})
-	return subsetCount.ReplaceAllString(schema, "$1$2")
+	return subsetCount().ReplaceAllString(schema, "$1$2")
 }

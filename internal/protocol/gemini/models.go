@@ -2,14 +2,14 @@ package gemini
 
 import (
 	"path"
-	"regexp"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 )
 
 // beforeGemini3 matches the models that neither check signatures nor take images
 // in a result. Any other name, such as an alias or a tuned model, may be a later one.
-var beforeGemini3 = regexp.MustCompile(`gemini-[12]\b`)
+var beforeGemini3 = lazy.Regexp(`gemini-[12]\b`)
 
 // traits are what a target's route and model name tell.
 type traits struct {
@@ -30,7 +30,7 @@ type traits struct {
 }
 
 func traitsOf(target protocol.Target) traits {
-	recent, onVertex := !beforeGemini3.MatchString(target.Model), target.OnVertex()
+	recent, onVertex := !beforeGemini3().MatchString(target.Model), target.OnVertex()
 	t := traits{provider: "gcp.gemini", checksSignatures: recent, takesImageResults: recent, takesOurIDs: !onVertex, showsHostedCalls: recent && !onVertex}
 	if onVertex {
 		t.provider = "gcp.vertex_ai"

@@ -1,16 +1,15 @@
 package responses
 
 import (
-	"regexp"
-
 	"github.com/toolcrib/toolcrib/binder/wire"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/internal/protocol"
 	"github.com/toolcrib/toolcrib/internal/protocol/internal/openai"
 )
 
 // needsNamespace matches the models before gpt-5.6, which refuse any call to an added tool that has no namespace.
-var needsNamespace = regexp.MustCompile(`^(o\d|gpt-4|gpt-5(\.[0-5])?($|-))`)
+var needsNamespace = lazy.Regexp(`^(o\d|gpt-4|gpt-5(\.[0-5])?($|-))`)
 
 // clientTools are the types of tool that the app would have to run.
 var clientTools = []string{"function", "custom", "namespace", "tool_search", "computer", "computer_use", "computer_use_preview", "local_shell", "apply_patch"}

@@ -160,7 +160,7 @@ func (w *writer) call(item string, call wire.Call, native wire.Native) string {
 // positional mode. Older ones want a namespace even then: a later model may have
 // made the call, or it guessed at a tool that compaction has since declared ahead of it.
 func (w *writer) lacksNamespace(native wire.Native) bool {
-	return needsNamespace.MatchString(w.wire.Model) || !protocol.SameContext(native, positionalContext)
+	return needsNamespace().MatchString(w.wire.Model) || !protocol.SameContext(native, positionalContext)
 }
 
 func outputItems(results []wire.Result) []string {

@@ -4,13 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/portable"
 	"github.com/toolcrib/toolcrib/selector"
 )
@@ -47,11 +47,11 @@ func (s *Search) answer(ctx context.Context, arguments json.RawMessage) (_ outco
 }
 
 // pageSuffix matches the end of an operation that asks for a later page of a group.
-var pageSuffix = regexp.MustCompile(`(?i)(?:^|\s)page (\d{1,6})\W*$`)
+var pageSuffix = lazy.Regexp(`(?i)(?:^|\s)page (\d{1,6})\W*$`)
 
 // search returns the question that an operation asks, and its outcome.
 func (s *Search) search(ctx context.Context, operation string, tags []string) (Question, outcome, error) {
-	if at := pageSuffix.FindStringSubmatchIndex(operation); at != nil {
+	if at := pageSuffix().FindStringSubmatchIndex(operation); at != nil {
 		q := s.question(operation[:at[0]], tags)
 		q.GroupPage, _ = strconv.Atoi(operation[at[2]:at[3]]) // The pattern allows only a small number.
 		if found, err := s.ask(ctx, q); err != nil || found.GroupSize > selector.MaxGroup {

@@ -1,19 +1,20 @@
 package message
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // A block is the text between a tag and the one that closes it.
 type block struct{ tag, text string }
 
 var (
-	tagPattern = regexp.MustCompile(`<(/?)([\pL_][\pL\pN_:.-]*)(?:\s[^<>]*)?>`)
-	requestTag = regexp.MustCompile(`(?i)^(?:(?:user|human)[_-]?)?(?:user|query|task|request|question|message|prompt|input|feedback|answer)$`)
+	tagPattern = lazy.Regexp(`<(/?)([\pL_][\pL\pN_:.-]*)(?:\s[^<>]*)?>`)
+	requestTag = lazy.Regexp(`(?i)^(?:(?:user|human)[_-]?)?(?:user|query|task|request|question|message|prompt|input|feedback|answer)$`)
 )
 
-func (b block) holdsRequest() bool { return requestTag.MatchString(b.tag) }
+func (b block) holdsRequest() bool { return requestTag().MatchString(b.tag) }
 
 // cutBlocks returns the outermost blocks of a text, and what is left without them. A tag that is never closed is
 // text. So is a short block within a line, which is markup in a sentence: "make it <b>bold</b>".
@@ -21,7 +22,7 @@ func cutBlocks(text string) (rest string, blocks []block) {
 	if !strings.Contains(text, "</") {
 		return text, nil
 	}
-	tags := tagPattern.FindAllStringSubmatchIndex(text, -1)
+	tags := tagPattern().FindAllStringSubmatchIndex(text, -1)
 	closers := make([]int, len(tags)) // for each opening tag, the place of the one that closes it, or 0
 	open := map[string][]int{}
 	for i, tag := range tags {

@@ -3,9 +3,10 @@
 package message
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // Read returns the user's own words in a message, and the rest. Blocks in tags, fenced code, and lines of logs,
@@ -25,12 +26,12 @@ func Read(text string) (own, background string) {
 }
 
 // sentenceEnd matches what parts two sentences.
-var sentenceEnd = regexp.MustCompile(`[.!?؟।]+\s+|[。！？\n]\s*`)
+var sentenceEnd = lazy.Regexp(`[.!?؟।]+\s+|[。！？\n]\s*`)
 
 // sentences cuts text into sentences, each with the space that follows it.
 func sentences(text string) (all []string) {
 	start := 0
-	for _, end := range sentenceEnd.FindAllStringIndex(text, -1) {
+	for _, end := range sentenceEnd().FindAllStringIndex(text, -1) {
 		all, start = append(all, text[start:end[1]]), end[1]
 	}
 	if start < len(text) {
@@ -57,13 +58,13 @@ func WithoutRepeats(text, earlier string) string {
 }
 
 // paragraphEnd matches an empty line, or a line break after a whole sentence.
-var paragraphEnd = regexp.MustCompile(`\n\s*\n|[.!?。！？][ \r]*\n`)
+var paragraphEnd = lazy.Regexp(`\n\s*\n|[.!?。！？][ \r]*\n`)
 
 // LastPart returns the last paragraph of a text that has several, or else the last sentence of one that has more than
 // a request usually does. Otherwise it returns "".
 func LastPart(text string) string {
 	const usualSentences = 3
-	if ends := paragraphEnd.FindAllStringIndex(text, -1); len(ends) > 0 {
+	if ends := paragraphEnd().FindAllStringIndex(text, -1); len(ends) > 0 {
 		return strings.TrimSpace(text[ends[len(ends)-1][1]:])
 	}
 	if all := sentences(text); len(all) > usualSentences {
@@ -78,7 +79,7 @@ func Ending(text string, limit int) string {
 		return strings.TrimSpace(text)
 	}
 	text = strings.TrimSpace(strings.ToValidUTF8(text[len(text)-limit:], ""))
-	if end := sentenceEnd.FindStringIndex(text); end != nil && end[1] < len(text) {
+	if end := sentenceEnd().FindStringIndex(text); end != nil && end[1] < len(text) {
 		return text[end[1]:]
 	}
 	return text

@@ -1,8 +1,9 @@
 package message
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // maxLineBytes is how much of a line is looked at to tell who wrote it.
@@ -10,7 +11,7 @@ const maxLineBytes = 200
 
 var (
 	// logLine matches a line that only a program writes.
-	logLine = regexp.MustCompile(`^\W*(?:` + strings.Join([]string{
+	logLine = lazy.Regexp(`^\W*(?:` + strings.Join([]string{
 		`(?:\S+ +){0,3}\S*\d:\d\d:\d\d`, // a time to the second
 		`(?:\S+ +){0,3}\W*(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|ERR|FATAL|CRITICAL|FAIL)\b`,
 		`(?:panic|fatal|error|warning|Caused by|[\w.]+(?:Error|Exception))(?:\[\w+\]| error)?:`,
@@ -19,7 +20,7 @@ var (
 		`\w+=\S.* \w+=\S`,      // keys and values
 	}, "|") + `)`)
 	// codeLine matches a line that looks like code or data, though a person might write one such line in a request.
-	codeLine = regexp.MustCompile(`^(?:\t| {2,})\s*[^\s\d*•-]|[{}\[\]],?\s*$|\w\(.*\)[;:]?\s*$|:=|^\s*(?:"[^"]*":|//|\$ |@@ )`)
+	codeLine = lazy.Regexp(`^(?:\t| {2,})\s*[^\s\d*•-]|[{}\[\]],?\s*$|\w\(.*\)[;:]?\s*$|:=|^\s*(?:"[^"]*":|//|\$ |@@ )`)
 )
 
 // cutPasted returns the lines of a text that are code or a program's output, and what is left without them.
@@ -33,8 +34,8 @@ func cutPasted(text string) (rest string, pasted []string) {
 	sure, likely := make([]bool, len(lines)), make([]bool, len(lines))
 	for i, line := range lines {
 		line = line[:min(len(line), maxLineBytes)]
-		sure[i] = logLine.MatchString(line)
-		likely[i] = sure[i] || codeLine.MatchString(line)
+		sure[i] = logLine().MatchString(line)
+		likely[i] = sure[i] || codeLine().MatchString(line)
 	}
 	at := func(i int) bool { return i >= 0 && i < len(lines) && likely[i] }
 	var kept []string

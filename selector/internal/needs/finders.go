@@ -2,12 +2,12 @@ package needs
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/words"
 )
 
@@ -32,7 +32,7 @@ type finders struct {
 }
 
 // currentUser matches the name of a tool that returns the current user.
-var currentUser = regexp.MustCompile(`(?i)(?:who.?am.?i|(?:^|get.?|[_/.-])(?:me|myself|authenticated)|(?:current|authenticated).?users?(?:.?profile)?)$`)
+var currentUser = lazy.Regexp(`(?i)(?:who.?am.?i|(?:^|get.?|[_/.-])(?:me|myself|authenticated)|(?:current|authenticated).?users?(?:.?profile)?)$`)
 
 func (s *source) indexFinders() *finders {
 	f := &finders{
@@ -65,7 +65,7 @@ func (s *source) indexFinders() *finders {
 		}
 	}
 	for _, i := range readers {
-		if f.self < 0 && len(s.parameters[i]) == 0 && f.manner[i] == 0 && currentUser.MatchString(s.tools[i].Name()) {
+		if f.self < 0 && len(s.parameters[i]) == 0 && f.manner[i] == 0 && currentUser().MatchString(s.tools[i].Name()) {
 			f.self = i
 		}
 		if f.manner[i] > 0 {

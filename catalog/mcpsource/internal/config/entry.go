@@ -2,9 +2,10 @@ package config
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // otherNames lists, for some settings of a server, what other clients call them.
@@ -38,10 +39,10 @@ func settingName(key string) string {
 // guardWords and not harmlessWords, which are those of settings that expose no
 // tool when they are ignored.
 var (
-	guardWords = regexp.MustCompile(`tools|ap+rov|confirm|allow|deny|denied|block|forbid|exclu|inclu|enabl|disabl|permi|restrict|whitelist|blacklist|filter|readonly|sandbox|` +
+	guardWords = lazy.Regexp(`tools|ap+rov|confirm|allow|deny|denied|block|forbid|exclu|inclu|enabl|disabl|permi|restrict|whitelist|blacklist|filter|readonly|sandbox|` +
 		`^(is)?(de|in)?activ|^(is)?(paused|suspended|stopped|hidden|ignored?|skip(ped)?|on|off)$`)
-	harmlessWords = regexp.MustCompile(`^(alwaysallow|autoap+rov)|timeout|resources|prompts|^supportsparallel`)
-	offWords      = regexp.MustCompile(`^(false|off|disabled|inactive|paused|stopped)$`)
+	harmlessWords = lazy.Regexp(`^(alwaysallow|autoap+rov)|timeout|resources|prompts|^supportsparallel`)
+	offWords      = lazy.Regexp(`^(false|off|disabled|inactive|paused|stopped)$`)
 )
 
 // An entry reads one server of a config, and keeps the first flaw.
@@ -90,7 +91,7 @@ func (e *entry) setAll(object node) {
 			e.seen[key] = true
 		case misspeltGuard(key) != "":
 			e.flaw(n, "unknown setting %q; did you mean %q?", e.key, misspeltGuard(key))
-		case guardWords.MatchString(key) && !harmlessWords.MatchString(key):
+		case guardWords().MatchString(key) && !harmlessWords().MatchString(key):
 			e.flaw(n, unknownGuard, e.key)
 		}
 	}
@@ -159,7 +160,7 @@ func (e *entry) setGuard(name string, n node) bool {
 	case "enabled":
 		e.Disabled = !e.flag(n, true) || e.Disabled
 	case "status", "state":
-		e.Disabled = offWords.MatchString(fold(n.text)) || e.Disabled
+		e.Disabled = offWords().MatchString(fold(n.text)) || e.Disabled
 	case "availabletools": // in Goose, an empty list means all
 		return n.isEmpty() || e.setGuard("include", n)
 	case "include":
@@ -205,7 +206,7 @@ func (e *entry) setEachTool(tools node) {
 				}
 			case name == "approvalmode":
 				e.setApprovalMode(tool.name, n)
-			case guardWords.MatchString(name) && !harmlessWords.MatchString(name):
+			case guardWords().MatchString(name) && !harmlessWords().MatchString(name):
 				e.flaw(n, unknownGuard, n.name)
 			}
 		}

@@ -1,13 +1,13 @@
 package config
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 
 	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/guard"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 const unknownGuard = `unknown setting %q looks like a guard, and would guard nothing; use "disabled", "include", "exclude" or "requireApproval" in a server's entry, or remove it`
@@ -32,21 +32,21 @@ func nearly(written, key string) bool {
 // other than MCP. So outside the entries, an unknown key looks like a guard only if
 // it has a word of guardWords, and all of its other words are about servers and tools.
 var (
-	onlyGuardWords = regexp.MustCompile(`^(mcp|context|servers?|tools?|names?|list(ed)?|all|global|default|require[sd]?|needs?|is|only|always|ask|` +
+	onlyGuardWords = lazy.Regexp(`^(mcp|context|servers?|tools?|names?|list(ed)?|all|global|default|require[sd]?|needs?|is|only|always|ask|` +
 		`ap+rovals?|confirm(ation)?|(dis)?allow(ed)?|deny|denied|block(ed)?|forbid(den)?|(ex|in)clude[ds]?|(en|dis)abled?|permissions?|` +
 		`restrict(ed|ions?)?|white|black|filters?|read|(in)?active|paused|hidden|ignored?|skip(ped)?)+$`)
 	// harmlessSettings allow things, or concern a client's own tools.
-	harmlessSettings = regexp.MustCompile(`^(mcp)?(alwaysallow|toolsallowed|permissions?allow(ed(tools)?)?)$`)
+	harmlessSettings = lazy.Regexp(`^(mcp)?(alwaysallow|toolsallowed|permissions?allow(ed(tools)?)?)$`)
 	// sections hold settings that may be guards.
-	sections = regexp.MustCompile(`^(tools|permissions?|admin|mcp|agent|agenttoolpermissions|projects)$`)
+	sections = lazy.Regexp(`^(tools|permissions?|admin|mcp|agent|agenttoolpermissions|projects)$`)
 	// clientPrefix starts some clients' keys, as in "chat.mcp.enabled".
-	clientPrefix = regexp.MustCompile(`^(amp|chat|admin|settings)\.`)
+	clientPrefix = lazy.Regexp(`^(amp|chat|admin|settings)\.`)
 )
 
 // isGuard reports whether a folded path outside the entries may be a guard.
 func isGuard(path string) bool {
-	return sections.MatchString(path) || misspeltGuard(path) != "" ||
-		onlyGuardWords.MatchString(path) && guardWords.MatchString(path) && !harmlessSettings.MatchString(path)
+	return sections().MatchString(path) || misspeltGuard(path) != "" ||
+		onlyGuardWords().MatchString(path) && guardWords().MatchString(path) && !harmlessSettings().MatchString(path)
 }
 
 // maxSharedNames bounds the names in a file's guards, times the number of its servers.
@@ -89,18 +89,18 @@ func (g *fileGuards) holdBack(effect guard.Effect, patterns []string, scope guar
 
 func (g *fileGuards) apply(s setting) {
 	g.key = s.path
-	key := fold(clientPrefix.ReplaceAllString(s.path, ""))
+	key := fold(clientPrefix().ReplaceAllString(s.path, ""))
 	if s.kind == kindNull || g.applyToServers(key, s.node) || g.applyToTools(key, s.node) {
 		return
 	}
 	switch {
-	case s.kind == kindObject && sections.MatchString(key):
+	case s.kind == kindObject && sections().MatchString(key):
 		for _, m := range s.members() {
 			g.applyInSection(key, setting{m, s.path + "." + m.name})
 		}
-	case s.isEmpty() || s.kind == kindScalar && sections.MatchString(key):
+	case s.isEmpty() || s.kind == kindScalar && sections().MatchString(key):
 	case isGuard(key) && key != "projects" && key != "agent",
-		guardWords.MatchString(key) && g.namesAServer(s.node) && !harmlessWords.MatchString(key):
+		guardWords().MatchString(key) && g.namesAServer(s.node) && !harmlessWords().MatchString(key):
 		g.flaw(s.node, unknownGuard, s.path)
 	}
 }

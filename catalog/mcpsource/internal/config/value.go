@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // scalar returns a string, or a number or boolean as it is written.
@@ -69,16 +70,16 @@ func (e *entry) put(at node, into *map[string]string, name, value string) {
 
 var (
 	// scriptFlag matches the flags after which a shell or interpreter takes a script.
-	scriptFlag = regexp.MustCompile(`(?i)^(-[eilux]*c|/c|-command|--eval)$`)
+	scriptFlag = lazy.Regexp(`(?i)^(-[eilux]*c|/c|-command|--eval)$`)
 	// oneValue matches the arguments in which $VAR can hardly be part of a script.
-	oneValue = regexp.MustCompile(`(?i)^\S*$|^[\w-]+: *(\w+ )?\$\w+$`)
+	oneValue = lazy.Regexp(`(?i)^\S*$|^[\w-]+: *(\w+ )?\$\w+$`)
 )
 
 // arguments reads a command's arguments. In a script, $VAR is left for the shell.
 func (e *entry) arguments(list []node) []string {
 	args := make([]string, len(list))
 	for i, n := range list {
-		script := i > 0 && scriptFlag.MatchString(list[i-1].text) || !oneValue.MatchString(n.text)
+		script := i > 0 && scriptFlag().MatchString(list[i-1].text) || !oneValue().MatchString(n.text)
 		args[i] = e.substitute(n, !script)
 	}
 	return args
@@ -103,7 +104,7 @@ func (e *entry) home(n node) string {
 
 // reference matches each way in which clients write a variable. Its groups are
 // named by the constants below.
-var reference = regexp.MustCompile(`\$\{(?:(env|input|config|command):)?(/|[A-Za-z_][\w.-]*?)(:-[^}]*)?\}` +
+var reference = lazy.Regexp(`\$\{(?:(env|input|config|command):)?(/|[A-Za-z_][\w.-]*?)(:-[^}]*)?\}` +
 	`|\{env:(\w+)\}|\$env:(\w+)|\$(\$?_*[A-Za-z]\w*)|%([A-Z_][A-Z0-9_]{2,})%|(\$\{\{|\{file:)`)
 
 const (
@@ -123,7 +124,7 @@ func (e *entry) substitute(n node, shellForms bool) string {
 	text := e.scalar(n)
 	var b strings.Builder
 	done := 0
-	for _, at := range reference.FindAllStringSubmatchIndex(text, -1) {
+	for _, at := range reference().FindAllStringSubmatchIndex(text, -1) {
 		group := func(i int) string { return text[max(at[2*i], 0):max(at[2*i+1], 0)] }
 		value := group(0)
 		switch {
@@ -178,7 +179,7 @@ func (e *entry) braced(n node, kind, name, fallback string) string {
 func (e *entry) bare(n node, before, name, after string) string {
 	name, doubled := strings.CutPrefix(name, "$")
 	_, set := os.LookupEnv(name)
-	inWord := before != "" && wordEnd.MatchString(before[len(before)-1:])
+	inWord := before != "" && wordEnd().MatchString(before[len(before)-1:])
 	capitals := name == strings.ToUpper(name)
 	alone := after == "" && (before == "" || strings.HasSuffix(before, " "))
 	switch meant := set || !inWord && (capitals || alone); {
@@ -197,14 +198,14 @@ func (e *entry) bare(n node, before, name, after string) string {
 	return value
 }
 
-var wordEnd = regexp.MustCompile(`[A-Za-z0-9]`)
+var wordEnd = lazy.Regexp(`[A-Za-z0-9]`)
 
 // namedVariable returns the value of the variable that n names.
 func (e *entry) namedVariable(n node) string {
 	value, set := e.lookup(e.scalar(n))
 	switch {
 	case set:
-	case variableName.MatchString(n.text):
+	case variableName().MatchString(n.text):
 		e.flaw(n, "the environment variable %s, which %q names, is not set", n.text, e.key)
 	default: // it may be the token itself, and so is not quoted
 		e.flaw(n, "%q must name an environment variable that is set", e.key)
@@ -212,7 +213,7 @@ func (e *entry) namedVariable(n node) string {
 	return value
 }
 
-var variableName = regexp.MustCompile(`^[A-Z_]+$`)
+var variableName = lazy.Regexp(`^[A-Z_]+$`)
 
 func (e *entry) required(n node, name string) string {
 	value, set := e.lookup(name)

@@ -6,10 +6,10 @@ package guard
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -55,9 +55,9 @@ type File struct {
 
 var (
 	// serverInName captures the server and the tool in a name that can only be an MCP tool's.
-	serverInName = regexp.MustCompile(`^mcp(?:__|:)([^*:]+?)(?:(?:__|:)(.*))?$`)
+	serverInName = lazy.Regexp(`^mcp(?:__|:)([^*:]+?)(?:(?:__|:)(.*))?$`)
 	// clientsOwnTool matches the names of Gemini CLI's and Amp's built-in tools.
-	clientsOwnTool = regexp.MustCompile(`^(builtin:.*|[A-Z]\w+Tool|run_shell_command|read_file|read_many_files|write_file|replace|list_directory|` +
+	clientsOwnTool = lazy.Regexp(`^(builtin:.*|[A-Z]\w+Tool|run_shell_command|read_file|read_many_files|write_file|replace|list_directory|` +
 		`glob|grep_search|search_file_content|web_fetch|google_web_search|save_memory|write_todos|ask_user)$`)
 )
 
@@ -120,7 +120,7 @@ func aim(g Guard, sources []string) aimed {
 			a.named = append(a.named, source)
 		}
 	}
-	switch parts := serverInName.FindStringSubmatch(pattern); {
+	switch parts := serverInName().FindStringSubmatch(pattern); {
 	case a.named != nil:
 	case parts != nil:
 		a.unknown, a.tool = parts[1], cmp.Or(parts[2], "*")
@@ -128,7 +128,7 @@ func aim(g Guard, sources []string) aimed {
 	case g.Scope == FullNames && !strings.Contains(pattern, "://"):
 		a.optional = len(a.targets) == 0
 	default:
-		a.optional = pattern == "*" || g.Scope == AnyTools && clientsOwnTool.MatchString(pattern)
+		a.optional = pattern == "*" || g.Scope == AnyTools && clientsOwnTool().MatchString(pattern)
 		a.aimAtAll(pattern, sources)
 	}
 	return a

@@ -1,12 +1,13 @@
 package guard
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
-var notInToolNames = regexp.MustCompile(`[^\w-]`)
+var notInToolNames = lazy.Regexp(`[^\w-]`)
 
 // toolsOf returns what a pattern says of one source's tools, if it starts with that
 // source's name in any client's way. It is sure if the pattern can mean nothing
@@ -62,8 +63,8 @@ func afterPrefix(pattern, prefix string) []string {
 
 // spellings returns a tool's or source's name, and the one that other clients write in their rules if that differs.
 func spellings(name string) []string {
-	if !notInToolNames.MatchString(name) {
+	if !notInToolNames().MatchString(name) {
 		return []string{name}
 	}
-	return []string{name, notInToolNames.ReplaceAllString(name, "_")}
+	return []string{name, notInToolNames().ReplaceAllString(name, "_")}
 }

@@ -10,13 +10,13 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/internal/inflight"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/origin"
 )
 
@@ -155,12 +155,12 @@ func (rt *roundTripper) forgotSession(req *http.Request, resp *http.Response) bo
 	case http.StatusNotFound:
 		return gjson.GetBytes(detachBody(resp), "error.code").Int() != jsonrpc.CodeMethodNotFound
 	case http.StatusBadRequest:
-		return lostSession.Match(detachBody(resp))
+		return lostSession().Match(detachBody(resp))
 	}
 	return false
 }
 
-var lostSession = regexp.MustCompile(`(?i)\b(no|invalid|unknown|expired|missing)\b[a-z ]{1,20}\bsession\b|\bsession\b[\w ]{1,50}\b(not found|expired|invalid|unknown)`)
+var lostSession = lazy.Regexp(`(?i)\b(no|invalid|unknown|expired|missing)\b[a-z ]{1,20}\bsession\b|\bsession\b[\w ]{1,50}\b(not found|expired|invalid|unknown)`)
 
 // detachBody reads the start of an error's body, and leaves it in resp to be read again.
 func detachBody(resp *http.Response) []byte {

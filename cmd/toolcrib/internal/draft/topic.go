@@ -2,7 +2,6 @@ package draft
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/digest"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/selector"
 )
@@ -53,12 +53,12 @@ type question struct {
 }
 
 // identifier matches a name that is not an ordinary word, such as "list_orders" or "TripAdvice".
-var identifier = regexp.MustCompile(`[_.]|\p{Ll}\p{Lu}`)
+var identifier = lazy.Regexp(`[_.]|\p{Ll}\p{Lu}`)
 
 // quotesAName reports whether a request has the identifier of a tool that the question showed. No user writes that.
 func (q question) quotesAName(request string) bool {
 	return slices.ContainsFunc(q.shown, func(tool *catalog.Entry) bool {
-		return identifier.MatchString(tool.Name()) && strings.Contains(request, tool.Name())
+		return identifier().MatchString(tool.Name()) && strings.Contains(request, tool.Name())
 	})
 }
 

@@ -3,19 +3,19 @@ package gen
 import (
 	"cmp"
 	"go/types"
-	"regexp"
 	"strings"
 	"unicode"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
 // linkLine matches a line that only points to a web page, which a model cannot follow.
-var linkLine = regexp.MustCompile(`(?m)^([\w ]+: *|See )?https?://\S+$`)
+var linkLine = lazy.Regexp(`(?m)^([\w ]+: *|See )?https?://\S+$`)
 
 // description returns an object's comment as one line of text.
 func (c *comments) description(object types.Object) string {
-	return strings.Join(strings.Fields(linkLine.ReplaceAllString(c.doc(object).Text(), "")), " ")
+	return strings.Join(strings.Fields(linkLine().ReplaceAllString(c.doc(object).Text(), "")), " ")
 }
 
 // maxDescriptionBytes leaves most of a tool's tokens to its schema.

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
@@ -24,14 +24,14 @@ type marks struct {
 }
 
 // looksLikeMarker also matches a marker with a slip in it, which must not pass for a plain comment.
-var looksLikeMarker = regexp.MustCompile(`(?i)^//\s*toolcrib:\s?\w+`)
+var looksLikeMarker = lazy.Regexp(`(?i)^//\s*toolcrib:\s?\w+`)
 
 // readMarkers gives each candidate its marks. It refuses a marker that marks nothing.
 func readMarkers(s *source, all []*candidate) error {
 	used := map[*ast.Comment]bool{}
 	for _, c := range all {
 		for _, line := range cmp.Or(s.doc(c.function), new(ast.CommentGroup)).List {
-			if !looksLikeMarker.MatchString(line.Text) {
+			if !looksLikeMarker().MatchString(line.Text) {
 				continue
 			}
 			used[line] = true

@@ -3,23 +3,24 @@ package gen
 import (
 	"go/token"
 	"go/types"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 var (
-	pluralInitialism = regexp.MustCompile(`(\p{Lu}{2,})s(\p{Lu}|$)`) // the s of IDs starts no word
-	wordStart        = regexp.MustCompile(`([\p{Ll}\d])(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll})`)
+	pluralInitialism = lazy.Regexp(`(\p{Lu}{2,})s(\p{Lu}|$)`) // the s of IDs starts no word
+	wordStart        = lazy.Regexp(`([\p{Ll}\d])(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll})`)
 )
 
 // words splits a name such as GetHTTPRoutes or per_page.
 func words(name string) []string {
-	name = pluralInitialism.ReplaceAllString(name, "${1}S $2")
-	for wordStart.MatchString(name) {
-		name = wordStart.ReplaceAllString(name, "$1$3 $2$4")
+	name = pluralInitialism().ReplaceAllString(name, "${1}S $2")
+	for wordStart().MatchString(name) {
+		name = wordStart().ReplaceAllString(name, "$1$3 $2$4")
 	}
 	return strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }

@@ -63,7 +63,7 @@ func (g *generator) narrow(t types.Type, all []property) []property {
 		return named
 	case len(named) > 1:
 		return named
-	case len(read) > 0 && len(read) < len(all) && !isNamedLike(requestName, "", t) && (g.isRecord(name) || size(t, map[types.Type]bool{}) >= largeStruct):
+	case len(read) > 0 && len(read) < len(all) && !isNamedLike(requestName(), "", t) && (g.isRecord(name) || size(t, map[types.Type]bool{}) >= largeStruct):
 		return read
 	}
 	return all

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // A value that the model leaves out arrives as zero. If the function takes that for a real value, an
@@ -14,13 +16,13 @@ import (
 var (
 	// optionsName matches the names of the structs whose fields a caller may leave empty. Params is not
 	// among them: it is also what sqlc calls the arguments of a statement.
-	optionsName = regexp.MustCompile(`(^|_)(opts?|options?|filters?|paging|pagination)$`)
+	optionsName = lazy.Regexp(`(^|_)(opts?|options?|filters?|paging|pagination)$`)
 	// requestName matches the names of the structs that exist to hold a call's arguments.
-	requestName = regexp.MustCompile(`(^|_)(opts?|options?|filters?|paging|pagination|page|params|parameters|args|config|settings|input|request|req)$`)
+	requestName = lazy.Regexp(`(^|_)(opts?|options?|filters?|paging|pagination|page|params|parameters|args|config|settings|input|request|req)$`)
 
 	// saysRequired matches a comment that asks for a field outright, and not only "if" or "when" something holds.
-	saysRequired = regexp.MustCompile(`(?i)(^|[.;] |[(\[+])required([.:)\]]|$)|(^|[.;] |(?-i:\bThis ))(the )?\w+ is (required|a required field)(\.|$)`)
-	saysOptional = regexp.MustCompile(`(?i)(^|[.;,] |[(\[+]|\bis )optional\b|\bdefaults? (to|is|value)\b|\bdefault:|\bmeans default\b|` +
+	saysRequired = lazy.Regexp(`(?i)(^|[.;] |[(\[+])required([.:)\]]|$)|(^|[.;] |(?-i:\bThis ))(the )?\w+ is (required|a required field)(\.|$)`)
+	saysOptional = lazy.Regexp(`(?i)(^|[.;,] |[(\[+]|\bis )optional\b|\bdefaults? (to|is|value)\b|\bdefault:|\bmeans default\b|` +
 		`\bif (empty|unset|omitted|zero|nil|not (set|given|specified|provided))\b`)
 )
 
@@ -30,7 +32,7 @@ func isNamedLike(pattern *regexp.Regexp, name string, t types.Type) bool {
 	return formOf(pointee(t)) == formStruct && (pattern.MatchString(snakeCase(name)) || typeName != nil && pattern.MatchString(snakeCase(typeName.Name())))
 }
 
-func isOptions(name string, t types.Type) bool { return isNamedLike(optionsName, name, t) }
+func isOptions(name string, t types.Type) bool { return isNamedLike(optionsName(), name, t) }
 
 // mayBeNil reports whether t is a pointer only so that it can be nil. A pointer
 // to a struct is usually the thing to act on, which few functions expect to be missing.
@@ -45,7 +47,7 @@ func (g *generator) isOptionalParameter(v *types.Var, at site) bool {
 	if formOf(pointee(t)) != formStruct {
 		return mayBeNil(t) && !at.usage.showsRequired()
 	}
-	return isPointer(t) && at.usage.zeroHandled && !at.usage.demanded || isNamedLike(requestName, v.Name(), t) && g.requiresNothing(pointee(t), at)
+	return isPointer(t) && at.usage.zeroHandled && !at.usage.demanded || isNamedLike(requestName(), v.Name(), t) && g.requiresNothing(pointee(t), at)
 }
 
 func (g *generator) requiresNothing(t types.Type, at site) bool {
@@ -81,12 +83,12 @@ func (g *generator) isOptionalField(p property, othersMarked bool) bool {
 // isMarkedOptional reports whether the field's tags, its comment or the code say that it may be left out.
 func (g *generator) isMarkedOptional(p property) bool {
 	return p.tags.Optional || p.tags.Has("default") || strings.Contains(p.tag.Get(p.nameTag), ",omitempty") ||
-		saysOptional.MatchString(g.source.description(p.Var)) || p.usage.showsOptional()
+		saysOptional().MatchString(g.source.description(p.Var)) || p.usage.showsOptional()
 }
 
 // isMarkedRequired reads a field's comment, and the tags of validators.
 func (g *generator) isMarkedRequired(p property) bool {
-	return hasRule(p.tag, "validate") || hasRule(p.tag, "binding") || saysRequired.MatchString(g.source.description(p.Var))
+	return hasRule(p.tag, "validate") || hasRule(p.tag, "binding") || saysRequired().MatchString(g.source.description(p.Var))
 }
 
 func hasRule(tag reflect.StructTag, key string) bool {
@@ -104,7 +106,7 @@ func (c *comments) marksRequired(pkg *types.Package) bool {
 		for _, name := range pkg.Scope().Names() {
 			if fields, ok := pkg.Scope().Lookup(name).Type().Underlying().(*types.Struct); ok {
 				for field := range fields.Fields() {
-					if text := c.doc(field).Text(); strings.Contains(text, "equired") && saysRequired.MatchString(c.description(field)) {
+					if text := c.doc(field).Text(); strings.Contains(text, "equired") && saysRequired().MatchString(c.description(field)) {
 						marked++
 					}
 				}

@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 var errorType = types.Universe.Lookup("error").Type()
@@ -31,7 +32,7 @@ func outcomeOf(signature *types.Signature) (*outcome, error) {
 			o.failure = result
 		case isTransport(t, len(o.shown) > 0):
 			o.transport = result
-		case isEmptyMessage(pointee(t)) && !isNamedLike(requestName, "", t) && !isPager(t):
+		case isEmptyMessage(pointee(t)) && !isNamedLike(requestName(), "", t) && !isPager(t):
 		default:
 			o.shown = append(o.shown, result)
 		}
@@ -99,11 +100,11 @@ func returnsOnly(signature *types.Signature, t types.Type) bool {
 	return signature != nil && signature.Results().Len() == 1 && types.Identical(signature.Results().At(0).Type(), t)
 }
 
-var pagerName = regexp.MustCompile(`(^|_)(iter|iterator|pager|paginator|pagination)$`)
+var pagerName = lazy.Regexp(`(^|_)(iter|iterator|pager|paginator|pagination)$`)
 
 // isPager reports whether t fetches its items by calls of a method, so that its fields are not the answer.
 func isPager(t types.Type) bool {
-	if fields, ok := pointee(t).Underlying().(*types.Struct); ok && isNamedLike(pagerName, "", t) &&
+	if fields, ok := pointee(t).Underlying().(*types.Struct); ok && isNamedLike(pagerName(), "", t) &&
 		slices.ContainsFunc(slices.Collect(fields.Fields()), func(f *types.Var) bool { return !f.Exported() && isPointer(f.Type()) }) {
 		return true
 	}

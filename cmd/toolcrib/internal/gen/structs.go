@@ -4,9 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // An inputStruct stands in for one of the source's structs. Its tags hold what
@@ -56,7 +57,7 @@ func (g *generator) unusableStruct(t types.Type, at site, seen map[types.Type]bo
 		defer func() { g.verdicts[key] = verdict }()
 	}
 	properties := g.properties(t, at)
-	usable := isEmptyMessage(t) || len(properties) == 0 && hasExportedField(t) && isNamedLike(requestName, "", t)
+	usable := isEmptyMessage(t) || len(properties) == 0 && hasExportedField(t) && isNamedLike(requestName(), "", t)
 	for _, p := range properties {
 		err := g.unusableField(p, seen)
 		// An upload without its content would still report success.
@@ -72,7 +73,7 @@ func (g *generator) unusableStruct(t types.Type, at site, seen map[types.Type]bo
 	return nil
 }
 
-var messageName = regexp.MustCompile(`(^|_)(empty|input|request)$`)
+var messageName = lazy.Regexp(`(^|_)(empty|input|request)$`)
 
 // isEmptyMessage reports whether t is a struct that says nothing. Those of protobuf and of some
 // clients have unexported fields all the same, but no method that could set one.
@@ -84,7 +85,7 @@ func isEmptyMessage(t types.Type) bool {
 	isSetter := func(method *types.Func) bool {
 		return method.Signature().Params().Len() > 0 && !strings.Contains(method.Name(), "erialize") && !strings.HasPrefix(method.Name(), "XXX_")
 	}
-	return !hasExportedField(t) && (hasMethod(t, "ProtoReflect") || isNamedLike(messageName, "", t)) && !slices.ContainsFunc(methodsOf(t), isSetter)
+	return !hasExportedField(t) && (hasMethod(t, "ProtoReflect") || isNamedLike(messageName(), "", t)) && !slices.ContainsFunc(methodsOf(t), isSetter)
 }
 
 // structFor returns the stand-in for a struct, and adds it to the file the first time.

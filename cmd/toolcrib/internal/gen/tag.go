@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"go/constant"
 	"go/types"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // idName matches the names of IDs, such as pid or project_id.
-var idName = regexp.MustCompile(`^[a-z]?id$|_id$`)
+var idName = lazy.Regexp(`^[a-z]?id$|_id$`)
 
 // tag returns the struct tag for a property, as Go source. What the original's own tags say comes first.
 func (g *generator) tag(p property) string {
@@ -35,7 +36,7 @@ func (g *generator) tag(p property) string {
 	if isPointer(p.Type()) && !p.optional && p.usage != nil && p.usage.queried {
 		tags = addKeywords(tags, "nullable")
 	}
-	if formOf(leaf) == formAny && idName.MatchString(snakeCase(p.name)) && formOf(p.Type()) == formAny && p.tags.Described == nil {
+	if formOf(leaf) == formAny && idName().MatchString(snakeCase(p.name)) && formOf(p.Type()) == formAny && p.tags.Described == nil {
 		tags = addKeywords(tags, "anyof_type=integer;string")
 	}
 	if isPlainNullable(leaf) && len(payloadOf(leaf)) == 1 {
@@ -85,7 +86,7 @@ func leafOf(t types.Type) types.Type {
 }
 
 // landmark matches the names of constants that mark a point in a range of values, such as MaxRetries.
-var landmark = regexp.MustCompile(`(^|_)(default|max|min)(_|$)`)
+var landmark = lazy.Regexp(`(^|_)(default|max|min)(_|$)`)
 
 // choices returns the constants that list the values of t, in the order of their declaration, or nil if t is no enum.
 func (g *generator) choices(t types.Type) []*types.Const {
@@ -120,7 +121,7 @@ func (g *generator) choices(t types.Type) []*types.Const {
 		if !slices.ContainsFunc(choices, func(earlier *types.Const) bool { return earlier.Val().ExactString() == c.Val().ExactString() }) {
 			choices = append(choices, c)
 		}
-		if !landmark.MatchString(snakeCase(c.Name())) {
+		if !landmark().MatchString(snakeCase(c.Name())) {
 			ordinary++
 		}
 	}

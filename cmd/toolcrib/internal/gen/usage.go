@@ -4,9 +4,9 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"golang.org/x/tools/go/types/typeutil"
 )
 
@@ -226,7 +226,7 @@ func (t tracer) selection(e *ast.SelectorExpr, u *usage) {
 }
 
 // queryMethod matches the methods through which database/sql, pgx and sqlc run a statement.
-var queryMethod = regexp.MustCompile(`(?i)^(exec|query|queryRow)(Context)?$`)
+var queryMethod = lazy.Regexp(`(?i)^(exec|query|queryRow)(Context)?$`)
 
 // argument follows e into a call, and reports whether it could.
 func (t tracer) argument(call *ast.CallExpr, e ast.Expr, u *usage) bool {
@@ -239,7 +239,7 @@ func (t tracer) argument(call *ast.CallExpr, e ast.Expr, u *usage) bool {
 	case *types.Func:
 		signature, i := callee.Origin().Signature(), slices.Index(call.Args, e)
 		if signature.Variadic() && i >= signature.Params().Len()-1 && !call.Ellipsis.IsValid() {
-			u.queried = u.queried || queryMethod.MatchString(callee.Name()) && t.alwaysRuns(e)
+			u.queried = u.queried || queryMethod().MatchString(callee.Name()) && t.alwaysRuns(e)
 			return false
 		}
 		if i < 0 || len(call.Args) > signature.Params().Len() && !signature.Variadic() || t.body(callee) == nil {

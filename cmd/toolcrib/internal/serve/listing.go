@@ -5,12 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/binder"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // maxNameWords is how many words of the tools' names request_tools is listed with.
@@ -41,14 +41,14 @@ func (t *Tools) asListed(offer binder.Offer) (*catalog.Entry, error) {
 	return t.shown.Load().tool, nil
 }
 
-var nameWord = regexp.MustCompile(`[A-Za-z][a-z]{2,19}`)
+var nameWord = lazy.Regexp(`[A-Za-z][a-z]{2,19}`)
 
 // withNameWords adds the commonest words of a catalog's names to the description of request_tools. An app that holds
 // MCP tools back behind a search of its own then finds it by what the user asks for. The result is only for listing.
 func withNameWords(search *catalog.Entry, cat *catalog.Catalog) (*catalog.Entry, error) {
 	counts := map[string]int{}
 	for tool := range cat.All() {
-		for _, word := range nameWord.FindAllString(strings.TrimPrefix(tool.ID(), tool.Source()), -1) {
+		for _, word := range nameWord().FindAllString(strings.TrimPrefix(tool.ID(), tool.Source()), -1) {
 			counts[strings.ToLower(word)]++
 		}
 	}

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // An app is an MCP client, as far as a move must know it.
@@ -64,9 +64,9 @@ const callSeconds = 15 * 60
 var apps = []*app{claudeCode, codex, geminiCLI, openCode}
 
 // notInNames matches the characters that apps replace in the name of a server or tool.
-var notInNames = regexp.MustCompile(`[^\w-]`)
+var notInNames = lazy.Regexp(`[^\w-]`)
 
-func sanitized(name string) string { return notInNames.ReplaceAllString(name, "_") }
+func sanitized(name string) string { return notInNames().ReplaceAllString(name, "_") }
 
 func doubleUnderscores(server string) string { return "mcp__" + sanitized(server) + "__" }
 

@@ -6,17 +6,17 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 var geminiCLI = &app{
 	name: "gemini-cli", title: "Gemini CLI", survey: surveyGeminiCLI, ownKeys: []string{"trust"}, cannotBeAsked: true,
 	prefix: func(server string) string {
-		return "mcp_" + strings.TrimPrefix(notInGeminiNames.ReplaceAllString(server, "_")+"_", "mcp_")
+		return "mcp_" + strings.TrimPrefix(notInGeminiNames().ReplaceAllString(server, "_")+"_", "mcp_")
 	},
 	entry: func(l launch) entry {
 		// Gemini CLI keeps a variable that looks like a secret from a server, unless the server's entry names it.
@@ -28,7 +28,7 @@ var geminiCLI = &app{
 	},
 }
 
-var notInGeminiNames = regexp.MustCompile(`[^\w.:-]`)
+var notInGeminiNames = lazy.Regexp(`[^\w.:-]`)
 
 // Gemini CLI tries its rules by priority. A policy file's own, from 0 to 999, is added to that of its tier.
 const (

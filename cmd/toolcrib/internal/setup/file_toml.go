@@ -100,7 +100,7 @@ func tomlItems(parent gjson.Result) (items []string) {
 }
 
 func tomlKey(key string) string {
-	if notInNames.MatchString(key) {
+	if notInNames().MatchString(key) {
 		return plain.JSON(key)
 	}
 	return key

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // checkMentions fails if a hook or an agent is about some of the server's tools. It would see only call_tool.
@@ -31,12 +33,12 @@ func (m *move) checkMentions(server string) error {
 }
 
 // anyText matches the ways in which a regular expression says "any text".
-var anyText = regexp.MustCompile(`(\.|\\[wS]|\[[^]]*\])[*+]\??`)
+var anyText = lazy.Regexp(`(\.|\\[wS]|\[[^]]*\])[*+]\??`)
 
 // picks reports whether a hook's matcher may pick some of a server's tools, as .*delete.* does, and whether it picks all tools.
 // It reads each piece between the bars and brackets as a pattern of its own.
 func (m mention) picks(server, prefix string) (some, all bool) {
-	pieces := strings.FieldsFunc(anyText.ReplaceAllString(m.matcher, "*"), func(c rune) bool { return strings.ContainsRune("|()^$", c) })
+	pieces := strings.FieldsFunc(anyText().ReplaceAllString(m.matcher, "*"), func(c rune) bool { return strings.ContainsRune("|()^$", c) })
 	for i, piece := range pieces {
 		// A lone * after a group, as in (Edit|Write).*, only ends the names before it.
 		if i == 0 || piece != "*" {

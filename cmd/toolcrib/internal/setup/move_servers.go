@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog/mcpsource"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -140,13 +140,13 @@ func (m *move) check() error {
 	for _, name := range m.moved {
 		if err := servers[name].Err; err != nil {
 			// The place is in a file that was never written.
-			problems = append(problems, fmt.Errorf("%s: the server %q: %s", m.from.path, name, placeOfFlaw.ReplaceAllString(err.Error(), "")))
+			problems = append(problems, fmt.Errorf("%s: the server %q: %s", m.from.path, name, placeOfFlaw().ReplaceAllString(err.Error(), "")))
 		}
 	}
 	return errors.Join(problems...)
 }
 
-var placeOfFlaw = regexp.MustCompile(`^.*toolcrib-\d+\.json(:\d+)?: `)
+var placeOfFlaw = lazy.Regexp(`^.*toolcrib-\d+\.json(:\d+)?: `)
 
 // readBack returns the servers that "toolcrib serve" will read in the planned file. The app may have variables that this
 // command lacks, so each is set for the time being.
@@ -173,17 +173,17 @@ func (m *move) readBack() (map[string]mcpsource.Server, error) {
 	}
 	servers, err := mcpsource.ReadConfig(draft.Name())
 	if err != nil {
-		return nil, fmt.Errorf("%s: %s", m.from.path, placeOfFlaw.ReplaceAllString(err.Error(), ""))
+		return nil, fmt.Errorf("%s: %s", m.from.path, placeOfFlaw().ReplaceAllString(err.Error(), ""))
 	}
 	return servers, nil
 }
 
 // reference matches ${NAME}, ${env:NAME}, {env:NAME}, and $NAME in capitals at the start of a word.
-var reference = regexp.MustCompile(`(?:\$\{|\$?\{env:)(\w+)(?:\}|:-)|[^\w$]\$([A-Z_][A-Z0-9_]*)\b`)
+var reference = lazy.Regexp(`(?:\$\{|\$?\{env:)(\w+)(?:\}|:-)|[^\w$]\$([A-Z_][A-Z0-9_]*)\b`)
 
 // variablesIn returns the variables of the environment that a list of servers refers to.
 func variablesIn(servers gjson.Result) (names []string) {
-	for _, groups := range reference.FindAllStringSubmatch(servers.Raw, -1) {
+	for _, groups := range reference().FindAllStringSubmatch(servers.Raw, -1) {
 		if name := groups[1] + groups[2]; name != "userHome" && name != "pathSeparator" {
 			names = append(names, name)
 		}

@@ -2,12 +2,12 @@ package setup
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/match"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // A verdict is what a rule says of its tools. A greater one is stricter.
@@ -46,14 +46,14 @@ type rule struct {
 
 func (r rule) String() string { return fmt.Sprintf("%s in %s", r.written, r.path) }
 
-var notInPatterns = regexp.MustCompile(`[^\w*-]`)
+var notInPatterns = lazy.Regexp(`[^\w*-]`)
 
 // forServer returns the rule as rules about one server's own names, which the app starts with prefix.
 func (r rule) forServer(server, prefix string) (rules []rule) {
 	// Apps and their users differ in which characters of a name they replace. A rule that restricts holds in every spelling.
 	respelled := func(name string) string { return name }
 	if r.verdict != allow {
-		respelled = func(name string) string { return notInPatterns.ReplaceAllString(name, "_") }
+		respelled = func(name string) string { return notInPatterns().ReplaceAllString(name, "_") }
 	}
 	if respelled(r.server) == respelled(server) || r.server == "*" {
 		if r.server == "*" && r.pattern != "*" {

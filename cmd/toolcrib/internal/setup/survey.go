@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/textfile"
 )
 
@@ -179,14 +179,14 @@ func (s *survey) addHooks(from origin, events ...string) {
 	}
 }
 
-var frontMatter = regexp.MustCompile(`(?s)\A\s*---.*?\n---`)
+var frontMatter = lazy.Regexp(`(?s)\A\s*---.*?\n---`)
 
 // addAgents notes the settings at the top of the Markdown files that define an app's agents.
 func (s *survey) addAgents(dir string, folder ...string) {
 	for _, path := range filesIn(filepath.Join(folder...), ".md") {
 		text, err := textfile.Read(path)
 		s.err = cmp.Or(s.err, err)
-		s.mentions = append(s.mentions, mention{origin: origin{path, dir}, what: "an agent's own list of tools", text: string(frontMatter.Find(text))})
+		s.mentions = append(s.mentions, mention{origin: origin{path, dir}, what: "an agent's own list of tools", text: string(frontMatter().Find(text))})
 	}
 }
 
