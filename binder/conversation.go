@@ -67,11 +67,7 @@ func (c *Conversation) Compact(how Compaction) {
 	data.Messages = kept
 	data.Changed()
 	data.Rewritten()
-	for _, id := range c.Bound()[:excessTools] {
-		if !data.Batch.Uses(id) {
-			data.Unbind(id)
-		}
-	}
+	data.Unbind(slices.DeleteFunc(c.Bound()[:excessTools], data.Batch.Uses)...)
 }
 
 // firstKept returns the index of the first message that a compaction keeps.

@@ -13,17 +13,25 @@ const MaxDepth = 100
 
 // ParseObject checks that text is one JSON object of bounded depth.
 func ParseObject(text string) (gjson.Result, error) {
-	if err := CheckDepth(text); err != nil {
+	if err := CheckJSON(text); err != nil {
 		return gjson.Result{}, err
-	}
-	if !gjson.Valid(text) || !utf8.ValidString(text) {
-		return gjson.Result{}, errors.New("is not valid JSON")
 	}
 	v := gjson.Parse(text)
 	if !v.IsObject() {
 		return v, errors.New("is not a JSON object")
 	}
 	return v, nil
+}
+
+// CheckJSON checks that text is one JSON value of bounded depth.
+func CheckJSON(text string) error {
+	if err := CheckDepth(text); err != nil {
+		return err
+	}
+	if !gjson.Valid(text) || !utf8.ValidString(text) {
+		return errors.New("is not valid JSON")
+	}
+	return nil
 }
 
 // CheckDepth refuses JSON text that nests deeper than [MaxDepth].

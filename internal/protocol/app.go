@@ -110,17 +110,11 @@ func SplitRequest(body, historyKey string) (*AppRequest, gjson.Result, error) {
 		return nil, history, fmt.Errorf("the request %w", err)
 	}
 	if history.Exists() {
-		if err := checkJSON(history.Raw); err != nil {
+		if err := plain.CheckJSON(history.Raw); err != nil {
 			return nil, history, fmt.Errorf("%q %w", historyKey, err)
 		}
 	}
 	return app, gjson.Parse(history.Raw), nil
-}
-
-// checkJSON is [plain.ParseObject] for any value.
-func checkJSON(text string) error {
-	_, err := plain.ParseObject(`{"":` + text + `}`)
-	return err
 }
 
 // WithResult returns m with r in the place of its result for the same call, and

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
@@ -76,7 +77,7 @@ func ToolList(list string) ([]gjson.Result, error) {
 	if list == "" {
 		return nil, nil
 	}
-	if err := checkJSON(list); err != nil {
+	if err := plain.CheckJSON(list); err != nil {
 		return nil, fmt.Errorf("the list of tools %w", err)
 	}
 	return gjson.Parse(list).Array(), nil

@@ -47,8 +47,6 @@ func (b *Bindings) tick() int {
 func (b *Bindings) find(id string) *Binding {
 	if b.places == nil {
 		b.places = make(map[string]int, len(b.Bound))
-	}
-	if len(b.places) == 0 {
 		for i, binding := range b.Bound {
 			b.places[binding.Tool] = i
 		}
@@ -86,8 +84,20 @@ func (b *Bindings) Bind(cause string, ids ...string) {
 
 // Unbind takes back the tools with these IDs.
 func (b *Bindings) Unbind(ids ...string) {
-	b.Bound = slices.DeleteFunc(b.Bound, func(binding Binding) bool { return slices.Contains(ids, binding.Tool) })
-	clear(b.places)
+	firstGap := len(b.Bound)
+	for _, id := range ids {
+		if b.IsBound(id) {
+			firstGap = min(firstGap, b.places[id])
+			delete(b.places, id)
+		}
+	}
+	kept := b.Bound[:firstGap]
+	for _, binding := range b.Bound[firstGap:] {
+		if _, stays := b.places[binding.Tool]; stays {
+			b.places[binding.Tool], kept = len(kept), append(kept, binding)
+		}
+	}
+	b.Bound = kept
 }
 
 // RecordUse records a call to the tool with this ID.
@@ -109,10 +119,8 @@ func (b *Bindings) Mark() (rewind func()) {
 // BoundIDs returns the IDs of the bound tools, the least recently used first.
 func (b *Bindings) BoundIDs() []string {
 	var ids []string
-	for _, binding := range slices.SortedFunc(slices.Values(b.Bound), leastRecentFirst) {
+	for _, binding := range slices.SortedFunc(slices.Values(b.Bound), func(x, y Binding) int { return cmp.Compare(x.Used, y.Used) }) {
 		ids = append(ids, binding.Tool)
 	}
 	return ids
 }
-
-func leastRecentFirst(a, b Binding) int { return cmp.Compare(a.Used, b.Used) }

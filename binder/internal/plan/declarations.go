@@ -54,7 +54,7 @@ func (d *Declarations) closeGaps() {
 	if len(d.additions) <= 2*len(d.index) {
 		return
 	}
-	d.additions = slices.AppendSeq(make([]wire.Change, 0, len(d.additions)), d.All())
+	d.additions = slices.DeleteFunc(d.additions, func(c wire.Change) bool { return c.Kind == "" })
 	for i, c := range d.additions {
 		d.index[c.Definition.Name] = i
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -56,8 +57,9 @@ func (p *Planner) changesDue(told *Declarations, offer Offer) ([]wire.Change, er
 		}
 	}
 
-	for _, id := range evictions(bound, p.MaxBound, due.Count()-room) {
-		p.Memory.Unbind(id)
+	evicted := evictions(bound, max(overAppLimit(bound, p.MaxBound), due.Count()-room), func(string) bool { return true })
+	p.Memory.Unbind(evicted...)
+	for _, id := range evicted {
 		due.Apply(Removal(Addition(offer.Lookup(id), "")))
 	}
 	due.notice = plain.Valid(offer.Notice)
@@ -101,35 +103,53 @@ func FixedAndPinned(told *Declarations, offer Offer) *Declarations {
 	return due
 }
 
-// evictions returns the IDs of the tools to unbind. maxBound is the app's limit,
-// or 0 for none, and overWire is by how many tools the wire's limit is exceeded.
-func evictions(bound []Binding, maxBound, overWire int) []string {
-	overApp := 0
-	if maxBound > 0 {
-		overApp = len(bound) - maxBound
+// overAppLimit returns how many tools to unbind for the app's limit, which is 0 for none. That limit spares the
+// tools that were just bound. The wire's cannot, because the provider would refuse the request.
+func overAppLimit(bound []Binding, limit int) int {
+	if limit <= 0 {
+		return 0
 	}
-	if overApp <= 0 && overWire <= 0 {
-		return nil
-	}
-
-	slices.SortFunc(bound, leastRecentFirst)
-	var older, fresh []string
+	older := 0
 	for _, b := range bound {
-		if b.Fresh {
-			fresh = append(fresh, b.Tool)
-		} else {
-			older = append(older, b.Tool)
+		if !b.Fresh {
+			older++
 		}
 	}
-	// Older tools go first. A search binds its best match first, so fresh ones go in reverse.
-	slices.Reverse(fresh)
-	candidates := slices.Concat(older, fresh)
+	return min(len(bound)-limit, older)
+}
 
-	// The app's limit spares the tools that were just bound. The wire's cannot,
-	// because the provider would refuse the request.
-	forApp := min(overApp, len(older))
-	forWire := min(overWire, len(candidates))
-	return candidates[:max(forApp, forWire)]
+// evictions returns the IDs of the first count tools to give way, of those for which mayGo holds.
+// A replay asks at each step and few tools go at a time, so it does not sort them all.
+func evictions(bound []Binding, count int, mayGo func(id string) bool) (ids []string) {
+	if count <= 0 {
+		return nil
+	}
+	var first []*Binding
+	for i := range bound {
+		b := &bound[i]
+		if len(first) == count && evictedFirst(first[count-1], b) <= 0 || !mayGo(b.Tool) {
+			continue
+		}
+		place, _ := slices.BinarySearchFunc(first, b, evictedFirst)
+		first = slices.Insert(first[:min(len(first), count-1)], place, b)
+	}
+	for _, b := range first {
+		ids = append(ids, b.Tool)
+	}
+	return ids
+}
+
+// evictedFirst puts older tools before fresh ones. A search binds its best match first, so fresh ones go in reverse.
+func evictedFirst(a, b *Binding) int {
+	switch {
+	case a.Fresh && b.Fresh:
+		return cmp.Compare(b.Used, a.Used)
+	case a.Fresh:
+		return 1
+	case b.Fresh:
+		return -1
+	}
+	return cmp.Compare(a.Used, b.Used)
 }
 
 // difference returns the removals, then the additions, and then any new notice.

@@ -79,10 +79,8 @@ func (w *Walk) shortCut(offer Offer) (changes []wire.Change, ok bool) {
 	if p.MaxBound > 0 && len(bound) > p.MaxBound || len(offer.Catalog.Unavailable(nil)) > 0 {
 		return nil, false
 	}
-	if over := w.Told.Count() + len(changes) - toolRoom(p.Wire); over > 0 {
-		evictable := slices.DeleteFunc(slices.Clone(bound), func(b Binding) bool { return !declaredByBinding(offer, b.Tool) })
-		changes = w.unbind(offer, changes, evictions(evictable, 0, over))
-	}
+	over := w.Told.Count() + len(changes) - toolRoom(p.Wire)
+	changes = w.unbind(offer, changes, evictions(bound, over, func(id string) bool { return declaredByBinding(offer, id) }))
 	if p.costsCache(changes) {
 		changes = w.unbind(offer, changes, p.Memory.stale(w.turn))
 	}
