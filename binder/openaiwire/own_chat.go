@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/sashabaranov/go-openai"
 	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/binder"
+	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/protocol/chat"
 )
@@ -90,10 +92,26 @@ func readChat(messages []openai.ChatCompletionMessage) ([]binder.Message, knownM
 		if err != nil {
 			return nil, nil, err
 		}
-		history[i] = chat.ReadMessage(gjson.ParseBytes(encoded))
+		history[i] = readMessage(&messages[i], string(encoded))
 		known[history[i].Native.JSON] = &messages[i]
 	}
 	return history, known, nil
+}
+
+// readMessage returns what the codec would read from a message's JSON. For plain text it spares the parsing.
+func readMessage(m *openai.ChatCompletionMessage, encoded string) binder.Message {
+	if m.MultiContent != nil || !utf8.ValidString(m.Content) {
+		return chat.ReadMessage(gjson.Parse(encoded))
+	}
+	var parts []catalog.Part
+	if m.Content != "" {
+		parts = append(parts, catalog.Text(m.Content))
+	}
+	var calls []binder.Call
+	for _, call := range m.ToolCalls {
+		calls = append(calls, binder.Call{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
+	}
+	return chat.AppMessage(encoded, m.Role, m.ToolCallID, parts, calls)
 }
 
 // knownMessages are an app's messages, by their JSON.

@@ -53,15 +53,20 @@ func ReadMessage(message gjson.Result) wire.Message {
 			callID = v.Str
 		}
 	}
-	m := wire.Message{Role: wire.RoleUser, Native: wire.Native{Origin: protocol.AppOrigin, JSON: message.Raw}}
+	return AppMessage(message.Raw, role, callID, readParts(content), readCalls(calls))
+}
+
+// AppMessage is [ReadMessage] for a caller that has the fields of the message at hand, beside its JSON.
+func AppMessage(written, role, callID string, parts []catalog.Part, calls []wire.Call) wire.Message {
+	m := wire.Message{Role: wire.RoleUser, Native: wire.Native{Origin: protocol.AppOrigin, JSON: written}}
 	switch role {
 	case "assistant":
-		m.Role, m.Parts, m.Calls = wire.RoleAssistant, readParts(content), readCalls(calls)
+		m.Role, m.Parts, m.Calls = wire.RoleAssistant, parts, calls
 	case "tool":
-		m.Role, m.Results = wire.RoleTool, []wire.Result{{CallID: callID, Parts: readParts(content)}}
+		m.Role, m.Results = wire.RoleTool, []wire.Result{{CallID: callID, Parts: parts}}
 	case "system", "developer":
 	default:
-		m.Parts = readParts(content)
+		m.Parts = parts
 	}
 	return m
 }

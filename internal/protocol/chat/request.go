@@ -157,9 +157,10 @@ func (w *writer) addReply(m wire.Message) {
 	if w.deepSeek {
 		message = w.withReasoning(message)
 	}
-	madeByThisModel := w.ownReply && protocol.SameContext(m.Native, w.context)
-	if w.gemini && len(m.Calls) > 0 && !madeByThisModel && !gjson.Get(message, signaturePath).Exists() {
-		message = w.SetString(message, signaturePath, protocol.SkipSignature)
+	if w.gemini && len(m.Calls) > 0 && !gjson.Get(message, signaturePath).Exists() {
+		if madeByThisModel := w.ownReply && protocol.SameContext(m.Native, w.context); !madeByThisModel {
+			message = w.SetString(message, signaturePath, protocol.SkipSignature)
+		}
 	}
 	w.add(message)
 }

@@ -14,6 +14,9 @@ import (
 // are now declared up front. A small model that sees such a search tends to take
 // it for the work itself, and to answer without calling the tool.
 func (c *Codec) withoutSearches(turns []wire.Turn) []wire.Turn {
+	if !slices.ContainsFunc(turns, func(t wire.Turn) bool { return t.Skippable }) {
+		return turns
+	}
 	kept := make([]wire.Turn, 0, len(turns))
 	for len(turns) > 0 {
 		n := 1 // the turns of this message, or of this search with its results
