@@ -178,3 +178,22 @@ func FuzzDispatchArguments(f *testing.F) {
 		r.Restart()
 	})
 }
+
+func TestAHandlersOwnCallsAreChecked(t *testing.T) {
+	type number struct{ N int }
+	type text struct{ N string }
+	r := newRig(t, use("outer", `{"N":1}`), say("done"))
+	var own *catalog.Catalog
+	var errs []error
+	outer := catalog.Func("outer", "", func(ctx context.Context, _ number) (string, error) {
+		_, otherArguments := own.Lookup("app/outer").Call(ctx, []byte(`{}`))
+		_, otherTool := own.Lookup("app/other").Call(ctx, []byte(`{"N":1}`))
+		errs = append(errs, otherArguments, otherTool)
+		return "", nil
+	})
+	own = testkit.Must(catalog.NewBuilder().AddAll("app", outer, catalog.Func("other", "", func(context.Context, text) (string, error) { return "", nil })).Build())
+	r.Tools = binder.Tools{Catalog: own, All: true}
+	r.Tell("go")
+	testkit.Contains(t, errs[0], "missing property")
+	testkit.Contains(t, errs[1], "want string")
+}

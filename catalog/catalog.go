@@ -93,6 +93,7 @@ func (c *Catalog) Named(wireName string) *Entry {
 func (c *Catalog) Sources(visible Filter) []Source {
 	var sources []Source
 	for layer := range c.layers {
+		sources = slices.Grow(sources, len(layer.groups))
 		for _, g := range layer.groups {
 			if g.shown(visible) {
 				sources = append(sources, g.Source)

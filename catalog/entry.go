@@ -168,13 +168,15 @@ func (e *Entry) Call(ctx context.Context, arguments json.RawMessage) (Result, er
 	if e.tool.Handler == nil {
 		return Result{}, fmt.Errorf("catalog: tool %q was imported without a handler", e.id)
 	}
-	switch corrected, err := e.Correct(arguments); {
-	case err != nil && (e.supplied != nil || e.tool.typed):
-		return Result{}, Errorf(textInvalidArguments, err)
-	case e.supplied != nil:
-		return e.callSupplying(ctx, corrected)
-	case err == nil:
-		arguments = corrected
+	if !schema.WasChecked(ctx, e, arguments) {
+		if corrected, err := e.Correct(arguments); err == nil {
+			arguments = corrected
+		} else if e.supplied != nil || e.tool.typed {
+			return Result{}, Errorf(textInvalidArguments, err)
+		}
+	}
+	if e.supplied != nil {
+		return e.callSupplying(ctx, arguments)
 	}
 	return e.tool.Handler(ctx, arguments)
 }

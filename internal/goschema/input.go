@@ -74,7 +74,7 @@ func InputOf(t reflect.Type) (input *Input, err error) {
 // It is encoding/json, with the meaning that the schema shows: defaults are
 // filled in, 5.0 is an integer, a nullable type reads its value, and a large integer in an interface keeps its digits.
 func (in *Input) Decode(arguments []byte, target any) error {
-	if in.hasDefaults || mayNeedRewriting(arguments) {
+	if in.hasDefaults || schema.MayNeedRewriting(string(arguments)) {
 		guide, err := in.guide()
 		if err != nil {
 			return err
@@ -106,17 +106,6 @@ func (in *Input) Decode(arguments []byte, target any) error {
 	}
 	restoreFloats(reflect.ValueOf(target))
 	return nil
-}
-
-// mayNeedRewriting reports whether text might hold a null, an empty string, or a number that is not plain digits.
-func mayNeedRewriting(text []byte) bool {
-	for i := 1; i < len(text); i++ {
-		afterDigit := '0' <= text[i-1] && text[i-1] <= '9'
-		if afterDigit && (text[i] == '.' || text[i] == 'e' || text[i] == 'E') {
-			return true
-		}
-	}
-	return bytes.Contains(text, []byte("null")) || bytes.Contains(text, []byte(`""`)) || bytes.Contains(text, []byte("-0"))
 }
 
 // explain words a number that does not fit its type without Go's terms.

@@ -39,7 +39,10 @@ func (s *Schema) Correct(arguments string) (string, error) {
 	for round := 0; ; round++ {
 		err := s.check(arguments)
 		if err == nil {
-			return rewriter{}.rewrite(s.compiled, arguments), nil
+			if MayNeedRewriting(arguments) {
+				arguments = rewriter{}.rewrite(s.compiled, arguments)
+			}
+			return arguments, nil
 		}
 		// Only arguments that are within every limit are mended, and the next round checks what that uncovers.
 		if _, mismatched := errors.AsType[mismatch](err); !mismatched || round == maxCorrections {
@@ -64,6 +67,18 @@ func (s *Schema) WithDefaults(arguments string) (string, error) {
 		return "", err
 	}
 	return rewriter{mend: true, fillDefaults: true}.rewrite(compiled, arguments), nil
+}
+
+// MayNeedRewriting reports whether arguments might hold a null, an empty string, or a number that is not plain digits.
+// It is far quicker than following them through their schema.
+func MayNeedRewriting(arguments string) bool {
+	for i := 1; i < len(arguments); i++ {
+		afterDigit := '0' <= arguments[i-1] && arguments[i-1] <= '9'
+		if afterDigit && (arguments[i] == '.' || arguments[i] == 'e' || arguments[i] == 'E') {
+			return true
+		}
+	}
+	return strings.Contains(arguments, "null") || strings.Contains(arguments, `""`) || strings.Contains(arguments, "-0")
 }
 
 // A rewriter changes arguments along their schema. It always writes integers as plain digits.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/binder/internal/plan"
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/internal/schema"
 )
 
 // grace is how long a handler has to return after its context ends.
@@ -49,7 +50,7 @@ func (x *Executor) invoke(ctx context.Context, j job, offer plan.Offer, offerer 
 		}
 		reached.Store(true)
 		// The handler gets its own copy, since middleware can write to the invocation's.
-		return j.tool.Call(ctx, json.RawMessage(arguments))
+		return j.tool.Call(schema.MarkChecked(ctx, j.tool, arguments), json.RawMessage(arguments))
 	}
 	result, err := await(ctx, func(ctx context.Context) (catalog.Result, error) {
 		if x.Wrap == nil {
