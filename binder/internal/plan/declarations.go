@@ -54,7 +54,8 @@ func (d *Declarations) closeGaps() {
 	if len(d.additions) <= 2*len(d.index) {
 		return
 	}
-	d.additions = slices.DeleteFunc(d.additions, func(c wire.Change) bool { return c.Kind == "" })
+	// It makes a new slice, because a caller may remove tools while it ranges over All.
+	d.additions = slices.AppendSeq(make([]wire.Change, 0, len(d.additions)), d.All())
 	for i, c := range d.additions {
 		d.index[c.Definition.Name] = i
 	}
