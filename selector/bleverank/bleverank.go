@@ -17,10 +17,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/blevesearch/bleve/v2"
-	"github.com/blevesearch/bleve/v2/index/scorch"
+	"github.com/blevesearch/bleve/v2/document"
 	"github.com/blevesearch/bleve/v2/mapping"
 	bleveindex "github.com/blevesearch/bleve_index_api"
+	segmentapi "github.com/blevesearch/scorch_segment_api/v2"
+	zap "github.com/blevesearch/zapx/v17"
 
 	"github.com/toolcrib/toolcrib/internal/words"
 	"github.com/toolcrib/toolcrib/selector"
@@ -74,16 +75,16 @@ func (r ranker) Index(ctx context.Context, docs []selector.Document) (selector.I
 
 // plainMapping indexes every field with one analyzer, and keeps nothing that scoring does not read.
 func plainMapping(analyzer string) mapping.IndexMapping {
-	m := bleve.NewIndexMapping()
+	m := mapping.NewIndexMapping()
 	m.DefaultAnalyzer = analyzer
-	m.DefaultMapping = bleve.NewDocumentStaticMapping()
+	m.DefaultMapping = mapping.NewDocumentStaticMapping()
 	for field := range numFields {
 		m.DefaultMapping.AddFieldMappingsAt(selector.Field(field).String(), &mapping.FieldMapping{Type: "text", Index: true})
 	}
 	return m
 }
 
-// index is one bleve index for each layer of the catalog. It reads their postings and scores them itself:
+// index is one segment of a bleve index for each layer of the catalog. It reads their postings and scores them itself:
 // bleve's own scores depend on which index a document is in, so a tenant's could not be set beside shared ones.
 type index struct {
 	mapping    mapping.IndexMapping
@@ -98,8 +99,8 @@ type index struct {
 func (*index) Name() string { return "bleve" }
 
 type segment struct {
-	reader bleveindex.IndexReader
-	docs   map[string]int // by bleve's internal ID
+	segmentapi.Segment
+	first int // the number, in the whole index, of its first document
 }
 
 func (x *index) Extend(ctx context.Context, docs []selector.Document) (selector.Index, error) {
@@ -114,41 +115,32 @@ func (x *index) Extend(ctx context.Context, docs []selector.Document) (selector.
 	return &grown, nil
 }
 
-// addSegment keeps only a snapshot of the bleve index. Closing the index ends its goroutines,
-// and a snapshot in memory outlives it.
-func (x *index) addSegment(ctx context.Context, docs []selector.Document) (err error) {
-	store, err := bleve.NewUsing("", x.mapping, scorch.Name, scorch.Name, nil)
-	if err != nil {
-		return err
+// addSegment builds a segment in memory, as bleve's scorch index does for a batch. Scorch itself adds files and
+// merging, which are not needed, and it would slow the start of every program that links it by 2 ms.
+func (x *index) addSegment(ctx context.Context, docs []selector.Document) error {
+	if len(docs) == 0 {
+		return nil
 	}
-	defer func() { err = errors.Join(err, store.Close()) }()
-
 	var splitter words.Splitter
-	batch := store.NewBatch()
+	batch := make([]bleveindex.Document, len(docs))
 	for i := range docs {
-		if err := errors.Join(ctx.Err(), batch.Index(strconv.Itoa(i), x.fieldsOf(&docs[i], &splitter))); err != nil {
+		doc := document.NewDocument(strconv.Itoa(i))
+		if err := errors.Join(ctx.Err(), x.mapping.MapDocument(doc, x.fieldsOf(&docs[i], &splitter))); err != nil {
 			return err
 		}
+		doc.AddIDField()
+		for _, field := range doc.Fields {
+			if field.Options().IsIndexed() {
+				field.Analyze()
+			}
+		}
+		batch[i] = doc
 	}
-	if err := store.Batch(batch); err != nil {
-		return err
-	}
-	inner, err := store.Advanced()
+	built, _, err := new(zap.ZapPlugin).New(batch)
 	if err != nil {
 		return err
 	}
-	seg := segment{docs: make(map[string]int, len(docs))}
-	if seg.reader, err = inner.Reader(); err != nil {
-		return err
-	}
-	for i := range docs {
-		id, err := seg.reader.InternalID(strconv.Itoa(i))
-		if err != nil {
-			return err
-		}
-		seg.docs[string(id)] = x.size + i
-	}
-	x.segments, x.size = append(slices.Clip(x.segments), seg), x.size+len(docs)
+	x.segments, x.size = append(slices.Clip(x.segments), segment{built, x.size}), x.size+len(docs)
 	return nil
 }
 

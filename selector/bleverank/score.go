@@ -2,11 +2,8 @@ package bleverank
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-
-	bleveindex "github.com/blevesearch/bleve_index_api"
 
 	"github.com/toolcrib/toolcrib/internal/words"
 	"github.com/toolcrib/toolcrib/selector"
@@ -44,7 +41,7 @@ func (x *index) Score(ctx context.Context, req *selector.Request) (selector.Asse
 	}
 	var splitter words.Splitter
 	for t, text := range req.Texts {
-		if s.terms[t], err = s.termsOf(ctx, splitter.Spaced(text)); err != nil {
+		if s.terms[t], err = s.termsOf(splitter.Spaced(text)); err != nil {
 			return selector.Assessment{}, fmt.Errorf("bleverank: %w", err)
 		}
 		row := req.Scores[t]
@@ -59,7 +56,7 @@ func (x *index) Score(ctx context.Context, req *selector.Request) (selector.Asse
 }
 
 // termsOf returns the distinct terms that the fields' analyzers find in text.
-func (s *search) termsOf(ctx context.Context, text string) ([]*term, error) {
+func (s *search) termsOf(text string) ([]*term, error) {
 	var terms []*term
 	seen := map[*term]bool{}
 	for field, name := range s.analyzerOf {
@@ -70,7 +67,7 @@ func (s *search) termsOf(ctx context.Context, text string) ([]*term, error) {
 			t := s.known[string(token.Term)]
 			if t == nil {
 				t = &term{text: string(token.Term), docs: map[int]occurrence{}}
-				if err := s.load(ctx, t); err != nil {
+				if err := s.load(t); err != nil {
 					return nil, err
 				}
 				s.known[t.text] = t
@@ -84,10 +81,10 @@ func (s *search) termsOf(ctx context.Context, text string) ([]*term, error) {
 	return terms, nil
 }
 
-func (s *search) load(ctx context.Context, t *term) error {
+func (s *search) load(t *term) error {
 	for _, seg := range s.segments {
 		for field := range selector.Field(numFields) {
-			if err := s.loadField(ctx, t, seg, field); err != nil {
+			if err := s.loadField(t, seg, field); err != nil {
 				return err
 			}
 		}
@@ -96,24 +93,28 @@ func (s *search) load(ctx context.Context, t *term) error {
 	return nil
 }
 
-func (s *search) loadField(ctx context.Context, t *term, seg segment, field selector.Field) error {
-	reader, err := seg.reader.TermFieldReader(ctx, []byte(t.text), field.String(), true, true, false)
+func (s *search) loadField(t *term, seg segment, field selector.Field) error {
+	dictionary, err := seg.Dictionary(field.String())
 	if err != nil {
 		return err
 	}
-	var buf bleveindex.TermFieldDoc
+	list, err := dictionary.PostingsList([]byte(t.text), nil, nil)
+	if err != nil {
+		return err
+	}
+	postings := list.Iterator(true, true, false, nil) // With frequencies and norms, and without locations.
 	for {
-		posting, err := reader.Next(buf.Reset())
+		posting, err := postings.Next()
 		if posting == nil || err != nil {
-			return errors.Join(err, reader.Close())
+			return err
 		}
-		doc := seg.docs[string(posting.ID)]
+		doc := seg.first + int(posting.Number())
 		o, ok := t.docs[doc]
 		if !ok {
 			o.field = field
 		}
-		length := float32(1 / (posting.Norm * posting.Norm))
-		o.frequency += float32(posting.Freq) * scoring.Worth(field.Weight(), length, s.lengths[field].Mean())
+		length := float32(1 / (posting.Norm() * posting.Norm()))
+		o.frequency += float32(posting.Frequency()) * scoring.Worth(field.Weight(), length, s.lengths[field].Mean())
 		t.docs[doc] = o
 	}
 }
