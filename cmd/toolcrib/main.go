@@ -31,39 +31,57 @@ Examples:
   toolcrib chat --mcp mcp.json --wire responses --model gpt-5.6
   toolcrib proxy --upstream https://api.openai.com/v1`
 
-type commands struct {
-	Search  searchCommand  `cmd:"" help:"Show the tools that an operation finds."`
-	Eval    evalCommand    `cmd:"" help:"Measure selection on labelled cases, and explain the misses."`
-	Draft   draftCommand   `cmd:"" help:"Have a model write labelled cases for each tool."`
-	Tune    tuneCommand    `cmd:"" help:"Learn search data from labelled cases, and write a tuning file."`
-	Check   checkCommand   `cmd:"" help:"Find tools that are hard to select or dear to send."`
-	Inspect inspectCommand `cmd:"" help:"Try requests, mend misses and browse the catalog in a local web page."`
-	Chat    chatCommand    `cmd:"" help:"Talk to a model that has your MCP servers behind request_tools."`
-	Proxy   proxyCommand   `cmd:"" help:"Add tool discovery to any client of a model's API, through its base URL."`
-	Serve   serveCommand   `cmd:"" help:"Serve the catalog to MCP clients, behind request_tools."`
-	Setup   setupCommand   `cmd:"" help:"Put an app's MCP servers behind serve, with its rules for them."`
-	Login   loginCommand   `cmd:"" help:"Sign in to a remote MCP server with OAuth."`
-	Logout  logoutCommand  `cmd:"" help:"Forget the sign-in to a remote MCP server."`
-	Export  exportCommand  `cmd:"" help:"Print the catalog as a tools file."`
-	Gen     genCommand     `cmd:"" help:"Write Go code that makes tools of a package's functions and methods."`
+// commands are the subcommands, in the order of the help. kong fills in the flags of one, and calls its Run.
+var commands = []subcommand{
+	{"search", new(searchCommand), "Show the tools that an operation finds."},
+	{"eval", new(evalCommand), "Measure selection on labelled cases, and explain the misses."},
+	{"draft", new(draftCommand), "Have a model write labelled cases for each tool."},
+	{"tune", new(tuneCommand), "Learn search data from labelled cases, and write a tuning file."},
+	{"check", new(checkCommand), "Find tools that are hard to select or dear to send."},
+	{"inspect", new(inspectCommand), "Try requests, mend misses and browse the catalog in a local web page."},
+	{"chat", new(chatCommand), "Talk to a model that has your MCP servers behind request_tools."},
+	{"proxy", new(proxyCommand), "Add tool discovery to any client of a model's API, through its base URL."},
+	{"serve", new(serveCommand), "Serve the catalog to MCP clients, behind request_tools."},
+	{"setup", new(setupCommand), "Put an app's MCP servers behind serve, with its rules for them."},
+	{"login", new(loginCommand), "Sign in to a remote MCP server with OAuth."},
+	{"logout", new(logoutCommand), "Forget the sign-in to a remote MCP server."},
+	{"export", new(exportCommand), "Print the catalog as a tools file."},
+	{"gen", new(genCommand), "Write Go code that makes tools of a package's functions and methods."},
+}
 
+type subcommand struct {
+	name  string
+	flags any
+	help  string
+}
+
+type commonFlags struct {
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
 func main() {
 	keepWithinMemoryCap()
 	con := newConsole()
-	parser := kong.Must(new(commands),
+	options := []kong.Option{
 		kong.Name("toolcrib"),
 		kong.Description(description),
 		kong.Vars{"version": "toolcrib " + version()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.BindTo(context.Background(), (*context.Context)(nil)),
 		kong.Bind(con),
-	)
-	command, err := parser.Parse(asFlags(os.Args[1:]))
+	}
+	args := asFlags(os.Args[1:])
+	offered, advice := commands, `Run "toolcrib --help" for the commands.`
+	// kong takes milliseconds to read every command's flags, so it gets only the command that is named.
+	if i := slices.IndexFunc(commands, func(c subcommand) bool { return c.name == args[0] }); i >= 0 {
+		offered, advice = commands[i:i+1], `Run "toolcrib `+args[0]+` --help" for its flags.`
+	}
+	for _, c := range offered {
+		options = append(options, kong.DynamicCommand(c.name, c.help, "", c.flags))
+	}
+	command, err := kong.Must(new(commonFlags), options...).Parse(args)
 	if err != nil {
-		con.notef("toolcrib: %v\nRun \"toolcrib --help\" for the commands, or add --help to one for its flags.", err)
+		con.notef("toolcrib: %v\n%s", err, advice)
 		os.Exit(exitUsage)
 	}
 	err = command.Run()
