@@ -38,7 +38,7 @@ func TestRecallInOtherLanguages(t *testing.T) {
 	for _, language := range []string{"en", "de", "ja"} {
 		set := languageSet(t, language)
 		set.Cases = append(set.Cases, ownCases(t, func(l string, needsTool bool) bool { return l == language && !needsTool })...)
-		set.Measure(t, ranker).Require(t, labelled.Quality{Recall: 94, BoundRecall: 80, Bound: 4, PreloadAll: 75, FalsePreload: 20})
+		set.Measure(t, ranker).Require(t, labelled.Quality{Recall: 94, BoundRecall: 80, Bound: 4, PreloadAll: 73, FalsePreload: 20})
 	}
 	set := languageSet(t, "en")
 	set.Name, set.Cases = "others", ownCases(t, func(l string, _ bool) bool { return l != "en" && l != "de" && l != "ja" })

@@ -7,6 +7,7 @@ package encoder
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"sync"
 
@@ -59,10 +60,11 @@ func (m *Model) Name() string { return m.name }
 
 // ID returns a name that changes with anything that changes the vectors.
 func (m *Model) ID() string {
+	id := fmt.Sprint(m.name, "-", revision)
 	if kernel.Coarse() {
-		return m.name + "-coarse"
+		return id + "-coarse"
 	}
-	return m.name
+	return id
 }
 
 // Tokens returns the tokens that the model reads of text. It leaves out the end of one that is too long.

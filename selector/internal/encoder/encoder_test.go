@@ -75,12 +75,12 @@ func TestAnIDStandsForTheSameBitsOnEveryProcessor(t *testing.T) {
 	testkit.Check(t, binary.Write(hash, binary.LittleEndian, slices.Concat(embed(t, model, texts...)...)))
 	const name = "local-1-962203d3ef020410-73ae56de"
 	testkit.Equal(t, model.Name(), name)
-	want := name + " gives c4ac319b88d8d9aa"
+	want := name + "-2 gives fb4902c2e4b9d6c3"
 	if kernel.Coarse() {
-		want = name + "-coarse gives 304f1ee6cf5fc861"
+		want = name + "-2-coarse gives b100a99a5eea00c7"
 	}
 	if got := fmt.Sprintf("%s gives %.8x", model.ID(), hash.Sum(nil)); got != want {
-		t.Errorf("got %s, want %s; if the arithmetic changed on purpose, see its number in load.go", got, want)
+		t.Errorf("got %s, want %s; if the arithmetic changed on purpose, see the numbers in load.go", got, want)
 	}
 }
 

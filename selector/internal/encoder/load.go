@@ -16,9 +16,13 @@ import (
 	"github.com/toolcrib/toolcrib/selector/internal/encoder/kernel"
 )
 
-// arithmetic is part of every model's name. Raise it with a change to the vectors that would spoil a tuned threshold.
-// For a slighter one, change only [Model.ID], so that cached vectors are not mixed with new ones.
-const arithmetic = 1
+// One of these must be raised with any change to the vectors, so that cached ones are not mixed with new ones.
+const (
+	// arithmetic is part of every model's name. Raise it for a change that would spoil a tuned threshold.
+	arithmetic = 1
+	// revision is part of [Model.ID] alone. Raise it for a slighter change.
+	revision = 2
+)
 
 // These limits are far above any BERT that is worth running on a processor.
 const (

@@ -27,21 +27,21 @@ var poolings = map[string]pooling{
 	"max": greatestOfTokens, "max_tokens": greatestOfTokens,
 }
 
+// pool returns the vector of the text in span, which it gathers in the text's first row.
 func (p pooling) pool(hidden *kernel.Rows, span kernel.Span) []float32 {
-	vector := slices.Clone(hidden.Row(span.First))
-	if p == firstToken {
-		return vector
-	}
-	for token := 1; token < span.Count; token++ {
-		for i, x := range hidden.Row(span.First + token) {
-			if p == greatestOfTokens {
+	vector := hidden.Row(span.First)
+	for row := span.First + 1; row < span.First+span.Count; row++ {
+		switch p {
+		case meanOfTokens:
+			hidden.AddRow(span.First, row) // The sum points the same way as the mean.
+		case greatestOfTokens:
+			for i, x := range hidden.Row(row) {
 				vector[i] = max(vector[i], x)
-			} else {
-				vector[i] += x // the sum points the same way as the mean
 			}
+		case firstToken:
 		}
 	}
-	return vector
+	return slices.Clone(vector)
 }
 
 // readPooling checks the model's list of modules, and returns how it pools.

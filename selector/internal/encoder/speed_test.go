@@ -12,7 +12,7 @@ import (
 func BenchmarkEmbed(b *testing.B) {
 	model := load(b, encodertest.RealModel(b))
 	words := strings.Fields(strings.Repeat("find the open issues that mention a slow search and send them to my team ", 20))
-	for _, tokens := range []int{16, 64, 128} {
+	for _, tokens := range []int{16, 64, 128, 256} {
 		text := strings.Join(words[:tokens-2], " ")
 		b.Run(fmt.Sprint(len(model.Tokens(text)), " tokens"), func(b *testing.B) {
 			for b.Loop() {

@@ -80,7 +80,7 @@ func run(dir, python, tools string, rounds int) (err error) {
 		return err
 	}
 	words := strings.Fields(strings.Repeat("find the open issues that mention a slow search and send them to my team ", 20))
-	for _, tokens := range []int{16, 64, 128} {
+	for _, tokens := range []int{16, 64, 128, 256} {
 		// Each word is one token, and the tokenizer adds two.
 		if err := compare(strings.Join(words[:tokens-2], " "), contenders...); err != nil {
 			return err

@@ -2,19 +2,26 @@ package kernel
 
 import "math"
 
-// queryBlock is how many queries are handled at a time. No loop takes more columns of floats in one call, and their
-// weights stay in the processor's first cache.
+// queryBlock is how many queries are handled at a time. No loop takes more columns of pairs in one call, and their
+// scores stay in the processor's first cache.
 const queryBlock = 32
 
 // Attention computes self-attention, and keeps its working memory for the next time.
 // The zero value is ready to use. It is not safe for concurrent use.
+//
+// Its two products are of 16-bit integers. They are twice as fast as floats, and unlike bytes they are fine enough
+// for one scale to serve a whole text.
 type Attention struct {
-	// These are for one head, and have a row for each token.
-	keys, values grid
+	// These are for one head. A query or key is a row, whose first half is paired with its second.
+	// Values are paired with those of the next token.
+	queries, keys, values grid[pair]
 	// These are for one block of its queries. With a column for each, softmax handles as many at once as a register
 	// has lanes.
-	queries, weights grid
-	mixed            grid // a row for each query of the block
+	block, shares grid[pair]
+	scores        grid[float32]
+	mixed         grid[float32] // a row for each query of the block
+	// The factors are what each column is multiplied by as it is rounded to 16 bits.
+	keyFactors, valueFactors, shareFactors [queryBlock]float32
 }
 
 // Span is a run of rows, such as the tokens of one text. It is a plain value.
@@ -24,67 +31,54 @@ type Span struct{ First, Count int }
 // Each row of in holds a token's query, key and value, which are each as wide as out and divided among the heads.
 func (a *Attention) Attend(out, in *Rows, span Span, heads int) {
 	size, tokens := out.width/heads, span.Count
-	a.keys.resize(tokens, size)
-	a.values.resize(tokens, size)
+	half, couples := (size+1)/2, (tokens+1)/2
+	a.queries.resize(tokens, half, lanes)
+	a.keys.resize(tokens, half, lanes)
+	a.values.resize(couples, size, queryBlock)
+
+	// A sum must fit in 32 bits. That limits queries and keys, but not values, since their shares add up to one.
+	low, high := active.bounds(in.data[span.First*in.stride:][:tokens*in.stride])
+	keyStep, keyFactor := scaleFor(max(-low, high), float32(int(math.Sqrt(math.MaxInt32/float64(2*half))-1)))
+	valueStep, valueFactor := scaleFor(max(-low, high), math.MaxInt16)
+	for i := range queryBlock {
+		a.keyFactors[i], a.valueFactors[i] = keyFactor, valueFactor
+	}
 	sharpness := float32(math.Log2E / math.Sqrt(float64(size))) // softmax works in powers of two
 
 	for head := range heads {
 		from, to := in.data[span.First*in.stride+head*size:], out.data[span.First*out.stride+head*size:]
-		copyRows(a.keys.data, a.keys.stride, from[out.width:], in.stride, tokens, size)
-		copyRows(a.values.data, a.values.stride, from[2*out.width:], in.stride, tokens, size)
+		setPairs(&a.queries, from, in.stride, half, &a.keyFactors)
+		setPairs(&a.keys, from[out.width:], in.stride, half, &a.keyFactors)
+		setPairs(&a.values, from[2*out.width:], 2*in.stride, in.stride, &a.valueFactors)
+		for token := 0; size%2 == 1 && token < tokens; token++ {
+			a.keys.row(token)[half-1][1] = 0 // That is the next head's.
+		}
 		for first := 0; first < tokens; first += queryBlock {
 			count := min(queryBlock, tokens-first)
-			a.queries.resize(size, count)
-			a.weights.resize(tokens, count)
-			a.mixed.resize(count, size)
+			a.block.resize(half, count, queryBlock)
+			a.scores.resize(tokens, count, queryBlock)
+			a.mixed.resize(count, size, queryBlock)
 
-			a.queries.setTransposed(from[first*in.stride:], in.stride)
-			a.weights.setProduct(a.keys.data, a.keys.stride, 1, &a.queries)
-			for query := 0; query < count; query += active.softmaxColumns {
-				active.softmax(&a.weights.data[query], a.weights.stride, tokens, sharpness)
+			setTransposed(&a.block, a.queries.data[first*a.queries.stride:], a.queries.stride)
+			setProduct(&a.scores, a.keys.data, a.keys.stride, 1, &a.block, keyStep*keyStep*sharpness)
+			a.share()
+			setProduct(&a.mixed, a.shares.data, 1, a.shares.stride, &a.values, valueStep/math.MaxInt16)
+			for query := range count {
+				copy(to[(first+query)*out.stride:], a.mixed.row(query))
 			}
-			a.mixed.setProduct(a.weights.data, 1, a.weights.stride, &a.values)
-			copyRows(to[first*out.stride:], out.stride, a.mixed.data, a.mixed.stride, count, size)
 		}
 	}
 }
 
-// A grid is like [Rows], but tighter. Its spare rows and columns hold anything, and take no part in the others' sums.
-type grid struct {
-	count, width, stride int
-	data                 []float32
-}
-
-func (g *grid) resize(count, width int) {
-	g.count, g.width, g.stride = count, width, roundUp(width, queryBlock)
-	g.data = resized(g.data, roundUp(count, tileRows)*g.stride)
-}
-
-func copyRows(to []float32, toStride int, from []float32, fromStride, count, width int) {
-	for i := range count {
-		copy(to[i*toStride:][:width], from[i*fromStride:])
+// share turns each query's scores into shares that add up to the greatest 16-bit integer.
+func (a *Attention) share() {
+	tokens, stride := a.scores.count, a.scores.stride
+	for query := 0; query < a.scores.width; query += active.softmaxColumns {
+		active.softmax(&a.scores.data[query], stride, tokens, &a.shareFactors[query], math.MaxInt16)
 	}
-}
-
-// setTransposed fills each column of g with one of some rows. It takes four at a time, and so may repeat the last.
-func (g *grid) setTransposed(rows []float32, stride int) {
-	row := func(i int) []float32 { return rows[min(i, g.width-1)*stride:][:g.count] }
-	step := g.stride
-	for column := 0; column < g.width; column += 4 {
-		a, b, c, d, to := row(column), row(column+1), row(column+2), row(column+3), g.data[column:]
-		for i := range a {
-			four := (*[4]float32)(to[i*step:])
-			four[0], four[1], four[2], four[3] = a[i], b[i], c[i], d[i]
-		}
+	if tokens%2 == 1 {
+		clear(a.scores.row(tokens)) // The last token's partner is no part of the text.
 	}
-}
-
-// setProduct fills g with the matrix product of left and right.
-// The value in row i and column k of left is left[i*rowStep+k*columnStep].
-func (g *grid) setProduct(left []float32, rowStep, columnStep int, right *grid) {
-	for column := 0; column < g.width; column += active.floatColumns {
-		for row := 0; row < g.count; row += tileRows {
-			active.multiplyFloats(&g.data[row*g.stride+column], &left[row*rowStep], rowStep, columnStep, &right.data[column], g.stride, right.count)
-		}
-	}
+	a.shares.resize(a.values.count, a.scores.width, queryBlock)
+	setPairs(&a.shares, a.scores.data, 2*stride, stride, &a.shareFactors)
 }

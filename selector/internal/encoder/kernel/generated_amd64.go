@@ -5,21 +5,22 @@
 package kernel
 
 var loopsAVX512 = loops{
-	name:             "AVX-512 VNNI",
-	inputOffset:      128,
-	shortSums:        false,
-	byteColumns:      64,
-	floatColumns:     32,
-	softmaxColumns:   32,
-	bounds:           boundsAVX512,
-	quantize:         quantizeAVX512,
-	add:              addAVX512,
-	normalize:        normalizeAVX512,
-	gelu:             geluAVX512,
-	softmax:          softmaxAVX512,
-	multiplyFloats:   multiplyFloatsAVX512,
-	multiplyBytes:    multiplyBytesAVX512,
-	multiplyHalfTile: multiplyHalfTileAVX512,
+	name:           "AVX-512 VNNI",
+	inputOffset:    128,
+	shortSums:      false,
+	byteColumns:    64,
+	pairColumns:    32,
+	softmaxColumns: 32,
+	bounds:         boundsAVX512,
+	quantize:       quantizeAVX512,
+	roundingErrors: roundingErrorsAVX512,
+	add:            addAVX512,
+	normalize:      normalizeAVX512,
+	gelu:           geluAVX512,
+	softmax:        softmaxAVX512,
+	pairUp:         pairUpAVX512,
+	multiplyPairs:  multiplyPairsAVX512,
+	multiplyBytes:  [...]byteLoop{2: multiplyBytes2AVX512, 3: multiplyBytes3AVX512, 4: multiplyBytes4AVX512},
 }
 
 //go:noescape
@@ -27,6 +28,9 @@ func boundsAVX512(row []float32) (low, high float32)
 
 //go:noescape
 func quantizeAVX512(out []byte, row []float32, middle, inverse, shift float32)
+
+//go:noescape
+func roundingErrorsAVX512(out, row []float32, middle, inverse, scale float32)
 
 //go:noescape
 func addAVX512(row, other []float32) (sum, squares float32)
@@ -38,33 +42,40 @@ func normalizeAVX512(row, gain, bias []float32, mean, inverse float32)
 func geluAVX512(row []float32)
 
 //go:noescape
-func softmaxAVX512(table *float32, stride, rows int, sharpness float32)
+func softmaxAVX512(table *float32, stride, rows int, factors *float32, total float32)
 
 //go:noescape
-func multiplyFloatsAVX512(out, left *float32, rowStep, columnStep int, right *float32, stride, depth int)
+func pairUpAVX512(out *[2]int16, outStride int, from *float32, stride, apart, rows int, factors *float32)
 
 //go:noescape
-func multiplyBytesAVX512(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+func multiplyPairsAVX512(out *float32, rows int, left *[2]int16, rowStep, columnStep int, right *[2]int16, stride, depth int, scale float32)
 
 //go:noescape
-func multiplyHalfTileAVX512(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+func multiplyBytes2AVX512(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+
+//go:noescape
+func multiplyBytes3AVX512(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+
+//go:noescape
+func multiplyBytes4AVX512(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
 
 var loopsAVXVNNI = loops{
-	name:             "AVX-VNNI",
-	inputOffset:      128,
-	shortSums:        false,
-	byteColumns:      16,
-	floatColumns:     16,
-	softmaxColumns:   8,
-	bounds:           boundsAVXVNNI,
-	quantize:         quantizeAVXVNNI,
-	add:              addAVXVNNI,
-	normalize:        normalizeAVXVNNI,
-	gelu:             geluAVXVNNI,
-	softmax:          softmaxAVXVNNI,
-	multiplyFloats:   multiplyFloatsAVXVNNI,
-	multiplyBytes:    multiplyBytesAVXVNNI,
-	multiplyHalfTile: multiplyHalfTileAVXVNNI,
+	name:           "AVX-VNNI",
+	inputOffset:    128,
+	shortSums:      false,
+	byteColumns:    16,
+	pairColumns:    16,
+	softmaxColumns: 8,
+	bounds:         boundsAVXVNNI,
+	quantize:       quantizeAVXVNNI,
+	roundingErrors: roundingErrorsAVXVNNI,
+	add:            addAVXVNNI,
+	normalize:      normalizeAVXVNNI,
+	gelu:           geluAVXVNNI,
+	softmax:        softmaxAVXVNNI,
+	pairUp:         pairUpAVXVNNI,
+	multiplyPairs:  multiplyPairsAVXVNNI,
+	multiplyBytes:  [...]byteLoop{2: multiplyBytes2AVXVNNI, 3: multiplyBytes3AVXVNNI, 4: multiplyBytes4AVXVNNI},
 }
 
 //go:noescape
@@ -72,6 +83,9 @@ func boundsAVXVNNI(row []float32) (low, high float32)
 
 //go:noescape
 func quantizeAVXVNNI(out []byte, row []float32, middle, inverse, shift float32)
+
+//go:noescape
+func roundingErrorsAVXVNNI(out, row []float32, middle, inverse, scale float32)
 
 //go:noescape
 func addAVXVNNI(row, other []float32) (sum, squares float32)
@@ -83,33 +97,40 @@ func normalizeAVXVNNI(row, gain, bias []float32, mean, inverse float32)
 func geluAVXVNNI(row []float32)
 
 //go:noescape
-func softmaxAVXVNNI(table *float32, stride, rows int, sharpness float32)
+func softmaxAVXVNNI(table *float32, stride, rows int, factors *float32, total float32)
 
 //go:noescape
-func multiplyFloatsAVXVNNI(out, left *float32, rowStep, columnStep int, right *float32, stride, depth int)
+func pairUpAVXVNNI(out *[2]int16, outStride int, from *float32, stride, apart, rows int, factors *float32)
 
 //go:noescape
-func multiplyBytesAVXVNNI(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+func multiplyPairsAVXVNNI(out *float32, rows int, left *[2]int16, rowStep, columnStep int, right *[2]int16, stride, depth int, scale float32)
 
 //go:noescape
-func multiplyHalfTileAVXVNNI(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+func multiplyBytes2AVXVNNI(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+
+//go:noescape
+func multiplyBytes3AVXVNNI(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+
+//go:noescape
+func multiplyBytes4AVXVNNI(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
 
 var loopsAVX2 = loops{
-	name:             "AVX2",
-	inputOffset:      128,
-	shortSums:        true,
-	byteColumns:      16,
-	floatColumns:     16,
-	softmaxColumns:   8,
-	bounds:           boundsAVX2,
-	quantize:         quantizeAVX2,
-	add:              addAVX2,
-	normalize:        normalizeAVX2,
-	gelu:             geluAVX2,
-	softmax:          softmaxAVX2,
-	multiplyFloats:   multiplyFloatsAVX2,
-	multiplyBytes:    multiplyBytesAVX2,
-	multiplyHalfTile: multiplyHalfTileAVX2,
+	name:           "AVX2",
+	inputOffset:    128,
+	shortSums:      true,
+	byteColumns:    16,
+	pairColumns:    16,
+	softmaxColumns: 8,
+	bounds:         boundsAVX2,
+	quantize:       quantizeAVX2,
+	roundingErrors: roundingErrorsAVX2,
+	add:            addAVX2,
+	normalize:      normalizeAVX2,
+	gelu:           geluAVX2,
+	softmax:        softmaxAVX2,
+	pairUp:         pairUpAVX2,
+	multiplyPairs:  multiplyPairsAVX2,
+	multiplyBytes:  [...]byteLoop{2: multiplyBytes2AVX2, 3: multiplyBytes3AVX2, 4: multiplyBytes4AVX2},
 }
 
 //go:noescape
@@ -117,6 +138,9 @@ func boundsAVX2(row []float32) (low, high float32)
 
 //go:noescape
 func quantizeAVX2(out []byte, row []float32, middle, inverse, shift float32)
+
+//go:noescape
+func roundingErrorsAVX2(out, row []float32, middle, inverse, scale float32)
 
 //go:noescape
 func addAVX2(row, other []float32) (sum, squares float32)
@@ -128,13 +152,19 @@ func normalizeAVX2(row, gain, bias []float32, mean, inverse float32)
 func geluAVX2(row []float32)
 
 //go:noescape
-func softmaxAVX2(table *float32, stride, rows int, sharpness float32)
+func softmaxAVX2(table *float32, stride, rows int, factors *float32, total float32)
 
 //go:noescape
-func multiplyFloatsAVX2(out, left *float32, rowStep, columnStep int, right *float32, stride, depth int)
+func pairUpAVX2(out *[2]int16, outStride int, from *float32, stride, apart, rows int, factors *float32)
 
 //go:noescape
-func multiplyBytesAVX2(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+func multiplyPairsAVX2(out *float32, rows int, left *[2]int16, rowStep, columnStep int, right *[2]int16, stride, depth int, scale float32)
 
 //go:noescape
-func multiplyHalfTileAVX2(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+func multiplyBytes2AVX2(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+
+//go:noescape
+func multiplyBytes3AVX2(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+
+//go:noescape
+func multiplyBytes4AVX2(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)

@@ -9,34 +9,55 @@
 TEXT ·boundsAVX512(SB), NOSPLIT, $0-32
 	MOVQ    row_base+0(FP), AX
 	VMOVUPS (AX), Z1
+	VMOVUPS (AX), Z5
 	VMOVUPS (AX), Z2
+	VMOVUPS (AX), Z6
+	VMOVUPS (AX), Z3
+	VMOVUPS (AX), Z7
+	VMOVUPS (AX), Z4
+	VMOVUPS (AX), Z8
 	MOVQ    row_len+8(FP), CX
 
 loop1:
 	VMOVUPS       (AX), Z0
 	VMINPS        Z0, Z1, Z1
-	VMAXPS        Z0, Z2, Z2
-	ADDQ          $+64, AX
-	SUBQ          $+16, CX
+	VMAXPS        Z0, Z5, Z5
+	VMOVUPS       64(AX), Z0
+	VMINPS        Z0, Z2, Z2
+	VMAXPS        Z0, Z6, Z6
+	VMOVUPS       128(AX), Z0
+	VMINPS        Z0, Z3, Z3
+	VMAXPS        Z0, Z7, Z7
+	VMOVUPS       192(AX), Z0
+	VMINPS        Z0, Z4, Z4
+	VMAXPS        Z0, Z8, Z8
+	ADDQ          $+256, AX
+	SUBQ          $+64, CX
 	JG            loop1
-	VEXTRACTF64X4 $0x01, Z1, Y3
-	VMINPS        Y3, Y1, Y1
-	VEXTRACTF128  $0x01, Y1, X3
-	VMINPS        X3, X1, X1
-	VPERMILPS     $0x0e, X1, X3
-	VMINPS        X3, X1, X1
-	VPERMILPS     $0x01, X1, X3
-	VMINPS        X3, X1, X1
+	VMINPS        Z3, Z1, Z1
+	VMINPS        Z4, Z2, Z2
+	VMINPS        Z2, Z1, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y9
+	VMINPS        Y9, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X9
+	VMINPS        X9, X1, X1
+	VPERMILPS     $0x0e, X1, X9
+	VMINPS        X9, X1, X1
+	VPERMILPS     $0x01, X1, X9
+	VMINPS        X9, X1, X1
 	VMOVSS        X1, low+24(FP)
-	VEXTRACTF64X4 $0x01, Z2, Y3
-	VMAXPS        Y3, Y2, Y2
-	VEXTRACTF128  $0x01, Y2, X3
-	VMAXPS        X3, X2, X2
-	VPERMILPS     $0x0e, X2, X3
-	VMAXPS        X3, X2, X2
-	VPERMILPS     $0x01, X2, X3
-	VMAXPS        X3, X2, X2
-	VMOVSS        X2, high+28(FP)
+	VMAXPS        Z7, Z5, Z5
+	VMAXPS        Z8, Z6, Z6
+	VMAXPS        Z6, Z5, Z5
+	VEXTRACTF64X4 $0x01, Z5, Y9
+	VMAXPS        Y9, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X9
+	VMAXPS        X9, X5, X5
+	VPERMILPS     $0x0e, X5, X9
+	VMAXPS        X9, X5, X5
+	VPERMILPS     $0x01, X5, X9
+	VMAXPS        X9, X5, X5
+	VMOVSS        X5, high+28(FP)
 	VZEROUPPER
 	RET
 
@@ -57,6 +78,34 @@ loop1:
 	VADDPS  Z3, Z0, Z0
 	VPMOVDB Z0, (AX)
 	ADDQ    $+16, AX
+	ADDQ    $+64, CX
+	SUBQ    $+16, DX
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func roundingErrorsAVX512(out []float32, row []float32, middle float32, inverse float32, scale float32)
+// Requires: AVX, AVX512F
+TEXT ·roundingErrorsAVX512(SB), NOSPLIT, $0-60
+	MOVQ         out_base+0(FP), AX
+	MOVQ         row_base+24(FP), CX
+	LEAQ         ·constants+0(SB), DX
+	VBROADCASTSS 40(DX), Z2
+	VBROADCASTSS middle+48(FP), Z3
+	VBROADCASTSS inverse+52(FP), Z4
+	VBROADCASTSS scale+56(FP), Z5
+	MOVQ         row_len+32(FP), DX
+
+loop1:
+	VMOVUPS (CX), Z0
+	VSUBPS  Z3, Z0, Z0
+	VMULPS  Z4, Z0, Z1
+	VADDPS  Z2, Z1, Z1
+	VSUBPS  Z2, Z1, Z1
+	VMULPS  Z5, Z1, Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)
+	ADDQ    $+64, AX
 	ADDQ    $+64, CX
 	SUBQ    $+16, DX
 	JG      loop1
@@ -133,294 +182,816 @@ loop1:
 	RET
 
 // func geluAVX512(row []float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·geluAVX512(SB), NOSPLIT, $0-24
 	MOVQ         row_base+0(FP), AX
 	LEAQ         ·constants+0(SB), CX
-	VBROADCASTSS (CX), Z0
+	VBROADCASTSS 48(CX), Z0
 	LEAQ         ·constants+0(SB), CX
-	VBROADCASTSS 4(CX), Z1
+	VBROADCASTSS (CX), Z1
+	VPXORD       Z2, Z2, Z2
 	LEAQ         ·constants+0(SB), CX
-	VBROADCASTSS 8(CX), Z2
-	VBROADCASTSS 12(CX), Z3
-	VBROADCASTSS 16(CX), Z4
-	VBROADCASTSS 20(CX), Z5
-	VBROADCASTSS 24(CX), Z6
-	VBROADCASTSS 28(CX), Z7
-	VBROADCASTSS 32(CX), Z8
-	VBROADCASTSS 36(CX), Z9
-	VPXORD       Z10, Z10, Z10
-	VSUBPS       Z0, Z10, Z10
+	VBROADCASTSS 4(CX), Z3
+	VBROADCASTSS 8(CX), Z4
+	VBROADCASTSS 12(CX), Z5
+	VBROADCASTSS 16(CX), Z6
 	MOVQ         row_len+8(FP), CX
 
 loop1:
-	VMOVUPS (AX), Z11
-	VMAXPS  Z10, Z11, Z15
-	VMINPS  Z0, Z15, Z15
-	VMULPS  Z15, Z15, Z19
-	VMOVUPS 64(AX), Z12
-	VMAXPS  Z10, Z12, Z16
-	VMINPS  Z0, Z16, Z16
-	VMULPS  Z16, Z16, Z20
-	VMOVUPS 128(AX), Z13
-	VMAXPS  Z10, Z13, Z17
-	VMINPS  Z0, Z17, Z17
-	VMULPS  Z17, Z17, Z21
-	VMOVUPS 192(AX), Z14
-	VMAXPS  Z10, Z14, Z18
-	VMINPS  Z0, Z18, Z18
-	VMULPS  Z18, Z18, Z22
-	VMULPS  Z19, Z2, Z23
-	VADDPS  Z3, Z23, Z23
-	VMULPS  Z20, Z2, Z24
-	VADDPS  Z3, Z24, Z24
-	VMULPS  Z21, Z2, Z25
-	VADDPS  Z3, Z25, Z25
-	VMULPS  Z22, Z2, Z26
-	VADDPS  Z3, Z26, Z26
-	VMULPS  Z19, Z23, Z23
-	VADDPS  Z4, Z23, Z23
-	VMULPS  Z20, Z24, Z24
-	VADDPS  Z4, Z24, Z24
-	VMULPS  Z21, Z25, Z25
-	VADDPS  Z4, Z25, Z25
-	VMULPS  Z22, Z26, Z26
-	VADDPS  Z4, Z26, Z26
-	VMULPS  Z19, Z23, Z23
-	VADDPS  Z5, Z23, Z23
-	VMULPS  Z20, Z24, Z24
-	VADDPS  Z5, Z24, Z24
-	VMULPS  Z21, Z25, Z25
-	VADDPS  Z5, Z25, Z25
-	VMULPS  Z22, Z26, Z26
-	VADDPS  Z5, Z26, Z26
-	VMULPS  Z19, Z23, Z23
-	VADDPS  Z6, Z23, Z23
-	VMULPS  Z20, Z24, Z24
-	VADDPS  Z6, Z24, Z24
-	VMULPS  Z21, Z25, Z25
-	VADDPS  Z6, Z25, Z25
-	VMULPS  Z22, Z26, Z26
-	VADDPS  Z6, Z26, Z26
-	VMULPS  Z19, Z23, Z23
-	VADDPS  Z7, Z23, Z23
-	VMULPS  Z20, Z24, Z24
-	VADDPS  Z7, Z24, Z24
-	VMULPS  Z21, Z25, Z25
-	VADDPS  Z7, Z25, Z25
-	VMULPS  Z22, Z26, Z26
-	VADDPS  Z7, Z26, Z26
-	VMULPS  Z19, Z23, Z23
-	VADDPS  Z8, Z23, Z23
-	VMULPS  Z20, Z24, Z24
-	VADDPS  Z8, Z24, Z24
-	VMULPS  Z21, Z25, Z25
-	VADDPS  Z8, Z25, Z25
-	VMULPS  Z22, Z26, Z26
-	VADDPS  Z8, Z26, Z26
-	VMULPS  Z19, Z23, Z23
-	VADDPS  Z9, Z23, Z23
-	VMULPS  Z20, Z24, Z24
-	VADDPS  Z9, Z24, Z24
-	VMULPS  Z21, Z25, Z25
-	VADDPS  Z9, Z25, Z25
-	VMULPS  Z22, Z26, Z26
-	VADDPS  Z9, Z26, Z26
-	VMULPS  Z15, Z23, Z23
-	VADDPS  Z1, Z23, Z23
-	VMULPS  Z23, Z11, Z11
-	VMOVUPS Z11, (AX)
-	VMULPS  Z16, Z24, Z24
-	VADDPS  Z1, Z24, Z24
-	VMULPS  Z24, Z12, Z12
-	VMOVUPS Z12, 64(AX)
-	VMULPS  Z17, Z25, Z25
-	VADDPS  Z1, Z25, Z25
-	VMULPS  Z25, Z13, Z13
-	VMOVUPS Z13, 128(AX)
-	VMULPS  Z18, Z26, Z26
-	VADDPS  Z1, Z26, Z26
-	VMULPS  Z26, Z14, Z14
-	VMOVUPS Z14, 192(AX)
+	VMOVUPS (AX), Z8
+	VANDPS  Z0, Z8, Z8
+	VMINPS  Z1, Z8, Z8
+	VMOVUPS 64(AX), Z9
+	VANDPS  Z0, Z9, Z9
+	VMINPS  Z1, Z9, Z9
+	VMOVUPS 128(AX), Z10
+	VANDPS  Z0, Z10, Z10
+	VMINPS  Z1, Z10, Z10
+	VMOVUPS 192(AX), Z11
+	VANDPS  Z0, Z11, Z11
+	VMINPS  Z1, Z11, Z11
+	VMULPS  Z8, Z3, Z12
+	VADDPS  Z4, Z12, Z12
+	VMULPS  Z9, Z3, Z13
+	VADDPS  Z4, Z13, Z13
+	VMULPS  Z10, Z3, Z14
+	VADDPS  Z4, Z14, Z14
+	VMULPS  Z11, Z3, Z15
+	VADDPS  Z4, Z15, Z15
+	VMULPS  Z8, Z12, Z12
+	VADDPS  Z5, Z12, Z12
+	VMULPS  Z9, Z13, Z13
+	VADDPS  Z5, Z13, Z13
+	VMULPS  Z10, Z14, Z14
+	VADDPS  Z5, Z14, Z14
+	VMULPS  Z11, Z15, Z15
+	VADDPS  Z5, Z15, Z15
+	VMULPS  Z8, Z12, Z12
+	VADDPS  Z6, Z12, Z12
+	VMULPS  Z9, Z13, Z13
+	VADDPS  Z6, Z13, Z13
+	VMULPS  Z10, Z14, Z14
+	VADDPS  Z6, Z14, Z14
+	VMULPS  Z11, Z15, Z15
+	VADDPS  Z6, Z15, Z15
+	VMULPS  Z12, Z12, Z12
+	VMULPS  Z13, Z13, Z13
+	VMULPS  Z14, Z14, Z14
+	VMULPS  Z15, Z15, Z15
+	VMULPS  Z12, Z12, Z12
+	VMULPS  Z13, Z13, Z13
+	VMULPS  Z14, Z14, Z14
+	VMULPS  Z15, Z15, Z15
+	VMULPS  Z12, Z12, Z12
+	VMULPS  Z13, Z13, Z13
+	VMULPS  Z14, Z14, Z14
+	VMULPS  Z15, Z15, Z15
+	VMULPS  Z8, Z12, Z12
+	VMOVUPS (AX), Z7
+	VMAXPS  Z2, Z7, Z7
+	VSUBPS  Z12, Z7, Z7
+	VMOVUPS Z7, (AX)
+	VMULPS  Z9, Z13, Z13
+	VMOVUPS 64(AX), Z7
+	VMAXPS  Z2, Z7, Z7
+	VSUBPS  Z13, Z7, Z7
+	VMOVUPS Z7, 64(AX)
+	VMULPS  Z10, Z14, Z14
+	VMOVUPS 128(AX), Z7
+	VMAXPS  Z2, Z7, Z7
+	VSUBPS  Z14, Z7, Z7
+	VMOVUPS Z7, 128(AX)
+	VMULPS  Z11, Z15, Z15
+	VMOVUPS 192(AX), Z7
+	VMAXPS  Z2, Z7, Z7
+	VSUBPS  Z15, Z7, Z7
+	VMOVUPS Z7, 192(AX)
 	ADDQ    $+256, AX
 	SUBQ    $+64, CX
 	JG      loop1
 	VZEROUPPER
 	RET
 
-// func softmaxAVX512(table *float32, stride int, rows int, sharpness float32)
+// func softmaxAVX512(table *float32, stride int, rows int, factors *float32, total float32)
 // Requires: AVX, AVX512F
-TEXT ·softmaxAVX512(SB), NOSPLIT, $0-28
+TEXT ·softmaxAVX512(SB), NOSPLIT, $0-36
 	MOVQ         table+0(FP), AX
 	MOVQ         stride+8(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         rows+16(FP), DX
-	VBROADCASTSS sharpness+24(FP), Z0
 	LEAQ         ·constants+0(SB), BX
-	VBROADCASTSS 60(BX), Z1
+	VBROADCASTSS 20(BX), Z0
+	VBROADCASTSS 24(BX), Z1
+	VBROADCASTSS 28(BX), Z2
+	VBROADCASTSS 32(BX), Z3
+	VPXORD       Z10, Z10, Z10
+	VPXORD       Z11, Z11, Z11
 	LEAQ         ·constants+0(SB), BX
-	VBROADCASTSS 64(BX), Z2
+	VBROADCASTSS 36(BX), Z14
 	LEAQ         ·constants+0(SB), BX
-	VBROADCASTSS 40(BX), Z3
-	VBROADCASTSS 44(BX), Z4
-	VBROADCASTSS 48(BX), Z5
-	VBROADCASTSS 52(BX), Z6
-	VBROADCASTSS 56(BX), Z7
-	LEAQ         ·constants+0(SB), BX
-	VBROADCASTSS 68(BX), Z8
-	VPXORD       Z17, Z17, Z17
-	VPXORD       Z18, Z18, Z18
-	VMOVUPS      (AX), Z11
-	VMOVUPS      64(AX), Z12
+	VBROADCASTSS 40(BX), Z15
+	VMOVUPS      (AX), Z12
+	VMOVUPS      64(AX), Z13
 	MOVQ         AX, BX
 	MOVQ         DX, SI
 
 loop1:
-	VMOVUPS (BX), Z9
-	VMOVUPS 64(BX), Z10
-	VMAXPS  Z9, Z11, Z11
-	VMAXPS  Z10, Z12, Z12
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	VMAXPS  Z4, Z12, Z12
+	VMAXPS  Z5, Z13, Z13
 	ADDQ    CX, BX
 	SUBQ    $+1, SI
 	JG      loop1
-	MOVQ    AX, BX
-	MOVQ    DX, SI
-
-loop2:
-	VMOVUPS (BX), Z9
-	VMOVUPS 64(BX), Z10
-	VSUBPS  Z11, Z9, Z9
-	VMULPS  Z0, Z9, Z9
-	VMAXPS  Z1, Z9, Z9
-	VADDPS  Z2, Z9, Z13
-	VSUBPS  Z2, Z13, Z15
-	VSUBPS  Z15, Z9, Z9
-	VSUBPS  Z12, Z10, Z10
-	VMULPS  Z0, Z10, Z10
-	VMAXPS  Z1, Z10, Z10
-	VADDPS  Z2, Z10, Z14
-	VSUBPS  Z2, Z14, Z16
-	VSUBPS  Z16, Z10, Z10
-	VMULPS  Z9, Z3, Z15
-	VADDPS  Z4, Z15, Z15
-	VMULPS  Z10, Z3, Z16
-	VADDPS  Z4, Z16, Z16
-	VMULPS  Z9, Z15, Z15
-	VADDPS  Z5, Z15, Z15
-	VMULPS  Z10, Z16, Z16
-	VADDPS  Z5, Z16, Z16
-	VMULPS  Z9, Z15, Z15
-	VADDPS  Z6, Z15, Z15
-	VMULPS  Z10, Z16, Z16
-	VADDPS  Z6, Z16, Z16
-	VMULPS  Z9, Z15, Z15
-	VADDPS  Z7, Z15, Z15
-	VMULPS  Z10, Z16, Z16
-	VADDPS  Z7, Z16, Z16
-	VPSLLD  $0x17, Z13, Z13
-	VPADDD  Z13, Z15, Z15
-	VMOVUPS Z15, (BX)
-	VADDPS  Z15, Z17, Z17
-	VPSLLD  $0x17, Z14, Z14
-	VPADDD  Z14, Z16, Z16
-	VMOVUPS Z16, 64(BX)
-	VADDPS  Z16, Z18, Z18
-	ADDQ    CX, BX
-	SUBQ    $+1, SI
-	JG      loop2
-	VDIVPS  Z17, Z8, Z17
-	VDIVPS  Z18, Z8, Z18
+	VADDPS  Z14, Z12, Z6
+	VSUBPS  Z12, Z15, Z8
+	VADDPS  Z14, Z13, Z7
+	VSUBPS  Z13, Z15, Z9
 	MOVQ    DX, DX
 
-loop3:
-	VMOVUPS (AX), Z9
-	VMOVUPS 64(AX), Z10
-	VMULPS  Z17, Z9, Z9
-	VMOVUPS Z9, (AX)
-	VMULPS  Z18, Z10, Z10
-	VMOVUPS Z10, 64(AX)
-	ADDQ    CX, AX
-	SUBQ    $+1, DX
-	JG      loop3
+loop2:
+	VMOVUPS      (AX), Z4
+	VMOVUPS      64(AX), Z5
+	VMAXPS       Z6, Z4, Z4
+	VADDPS       Z8, Z4, Z12
+	VSUBPS       Z8, Z12, Z14
+	VSUBPS       Z14, Z4, Z4
+	VMAXPS       Z7, Z5, Z5
+	VADDPS       Z9, Z5, Z13
+	VSUBPS       Z9, Z13, Z15
+	VSUBPS       Z15, Z5, Z5
+	VMULPS       Z4, Z0, Z14
+	VADDPS       Z1, Z14, Z14
+	VMULPS       Z5, Z0, Z15
+	VADDPS       Z1, Z15, Z15
+	VMULPS       Z4, Z14, Z14
+	VADDPS       Z2, Z14, Z14
+	VMULPS       Z5, Z15, Z15
+	VADDPS       Z2, Z15, Z15
+	VMULPS       Z4, Z14, Z14
+	VADDPS       Z3, Z14, Z14
+	VMULPS       Z5, Z15, Z15
+	VADDPS       Z3, Z15, Z15
+	VPSLLD       $0x17, Z12, Z12
+	VPADDD       Z12, Z14, Z14
+	VMOVUPS      Z14, (AX)
+	VADDPS       Z14, Z10, Z10
+	VPSLLD       $0x17, Z13, Z13
+	VPADDD       Z13, Z15, Z15
+	VMOVUPS      Z15, 64(AX)
+	VADDPS       Z15, Z11, Z11
+	ADDQ         CX, AX
+	SUBQ         $+1, DX
+	JG           loop2
+	MOVQ         factors+24(FP), AX
+	VBROADCASTSS total+32(FP), Z16
+	VDIVPS       Z10, Z16, Z10
+	VMOVUPS      Z10, (AX)
+	VDIVPS       Z11, Z16, Z11
+	VMOVUPS      Z11, 64(AX)
 	VZEROUPPER
 	RET
 
-// func multiplyFloatsAVX512(out *float32, left *float32, rowStep int, columnStep int, right *float32, stride int, depth int)
-// Requires: AVX, AVX512F
-TEXT ·multiplyFloatsAVX512(SB), NOSPLIT, $0-56
-	MOVQ   left+8(FP), AX
-	MOVQ   rowStep+16(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   AX, DX
-	ADDQ   CX, DX
-	MOVQ   DX, BX
-	ADDQ   CX, BX
-	MOVQ   BX, SI
-	ADDQ   CX, SI
-	MOVQ   columnStep+24(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   right+32(FP), DI
-	MOVQ   stride+40(FP), R8
-	SHLQ   $0x02, R8
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
+// func pairUpAVX512(out *[2]int16, outStride int, from *float32, stride int, apart int, rows int, factors *float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·pairUpAVX512(SB), NOSPLIT, $0-56
+	MOVQ         out+0(FP), AX
+	MOVQ         outStride+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         stride+24(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         from+16(FP), BX
+	MOVQ         apart+32(FP), SI
+	SHLQ         $0x02, SI
+	MOVQ         BX, DI
+	ADDQ         SI, DI
+	LEAQ         ·constants+0(SB), SI
+	VBROADCASTSS 40(SI), Z0
+	LEAQ         ·constants+0(SB), SI
+	VBROADCASTSS 44(SI), Z1
+	MOVQ         factors+48(FP), SI
+	VMOVUPS      (SI), Z4
+	MOVQ         rows+40(FP), SI
+
+loop1:
+	VMOVUPS (BX), Z2
+	VMULPS  Z4, Z2, Z2
+	VADDPS  Z0, Z2, Z2
+	VMOVUPS (DI), Z3
+	VMULPS  Z4, Z3, Z3
+	VADDPS  Z0, Z3, Z3
+	VANDPS  Z1, Z2, Z2
+	VPSLLD  $0x10, Z3, Z3
+	VPADDD  Z3, Z2, Z2
+	VMOVUPS Z2, (AX)
+	ADDQ    CX, AX
+	ADDQ    DX, BX
+	ADDQ    DX, DI
+	SUBQ    $+1, SI
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func multiplyPairsAVX512(out *float32, rows int, left *[2]int16, rowStep int, columnStep int, right *[2]int16, stride int, depth int, scale float32)
+// Requires: AVX, AVX512F, AVX512VNNI
+TEXT ·multiplyPairsAVX512(SB), NOSPLIT, $0-68
+	MOVQ         out+0(FP), AX
+	MOVQ         left+16(FP), CX
+	MOVQ         stride+48(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         columnStep+32(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS scale+64(FP), Z0
+	MOVQ         rows+8(FP), SI
+
+loop1:
+	MOVQ   rowStep+24(FP), DI
+	SHLQ   $0x02, DI
+	MOVQ   CX, R8
+	ADDQ   DI, CX
+	MOVQ   CX, R9
+	ADDQ   DI, CX
+	MOVQ   CX, R10
+	ADDQ   DI, CX
+	MOVQ   CX, R11
+	ADDQ   DI, CX
 	VPXORD Z4, Z4, Z4
 	VPXORD Z5, Z5, Z5
 	VPXORD Z6, Z6, Z6
 	VPXORD Z7, Z7, Z7
-	MOVQ   depth+48(FP), R9
+	VPXORD Z8, Z8, Z8
+	VPXORD Z9, Z9, Z9
+	VPXORD Z10, Z10, Z10
+	VPXORD Z11, Z11, Z11
+	MOVQ   right+40(FP), DI
+	MOVQ   depth+56(FP), R12
 
-loop1:
-	VMOVUPS      (DI), Z8
-	VMOVUPS      64(DI), Z9
-	ADDQ         R8, DI
-	VBROADCASTSS (AX), Z10
-	ADDQ         CX, AX
-	VMULPS       Z8, Z10, Z11
-	VADDPS       Z11, Z0, Z0
-	VMULPS       Z9, Z10, Z11
-	VADDPS       Z11, Z1, Z1
-	VBROADCASTSS (DX), Z10
-	ADDQ         CX, DX
-	VMULPS       Z8, Z10, Z11
-	VADDPS       Z11, Z2, Z2
-	VMULPS       Z9, Z10, Z11
-	VADDPS       Z11, Z3, Z3
-	VBROADCASTSS (BX), Z10
-	ADDQ         CX, BX
-	VMULPS       Z8, Z10, Z11
-	VADDPS       Z11, Z4, Z4
-	VMULPS       Z9, Z10, Z11
-	VADDPS       Z11, Z5, Z5
-	VBROADCASTSS (SI), Z10
-	ADDQ         CX, SI
-	VMULPS       Z8, Z10, Z11
-	VADDPS       Z11, Z6, Z6
-	VMULPS       Z9, Z10, Z11
-	VADDPS       Z11, Z7, Z7
-	SUBQ         $+1, R9
-	JG           loop1
-	MOVQ         out+0(FP), AX
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	ADDQ         R8, AX
-	VMOVUPS      Z2, (AX)
-	VMOVUPS      Z3, 64(AX)
-	ADDQ         R8, AX
+loop2:
+	VMOVUPS      (DI), Z1
+	VMOVUPS      64(DI), Z2
+	ADDQ         DX, DI
+	VBROADCASTSS (R8), Z3
+	ADDQ         BX, R8
+	VPDPWSSD     Z1, Z3, Z4
+	VPDPWSSD     Z2, Z3, Z5
+	VBROADCASTSS (R9), Z3
+	ADDQ         BX, R9
+	VPDPWSSD     Z1, Z3, Z6
+	VPDPWSSD     Z2, Z3, Z7
+	VBROADCASTSS (R10), Z3
+	ADDQ         BX, R10
+	VPDPWSSD     Z1, Z3, Z8
+	VPDPWSSD     Z2, Z3, Z9
+	VBROADCASTSS (R11), Z3
+	ADDQ         BX, R11
+	VPDPWSSD     Z1, Z3, Z10
+	VPDPWSSD     Z2, Z3, Z11
+	SUBQ         $+1, R12
+	JG           loop2
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z0, Z4, Z4
 	VMOVUPS      Z4, (AX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z0, Z5, Z5
 	VMOVUPS      Z5, 64(AX)
-	ADDQ         R8, AX
+	ADDQ         DX, AX
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z0, Z6, Z6
 	VMOVUPS      Z6, (AX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z0, Z7, Z7
 	VMOVUPS      Z7, 64(AX)
-	ADDQ         R8, AX
+	ADDQ         DX, AX
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z0, Z8, Z8
+	VMOVUPS      Z8, (AX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z0, Z9, Z9
+	VMOVUPS      Z9, 64(AX)
+	ADDQ         DX, AX
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z0, Z10, Z10
+	VMOVUPS      Z10, (AX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z0, Z11, Z11
+	VMOVUPS      Z11, 64(AX)
+	ADDQ         DX, AX
+	SUBQ         $+4, SI
+	JG           loop1
 	VZEROUPPER
 	RET
 
-// func multiplyBytesAVX512(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+// func multiplyBytes2AVX512(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
 // Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·multiplyBytesAVX512(SB), NOSPLIT, $0-88
+TEXT ·multiplyBytes2AVX512(SB), NOSPLIT, $0-88
+	VPXORD       Z0, Z0, Z0
+	VPXORD       Z1, Z1, Z1
+	VPXORD       Z2, Z2, Z2
+	VPXORD       Z3, Z3, Z3
+	VPXORD       Z4, Z4, Z4
+	VPXORD       Z5, Z5, Z5
+	VPXORD       Z6, Z6, Z6
+	VPXORD       Z7, Z7, Z7
+	MOVQ         sums+64(FP), AX
+	LEAQ         ·constants+0(SB), CX
+	VBROADCASTSS 52(CX), Z8
+	VMOVUPS      (AX), Z9
+	VMULPS       Z8, Z9, Z9
+	VCVTPS2DQ    Z9, Z9
+	VPADDD       Z9, Z0, Z0
+	VPADDD       Z9, Z4, Z4
+	VMOVUPS      64(AX), Z9
+	VMULPS       Z8, Z9, Z9
+	VCVTPS2DQ    Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	VPADDD       Z9, Z5, Z5
+	VMOVUPS      128(AX), Z9
+	VMULPS       Z8, Z9, Z9
+	VCVTPS2DQ    Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	VPADDD       Z9, Z6, Z6
+	VMOVUPS      192(AX), Z9
+	VMULPS       Z8, Z9, Z9
+	VCVTPS2DQ    Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	VPADDD       Z9, Z7, Z7
+	MOVQ         depth+32(FP), AX
+	MOVQ         ahead+80(FP), CX
+	MOVQ         AX, DX
+	SHLQ         $0x02, DX
+	SHLQ         $0x02, DX
+	MOVQ         panels+24(FP), BX
+	MOVQ         BX, SI
+	ADDQ         DX, SI
+	MOVQ         SI, DI
+	ADDQ         DX, DI
+	MOVQ         DI, R8
+	ADDQ         DX, R8
+	MOVQ         in+16(FP), DX
+	MOVQ         DX, R9
+	ADDQ         AX, R9
+
+loop1:
+	PREFETCHT1   (CX)
+	VMOVUPS      (BX), Z8
+	VMOVUPS      (SI), Z9
+	VMOVUPS      (DI), Z10
+	VMOVUPS      (R8), Z11
+	VPBROADCASTD (DX), Z12
+	VPDPBUSD     Z8, Z12, Z0
+	VPDPBUSD     Z9, Z12, Z1
+	VPDPBUSD     Z10, Z12, Z2
+	VPDPBUSD     Z11, Z12, Z3
+	VPBROADCASTD (R9), Z12
+	VPDPBUSD     Z8, Z12, Z4
+	VPDPBUSD     Z9, Z12, Z5
+	VPDPBUSD     Z10, Z12, Z6
+	VPDPBUSD     Z11, Z12, Z7
+	PREFETCHT1   64(CX)
+	VMOVUPS      64(BX), Z8
+	VMOVUPS      64(SI), Z9
+	VMOVUPS      64(DI), Z10
+	VMOVUPS      64(R8), Z11
+	VPBROADCASTD 4(DX), Z12
+	VPDPBUSD     Z8, Z12, Z0
+	VPDPBUSD     Z9, Z12, Z1
+	VPDPBUSD     Z10, Z12, Z2
+	VPDPBUSD     Z11, Z12, Z3
+	VPBROADCASTD 4(R9), Z12
+	VPDPBUSD     Z8, Z12, Z4
+	VPDPBUSD     Z9, Z12, Z5
+	VPDPBUSD     Z10, Z12, Z6
+	VPDPBUSD     Z11, Z12, Z7
+	PREFETCHT1   128(CX)
+	VMOVUPS      128(BX), Z8
+	VMOVUPS      128(SI), Z9
+	VMOVUPS      128(DI), Z10
+	VMOVUPS      128(R8), Z11
+	VPBROADCASTD 8(DX), Z12
+	VPDPBUSD     Z8, Z12, Z0
+	VPDPBUSD     Z9, Z12, Z1
+	VPDPBUSD     Z10, Z12, Z2
+	VPDPBUSD     Z11, Z12, Z3
+	VPBROADCASTD 8(R9), Z12
+	VPDPBUSD     Z8, Z12, Z4
+	VPDPBUSD     Z9, Z12, Z5
+	VPDPBUSD     Z10, Z12, Z6
+	VPDPBUSD     Z11, Z12, Z7
+	PREFETCHT1   192(CX)
+	VMOVUPS      192(BX), Z8
+	VMOVUPS      192(SI), Z9
+	VMOVUPS      192(DI), Z10
+	VMOVUPS      192(R8), Z11
+	VPBROADCASTD 12(DX), Z12
+	VPDPBUSD     Z8, Z12, Z0
+	VPDPBUSD     Z9, Z12, Z1
+	VPDPBUSD     Z10, Z12, Z2
+	VPDPBUSD     Z11, Z12, Z3
+	VPBROADCASTD 12(R9), Z12
+	VPDPBUSD     Z8, Z12, Z4
+	VPDPBUSD     Z9, Z12, Z5
+	VPDPBUSD     Z10, Z12, Z6
+	VPDPBUSD     Z11, Z12, Z7
+	ADDQ         $+16, DX
+	ADDQ         $+16, R9
+	ADDQ         $+256, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, DI
+	ADDQ         $+256, R8
+	ADDQ         $+256, CX
+	SUBQ         $+16, AX
+	JG           loop1
+	MOVQ         out+0(FP), AX
+	MOVQ         stride+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         inScales+40(FP), DX
+	MOVQ         inMiddles+48(FP), BX
+	MOVQ         scales+56(FP), SI
+	MOVQ         sums+64(FP), DI
+	MOVQ         biases+72(FP), R8
+	VBROADCASTSS (DX), Z8
+	VBROADCASTSS (BX), Z9
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z8, Z0, Z0
+	VMOVUPS      (DI), Z10
+	VMULPS       Z9, Z10, Z10
+	VADDPS       Z10, Z0, Z0
+	VMOVUPS      (SI), Z10
+	VMULPS       Z10, Z0, Z0
+	VMOVUPS      (R8), Z10
+	VADDPS       Z10, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z8, Z1, Z1
+	VMOVUPS      64(DI), Z10
+	VMULPS       Z9, Z10, Z10
+	VADDPS       Z10, Z1, Z1
+	VMOVUPS      64(SI), Z10
+	VMULPS       Z10, Z1, Z1
+	VMOVUPS      64(R8), Z10
+	VADDPS       Z10, Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z8, Z2, Z2
+	VMOVUPS      128(DI), Z10
+	VMULPS       Z9, Z10, Z10
+	VADDPS       Z10, Z2, Z2
+	VMOVUPS      128(SI), Z10
+	VMULPS       Z10, Z2, Z2
+	VMOVUPS      128(R8), Z10
+	VADDPS       Z10, Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z8, Z3, Z3
+	VMOVUPS      192(DI), Z10
+	VMULPS       Z9, Z10, Z10
+	VADDPS       Z10, Z3, Z3
+	VMOVUPS      192(SI), Z10
+	VMULPS       Z10, Z3, Z3
+	VMOVUPS      192(R8), Z10
+	VADDPS       Z10, Z3, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS 4(DX), Z8
+	VBROADCASTSS 4(BX), Z9
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z8, Z4, Z4
+	VMOVUPS      (DI), Z10
+	VMULPS       Z9, Z10, Z10
+	VADDPS       Z10, Z4, Z4
+	VMOVUPS      (SI), Z10
+	VMULPS       Z10, Z4, Z4
+	VMOVUPS      (R8), Z10
+	VADDPS       Z10, Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z8, Z5, Z5
+	VMOVUPS      64(DI), Z10
+	VMULPS       Z9, Z10, Z10
+	VADDPS       Z10, Z5, Z5
+	VMOVUPS      64(SI), Z10
+	VMULPS       Z10, Z5, Z5
+	VMOVUPS      64(R8), Z10
+	VADDPS       Z10, Z5, Z5
+	VMOVUPS      Z5, 64(AX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z8, Z6, Z6
+	VMOVUPS      128(DI), Z10
+	VMULPS       Z9, Z10, Z10
+	VADDPS       Z10, Z6, Z6
+	VMOVUPS      128(SI), Z10
+	VMULPS       Z10, Z6, Z6
+	VMOVUPS      128(R8), Z10
+	VADDPS       Z10, Z6, Z6
+	VMOVUPS      Z6, 128(AX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z8, Z7, Z7
+	VMOVUPS      192(DI), Z10
+	VMULPS       Z9, Z10, Z10
+	VADDPS       Z10, Z7, Z7
+	VMOVUPS      192(SI), Z10
+	VMULPS       Z10, Z7, Z7
+	VMOVUPS      192(R8), Z10
+	VADDPS       Z10, Z7, Z7
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func multiplyBytes3AVX512(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·multiplyBytes3AVX512(SB), NOSPLIT, $0-88
+	VPXORD       Z0, Z0, Z0
+	VPXORD       Z1, Z1, Z1
+	VPXORD       Z2, Z2, Z2
+	VPXORD       Z3, Z3, Z3
+	VPXORD       Z4, Z4, Z4
+	VPXORD       Z5, Z5, Z5
+	VPXORD       Z6, Z6, Z6
+	VPXORD       Z7, Z7, Z7
+	VPXORD       Z8, Z8, Z8
+	VPXORD       Z9, Z9, Z9
+	VPXORD       Z10, Z10, Z10
+	VPXORD       Z11, Z11, Z11
+	MOVQ         sums+64(FP), AX
+	LEAQ         ·constants+0(SB), CX
+	VBROADCASTSS 52(CX), Z12
+	VMOVUPS      (AX), Z13
+	VMULPS       Z12, Z13, Z13
+	VCVTPS2DQ    Z13, Z13
+	VPADDD       Z13, Z0, Z0
+	VPADDD       Z13, Z4, Z4
+	VPADDD       Z13, Z8, Z8
+	VMOVUPS      64(AX), Z13
+	VMULPS       Z12, Z13, Z13
+	VCVTPS2DQ    Z13, Z13
+	VPADDD       Z13, Z1, Z1
+	VPADDD       Z13, Z5, Z5
+	VPADDD       Z13, Z9, Z9
+	VMOVUPS      128(AX), Z13
+	VMULPS       Z12, Z13, Z13
+	VCVTPS2DQ    Z13, Z13
+	VPADDD       Z13, Z2, Z2
+	VPADDD       Z13, Z6, Z6
+	VPADDD       Z13, Z10, Z10
+	VMOVUPS      192(AX), Z13
+	VMULPS       Z12, Z13, Z13
+	VCVTPS2DQ    Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VPADDD       Z13, Z7, Z7
+	VPADDD       Z13, Z11, Z11
+	MOVQ         depth+32(FP), AX
+	MOVQ         ahead+80(FP), CX
+	MOVQ         AX, DX
+	SHLQ         $0x02, DX
+	SHLQ         $0x02, DX
+	MOVQ         panels+24(FP), BX
+	MOVQ         BX, SI
+	ADDQ         DX, SI
+	MOVQ         SI, DI
+	ADDQ         DX, DI
+	MOVQ         DI, R8
+	ADDQ         DX, R8
+	MOVQ         in+16(FP), DX
+	MOVQ         DX, R9
+	ADDQ         AX, R9
+	MOVQ         R9, R10
+	ADDQ         AX, R10
+
+loop1:
+	PREFETCHT1   (CX)
+	VMOVUPS      (BX), Z12
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (DI), Z14
+	VMOVUPS      (R8), Z15
+	VPBROADCASTD (DX), Z16
+	VPDPBUSD     Z12, Z16, Z0
+	VPDPBUSD     Z13, Z16, Z1
+	VPDPBUSD     Z14, Z16, Z2
+	VPDPBUSD     Z15, Z16, Z3
+	VPBROADCASTD (R9), Z16
+	VPDPBUSD     Z12, Z16, Z4
+	VPDPBUSD     Z13, Z16, Z5
+	VPDPBUSD     Z14, Z16, Z6
+	VPDPBUSD     Z15, Z16, Z7
+	VPBROADCASTD (R10), Z16
+	VPDPBUSD     Z12, Z16, Z8
+	VPDPBUSD     Z13, Z16, Z9
+	VPDPBUSD     Z14, Z16, Z10
+	VPDPBUSD     Z15, Z16, Z11
+	PREFETCHT1   64(CX)
+	VMOVUPS      64(BX), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS      64(DI), Z14
+	VMOVUPS      64(R8), Z15
+	VPBROADCASTD 4(DX), Z16
+	VPDPBUSD     Z12, Z16, Z0
+	VPDPBUSD     Z13, Z16, Z1
+	VPDPBUSD     Z14, Z16, Z2
+	VPDPBUSD     Z15, Z16, Z3
+	VPBROADCASTD 4(R9), Z16
+	VPDPBUSD     Z12, Z16, Z4
+	VPDPBUSD     Z13, Z16, Z5
+	VPDPBUSD     Z14, Z16, Z6
+	VPDPBUSD     Z15, Z16, Z7
+	VPBROADCASTD 4(R10), Z16
+	VPDPBUSD     Z12, Z16, Z8
+	VPDPBUSD     Z13, Z16, Z9
+	VPDPBUSD     Z14, Z16, Z10
+	VPDPBUSD     Z15, Z16, Z11
+	PREFETCHT1   128(CX)
+	VMOVUPS      128(BX), Z12
+	VMOVUPS      128(SI), Z13
+	VMOVUPS      128(DI), Z14
+	VMOVUPS      128(R8), Z15
+	VPBROADCASTD 8(DX), Z16
+	VPDPBUSD     Z12, Z16, Z0
+	VPDPBUSD     Z13, Z16, Z1
+	VPDPBUSD     Z14, Z16, Z2
+	VPDPBUSD     Z15, Z16, Z3
+	VPBROADCASTD 8(R9), Z16
+	VPDPBUSD     Z12, Z16, Z4
+	VPDPBUSD     Z13, Z16, Z5
+	VPDPBUSD     Z14, Z16, Z6
+	VPDPBUSD     Z15, Z16, Z7
+	VPBROADCASTD 8(R10), Z16
+	VPDPBUSD     Z12, Z16, Z8
+	VPDPBUSD     Z13, Z16, Z9
+	VPDPBUSD     Z14, Z16, Z10
+	VPDPBUSD     Z15, Z16, Z11
+	PREFETCHT1   192(CX)
+	VMOVUPS      192(BX), Z12
+	VMOVUPS      192(SI), Z13
+	VMOVUPS      192(DI), Z14
+	VMOVUPS      192(R8), Z15
+	VPBROADCASTD 12(DX), Z16
+	VPDPBUSD     Z12, Z16, Z0
+	VPDPBUSD     Z13, Z16, Z1
+	VPDPBUSD     Z14, Z16, Z2
+	VPDPBUSD     Z15, Z16, Z3
+	VPBROADCASTD 12(R9), Z16
+	VPDPBUSD     Z12, Z16, Z4
+	VPDPBUSD     Z13, Z16, Z5
+	VPDPBUSD     Z14, Z16, Z6
+	VPDPBUSD     Z15, Z16, Z7
+	VPBROADCASTD 12(R10), Z16
+	VPDPBUSD     Z12, Z16, Z8
+	VPDPBUSD     Z13, Z16, Z9
+	VPDPBUSD     Z14, Z16, Z10
+	VPDPBUSD     Z15, Z16, Z11
+	ADDQ         $+16, DX
+	ADDQ         $+16, R9
+	ADDQ         $+16, R10
+	ADDQ         $+256, BX
+	ADDQ         $+256, SI
+	ADDQ         $+256, DI
+	ADDQ         $+256, R8
+	ADDQ         $+256, CX
+	SUBQ         $+16, AX
+	JG           loop1
+	MOVQ         out+0(FP), AX
+	MOVQ         stride+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         inScales+40(FP), DX
+	MOVQ         inMiddles+48(FP), BX
+	MOVQ         scales+56(FP), SI
+	MOVQ         sums+64(FP), DI
+	MOVQ         biases+72(FP), R8
+	VBROADCASTSS (DX), Z12
+	VBROADCASTSS (BX), Z13
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z12, Z0, Z0
+	VMOVUPS      (DI), Z14
+	VMULPS       Z13, Z14, Z14
+	VADDPS       Z14, Z0, Z0
+	VMOVUPS      (SI), Z14
+	VMULPS       Z14, Z0, Z0
+	VMOVUPS      (R8), Z14
+	VADDPS       Z14, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z12, Z1, Z1
+	VMOVUPS      64(DI), Z14
+	VMULPS       Z13, Z14, Z14
+	VADDPS       Z14, Z1, Z1
+	VMOVUPS      64(SI), Z14
+	VMULPS       Z14, Z1, Z1
+	VMOVUPS      64(R8), Z14
+	VADDPS       Z14, Z1, Z1
+	VMOVUPS      Z1, 64(AX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z12, Z2, Z2
+	VMOVUPS      128(DI), Z14
+	VMULPS       Z13, Z14, Z14
+	VADDPS       Z14, Z2, Z2
+	VMOVUPS      128(SI), Z14
+	VMULPS       Z14, Z2, Z2
+	VMOVUPS      128(R8), Z14
+	VADDPS       Z14, Z2, Z2
+	VMOVUPS      Z2, 128(AX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z12, Z3, Z3
+	VMOVUPS      192(DI), Z14
+	VMULPS       Z13, Z14, Z14
+	VADDPS       Z14, Z3, Z3
+	VMOVUPS      192(SI), Z14
+	VMULPS       Z14, Z3, Z3
+	VMOVUPS      192(R8), Z14
+	VADDPS       Z14, Z3, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS 4(DX), Z12
+	VBROADCASTSS 4(BX), Z13
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z12, Z4, Z4
+	VMOVUPS      (DI), Z14
+	VMULPS       Z13, Z14, Z14
+	VADDPS       Z14, Z4, Z4
+	VMOVUPS      (SI), Z14
+	VMULPS       Z14, Z4, Z4
+	VMOVUPS      (R8), Z14
+	VADDPS       Z14, Z4, Z4
+	VMOVUPS      Z4, (AX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z12, Z5, Z5
+	VMOVUPS      64(DI), Z14
+	VMULPS       Z13, Z14, Z14
+	VADDPS       Z14, Z5, Z5
+	VMOVUPS      64(SI), Z14
+	VMULPS       Z14, Z5, Z5
+	VMOVUPS      64(R8), Z14
+	VADDPS       Z14, Z5, Z5
+	VMOVUPS      Z5, 64(AX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z12, Z6, Z6
+	VMOVUPS      128(DI), Z14
+	VMULPS       Z13, Z14, Z14
+	VADDPS       Z14, Z6, Z6
+	VMOVUPS      128(SI), Z14
+	VMULPS       Z14, Z6, Z6
+	VMOVUPS      128(R8), Z14
+	VADDPS       Z14, Z6, Z6
+	VMOVUPS      Z6, 128(AX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z12, Z7, Z7
+	VMOVUPS      192(DI), Z14
+	VMULPS       Z13, Z14, Z14
+	VADDPS       Z14, Z7, Z7
+	VMOVUPS      192(SI), Z14
+	VMULPS       Z14, Z7, Z7
+	VMOVUPS      192(R8), Z14
+	VADDPS       Z14, Z7, Z7
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS 8(DX), Z12
+	VBROADCASTSS 8(BX), Z13
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z12, Z8, Z8
+	VMOVUPS      (DI), Z14
+	VMULPS       Z13, Z14, Z14
+	VADDPS       Z14, Z8, Z8
+	VMOVUPS      (SI), Z14
+	VMULPS       Z14, Z8, Z8
+	VMOVUPS      (R8), Z14
+	VADDPS       Z14, Z8, Z8
+	VMOVUPS      Z8, (AX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z12, Z9, Z9
+	VMOVUPS      64(DI), Z14
+	VMULPS       Z13, Z14, Z14
+	VADDPS       Z14, Z9, Z9
+	VMOVUPS      64(SI), Z14
+	VMULPS       Z14, Z9, Z9
+	VMOVUPS      64(R8), Z14
+	VADDPS       Z14, Z9, Z9
+	VMOVUPS      Z9, 64(AX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z12, Z10, Z10
+	VMOVUPS      128(DI), Z14
+	VMULPS       Z13, Z14, Z14
+	VADDPS       Z14, Z10, Z10
+	VMOVUPS      128(SI), Z14
+	VMULPS       Z14, Z10, Z10
+	VMOVUPS      128(R8), Z14
+	VADDPS       Z14, Z10, Z10
+	VMOVUPS      Z10, 128(AX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z12, Z11, Z11
+	VMOVUPS      192(DI), Z14
+	VMULPS       Z13, Z14, Z14
+	VADDPS       Z14, Z11, Z11
+	VMOVUPS      192(SI), Z14
+	VMULPS       Z14, Z11, Z11
+	VMOVUPS      192(R8), Z14
+	VADDPS       Z14, Z11, Z11
+	VMOVUPS      Z11, 192(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func multiplyBytes4AVX512(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·multiplyBytes4AVX512(SB), NOSPLIT, $0-88
 	VPXORD       Z0, Z0, Z0
 	VPXORD       Z1, Z1, Z1
 	VPXORD       Z2, Z2, Z2
@@ -439,7 +1010,7 @@ TEXT ·multiplyBytesAVX512(SB), NOSPLIT, $0-88
 	VPXORD       Z15, Z15, Z15
 	MOVQ         sums+64(FP), AX
 	LEAQ         ·constants+0(SB), CX
-	VBROADCASTSS 72(CX), Z16
+	VBROADCASTSS 52(CX), Z16
 	VMOVUPS      (AX), Z17
 	VMULPS       Z16, Z17, Z17
 	VCVTPS2DQ    Z17, Z17
@@ -783,259 +1354,56 @@ loop1:
 	VZEROUPPER
 	RET
 
-// func multiplyHalfTileAVX512(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·multiplyHalfTileAVX512(SB), NOSPLIT, $0-88
-	VPXORD       Z0, Z0, Z0
-	VPXORD       Z1, Z1, Z1
-	VPXORD       Z2, Z2, Z2
-	VPXORD       Z3, Z3, Z3
-	VPXORD       Z4, Z4, Z4
-	VPXORD       Z5, Z5, Z5
-	VPXORD       Z6, Z6, Z6
-	VPXORD       Z7, Z7, Z7
-	MOVQ         sums+64(FP), AX
-	LEAQ         ·constants+0(SB), CX
-	VBROADCASTSS 72(CX), Z8
-	VMOVUPS      (AX), Z9
-	VMULPS       Z8, Z9, Z9
-	VCVTPS2DQ    Z9, Z9
-	VPADDD       Z9, Z0, Z0
-	VPADDD       Z9, Z4, Z4
-	VMOVUPS      64(AX), Z9
-	VMULPS       Z8, Z9, Z9
-	VCVTPS2DQ    Z9, Z9
-	VPADDD       Z9, Z1, Z1
-	VPADDD       Z9, Z5, Z5
-	VMOVUPS      128(AX), Z9
-	VMULPS       Z8, Z9, Z9
-	VCVTPS2DQ    Z9, Z9
-	VPADDD       Z9, Z2, Z2
-	VPADDD       Z9, Z6, Z6
-	VMOVUPS      192(AX), Z9
-	VMULPS       Z8, Z9, Z9
-	VCVTPS2DQ    Z9, Z9
-	VPADDD       Z9, Z3, Z3
-	VPADDD       Z9, Z7, Z7
-	MOVQ         depth+32(FP), AX
-	MOVQ         ahead+80(FP), CX
-	MOVQ         AX, DX
-	SHLQ         $0x02, DX
-	SHLQ         $0x02, DX
-	MOVQ         panels+24(FP), BX
-	MOVQ         BX, SI
-	ADDQ         DX, SI
-	MOVQ         SI, DI
-	ADDQ         DX, DI
-	MOVQ         DI, R8
-	ADDQ         DX, R8
-	MOVQ         in+16(FP), DX
-	MOVQ         DX, R9
-	ADDQ         AX, R9
-
-loop1:
-	PREFETCHT1   (CX)
-	VMOVUPS      (BX), Z8
-	VMOVUPS      (SI), Z9
-	VMOVUPS      (DI), Z10
-	VMOVUPS      (R8), Z11
-	VPBROADCASTD (DX), Z12
-	VPDPBUSD     Z8, Z12, Z0
-	VPDPBUSD     Z9, Z12, Z1
-	VPDPBUSD     Z10, Z12, Z2
-	VPDPBUSD     Z11, Z12, Z3
-	VPBROADCASTD (R9), Z12
-	VPDPBUSD     Z8, Z12, Z4
-	VPDPBUSD     Z9, Z12, Z5
-	VPDPBUSD     Z10, Z12, Z6
-	VPDPBUSD     Z11, Z12, Z7
-	PREFETCHT1   64(CX)
-	VMOVUPS      64(BX), Z8
-	VMOVUPS      64(SI), Z9
-	VMOVUPS      64(DI), Z10
-	VMOVUPS      64(R8), Z11
-	VPBROADCASTD 4(DX), Z12
-	VPDPBUSD     Z8, Z12, Z0
-	VPDPBUSD     Z9, Z12, Z1
-	VPDPBUSD     Z10, Z12, Z2
-	VPDPBUSD     Z11, Z12, Z3
-	VPBROADCASTD 4(R9), Z12
-	VPDPBUSD     Z8, Z12, Z4
-	VPDPBUSD     Z9, Z12, Z5
-	VPDPBUSD     Z10, Z12, Z6
-	VPDPBUSD     Z11, Z12, Z7
-	PREFETCHT1   128(CX)
-	VMOVUPS      128(BX), Z8
-	VMOVUPS      128(SI), Z9
-	VMOVUPS      128(DI), Z10
-	VMOVUPS      128(R8), Z11
-	VPBROADCASTD 8(DX), Z12
-	VPDPBUSD     Z8, Z12, Z0
-	VPDPBUSD     Z9, Z12, Z1
-	VPDPBUSD     Z10, Z12, Z2
-	VPDPBUSD     Z11, Z12, Z3
-	VPBROADCASTD 8(R9), Z12
-	VPDPBUSD     Z8, Z12, Z4
-	VPDPBUSD     Z9, Z12, Z5
-	VPDPBUSD     Z10, Z12, Z6
-	VPDPBUSD     Z11, Z12, Z7
-	PREFETCHT1   192(CX)
-	VMOVUPS      192(BX), Z8
-	VMOVUPS      192(SI), Z9
-	VMOVUPS      192(DI), Z10
-	VMOVUPS      192(R8), Z11
-	VPBROADCASTD 12(DX), Z12
-	VPDPBUSD     Z8, Z12, Z0
-	VPDPBUSD     Z9, Z12, Z1
-	VPDPBUSD     Z10, Z12, Z2
-	VPDPBUSD     Z11, Z12, Z3
-	VPBROADCASTD 12(R9), Z12
-	VPDPBUSD     Z8, Z12, Z4
-	VPDPBUSD     Z9, Z12, Z5
-	VPDPBUSD     Z10, Z12, Z6
-	VPDPBUSD     Z11, Z12, Z7
-	ADDQ         $+16, DX
-	ADDQ         $+16, R9
-	ADDQ         $+256, BX
-	ADDQ         $+256, SI
-	ADDQ         $+256, DI
-	ADDQ         $+256, R8
-	ADDQ         $+256, CX
-	SUBQ         $+16, AX
-	JG           loop1
-	MOVQ         out+0(FP), AX
-	MOVQ         stride+8(FP), CX
-	SHLQ         $0x02, CX
-	MOVQ         inScales+40(FP), DX
-	MOVQ         inMiddles+48(FP), BX
-	MOVQ         scales+56(FP), SI
-	MOVQ         sums+64(FP), DI
-	MOVQ         biases+72(FP), R8
-	VBROADCASTSS (DX), Z8
-	VBROADCASTSS (BX), Z9
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z8, Z0, Z0
-	VMOVUPS      (DI), Z10
-	VMULPS       Z9, Z10, Z10
-	VADDPS       Z10, Z0, Z0
-	VMOVUPS      (SI), Z10
-	VMULPS       Z10, Z0, Z0
-	VMOVUPS      (R8), Z10
-	VADDPS       Z10, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z8, Z1, Z1
-	VMOVUPS      64(DI), Z10
-	VMULPS       Z9, Z10, Z10
-	VADDPS       Z10, Z1, Z1
-	VMOVUPS      64(SI), Z10
-	VMULPS       Z10, Z1, Z1
-	VMOVUPS      64(R8), Z10
-	VADDPS       Z10, Z1, Z1
-	VMOVUPS      Z1, 64(AX)
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z8, Z2, Z2
-	VMOVUPS      128(DI), Z10
-	VMULPS       Z9, Z10, Z10
-	VADDPS       Z10, Z2, Z2
-	VMOVUPS      128(SI), Z10
-	VMULPS       Z10, Z2, Z2
-	VMOVUPS      128(R8), Z10
-	VADDPS       Z10, Z2, Z2
-	VMOVUPS      Z2, 128(AX)
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z8, Z3, Z3
-	VMOVUPS      192(DI), Z10
-	VMULPS       Z9, Z10, Z10
-	VADDPS       Z10, Z3, Z3
-	VMOVUPS      192(SI), Z10
-	VMULPS       Z10, Z3, Z3
-	VMOVUPS      192(R8), Z10
-	VADDPS       Z10, Z3, Z3
-	VMOVUPS      Z3, 192(AX)
-	ADDQ         CX, AX
-	VBROADCASTSS 4(DX), Z8
-	VBROADCASTSS 4(BX), Z9
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z8, Z4, Z4
-	VMOVUPS      (DI), Z10
-	VMULPS       Z9, Z10, Z10
-	VADDPS       Z10, Z4, Z4
-	VMOVUPS      (SI), Z10
-	VMULPS       Z10, Z4, Z4
-	VMOVUPS      (R8), Z10
-	VADDPS       Z10, Z4, Z4
-	VMOVUPS      Z4, (AX)
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z8, Z5, Z5
-	VMOVUPS      64(DI), Z10
-	VMULPS       Z9, Z10, Z10
-	VADDPS       Z10, Z5, Z5
-	VMOVUPS      64(SI), Z10
-	VMULPS       Z10, Z5, Z5
-	VMOVUPS      64(R8), Z10
-	VADDPS       Z10, Z5, Z5
-	VMOVUPS      Z5, 64(AX)
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       Z8, Z6, Z6
-	VMOVUPS      128(DI), Z10
-	VMULPS       Z9, Z10, Z10
-	VADDPS       Z10, Z6, Z6
-	VMOVUPS      128(SI), Z10
-	VMULPS       Z10, Z6, Z6
-	VMOVUPS      128(R8), Z10
-	VADDPS       Z10, Z6, Z6
-	VMOVUPS      Z6, 128(AX)
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z8, Z7, Z7
-	VMOVUPS      192(DI), Z10
-	VMULPS       Z9, Z10, Z10
-	VADDPS       Z10, Z7, Z7
-	VMOVUPS      192(SI), Z10
-	VMULPS       Z10, Z7, Z7
-	VMOVUPS      192(R8), Z10
-	VADDPS       Z10, Z7, Z7
-	VMOVUPS      Z7, 192(AX)
-	ADDQ         CX, AX
-	VZEROUPPER
-	RET
-
 // func boundsAVXVNNI(row []float32) (low float32, high float32)
 // Requires: AVX
 TEXT ·boundsAVXVNNI(SB), NOSPLIT, $0-32
 	MOVQ    row_base+0(FP), AX
 	VMOVUPS (AX), Y1
-	VMOVUPS (AX), Y3
+	VMOVUPS (AX), Y5
 	VMOVUPS (AX), Y2
+	VMOVUPS (AX), Y6
+	VMOVUPS (AX), Y3
+	VMOVUPS (AX), Y7
 	VMOVUPS (AX), Y4
+	VMOVUPS (AX), Y8
 	MOVQ    row_len+8(FP), CX
 
 loop1:
 	VMOVUPS      (AX), Y0
 	VMINPS       Y0, Y1, Y1
-	VMAXPS       Y0, Y3, Y3
+	VMAXPS       Y0, Y5, Y5
 	VMOVUPS      32(AX), Y0
 	VMINPS       Y0, Y2, Y2
-	VMAXPS       Y0, Y4, Y4
-	ADDQ         $+64, AX
-	SUBQ         $+16, CX
+	VMAXPS       Y0, Y6, Y6
+	VMOVUPS      64(AX), Y0
+	VMINPS       Y0, Y3, Y3
+	VMAXPS       Y0, Y7, Y7
+	VMOVUPS      96(AX), Y0
+	VMINPS       Y0, Y4, Y4
+	VMAXPS       Y0, Y8, Y8
+	ADDQ         $+128, AX
+	SUBQ         $+32, CX
 	JG           loop1
+	VMINPS       Y3, Y1, Y1
+	VMINPS       Y4, Y2, Y2
 	VMINPS       Y2, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X5
-	VMINPS       X5, X1, X1
-	VPERMILPS    $0x0e, X1, X5
-	VMINPS       X5, X1, X1
-	VPERMILPS    $0x01, X1, X5
-	VMINPS       X5, X1, X1
+	VEXTRACTF128 $0x01, Y1, X9
+	VMINPS       X9, X1, X1
+	VPERMILPS    $0x0e, X1, X9
+	VMINPS       X9, X1, X1
+	VPERMILPS    $0x01, X1, X9
+	VMINPS       X9, X1, X1
 	VMOVSS       X1, low+24(FP)
-	VMAXPS       Y4, Y3, Y3
-	VEXTRACTF128 $0x01, Y3, X5
-	VMAXPS       X5, X3, X3
-	VPERMILPS    $0x0e, X3, X5
-	VMAXPS       X5, X3, X3
-	VPERMILPS    $0x01, X3, X5
-	VMAXPS       X5, X3, X3
-	VMOVSS       X3, high+28(FP)
+	VMAXPS       Y7, Y5, Y5
+	VMAXPS       Y8, Y6, Y6
+	VMAXPS       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X9
+	VMAXPS       X9, X5, X5
+	VPERMILPS    $0x0e, X5, X9
+	VMAXPS       X9, X5, X5
+	VPERMILPS    $0x01, X5, X9
+	VMAXPS       X9, X5, X5
+	VMOVSS       X5, high+28(FP)
 	VZEROUPPER
 	RET
 
@@ -1075,6 +1443,42 @@ loop1:
 	ADDQ         $+64, CX
 	SUBQ         $+16, DX
 	JG           loop1
+	VZEROUPPER
+	RET
+
+// func roundingErrorsAVXVNNI(out []float32, row []float32, middle float32, inverse float32, scale float32)
+// Requires: AVX
+TEXT ·roundingErrorsAVXVNNI(SB), NOSPLIT, $0-60
+	MOVQ         out_base+0(FP), AX
+	MOVQ         row_base+24(FP), CX
+	LEAQ         ·constants+0(SB), DX
+	VBROADCASTSS 40(DX), Y2
+	VBROADCASTSS middle+48(FP), Y3
+	VBROADCASTSS inverse+52(FP), Y4
+	VBROADCASTSS scale+56(FP), Y5
+	MOVQ         row_len+32(FP), DX
+
+loop1:
+	VMOVUPS (CX), Y0
+	VSUBPS  Y3, Y0, Y0
+	VMULPS  Y4, Y0, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y5, Y1, Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VSUBPS  Y3, Y0, Y0
+	VMULPS  Y4, Y0, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y5, Y1, Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	SUBQ    $+16, DX
+	JG      loop1
 	VZEROUPPER
 	RET
 
@@ -1167,197 +1571,738 @@ loop1:
 TEXT ·geluAVXVNNI(SB), NOSPLIT, $0-24
 	MOVQ         row_base+0(FP), AX
 	LEAQ         ·constants+0(SB), CX
-	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 48(CX), Y0
 	LEAQ         ·constants+0(SB), CX
-	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS (CX), Y1
+	VPXOR        Y2, Y2, Y2
 	LEAQ         ·constants+0(SB), CX
-	VBROADCASTSS 8(CX), Y2
-	VBROADCASTSS 12(CX), Y3
-	VBROADCASTSS 16(CX), Y4
-	VBROADCASTSS 20(CX), Y5
-	VBROADCASTSS 24(CX), Y6
-	VBROADCASTSS 28(CX), Y7
-	VBROADCASTSS 32(CX), Y8
-	VBROADCASTSS 36(CX), Y9
-	VPXOR        Y10, Y10, Y10
-	VSUBPS       Y0, Y10, Y10
+	VBROADCASTSS 4(CX), Y3
+	VBROADCASTSS 8(CX), Y4
+	VBROADCASTSS 12(CX), Y5
+	VBROADCASTSS 16(CX), Y6
 	MOVQ         row_len+8(FP), CX
 
 loop1:
-	VMOVUPS (AX), Y11
-	VMAXPS  Y10, Y11, Y12
-	VMINPS  Y0, Y12, Y12
-	VMULPS  Y12, Y12, Y13
-	VMULPS  Y13, Y2, Y14
-	VADDPS  Y3, Y14, Y14
-	VMULPS  Y13, Y14, Y14
+	VMOVUPS (AX), Y8
+	VANDPS  Y0, Y8, Y8
+	VMINPS  Y1, Y8, Y8
+	VMOVUPS 32(AX), Y9
+	VANDPS  Y0, Y9, Y9
+	VMINPS  Y1, Y9, Y9
+	VMOVUPS 64(AX), Y10
+	VANDPS  Y0, Y10, Y10
+	VMINPS  Y1, Y10, Y10
+	VMOVUPS 96(AX), Y11
+	VANDPS  Y0, Y11, Y11
+	VMINPS  Y1, Y11, Y11
+	VMULPS  Y8, Y3, Y12
+	VADDPS  Y4, Y12, Y12
+	VMULPS  Y9, Y3, Y13
+	VADDPS  Y4, Y13, Y13
+	VMULPS  Y10, Y3, Y14
 	VADDPS  Y4, Y14, Y14
-	VMULPS  Y13, Y14, Y14
+	VMULPS  Y11, Y3, Y15
+	VADDPS  Y4, Y15, Y15
+	VMULPS  Y8, Y12, Y12
+	VADDPS  Y5, Y12, Y12
+	VMULPS  Y9, Y13, Y13
+	VADDPS  Y5, Y13, Y13
+	VMULPS  Y10, Y14, Y14
 	VADDPS  Y5, Y14, Y14
-	VMULPS  Y13, Y14, Y14
+	VMULPS  Y11, Y15, Y15
+	VADDPS  Y5, Y15, Y15
+	VMULPS  Y8, Y12, Y12
+	VADDPS  Y6, Y12, Y12
+	VMULPS  Y9, Y13, Y13
+	VADDPS  Y6, Y13, Y13
+	VMULPS  Y10, Y14, Y14
 	VADDPS  Y6, Y14, Y14
-	VMULPS  Y13, Y14, Y14
-	VADDPS  Y7, Y14, Y14
-	VMULPS  Y13, Y14, Y14
-	VADDPS  Y8, Y14, Y14
-	VMULPS  Y13, Y14, Y14
-	VADDPS  Y9, Y14, Y14
-	VMULPS  Y12, Y14, Y14
-	VADDPS  Y1, Y14, Y14
-	VMULPS  Y14, Y11, Y11
-	VMOVUPS Y11, (AX)
-	ADDQ    $+32, AX
-	SUBQ    $+8, CX
+	VMULPS  Y11, Y15, Y15
+	VADDPS  Y6, Y15, Y15
+	VMULPS  Y12, Y12, Y12
+	VMULPS  Y13, Y13, Y13
+	VMULPS  Y14, Y14, Y14
+	VMULPS  Y15, Y15, Y15
+	VMULPS  Y12, Y12, Y12
+	VMULPS  Y13, Y13, Y13
+	VMULPS  Y14, Y14, Y14
+	VMULPS  Y15, Y15, Y15
+	VMULPS  Y12, Y12, Y12
+	VMULPS  Y13, Y13, Y13
+	VMULPS  Y14, Y14, Y14
+	VMULPS  Y15, Y15, Y15
+	VMULPS  Y8, Y12, Y12
+	VMOVUPS (AX), Y7
+	VMAXPS  Y2, Y7, Y7
+	VSUBPS  Y12, Y7, Y7
+	VMOVUPS Y7, (AX)
+	VMULPS  Y9, Y13, Y13
+	VMOVUPS 32(AX), Y7
+	VMAXPS  Y2, Y7, Y7
+	VSUBPS  Y13, Y7, Y7
+	VMOVUPS Y7, 32(AX)
+	VMULPS  Y10, Y14, Y14
+	VMOVUPS 64(AX), Y7
+	VMAXPS  Y2, Y7, Y7
+	VSUBPS  Y14, Y7, Y7
+	VMOVUPS Y7, 64(AX)
+	VMULPS  Y11, Y15, Y15
+	VMOVUPS 96(AX), Y7
+	VMAXPS  Y2, Y7, Y7
+	VSUBPS  Y15, Y7, Y7
+	VMOVUPS Y7, 96(AX)
+	ADDQ    $+128, AX
+	SUBQ    $+32, CX
 	JG      loop1
 	VZEROUPPER
 	RET
 
-// func softmaxAVXVNNI(table *float32, stride int, rows int, sharpness float32)
+// func softmaxAVXVNNI(table *float32, stride int, rows int, factors *float32, total float32)
 // Requires: AVX, AVX2
-TEXT ·softmaxAVXVNNI(SB), NOSPLIT, $0-28
+TEXT ·softmaxAVXVNNI(SB), NOSPLIT, $0-36
 	MOVQ         table+0(FP), AX
 	MOVQ         stride+8(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         rows+16(FP), DX
-	VBROADCASTSS sharpness+24(FP), Y0
 	LEAQ         ·constants+0(SB), BX
-	VBROADCASTSS 60(BX), Y1
+	VBROADCASTSS 20(BX), Y0
+	VBROADCASTSS 24(BX), Y1
+	VBROADCASTSS 28(BX), Y2
+	VBROADCASTSS 32(BX), Y3
+	VPXOR        Y7, Y7, Y7
 	LEAQ         ·constants+0(SB), BX
-	VBROADCASTSS 64(BX), Y2
+	VBROADCASTSS 36(BX), Y9
 	LEAQ         ·constants+0(SB), BX
-	VBROADCASTSS 40(BX), Y3
-	VBROADCASTSS 44(BX), Y4
-	VBROADCASTSS 48(BX), Y5
-	VBROADCASTSS 52(BX), Y6
-	VBROADCASTSS 56(BX), Y7
-	LEAQ         ·constants+0(SB), BX
-	VBROADCASTSS 68(BX), Y8
-	VPXOR        Y13, Y13, Y13
-	VMOVUPS      (AX), Y10
+	VBROADCASTSS 40(BX), Y10
+	VMOVUPS      (AX), Y8
 	MOVQ         AX, BX
 	MOVQ         DX, SI
 
 loop1:
-	VMOVUPS (BX), Y9
-	VMAXPS  Y9, Y10, Y10
+	VMOVUPS (BX), Y4
+	VMAXPS  Y4, Y8, Y8
 	ADDQ    CX, BX
 	SUBQ    $+1, SI
 	JG      loop1
-	MOVQ    AX, BX
-	MOVQ    DX, SI
-
-loop2:
-	VMOVUPS (BX), Y9
-	VSUBPS  Y10, Y9, Y9
-	VMULPS  Y0, Y9, Y9
-	VMAXPS  Y1, Y9, Y9
-	VADDPS  Y2, Y9, Y11
-	VSUBPS  Y2, Y11, Y12
-	VSUBPS  Y12, Y9, Y9
-	VMULPS  Y9, Y3, Y12
-	VADDPS  Y4, Y12, Y12
-	VMULPS  Y9, Y12, Y12
-	VADDPS  Y5, Y12, Y12
-	VMULPS  Y9, Y12, Y12
-	VADDPS  Y6, Y12, Y12
-	VMULPS  Y9, Y12, Y12
-	VADDPS  Y7, Y12, Y12
-	VPSLLD  $0x17, Y11, Y11
-	VPADDD  Y11, Y12, Y12
-	VMOVUPS Y12, (BX)
-	VADDPS  Y12, Y13, Y13
-	ADDQ    CX, BX
-	SUBQ    $+1, SI
-	JG      loop2
-	VDIVPS  Y13, Y8, Y13
+	VADDPS  Y9, Y8, Y5
+	VSUBPS  Y8, Y10, Y6
 	MOVQ    DX, DX
 
-loop3:
-	VMOVUPS (AX), Y9
-	VMULPS  Y13, Y9, Y9
-	VMOVUPS Y9, (AX)
-	ADDQ    CX, AX
-	SUBQ    $+1, DX
-	JG      loop3
+loop2:
+	VMOVUPS      (AX), Y4
+	VMAXPS       Y5, Y4, Y4
+	VADDPS       Y6, Y4, Y8
+	VSUBPS       Y6, Y8, Y9
+	VSUBPS       Y9, Y4, Y4
+	VMULPS       Y4, Y0, Y9
+	VADDPS       Y1, Y9, Y9
+	VMULPS       Y4, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VMULPS       Y4, Y9, Y9
+	VADDPS       Y3, Y9, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       Y8, Y9, Y9
+	VMOVUPS      Y9, (AX)
+	VADDPS       Y9, Y7, Y7
+	ADDQ         CX, AX
+	SUBQ         $+1, DX
+	JG           loop2
+	MOVQ         factors+24(FP), AX
+	VBROADCASTSS total+32(FP), Y10
+	VDIVPS       Y7, Y10, Y7
+	VMOVUPS      Y7, (AX)
 	VZEROUPPER
 	RET
 
-// func multiplyFloatsAVXVNNI(out *float32, left *float32, rowStep int, columnStep int, right *float32, stride int, depth int)
+// func pairUpAVXVNNI(out *[2]int16, outStride int, from *float32, stride int, apart int, rows int, factors *float32)
 // Requires: AVX, AVX2
-TEXT ·multiplyFloatsAVXVNNI(SB), NOSPLIT, $0-56
-	MOVQ  left+8(FP), AX
-	MOVQ  rowStep+16(FP), CX
-	SHLQ  $0x02, CX
-	MOVQ  AX, DX
-	ADDQ  CX, DX
-	MOVQ  DX, BX
-	ADDQ  CX, BX
-	MOVQ  BX, SI
-	ADDQ  CX, SI
-	MOVQ  columnStep+24(FP), CX
-	SHLQ  $0x02, CX
-	MOVQ  right+32(FP), DI
-	MOVQ  stride+40(FP), R8
-	SHLQ  $0x02, R8
-	VPXOR Y0, Y0, Y0
-	VPXOR Y1, Y1, Y1
-	VPXOR Y2, Y2, Y2
-	VPXOR Y3, Y3, Y3
+TEXT ·pairUpAVXVNNI(SB), NOSPLIT, $0-56
+	MOVQ         out+0(FP), AX
+	MOVQ         outStride+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         stride+24(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         from+16(FP), BX
+	MOVQ         apart+32(FP), SI
+	SHLQ         $0x02, SI
+	MOVQ         BX, DI
+	ADDQ         SI, DI
+	LEAQ         ·constants+0(SB), SI
+	VBROADCASTSS 40(SI), Y0
+	LEAQ         ·constants+0(SB), SI
+	VBROADCASTSS 44(SI), Y1
+	MOVQ         factors+48(FP), SI
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	MOVQ         rows+40(FP), SI
+
+loop1:
+	VMOVUPS (BX), Y2
+	VMULPS  Y4, Y2, Y2
+	VADDPS  Y0, Y2, Y2
+	VMOVUPS (DI), Y3
+	VMULPS  Y4, Y3, Y3
+	VADDPS  Y0, Y3, Y3
+	VANDPS  Y1, Y2, Y2
+	VPSLLD  $0x10, Y3, Y3
+	VPADDD  Y3, Y2, Y2
+	VMOVUPS Y2, (AX)
+	VMOVUPS 32(BX), Y2
+	VMULPS  Y5, Y2, Y2
+	VADDPS  Y0, Y2, Y2
+	VMOVUPS 32(DI), Y3
+	VMULPS  Y5, Y3, Y3
+	VADDPS  Y0, Y3, Y3
+	VANDPS  Y1, Y2, Y2
+	VPSLLD  $0x10, Y3, Y3
+	VPADDD  Y3, Y2, Y2
+	VMOVUPS Y2, 32(AX)
+	ADDQ    CX, AX
+	ADDQ    DX, BX
+	ADDQ    DX, DI
+	SUBQ    $+1, SI
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func multiplyPairsAVXVNNI(out *float32, rows int, left *[2]int16, rowStep int, columnStep int, right *[2]int16, stride int, depth int, scale float32)
+// Requires: AVX, AVX2
+TEXT ·multiplyPairsAVXVNNI(SB), NOSPLIT, $0-68
+	MOVQ         out+0(FP), AX
+	MOVQ         left+16(FP), CX
+	MOVQ         stride+48(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         columnStep+32(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS scale+64(FP), Y0
+	MOVQ         rows+8(FP), SI
+
+loop1:
+	MOVQ  rowStep+24(FP), DI
+	SHLQ  $0x02, DI
+	MOVQ  CX, R8
+	ADDQ  DI, CX
+	MOVQ  CX, R9
+	ADDQ  DI, CX
+	MOVQ  CX, R10
+	ADDQ  DI, CX
+	MOVQ  CX, R11
+	ADDQ  DI, CX
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
-	MOVQ  depth+48(FP), R9
+	VPXOR Y8, Y8, Y8
+	VPXOR Y9, Y9, Y9
+	VPXOR Y10, Y10, Y10
+	VPXOR Y11, Y11, Y11
+	MOVQ  right+40(FP), DI
+	MOVQ  depth+56(FP), R12
 
-loop1:
-	VMOVUPS      (DI), Y8
-	VMOVUPS      32(DI), Y9
-	ADDQ         R8, DI
-	VBROADCASTSS (AX), Y10
-	ADDQ         CX, AX
-	VMULPS       Y8, Y10, Y11
-	VADDPS       Y11, Y0, Y0
-	VMULPS       Y9, Y10, Y11
-	VADDPS       Y11, Y1, Y1
-	VBROADCASTSS (DX), Y10
-	ADDQ         CX, DX
-	VMULPS       Y8, Y10, Y11
-	VADDPS       Y11, Y2, Y2
-	VMULPS       Y9, Y10, Y11
-	VADDPS       Y11, Y3, Y3
-	VBROADCASTSS (BX), Y10
-	ADDQ         CX, BX
-	VMULPS       Y8, Y10, Y11
-	VADDPS       Y11, Y4, Y4
-	VMULPS       Y9, Y10, Y11
-	VADDPS       Y11, Y5, Y5
-	VBROADCASTSS (SI), Y10
-	ADDQ         CX, SI
-	VMULPS       Y8, Y10, Y11
-	VADDPS       Y11, Y6, Y6
-	VMULPS       Y9, Y10, Y11
-	VADDPS       Y11, Y7, Y7
-	SUBQ         $+1, R9
-	JG           loop1
-	MOVQ         out+0(FP), AX
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         R8, AX
-	VMOVUPS      Y2, (AX)
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         R8, AX
-	VMOVUPS      Y4, (AX)
-	VMOVUPS      Y5, 32(AX)
-	ADDQ         R8, AX
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      Y7, 32(AX)
-	ADDQ         R8, AX
+loop2:
+	VMOVUPS      (DI), Y1
+	VMOVUPS      32(DI), Y2
+	ADDQ         DX, DI
+	VBROADCASTSS (R8), Y3
+	ADDQ         BX, R8
+
+	// {vex} vpdpwssd ymm4, ymm3, ymm1
+	LONG $0x5265e2c4
+	BYTE $0xe1
+
+	// {vex} vpdpwssd ymm5, ymm3, ymm2
+	LONG         $0x5265e2c4
+	BYTE         $0xea
+	VBROADCASTSS (R9), Y3
+	ADDQ         BX, R9
+
+	// {vex} vpdpwssd ymm6, ymm3, ymm1
+	LONG $0x5265e2c4
+	BYTE $0xf1
+
+	// {vex} vpdpwssd ymm7, ymm3, ymm2
+	LONG         $0x5265e2c4
+	BYTE         $0xfa
+	VBROADCASTSS (R10), Y3
+	ADDQ         BX, R10
+
+	// {vex} vpdpwssd ymm8, ymm3, ymm1
+	LONG $0x526562c4
+	BYTE $0xc1
+
+	// {vex} vpdpwssd ymm9, ymm3, ymm2
+	LONG         $0x526562c4
+	BYTE         $0xca
+	VBROADCASTSS (R11), Y3
+	ADDQ         BX, R11
+
+	// {vex} vpdpwssd ymm10, ymm3, ymm1
+	LONG $0x526562c4
+	BYTE $0xd1
+
+	// {vex} vpdpwssd ymm11, ymm3, ymm2
+	LONG      $0x526562c4
+	BYTE      $0xda
+	SUBQ      $+1, R12
+	JG        loop2
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y0, Y4, Y4
+	VMOVUPS   Y4, (AX)
+	VCVTDQ2PS Y5, Y5
+	VMULPS    Y0, Y5, Y5
+	VMOVUPS   Y5, 32(AX)
+	ADDQ      DX, AX
+	VCVTDQ2PS Y6, Y6
+	VMULPS    Y0, Y6, Y6
+	VMOVUPS   Y6, (AX)
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y0, Y7, Y7
+	VMOVUPS   Y7, 32(AX)
+	ADDQ      DX, AX
+	VCVTDQ2PS Y8, Y8
+	VMULPS    Y0, Y8, Y8
+	VMOVUPS   Y8, (AX)
+	VCVTDQ2PS Y9, Y9
+	VMULPS    Y0, Y9, Y9
+	VMOVUPS   Y9, 32(AX)
+	ADDQ      DX, AX
+	VCVTDQ2PS Y10, Y10
+	VMULPS    Y0, Y10, Y10
+	VMOVUPS   Y10, (AX)
+	VCVTDQ2PS Y11, Y11
+	VMULPS    Y0, Y11, Y11
+	VMOVUPS   Y11, 32(AX)
+	ADDQ      DX, AX
+	SUBQ      $+4, SI
+	JG        loop1
 	VZEROUPPER
 	RET
 
-// func multiplyBytesAVXVNNI(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+// func multiplyBytes2AVXVNNI(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·multiplyBytesAVXVNNI(SB), NOSPLIT, $0-88
+TEXT ·multiplyBytes2AVXVNNI(SB), NOSPLIT, $0-88
+	VPXOR        Y0, Y0, Y0
+	VPXOR        Y1, Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	MOVQ         sums+64(FP), AX
+	LEAQ         ·constants+0(SB), CX
+	VBROADCASTSS 52(CX), Y4
+	VMOVUPS      (AX), Y5
+	VMULPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VPADDD       Y5, Y2, Y2
+	VMOVUPS      32(AX), Y5
+	VMULPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VPADDD       Y5, Y3, Y3
+	MOVQ         depth+32(FP), AX
+	MOVQ         ahead+80(FP), CX
+	MOVQ         AX, DX
+	SHLQ         $0x02, DX
+	SHLQ         $0x02, DX
+	MOVQ         panels+24(FP), DX
+	MOVQ         in+16(FP), BX
+	MOVQ         BX, SI
+	ADDQ         AX, SI
+
+loop1:
+	PREFETCHT1   (CX)
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VPBROADCASTD (BX), Y6
+
+	// {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4
+	BYTE $0xc4
+
+	// {vex} vpdpbusd ymm1, ymm6, ymm5
+	LONG         $0x504de2c4
+	BYTE         $0xcd
+	VPBROADCASTD (SI), Y6
+
+	// {vex} vpdpbusd ymm2, ymm6, ymm4
+	LONG $0x504de2c4
+	BYTE $0xd4
+
+	// {vex} vpdpbusd ymm3, ymm6, ymm5
+	LONG         $0x504de2c4
+	BYTE         $0xdd
+	PREFETCHT1   64(CX)
+	VMOVUPS      64(DX), Y4
+	VMOVUPS      96(DX), Y5
+	VPBROADCASTD 4(BX), Y6
+
+	// {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4
+	BYTE $0xc4
+
+	// {vex} vpdpbusd ymm1, ymm6, ymm5
+	LONG         $0x504de2c4
+	BYTE         $0xcd
+	VPBROADCASTD 4(SI), Y6
+
+	// {vex} vpdpbusd ymm2, ymm6, ymm4
+	LONG $0x504de2c4
+	BYTE $0xd4
+
+	// {vex} vpdpbusd ymm3, ymm6, ymm5
+	LONG         $0x504de2c4
+	BYTE         $0xdd
+	PREFETCHT1   128(CX)
+	VMOVUPS      128(DX), Y4
+	VMOVUPS      160(DX), Y5
+	VPBROADCASTD 8(BX), Y6
+
+	// {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4
+	BYTE $0xc4
+
+	// {vex} vpdpbusd ymm1, ymm6, ymm5
+	LONG         $0x504de2c4
+	BYTE         $0xcd
+	VPBROADCASTD 8(SI), Y6
+
+	// {vex} vpdpbusd ymm2, ymm6, ymm4
+	LONG $0x504de2c4
+	BYTE $0xd4
+
+	// {vex} vpdpbusd ymm3, ymm6, ymm5
+	LONG         $0x504de2c4
+	BYTE         $0xdd
+	PREFETCHT1   192(CX)
+	VMOVUPS      192(DX), Y4
+	VMOVUPS      224(DX), Y5
+	VPBROADCASTD 12(BX), Y6
+
+	// {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4
+	BYTE $0xc4
+
+	// {vex} vpdpbusd ymm1, ymm6, ymm5
+	LONG         $0x504de2c4
+	BYTE         $0xcd
+	VPBROADCASTD 12(SI), Y6
+
+	// {vex} vpdpbusd ymm2, ymm6, ymm4
+	LONG $0x504de2c4
+	BYTE $0xd4
+
+	// {vex} vpdpbusd ymm3, ymm6, ymm5
+	LONG         $0x504de2c4
+	BYTE         $0xdd
+	ADDQ         $+16, BX
+	ADDQ         $+16, SI
+	ADDQ         $+256, DX
+	ADDQ         $+256, CX
+	SUBQ         $+16, AX
+	JG           loop1
+	MOVQ         out+0(FP), AX
+	MOVQ         stride+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         inScales+40(FP), DX
+	MOVQ         inMiddles+48(FP), BX
+	MOVQ         scales+56(FP), SI
+	MOVQ         sums+64(FP), DI
+	MOVQ         biases+72(FP), R8
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (BX), Y5
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y4, Y0, Y0
+	VMOVUPS      (DI), Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y6, Y0, Y0
+	VMOVUPS      (SI), Y6
+	VMULPS       Y6, Y0, Y0
+	VMOVUPS      (R8), Y6
+	VADDPS       Y6, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	VMOVUPS      32(DI), Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y6, Y1, Y1
+	VMOVUPS      32(SI), Y6
+	VMULPS       Y6, Y1, Y1
+	VMOVUPS      32(R8), Y6
+	VADDPS       Y6, Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS 4(DX), Y4
+	VBROADCASTSS 4(BX), Y5
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y4, Y2, Y2
+	VMOVUPS      (DI), Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      (SI), Y6
+	VMULPS       Y6, Y2, Y2
+	VMOVUPS      (R8), Y6
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      32(DI), Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y6, Y3, Y3
+	VMOVUPS      32(SI), Y6
+	VMULPS       Y6, Y3, Y3
+	VMOVUPS      32(R8), Y6
+	VADDPS       Y6, Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func multiplyBytes3AVXVNNI(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·multiplyBytes3AVXVNNI(SB), NOSPLIT, $0-88
+	VPXOR        Y0, Y0, Y0
+	VPXOR        Y1, Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+	VPXOR        Y5, Y5, Y5
+	MOVQ         sums+64(FP), AX
+	LEAQ         ·constants+0(SB), CX
+	VBROADCASTSS 52(CX), Y6
+	VMOVUPS      (AX), Y7
+	VMULPS       Y6, Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPADDD       Y7, Y2, Y2
+	VPADDD       Y7, Y4, Y4
+	VMOVUPS      32(AX), Y7
+	VMULPS       Y6, Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VPADDD       Y7, Y3, Y3
+	VPADDD       Y7, Y5, Y5
+	MOVQ         depth+32(FP), AX
+	MOVQ         ahead+80(FP), CX
+	MOVQ         AX, DX
+	SHLQ         $0x02, DX
+	SHLQ         $0x02, DX
+	MOVQ         panels+24(FP), DX
+	MOVQ         in+16(FP), BX
+	MOVQ         BX, SI
+	ADDQ         AX, SI
+	MOVQ         SI, DI
+	ADDQ         AX, DI
+
+loop1:
+	PREFETCHT1   (CX)
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VPBROADCASTD (BX), Y8
+
+	// {vex} vpdpbusd ymm0, ymm8, ymm6
+	LONG $0x503de2c4
+	BYTE $0xc6
+
+	// {vex} vpdpbusd ymm1, ymm8, ymm7
+	LONG         $0x503de2c4
+	BYTE         $0xcf
+	VPBROADCASTD (SI), Y8
+
+	// {vex} vpdpbusd ymm2, ymm8, ymm6
+	LONG $0x503de2c4
+	BYTE $0xd6
+
+	// {vex} vpdpbusd ymm3, ymm8, ymm7
+	LONG         $0x503de2c4
+	BYTE         $0xdf
+	VPBROADCASTD (DI), Y8
+
+	// {vex} vpdpbusd ymm4, ymm8, ymm6
+	LONG $0x503de2c4
+	BYTE $0xe6
+
+	// {vex} vpdpbusd ymm5, ymm8, ymm7
+	LONG         $0x503de2c4
+	BYTE         $0xef
+	PREFETCHT1   64(CX)
+	VMOVUPS      64(DX), Y6
+	VMOVUPS      96(DX), Y7
+	VPBROADCASTD 4(BX), Y8
+
+	// {vex} vpdpbusd ymm0, ymm8, ymm6
+	LONG $0x503de2c4
+	BYTE $0xc6
+
+	// {vex} vpdpbusd ymm1, ymm8, ymm7
+	LONG         $0x503de2c4
+	BYTE         $0xcf
+	VPBROADCASTD 4(SI), Y8
+
+	// {vex} vpdpbusd ymm2, ymm8, ymm6
+	LONG $0x503de2c4
+	BYTE $0xd6
+
+	// {vex} vpdpbusd ymm3, ymm8, ymm7
+	LONG         $0x503de2c4
+	BYTE         $0xdf
+	VPBROADCASTD 4(DI), Y8
+
+	// {vex} vpdpbusd ymm4, ymm8, ymm6
+	LONG $0x503de2c4
+	BYTE $0xe6
+
+	// {vex} vpdpbusd ymm5, ymm8, ymm7
+	LONG         $0x503de2c4
+	BYTE         $0xef
+	PREFETCHT1   128(CX)
+	VMOVUPS      128(DX), Y6
+	VMOVUPS      160(DX), Y7
+	VPBROADCASTD 8(BX), Y8
+
+	// {vex} vpdpbusd ymm0, ymm8, ymm6
+	LONG $0x503de2c4
+	BYTE $0xc6
+
+	// {vex} vpdpbusd ymm1, ymm8, ymm7
+	LONG         $0x503de2c4
+	BYTE         $0xcf
+	VPBROADCASTD 8(SI), Y8
+
+	// {vex} vpdpbusd ymm2, ymm8, ymm6
+	LONG $0x503de2c4
+	BYTE $0xd6
+
+	// {vex} vpdpbusd ymm3, ymm8, ymm7
+	LONG         $0x503de2c4
+	BYTE         $0xdf
+	VPBROADCASTD 8(DI), Y8
+
+	// {vex} vpdpbusd ymm4, ymm8, ymm6
+	LONG $0x503de2c4
+	BYTE $0xe6
+
+	// {vex} vpdpbusd ymm5, ymm8, ymm7
+	LONG         $0x503de2c4
+	BYTE         $0xef
+	PREFETCHT1   192(CX)
+	VMOVUPS      192(DX), Y6
+	VMOVUPS      224(DX), Y7
+	VPBROADCASTD 12(BX), Y8
+
+	// {vex} vpdpbusd ymm0, ymm8, ymm6
+	LONG $0x503de2c4
+	BYTE $0xc6
+
+	// {vex} vpdpbusd ymm1, ymm8, ymm7
+	LONG         $0x503de2c4
+	BYTE         $0xcf
+	VPBROADCASTD 12(SI), Y8
+
+	// {vex} vpdpbusd ymm2, ymm8, ymm6
+	LONG $0x503de2c4
+	BYTE $0xd6
+
+	// {vex} vpdpbusd ymm3, ymm8, ymm7
+	LONG         $0x503de2c4
+	BYTE         $0xdf
+	VPBROADCASTD 12(DI), Y8
+
+	// {vex} vpdpbusd ymm4, ymm8, ymm6
+	LONG $0x503de2c4
+	BYTE $0xe6
+
+	// {vex} vpdpbusd ymm5, ymm8, ymm7
+	LONG         $0x503de2c4
+	BYTE         $0xef
+	ADDQ         $+16, BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, DI
+	ADDQ         $+256, DX
+	ADDQ         $+256, CX
+	SUBQ         $+16, AX
+	JG           loop1
+	MOVQ         out+0(FP), AX
+	MOVQ         stride+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         inScales+40(FP), DX
+	MOVQ         inMiddles+48(FP), BX
+	MOVQ         scales+56(FP), SI
+	MOVQ         sums+64(FP), DI
+	MOVQ         biases+72(FP), R8
+	VBROADCASTSS (DX), Y6
+	VBROADCASTSS (BX), Y7
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y6, Y0, Y0
+	VMOVUPS      (DI), Y8
+	VMULPS       Y7, Y8, Y8
+	VADDPS       Y8, Y0, Y0
+	VMOVUPS      (SI), Y8
+	VMULPS       Y8, Y0, Y0
+	VMOVUPS      (R8), Y8
+	VADDPS       Y8, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y6, Y1, Y1
+	VMOVUPS      32(DI), Y8
+	VMULPS       Y7, Y8, Y8
+	VADDPS       Y8, Y1, Y1
+	VMOVUPS      32(SI), Y8
+	VMULPS       Y8, Y1, Y1
+	VMOVUPS      32(R8), Y8
+	VADDPS       Y8, Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS 4(DX), Y6
+	VBROADCASTSS 4(BX), Y7
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y6, Y2, Y2
+	VMOVUPS      (DI), Y8
+	VMULPS       Y7, Y8, Y8
+	VADDPS       Y8, Y2, Y2
+	VMOVUPS      (SI), Y8
+	VMULPS       Y8, Y2, Y2
+	VMOVUPS      (R8), Y8
+	VADDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y6, Y3, Y3
+	VMOVUPS      32(DI), Y8
+	VMULPS       Y7, Y8, Y8
+	VADDPS       Y8, Y3, Y3
+	VMOVUPS      32(SI), Y8
+	VMULPS       Y8, Y3, Y3
+	VMOVUPS      32(R8), Y8
+	VADDPS       Y8, Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS 8(DX), Y6
+	VBROADCASTSS 8(BX), Y7
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y6, Y4, Y4
+	VMOVUPS      (DI), Y8
+	VMULPS       Y7, Y8, Y8
+	VADDPS       Y8, Y4, Y4
+	VMOVUPS      (SI), Y8
+	VMULPS       Y8, Y4, Y4
+	VMOVUPS      (R8), Y8
+	VADDPS       Y8, Y4, Y4
+	VMOVUPS      Y4, (AX)
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      32(DI), Y8
+	VMULPS       Y7, Y8, Y8
+	VADDPS       Y8, Y5, Y5
+	VMOVUPS      32(SI), Y8
+	VMULPS       Y8, Y5, Y5
+	VMOVUPS      32(R8), Y8
+	VADDPS       Y8, Y5, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func multiplyBytes4AVXVNNI(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·multiplyBytes4AVXVNNI(SB), NOSPLIT, $0-88
 	VPXOR        Y0, Y0, Y0
 	VPXOR        Y1, Y1, Y1
 	VPXOR        Y2, Y2, Y2
@@ -1368,7 +2313,7 @@ TEXT ·multiplyBytesAVXVNNI(SB), NOSPLIT, $0-88
 	VPXOR        Y7, Y7, Y7
 	MOVQ         sums+64(FP), AX
 	LEAQ         ·constants+0(SB), CX
-	VBROADCASTSS 72(CX), Y8
+	VBROADCASTSS 52(CX), Y8
 	VMOVUPS      (AX), Y9
 	VMULPS       Y8, Y9, Y9
 	VCVTPS2DQ    Y9, Y9
@@ -1665,220 +2610,56 @@ loop1:
 	VZEROUPPER
 	RET
 
-// func multiplyHalfTileAVXVNNI(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
-// Requires: AVX, AVX2, MMX+
-TEXT ·multiplyHalfTileAVXVNNI(SB), NOSPLIT, $0-88
-	VPXOR        Y0, Y0, Y0
-	VPXOR        Y1, Y1, Y1
-	VPXOR        Y2, Y2, Y2
-	VPXOR        Y3, Y3, Y3
-	MOVQ         sums+64(FP), AX
-	LEAQ         ·constants+0(SB), CX
-	VBROADCASTSS 72(CX), Y4
-	VMOVUPS      (AX), Y5
-	VMULPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VPADDD       Y5, Y2, Y2
-	VMOVUPS      32(AX), Y5
-	VMULPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VPADDD       Y5, Y3, Y3
-	MOVQ         depth+32(FP), AX
-	MOVQ         ahead+80(FP), CX
-	MOVQ         AX, DX
-	SHLQ         $0x02, DX
-	SHLQ         $0x02, DX
-	MOVQ         panels+24(FP), DX
-	MOVQ         in+16(FP), BX
-	MOVQ         BX, SI
-	ADDQ         AX, SI
-
-loop1:
-	PREFETCHT1   (CX)
-	VMOVUPS      (DX), Y4
-	VMOVUPS      32(DX), Y5
-	VPBROADCASTD (BX), Y6
-
-	// {vex} vpdpbusd ymm0, ymm6, ymm4
-	LONG $0x504de2c4
-	BYTE $0xc4
-
-	// {vex} vpdpbusd ymm1, ymm6, ymm5
-	LONG         $0x504de2c4
-	BYTE         $0xcd
-	VPBROADCASTD (SI), Y6
-
-	// {vex} vpdpbusd ymm2, ymm6, ymm4
-	LONG $0x504de2c4
-	BYTE $0xd4
-
-	// {vex} vpdpbusd ymm3, ymm6, ymm5
-	LONG         $0x504de2c4
-	BYTE         $0xdd
-	PREFETCHT1   64(CX)
-	VMOVUPS      64(DX), Y4
-	VMOVUPS      96(DX), Y5
-	VPBROADCASTD 4(BX), Y6
-
-	// {vex} vpdpbusd ymm0, ymm6, ymm4
-	LONG $0x504de2c4
-	BYTE $0xc4
-
-	// {vex} vpdpbusd ymm1, ymm6, ymm5
-	LONG         $0x504de2c4
-	BYTE         $0xcd
-	VPBROADCASTD 4(SI), Y6
-
-	// {vex} vpdpbusd ymm2, ymm6, ymm4
-	LONG $0x504de2c4
-	BYTE $0xd4
-
-	// {vex} vpdpbusd ymm3, ymm6, ymm5
-	LONG         $0x504de2c4
-	BYTE         $0xdd
-	PREFETCHT1   128(CX)
-	VMOVUPS      128(DX), Y4
-	VMOVUPS      160(DX), Y5
-	VPBROADCASTD 8(BX), Y6
-
-	// {vex} vpdpbusd ymm0, ymm6, ymm4
-	LONG $0x504de2c4
-	BYTE $0xc4
-
-	// {vex} vpdpbusd ymm1, ymm6, ymm5
-	LONG         $0x504de2c4
-	BYTE         $0xcd
-	VPBROADCASTD 8(SI), Y6
-
-	// {vex} vpdpbusd ymm2, ymm6, ymm4
-	LONG $0x504de2c4
-	BYTE $0xd4
-
-	// {vex} vpdpbusd ymm3, ymm6, ymm5
-	LONG         $0x504de2c4
-	BYTE         $0xdd
-	PREFETCHT1   192(CX)
-	VMOVUPS      192(DX), Y4
-	VMOVUPS      224(DX), Y5
-	VPBROADCASTD 12(BX), Y6
-
-	// {vex} vpdpbusd ymm0, ymm6, ymm4
-	LONG $0x504de2c4
-	BYTE $0xc4
-
-	// {vex} vpdpbusd ymm1, ymm6, ymm5
-	LONG         $0x504de2c4
-	BYTE         $0xcd
-	VPBROADCASTD 12(SI), Y6
-
-	// {vex} vpdpbusd ymm2, ymm6, ymm4
-	LONG $0x504de2c4
-	BYTE $0xd4
-
-	// {vex} vpdpbusd ymm3, ymm6, ymm5
-	LONG         $0x504de2c4
-	BYTE         $0xdd
-	ADDQ         $+16, BX
-	ADDQ         $+16, SI
-	ADDQ         $+256, DX
-	ADDQ         $+256, CX
-	SUBQ         $+16, AX
-	JG           loop1
-	MOVQ         out+0(FP), AX
-	MOVQ         stride+8(FP), CX
-	SHLQ         $0x02, CX
-	MOVQ         inScales+40(FP), DX
-	MOVQ         inMiddles+48(FP), BX
-	MOVQ         scales+56(FP), SI
-	MOVQ         sums+64(FP), DI
-	MOVQ         biases+72(FP), R8
-	VBROADCASTSS (DX), Y4
-	VBROADCASTSS (BX), Y5
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y4, Y0, Y0
-	VMOVUPS      (DI), Y6
-	VMULPS       Y5, Y6, Y6
-	VADDPS       Y6, Y0, Y0
-	VMOVUPS      (SI), Y6
-	VMULPS       Y6, Y0, Y0
-	VMOVUPS      (R8), Y6
-	VADDPS       Y6, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y4, Y1, Y1
-	VMOVUPS      32(DI), Y6
-	VMULPS       Y5, Y6, Y6
-	VADDPS       Y6, Y1, Y1
-	VMOVUPS      32(SI), Y6
-	VMULPS       Y6, Y1, Y1
-	VMOVUPS      32(R8), Y6
-	VADDPS       Y6, Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         CX, AX
-	VBROADCASTSS 4(DX), Y4
-	VBROADCASTSS 4(BX), Y5
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y4, Y2, Y2
-	VMOVUPS      (DI), Y6
-	VMULPS       Y5, Y6, Y6
-	VADDPS       Y6, Y2, Y2
-	VMOVUPS      (SI), Y6
-	VMULPS       Y6, Y2, Y2
-	VMOVUPS      (R8), Y6
-	VADDPS       Y6, Y2, Y2
-	VMOVUPS      Y2, (AX)
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y4, Y3, Y3
-	VMOVUPS      32(DI), Y6
-	VMULPS       Y5, Y6, Y6
-	VADDPS       Y6, Y3, Y3
-	VMOVUPS      32(SI), Y6
-	VMULPS       Y6, Y3, Y3
-	VMOVUPS      32(R8), Y6
-	VADDPS       Y6, Y3, Y3
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         CX, AX
-	VZEROUPPER
-	RET
-
 // func boundsAVX2(row []float32) (low float32, high float32)
 // Requires: AVX
 TEXT ·boundsAVX2(SB), NOSPLIT, $0-32
 	MOVQ    row_base+0(FP), AX
 	VMOVUPS (AX), Y1
-	VMOVUPS (AX), Y3
+	VMOVUPS (AX), Y5
 	VMOVUPS (AX), Y2
+	VMOVUPS (AX), Y6
+	VMOVUPS (AX), Y3
+	VMOVUPS (AX), Y7
 	VMOVUPS (AX), Y4
+	VMOVUPS (AX), Y8
 	MOVQ    row_len+8(FP), CX
 
 loop1:
 	VMOVUPS      (AX), Y0
 	VMINPS       Y0, Y1, Y1
-	VMAXPS       Y0, Y3, Y3
+	VMAXPS       Y0, Y5, Y5
 	VMOVUPS      32(AX), Y0
 	VMINPS       Y0, Y2, Y2
-	VMAXPS       Y0, Y4, Y4
-	ADDQ         $+64, AX
-	SUBQ         $+16, CX
+	VMAXPS       Y0, Y6, Y6
+	VMOVUPS      64(AX), Y0
+	VMINPS       Y0, Y3, Y3
+	VMAXPS       Y0, Y7, Y7
+	VMOVUPS      96(AX), Y0
+	VMINPS       Y0, Y4, Y4
+	VMAXPS       Y0, Y8, Y8
+	ADDQ         $+128, AX
+	SUBQ         $+32, CX
 	JG           loop1
+	VMINPS       Y3, Y1, Y1
+	VMINPS       Y4, Y2, Y2
 	VMINPS       Y2, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X5
-	VMINPS       X5, X1, X1
-	VPERMILPS    $0x0e, X1, X5
-	VMINPS       X5, X1, X1
-	VPERMILPS    $0x01, X1, X5
-	VMINPS       X5, X1, X1
+	VEXTRACTF128 $0x01, Y1, X9
+	VMINPS       X9, X1, X1
+	VPERMILPS    $0x0e, X1, X9
+	VMINPS       X9, X1, X1
+	VPERMILPS    $0x01, X1, X9
+	VMINPS       X9, X1, X1
 	VMOVSS       X1, low+24(FP)
-	VMAXPS       Y4, Y3, Y3
-	VEXTRACTF128 $0x01, Y3, X5
-	VMAXPS       X5, X3, X3
-	VPERMILPS    $0x0e, X3, X5
-	VMAXPS       X5, X3, X3
-	VPERMILPS    $0x01, X3, X5
-	VMAXPS       X5, X3, X3
-	VMOVSS       X3, high+28(FP)
+	VMAXPS       Y7, Y5, Y5
+	VMAXPS       Y8, Y6, Y6
+	VMAXPS       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X9
+	VMAXPS       X9, X5, X5
+	VPERMILPS    $0x0e, X5, X9
+	VMAXPS       X9, X5, X5
+	VPERMILPS    $0x01, X5, X9
+	VMAXPS       X9, X5, X5
+	VMOVSS       X5, high+28(FP)
 	VZEROUPPER
 	RET
 
@@ -1918,6 +2699,42 @@ loop1:
 	ADDQ         $+64, CX
 	SUBQ         $+16, DX
 	JG           loop1
+	VZEROUPPER
+	RET
+
+// func roundingErrorsAVX2(out []float32, row []float32, middle float32, inverse float32, scale float32)
+// Requires: AVX
+TEXT ·roundingErrorsAVX2(SB), NOSPLIT, $0-60
+	MOVQ         out_base+0(FP), AX
+	MOVQ         row_base+24(FP), CX
+	LEAQ         ·constants+0(SB), DX
+	VBROADCASTSS 40(DX), Y2
+	VBROADCASTSS middle+48(FP), Y3
+	VBROADCASTSS inverse+52(FP), Y4
+	VBROADCASTSS scale+56(FP), Y5
+	MOVQ         row_len+32(FP), DX
+
+loop1:
+	VMOVUPS (CX), Y0
+	VSUBPS  Y3, Y0, Y0
+	VMULPS  Y4, Y0, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y5, Y1, Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VSUBPS  Y3, Y0, Y0
+	VMULPS  Y4, Y0, Y1
+	VADDPS  Y2, Y1, Y1
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y5, Y1, Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	SUBQ    $+16, DX
+	JG      loop1
 	VZEROUPPER
 	RET
 
@@ -2010,197 +2827,665 @@ loop1:
 TEXT ·geluAVX2(SB), NOSPLIT, $0-24
 	MOVQ         row_base+0(FP), AX
 	LEAQ         ·constants+0(SB), CX
-	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 48(CX), Y0
 	LEAQ         ·constants+0(SB), CX
-	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS (CX), Y1
+	VPXOR        Y2, Y2, Y2
 	LEAQ         ·constants+0(SB), CX
-	VBROADCASTSS 8(CX), Y2
-	VBROADCASTSS 12(CX), Y3
-	VBROADCASTSS 16(CX), Y4
-	VBROADCASTSS 20(CX), Y5
-	VBROADCASTSS 24(CX), Y6
-	VBROADCASTSS 28(CX), Y7
-	VBROADCASTSS 32(CX), Y8
-	VBROADCASTSS 36(CX), Y9
-	VPXOR        Y10, Y10, Y10
-	VSUBPS       Y0, Y10, Y10
+	VBROADCASTSS 4(CX), Y3
+	VBROADCASTSS 8(CX), Y4
+	VBROADCASTSS 12(CX), Y5
+	VBROADCASTSS 16(CX), Y6
 	MOVQ         row_len+8(FP), CX
 
 loop1:
-	VMOVUPS (AX), Y11
-	VMAXPS  Y10, Y11, Y12
-	VMINPS  Y0, Y12, Y12
-	VMULPS  Y12, Y12, Y13
-	VMULPS  Y13, Y2, Y14
-	VADDPS  Y3, Y14, Y14
-	VMULPS  Y13, Y14, Y14
+	VMOVUPS (AX), Y8
+	VANDPS  Y0, Y8, Y8
+	VMINPS  Y1, Y8, Y8
+	VMOVUPS 32(AX), Y9
+	VANDPS  Y0, Y9, Y9
+	VMINPS  Y1, Y9, Y9
+	VMOVUPS 64(AX), Y10
+	VANDPS  Y0, Y10, Y10
+	VMINPS  Y1, Y10, Y10
+	VMOVUPS 96(AX), Y11
+	VANDPS  Y0, Y11, Y11
+	VMINPS  Y1, Y11, Y11
+	VMULPS  Y8, Y3, Y12
+	VADDPS  Y4, Y12, Y12
+	VMULPS  Y9, Y3, Y13
+	VADDPS  Y4, Y13, Y13
+	VMULPS  Y10, Y3, Y14
 	VADDPS  Y4, Y14, Y14
-	VMULPS  Y13, Y14, Y14
+	VMULPS  Y11, Y3, Y15
+	VADDPS  Y4, Y15, Y15
+	VMULPS  Y8, Y12, Y12
+	VADDPS  Y5, Y12, Y12
+	VMULPS  Y9, Y13, Y13
+	VADDPS  Y5, Y13, Y13
+	VMULPS  Y10, Y14, Y14
 	VADDPS  Y5, Y14, Y14
-	VMULPS  Y13, Y14, Y14
+	VMULPS  Y11, Y15, Y15
+	VADDPS  Y5, Y15, Y15
+	VMULPS  Y8, Y12, Y12
+	VADDPS  Y6, Y12, Y12
+	VMULPS  Y9, Y13, Y13
+	VADDPS  Y6, Y13, Y13
+	VMULPS  Y10, Y14, Y14
 	VADDPS  Y6, Y14, Y14
-	VMULPS  Y13, Y14, Y14
-	VADDPS  Y7, Y14, Y14
-	VMULPS  Y13, Y14, Y14
-	VADDPS  Y8, Y14, Y14
-	VMULPS  Y13, Y14, Y14
-	VADDPS  Y9, Y14, Y14
-	VMULPS  Y12, Y14, Y14
-	VADDPS  Y1, Y14, Y14
-	VMULPS  Y14, Y11, Y11
-	VMOVUPS Y11, (AX)
-	ADDQ    $+32, AX
-	SUBQ    $+8, CX
+	VMULPS  Y11, Y15, Y15
+	VADDPS  Y6, Y15, Y15
+	VMULPS  Y12, Y12, Y12
+	VMULPS  Y13, Y13, Y13
+	VMULPS  Y14, Y14, Y14
+	VMULPS  Y15, Y15, Y15
+	VMULPS  Y12, Y12, Y12
+	VMULPS  Y13, Y13, Y13
+	VMULPS  Y14, Y14, Y14
+	VMULPS  Y15, Y15, Y15
+	VMULPS  Y12, Y12, Y12
+	VMULPS  Y13, Y13, Y13
+	VMULPS  Y14, Y14, Y14
+	VMULPS  Y15, Y15, Y15
+	VMULPS  Y8, Y12, Y12
+	VMOVUPS (AX), Y7
+	VMAXPS  Y2, Y7, Y7
+	VSUBPS  Y12, Y7, Y7
+	VMOVUPS Y7, (AX)
+	VMULPS  Y9, Y13, Y13
+	VMOVUPS 32(AX), Y7
+	VMAXPS  Y2, Y7, Y7
+	VSUBPS  Y13, Y7, Y7
+	VMOVUPS Y7, 32(AX)
+	VMULPS  Y10, Y14, Y14
+	VMOVUPS 64(AX), Y7
+	VMAXPS  Y2, Y7, Y7
+	VSUBPS  Y14, Y7, Y7
+	VMOVUPS Y7, 64(AX)
+	VMULPS  Y11, Y15, Y15
+	VMOVUPS 96(AX), Y7
+	VMAXPS  Y2, Y7, Y7
+	VSUBPS  Y15, Y7, Y7
+	VMOVUPS Y7, 96(AX)
+	ADDQ    $+128, AX
+	SUBQ    $+32, CX
 	JG      loop1
 	VZEROUPPER
 	RET
 
-// func softmaxAVX2(table *float32, stride int, rows int, sharpness float32)
+// func softmaxAVX2(table *float32, stride int, rows int, factors *float32, total float32)
 // Requires: AVX, AVX2
-TEXT ·softmaxAVX2(SB), NOSPLIT, $0-28
+TEXT ·softmaxAVX2(SB), NOSPLIT, $0-36
 	MOVQ         table+0(FP), AX
 	MOVQ         stride+8(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         rows+16(FP), DX
-	VBROADCASTSS sharpness+24(FP), Y0
 	LEAQ         ·constants+0(SB), BX
-	VBROADCASTSS 60(BX), Y1
+	VBROADCASTSS 20(BX), Y0
+	VBROADCASTSS 24(BX), Y1
+	VBROADCASTSS 28(BX), Y2
+	VBROADCASTSS 32(BX), Y3
+	VPXOR        Y7, Y7, Y7
 	LEAQ         ·constants+0(SB), BX
-	VBROADCASTSS 64(BX), Y2
+	VBROADCASTSS 36(BX), Y9
 	LEAQ         ·constants+0(SB), BX
-	VBROADCASTSS 40(BX), Y3
-	VBROADCASTSS 44(BX), Y4
-	VBROADCASTSS 48(BX), Y5
-	VBROADCASTSS 52(BX), Y6
-	VBROADCASTSS 56(BX), Y7
-	LEAQ         ·constants+0(SB), BX
-	VBROADCASTSS 68(BX), Y8
-	VPXOR        Y13, Y13, Y13
-	VMOVUPS      (AX), Y10
+	VBROADCASTSS 40(BX), Y10
+	VMOVUPS      (AX), Y8
 	MOVQ         AX, BX
 	MOVQ         DX, SI
 
 loop1:
-	VMOVUPS (BX), Y9
-	VMAXPS  Y9, Y10, Y10
+	VMOVUPS (BX), Y4
+	VMAXPS  Y4, Y8, Y8
 	ADDQ    CX, BX
 	SUBQ    $+1, SI
 	JG      loop1
-	MOVQ    AX, BX
-	MOVQ    DX, SI
-
-loop2:
-	VMOVUPS (BX), Y9
-	VSUBPS  Y10, Y9, Y9
-	VMULPS  Y0, Y9, Y9
-	VMAXPS  Y1, Y9, Y9
-	VADDPS  Y2, Y9, Y11
-	VSUBPS  Y2, Y11, Y12
-	VSUBPS  Y12, Y9, Y9
-	VMULPS  Y9, Y3, Y12
-	VADDPS  Y4, Y12, Y12
-	VMULPS  Y9, Y12, Y12
-	VADDPS  Y5, Y12, Y12
-	VMULPS  Y9, Y12, Y12
-	VADDPS  Y6, Y12, Y12
-	VMULPS  Y9, Y12, Y12
-	VADDPS  Y7, Y12, Y12
-	VPSLLD  $0x17, Y11, Y11
-	VPADDD  Y11, Y12, Y12
-	VMOVUPS Y12, (BX)
-	VADDPS  Y12, Y13, Y13
-	ADDQ    CX, BX
-	SUBQ    $+1, SI
-	JG      loop2
-	VDIVPS  Y13, Y8, Y13
+	VADDPS  Y9, Y8, Y5
+	VSUBPS  Y8, Y10, Y6
 	MOVQ    DX, DX
 
-loop3:
-	VMOVUPS (AX), Y9
-	VMULPS  Y13, Y9, Y9
-	VMOVUPS Y9, (AX)
-	ADDQ    CX, AX
-	SUBQ    $+1, DX
-	JG      loop3
+loop2:
+	VMOVUPS      (AX), Y4
+	VMAXPS       Y5, Y4, Y4
+	VADDPS       Y6, Y4, Y8
+	VSUBPS       Y6, Y8, Y9
+	VSUBPS       Y9, Y4, Y4
+	VMULPS       Y4, Y0, Y9
+	VADDPS       Y1, Y9, Y9
+	VMULPS       Y4, Y9, Y9
+	VADDPS       Y2, Y9, Y9
+	VMULPS       Y4, Y9, Y9
+	VADDPS       Y3, Y9, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       Y8, Y9, Y9
+	VMOVUPS      Y9, (AX)
+	VADDPS       Y9, Y7, Y7
+	ADDQ         CX, AX
+	SUBQ         $+1, DX
+	JG           loop2
+	MOVQ         factors+24(FP), AX
+	VBROADCASTSS total+32(FP), Y10
+	VDIVPS       Y7, Y10, Y7
+	VMOVUPS      Y7, (AX)
 	VZEROUPPER
 	RET
 
-// func multiplyFloatsAVX2(out *float32, left *float32, rowStep int, columnStep int, right *float32, stride int, depth int)
+// func pairUpAVX2(out *[2]int16, outStride int, from *float32, stride int, apart int, rows int, factors *float32)
 // Requires: AVX, AVX2
-TEXT ·multiplyFloatsAVX2(SB), NOSPLIT, $0-56
-	MOVQ  left+8(FP), AX
-	MOVQ  rowStep+16(FP), CX
-	SHLQ  $0x02, CX
-	MOVQ  AX, DX
-	ADDQ  CX, DX
-	MOVQ  DX, BX
-	ADDQ  CX, BX
-	MOVQ  BX, SI
-	ADDQ  CX, SI
-	MOVQ  columnStep+24(FP), CX
-	SHLQ  $0x02, CX
-	MOVQ  right+32(FP), DI
-	MOVQ  stride+40(FP), R8
-	SHLQ  $0x02, R8
-	VPXOR Y0, Y0, Y0
-	VPXOR Y1, Y1, Y1
-	VPXOR Y2, Y2, Y2
-	VPXOR Y3, Y3, Y3
+TEXT ·pairUpAVX2(SB), NOSPLIT, $0-56
+	MOVQ         out+0(FP), AX
+	MOVQ         outStride+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         stride+24(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         from+16(FP), BX
+	MOVQ         apart+32(FP), SI
+	SHLQ         $0x02, SI
+	MOVQ         BX, DI
+	ADDQ         SI, DI
+	LEAQ         ·constants+0(SB), SI
+	VBROADCASTSS 40(SI), Y0
+	LEAQ         ·constants+0(SB), SI
+	VBROADCASTSS 44(SI), Y1
+	MOVQ         factors+48(FP), SI
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	MOVQ         rows+40(FP), SI
+
+loop1:
+	VMOVUPS (BX), Y2
+	VMULPS  Y4, Y2, Y2
+	VADDPS  Y0, Y2, Y2
+	VMOVUPS (DI), Y3
+	VMULPS  Y4, Y3, Y3
+	VADDPS  Y0, Y3, Y3
+	VANDPS  Y1, Y2, Y2
+	VPSLLD  $0x10, Y3, Y3
+	VPADDD  Y3, Y2, Y2
+	VMOVUPS Y2, (AX)
+	VMOVUPS 32(BX), Y2
+	VMULPS  Y5, Y2, Y2
+	VADDPS  Y0, Y2, Y2
+	VMOVUPS 32(DI), Y3
+	VMULPS  Y5, Y3, Y3
+	VADDPS  Y0, Y3, Y3
+	VANDPS  Y1, Y2, Y2
+	VPSLLD  $0x10, Y3, Y3
+	VPADDD  Y3, Y2, Y2
+	VMOVUPS Y2, 32(AX)
+	ADDQ    CX, AX
+	ADDQ    DX, BX
+	ADDQ    DX, DI
+	SUBQ    $+1, SI
+	JG      loop1
+	VZEROUPPER
+	RET
+
+// func multiplyPairsAVX2(out *float32, rows int, left *[2]int16, rowStep int, columnStep int, right *[2]int16, stride int, depth int, scale float32)
+// Requires: AVX, AVX2
+TEXT ·multiplyPairsAVX2(SB), NOSPLIT, $0-68
+	MOVQ         out+0(FP), AX
+	MOVQ         left+16(FP), CX
+	MOVQ         stride+48(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         columnStep+32(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS scale+64(FP), Y0
+	MOVQ         rows+8(FP), SI
+
+loop1:
+	MOVQ  rowStep+24(FP), DI
+	SHLQ  $0x02, DI
+	MOVQ  CX, R8
+	ADDQ  DI, CX
+	MOVQ  CX, R9
+	ADDQ  DI, CX
+	MOVQ  CX, R10
+	ADDQ  DI, CX
+	MOVQ  CX, R11
+	ADDQ  DI, CX
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
-	MOVQ  depth+48(FP), R9
+	VPXOR Y8, Y8, Y8
+	VPXOR Y9, Y9, Y9
+	VPXOR Y10, Y10, Y10
+	VPXOR Y11, Y11, Y11
+	MOVQ  right+40(FP), DI
+	MOVQ  depth+56(FP), R12
 
-loop1:
-	VMOVUPS      (DI), Y8
-	VMOVUPS      32(DI), Y9
-	ADDQ         R8, DI
-	VBROADCASTSS (AX), Y10
-	ADDQ         CX, AX
-	VMULPS       Y8, Y10, Y11
-	VADDPS       Y11, Y0, Y0
-	VMULPS       Y9, Y10, Y11
-	VADDPS       Y11, Y1, Y1
-	VBROADCASTSS (DX), Y10
-	ADDQ         CX, DX
-	VMULPS       Y8, Y10, Y11
-	VADDPS       Y11, Y2, Y2
-	VMULPS       Y9, Y10, Y11
-	VADDPS       Y11, Y3, Y3
-	VBROADCASTSS (BX), Y10
-	ADDQ         CX, BX
-	VMULPS       Y8, Y10, Y11
-	VADDPS       Y11, Y4, Y4
-	VMULPS       Y9, Y10, Y11
-	VADDPS       Y11, Y5, Y5
-	VBROADCASTSS (SI), Y10
-	ADDQ         CX, SI
-	VMULPS       Y8, Y10, Y11
-	VADDPS       Y11, Y6, Y6
-	VMULPS       Y9, Y10, Y11
-	VADDPS       Y11, Y7, Y7
-	SUBQ         $+1, R9
-	JG           loop1
-	MOVQ         out+0(FP), AX
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         R8, AX
-	VMOVUPS      Y2, (AX)
-	VMOVUPS      Y3, 32(AX)
-	ADDQ         R8, AX
+loop2:
+	VMOVUPS      (DI), Y1
+	VMOVUPS      32(DI), Y2
+	ADDQ         DX, DI
+	VBROADCASTSS (R8), Y3
+	ADDQ         BX, R8
+	VPMADDWD     Y1, Y3, Y12
+	VPADDD       Y12, Y4, Y4
+	VPMADDWD     Y2, Y3, Y12
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS (R9), Y3
+	ADDQ         BX, R9
+	VPMADDWD     Y1, Y3, Y12
+	VPADDD       Y12, Y6, Y6
+	VPMADDWD     Y2, Y3, Y12
+	VPADDD       Y12, Y7, Y7
+	VBROADCASTSS (R10), Y3
+	ADDQ         BX, R10
+	VPMADDWD     Y1, Y3, Y12
+	VPADDD       Y12, Y8, Y8
+	VPMADDWD     Y2, Y3, Y12
+	VPADDD       Y12, Y9, Y9
+	VBROADCASTSS (R11), Y3
+	ADDQ         BX, R11
+	VPMADDWD     Y1, Y3, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDWD     Y2, Y3, Y12
+	VPADDD       Y12, Y11, Y11
+	SUBQ         $+1, R12
+	JG           loop2
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y0, Y4, Y4
 	VMOVUPS      Y4, (AX)
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y0, Y5, Y5
 	VMOVUPS      Y5, 32(AX)
-	ADDQ         R8, AX
+	ADDQ         DX, AX
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y0, Y6, Y6
 	VMOVUPS      Y6, (AX)
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y0, Y7, Y7
 	VMOVUPS      Y7, 32(AX)
-	ADDQ         R8, AX
+	ADDQ         DX, AX
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       Y0, Y8, Y8
+	VMOVUPS      Y8, (AX)
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       Y0, Y9, Y9
+	VMOVUPS      Y9, 32(AX)
+	ADDQ         DX, AX
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       Y0, Y10, Y10
+	VMOVUPS      Y10, (AX)
+	VCVTDQ2PS    Y11, Y11
+	VMULPS       Y0, Y11, Y11
+	VMOVUPS      Y11, 32(AX)
+	ADDQ         DX, AX
+	SUBQ         $+4, SI
+	JG           loop1
 	VZEROUPPER
 	RET
 
-// func multiplyBytesAVX2(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+// func multiplyBytes2AVX2(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·multiplyBytesAVX2(SB), NOSPLIT, $0-88
+TEXT ·multiplyBytes2AVX2(SB), NOSPLIT, $0-88
+	VPXOR        Y0, Y0, Y0
+	VPXOR        Y1, Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	MOVQ         sums+64(FP), AX
+	LEAQ         ·constants+0(SB), CX
+	VBROADCASTSS 52(CX), Y4
+	VMOVUPS      (AX), Y5
+	VMULPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VPADDD       Y5, Y2, Y2
+	VMOVUPS      32(AX), Y5
+	VMULPS       Y4, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VPADDD       Y5, Y3, Y3
+	MOVQ         depth+32(FP), AX
+	MOVQ         ahead+80(FP), CX
+	MOVQ         AX, DX
+	SHLQ         $0x02, DX
+	SHLQ         $0x02, DX
+	MOVQ         panels+24(FP), DX
+	MOVQ         in+16(FP), BX
+	MOVQ         BX, SI
+	ADDQ         AX, SI
+
+loop1:
+	LEAQ         ·constants+0(SB), DI
+	PREFETCHT1   (CX)
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VPBROADCASTD (BX), Y6
+	VPMADDUBSW   Y4, Y6, Y8
+	VPMADDUBSW   Y5, Y6, Y9
+	VPBROADCASTD (SI), Y6
+	VPMADDUBSW   Y4, Y6, Y10
+	VPMADDUBSW   Y5, Y6, Y11
+	PREFETCHT1   64(CX)
+	VMOVUPS      64(DX), Y4
+	VMOVUPS      96(DX), Y5
+	VPBROADCASTD 4(BX), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPADDW       Y7, Y8, Y8
+	VPMADDUBSW   Y5, Y6, Y7
+	VPADDW       Y7, Y9, Y9
+	VPBROADCASTD 4(SI), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPADDW       Y7, Y10, Y10
+	VPMADDUBSW   Y5, Y6, Y7
+	VPADDW       Y7, Y11, Y11
+	PREFETCHT1   128(CX)
+	VMOVUPS      128(DX), Y4
+	VMOVUPS      160(DX), Y5
+	VPBROADCASTD 8(BX), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPADDW       Y7, Y8, Y8
+	VPMADDUBSW   Y5, Y6, Y7
+	VPADDW       Y7, Y9, Y9
+	VPBROADCASTD 8(SI), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPADDW       Y7, Y10, Y10
+	VPMADDUBSW   Y5, Y6, Y7
+	VPADDW       Y7, Y11, Y11
+	PREFETCHT1   192(CX)
+	VMOVUPS      192(DX), Y4
+	VMOVUPS      224(DX), Y5
+	VPBROADCASTD 12(BX), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPADDW       Y7, Y8, Y8
+	VPMADDUBSW   Y5, Y6, Y7
+	VPADDW       Y7, Y9, Y9
+	VPBROADCASTD 12(SI), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPADDW       Y7, Y10, Y10
+	VPMADDUBSW   Y5, Y6, Y7
+	VPADDW       Y7, Y11, Y11
+	VPBROADCASTD 56(DI), Y6
+	VPMADDWD     Y6, Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VPMADDWD     Y6, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VPMADDWD     Y6, Y10, Y10
+	VPADDD       Y10, Y2, Y2
+	VPMADDWD     Y6, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	ADDQ         $+16, BX
+	ADDQ         $+16, SI
+	ADDQ         $+256, DX
+	ADDQ         $+256, CX
+	SUBQ         $+16, AX
+	JG           loop1
+	MOVQ         out+0(FP), AX
+	MOVQ         stride+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         inScales+40(FP), DX
+	MOVQ         inMiddles+48(FP), BX
+	MOVQ         scales+56(FP), SI
+	MOVQ         sums+64(FP), DI
+	MOVQ         biases+72(FP), R8
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (BX), Y5
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y4, Y0, Y0
+	VMOVUPS      (DI), Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y6, Y0, Y0
+	VMOVUPS      (SI), Y6
+	VMULPS       Y6, Y0, Y0
+	VMOVUPS      (R8), Y6
+	VADDPS       Y6, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	VMOVUPS      32(DI), Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y6, Y1, Y1
+	VMOVUPS      32(SI), Y6
+	VMULPS       Y6, Y1, Y1
+	VMOVUPS      32(R8), Y6
+	VADDPS       Y6, Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS 4(DX), Y4
+	VBROADCASTSS 4(BX), Y5
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y4, Y2, Y2
+	VMOVUPS      (DI), Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      (SI), Y6
+	VMULPS       Y6, Y2, Y2
+	VMOVUPS      (R8), Y6
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      32(DI), Y6
+	VMULPS       Y5, Y6, Y6
+	VADDPS       Y6, Y3, Y3
+	VMOVUPS      32(SI), Y6
+	VMULPS       Y6, Y3, Y3
+	VMOVUPS      32(R8), Y6
+	VADDPS       Y6, Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func multiplyBytes3AVX2(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·multiplyBytes3AVX2(SB), NOSPLIT, $0-88
+	VPXOR        Y0, Y0, Y0
+	VPXOR        Y1, Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+	VPXOR        Y5, Y5, Y5
+	MOVQ         sums+64(FP), AX
+	LEAQ         ·constants+0(SB), CX
+	VBROADCASTSS 52(CX), Y6
+	VMOVUPS      (AX), Y7
+	VMULPS       Y6, Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPADDD       Y7, Y2, Y2
+	VPADDD       Y7, Y4, Y4
+	VMOVUPS      32(AX), Y7
+	VMULPS       Y6, Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VPADDD       Y7, Y3, Y3
+	VPADDD       Y7, Y5, Y5
+	MOVQ         depth+32(FP), AX
+	MOVQ         ahead+80(FP), CX
+	MOVQ         AX, DX
+	SHLQ         $0x02, DX
+	SHLQ         $0x02, DX
+	MOVQ         panels+24(FP), DX
+	MOVQ         in+16(FP), BX
+	MOVQ         BX, SI
+	ADDQ         AX, SI
+	MOVQ         SI, DI
+	ADDQ         AX, DI
+
+loop1:
+	LEAQ         ·constants+0(SB), R8
+	PREFETCHT1   (CX)
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VPBROADCASTD (BX), Y8
+	VPMADDUBSW   Y6, Y8, Y10
+	VPMADDUBSW   Y7, Y8, Y11
+	VPBROADCASTD (SI), Y8
+	VPMADDUBSW   Y6, Y8, Y12
+	VPMADDUBSW   Y7, Y8, Y13
+	PREFETCHT1   64(CX)
+	VMOVUPS      64(DX), Y6
+	VMOVUPS      96(DX), Y7
+	VPBROADCASTD 4(BX), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPADDW       Y9, Y10, Y10
+	VPMADDUBSW   Y7, Y8, Y9
+	VPADDW       Y9, Y11, Y11
+	VPBROADCASTD 4(SI), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPADDW       Y9, Y12, Y12
+	VPMADDUBSW   Y7, Y8, Y9
+	VPADDW       Y9, Y13, Y13
+	PREFETCHT1   128(CX)
+	VMOVUPS      128(DX), Y6
+	VMOVUPS      160(DX), Y7
+	VPBROADCASTD 8(BX), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPADDW       Y9, Y10, Y10
+	VPMADDUBSW   Y7, Y8, Y9
+	VPADDW       Y9, Y11, Y11
+	VPBROADCASTD 8(SI), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPADDW       Y9, Y12, Y12
+	VPMADDUBSW   Y7, Y8, Y9
+	VPADDW       Y9, Y13, Y13
+	PREFETCHT1   192(CX)
+	VMOVUPS      192(DX), Y6
+	VMOVUPS      224(DX), Y7
+	VPBROADCASTD 12(BX), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPADDW       Y9, Y10, Y10
+	VPMADDUBSW   Y7, Y8, Y9
+	VPADDW       Y9, Y11, Y11
+	VPBROADCASTD 12(SI), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPADDW       Y9, Y12, Y12
+	VPMADDUBSW   Y7, Y8, Y9
+	VPADDW       Y9, Y13, Y13
+	VPBROADCASTD 56(R8), Y8
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y10, Y0, Y0
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VPMADDWD     Y8, Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMADDWD     Y8, Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VPBROADCASTD (DI), Y8
+	VPMADDUBSW   Y6, Y8, Y10
+	VPMADDUBSW   Y7, Y8, Y11
+	VMOVUPS      64(DX), Y6
+	VMOVUPS      96(DX), Y7
+	VPBROADCASTD 4(DI), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPADDW       Y9, Y10, Y10
+	VPMADDUBSW   Y7, Y8, Y9
+	VPADDW       Y9, Y11, Y11
+	VMOVUPS      128(DX), Y6
+	VMOVUPS      160(DX), Y7
+	VPBROADCASTD 8(DI), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPADDW       Y9, Y10, Y10
+	VPMADDUBSW   Y7, Y8, Y9
+	VPADDW       Y9, Y11, Y11
+	VMOVUPS      192(DX), Y6
+	VMOVUPS      224(DX), Y7
+	VPBROADCASTD 12(DI), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPADDW       Y9, Y10, Y10
+	VPMADDUBSW   Y7, Y8, Y9
+	VPADDW       Y9, Y11, Y11
+	VPBROADCASTD 56(R8), Y8
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y10, Y4, Y4
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	ADDQ         $+16, BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, DI
+	ADDQ         $+256, DX
+	ADDQ         $+256, CX
+	SUBQ         $+16, AX
+	JG           loop1
+	MOVQ         out+0(FP), AX
+	MOVQ         stride+8(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         inScales+40(FP), DX
+	MOVQ         inMiddles+48(FP), BX
+	MOVQ         scales+56(FP), SI
+	MOVQ         sums+64(FP), DI
+	MOVQ         biases+72(FP), R8
+	VBROADCASTSS (DX), Y6
+	VBROADCASTSS (BX), Y7
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y6, Y0, Y0
+	VMOVUPS      (DI), Y8
+	VMULPS       Y7, Y8, Y8
+	VADDPS       Y8, Y0, Y0
+	VMOVUPS      (SI), Y8
+	VMULPS       Y8, Y0, Y0
+	VMOVUPS      (R8), Y8
+	VADDPS       Y8, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y6, Y1, Y1
+	VMOVUPS      32(DI), Y8
+	VMULPS       Y7, Y8, Y8
+	VADDPS       Y8, Y1, Y1
+	VMOVUPS      32(SI), Y8
+	VMULPS       Y8, Y1, Y1
+	VMOVUPS      32(R8), Y8
+	VADDPS       Y8, Y1, Y1
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS 4(DX), Y6
+	VBROADCASTSS 4(BX), Y7
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y6, Y2, Y2
+	VMOVUPS      (DI), Y8
+	VMULPS       Y7, Y8, Y8
+	VADDPS       Y8, Y2, Y2
+	VMOVUPS      (SI), Y8
+	VMULPS       Y8, Y2, Y2
+	VMOVUPS      (R8), Y8
+	VADDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, (AX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y6, Y3, Y3
+	VMOVUPS      32(DI), Y8
+	VMULPS       Y7, Y8, Y8
+	VADDPS       Y8, Y3, Y3
+	VMOVUPS      32(SI), Y8
+	VMULPS       Y8, Y3, Y3
+	VMOVUPS      32(R8), Y8
+	VADDPS       Y8, Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         CX, AX
+	VBROADCASTSS 8(DX), Y6
+	VBROADCASTSS 8(BX), Y7
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y6, Y4, Y4
+	VMOVUPS      (DI), Y8
+	VMULPS       Y7, Y8, Y8
+	VADDPS       Y8, Y4, Y4
+	VMOVUPS      (SI), Y8
+	VMULPS       Y8, Y4, Y4
+	VMOVUPS      (R8), Y8
+	VADDPS       Y8, Y4, Y4
+	VMOVUPS      Y4, (AX)
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      32(DI), Y8
+	VMULPS       Y7, Y8, Y8
+	VADDPS       Y8, Y5, Y5
+	VMOVUPS      32(SI), Y8
+	VMULPS       Y8, Y5, Y5
+	VMOVUPS      32(R8), Y8
+	VADDPS       Y8, Y5, Y5
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func multiplyBytes4AVX2(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·multiplyBytes4AVX2(SB), NOSPLIT, $0-88
 	VPXOR        Y0, Y0, Y0
 	VPXOR        Y1, Y1, Y1
 	VPXOR        Y2, Y2, Y2
@@ -2211,7 +3496,7 @@ TEXT ·multiplyBytesAVX2(SB), NOSPLIT, $0-88
 	VPXOR        Y7, Y7, Y7
 	MOVQ         sums+64(FP), AX
 	LEAQ         ·constants+0(SB), CX
-	VBROADCASTSS 72(CX), Y8
+	VBROADCASTSS 52(CX), Y8
 	VMOVUPS      (AX), Y9
 	VMULPS       Y8, Y9, Y9
 	VCVTPS2DQ    Y9, Y9
@@ -2290,7 +3575,7 @@ loop1:
 	VPADDW       Y11, Y14, Y14
 	VPMADDUBSW   Y9, Y10, Y11
 	VPADDW       Y11, Y15, Y15
-	VPBROADCASTD 76(R9), Y10
+	VPBROADCASTD 56(R9), Y10
 	VPMADDWD     Y10, Y12, Y12
 	VPADDD       Y12, Y0, Y0
 	VPMADDWD     Y10, Y13, Y13
@@ -2343,7 +3628,7 @@ loop1:
 	VPADDW       Y11, Y14, Y14
 	VPMADDUBSW   Y9, Y10, Y11
 	VPADDW       Y11, Y15, Y15
-	VPBROADCASTD 76(R9), Y10
+	VPBROADCASTD 56(R9), Y10
 	VPMADDWD     Y10, Y12, Y12
 	VPADDD       Y12, Y4, Y4
 	VPMADDWD     Y10, Y13, Y13
@@ -2459,158 +3744,6 @@ loop1:
 	VMOVUPS      32(R8), Y10
 	VADDPS       Y10, Y7, Y7
 	VMOVUPS      Y7, 32(AX)
-	ADDQ         CX, AX
-	VZEROUPPER
-	RET
-
-// func multiplyHalfTileAVX2(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
-// Requires: AVX, AVX2, MMX+
-TEXT ·multiplyHalfTileAVX2(SB), NOSPLIT, $0-88
-	VPXOR        Y0, Y0, Y0
-	VPXOR        Y1, Y1, Y1
-	VPXOR        Y2, Y2, Y2
-	VPXOR        Y3, Y3, Y3
-	MOVQ         sums+64(FP), AX
-	LEAQ         ·constants+0(SB), CX
-	VBROADCASTSS 72(CX), Y4
-	VMOVUPS      (AX), Y5
-	VMULPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VPADDD       Y5, Y2, Y2
-	VMOVUPS      32(AX), Y5
-	VMULPS       Y4, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VPADDD       Y5, Y3, Y3
-	MOVQ         depth+32(FP), AX
-	MOVQ         ahead+80(FP), CX
-	MOVQ         AX, DX
-	SHLQ         $0x02, DX
-	SHLQ         $0x02, DX
-	MOVQ         panels+24(FP), DX
-	MOVQ         in+16(FP), BX
-	MOVQ         BX, SI
-	ADDQ         AX, SI
-
-loop1:
-	LEAQ         ·constants+0(SB), DI
-	PREFETCHT1   (CX)
-	VMOVUPS      (DX), Y4
-	VMOVUPS      32(DX), Y5
-	VPBROADCASTD (BX), Y6
-	VPMADDUBSW   Y4, Y6, Y8
-	VPMADDUBSW   Y5, Y6, Y9
-	VPBROADCASTD (SI), Y6
-	VPMADDUBSW   Y4, Y6, Y10
-	VPMADDUBSW   Y5, Y6, Y11
-	PREFETCHT1   64(CX)
-	VMOVUPS      64(DX), Y4
-	VMOVUPS      96(DX), Y5
-	VPBROADCASTD 4(BX), Y6
-	VPMADDUBSW   Y4, Y6, Y7
-	VPADDW       Y7, Y8, Y8
-	VPMADDUBSW   Y5, Y6, Y7
-	VPADDW       Y7, Y9, Y9
-	VPBROADCASTD 4(SI), Y6
-	VPMADDUBSW   Y4, Y6, Y7
-	VPADDW       Y7, Y10, Y10
-	VPMADDUBSW   Y5, Y6, Y7
-	VPADDW       Y7, Y11, Y11
-	PREFETCHT1   128(CX)
-	VMOVUPS      128(DX), Y4
-	VMOVUPS      160(DX), Y5
-	VPBROADCASTD 8(BX), Y6
-	VPMADDUBSW   Y4, Y6, Y7
-	VPADDW       Y7, Y8, Y8
-	VPMADDUBSW   Y5, Y6, Y7
-	VPADDW       Y7, Y9, Y9
-	VPBROADCASTD 8(SI), Y6
-	VPMADDUBSW   Y4, Y6, Y7
-	VPADDW       Y7, Y10, Y10
-	VPMADDUBSW   Y5, Y6, Y7
-	VPADDW       Y7, Y11, Y11
-	PREFETCHT1   192(CX)
-	VMOVUPS      192(DX), Y4
-	VMOVUPS      224(DX), Y5
-	VPBROADCASTD 12(BX), Y6
-	VPMADDUBSW   Y4, Y6, Y7
-	VPADDW       Y7, Y8, Y8
-	VPMADDUBSW   Y5, Y6, Y7
-	VPADDW       Y7, Y9, Y9
-	VPBROADCASTD 12(SI), Y6
-	VPMADDUBSW   Y4, Y6, Y7
-	VPADDW       Y7, Y10, Y10
-	VPMADDUBSW   Y5, Y6, Y7
-	VPADDW       Y7, Y11, Y11
-	VPBROADCASTD 76(DI), Y6
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VPMADDWD     Y6, Y9, Y9
-	VPADDD       Y9, Y1, Y1
-	VPMADDWD     Y6, Y10, Y10
-	VPADDD       Y10, Y2, Y2
-	VPMADDWD     Y6, Y11, Y11
-	VPADDD       Y11, Y3, Y3
-	ADDQ         $+16, BX
-	ADDQ         $+16, SI
-	ADDQ         $+256, DX
-	ADDQ         $+256, CX
-	SUBQ         $+16, AX
-	JG           loop1
-	MOVQ         out+0(FP), AX
-	MOVQ         stride+8(FP), CX
-	SHLQ         $0x02, CX
-	MOVQ         inScales+40(FP), DX
-	MOVQ         inMiddles+48(FP), BX
-	MOVQ         scales+56(FP), SI
-	MOVQ         sums+64(FP), DI
-	MOVQ         biases+72(FP), R8
-	VBROADCASTSS (DX), Y4
-	VBROADCASTSS (BX), Y5
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y4, Y0, Y0
-	VMOVUPS      (DI), Y6
-	VMULPS       Y5, Y6, Y6
-	VADDPS       Y6, Y0, Y0
-	VMOVUPS      (SI), Y6
-	VMULPS       Y6, Y0, Y0
-	VMOVUPS      (R8), Y6
-	VADDPS       Y6, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y4, Y1, Y1
-	VMOVUPS      32(DI), Y6
-	VMULPS       Y5, Y6, Y6
-	VADDPS       Y6, Y1, Y1
-	VMOVUPS      32(SI), Y6
-	VMULPS       Y6, Y1, Y1
-	VMOVUPS      32(R8), Y6
-	VADDPS       Y6, Y1, Y1
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         CX, AX
-	VBROADCASTSS 4(DX), Y4
-	VBROADCASTSS 4(BX), Y5
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y4, Y2, Y2
-	VMOVUPS      (DI), Y6
-	VMULPS       Y5, Y6, Y6
-	VADDPS       Y6, Y2, Y2
-	VMOVUPS      (SI), Y6
-	VMULPS       Y6, Y2, Y2
-	VMOVUPS      (R8), Y6
-	VADDPS       Y6, Y2, Y2
-	VMOVUPS      Y2, (AX)
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y4, Y3, Y3
-	VMOVUPS      32(DI), Y6
-	VMULPS       Y5, Y6, Y6
-	VADDPS       Y6, Y3, Y3
-	VMOVUPS      32(SI), Y6
-	VMULPS       Y6, Y3, Y3
-	VMOVUPS      32(R8), Y6
-	VADDPS       Y6, Y3, Y3
-	VMOVUPS      Y3, 32(AX)
 	ADDQ         CX, AX
 	VZEROUPPER
 	RET

@@ -5,21 +5,22 @@
 package kernel
 
 var loopsNEON = loops{
-	name:             "NEON",
-	inputOffset:      0,
-	shortSums:        false,
-	byteColumns:      16,
-	floatColumns:     16,
-	softmaxColumns:   16,
-	bounds:           boundsNEON,
-	quantize:         quantizeNEON,
-	add:              addNEON,
-	normalize:        normalizeNEON,
-	gelu:             geluNEON,
-	softmax:          softmaxNEON,
-	multiplyFloats:   multiplyFloatsNEON,
-	multiplyBytes:    multiplyBytesNEON,
-	multiplyHalfTile: multiplyHalfTileNEON,
+	name:           "NEON",
+	inputOffset:    0,
+	shortSums:      false,
+	byteColumns:    16,
+	pairColumns:    16,
+	softmaxColumns: 16,
+	bounds:         boundsNEON,
+	quantize:       quantizeNEON,
+	roundingErrors: roundingErrorsNEON,
+	add:            addNEON,
+	normalize:      normalizeNEON,
+	gelu:           geluNEON,
+	softmax:        softmaxNEON,
+	pairUp:         pairUpNEON,
+	multiplyPairs:  multiplyPairsNEON,
+	multiplyBytes:  [...]byteLoop{2: multiplyBytes2NEON, 3: multiplyBytes3NEON, 4: multiplyBytes4NEON},
 }
 
 //go:noescape
@@ -27,6 +28,9 @@ func boundsNEON(row []float32) (low, high float32)
 
 //go:noescape
 func quantizeNEON(out []byte, row []float32, middle, inverse, shift float32)
+
+//go:noescape
+func roundingErrorsNEON(out, row []float32, middle, inverse, scale float32)
 
 //go:noescape
 func addNEON(row, other []float32) (sum, squares float32)
@@ -38,13 +42,19 @@ func normalizeNEON(row, gain, bias []float32, mean, inverse float32)
 func geluNEON(row []float32)
 
 //go:noescape
-func softmaxNEON(table *float32, stride, rows int, sharpness float32)
+func softmaxNEON(table *float32, stride, rows int, factors *float32, total float32)
 
 //go:noescape
-func multiplyFloatsNEON(out, left *float32, rowStep, columnStep int, right *float32, stride, depth int)
+func pairUpNEON(out *[2]int16, outStride int, from *float32, stride, apart, rows int, factors *float32)
 
 //go:noescape
-func multiplyBytesNEON(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+func multiplyPairsNEON(out *float32, rows int, left *[2]int16, rowStep, columnStep int, right *[2]int16, stride, depth int, scale float32)
 
 //go:noescape
-func multiplyHalfTileNEON(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+func multiplyBytes2NEON(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+
+//go:noescape
+func multiplyBytes3NEON(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)
+
+//go:noescape
+func multiplyBytes4NEON(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)

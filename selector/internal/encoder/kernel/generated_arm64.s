@@ -103,6 +103,61 @@ loop1:
 	BGT loop1
 	RET
 
+// func roundingErrorsNEON(out []float32, row []float32, middle float32, inverse float32, scale float32)
+TEXT ·roundingErrorsNEON(SB), NOSPLIT, $0-60
+	MOVD out_base+0(FP), R0
+	MOVD row_base+24(FP), R1
+	MOVD $·constants(SB), R2
+	FMOVS 40(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS middle+48(FP), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS inverse+52(FP), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS scale+56(FP), F5
+	VDUP V5.S[0], V5.S4
+	MOVD row_len+32(FP), R3
+	MOVD R3, R4
+
+loop1:
+	FMOVQ 0(R1), F0
+	WORD $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R1), F0
+	WORD $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R1), F0
+	WORD $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R1), F0
+	WORD $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	SUBS $16, R4
+	BGT loop1
+	RET
+
 // func addNEON(row []float32, other []float32) (sum float32, squares float32)
 TEXT ·addNEON(SB), NOSPLIT, $0-56
 	MOVD row_base+0(FP), R0
@@ -225,301 +280,665 @@ loop1:
 TEXT ·geluNEON(SB), NOSPLIT, $0-24
 	MOVD row_base+0(FP), R0
 	MOVD $·constants(SB), R1
-	VLD1R (R1), [V0.S4]
+	FMOVS 48(R1), F0
+	VDUP V0.S[0], V0.S4
 	MOVD $·constants(SB), R2
-	FMOVS 4(R2), F1
-	VDUP V1.S[0], V1.S4
+	VLD1R (R2), [V1.S4]
+	VEOR V2.B16, V2.B16, V2.B16
 	MOVD $·constants(SB), R3
-	FMOVS 8(R3), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 12(R3), F3
+	FMOVS 4(R3), F3
 	VDUP V3.S[0], V3.S4
-	FMOVS 16(R3), F4
+	FMOVS 8(R3), F4
 	VDUP V4.S[0], V4.S4
-	FMOVS 20(R3), F5
+	FMOVS 12(R3), F5
 	VDUP V5.S[0], V5.S4
-	FMOVS 24(R3), F6
+	FMOVS 16(R3), F6
 	VDUP V6.S[0], V6.S4
-	FMOVS 28(R3), F7
-	VDUP V7.S[0], V7.S4
-	FMOVS 32(R3), F8
-	VDUP V8.S[0], V8.S4
-	FMOVS 36(R3), F9
-	VDUP V9.S[0], V9.S4
-	VEOR V10.B16, V10.B16, V10.B16
-	WORD $0x4ea0d54a // fsub v10.4s, v10.4s, v0.4s
 	MOVD row_len+8(FP), R4
 	MOVD R4, R5
 
 loop1:
-	FMOVQ 0(R0), F11
-	WORD $0x4e2af56f // fmax v15.4s, v11.4s, v10.4s
-	WORD $0x4ea0f5ef // fmin v15.4s, v15.4s, v0.4s
-	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
-	FMOVQ 16(R0), F12
-	WORD $0x4e2af590 // fmax v16.4s, v12.4s, v10.4s
-	WORD $0x4ea0f610 // fmin v16.4s, v16.4s, v0.4s
-	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
-	FMOVQ 32(R0), F13
-	WORD $0x4e2af5b1 // fmax v17.4s, v13.4s, v10.4s
-	WORD $0x4ea0f631 // fmin v17.4s, v17.4s, v0.4s
-	WORD $0x6e31de35 // fmul v21.4s, v17.4s, v17.4s
-	FMOVQ 48(R0), F14
-	WORD $0x4e2af5d2 // fmax v18.4s, v14.4s, v10.4s
-	WORD $0x4ea0f652 // fmin v18.4s, v18.4s, v0.4s
-	WORD $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
-	WORD $0x6e33dc57 // fmul v23.4s, v2.4s, v19.4s
-	WORD $0x4e23d6f7 // fadd v23.4s, v23.4s, v3.4s
-	WORD $0x6e34dc58 // fmul v24.4s, v2.4s, v20.4s
-	WORD $0x4e23d718 // fadd v24.4s, v24.4s, v3.4s
-	WORD $0x6e35dc59 // fmul v25.4s, v2.4s, v21.4s
-	WORD $0x4e23d739 // fadd v25.4s, v25.4s, v3.4s
-	WORD $0x6e36dc5a // fmul v26.4s, v2.4s, v22.4s
-	WORD $0x4e23d75a // fadd v26.4s, v26.4s, v3.4s
-	WORD $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD $0x4e24d6f7 // fadd v23.4s, v23.4s, v4.4s
-	WORD $0x6e34df18 // fmul v24.4s, v24.4s, v20.4s
-	WORD $0x4e24d718 // fadd v24.4s, v24.4s, v4.4s
-	WORD $0x6e35df39 // fmul v25.4s, v25.4s, v21.4s
-	WORD $0x4e24d739 // fadd v25.4s, v25.4s, v4.4s
-	WORD $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
-	WORD $0x4e24d75a // fadd v26.4s, v26.4s, v4.4s
-	WORD $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD $0x4e25d6f7 // fadd v23.4s, v23.4s, v5.4s
-	WORD $0x6e34df18 // fmul v24.4s, v24.4s, v20.4s
-	WORD $0x4e25d718 // fadd v24.4s, v24.4s, v5.4s
-	WORD $0x6e35df39 // fmul v25.4s, v25.4s, v21.4s
-	WORD $0x4e25d739 // fadd v25.4s, v25.4s, v5.4s
-	WORD $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
-	WORD $0x4e25d75a // fadd v26.4s, v26.4s, v5.4s
-	WORD $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD $0x4e26d6f7 // fadd v23.4s, v23.4s, v6.4s
-	WORD $0x6e34df18 // fmul v24.4s, v24.4s, v20.4s
-	WORD $0x4e26d718 // fadd v24.4s, v24.4s, v6.4s
-	WORD $0x6e35df39 // fmul v25.4s, v25.4s, v21.4s
-	WORD $0x4e26d739 // fadd v25.4s, v25.4s, v6.4s
-	WORD $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
-	WORD $0x4e26d75a // fadd v26.4s, v26.4s, v6.4s
-	WORD $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD $0x4e27d6f7 // fadd v23.4s, v23.4s, v7.4s
-	WORD $0x6e34df18 // fmul v24.4s, v24.4s, v20.4s
-	WORD $0x4e27d718 // fadd v24.4s, v24.4s, v7.4s
-	WORD $0x6e35df39 // fmul v25.4s, v25.4s, v21.4s
-	WORD $0x4e27d739 // fadd v25.4s, v25.4s, v7.4s
-	WORD $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
-	WORD $0x4e27d75a // fadd v26.4s, v26.4s, v7.4s
-	WORD $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD $0x4e28d6f7 // fadd v23.4s, v23.4s, v8.4s
-	WORD $0x6e34df18 // fmul v24.4s, v24.4s, v20.4s
-	WORD $0x4e28d718 // fadd v24.4s, v24.4s, v8.4s
-	WORD $0x6e35df39 // fmul v25.4s, v25.4s, v21.4s
-	WORD $0x4e28d739 // fadd v25.4s, v25.4s, v8.4s
-	WORD $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
-	WORD $0x4e28d75a // fadd v26.4s, v26.4s, v8.4s
-	WORD $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD $0x4e29d6f7 // fadd v23.4s, v23.4s, v9.4s
-	WORD $0x6e34df18 // fmul v24.4s, v24.4s, v20.4s
-	WORD $0x4e29d718 // fadd v24.4s, v24.4s, v9.4s
-	WORD $0x6e35df39 // fmul v25.4s, v25.4s, v21.4s
-	WORD $0x4e29d739 // fadd v25.4s, v25.4s, v9.4s
-	WORD $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
-	WORD $0x4e29d75a // fadd v26.4s, v26.4s, v9.4s
-	WORD $0x6e2fdef7 // fmul v23.4s, v23.4s, v15.4s
-	WORD $0x4e21d6f7 // fadd v23.4s, v23.4s, v1.4s
-	WORD $0x6e37dd6b // fmul v11.4s, v11.4s, v23.4s
-	FMOVQ F11, 0(R0)
-	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
-	WORD $0x4e21d718 // fadd v24.4s, v24.4s, v1.4s
-	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
-	FMOVQ F12, 16(R0)
-	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
-	WORD $0x4e21d739 // fadd v25.4s, v25.4s, v1.4s
-	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
-	FMOVQ F13, 32(R0)
-	WORD $0x6e32df5a // fmul v26.4s, v26.4s, v18.4s
-	WORD $0x4e21d75a // fadd v26.4s, v26.4s, v1.4s
-	WORD $0x6e3addce // fmul v14.4s, v14.4s, v26.4s
-	FMOVQ F14, 48(R0)
+	FMOVQ 0(R0), F8
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4ea1f508 // fmin v8.4s, v8.4s, v1.4s
+	FMOVQ 16(R0), F9
+	VAND V0.B16, V9.B16, V9.B16
+	WORD $0x4ea1f529 // fmin v9.4s, v9.4s, v1.4s
+	FMOVQ 32(R0), F10
+	VAND V0.B16, V10.B16, V10.B16
+	WORD $0x4ea1f54a // fmin v10.4s, v10.4s, v1.4s
+	FMOVQ 48(R0), F11
+	VAND V0.B16, V11.B16, V11.B16
+	WORD $0x4ea1f56b // fmin v11.4s, v11.4s, v1.4s
+	WORD $0x6e28dc6c // fmul v12.4s, v3.4s, v8.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e29dc6d // fmul v13.4s, v3.4s, v9.4s
+	WORD $0x4e24d5ad // fadd v13.4s, v13.4s, v4.4s
+	WORD $0x6e2adc6e // fmul v14.4s, v3.4s, v10.4s
+	WORD $0x4e24d5ce // fadd v14.4s, v14.4s, v4.4s
+	WORD $0x6e2bdc6f // fmul v15.4s, v3.4s, v11.4s
+	WORD $0x4e24d5ef // fadd v15.4s, v15.4s, v4.4s
+	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
+	WORD $0x4e25d58c // fadd v12.4s, v12.4s, v5.4s
+	WORD $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
+	WORD $0x4e25d5ad // fadd v13.4s, v13.4s, v5.4s
+	WORD $0x6e2addce // fmul v14.4s, v14.4s, v10.4s
+	WORD $0x4e25d5ce // fadd v14.4s, v14.4s, v5.4s
+	WORD $0x6e2bddef // fmul v15.4s, v15.4s, v11.4s
+	WORD $0x4e25d5ef // fadd v15.4s, v15.4s, v5.4s
+	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
+	WORD $0x4e26d58c // fadd v12.4s, v12.4s, v6.4s
+	WORD $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
+	WORD $0x4e26d5ad // fadd v13.4s, v13.4s, v6.4s
+	WORD $0x6e2addce // fmul v14.4s, v14.4s, v10.4s
+	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
+	WORD $0x6e2bddef // fmul v15.4s, v15.4s, v11.4s
+	WORD $0x4e26d5ef // fadd v15.4s, v15.4s, v6.4s
+	WORD $0x6e2cdd8c // fmul v12.4s, v12.4s, v12.4s
+	WORD $0x6e2dddad // fmul v13.4s, v13.4s, v13.4s
+	WORD $0x6e2eddce // fmul v14.4s, v14.4s, v14.4s
+	WORD $0x6e2fddef // fmul v15.4s, v15.4s, v15.4s
+	WORD $0x6e2cdd8c // fmul v12.4s, v12.4s, v12.4s
+	WORD $0x6e2dddad // fmul v13.4s, v13.4s, v13.4s
+	WORD $0x6e2eddce // fmul v14.4s, v14.4s, v14.4s
+	WORD $0x6e2fddef // fmul v15.4s, v15.4s, v15.4s
+	WORD $0x6e2cdd8c // fmul v12.4s, v12.4s, v12.4s
+	WORD $0x6e2dddad // fmul v13.4s, v13.4s, v13.4s
+	WORD $0x6e2eddce // fmul v14.4s, v14.4s, v14.4s
+	WORD $0x6e2fddef // fmul v15.4s, v15.4s, v15.4s
+	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
+	FMOVQ 0(R0), F7
+	WORD $0x4e22f4e7 // fmax v7.4s, v7.4s, v2.4s
+	WORD $0x4eacd4e7 // fsub v7.4s, v7.4s, v12.4s
+	FMOVQ F7, 0(R0)
+	WORD $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
+	FMOVQ 16(R0), F7
+	WORD $0x4e22f4e7 // fmax v7.4s, v7.4s, v2.4s
+	WORD $0x4eadd4e7 // fsub v7.4s, v7.4s, v13.4s
+	FMOVQ F7, 16(R0)
+	WORD $0x6e2addce // fmul v14.4s, v14.4s, v10.4s
+	FMOVQ 32(R0), F7
+	WORD $0x4e22f4e7 // fmax v7.4s, v7.4s, v2.4s
+	WORD $0x4eaed4e7 // fsub v7.4s, v7.4s, v14.4s
+	FMOVQ F7, 32(R0)
+	WORD $0x6e2bddef // fmul v15.4s, v15.4s, v11.4s
+	FMOVQ 48(R0), F7
+	WORD $0x4e22f4e7 // fmax v7.4s, v7.4s, v2.4s
+	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
+	FMOVQ F7, 48(R0)
 	ADD $64, R0
 	SUBS $16, R5
 	BGT loop1
 	RET
 
-// func softmaxNEON(table *float32, stride int, rows int, sharpness float32)
-TEXT ·softmaxNEON(SB), NOSPLIT, $0-28
+// func softmaxNEON(table *float32, stride int, rows int, factors *float32, total float32)
+TEXT ·softmaxNEON(SB), NOSPLIT, $0-36
 	MOVD table+0(FP), R0
 	MOVD stride+8(FP), R1
 	LSL $2, R1
 	MOVD rows+16(FP), R2
-	FMOVS sharpness+24(FP), F0
-	VDUP V0.S[0], V0.S4
 	MOVD $·constants(SB), R3
-	FMOVS 60(R3), F1
+	FMOVS 20(R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 24(R3), F1
 	VDUP V1.S[0], V1.S4
-	MOVD $·constants(SB), R4
-	FMOVS 64(R4), F2
+	FMOVS 28(R3), F2
 	VDUP V2.S[0], V2.S4
-	MOVD $·constants(SB), R5
-	FMOVS 40(R5), F3
+	FMOVS 32(R3), F3
 	VDUP V3.S[0], V3.S4
-	FMOVS 44(R5), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 48(R5), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 52(R5), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 56(R5), F7
-	VDUP V7.S[0], V7.S4
-	MOVD $·constants(SB), R6
-	FMOVS 68(R6), F8
-	VDUP V8.S[0], V8.S4
-	VEOR V25.B16, V25.B16, V25.B16
-	VEOR V26.B16, V26.B16, V26.B16
-	VEOR V27.B16, V27.B16, V27.B16
-	VEOR V28.B16, V28.B16, V28.B16
-	FMOVQ 0(R0), F13
-	FMOVQ 16(R0), F14
-	FMOVQ 32(R0), F15
-	FMOVQ 48(R0), F16
-	MOVD R0, R7
-	MOVD R2, R8
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	MOVD $·constants(SB), R4
+	FMOVS 36(R4), F24
+	VDUP V24.S[0], V24.S4
+	MOVD $·constants(SB), R5
+	FMOVS 40(R5), F25
+	VDUP V25.S[0], V25.S4
+	FMOVQ 0(R0), F20
+	FMOVQ 16(R0), F21
+	FMOVQ 32(R0), F22
+	FMOVQ 48(R0), F23
+	MOVD R0, R6
+	MOVD R2, R7
 
 loop1:
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F10
-	FMOVQ 32(R7), F11
-	FMOVQ 48(R7), F12
-	WORD $0x4e29f5ad // fmax v13.4s, v13.4s, v9.4s
-	WORD $0x4e2af5ce // fmax v14.4s, v14.4s, v10.4s
-	WORD $0x4e2bf5ef // fmax v15.4s, v15.4s, v11.4s
-	WORD $0x4e2cf610 // fmax v16.4s, v16.4s, v12.4s
-	ADD R1, R7
-	SUBS $1, R8
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	WORD $0x4e24f694 // fmax v20.4s, v20.4s, v4.4s
+	WORD $0x4e25f6b5 // fmax v21.4s, v21.4s, v5.4s
+	WORD $0x4e26f6d6 // fmax v22.4s, v22.4s, v6.4s
+	WORD $0x4e27f6f7 // fmax v23.4s, v23.4s, v7.4s
+	ADD R1, R6
+	SUBS $1, R7
 	BGT loop1
-	MOVD R0, R9
-	MOVD R2, R10
+	WORD $0x4e38d688 // fadd v8.4s, v20.4s, v24.4s
+	WORD $0x4eb4d72c // fsub v12.4s, v25.4s, v20.4s
+	WORD $0x4e38d6a9 // fadd v9.4s, v21.4s, v24.4s
+	WORD $0x4eb5d72d // fsub v13.4s, v25.4s, v21.4s
+	WORD $0x4e38d6ca // fadd v10.4s, v22.4s, v24.4s
+	WORD $0x4eb6d72e // fsub v14.4s, v25.4s, v22.4s
+	WORD $0x4e38d6eb // fadd v11.4s, v23.4s, v24.4s
+	WORD $0x4eb7d72f // fsub v15.4s, v25.4s, v23.4s
+	MOVD R0, R8
+	MOVD R2, R9
 
 loop2:
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
-	WORD $0x4eadd529 // fsub v9.4s, v9.4s, v13.4s
-	WORD $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
-	WORD $0x4e21f529 // fmax v9.4s, v9.4s, v1.4s
-	WORD $0x4e22d531 // fadd v17.4s, v9.4s, v2.4s
-	WORD $0x4ea2d635 // fsub v21.4s, v17.4s, v2.4s
-	WORD $0x4eb5d529 // fsub v9.4s, v9.4s, v21.4s
-	WORD $0x4eaed54a // fsub v10.4s, v10.4s, v14.4s
-	WORD $0x6e20dd4a // fmul v10.4s, v10.4s, v0.4s
-	WORD $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
-	WORD $0x4e22d552 // fadd v18.4s, v10.4s, v2.4s
-	WORD $0x4ea2d656 // fsub v22.4s, v18.4s, v2.4s
-	WORD $0x4eb6d54a // fsub v10.4s, v10.4s, v22.4s
-	WORD $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
-	WORD $0x6e20dd6b // fmul v11.4s, v11.4s, v0.4s
-	WORD $0x4e21f56b // fmax v11.4s, v11.4s, v1.4s
-	WORD $0x4e22d573 // fadd v19.4s, v11.4s, v2.4s
-	WORD $0x4ea2d677 // fsub v23.4s, v19.4s, v2.4s
-	WORD $0x4eb7d56b // fsub v11.4s, v11.4s, v23.4s
-	WORD $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
-	WORD $0x6e20dd8c // fmul v12.4s, v12.4s, v0.4s
-	WORD $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
-	WORD $0x4e22d594 // fadd v20.4s, v12.4s, v2.4s
-	WORD $0x4ea2d698 // fsub v24.4s, v20.4s, v2.4s
-	WORD $0x4eb8d58c // fsub v12.4s, v12.4s, v24.4s
-	WORD $0x6e29dc75 // fmul v21.4s, v3.4s, v9.4s
-	WORD $0x4e24d6b5 // fadd v21.4s, v21.4s, v4.4s
-	WORD $0x6e2adc76 // fmul v22.4s, v3.4s, v10.4s
-	WORD $0x4e24d6d6 // fadd v22.4s, v22.4s, v4.4s
-	WORD $0x6e2bdc77 // fmul v23.4s, v3.4s, v11.4s
-	WORD $0x4e24d6f7 // fadd v23.4s, v23.4s, v4.4s
-	WORD $0x6e2cdc78 // fmul v24.4s, v3.4s, v12.4s
-	WORD $0x4e24d718 // fadd v24.4s, v24.4s, v4.4s
-	WORD $0x6e29deb5 // fmul v21.4s, v21.4s, v9.4s
-	WORD $0x4e25d6b5 // fadd v21.4s, v21.4s, v5.4s
-	WORD $0x6e2aded6 // fmul v22.4s, v22.4s, v10.4s
-	WORD $0x4e25d6d6 // fadd v22.4s, v22.4s, v5.4s
-	WORD $0x6e2bdef7 // fmul v23.4s, v23.4s, v11.4s
-	WORD $0x4e25d6f7 // fadd v23.4s, v23.4s, v5.4s
-	WORD $0x6e2cdf18 // fmul v24.4s, v24.4s, v12.4s
-	WORD $0x4e25d718 // fadd v24.4s, v24.4s, v5.4s
-	WORD $0x6e29deb5 // fmul v21.4s, v21.4s, v9.4s
-	WORD $0x4e26d6b5 // fadd v21.4s, v21.4s, v6.4s
-	WORD $0x6e2aded6 // fmul v22.4s, v22.4s, v10.4s
-	WORD $0x4e26d6d6 // fadd v22.4s, v22.4s, v6.4s
-	WORD $0x6e2bdef7 // fmul v23.4s, v23.4s, v11.4s
-	WORD $0x4e26d6f7 // fadd v23.4s, v23.4s, v6.4s
-	WORD $0x6e2cdf18 // fmul v24.4s, v24.4s, v12.4s
-	WORD $0x4e26d718 // fadd v24.4s, v24.4s, v6.4s
-	WORD $0x6e29deb5 // fmul v21.4s, v21.4s, v9.4s
-	WORD $0x4e27d6b5 // fadd v21.4s, v21.4s, v7.4s
-	WORD $0x6e2aded6 // fmul v22.4s, v22.4s, v10.4s
-	WORD $0x4e27d6d6 // fadd v22.4s, v22.4s, v7.4s
-	WORD $0x6e2bdef7 // fmul v23.4s, v23.4s, v11.4s
-	WORD $0x4e27d6f7 // fadd v23.4s, v23.4s, v7.4s
-	WORD $0x6e2cdf18 // fmul v24.4s, v24.4s, v12.4s
-	WORD $0x4e27d718 // fadd v24.4s, v24.4s, v7.4s
-	VSHL $23, V17.S4, V17.S4
-	WORD $0x4eb186b5 // add v21.4s, v21.4s, v17.4s
-	FMOVQ F21, 0(R9)
-	WORD $0x4e35d739 // fadd v25.4s, v25.4s, v21.4s
-	VSHL $23, V18.S4, V18.S4
-	WORD $0x4eb286d6 // add v22.4s, v22.4s, v18.4s
-	FMOVQ F22, 16(R9)
-	WORD $0x4e36d75a // fadd v26.4s, v26.4s, v22.4s
-	VSHL $23, V19.S4, V19.S4
-	WORD $0x4eb386f7 // add v23.4s, v23.4s, v19.4s
-	FMOVQ F23, 32(R9)
-	WORD $0x4e37d77b // fadd v27.4s, v27.4s, v23.4s
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F5
+	FMOVQ 32(R8), F6
+	FMOVQ 48(R8), F7
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	WORD $0x4e2cd494 // fadd v20.4s, v4.4s, v12.4s
+	WORD $0x4eacd698 // fsub v24.4s, v20.4s, v12.4s
+	WORD $0x4eb8d484 // fsub v4.4s, v4.4s, v24.4s
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2dd4b5 // fadd v21.4s, v5.4s, v13.4s
+	WORD $0x4eadd6b9 // fsub v25.4s, v21.4s, v13.4s
+	WORD $0x4eb9d4a5 // fsub v5.4s, v5.4s, v25.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2ed4d6 // fadd v22.4s, v6.4s, v14.4s
+	WORD $0x4eaed6da // fsub v26.4s, v22.4s, v14.4s
+	WORD $0x4ebad4c6 // fsub v6.4s, v6.4s, v26.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2fd4f7 // fadd v23.4s, v7.4s, v15.4s
+	WORD $0x4eafd6fb // fsub v27.4s, v23.4s, v15.4s
+	WORD $0x4ebbd4e7 // fsub v7.4s, v7.4s, v27.4s
+	WORD $0x6e24dc18 // fmul v24.4s, v0.4s, v4.4s
+	WORD $0x4e21d718 // fadd v24.4s, v24.4s, v1.4s
+	WORD $0x6e25dc19 // fmul v25.4s, v0.4s, v5.4s
+	WORD $0x4e21d739 // fadd v25.4s, v25.4s, v1.4s
+	WORD $0x6e26dc1a // fmul v26.4s, v0.4s, v6.4s
+	WORD $0x4e21d75a // fadd v26.4s, v26.4s, v1.4s
+	WORD $0x6e27dc1b // fmul v27.4s, v0.4s, v7.4s
+	WORD $0x4e21d77b // fadd v27.4s, v27.4s, v1.4s
+	WORD $0x6e24df18 // fmul v24.4s, v24.4s, v4.4s
+	WORD $0x4e22d718 // fadd v24.4s, v24.4s, v2.4s
+	WORD $0x6e25df39 // fmul v25.4s, v25.4s, v5.4s
+	WORD $0x4e22d739 // fadd v25.4s, v25.4s, v2.4s
+	WORD $0x6e26df5a // fmul v26.4s, v26.4s, v6.4s
+	WORD $0x4e22d75a // fadd v26.4s, v26.4s, v2.4s
+	WORD $0x6e27df7b // fmul v27.4s, v27.4s, v7.4s
+	WORD $0x4e22d77b // fadd v27.4s, v27.4s, v2.4s
+	WORD $0x6e24df18 // fmul v24.4s, v24.4s, v4.4s
+	WORD $0x4e23d718 // fadd v24.4s, v24.4s, v3.4s
+	WORD $0x6e25df39 // fmul v25.4s, v25.4s, v5.4s
+	WORD $0x4e23d739 // fadd v25.4s, v25.4s, v3.4s
+	WORD $0x6e26df5a // fmul v26.4s, v26.4s, v6.4s
+	WORD $0x4e23d75a // fadd v26.4s, v26.4s, v3.4s
+	WORD $0x6e27df7b // fmul v27.4s, v27.4s, v7.4s
+	WORD $0x4e23d77b // fadd v27.4s, v27.4s, v3.4s
 	VSHL $23, V20.S4, V20.S4
 	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
-	FMOVQ F24, 48(R9)
-	WORD $0x4e38d79c // fadd v28.4s, v28.4s, v24.4s
-	ADD R1, R9
-	SUBS $1, R10
+	FMOVQ F24, 0(R8)
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	VSHL $23, V21.S4, V21.S4
+	WORD $0x4eb58739 // add v25.4s, v25.4s, v21.4s
+	FMOVQ F25, 16(R8)
+	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	VSHL $23, V22.S4, V22.S4
+	WORD $0x4eb6875a // add v26.4s, v26.4s, v22.4s
+	FMOVQ F26, 32(R8)
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	VSHL $23, V23.S4, V23.S4
+	WORD $0x4eb7877b // add v27.4s, v27.4s, v23.4s
+	FMOVQ F27, 48(R8)
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	ADD R1, R8
+	SUBS $1, R9
 	BGT loop2
-	WORD $0x6e39fd19 // fdiv v25.4s, v8.4s, v25.4s
-	WORD $0x6e3afd1a // fdiv v26.4s, v8.4s, v26.4s
-	WORD $0x6e3bfd1b // fdiv v27.4s, v8.4s, v27.4s
-	WORD $0x6e3cfd1c // fdiv v28.4s, v8.4s, v28.4s
-	MOVD R0, R11
-	MOVD R2, R12
-
-loop3:
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	FMOVQ 32(R11), F11
-	FMOVQ 48(R11), F12
-	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
-	FMOVQ F9, 0(R11)
-	WORD $0x6e3add4a // fmul v10.4s, v10.4s, v26.4s
-	FMOVQ F10, 16(R11)
-	WORD $0x6e3bdd6b // fmul v11.4s, v11.4s, v27.4s
-	FMOVQ F11, 32(R11)
-	WORD $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
-	FMOVQ F12, 48(R11)
-	ADD R1, R11
-	SUBS $1, R12
-	BGT loop3
+	MOVD factors+24(FP), R10
+	FMOVS total+32(FP), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x6e30ff90 // fdiv v16.4s, v28.4s, v16.4s
+	FMOVQ F16, 0(R10)
+	WORD $0x6e31ff91 // fdiv v17.4s, v28.4s, v17.4s
+	FMOVQ F17, 16(R10)
+	WORD $0x6e32ff92 // fdiv v18.4s, v28.4s, v18.4s
+	FMOVQ F18, 32(R10)
+	WORD $0x6e33ff93 // fdiv v19.4s, v28.4s, v19.4s
+	FMOVQ F19, 48(R10)
 	RET
 
-// func multiplyFloatsNEON(out *float32, left *float32, rowStep int, columnStep int, right *float32, stride int, depth int)
-TEXT ·multiplyFloatsNEON(SB), NOSPLIT, $0-56
-	MOVD left+8(FP), R0
-	MOVD rowStep+16(FP), R1
+// func pairUpNEON(out *[2]int16, outStride int, from *float32, stride int, apart int, rows int, factors *float32)
+TEXT ·pairUpNEON(SB), NOSPLIT, $0-56
+	MOVD out+0(FP), R0
+	MOVD outStride+8(FP), R1
 	LSL $2, R1
+	MOVD stride+24(FP), R2
+	LSL $2, R2
+	MOVD from+16(FP), R3
+	MOVD apart+32(FP), R4
+	LSL $2, R4
+	MOVD R3, R5
+	ADD R4, R5
+	MOVD $·constants(SB), R6
+	FMOVS 40(R6), F0
+	VDUP V0.S[0], V0.S4
+	MOVD $·constants(SB), R7
+	FMOVS 44(R7), F1
+	VDUP V1.S[0], V1.S4
+	MOVD factors+48(FP), R8
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F5
+	FMOVQ 32(R8), F6
+	FMOVQ 48(R8), F7
+	MOVD rows+40(FP), R9
+	MOVD R9, R10
+
+loop1:
+	FMOVQ 0(R3), F2
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ 0(R5), F3
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	VAND V1.B16, V2.B16, V2.B16
+	VSHL $16, V3.S4, V3.S4
+	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 0(R0)
+	FMOVQ 16(R3), F2
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ 16(R5), F3
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	VAND V1.B16, V2.B16, V2.B16
+	VSHL $16, V3.S4, V3.S4
+	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 16(R0)
+	FMOVQ 32(R3), F2
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ 32(R5), F3
+	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	VAND V1.B16, V2.B16, V2.B16
+	VSHL $16, V3.S4, V3.S4
+	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R3), F2
+	WORD $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ 48(R5), F3
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	VAND V1.B16, V2.B16, V2.B16
+	VSHL $16, V3.S4, V3.S4
+	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
+	FMOVQ F2, 48(R0)
+	ADD R1, R0
+	ADD R2, R3
+	ADD R2, R5
+	SUBS $1, R10
+	BGT loop1
+	RET
+
+// func multiplyPairsNEON(out *float32, rows int, left *[2]int16, rowStep int, columnStep int, right *[2]int16, stride int, depth int, scale float32)
+TEXT ·multiplyPairsNEON(SB), NOSPLIT, $0-68
+	MOVD out+0(FP), R0
+	MOVD left+16(FP), R1
+	MOVD stride+48(FP), R2
+	LSL $2, R2
+	MOVD columnStep+32(FP), R3
+	LSL $2, R3
+	FMOVS scale+64(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD rows+8(FP), R4
+	MOVD R4, R5
+
+loop1:
+	MOVD rowStep+24(FP), R6
+	LSL $2, R6
+	MOVD R1, R7
+	ADD R6, R1
+	MOVD R1, R8
+	ADD R6, R1
+	MOVD R1, R9
+	ADD R6, R1
+	MOVD R1, R10
+	ADD R6, R1
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	MOVD right+40(FP), R11
+	MOVD depth+56(FP), R12
+	MOVD R12, R13
+
+loop2:
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F3
+	FMOVQ 48(R11), F4
+	ADD R2, R11
+	VLD1R (R7), [V5.S4]
+	ADD R3, R7
+	WORD $0x0e61c0b6 // smull v22.4s, v5.4h, v1.4h
+	WORD $0x4e61c0b7 // smull2 v23.4s, v5.8h, v1.8h
+	VADDP V23.S4, V22.S4, V22.S4
+	WORD $0x4eb684c6 // add v6.4s, v6.4s, v22.4s
+	WORD $0x0e62c0b6 // smull v22.4s, v5.4h, v2.4h
+	WORD $0x4e62c0b7 // smull2 v23.4s, v5.8h, v2.8h
+	VADDP V23.S4, V22.S4, V22.S4
+	WORD $0x4eb684e7 // add v7.4s, v7.4s, v22.4s
+	WORD $0x0e63c0b6 // smull v22.4s, v5.4h, v3.4h
+	WORD $0x4e63c0b7 // smull2 v23.4s, v5.8h, v3.8h
+	VADDP V23.S4, V22.S4, V22.S4
+	WORD $0x4eb68508 // add v8.4s, v8.4s, v22.4s
+	WORD $0x0e64c0b6 // smull v22.4s, v5.4h, v4.4h
+	WORD $0x4e64c0b7 // smull2 v23.4s, v5.8h, v4.8h
+	VADDP V23.S4, V22.S4, V22.S4
+	WORD $0x4eb68529 // add v9.4s, v9.4s, v22.4s
+	VLD1R (R8), [V5.S4]
+	ADD R3, R8
+	WORD $0x0e61c0b6 // smull v22.4s, v5.4h, v1.4h
+	WORD $0x4e61c0b7 // smull2 v23.4s, v5.8h, v1.8h
+	VADDP V23.S4, V22.S4, V22.S4
+	WORD $0x4eb6854a // add v10.4s, v10.4s, v22.4s
+	WORD $0x0e62c0b6 // smull v22.4s, v5.4h, v2.4h
+	WORD $0x4e62c0b7 // smull2 v23.4s, v5.8h, v2.8h
+	VADDP V23.S4, V22.S4, V22.S4
+	WORD $0x4eb6856b // add v11.4s, v11.4s, v22.4s
+	WORD $0x0e63c0b6 // smull v22.4s, v5.4h, v3.4h
+	WORD $0x4e63c0b7 // smull2 v23.4s, v5.8h, v3.8h
+	VADDP V23.S4, V22.S4, V22.S4
+	WORD $0x4eb6858c // add v12.4s, v12.4s, v22.4s
+	WORD $0x0e64c0b6 // smull v22.4s, v5.4h, v4.4h
+	WORD $0x4e64c0b7 // smull2 v23.4s, v5.8h, v4.8h
+	VADDP V23.S4, V22.S4, V22.S4
+	WORD $0x4eb685ad // add v13.4s, v13.4s, v22.4s
+	VLD1R (R9), [V5.S4]
+	ADD R3, R9
+	WORD $0x0e61c0b6 // smull v22.4s, v5.4h, v1.4h
+	WORD $0x4e61c0b7 // smull2 v23.4s, v5.8h, v1.8h
+	VADDP V23.S4, V22.S4, V22.S4
+	WORD $0x4eb685ce // add v14.4s, v14.4s, v22.4s
+	WORD $0x0e62c0b6 // smull v22.4s, v5.4h, v2.4h
+	WORD $0x4e62c0b7 // smull2 v23.4s, v5.8h, v2.8h
+	VADDP V23.S4, V22.S4, V22.S4
+	WORD $0x4eb685ef // add v15.4s, v15.4s, v22.4s
+	WORD $0x0e63c0b6 // smull v22.4s, v5.4h, v3.4h
+	WORD $0x4e63c0b7 // smull2 v23.4s, v5.8h, v3.8h
+	VADDP V23.S4, V22.S4, V22.S4
+	WORD $0x4eb68610 // add v16.4s, v16.4s, v22.4s
+	WORD $0x0e64c0b6 // smull v22.4s, v5.4h, v4.4h
+	WORD $0x4e64c0b7 // smull2 v23.4s, v5.8h, v4.8h
+	VADDP V23.S4, V22.S4, V22.S4
+	WORD $0x4eb68631 // add v17.4s, v17.4s, v22.4s
+	VLD1R (R10), [V5.S4]
+	ADD R3, R10
+	WORD $0x0e61c0b6 // smull v22.4s, v5.4h, v1.4h
+	WORD $0x4e61c0b7 // smull2 v23.4s, v5.8h, v1.8h
+	VADDP V23.S4, V22.S4, V22.S4
+	WORD $0x4eb68652 // add v18.4s, v18.4s, v22.4s
+	WORD $0x0e62c0b6 // smull v22.4s, v5.4h, v2.4h
+	WORD $0x4e62c0b7 // smull2 v23.4s, v5.8h, v2.8h
+	VADDP V23.S4, V22.S4, V22.S4
+	WORD $0x4eb68673 // add v19.4s, v19.4s, v22.4s
+	WORD $0x0e63c0b6 // smull v22.4s, v5.4h, v3.4h
+	WORD $0x4e63c0b7 // smull2 v23.4s, v5.8h, v3.8h
+	VADDP V23.S4, V22.S4, V22.S4
+	WORD $0x4eb68694 // add v20.4s, v20.4s, v22.4s
+	WORD $0x0e64c0b6 // smull v22.4s, v5.4h, v4.4h
+	WORD $0x4e64c0b7 // smull2 v23.4s, v5.8h, v4.8h
+	VADDP V23.S4, V22.S4, V22.S4
+	WORD $0x4eb686b5 // add v21.4s, v21.4s, v22.4s
+	SUBS $1, R13
+	BGT loop2
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	FMOVQ F6, 0(R0)
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	FMOVQ F7, 16(R0)
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
+	FMOVQ F8, 32(R0)
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
+	FMOVQ F9, 48(R0)
+	ADD R2, R0
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e20dd4a // fmul v10.4s, v10.4s, v0.4s
+	FMOVQ F10, 0(R0)
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e20dd6b // fmul v11.4s, v11.4s, v0.4s
+	FMOVQ F11, 16(R0)
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e20dd8c // fmul v12.4s, v12.4s, v0.4s
+	FMOVQ F12, 32(R0)
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e20ddad // fmul v13.4s, v13.4s, v0.4s
+	FMOVQ F13, 48(R0)
+	ADD R2, R0
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e20ddce // fmul v14.4s, v14.4s, v0.4s
+	FMOVQ F14, 0(R0)
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e20ddef // fmul v15.4s, v15.4s, v0.4s
+	FMOVQ F15, 16(R0)
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e20de10 // fmul v16.4s, v16.4s, v0.4s
+	FMOVQ F16, 32(R0)
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e20de31 // fmul v17.4s, v17.4s, v0.4s
+	FMOVQ F17, 48(R0)
+	ADD R2, R0
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e20de52 // fmul v18.4s, v18.4s, v0.4s
+	FMOVQ F18, 0(R0)
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e20de73 // fmul v19.4s, v19.4s, v0.4s
+	FMOVQ F19, 16(R0)
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6e20de94 // fmul v20.4s, v20.4s, v0.4s
+	FMOVQ F20, 32(R0)
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x6e20deb5 // fmul v21.4s, v21.4s, v0.4s
+	FMOVQ F21, 48(R0)
+	ADD R2, R0
+	SUBS $4, R5
+	BGT loop1
+	RET
+
+// func multiplyBytes2NEON(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+TEXT ·multiplyBytes2NEON(SB), NOSPLIT, $0-88
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD depth+32(FP), R0
+	MOVD ahead+80(FP), R1
 	MOVD R0, R2
-	ADD R1, R2
-	MOVD R2, R3
-	ADD R1, R3
-	MOVD R3, R4
-	ADD R1, R4
-	MOVD columnStep+24(FP), R5
-	LSL $2, R5
-	MOVD right+32(FP), R6
-	MOVD stride+40(FP), R7
-	LSL $2, R7
+	LSL $2, R2
+	LSL $2, R2
+	MOVD panels+24(FP), R3
+	MOVD in+16(FP), R4
+	MOVD R4, R5
+	ADD R0, R5
+	MOVD R0, R6
+
+loop1:
+	FMOVQ 0(R4), F12
+	FMOVQ 0(R5), F13
+	PRFM 0(R1), PLDL2KEEP
+	FMOVQ 0(R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F11
+	WORD $0x4f8ce100 // sdot v0.4s, v8.16b, v12.4b[0]
+	WORD $0x4f8ce121 // sdot v1.4s, v9.16b, v12.4b[0]
+	WORD $0x4f8ce142 // sdot v2.4s, v10.16b, v12.4b[0]
+	WORD $0x4f8ce163 // sdot v3.4s, v11.16b, v12.4b[0]
+	WORD $0x4f8de104 // sdot v4.4s, v8.16b, v13.4b[0]
+	WORD $0x4f8de125 // sdot v5.4s, v9.16b, v13.4b[0]
+	WORD $0x4f8de146 // sdot v6.4s, v10.16b, v13.4b[0]
+	WORD $0x4f8de167 // sdot v7.4s, v11.16b, v13.4b[0]
+	PRFM 64(R1), PLDL2KEEP
+	FMOVQ 64(R3), F8
+	FMOVQ 80(R3), F9
+	FMOVQ 96(R3), F10
+	FMOVQ 112(R3), F11
+	WORD $0x4face100 // sdot v0.4s, v8.16b, v12.4b[1]
+	WORD $0x4face121 // sdot v1.4s, v9.16b, v12.4b[1]
+	WORD $0x4face142 // sdot v2.4s, v10.16b, v12.4b[1]
+	WORD $0x4face163 // sdot v3.4s, v11.16b, v12.4b[1]
+	WORD $0x4fade104 // sdot v4.4s, v8.16b, v13.4b[1]
+	WORD $0x4fade125 // sdot v5.4s, v9.16b, v13.4b[1]
+	WORD $0x4fade146 // sdot v6.4s, v10.16b, v13.4b[1]
+	WORD $0x4fade167 // sdot v7.4s, v11.16b, v13.4b[1]
+	PRFM 128(R1), PLDL2KEEP
+	FMOVQ 128(R3), F8
+	FMOVQ 144(R3), F9
+	FMOVQ 160(R3), F10
+	FMOVQ 176(R3), F11
+	WORD $0x4f8ce900 // sdot v0.4s, v8.16b, v12.4b[2]
+	WORD $0x4f8ce921 // sdot v1.4s, v9.16b, v12.4b[2]
+	WORD $0x4f8ce942 // sdot v2.4s, v10.16b, v12.4b[2]
+	WORD $0x4f8ce963 // sdot v3.4s, v11.16b, v12.4b[2]
+	WORD $0x4f8de904 // sdot v4.4s, v8.16b, v13.4b[2]
+	WORD $0x4f8de925 // sdot v5.4s, v9.16b, v13.4b[2]
+	WORD $0x4f8de946 // sdot v6.4s, v10.16b, v13.4b[2]
+	WORD $0x4f8de967 // sdot v7.4s, v11.16b, v13.4b[2]
+	PRFM 192(R1), PLDL2KEEP
+	FMOVQ 192(R3), F8
+	FMOVQ 208(R3), F9
+	FMOVQ 224(R3), F10
+	FMOVQ 240(R3), F11
+	WORD $0x4face900 // sdot v0.4s, v8.16b, v12.4b[3]
+	WORD $0x4face921 // sdot v1.4s, v9.16b, v12.4b[3]
+	WORD $0x4face942 // sdot v2.4s, v10.16b, v12.4b[3]
+	WORD $0x4face963 // sdot v3.4s, v11.16b, v12.4b[3]
+	WORD $0x4fade904 // sdot v4.4s, v8.16b, v13.4b[3]
+	WORD $0x4fade925 // sdot v5.4s, v9.16b, v13.4b[3]
+	WORD $0x4fade946 // sdot v6.4s, v10.16b, v13.4b[3]
+	WORD $0x4fade967 // sdot v7.4s, v11.16b, v13.4b[3]
+	ADD $16, R4
+	ADD $16, R5
+	ADD $256, R3
+	ADD $256, R1
+	SUBS $16, R6
+	BGT loop1
+	MOVD out+0(FP), R7
+	MOVD stride+8(FP), R8
+	LSL $2, R8
+	MOVD inScales+40(FP), R9
+	MOVD inMiddles+48(FP), R10
+	MOVD scales+56(FP), R11
+	MOVD sums+64(FP), R12
+	MOVD biases+72(FP), R13
+	VLD1R (R9), [V8.S4]
+	VLD1R (R10), [V9.S4]
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
+	FMOVQ 0(R12), F10
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	FMOVQ 0(R11), F10
+	WORD $0x6e2adc00 // fmul v0.4s, v0.4s, v10.4s
+	FMOVQ 0(R13), F10
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	FMOVQ F0, 0(R7)
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
+	FMOVQ 16(R12), F10
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 16(R11), F10
+	WORD $0x6e2adc21 // fmul v1.4s, v1.4s, v10.4s
+	FMOVQ 16(R13), F10
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ F1, 16(R7)
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
+	FMOVQ 32(R12), F10
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	FMOVQ 32(R11), F10
+	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
+	FMOVQ 32(R13), F10
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	FMOVQ F2, 32(R7)
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
+	FMOVQ 48(R12), F10
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	FMOVQ 48(R11), F10
+	WORD $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
+	FMOVQ 48(R13), F10
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	FMOVQ F3, 48(R7)
+	ADD R8, R7
+	FMOVS 4(R9), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS 4(R10), F9
+	VDUP V9.S[0], V9.S4
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	FMOVQ 0(R12), F10
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	FMOVQ 0(R11), F10
+	WORD $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
+	FMOVQ 0(R13), F10
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	FMOVQ F4, 0(R7)
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	FMOVQ 16(R12), F10
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	FMOVQ 16(R11), F10
+	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
+	FMOVQ 16(R13), F10
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	FMOVQ F5, 16(R7)
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	FMOVQ 32(R12), F10
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	FMOVQ 32(R11), F10
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	FMOVQ 32(R13), F10
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	FMOVQ F6, 32(R7)
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	FMOVQ 48(R12), F10
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	FMOVQ 48(R11), F10
+	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
+	FMOVQ 48(R13), F10
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	FMOVQ F7, 48(R7)
+	ADD R8, R7
+	RET
+
+// func multiplyBytes3NEON(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+TEXT ·multiplyBytes3NEON(SB), NOSPLIT, $0-88
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -532,86 +951,243 @@ TEXT ·multiplyFloatsNEON(SB), NOSPLIT, $0-56
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	MOVD depth+48(FP), R8
-	MOVD R8, R9
+	MOVD depth+32(FP), R0
+	MOVD ahead+80(FP), R1
+	MOVD R0, R2
+	LSL $2, R2
+	LSL $2, R2
+	MOVD panels+24(FP), R3
+	MOVD in+16(FP), R4
+	MOVD R4, R5
+	ADD R0, R5
+	MOVD R5, R6
+	ADD R0, R6
+	MOVD R0, R7
 
 loop1:
-	FMOVQ 0(R6), F16
-	FMOVQ 16(R6), F17
-	FMOVQ 32(R6), F18
-	FMOVQ 48(R6), F19
-	ADD R7, R6
-	VLD1R (R0), [V20.S4]
-	ADD R5, R0
-	WORD $0x6e30de95 // fmul v21.4s, v20.4s, v16.4s
-	WORD $0x4e35d400 // fadd v0.4s, v0.4s, v21.4s
-	WORD $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
-	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
-	WORD $0x6e32de95 // fmul v21.4s, v20.4s, v18.4s
-	WORD $0x4e35d442 // fadd v2.4s, v2.4s, v21.4s
-	WORD $0x6e33de95 // fmul v21.4s, v20.4s, v19.4s
-	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
-	VLD1R (R2), [V20.S4]
-	ADD R5, R2
-	WORD $0x6e30de95 // fmul v21.4s, v20.4s, v16.4s
-	WORD $0x4e35d484 // fadd v4.4s, v4.4s, v21.4s
-	WORD $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
-	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
-	WORD $0x6e32de95 // fmul v21.4s, v20.4s, v18.4s
-	WORD $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
-	WORD $0x6e33de95 // fmul v21.4s, v20.4s, v19.4s
-	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
-	VLD1R (R3), [V20.S4]
-	ADD R5, R3
-	WORD $0x6e30de95 // fmul v21.4s, v20.4s, v16.4s
-	WORD $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
-	WORD $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
-	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
-	WORD $0x6e32de95 // fmul v21.4s, v20.4s, v18.4s
-	WORD $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
-	WORD $0x6e33de95 // fmul v21.4s, v20.4s, v19.4s
-	WORD $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
-	VLD1R (R4), [V20.S4]
-	ADD R5, R4
-	WORD $0x6e30de95 // fmul v21.4s, v20.4s, v16.4s
-	WORD $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
-	WORD $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
-	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
-	WORD $0x6e32de95 // fmul v21.4s, v20.4s, v18.4s
-	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
-	WORD $0x6e33de95 // fmul v21.4s, v20.4s, v19.4s
-	WORD $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
-	SUBS $1, R9
+	FMOVQ 0(R4), F16
+	FMOVQ 0(R5), F17
+	FMOVQ 0(R6), F18
+	PRFM 0(R1), PLDL2KEEP
+	FMOVQ 0(R3), F12
+	FMOVQ 16(R3), F13
+	FMOVQ 32(R3), F14
+	FMOVQ 48(R3), F15
+	WORD $0x4f90e180 // sdot v0.4s, v12.16b, v16.4b[0]
+	WORD $0x4f90e1a1 // sdot v1.4s, v13.16b, v16.4b[0]
+	WORD $0x4f90e1c2 // sdot v2.4s, v14.16b, v16.4b[0]
+	WORD $0x4f90e1e3 // sdot v3.4s, v15.16b, v16.4b[0]
+	WORD $0x4f91e184 // sdot v4.4s, v12.16b, v17.4b[0]
+	WORD $0x4f91e1a5 // sdot v5.4s, v13.16b, v17.4b[0]
+	WORD $0x4f91e1c6 // sdot v6.4s, v14.16b, v17.4b[0]
+	WORD $0x4f91e1e7 // sdot v7.4s, v15.16b, v17.4b[0]
+	WORD $0x4f92e188 // sdot v8.4s, v12.16b, v18.4b[0]
+	WORD $0x4f92e1a9 // sdot v9.4s, v13.16b, v18.4b[0]
+	WORD $0x4f92e1ca // sdot v10.4s, v14.16b, v18.4b[0]
+	WORD $0x4f92e1eb // sdot v11.4s, v15.16b, v18.4b[0]
+	PRFM 64(R1), PLDL2KEEP
+	FMOVQ 64(R3), F12
+	FMOVQ 80(R3), F13
+	FMOVQ 96(R3), F14
+	FMOVQ 112(R3), F15
+	WORD $0x4fb0e180 // sdot v0.4s, v12.16b, v16.4b[1]
+	WORD $0x4fb0e1a1 // sdot v1.4s, v13.16b, v16.4b[1]
+	WORD $0x4fb0e1c2 // sdot v2.4s, v14.16b, v16.4b[1]
+	WORD $0x4fb0e1e3 // sdot v3.4s, v15.16b, v16.4b[1]
+	WORD $0x4fb1e184 // sdot v4.4s, v12.16b, v17.4b[1]
+	WORD $0x4fb1e1a5 // sdot v5.4s, v13.16b, v17.4b[1]
+	WORD $0x4fb1e1c6 // sdot v6.4s, v14.16b, v17.4b[1]
+	WORD $0x4fb1e1e7 // sdot v7.4s, v15.16b, v17.4b[1]
+	WORD $0x4fb2e188 // sdot v8.4s, v12.16b, v18.4b[1]
+	WORD $0x4fb2e1a9 // sdot v9.4s, v13.16b, v18.4b[1]
+	WORD $0x4fb2e1ca // sdot v10.4s, v14.16b, v18.4b[1]
+	WORD $0x4fb2e1eb // sdot v11.4s, v15.16b, v18.4b[1]
+	PRFM 128(R1), PLDL2KEEP
+	FMOVQ 128(R3), F12
+	FMOVQ 144(R3), F13
+	FMOVQ 160(R3), F14
+	FMOVQ 176(R3), F15
+	WORD $0x4f90e980 // sdot v0.4s, v12.16b, v16.4b[2]
+	WORD $0x4f90e9a1 // sdot v1.4s, v13.16b, v16.4b[2]
+	WORD $0x4f90e9c2 // sdot v2.4s, v14.16b, v16.4b[2]
+	WORD $0x4f90e9e3 // sdot v3.4s, v15.16b, v16.4b[2]
+	WORD $0x4f91e984 // sdot v4.4s, v12.16b, v17.4b[2]
+	WORD $0x4f91e9a5 // sdot v5.4s, v13.16b, v17.4b[2]
+	WORD $0x4f91e9c6 // sdot v6.4s, v14.16b, v17.4b[2]
+	WORD $0x4f91e9e7 // sdot v7.4s, v15.16b, v17.4b[2]
+	WORD $0x4f92e988 // sdot v8.4s, v12.16b, v18.4b[2]
+	WORD $0x4f92e9a9 // sdot v9.4s, v13.16b, v18.4b[2]
+	WORD $0x4f92e9ca // sdot v10.4s, v14.16b, v18.4b[2]
+	WORD $0x4f92e9eb // sdot v11.4s, v15.16b, v18.4b[2]
+	PRFM 192(R1), PLDL2KEEP
+	FMOVQ 192(R3), F12
+	FMOVQ 208(R3), F13
+	FMOVQ 224(R3), F14
+	FMOVQ 240(R3), F15
+	WORD $0x4fb0e980 // sdot v0.4s, v12.16b, v16.4b[3]
+	WORD $0x4fb0e9a1 // sdot v1.4s, v13.16b, v16.4b[3]
+	WORD $0x4fb0e9c2 // sdot v2.4s, v14.16b, v16.4b[3]
+	WORD $0x4fb0e9e3 // sdot v3.4s, v15.16b, v16.4b[3]
+	WORD $0x4fb1e984 // sdot v4.4s, v12.16b, v17.4b[3]
+	WORD $0x4fb1e9a5 // sdot v5.4s, v13.16b, v17.4b[3]
+	WORD $0x4fb1e9c6 // sdot v6.4s, v14.16b, v17.4b[3]
+	WORD $0x4fb1e9e7 // sdot v7.4s, v15.16b, v17.4b[3]
+	WORD $0x4fb2e988 // sdot v8.4s, v12.16b, v18.4b[3]
+	WORD $0x4fb2e9a9 // sdot v9.4s, v13.16b, v18.4b[3]
+	WORD $0x4fb2e9ca // sdot v10.4s, v14.16b, v18.4b[3]
+	WORD $0x4fb2e9eb // sdot v11.4s, v15.16b, v18.4b[3]
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $256, R3
+	ADD $256, R1
+	SUBS $16, R7
 	BGT loop1
-	MOVD out+0(FP), R10
-	FMOVQ F0, 0(R10)
-	FMOVQ F1, 16(R10)
-	FMOVQ F2, 32(R10)
-	FMOVQ F3, 48(R10)
-	ADD R7, R10
-	FMOVQ F4, 0(R10)
-	FMOVQ F5, 16(R10)
-	FMOVQ F6, 32(R10)
-	FMOVQ F7, 48(R10)
-	ADD R7, R10
-	FMOVQ F8, 0(R10)
-	FMOVQ F9, 16(R10)
-	FMOVQ F10, 32(R10)
-	FMOVQ F11, 48(R10)
-	ADD R7, R10
-	FMOVQ F12, 0(R10)
-	FMOVQ F13, 16(R10)
-	FMOVQ F14, 32(R10)
-	FMOVQ F15, 48(R10)
-	ADD R7, R10
+	MOVD out+0(FP), R8
+	MOVD stride+8(FP), R9
+	LSL $2, R9
+	MOVD inScales+40(FP), R10
+	MOVD inMiddles+48(FP), R11
+	MOVD scales+56(FP), R12
+	MOVD sums+64(FP), R13
+	MOVD biases+72(FP), R14
+	VLD1R (R10), [V12.S4]
+	VLD1R (R11), [V13.S4]
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e2cdc00 // fmul v0.4s, v0.4s, v12.4s
+	FMOVQ 0(R13), F14
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
+	FMOVQ 0(R12), F14
+	WORD $0x6e2edc00 // fmul v0.4s, v0.4s, v14.4s
+	FMOVQ 0(R14), F14
+	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
+	FMOVQ F0, 0(R8)
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e2cdc21 // fmul v1.4s, v1.4s, v12.4s
+	FMOVQ 16(R13), F14
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ed421 // fadd v1.4s, v1.4s, v14.4s
+	FMOVQ 16(R12), F14
+	WORD $0x6e2edc21 // fmul v1.4s, v1.4s, v14.4s
+	FMOVQ 16(R14), F14
+	WORD $0x4e2ed421 // fadd v1.4s, v1.4s, v14.4s
+	FMOVQ F1, 16(R8)
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e2cdc42 // fmul v2.4s, v2.4s, v12.4s
+	FMOVQ 32(R13), F14
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
+	FMOVQ 32(R12), F14
+	WORD $0x6e2edc42 // fmul v2.4s, v2.4s, v14.4s
+	FMOVQ 32(R14), F14
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
+	FMOVQ F2, 32(R8)
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e2cdc63 // fmul v3.4s, v3.4s, v12.4s
+	FMOVQ 48(R13), F14
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	FMOVQ 48(R12), F14
+	WORD $0x6e2edc63 // fmul v3.4s, v3.4s, v14.4s
+	FMOVQ 48(R14), F14
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	FMOVQ F3, 48(R8)
+	ADD R9, R8
+	FMOVS 4(R10), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS 4(R11), F13
+	VDUP V13.S[0], V13.S4
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
+	FMOVQ 0(R13), F14
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
+	FMOVQ 0(R12), F14
+	WORD $0x6e2edc84 // fmul v4.4s, v4.4s, v14.4s
+	FMOVQ 0(R14), F14
+	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
+	FMOVQ F4, 0(R8)
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e2cdca5 // fmul v5.4s, v5.4s, v12.4s
+	FMOVQ 16(R13), F14
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
+	FMOVQ 16(R12), F14
+	WORD $0x6e2edca5 // fmul v5.4s, v5.4s, v14.4s
+	FMOVQ 16(R14), F14
+	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
+	FMOVQ F5, 16(R8)
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e2cdcc6 // fmul v6.4s, v6.4s, v12.4s
+	FMOVQ 32(R13), F14
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	FMOVQ 32(R12), F14
+	WORD $0x6e2edcc6 // fmul v6.4s, v6.4s, v14.4s
+	FMOVQ 32(R14), F14
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	FMOVQ F6, 32(R8)
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e2cdce7 // fmul v7.4s, v7.4s, v12.4s
+	FMOVQ 48(R13), F14
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
+	FMOVQ 48(R12), F14
+	WORD $0x6e2edce7 // fmul v7.4s, v7.4s, v14.4s
+	FMOVQ 48(R14), F14
+	WORD $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
+	FMOVQ F7, 48(R8)
+	ADD R9, R8
+	FMOVS 8(R10), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS 8(R11), F13
+	VDUP V13.S[0], V13.S4
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	FMOVQ 0(R13), F14
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	FMOVQ 0(R12), F14
+	WORD $0x6e2edd08 // fmul v8.4s, v8.4s, v14.4s
+	FMOVQ 0(R14), F14
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	FMOVQ F8, 0(R8)
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e2cdd29 // fmul v9.4s, v9.4s, v12.4s
+	FMOVQ 16(R13), F14
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
+	FMOVQ 16(R12), F14
+	WORD $0x6e2edd29 // fmul v9.4s, v9.4s, v14.4s
+	FMOVQ 16(R14), F14
+	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
+	FMOVQ F9, 16(R8)
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e2cdd4a // fmul v10.4s, v10.4s, v12.4s
+	FMOVQ 32(R13), F14
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	FMOVQ 32(R12), F14
+	WORD $0x6e2edd4a // fmul v10.4s, v10.4s, v14.4s
+	FMOVQ 32(R14), F14
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	FMOVQ F10, 32(R8)
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	FMOVQ 48(R13), F14
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
+	FMOVQ 48(R12), F14
+	WORD $0x6e2edd6b // fmul v11.4s, v11.4s, v14.4s
+	FMOVQ 48(R14), F14
+	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
+	FMOVQ F11, 48(R8)
+	ADD R9, R8
 	RET
 
-// func multiplyBytesNEON(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
-TEXT ·multiplyBytesNEON(SB), NOSPLIT, $0-88
+// func multiplyBytes4NEON(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
+TEXT ·multiplyBytes4NEON(SB), NOSPLIT, $0-88
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -926,184 +1502,4 @@ loop1:
 	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
 	FMOVQ F15, 48(R9)
 	ADD R10, R9
-	RET
-
-// func multiplyHalfTileNEON(out *float32, stride int, in *byte, panels *byte, depth int, inScales *float32, inMiddles *float32, scales *float32, sums *float32, biases *float32, ahead *byte)
-TEXT ·multiplyHalfTileNEON(SB), NOSPLIT, $0-88
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	MOVD depth+32(FP), R0
-	MOVD ahead+80(FP), R1
-	MOVD R0, R2
-	LSL $2, R2
-	LSL $2, R2
-	MOVD panels+24(FP), R3
-	MOVD in+16(FP), R4
-	MOVD R4, R5
-	ADD R0, R5
-	MOVD R0, R6
-
-loop1:
-	FMOVQ 0(R4), F12
-	FMOVQ 0(R5), F13
-	PRFM 0(R1), PLDL2KEEP
-	FMOVQ 0(R3), F8
-	FMOVQ 16(R3), F9
-	FMOVQ 32(R3), F10
-	FMOVQ 48(R3), F11
-	WORD $0x4f8ce100 // sdot v0.4s, v8.16b, v12.4b[0]
-	WORD $0x4f8ce121 // sdot v1.4s, v9.16b, v12.4b[0]
-	WORD $0x4f8ce142 // sdot v2.4s, v10.16b, v12.4b[0]
-	WORD $0x4f8ce163 // sdot v3.4s, v11.16b, v12.4b[0]
-	WORD $0x4f8de104 // sdot v4.4s, v8.16b, v13.4b[0]
-	WORD $0x4f8de125 // sdot v5.4s, v9.16b, v13.4b[0]
-	WORD $0x4f8de146 // sdot v6.4s, v10.16b, v13.4b[0]
-	WORD $0x4f8de167 // sdot v7.4s, v11.16b, v13.4b[0]
-	PRFM 64(R1), PLDL2KEEP
-	FMOVQ 64(R3), F8
-	FMOVQ 80(R3), F9
-	FMOVQ 96(R3), F10
-	FMOVQ 112(R3), F11
-	WORD $0x4face100 // sdot v0.4s, v8.16b, v12.4b[1]
-	WORD $0x4face121 // sdot v1.4s, v9.16b, v12.4b[1]
-	WORD $0x4face142 // sdot v2.4s, v10.16b, v12.4b[1]
-	WORD $0x4face163 // sdot v3.4s, v11.16b, v12.4b[1]
-	WORD $0x4fade104 // sdot v4.4s, v8.16b, v13.4b[1]
-	WORD $0x4fade125 // sdot v5.4s, v9.16b, v13.4b[1]
-	WORD $0x4fade146 // sdot v6.4s, v10.16b, v13.4b[1]
-	WORD $0x4fade167 // sdot v7.4s, v11.16b, v13.4b[1]
-	PRFM 128(R1), PLDL2KEEP
-	FMOVQ 128(R3), F8
-	FMOVQ 144(R3), F9
-	FMOVQ 160(R3), F10
-	FMOVQ 176(R3), F11
-	WORD $0x4f8ce900 // sdot v0.4s, v8.16b, v12.4b[2]
-	WORD $0x4f8ce921 // sdot v1.4s, v9.16b, v12.4b[2]
-	WORD $0x4f8ce942 // sdot v2.4s, v10.16b, v12.4b[2]
-	WORD $0x4f8ce963 // sdot v3.4s, v11.16b, v12.4b[2]
-	WORD $0x4f8de904 // sdot v4.4s, v8.16b, v13.4b[2]
-	WORD $0x4f8de925 // sdot v5.4s, v9.16b, v13.4b[2]
-	WORD $0x4f8de946 // sdot v6.4s, v10.16b, v13.4b[2]
-	WORD $0x4f8de967 // sdot v7.4s, v11.16b, v13.4b[2]
-	PRFM 192(R1), PLDL2KEEP
-	FMOVQ 192(R3), F8
-	FMOVQ 208(R3), F9
-	FMOVQ 224(R3), F10
-	FMOVQ 240(R3), F11
-	WORD $0x4face900 // sdot v0.4s, v8.16b, v12.4b[3]
-	WORD $0x4face921 // sdot v1.4s, v9.16b, v12.4b[3]
-	WORD $0x4face942 // sdot v2.4s, v10.16b, v12.4b[3]
-	WORD $0x4face963 // sdot v3.4s, v11.16b, v12.4b[3]
-	WORD $0x4fade904 // sdot v4.4s, v8.16b, v13.4b[3]
-	WORD $0x4fade925 // sdot v5.4s, v9.16b, v13.4b[3]
-	WORD $0x4fade946 // sdot v6.4s, v10.16b, v13.4b[3]
-	WORD $0x4fade967 // sdot v7.4s, v11.16b, v13.4b[3]
-	ADD $16, R4
-	ADD $16, R5
-	ADD $256, R3
-	ADD $256, R1
-	SUBS $16, R6
-	BGT loop1
-	MOVD out+0(FP), R7
-	MOVD stride+8(FP), R8
-	LSL $2, R8
-	MOVD inScales+40(FP), R9
-	MOVD inMiddles+48(FP), R10
-	MOVD scales+56(FP), R11
-	MOVD sums+64(FP), R12
-	MOVD biases+72(FP), R13
-	VLD1R (R9), [V8.S4]
-	VLD1R (R10), [V9.S4]
-	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
-	FMOVQ 0(R12), F10
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
-	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
-	FMOVQ 0(R11), F10
-	WORD $0x6e2adc00 // fmul v0.4s, v0.4s, v10.4s
-	FMOVQ 0(R13), F10
-	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
-	FMOVQ F0, 0(R7)
-	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
-	WORD $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
-	FMOVQ 16(R12), F10
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
-	FMOVQ 16(R11), F10
-	WORD $0x6e2adc21 // fmul v1.4s, v1.4s, v10.4s
-	FMOVQ 16(R13), F10
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
-	FMOVQ F1, 16(R7)
-	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
-	WORD $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
-	FMOVQ 32(R12), F10
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	FMOVQ 32(R11), F10
-	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
-	FMOVQ 32(R13), F10
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	FMOVQ F2, 32(R7)
-	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	WORD $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
-	FMOVQ 48(R12), F10
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
-	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
-	FMOVQ 48(R11), F10
-	WORD $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
-	FMOVQ 48(R13), F10
-	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
-	FMOVQ F3, 48(R7)
-	ADD R8, R7
-	FMOVS 4(R9), F8
-	VDUP V8.S[0], V8.S4
-	FMOVS 4(R10), F9
-	VDUP V9.S[0], V9.S4
-	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
-	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
-	FMOVQ 0(R12), F10
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
-	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
-	FMOVQ 0(R11), F10
-	WORD $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
-	FMOVQ 0(R13), F10
-	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
-	FMOVQ F4, 0(R7)
-	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
-	FMOVQ 16(R12), F10
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
-	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
-	FMOVQ 16(R11), F10
-	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
-	FMOVQ 16(R13), F10
-	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
-	FMOVQ F5, 16(R7)
-	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
-	FMOVQ 32(R12), F10
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	FMOVQ 32(R11), F10
-	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
-	FMOVQ 32(R13), F10
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	FMOVQ F6, 32(R7)
-	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	FMOVQ 48(R12), F10
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
-	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
-	FMOVQ 48(R11), F10
-	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
-	FMOVQ 48(R13), F10
-	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
-	FMOVQ F7, 48(R7)
-	ADD R8, R7
 	RET

@@ -93,6 +93,67 @@ func TestAttentionIsTheSameOnEachSet(t *testing.T) {
 	})
 }
 
+// attendExactly returns what one head makes of a query, in double precision.
+func attendExactly(query []float32, keys, values [][]float32) []float32 {
+	shares, total := make([]float64, len(keys)), 0.0
+	for t, key := range keys {
+		for i := range key {
+			shares[t] += float64(query[i]) * float64(key[i]) / math.Sqrt(float64(len(key)))
+		}
+	}
+	high := slices.Max(shares)
+	for t := range shares {
+		shares[t] = math.Exp(shares[t] - high)
+		total += shares[t]
+	}
+	mixed := make([]float32, len(query))
+	for t, value := range values {
+		for i, x := range value {
+			mixed[i] += x * float32(shares[t]/total)
+		}
+	}
+	return mixed
+}
+
+func TestAttentionIsCloseToItsDefinition(t *testing.T) {
+	for name, draw := range map[string]func(*rand.Rand) float32{
+		"ordinary":    func(chance *rand.Rand) float32 { return float32(chance.NormFloat64()) },
+		"all zero":    func(*rand.Rand) float32 { return 0 },
+		"all the top": func(*rand.Rand) float32 { return 1 }, // which gives the greatest sums
+	} {
+		for _, tokens := range sizes {
+			for _, size := range []int{1, 5, 26, 32, 64} {
+				const heads = 2
+				chance := rand.New(rand.NewPCG(uint64(tokens), uint64(size)))
+				// The rows around the text hold no numbers, and must not be heard.
+				in, out := random(chance, tokens+2, 3*heads*size, math.NaN()), random(chance, tokens+2, heads*size, 1)
+				var parts [3 * heads][][]float32 // the queries of each head, then the keys, then the values
+				for token := range tokens {
+					row := in.Row(1 + token)
+					for i := range row {
+						row[i] = draw(chance)
+					}
+					for i := range parts {
+						parts[i] = append(parts[i], row[i*size:][:size])
+					}
+				}
+				want := slices.Clone(out.Row(0))
+				for token := range tokens {
+					for head := range heads {
+						want = append(want, attendExactly(parts[head][token], parts[heads+head], parts[2*heads+head])...)
+					}
+				}
+				want = append(want, out.Row(tokens+1)...)
+
+				new(kernel.Attention).Attend(out, in, kernel.Span{First: 1, Count: tokens}, heads)
+				if !slices.EqualFunc(flat(out, tokens+2), want, func(a, b float32) bool { return math.Abs(float64(a-b)) < 0.003 }) {
+					t.Fatalf("%s values, %d tokens, heads of %d: the result is too far from the exact one", name, tokens, size)
+				}
+			}
+		}
+	}
+}
+
 func TestTheLargestProductsDoNotSaturate(t *testing.T) {
 	const width = 4096
 	var rows kernel.Rows

@@ -51,9 +51,9 @@ func (m *Matrix) start(vector int) int {
 func (m *Matrix) Set(first int, rows *Rows) {
 	quantized := make([]byte, m.depth)
 	for i := range rows.count {
-		row, reach := rows.padded(i)[:m.depth], float32(0)
+		row, reach := rows.whole(i), float32(0)
 		if active.shortSums {
-			reach = greatestShortSum(row) * largest / shortSumLimit
+			reach = greatestShortSum(row[:m.depth]) * largest / shortSumLimit
 		}
 		scale := quantizeSigned(quantized, row, reach)
 		sum, at := 0, m.start(first+i)
@@ -93,12 +93,21 @@ func (m *Matrix) SetBiases(biases []float32) {
 	}
 }
 
-// scaleFor returns the step between quantised values that reach the given magnitude, and its inverse.
-func scaleFor(magnitude float32) (scale, inverse float32) {
+// scaleFor returns the step between integers of which greatest stands for magnitude, and its inverse.
+func scaleFor(magnitude, greatest float32) (scale, inverse float32) {
 	if magnitude < 1e-30 { // the inverse might overflow
 		return 0, 0
 	}
-	return magnitude / largest, largest / magnitude
+	return magnitude / greatest, greatest / magnitude
+}
+
+// tileHeight returns how many of the rows that are left to take next. A single row takes as long as two,
+// so five are split into three and two.
+func tileHeight(left int) int {
+	if left == tileRows+1 {
+		return left - 2
+	}
+	return min(max(left, 2), tileRows)
 }
 
 // Multiply resizes out, and fills it with the dot product of each input row with each vector, plus its bias.
@@ -110,27 +119,23 @@ func (m *Matrix) Multiply(out *Rows, in *Quantized) {
 	out.Resize(rows, m.count)
 	step := active.byteColumns
 	for column := 0; column < m.count; column += step {
-		for row := 0; row < rows; row += tileRows {
+		for row, height := 0, 0; row < rows; row += height {
 			// The first few tiles each fetch a part of the next columns' values into the cache.
 			ahead := (column + step + min(row/tileRows*panelVectors, step-panelVectors)) * m.depth
 			if ahead >= len(m.values) {
 				ahead = 0
 			}
-			multiply := active.multiplyBytes
-			if rows-row <= tileRows/2 {
-				multiply = active.multiplyHalfTile
-			}
-			multiply(
+			height = tileHeight(rows - row)
+			active.multiplyBytes[height](
 				&out.data[row*out.stride+column], out.stride, &in.values[row*m.depth], &m.values[column*m.depth], m.depth,
 				&in.scales[row], &in.middles[row], &m.scales[column], &m.sums[column], &m.biases[column], &m.values[ahead])
 		}
 	}
 	for i, refined := range in.refined {
-		correction := out.padded(in.count + i)
 		if m.minusBiases != nil { // Both rows have the bias.
-			active.add(correction, m.minusBiases[:len(correction)])
+			active.add(out.whole(in.count+i), m.minusBiases)
 		}
-		active.add(out.padded(refined), correction)
+		out.AddRow(refined, in.count+i)
 	}
 	out.Resize(in.count, m.count)
 }

@@ -7,9 +7,10 @@ import (
 
 // plain runs on any processor, and is what the assembly is tested against.
 var plain = loops{
-	name: "plain Go", byteColumns: panelVectors, floatColumns: 1, softmaxColumns: 1,
-	bounds: bounds, quantize: quantize, add: add, normalize: normalize, gelu: gelu, softmax: softmax,
-	multiplyFloats: multiplyFloats, multiplyBytes: multiplyBytes, multiplyHalfTile: multiplyHalfTile,
+	name: "plain Go", byteColumns: panelVectors, pairColumns: 1, softmaxColumns: 1,
+	bounds: bounds, quantize: quantize, roundingErrors: roundingErrors, add: add, normalize: normalize, gelu: gelu, softmax: softmax,
+	pairUp: pairUp, multiplyPairs: multiplyPairs,
+	multiplyBytes: [...]byteLoop{2: multiplyRows(2), 3: multiplyRows(3), 4: multiplyRows(4)},
 }
 
 // bounds returns the least and the greatest value.
@@ -30,6 +31,14 @@ func bounds(row []float32) (low, high float32) {
 func quantize(out []byte, row []float32, middle, inverse, shift float32) {
 	for i, x := range row {
 		out[i] = byte(math.Float32bits(float32((x-middle)*inverse) + shift))
+	}
+}
+
+// roundingErrors writes what each value lacks once it is quantised. Scale undoes inverse.
+func roundingErrors(out, row []float32, middle, inverse, scale float32) {
+	for i, x := range row {
+		rounded := float32((x-middle)*inverse) + constants.rounder - constants.rounder
+		out[i] = x - middle - float32(rounded*scale)
 	}
 }
 
@@ -66,74 +75,85 @@ func polynomial(coefficients []float32, x float32) float32 {
 	return sum
 }
 
-// gelu multiplies each value by the normal distribution function of it.
+// gelu multiplies each value by the normal distribution function of it. That is the same as taking the value's
+// magnitude times the tail beyond it away from the value's positive part.
 func gelu(row []float32) {
 	for i, x := range row {
-		near := min(max(x, -constants.geluLimit), constants.geluLimit)
-		row[i] = x * (float32(polynomial(constants.gelu[:], near*near)*near) + constants.half)
+		near := min(math.Float32frombits(math.Float32bits(x)&constants.magnitude), constants.geluLimit)
+		tail := polynomial(constants.gelu[:], near)
+		for range 3 {
+			tail *= tail
+		}
+		row[i] = max(x, 0) - float32(tail*near)
 	}
 }
 
-// softmax turns a column into shares that add up to 1, each in proportion to 2 to the power of sharpness times its value.
-func softmax(table *float32, stride, rows int, sharpness float32) {
+// softmax replaces each value of a column with 2 to its power, over a common divisor that keeps the greatest near 1.
+// It writes the factor that would make them add up to total.
+func softmax(table *float32, stride, rows int, factor *float32, total float32) {
 	column := unsafe.Slice(table, (rows-1)*stride+1)
 	high, sum := column[0], float32(0)
 	for i := 0; i < len(column); i += stride {
 		high = max(high, column[i])
 	}
+	least, shift := high+constants.leastExponent, constants.rounder-high
 	for i := 0; i < len(column); i += stride {
-		exponent := max(float32((column[i]-high)*sharpness), constants.leastExponent)
-		whole := exponent + constants.rounder
-		power := polynomial(constants.power[:], exponent-(whole-constants.rounder))
+		exponent := max(column[i], least)
+		whole := exponent + shift
+		power := polynomial(constants.power[:], exponent-(whole-shift))
 		// The whole part goes straight into the float's exponent, above its 23 bits of fraction.
 		column[i] = math.Float32frombits(math.Float32bits(power) + math.Float32bits(whole)<<23)
 		sum += column[i]
 	}
-	inverse := constants.one / sum
-	for i := 0; i < len(column); i += stride {
-		column[i] *= inverse
+	*factor = total / sum
+}
+
+// pairUp multiplies lanes columns of floats by their factors, rounds them, and pairs each with the one apart places later.
+func pairUp(out *pair, outStride int, from *float32, stride, apart, rows int, factors *float32) {
+	pairs, floats := unsafe.Slice(out, (rows-1)*outStride+lanes), unsafe.Slice(from, (rows-1)*stride+apart+lanes)
+	for row := range rows {
+		for i, factor := range unsafe.Slice(factors, lanes) {
+			round := func(x float32) int16 { return int16(math.Float32bits(float32(x*factor) + rounder)) }
+			pairs[row*outStride+i] = pair{round(floats[row*stride+i]), round(floats[row*stride+apart+i])}
+		}
 	}
 }
 
-// multiplyFloats writes tileRows rows of a column of a matrix product. Out and right have the same stride.
-func multiplyFloats(out, left *float32, rowStep, columnStep int, right *float32, stride, depth int) {
-	lefts := unsafe.Slice(left, (tileRows-1)*rowStep+(depth-1)*columnStep+1)
-	rights := unsafe.Slice(right, (depth-1)*stride+1)
-	var sum0, sum1, sum2, sum3 float32
-	for k := range depth {
-		x, at := rights[k*stride], k*columnStep
-		sum0 += float32(lefts[at] * x)
-		sum1 += float32(lefts[at+rowStep] * x)
-		sum2 += float32(lefts[at+2*rowStep] * x)
-		sum3 += float32(lefts[at+3*rowStep] * x)
+// multiplyPairs writes a column of a matrix product, times scale. Out and right have the same stride.
+// The assembly goes on to the end of the last tile of rows.
+func multiplyPairs(out *float32, rows int, left *pair, rowStep, columnStep int, right *pair, stride, depth int, scale float32) {
+	lefts := unsafe.Slice(left, (rows-1)*rowStep+(depth-1)*columnStep+1)
+	rights, outs := unsafe.Slice(right, (depth-1)*stride+1), unsafe.Slice(out, (rows-1)*stride+1)
+	for row := range rows {
+		var sum int32
+		for k := range depth {
+			a, b := lefts[row*rowStep+k*columnStep], rights[k*stride]
+			sum += int32(a[0])*int32(b[0]) + int32(a[1])*int32(b[1])
+		}
+		outs[row*stride] = float32(sum) * scale
 	}
-	outs := unsafe.Slice(out, (tileRows-1)*stride+1)
-	outs[0], outs[stride], outs[2*stride], outs[3*stride] = sum0, sum1, sum2, sum3
 }
 
-// multiplyBytes writes the products of tileRows quantised rows with the vectors of a panel.
-// The last argument is only a hint of what will be read soon.
-func multiplyBytes(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, _ *byte) {
-	const half = tileRows / 2
-	multiplyHalfTile(out, stride, in, panels, depth, inScales, inMiddles, scales, sums, biases, nil)
-	multiplyHalfTile(after(out, half*stride), stride, after(in, half*depth), panels, depth,
-		after(inScales, half), after(inMiddles, half), scales, sums, biases, nil)
+// multiplyRows returns the loop that writes the products of so many quantised rows with the vectors of a panel.
+// It takes two at a time, and so also does the row after an odd number.
+func multiplyRows(count int) byteLoop {
+	return func(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, _ *byte) {
+		for first := 0; first < count; first += 2 {
+			rows := unsafe.Slice(after(in, first*depth), 2*depth)
+			for i, dots := range twoRowsByPanel(rows[:depth], rows[depth:], unsafe.Slice(panels, panelVectors*depth)) {
+				row := first + i
+				outs, inScale, inMiddle := unsafe.Slice(after(out, row*stride), panelVectors), *after(inScales, row), *after(inMiddles, row)
+				for v, dot := range dots {
+					product := float32(float32(dot)*inScale) + float32(*after(sums, v)*inMiddle)
+					outs[v] = float32(product**after(scales, v)) + *after(biases, v)
+				}
+			}
+		}
+	}
 }
 
 // after returns the element that is n further on.
 func after[T any](first *T, n int) *T { return &unsafe.Slice(first, n+1)[n] }
-
-// multiplyHalfTile is multiplyBytes for two rows.
-func multiplyHalfTile(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, _ *byte) {
-	rows, outs := unsafe.Slice(in, 2*depth), unsafe.Slice(out, stride+panelVectors)
-	for row, dots := range twoRowsByPanel(rows[:depth], rows[depth:], unsafe.Slice(panels, panelVectors*depth)) {
-		inScale, inMiddle := *after(inScales, row), *after(inMiddles, row)
-		for v, dot := range dots {
-			product := float32(float32(dot)*inScale) + float32(*after(sums, v)*inMiddle)
-			outs[row*stride+v] = float32(product**after(scales, v)) + *after(biases, v)
-		}
-	}
-}
 
 // twoRowsByPanel returns the dot products of two rows with each vector of a panel.
 // The rows ride in the two halves of one integer, which halves the number of multiplications.

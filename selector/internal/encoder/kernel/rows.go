@@ -32,8 +32,8 @@ type Rows struct {
 // Resize sets the number of rows and their width. What they hold is then undefined, unless rows were only dropped.
 func (r *Rows) Resize(count, width int) {
 	r.count, r.width, r.stride = count, width, roundUp(width, blockColumns)
-	r.data = resized(r.data, roundUp(count, tileRows)*r.stride)
-	for i := range count {
+	r.data = resized(r.data, (count+tileRows)*r.stride)
+	for i := 0; i < count && width < r.stride; i++ {
 		clear(r.data[i*r.stride+width : (i+1)*r.stride]) // spare columns take part in sums
 	}
 }
@@ -44,6 +44,9 @@ func (r *Rows) Row(i int) []float32 { return r.data[i*r.stride:][:r.width:r.widt
 // padded returns row i with enough spare columns to fill whole vector registers.
 func (r *Rows) padded(i int) []float32 { return r.data[i*r.stride:][:roundUp(r.width, lanes)] }
 
+// whole returns row i with all its spare columns.
+func (r *Rows) whole(i int) []float32 { return r.data[i*r.stride:][:r.stride] }
+
 // Keep drops all rows but the listed ones, which must be in rising order.
 func (r *Rows) Keep(rows []int) {
 	for i, row := range rows {
@@ -52,10 +55,13 @@ func (r *Rows) Keep(rows []int) {
 	r.count = len(rows)
 }
 
+// AddRow adds one row to another.
+func (r *Rows) AddRow(to, from int) { active.add(r.padded(to), r.padded(from)) }
+
 // GELU applies the Gaussian error linear unit to every value.
 func (r *Rows) GELU() {
 	for i := range r.count {
-		active.gelu(r.data[i*r.stride:][:r.stride])
+		active.gelu(r.whole(i))
 	}
 }
 
@@ -77,11 +83,20 @@ func NewNorm(gain, bias []float32, epsilon float64) Norm {
 // AddAndNormalize adds other, which has the same size, to r and then normalises each row.
 func (r *Rows) AddAndNormalize(other *Rows, norm Norm) {
 	width := float64(r.width)
-	for i := range r.count {
-		row := r.padded(i)
-		sum, squares := active.add(row, other.padded(i)[:len(row)])
-		mean := float64(sum) / width
-		variance := max(0, float64(squares)/width-float64(mean*mean))
-		active.normalize(row, norm.gain[:len(row)], norm.bias[:len(row)], float32(mean), float32(1/math.Sqrt(variance+norm.epsilon)))
+	// A tile at a time, so that the processor works on the next row while it waits for a root.
+	for first := 0; first < r.count; first += tileRows {
+		var means, inverses [tileRows]float32
+		count := min(tileRows, r.count-first)
+		for i := range count {
+			row := r.padded(first + i)
+			sum, squares := active.add(row, other.padded(first + i)[:len(row)])
+			mean := float64(sum) / width
+			variance := max(0, float64(squares)/width-float64(mean*mean))
+			means[i], inverses[i] = float32(mean), float32(1/math.Sqrt(variance+norm.epsilon))
+		}
+		for i := range count {
+			row := r.padded(first + i)
+			active.normalize(row, norm.gain[:len(row)], norm.bias[:len(row)], means[i], inverses[i])
+		}
 	}
 }

@@ -17,7 +17,7 @@ func NewTable(count, width int) *Table {
 // Set stores the given rows, whose values must be finite, as the vectors from number first on.
 func (t *Table) Set(first int, rows *Rows) {
 	for i := range rows.count {
-		t.scales[first+i] = quantizeSigned(t.values[(first+i)*t.stride:][:t.stride], rows.padded(i), 0)
+		t.scales[first+i] = quantizeSigned(t.values[(first+i)*t.stride:][:t.stride], rows.whole(i), 0)
 	}
 }
 
@@ -29,11 +29,11 @@ func (t *Table) Get(i int, out []float32) {
 	}
 }
 
-// quantizeSigned writes a padded row as signed bytes, and returns the step between them.
+// quantizeSigned fills out with signed bytes from a whole row, and returns the step between them.
 // The greatest byte stands for the row's greatest magnitude, or for reach if that is greater.
 func quantizeSigned(out []byte, row []float32, reach float32) float32 {
 	low, high := active.bounds(row)
-	scale, inverse := scaleFor(max(-low, high, reach))
-	active.quantize(out, row, 0, inverse, rounder)
+	scale, inverse := scaleFor(max(-low, high, reach), largest)
+	active.quantize(out, row[:len(out)], 0, inverse, rounder)
 	return scale
 }

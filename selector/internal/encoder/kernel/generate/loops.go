@@ -8,13 +8,16 @@ var loops = []struct {
 }{
 	{"bounds", "(row []float32) (low, high float32)", bounds},
 	{"quantize", "(out []byte, row []float32, middle, inverse, shift float32)", quantize},
+	{"roundingErrors", "(out, row []float32, middle, inverse, scale float32)", roundingErrors},
 	{"add", "(row, other []float32) (sum, squares float32)", addRows},
 	{"normalize", "(row, gain, bias []float32, mean, inverse float32)", normalize},
 	{"gelu", "(row []float32)", gelu},
-	{"softmax", "(table *float32, stride, rows int, sharpness float32)", softmax},
-	{"multiplyFloats", "(out, left *float32, rowStep, columnStep int, right *float32, stride, depth int)", multiplyFloats},
-	{"multiplyBytes", bytesSignature, func(m machine) { multiplyBytes(m, tileRows) }},
-	{"multiplyHalfTile", bytesSignature, func(m machine) { multiplyBytes(m, tileRows/2) }},
+	{"softmax", "(table *float32, stride, rows int, factors *float32, total float32)", softmax},
+	{"pairUp", "(out *[2]int16, outStride int, from *float32, stride, apart, rows int, factors *float32)", pairUp},
+	{"multiplyPairs", "(out *float32, rows int, left *[2]int16, rowStep, columnStep int, right *[2]int16, stride, depth int, scale float32)", multiplyPairs},
+	{"multiplyBytes2", bytesSignature, func(m machine) { multiplyBytes(m, 2) }},
+	{"multiplyBytes3", bytesSignature, func(m machine) { multiplyBytes(m, 3) }},
+	{"multiplyBytes4", bytesSignature, func(m machine) { multiplyBytes(m, tileRows) }},
 }
 
 const bytesSignature = "(out *float32, stride int, in, panels *byte, depth int, inScales, inMiddles, scales, sums, biases *float32, ahead *byte)"
@@ -29,18 +32,21 @@ const (
 	cacheLine    = 64
 )
 
+// blockVectors is how many vectors bounds and gelu work on side by side, so that no step waits for the one before.
+const blockVectors = 4
+
 // These are the places of the kernel package's constants, counted in floats.
 const (
 	geluLimitAt     = 0
-	halfAt          = 1
-	geluAt          = 2
-	geluTerms       = 8
+	geluAt          = 1
+	geluTerms       = 4
 	powerAt         = geluAt + geluTerms
-	powerTerms      = 5
+	powerTerms      = 4
 	leastExponentAt = powerAt + powerTerms
 	rounderAt       = leastExponentAt + 1
-	oneAt           = rounderAt + 1
-	minusOffsetAt   = oneAt + 1
+	lowHalfAt       = rounderAt + 1
+	magnitudeAt     = lowHalfAt + 1
+	minusOffsetAt   = magnitudeAt + 1
 	shortOnesAt     = minusOffsetAt + 1
 )
 
@@ -120,15 +126,19 @@ func polynomial(m machine, results, xs, coefficients []vector) {
 }
 
 func bounds(m machine) {
-	row, x, lows, highs := m.argument("row"), one(m), m.vectors(parts(m)), m.vectors(parts(m))
-	for part := range lows {
-		m.load(lows[part], row, 0)
-		m.load(highs[part], row, 0)
+	const n = blockVectors
+	row, x, lows, highs := m.argument("row"), one(m), m.vectors(n), m.vectors(n)
+	for i := range n {
+		m.load(lows[i], row, 0)
+		m.load(highs[i], row, 0)
 	}
-	alongRow(m, []register{row}, func(part, offset int) {
-		m.load(x, row, offset)
-		m.do(minimum, lows[part], lows[part], x)
-		m.do(maximum, highs[part], highs[part], x)
+	m.repeat(m.length("row"), n*m.shape().lanes, func() {
+		for i := range n {
+			m.load(x, row, offsetOf(m, i))
+			m.do(minimum, lows[i], lows[i], x)
+			m.do(maximum, highs[i], highs[i], x)
+		}
+		m.advance(row, offsetOf(m, n))
 	})
 	foldInto(m, "low", minimum, lows)
 	foldInto(m, "high", maximum, highs)
@@ -144,6 +154,21 @@ func quantize(m machine) {
 		m.do(add, x, x, shift)
 		m.storeLowBytes(out, 0, x)
 		m.advance(out, m.shape().lanes)
+	})
+}
+
+func roundingErrors(m machine) {
+	out, row, x, rounded, rounder := m.argument("out"), m.argument("row"), one(m), one(m), constantAt(m, rounderAt)
+	middle, inverse, scale := floatArgument(m, "middle"), floatArgument(m, "inverse"), floatArgument(m, "scale")
+	alongRow(m, []register{out, row}, func(_, offset int) {
+		m.load(x, row, offset)
+		m.do(subtract, x, x, middle)
+		m.do(multiply, rounded, x, inverse)
+		m.do(add, rounded, rounded, rounder)
+		m.do(subtract, rounded, rounded, rounder)
+		m.do(multiply, rounded, rounded, scale)
+		m.do(subtract, x, x, rounded)
+		m.store(out, offset, x)
 	})
 }
 
@@ -179,78 +204,28 @@ func normalize(m machine) {
 }
 
 func gelu(m machine) {
-	row, n := m.argument("row"), m.shape().geluVectors
-	limit, half, coefficients := constantAt(m, geluLimitAt), constantAt(m, halfAt), constantsAt(m, geluAt, geluTerms)
-	minusLimit := zeros(m, 1)[0]
-	m.do(subtract, minusLimit, minusLimit, limit)
-	xs, near, squares, shares := m.vectors(n), m.vectors(n), m.vectors(n), m.vectors(n)
+	const n = blockVectors
+	row, magnitude, limit, zero := m.argument("row"), constantAt(m, magnitudeAt), constantAt(m, geluLimitAt), zeros(m, 1)[0]
+	coefficients, x, near, tails := constantsAt(m, geluAt, geluTerms), one(m), m.vectors(n), m.vectors(n)
 	m.repeat(m.length("row"), n*m.shape().lanes, func() {
-		for i, x := range xs {
-			m.load(x, row, offsetOf(m, i))
-			m.do(maximum, near[i], x, minusLimit)
-			m.do(minimum, near[i], near[i], limit)
-			m.do(multiply, squares[i], near[i], near[i])
+		for i, v := range near {
+			m.load(v, row, offsetOf(m, i))
+			m.do(and, v, v, magnitude)
+			m.do(minimum, v, v, limit)
 		}
-		polynomial(m, shares, squares, coefficients)
-		for i, x := range xs {
-			m.do(multiply, shares[i], shares[i], near[i])
-			m.do(add, shares[i], shares[i], half)
-			m.do(multiply, x, x, shares[i])
+		polynomial(m, tails, near, coefficients)
+		for range 3 {
+			for _, tail := range tails {
+				m.do(multiply, tail, tail, tail)
+			}
+		}
+		for i, tail := range tails {
+			m.do(multiply, tail, tail, near[i])
+			m.load(x, row, offsetOf(m, i))
+			m.do(maximum, x, x, zero)
+			m.do(subtract, x, x, tail)
 			m.store(row, offsetOf(m, i), x)
 		}
 		m.advance(row, offsetOf(m, n))
-	})
-}
-
-func softmax(m machine) {
-	table, stride, rows, n := m.argument("table"), strideArgument(m, "stride"), m.argument("rows"), m.shape().softmaxVectors
-	sharpness, least, rounder := floatArgument(m, "sharpness"), constantAt(m, leastExponentAt), constantAt(m, rounderAt)
-	coefficients, unit := constantsAt(m, powerAt, powerTerms), constantAt(m, oneAt)
-	xs, highs, wholes, powers, sums := m.vectors(n), m.vectors(n), m.vectors(n), m.vectors(n), zeros(m, n)
-	// downColumns runs body with each row in xs.
-	downColumns := func(body func(row register)) {
-		row := m.copyOf(table)
-		m.repeat(rows, 1, func() {
-			for i, x := range xs {
-				m.load(x, row, offsetOf(m, i))
-			}
-			body(row)
-			m.advanceBy(row, stride)
-		})
-	}
-
-	for i, high := range highs {
-		m.load(high, table, offsetOf(m, i))
-	}
-	downColumns(func(register) {
-		for i, x := range xs {
-			m.do(maximum, highs[i], highs[i], x)
-		}
-	})
-	downColumns(func(row register) {
-		for i, x := range xs {
-			m.do(subtract, x, x, highs[i])
-			m.do(multiply, x, x, sharpness)
-			m.do(maximum, x, x, least)
-			m.do(add, wholes[i], x, rounder)
-			m.do(subtract, powers[i], wholes[i], rounder)
-			m.do(subtract, x, x, powers[i])
-		}
-		polynomial(m, powers, xs, coefficients)
-		for i, power := range powers {
-			m.shiftToExponent(wholes[i])
-			m.do(addIntegers, power, power, wholes[i])
-			m.store(row, offsetOf(m, i), power)
-			m.do(add, sums[i], sums[i], power)
-		}
-	})
-	for _, sum := range sums {
-		m.do(divide, sum, unit, sum)
-	}
-	downColumns(func(row register) {
-		for i, x := range xs {
-			m.do(multiply, x, x, sums[i])
-			m.store(row, offsetOf(m, i), x)
-		}
 	})
 }

@@ -18,6 +18,7 @@ const (
 	minimum
 	maximum
 	addIntegers
+	and
 )
 
 // shape is what the loops must know about a machine.
@@ -25,7 +26,7 @@ type shape struct {
 	name, suffix string
 	lanes        int // floats in a vector
 	// These are how many vectors of columns each loop works on at once, which the number of registers limits.
-	byteVectors, floatVectors, softmaxVectors, geluVectors int
+	byteVectors, pairVectors, softmaxVectors int
 	// unsignedInputs says that the dot product instruction needs 128 added to one of its operands.
 	unsignedInputs bool
 	// shortSums says that products are added up in 16 bits, and so need smaller weights.
@@ -64,9 +65,11 @@ type machine interface {
 	do(op operation, result, a, b vector)
 	// fold combines the upper half of v with the lower, again and again, until the first lane has the result.
 	fold(op operation, v vector)
-	shiftToExponent(v vector)
+	shiftLeft(v vector, bits int)
 	toFloat(v vector)
 	toInteger(v vector)
+	// addPairProducts multiplies the 16-bit halves of a and b, and adds both products of each lane to sum.
+	addPairProducts(sum, a, b vector)
 	// dotProducts adds to sums[row] the products of four groups of four bytes at rows[row] with the weights.
 	// Calling weights loads one group's.
 	dotProducts(sums [][]vector, rows []register, weights func(group int) []vector)

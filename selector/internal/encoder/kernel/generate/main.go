@@ -29,20 +29,25 @@ func main() {
 
 // declareAndEmit has a machine emit every loop, and returns the Go source that declares them.
 func declareAndEmit(m machine) string {
-	var functions, fields strings.Builder
+	var functions, fields, byRows strings.Builder
 	shape := m.shape()
 	for _, loop := range loops {
 		name := loop.name + shape.suffix
 		fmt.Fprintf(&functions, "//go:noescape\nfunc %s%s\n\n", name, loop.signature)
-		fmt.Fprintf(&fields, "%s: %s,\n", loop.name, name)
+		if rows, ok := strings.CutPrefix(loop.name, "multiplyBytes"); ok {
+			fmt.Fprintf(&byRows, "%s: %s,", rows, name)
+		} else {
+			fmt.Fprintf(&fields, "%s: %s,\n", loop.name, name)
+		}
 		m.function(name, "func"+loop.signature, func() { loop.emit(m) })
 	}
+	fmt.Fprintf(&fields, "multiplyBytes: [...]byteLoop{%s},\n", &byRows)
 	offset := 0
 	if shape.unsignedInputs {
 		offset = 128
 	}
-	return fmt.Sprintf("var loops%s = loops{\nname: %q,\ninputOffset: %d,\nshortSums: %t,\nbyteColumns: %d,\nfloatColumns: %d,\nsoftmaxColumns: %d,\n%s}\n\n%s",
-		shape.suffix, shape.name, offset, shape.shortSums, shape.byteVectors*shape.lanes, shape.floatVectors*shape.lanes, shape.softmaxVectors*shape.lanes,
+	return fmt.Sprintf("var loops%s = loops{\nname: %q,\ninputOffset: %d,\nshortSums: %t,\nbyteColumns: %d,\npairColumns: %d,\nsoftmaxColumns: %d,\n%s}\n\n%s",
+		shape.suffix, shape.name, offset, shape.shortSums, shape.byteVectors*shape.lanes, shape.pairVectors*shape.lanes, shape.softmaxVectors*shape.lanes,
 		&fields, &functions)
 }
 

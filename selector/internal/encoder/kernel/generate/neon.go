@@ -25,7 +25,7 @@ func newNEON() *neon {
 }
 
 func (*neon) shape() shape {
-	return shape{name: "NEON", suffix: "NEON", lanes: 4, byteVectors: 4, floatVectors: 4, softmaxVectors: 4, geluVectors: 4}
+	return shape{name: "NEON", suffix: "NEON", lanes: 4, byteVectors: 4, pairVectors: 4, softmaxVectors: 4}
 }
 
 func (m *neon) line(format string, args ...any) { fmt.Fprintf(&m.text, "\t"+format+"\n", args...) }
@@ -106,7 +106,7 @@ func (m *neon) broadcast(v vector, r register, offset int) {
 func (m *neon) zero(v vector)                          { m.line("VEOR V%d.B16, V%[1]d.B16, V%[1]d.B16", v) }
 func (m *neon) load(v vector, r register, offset int)  { m.line("FMOVQ %d(R%d), F%d", offset, r, v) }
 func (m *neon) store(r register, offset int, v vector) { m.line("FMOVQ F%d, %d(R%d)", v, offset, r) }
-func (m *neon) shiftToExponent(v vector)               { m.line("VSHL $23, V%d.S4, V%[1]d.S4", v) }
+func (m *neon) shiftLeft(v vector, bits int)           { m.line("VSHL $%d, V%d.S4, V%[2]d.S4", bits, v) }
 func (m *neon) toFloat(v vector) {
 	m.word(0x4e21d800, v, v, 0, fmt.Sprintf("scvtf v%d.4s, v%[1]d.4s", v))
 }
@@ -122,6 +122,10 @@ func (m *neon) storeLowBytes(r register, offset int, v vector) {
 }
 
 func (m *neon) do(op operation, result, a, b vector) {
+	if op == and {
+		m.line("VAND V%d.B16, V%d.B16, V%d.B16", b, a, result)
+		return
+	}
 	instruction := map[operation]struct {
 		name   string
 		opcode uint32
@@ -139,6 +143,16 @@ func (m *neon) fold(op operation, v vector) {
 			m.line("VEXT $%d, V%d.B16, V%[2]d.B16, V%d.B16", bytes, v, upper)
 			m.do(op, v, v, upper)
 		}
+	})
+}
+
+func (m *neon) addPairProducts(sum, a, b vector) {
+	m.scope(func() {
+		lower, upper := one(m), one(m)
+		m.word(0x0e60c000, lower, a, b, fmt.Sprintf("smull v%d.4s, v%d.4h, v%d.4h", lower, a, b))
+		m.word(0x4e60c000, upper, a, b, fmt.Sprintf("smull2 v%d.4s, v%d.8h, v%d.8h", upper, a, b))
+		m.line("VADDP V%d.S4, V%d.S4, V%[2]d.S4", upper, lower)
+		m.do(addIntegers, sum, sum, lower)
 	})
 }
 

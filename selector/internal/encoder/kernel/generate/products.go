@@ -19,34 +19,6 @@ func newTile(m machine, rows, n int) [][]vector {
 	return tile
 }
 
-func multiplyFloats(m machine) {
-	n := m.shape().floatVectors
-	lefts := spaced(m, m.argument("left"), strideArgument(m, "rowStep"), tileRows)
-	columnStep, right, stride := strideArgument(m, "columnStep"), m.argument("right"), strideArgument(m, "stride")
-	tile, rights, left, product := newTile(m, tileRows, n), m.vectors(n), one(m), one(m)
-	m.repeat(m.argument("depth"), 1, func() {
-		for i, v := range rights {
-			m.load(v, right, offsetOf(m, i))
-		}
-		m.advanceBy(right, stride)
-		for row, sums := range tile {
-			m.broadcast(left, lefts[row], 0)
-			m.advanceBy(lefts[row], columnStep)
-			for i, sum := range sums {
-				m.do(multiply, product, left, rights[i])
-				m.do(add, sum, sum, product)
-			}
-		}
-	})
-	out := m.argument("out")
-	for _, sums := range tile {
-		for i, sum := range sums {
-			m.store(out, offsetOf(m, i), sum)
-		}
-		m.advanceBy(out, stride)
-	}
-}
-
 func multiplyBytes(m machine, rows int) {
 	tile := newTile(m, rows, m.shape().byteVectors)
 	if m.shape().unsignedInputs {

@@ -86,7 +86,7 @@ func (m *x86) broadcast(v vector, r register, offset int) {
 	m.asm.VBROADCASTSS(m.at(r, offset), m.whole(v))
 }
 func (m *x86) store(r register, offset int, v vector) { m.asm.VMOVUPS(m.whole(v), m.at(r, offset)) }
-func (m *x86) shiftToExponent(v vector)               { m.asm.VPSLLD(operand.U8(23), m.whole(v), m.whole(v)) }
+func (m *x86) shiftLeft(v vector, bits int)           { m.asm.VPSLLD(operand.U8(bits), m.whole(v), m.whole(v)) }
 func (m *x86) toFloat(v vector)                       { m.asm.VCVTDQ2PS(m.whole(v), m.whole(v)) }
 func (m *x86) toInteger(v vector)                     { m.asm.VCVTPS2DQ(m.whole(v), m.whole(v)) }
 func (m *x86) do(op operation, result, a, b vector)   { m.doSized(m.width, op, result, a, b) }
@@ -94,7 +94,7 @@ func (m *x86) do(op operation, result, a, b vector)   { m.doSized(m.width, op, r
 func (m *x86) doSized(width reg.Spec, op operation, result, a, b vector) {
 	instruction := map[operation]func(...operand.Op){
 		add: m.asm.VADDPS, subtract: m.asm.VSUBPS, multiply: m.asm.VMULPS, divide: m.asm.VDIVPS,
-		minimum: m.asm.VMINPS, maximum: m.asm.VMAXPS, addIntegers: m.asm.VPADDD,
+		minimum: m.asm.VMINPS, maximum: m.asm.VMAXPS, addIntegers: m.asm.VPADDD, and: m.asm.VANDPS,
 	}[op]
 	instruction(sized(b, width), sized(a, width), sized(result, width))
 }
@@ -124,7 +124,7 @@ func newAVX512(asm *build.Context) *avx512 {
 func (*avx512) shape() shape {
 	return shape{
 		name: "AVX-512 VNNI", suffix: "AVX512", lanes: 16,
-		byteVectors: 4, floatVectors: 2, softmaxVectors: 2, geluVectors: 4, unsignedInputs: true,
+		byteVectors: 4, pairVectors: 2, softmaxVectors: 2, unsignedInputs: true,
 	}
 }
 
@@ -132,6 +132,10 @@ func (m *avx512) zero(v vector) { m.asm.VPXORD(m.whole(v), m.whole(v), m.whole(v
 
 func (m *avx512) storeLowBytes(r register, offset int, v vector) {
 	m.asm.VPMOVDB(m.whole(v), m.at(r, offset))
+}
+
+func (m *avx512) addPairProducts(sum, a, b vector) {
+	m.asm.VPDPWSSD(m.whole(b), m.whole(a), m.whole(sum))
 }
 
 func (m *avx512) dotProducts(sums [][]vector, rows []register, weights func(group int) []vector) {
@@ -161,7 +165,7 @@ func newAVX2(asm *build.Context) *avx2 {
 func (*avx2) shape() shape {
 	return shape{
 		name: "AVX2", suffix: "AVX2", lanes: 8,
-		byteVectors: 2, floatVectors: 2, softmaxVectors: 1, geluVectors: 1, unsignedInputs: true, shortSums: true,
+		byteVectors: 2, pairVectors: 2, softmaxVectors: 1, unsignedInputs: true, shortSums: true,
 	}
 }
 
@@ -180,12 +184,21 @@ func (m *avx2) storeLowBytes(r register, offset int, v vector) {
 	})
 }
 
+func (m *avx2) addPairProducts(sum, a, b vector) {
+	m.scope(func() {
+		products := one(m)
+		m.asm.VPMADDWD(m.whole(b), m.whole(a), m.whole(products))
+		m.do(addIntegers, sum, sum, products)
+	})
+}
+
 // dotProducts adds up the products of all four groups in 16 bits, and widens them only then, since widening costs as
 // much as multiplying. There are registers for that for two rows at a time.
 func (m *avx2) dotProducts(sums [][]vector, rows []register, weights func(group int) []vector) {
 	input, product, constants := m.whole(one(m)), m.whole(one(m)), m.constants()
 	short := [][]vector{m.vectors(len(sums[0])), m.vectors(len(sums[0]))}
-	for first := 0; first < len(rows); first += len(short) {
+	for first := 0; first < len(rows); first += 2 {
+		short := short[:min(2, len(rows)-first)]
 		for group := range rowLanes / groupBytes {
 			loaded := weights(group)
 			for row := range short {
@@ -211,7 +224,7 @@ func (m *avx2) dotProducts(sums [][]vector, rows []register, weights func(group 
 	}
 }
 
-// avxVNNI is AVX2 with AVX-512's dot product instruction.
+// avxVNNI is AVX2 with AVX-512's dot product instructions.
 type avxVNNI struct{ avx2 }
 
 func newAVXVNNI(asm *build.Context) *avxVNNI { return &avxVNNI{*newAVX2(asm)} }
@@ -222,13 +235,17 @@ func (m *avxVNNI) shape() shape {
 	return s
 }
 
-// dotProducts encodes VPDPBUSD itself, since Go's assembler has only the form that needs AVX-512.
+func (m *avxVNNI) addPairProducts(sum, a, b vector) { m.encode("vpdpwssd", 0x52, sum, a, b) }
+
 func (m *avxVNNI) dotProducts(sums [][]vector, rows []register, weights func(group int) []vector) {
-	m.eachProduct(sums, rows, weights, func(sum, input, weight vector) {
-		// The prefix holds the fourth bit of two registers and the whole of the third, all inverted.
-		prefix := 0x05e2c4 ^ (sum>>3<<15 | weight>>3<<13) | (15-input)<<19
-		m.asm.Comment(fmt.Sprintf("{vex} vpdpbusd ymm%d, ymm%d, ymm%d", sum, input, weight))
-		m.asm.Instruction(&ir.Instruction{Opcode: "LONG", Operands: []operand.Op{operand.U32(0x50<<24 | prefix)}})
-		m.asm.Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []operand.Op{operand.U8(0xc0 | sum&7<<3 | weight&7)}})
-	})
+	m.eachProduct(sums, rows, weights, func(sum, input, weight vector) { m.encode("vpdpbusd", 0x50, sum, input, weight) })
+}
+
+// encode emits the bytes of an instruction, since Go's assembler has only the form that needs AVX-512.
+func (m *avxVNNI) encode(name string, opcode uint32, sum, a, b vector) {
+	// The prefix holds the fourth bit of two registers and the whole of the third, all inverted.
+	prefix := 0x05e2c4 ^ (sum>>3<<15 | b>>3<<13) | (15-a)<<19
+	m.asm.Comment(fmt.Sprintf("{vex} %s ymm%d, ymm%d, ymm%d", name, sum, a, b))
+	m.asm.Instruction(&ir.Instruction{Opcode: "LONG", Operands: []operand.Op{operand.U32(opcode<<24 | uint32(prefix))}})
+	m.asm.Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []operand.Op{operand.U8(0xc0 | sum&7<<3 | b&7)}})
 }
