@@ -15,6 +15,8 @@ type setupCommand struct {
 	DryRun bool     `help:"Show the change, and make none."`
 	Undo   bool     `help:"Put the servers back."`
 	Keep   []string `sep:"none" placeholder:"SERVER" help:"Leave this server where it is. May be repeated."`
+
+	IgnoreHooks bool `help:"Go on although a hook may see the servers' tools. Give it if your hooks only log or notify, or guard only the app's own tools."`
 }
 
 // Help is called by kong.
@@ -67,7 +69,7 @@ func (c *setupCommand) plan() (*setup.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return setup.Move(c.Target, setup.Options{Command: command, Keep: c.Keep})
+	return setup.Move(c.Target, setup.Options{Command: command, Keep: c.Keep, IgnoreHooks: c.IgnoreHooks})
 }
 
 // ownPath returns the path of this program. The one on the PATH is best, since it stays the same after an upgrade.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/portable"
 )
 
 const maxStrays = 20
@@ -53,13 +54,8 @@ type File struct {
 	Err error
 }
 
-var (
-	// serverInName captures the server and the tool in a name that can only be an MCP tool's.
-	serverInName = lazy.Regexp(`^mcp(?:__|:)([^*:]+?)(?:(?:__|:)(.*))?$`)
-	// clientsOwnTool matches the names of Gemini CLI's and Amp's built-in tools.
-	clientsOwnTool = lazy.Regexp(`^(builtin:.*|[A-Z]\w+Tool|run_shell_command|read_file|read_many_files|write_file|replace|list_directory|` +
-		`glob|grep_search|search_file_content|web_fetch|google_web_search|save_memory|write_todos|ask_user)$`)
-)
+// serverInName captures the server and the tool in a name that can only be an MCP tool's.
+var serverInName = lazy.Regexp(`^mcp(?:__|:)([^*:]+?)(?:(?:__|:)(.*))?$`)
 
 // A Plan is a list of guards, each read against the names of the sources. It is immutable.
 type Plan struct {
@@ -128,7 +124,7 @@ func aim(g Guard, sources []string) aimed {
 	case g.Scope == FullNames && !strings.Contains(pattern, "://"):
 		a.optional = len(a.targets) == 0
 	default:
-		a.optional = pattern == "*" || g.Scope == AnyTools && clientsOwnTool().MatchString(pattern)
+		a.optional = pattern == "*" || g.Scope == AnyTools && portable.IsClientsOwnTool(pattern)
 		a.aimAtAll(pattern, sources)
 	}
 	return a

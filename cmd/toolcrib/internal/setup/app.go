@@ -24,6 +24,8 @@ type app struct {
 	ownKeys []string
 	// cannotBeAsked says that the app has no elicitation, so that a call which needs approval is refused.
 	cannotBeAsked bool
+	// matchesParts says that a hook's matcher of plain words, such as "drop|delete", also picks the names that contain one.
+	matchesParts bool
 	// advice is what the user should know afterwards. ENTRY stands for the name of toolcrib's entry.
 	advice string
 }

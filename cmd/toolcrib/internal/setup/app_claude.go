@@ -29,7 +29,7 @@ func surveyClaudeCode(s *survey) {
 	for _, path := range filesIn(filepath.Join(system, "managed-settings.d"), ".json") {
 		settings = append(settings, origin{path: path})
 	}
-	s.addAgents("", own, "agents")
+	s.addClaudeFolder("", own)
 
 	s.addConfigs([]string{state.path}, []string{".mcp.json"}, state.at("projects"), "mcpServers")
 	for key, project := range state.at("projects").ForEach {
@@ -44,7 +44,7 @@ func surveyClaudeCode(s *survey) {
 		for _, name := range []string{".claude/settings.json", ".claude/settings.local.json", ".mcp.json"} {
 			settings = append(settings, origin{filepath.Join(dir, name), dir})
 		}
-		s.addAgents(dir, dir, ".claude", "agents")
+		s.addClaudeFolder(dir, filepath.Join(dir, ".claude"))
 	}
 
 	for _, from := range settings {
@@ -54,7 +54,8 @@ func surveyClaudeCode(s *survey) {
 		s.addList(from, "disabledMcpjsonServers", s.open(from.path).at("disabledMcpjsonServers"), false)
 		s.addClaudeList(from, "deniedMcpServers", false)
 		s.addClaudeList(from, "allowedMcpServers", true)
-		s.addHooks(from, "PreToolUse", "PermissionRequest")
+		s.addHooks(from, claudeEvents)
+		s.addClaudePlugins(from, s.open(own, "plugins", "installed_plugins.json"))
 	}
 	// The strictest rule wins, whichever file it is in.
 	slices.SortStableFunc(s.rules, func(a, b rule) int { return cmp.Compare(b.verdict, a.verdict) })

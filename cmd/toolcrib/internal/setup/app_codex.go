@@ -32,8 +32,11 @@ func surveyCodex(s *survey) {
 			}
 			s.addApprovalMode(sc.origin, name.Str, "*", at(server, "default_tools_approval_mode"), gjson.Result{})
 		}
-		s.addHooks(sc.origin, "PreToolUse", "PermissionRequest")
-		s.addHooks(origin{filepath.Join(filepath.Dir(sc.path), "hooks.json"), sc.dir}, "PreToolUse", "PermissionRequest")
+		s.addHooks(sc.origin, claudeEvents)
+		s.addHooks(origin{filepath.Join(filepath.Dir(sc.path), "hooks.json"), sc.dir}, claudeEvents)
+	}
+	for _, path := range filesIn(filepath.Join(own, "plugins", "cache"), "hooks.json") {
+		s.addHooks(origin{path: path}, claudeEvents)
 	}
 
 	// A profile, an agent or an administrator can change a server's entry, which must then stay.

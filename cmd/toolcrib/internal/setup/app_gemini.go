@@ -14,7 +14,7 @@ import (
 )
 
 var geminiCLI = &app{
-	name: "gemini-cli", title: "Gemini CLI", survey: surveyGeminiCLI, ownKeys: []string{"trust"}, cannotBeAsked: true,
+	name: "gemini-cli", title: "Gemini CLI", survey: surveyGeminiCLI, ownKeys: []string{"trust"}, cannotBeAsked: true, matchesParts: true,
 	prefix: func(server string) string {
 		return "mcp_" + strings.TrimPrefix(notInGeminiNames().ReplaceAllString(server, "_")+"_", "mcp_")
 	},
@@ -50,6 +50,8 @@ func surveyGeminiCLI(s *survey) {
 		}
 	}
 
+	s.addGeminiExtensions(filepath.Join(own, "extensions"))
+
 	byPriority := geminiRules{}
 	byPriority.addPolicies(s, "", filepath.Join(system, "policies"), geminiAdminTier)
 	byPriority.addPolicies(s, "", filepath.Join(own, "policies"), geminiUserTier)
@@ -58,7 +60,7 @@ func surveyGeminiCLI(s *survey) {
 		byPriority.addSettings(s, sc.origin)
 		s.addList(sc.origin, "mcp.excluded", f.at("mcp", "excluded"), false)
 		s.addList(sc.origin, "mcp.allowed", f.at("mcp", "allowed"), true)
-		s.addHooks(sc.origin, "BeforeTool")
+		s.addHooks(sc.origin, geminiEvents)
 		s.addAgents(sc.dir, filepath.Dir(sc.path), "agents")
 	}
 	for _, priority := range slices.Backward(slices.Sorted(maps.Keys(byPriority))) {

@@ -52,9 +52,14 @@ func surveyOpenCode(s *survey) {
 		s.mentions = append(s.mentions,
 			mention{origin: sc.origin, what: "an agent's own list of tools", text: f.value.Get("[agent.@values.#.[tools,permission],mode.@values.#.[tools,permission]]").Raw},
 			mention{origin: sc.origin, what: "a list of permissions in a newer form", text: f.at("permissions").Raw})
+		if len(f.at("plugin").Array()) > 0 {
+			s.mentions = append(s.mentions, mention{origin: sc.origin, what: "a plugin", matcher: "*"})
+		}
 		if filepath.Base(sc.path) == "opencode.json" && (sc.dir == "" || filepath.Dir(sc.path) != sc.dir) {
 			s.addAgents(sc.dir, filepath.Dir(sc.path), "agent")
 			s.addAgents(sc.dir, filepath.Dir(sc.path), "agents")
+			s.addUnreadHooks(sc.dir, filepath.Join(filepath.Dir(sc.path), "plugin"), openCodeHook(), ".js", ".ts")
+			s.addUnreadHooks(sc.dir, filepath.Join(filepath.Dir(sc.path), "plugins"), openCodeHook(), ".js", ".ts")
 		}
 	}
 }

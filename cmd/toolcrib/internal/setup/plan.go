@@ -16,6 +16,8 @@
 // One project's rule for a server that all projects share holds everywhere if it restricts, and is left out if it allows.
 // A server that is switched off, or whose name is in two scopes, stays where it is. Nothing is changed if there is a rule
 // about arguments or modes, an exception to a deny pattern, or a hook or agent that is about a server's tools.
+// A hook for every tool may be one, so it counts unless [Options].IgnoreHooks is set. Hooks are read in the app's settings,
+// in its plugins or extensions, and in Claude Code's agents, skills and commands.
 package setup
 
 import (
@@ -31,6 +33,8 @@ type Options struct {
 	Command string
 	// Keep names servers to leave where they are.
 	Keep []string
+	// IgnoreHooks says that the hooks which may see the servers' tools guard none of them. One that names a server still counts.
+	IgnoreHooks bool
 }
 
 // A Plan is a change that has not been made yet.
@@ -39,6 +43,8 @@ type Plan struct {
 	// know. Neither shows a value from a server's entry.
 	Changes, Notes []string
 
+	// hooks describe those that may be guards of the servers' tools.
+	hooks []string
 	// steps write the files, in an order in which a failure loses no server.
 	steps []func() error
 }
@@ -92,6 +98,9 @@ func Move(target string, opts Options) (*Plan, error) {
 		return nil, fmt.Errorf("%w\nNothing was changed. Mend that, or leave a server where it is with --keep NAME", err)
 	} else if len(found) == 0 {
 		return nil, fmt.Errorf("found no MCP servers of %s", cmp.Or(s.given, a.title+" for this folder"))
+	}
+	if err := plan.checkHooks(opts); err != nil {
+		return nil, err
 	}
 	for _, f := range s.files {
 		plan.steps = append(plan.steps, f.save)

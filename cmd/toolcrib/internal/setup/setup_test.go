@@ -185,9 +185,15 @@ func TestRulesBecomeGuards(t *testing.T) {
 		}, map[string]string{"hub": "deny[drop] ask[send]"}, nil},
 
 		"hooks that go on working": {"claude", files{
-			"project/.mcp.json":     `{"mcpServers": {"hub": {"command": "hub"}}}`,
-			".claude/settings.json": `{"hooks": {"PreToolUse": [{"matcher": "^(Edit|Write).*$"}, {"matcher": "Notebook.*|mcp__other__.*"}, {"hooks": [{"command": "log"}]}]}}`,
-		}, map[string]string{"hub": ""}, []string{"hook for every tool"}},
+			"project/.mcp.json": `{"mcpServers": {"hub": {"command": "hub"}}}`,
+			".claude/settings.json": `{"hooks": {"PreToolUse": [{"matcher": "^(Edit|Write).*$"}, {"matcher": "Notebook.*|mcp__other__.*"}, {"matcher": "Bash|drop"}], "PostToolUse": [{}]},
+				"enabledPlugins": {"off@shop": false}}`,
+			".claude/plugins/installed_plugins.json": `{"plugins": {"off@shop": [{"installPath": "HOME/off"}]}}`,
+			"off/hooks/hooks.json":                   `{"hooks": {"PreToolUse": [{}]}}`,
+		}, map[string]string{"hub": ""}, nil},
+		"hooks for Gemini CLI's own tools": {"gemini", files{
+			".gemini/settings.json": `{"mcpServers": {"hub": {"command": "hub"}}, "hooks": {"BeforeTool": [{"matcher": "run_shell_command|replace"}]}}`,
+		}, map[string]string{"hub": ""}, nil},
 
 		"any file": {"../desktop.json", files{
 			"desktop.json": `{"theme": "dark", "mcpServers": {"hub": {"command": "hub", "alwaysAllow": ["get"], "disabledTools": ["drop"]}, "off": {"command": "x", "disabled": true}}}`,
@@ -214,28 +220,29 @@ func TestRulesBecomeGuards(t *testing.T) {
 func TestWhatCannotBeCarriedOverStopsIt(t *testing.T) {
 	const openCode = `{"mcp": {"hub": {"type": "local", "command": ["hub"]}}, `
 	for want, c := range map[string]struct{ target, path, text string }{
-		"the call's arguments":  {"claude", ".claude/settings.json", `{"permissions": {"deny": ["mcp__hub__merge(branch:main)"]}}`},
-		"a PreToolUse hook":     {"claude", ".claude/settings.json", `{"hooks": {"PreToolUse": [{"matcher": "Bash|mcp__hub__.*"}]}}`},
-		"PreToolUse hook in":    {"claude", ".claude/settings.json", `{"hooks": {"PreToolUse": [{"matcher": "Bash|.*delete.*"}]}}`},
-		"BeforeTool hook in":    {"gemini", ".gemini/settings.json", `{"mcpServers": {"hub": {"command": "hub"}}, "hooks": {"BeforeTool": [{"hooks": [{"command": "! grep mcp_hub_drop"}]}]}}`},
-		"an agent's own list":   {"claude", "project/.claude/agents/review.md", "---\ndisallowedTools: Write, mcp__hub\n---\nReview it."},
-		"from starting":         {"claude", ".claude/settings.json", `{"allowedMcpServers": [{"serverName": "hub"}]}`},
-		"command or URL":        {"claude", ".claude/settings.json", `{"deniedMcpServers": [{"serverCommand": ["hub"]}]}`},
-		"invalid JSON at line":  {"claude", ".claude/settings.json", `{"permissions": {"deny": [`},
-		"headersHelper":         {"claude", "project/.mcp.json", `{"mcpServers": {"hub": {"url": "http://127.0.0.1:1", "headersHelper": "sign"}}}`},
-		"toolFilter":            {"claude", "project/.mcp.json", `{"mcpServers": {"hub": {"command": "hub", "toolFilter": "a"}}}`},
-		"argsPattern":           {"gemini", ".gemini/policies/a.toml", `rule = [{mcpName = "hub", argsPattern = "main", decision = "deny"}]`},
-		"with its exception":    {"opencode", "project/opencode.json", openCode + `"permission": {"hub_del*": "deny", "hub_delete_tag": "allow"}}`},
-		"toolcrib's own tools":  {"opencode", "project/opencode.json", openCode + `"permission": {"*": "deny", "hub_get": "allow"}}`},
-		"tools of the server":   {"opencode", "project/opencode.json", openCode + `"agent": {"plan": {"tools": {"hub*": false}}}}`},
-		"as a table of its own": {"codex", ".codex/config.toml", `mcp_servers = {hub = {command = "hub"}}`},
-		"found no MCP servers":  {"codex", ".codex/config.toml", `model = "m"`},
-		"neither a file nor":    {"emacs", "notes", ""},
+		"the call's arguments":   {"claude", ".claude/settings.json", `{"permissions": {"deny": ["mcp__hub__merge(branch:main)"]}}`},
+		"a PreToolUse hook":      {"claude", ".claude/settings.json", `{"hooks": {"PreToolUse": [{"matcher": "Bash|mcp__hub__.*"}]}}`},
+		"PreToolUse hook in":     {"claude", ".claude/settings.json", `{"hooks": {"PreToolUse": [{"matcher": "Bash|.*delete.*"}]}}`},
+		"BeforeTool hook in":     {"gemini", ".gemini/settings.json", `{"mcpServers": {"hub": {"command": "hub"}}, "hooks": {"BeforeTool": [{"hooks": [{"command": "! grep mcp_hub_drop"}]}]}}`},
+		"PermissionRequest hook": {"claude", ".claude/settings.json", `{"hooks": {"PermissionRequest": [{"matcher": "^(?!.*toolcrib)"}]}}`},
+		"an agent's own list":    {"claude", "project/.claude/agents/review.md", "---\ndisallowedTools: Write, mcp__hub\n---\nReview it."},
+		"from starting":          {"claude", ".claude/settings.json", `{"allowedMcpServers": [{"serverName": "hub"}]}`},
+		"command or URL":         {"claude", ".claude/settings.json", `{"deniedMcpServers": [{"serverCommand": ["hub"]}]}`},
+		"invalid JSON at line":   {"claude", ".claude/settings.json", `{"permissions": {"deny": [`},
+		"headersHelper":          {"claude", "project/.mcp.json", `{"mcpServers": {"hub": {"url": "http://127.0.0.1:1", "headersHelper": "sign"}}}`},
+		"toolFilter":             {"claude", "project/.mcp.json", `{"mcpServers": {"hub": {"command": "hub", "toolFilter": "a"}}}`},
+		"argsPattern":            {"gemini", ".gemini/policies/a.toml", `rule = [{mcpName = "hub", argsPattern = "main", decision = "deny"}]`},
+		"with its exception":     {"opencode", "project/opencode.json", openCode + `"permission": {"hub_del*": "deny", "hub_delete_tag": "allow"}}`},
+		"toolcrib's own tools":   {"opencode", "project/opencode.json", openCode + `"permission": {"*": "deny", "hub_get": "allow"}}`},
+		"tools of the server":    {"opencode", "project/opencode.json", openCode + `"agent": {"plan": {"tools": {"hub*": false}}}}`},
+		"as a table of its own":  {"codex", ".codex/config.toml", `mcp_servers = {hub = {command = "hub"}}`},
+		"found no MCP servers":   {"codex", ".codex/config.toml", `model = "m"`},
+		"neither a file nor":     {"emacs", "notes", ""},
 	} {
 		t.Run(want, func(t *testing.T) {
 			h := newHome(t, files{"project/.mcp.json": twoServers, ".gemini/settings.json": twoServers})
 			h.write(c.path, c.text)
-			_, err := setup.Move(c.target, setup.Options{})
+			_, err := setup.Move(c.target, setup.Options{IgnoreHooks: true})
 			testkit.Contains(t, err, want)
 		})
 	}

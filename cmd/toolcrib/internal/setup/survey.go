@@ -61,7 +61,8 @@ type serverList struct {
 type mention struct {
 	origin
 	what, text string
-	// matcher is the regular expression by which a hook picks its tools. It is "*" for a hook that has none.
+	// matcher is the regular expression by which a hook picks its tools, and is not in text. It is "*" for a hook that
+	// has none, and empty for what is no hook.
 	matcher string
 }
 
@@ -168,15 +169,6 @@ func (s *survey) addList(from origin, setting string, list gjson.Result, exhaust
 
 func (l serverList) switchesOff(server string) bool {
 	return l.exhaustive != slices.ContainsFunc(l.names, func(name string) bool { return name == "*" || strings.EqualFold(name, server) })
-}
-
-// addHooks notes the hooks that run before a tool, and so may refuse it.
-func (s *survey) addHooks(from origin, events ...string) {
-	for _, event := range events {
-		for _, hook := range s.open(from.path).at("hooks", event).Array() {
-			s.mentions = append(s.mentions, mention{from, "a " + event + " hook", hook.Raw, cmp.Or(at(hook, "matcher").Str, "*")})
-		}
-	}
 }
 
 var frontMatter = lazy.Regexp(`(?s)\A\s*---.*?\n---`)
