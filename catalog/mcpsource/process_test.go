@@ -44,6 +44,20 @@ func runChild(mode string) {
 	case "quick":
 		fixed(`{"name":"t"}`, `{"content":[{"type":"text","text":"done"}]}`).serve(os.Stdin, os.Stdout)
 		return
+	case "sloppy": // answers its first calls badly, and counts them all
+		flawed, calls := unreadableResults(), 0
+		script(func(req request, _ func()) string {
+			if req.Method == "tools/list" {
+				return `{"tools":[{"name":"t"}]}`
+			} else if calls++; calls <= len(flawed) {
+				return flawed[calls-1]
+			}
+			fmt.Println(`{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"about no request"}}`)
+			fmt.Println(`{"jsonrpc":"2.0","method":"notifications/mess`)
+			fmt.Printf(`sending {"jsonrpc":"2.0","id":%s,"result":{}}`+"\n", req.ID)
+			return fmt.Sprintf(`{"content":[{"type":"text","text":"call %d"}]}`, calls)
+		}).serve(os.Stdin, os.Stdout)
+		return
 	case "old": // exits unless initialize comes first
 		in := bufio.NewReader(os.Stdin)
 		if first, _ := in.ReadString('\n'); strings.Contains(first, `"initialize"`) {
@@ -177,6 +191,21 @@ func TestProcessThatDiesIsStartedAgain(t *testing.T) {
 	testkit.Contains(t, (<-reports).Err, "exit status 7")
 	testkit.Equal(t, <-reports, mcpsource.Status{Name: "s", Tools: 5}, "the next report")
 	testkit.Equal(t, text(t, set, "s/args", "{}"), "x", "result")
+}
+
+func unreadableResults() []string {
+	return []string{`{"structuredContent":{"mean":NaN}}`, `{"a":` + strings.Repeat("[", 1500) + strings.Repeat("]", 1500) + `}`, `{"a":"` + strings.Repeat("x", 64<<20) + `"}`}
+}
+
+func TestBadLineFromAProcessCostsOnlyTheCallThatItAnswers(t *testing.T) {
+	t.Parallel()
+	set := ready(t, child(t, "sloppy"))
+	for _, reason := range []string{"not JSON", "nests too deeply", "longer than the limit"} {
+		_, err := call(t.Context(), set, "s/t", "{}")
+		testkit.Contains(t, err, reason)
+		testkit.Equal(t, errors.Is(err, catalog.ErrOutcomeUnknown), true, "outcome unknown")
+	}
+	testkit.Equal(t, text(t, set, "s/t", "{}"), "call 4", "from the same process")
 }
 
 func TestNoGrandchildOutlivesTheSetOrTheApp(t *testing.T) {

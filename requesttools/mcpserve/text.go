@@ -23,6 +23,7 @@ const (
 
 // Results and errors.
 const (
+	textNotRun           = "Not run: %v."
 	textBusy             = "Not run: the server is at its limit of calls at once. Try again shortly."
 	textTooManyQuestions = "Not run: it needs approval, and too many questions are unanswered. Try again later."
 	textNoRoom           = "The request was carried out, but its result of %d bytes was dropped, because too many large results are waiting to be sent."
@@ -35,15 +36,6 @@ const (
 	textNoAnswer         = "Not run: the request for approval got no answer."
 	textStaleQuestion    = "Outcome unknown: the server's question has expired, has been answered, or was asked by way of another replica. The call was not made again."
 	textStaleApproval    = "Not run: the approval has expired, has been used, or was given for another call or by way of another replica. Call again to ask anew."
-)
-
-// Why a line cannot be read, and how a model is told.
-const (
-	textTooLong    = "the message is longer than the limit of %d bytes"
-	textTooDeep    = "the message nests too deeply; arguments may have %d levels"
-	textNotJSON    = "the line is not JSON"
-	textNotMessage = "the line is not a JSON-RPC 2.0 message"
-	textNotRun     = "Not run: %v."
 )
 
 // textQuestion is what the user is asked. The arguments are shown whole: what is cut off could be what matters.

@@ -3,9 +3,6 @@
 package process
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,8 +14,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 const (
@@ -38,8 +33,8 @@ type Command struct {
 	Dir string
 }
 
-// A Process is a server that we started, with all that it starts in turn. One
-// goroutine may read from it while others use the rest.
+// A Process is a server that we started, with all that it starts in turn. It is
+// safe for concurrent use.
 type Process struct {
 	stdin  io.WriteCloser
 	stdout *os.File
@@ -48,13 +43,10 @@ type Process struct {
 
 	exited chan struct{}
 	exit   *os.ProcessState // set before exited is closed
-
-	lines  *bufio.Scanner
-	unread []byte // the rest of the line that Read is passing on
 }
 
-// Start starts a server whose messages have at most maxLineBytes.
-func Start(s Command, maxLineBytes int) (_ *Process, err error) {
+// Start starts a server.
+func Start(s Command) (_ *Process, err error) {
 	cmd := exec.Command(lookPath(s), s.Args...)
 	if errors.Is(cmd.Err, exec.ErrNotFound) && strings.Contains(s.Program, " ") {
 		return nil, errors.New("command not found; it must be the program alone, with its arguments in args")
@@ -81,8 +73,6 @@ func Start(s Command, maxLineBytes int) (_ *Process, err error) {
 		stdout.Close()
 		return nil, err
 	}
-	p.lines = bufio.NewScanner(stdout)
-	p.lines.Buffer(make([]byte, 64<<10), maxLineBytes)
 
 	kill := sync.OnceFunc(family.kill)
 	go func() {
@@ -131,24 +121,11 @@ func environment(own map[string]string) []string {
 	return env
 }
 
-// Read passes on the lines that are JSON-RPC. Many servers also print banners
-// and logs, at which the SDK would hang up. A line over the limit is [bufio.ErrTooLong].
-func (p *Process) Read(buf []byte) (int, error) {
-	for len(p.unread) == 0 {
-		if !p.lines.Scan() {
-			return 0, cmp.Or(p.lines.Err(), io.EOF)
-		}
-		line := append(bytes.TrimSpace(p.lines.Bytes()), '\n')
-		if line[0] == '{' && gjson.GetBytes(line, "jsonrpc").Exists() {
-			p.unread = line
-		} else {
-			_, _ = p.output.Write(line)
-		}
-	}
-	n := copy(buf, p.unread)
-	p.unread = p.unread[n:]
-	return n, nil
-}
+// Output returns the process's standard output.
+func (p *Process) Output() io.Reader { return p.stdout }
+
+// Note adds a line of its standard output that is not JSON-RPC to [Process.LastOutput].
+func (p *Process) Note(line string) { _, _ = io.WriteString(&p.output, line+"\n") }
 
 // Input returns the process's standard input.
 func (p *Process) Input() io.WriteCloser { return p.stdin }

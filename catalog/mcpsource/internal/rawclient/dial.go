@@ -4,12 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/process"
+	"github.com/toolcrib/toolcrib/internal/plain"
+	"github.com/toolcrib/toolcrib/internal/rpcline"
 )
 
 // lastHandshakeVersion is the newest revision that begins with initialize.
@@ -114,8 +119,12 @@ func (l *Link) transport() (transport mcp.Transport, err error) {
 	case to.URL != "":
 		transport = &mcp.StreamableClientTransport{Endpoint: to.URL, HTTPClient: to.HTTPClient, MaxEventSize: maxMessageBytes}
 	default:
-		if l.process, err = process.Start(to.Command, maxMessageBytes); err == nil {
-			transport = &mcp.IOTransport{Reader: l.process, Writer: l.process.Input(), MaxLineLength: -1} // the process has the limit
+		if l.process, err = process.Start(to.Command); err == nil {
+			lines := struct {
+				io.Reader
+				io.Closer
+			}{rpcline.NewReader(l.process.Output(), maxMessageBytes, l.replaceFlaw), l.process}
+			transport = &mcp.IOTransport{Reader: lines, Writer: l.process.Input(), MaxLineLength: -1}
 			l.release = func() { _ = l.process.Close() }
 		}
 	}
@@ -123,6 +132,21 @@ func (l *Link) transport() (transport mcp.Transport, err error) {
 		return nil, err
 	}
 	return l.tapped(transport)
+}
+
+// replaceFlaw returns an error in place of an answer that cannot be read, so that only its own request is lost.
+// Any other line is taken for a banner or a log, which many servers print.
+func (l *Link) replaceFlaw(flaw rpcline.Flaw) string {
+	message := flaw.Envelope
+	if id := message.Get("id"); message.IsObject() && id.Type == gjson.Number && message.Get("jsonrpc").Exists() && !message.Get("method").Exists() {
+		unread := jsonrpc.Error{Code: codeRejected, Message: "its answer cannot be read: " + flaw.Reason.Message}
+		return plain.JSON(map[string]any{"jsonrpc": "2.0", "id": id.Int(), "error": unread})
+	}
+	l.process.Note(flaw.Text)
+	if message.Get("jsonrpc").Exists() && message.Get("error").Exists() && !l.greeted.Load() {
+		return flaw.Text // The greeting is refused without its ID. The SDK hangs up, and the older one is tried at once.
+	}
+	return ""
 }
 
 // tapped returns a transport like the given one whose messages feed the taps of

@@ -1,14 +1,12 @@
 package rawclient
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -187,10 +185,7 @@ func (l *Link) Explain(err error) error {
 
 // explainProcess replaces a bare "EOF" with how the process ended, and adds what it said last.
 func (l *Link) explainProcess(err error) error {
-	switch {
-	case strings.Contains(err.Error(), bufio.ErrTooLong.Error()): // the SDK does not always wrap it
-		err = errTooLarge
-	case errors.Is(err, io.EOF) || errors.Is(err, mcp.ErrConnectionClosed) || errors.As(err, new(*os.PathError)):
+	if errors.Is(err, io.EOF) || errors.Is(err, mcp.ErrConnectionClosed) || errors.As(err, new(*os.PathError)) {
 		if exit := l.process.Exit(); exit != nil {
 			err = fmt.Errorf("the process ended (%v)", exit)
 		}

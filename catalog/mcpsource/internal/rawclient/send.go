@@ -231,10 +231,11 @@ func unknownResultType(kind string) error {
 	return fmt.Errorf("the reply has the unknown resultType %q", plain.Cut(kind, 100))
 }
 
-// fromTransport reports whether err holds one of the JSON-RPC errors that the SDK
-// makes up when it is closing or HTTP fails. A server's error beside one of those
-// may be the answer to some other request, such as one to resume a stream.
+// The codes of the JSON-RPC errors that the SDK makes up when it is closing, and when HTTP fails.
+const codeClosing, codeRejected = -32004, -32005
+
+// fromTransport reports whether err holds an error that the server did not send. A server's
+// error beside one of those may be the answer to some other request, such as one to resume a stream.
 func fromTransport(err error) bool {
-	const closing, rejected = -32004, -32005
-	return errors.Is(err, mcp.ErrConnectionClosed) || errors.Is(err, &jsonrpc.Error{Code: closing}) || errors.Is(err, &jsonrpc.Error{Code: rejected})
+	return errors.Is(err, mcp.ErrConnectionClosed) || errors.Is(err, &jsonrpc.Error{Code: codeClosing}) || errors.Is(err, &jsonrpc.Error{Code: codeRejected})
 }
