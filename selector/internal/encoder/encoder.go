@@ -23,7 +23,7 @@ const passTokens = 64
 // Model is a loaded model. It never changes and is safe for concurrent use.
 type Model struct {
 	name          string
-	tokenizer     tokenizer
+	tokenizer     *tokenizer
 	maxTokens     int
 	firstPosition int
 	width         int
@@ -68,7 +68,7 @@ func (m *Model) ID() string {
 }
 
 // Tokens returns the tokens that the model reads of text. It leaves out the end of one that is too long.
-func (m *Model) Tokens(text string) []int32 { return m.tokenizer.Tokens(text, m.maxTokens) }
+func (m *Model) Tokens(text string) []int32 { return m.tokenizer.tokens(text, m.maxTokens) }
 
 // Embed returns a vector for each text, not scaled to any length. It spreads many texts over the processors,
 // and fails only if ctx ends or the model's file can no longer be read.

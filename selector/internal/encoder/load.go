@@ -120,6 +120,8 @@ func (f *folder) readArchitecture() (architecture, error) {
 	case !within(maxWidth, a.Width, a.WideWidth, a.Heads, a.Positions, a.TokenTypes, a.firstPosition()+1) ||
 		!within(maxLayers, a.Layers) || !within(maxRows, a.Vocabulary):
 		err = fmt.Errorf("%s: a size is missing or too large: %+v", name, a)
+	case a.Epsilon < 0:
+		err = fmt.Errorf("%s: layer_norm_eps is negative", name)
 	case a.Width%a.Heads != 0:
 		err = fmt.Errorf("%s: a hidden_size of %d cannot be divided among %d heads", name, a.Width, a.Heads)
 	}

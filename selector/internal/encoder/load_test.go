@@ -3,6 +3,7 @@ package encoder_test
 import (
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -162,6 +163,16 @@ func TestTheIDChangesWithTheWeightsAndTheSettings(t *testing.T) {
 	}
 }
 
+// sharingOneLayer makes the weights' header say that the second layer is in the same bytes as the first.
+func sharingOneLayer(m *encodertest.Tiny) {
+	maps.DeleteFunc(m.Tensors, func(name string, _ encodertest.Tensor) bool { return strings.Contains(name, "layer.1.") })
+	file := m.Safetensors()
+	end := 8 + binary.LittleEndian.Uint64(file)
+	header := string(file[8:end])
+	header = header[:len(header)-1] + "," + strings.ReplaceAll(header[1:], "layer.0.", "layer.1.")
+	m.Files["model.safetensors"] = string(binary.LittleEndian.AppendUint64(nil, uint64(len(header)))) + header + string(file[end:])
+}
+
 func TestAModelThatCannotBeUsedSaysWhy(t *testing.T) {
 	const bias, weights = "encoder.layer.1.output.dense.bias", "model.safetensors"
 	whole := string(encodertest.NewTiny().Safetensors())
@@ -171,6 +182,8 @@ func TestAModelThatCannotBeUsedSaysWhy(t *testing.T) {
 		`type "mpnet" is not supported`:      replacing("config.json", "bert", "mpnet"),
 		`activation "relu"`:                  replacing("config.json", "gelu", "relu"),
 		"missing or too large":               replacing("config.json", "72", "99999999"),
+		"layer_norm_eps is negative":         replacing("config.json", "{", `{"layer_norm_eps": -0.01, `),
+		"its tensors overlap":                sharingOneLayer,
 		"among 5 heads":                      replacing("config.json", `heads": 3`, `heads": 5`),
 		"but config.json calls for":          replacing("config.json", "100", "104"),
 		"modules.json":                       removing("modules.json"),

@@ -49,9 +49,9 @@ func (p *pieces) UnmarshalJSON(data []byte) error {
 }
 
 // readUnigram returns the tokenizer that the text of tokenizer.json describes.
-func readUnigram(text []byte, vocabularySize int, lowercase bool) (tokenizer, error) {
+func readUnigram(text []byte, vocabularySize int, lowercase bool) (*tokenizer, error) {
 	var file struct {
-		Added        []unigram.Whole `json:"added_tokens"`
+		Added        []addedToken `json:"added_tokens"`
 		Normalizer   step
 		PreTokenizer step `json:"pre_tokenizer"`
 		Model        struct {
@@ -71,16 +71,18 @@ func readUnigram(text []byte, vocabularySize int, lowercase bool) (tokenizer, er
 	if file.Model.FallsBack {
 		return nil, unsupported(tokenizerFile, "the setting", "byte_fallback", "a token for unknown characters")
 	}
-	config := unigram.Config{Pieces: vocabulary, First: "<s>", Last: "</s>", Unknown: file.Model.Unknown, Whole: file.Added, Lowercase: lowercase}
+	config := unigram.Config{Pieces: vocabulary, Unknown: file.Model.Unknown, Lowercase: lowercase}
 	last := len(vocabulary) - 1
-	err := cmp.Or(checkToken(vocabulary[last].Text, int32(last), vocabularySize), setNormalizer(&config, file.Normalizer), setSplitting(&config, file.PreTokenizer))
-	for _, token := range file.Added {
-		err = cmp.Or(err, checkToken(token.Content, token.ID, vocabularySize))
-	}
+	ends, err := specialTokens(file.Added, nil, vocabularySize, "<s>", "</s>")
+	err = cmp.Or(checkToken(vocabulary[last].Text, int32(last), vocabularySize), setNormalizer(&config, file.Normalizer), setSplitting(&config, file.PreTokenizer), err)
 	if err != nil {
 		return nil, err
 	}
-	return unigram.New(config)
+	speller, err := unigram.New(config)
+	if err != nil {
+		return nil, err
+	}
+	return newTokenizer(speller, file.Added, ends[0], ends[1]), nil
 }
 
 // inOrder returns the steps of a sequence, or else the step itself if there is one.

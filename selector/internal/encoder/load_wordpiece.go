@@ -9,32 +9,45 @@ import (
 	"github.com/toolcrib/toolcrib/selector/internal/encoder/wordpiece"
 )
 
+// wordPieceFiles is what a model's files say about a WordPiece tokenizer.
+type wordPieceFiles struct {
+	vocabulary  map[string]int32
+	added       []addedToken
+	unknown     string
+	longestWord int
+	casing      casing
+}
+
 // readWordPiece returns the tokenizer that the text of tokenizer.json describes, or that of vocab.txt if text is nil.
-func (f *folder) readWordPiece(text []byte, vocabularySize int, alwaysLowercase bool) (tokenizer, error) {
-	config := wordpiece.Config{First: "[CLS]", Last: "[SEP]", Unknown: "[UNK]", LongestWord: 100}
-	casing := casing{Lowercase: true, SplitChinese: true}
+func (f *folder) readWordPiece(text []byte, vocabularySize int, alwaysLowercase bool) (*tokenizer, error) {
+	w := wordPieceFiles{unknown: "[UNK]", longestWord: 100, casing: casing{Lowercase: true, SplitChinese: true}}
 	var err error
 	if text != nil {
-		err = decodeWordPiece(text, &config, &casing)
-	} else if err = f.readVocabulary(&config); errors.Is(err, fs.ErrNotExist) {
+		err = w.decode(text)
+	} else if err = w.readVocabulary(f); errors.Is(err, fs.ErrNotExist) {
 		err = errors.New("there is neither tokenizer.json nor vocab.txt")
 	}
 	if err != nil {
 		return nil, err
 	}
 	// What this file says goes before what tokenizer.json says, as it does in Python.
-	if err := optional(f.readJSON("tokenizer_config.json", &casing)); err != nil {
+	if err := optional(f.readJSON("tokenizer_config.json", &w.casing)); err != nil {
 		return nil, err
 	}
-	config.Lowercase, config.SplitChinese = casing.Lowercase || alwaysLowercase, casing.SplitChinese
-	config.StripAccents = *cmp.Or(casing.StripAccents, &casing.Lowercase)
-
-	for token, id := range config.Vocabulary {
+	for token, id := range w.vocabulary {
 		if err := checkToken(token, id, vocabularySize); err != nil {
 			return nil, err
 		}
 	}
-	return wordpiece.New(config)
+	ids, err := specialTokens(w.added, w.vocabulary, vocabularySize, "[CLS]", "[SEP]", w.unknown)
+	if err != nil {
+		return nil, err
+	}
+	speller := wordpiece.New(wordpiece.Config{
+		Vocabulary: w.vocabulary, Unknown: ids[2], LongestWord: w.longestWord, SplitChinese: w.casing.SplitChinese,
+		Lowercase: w.casing.Lowercase || alwaysLowercase, StripAccents: *cmp.Or(w.casing.StripAccents, &w.casing.Lowercase),
+	})
+	return newTokenizer(speller, w.added, ids[0], ids[1]), nil
 }
 
 // casing is how text is normalised, under the names that tokenizer_config.json uses.
@@ -44,13 +57,10 @@ type casing struct {
 	SplitChinese bool  `json:"tokenize_chinese_chars"`
 }
 
-func decodeWordPiece(text []byte, config *wordpiece.Config, c *casing) error {
+func (w *wordPieceFiles) decode(text []byte) error {
 	const name = tokenizerFile
 	var file struct {
-		Added []struct {
-			ID      int32
-			Content string
-		} `json:"added_tokens"`
+		Added      []addedToken `json:"added_tokens"`
 		Normalizer struct {
 			Type         string
 			Lowercase    bool
@@ -77,29 +87,25 @@ func decodeWordPiece(text []byte, config *wordpiece.Config, c *casing) error {
 	case file.Model.Prefix != "##":
 		return unsupported(name, "the subword prefix", file.Model.Prefix, "##")
 	}
-	config.Vocabulary, config.Unknown = file.Model.Vocab, file.Model.Unknown
-	config.LongestWord = cmp.Or(file.Model.LongestWord, config.LongestWord)
-	for _, token := range file.Added {
-		config.Vocabulary[token.Content] = token.ID
-		config.Whole = append(config.Whole, token.Content)
-	}
-	*c = casing{file.Normalizer.Lowercase, file.Normalizer.StripAccents, file.Normalizer.SplitChinese}
+	w.vocabulary, w.added, w.unknown = file.Model.Vocab, file.Added, file.Model.Unknown
+	w.longestWord = cmp.Or(file.Model.LongestWord, w.longestWord)
+	w.casing = casing{file.Normalizer.Lowercase, file.Normalizer.StripAccents, file.Normalizer.SplitChinese}
 	return nil
 }
 
 // readVocabulary reads the older form of a tokenizer, which has one token a line.
-func (f *folder) readVocabulary(config *wordpiece.Config) error {
+func (w *wordPieceFiles) readVocabulary(f *folder) error {
 	text, err := f.read("vocab.txt")
 	if err != nil {
 		return err
 	}
-	config.Vocabulary = map[string]int32{}
+	w.vocabulary = map[string]int32{}
 	for id, line := range strings.Split(strings.TrimRight(string(text), "\r\n"), "\n") {
-		config.Vocabulary[strings.TrimSpace(line)] = int32(id)
+		w.vocabulary[strings.TrimSpace(line)] = int32(id)
 	}
-	for _, token := range []string{config.First, config.Last, config.Unknown, "[PAD]", "[MASK]"} {
-		if _, ok := config.Vocabulary[token]; ok {
-			config.Whole = append(config.Whole, token)
+	for _, token := range []string{"[CLS]", "[SEP]", w.unknown, "[PAD]", "[MASK]"} {
+		if id, ok := w.vocabulary[token]; ok {
+			w.added = append(w.added, addedToken{ID: id, Content: token})
 		}
 	}
 	return nil

@@ -29,6 +29,7 @@ type tensors struct {
 	values   *io.SectionReader
 	header   map[string]tensor
 	buffer   []byte
+	claimed  int64  // the bytes of the tensors asked for so far
 	checksum uint32 // of the values read so far
 	err      error
 	// keepOpen says that the model goes on reading the file. It is then closed when the model is collected.
@@ -97,7 +98,7 @@ func (t *tensors) readHeader() error {
 	return nil
 }
 
-// has reports whether the file holds the named tensor, whole and in the given shape.
+// has reports whether the file holds the named tensor, whole and in the given shape. Ask once for each.
 func (t *tensors) has(name string, shape ...int) bool {
 	entry, ok := t.header[name]
 	size := int64(numberTypes[entry.Type].size)
@@ -114,7 +115,10 @@ func (t *tensors) has(name string, shape ...int) bool {
 		t.err = fmt.Errorf("%s has the shape %v, but config.json calls for %v", name, entry.Shape, shape)
 	case first < 0 || end < first || end-first != size || end > t.values.Size():
 		t.err = fmt.Errorf("the file is damaged or cut short: it does not hold all of %s", name)
+	case t.claimed+size > t.values.Size(): // A small file could otherwise fill any amount of memory.
+		t.err = errors.New("the file is damaged: its tensors overlap")
 	}
+	t.claimed += size
 	return t.err == nil
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 var pieces = []unigram.Piece{
-	{Text: "<s>", Score: 0}, {Text: "</s>", Score: 0}, {Text: "<unk>", Score: 0}, {Text: "<mask>", Score: 0}, {Text: "▁", Score: -2}, {Text: "a", Score: -3}, {Text: "b", Score: -3}, {Text: "c", Score: -9},
+	{Text: "<unk>", Score: 0}, {Text: "▁", Score: -2}, {Text: "a", Score: -3}, {Text: "b", Score: -3}, {Text: "c", Score: -9},
 	{Text: "▁a", Score: -2}, {Text: "▁ab", Score: -2}, {Text: "bc", Score: -2}, {Text: "天气", Score: -4},
 }
 
@@ -26,10 +26,7 @@ func tabTable() []byte {
 }
 
 func newConfig() unigram.Config {
-	return unigram.Config{
-		Pieces: pieces, First: "<s>", Last: "</s>", Unknown: 2, Replacements: tabTable(),
-		Whole: []unigram.Whole{{ID: 0, Content: "<s>"}, {ID: 1, Content: "</s>"}, {ID: 3, Content: "<mask>", TakesSpace: true}},
-	}
+	return unigram.Config{Pieces: pieces, Replacements: tabTable()}
 }
 
 func TestTokens(t *testing.T) {
@@ -41,40 +38,39 @@ func TestTokens(t *testing.T) {
 		"the likeliest, not the longest": {"abc ab", "▁a bc ▁ab", nil},
 		"a script without spaces":        {"天气天气", "▁ 天气 天气", nil},
 		"unknown characters are one":     {"a🙂\xffAb", "▁a <unk> b", nil},
-		"whole tokens":                   {"a </s>a <mask>b", "▁a ▁ </s> ▁a <mask> ▁ b", nil},
 		"a replaced character":           {"a\ta", "▁a ▁a", nil},
 		"spaces kept":                    {" a  a ", "▁a ▁ ▁a ▁", nil},
 		"spaces merged":                  {"  a \t a  ", "▁a ▁a ▁", func(c *unigram.Config) { c.MergeSpaces = true }},
 		"spaces dropped":                 {"  a \n a  ", "▁a ▁a", func(c *unigram.Config) { c.DropSpaces = true }},
 		"lower case":                     {"AB", "▁ab", func(c *unigram.Config) { c.Lowercase = true }},
-		"the end is left out":            {strings.Repeat("a ", 99), strings.TrimSpace(strings.Repeat("▁a ", 8)), nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			config := newConfig()
 			if test.change != nil {
 				test.change(&config)
 			}
-			tokenizer, err := unigram.New(config)
+			speller, err := unigram.New(config)
 			testkit.Check(t, err)
 			var got []string
-			for _, token := range tokenizer.Tokens(test.text, 10) {
+			for _, token := range speller.Append(nil, speller.Normalize(test.text)) {
 				got = append(got, pieces[token].Text)
 			}
-			testkit.Equal(t, got, strings.Fields("<s> "+test.want+" </s>"))
+			testkit.Equal(t, got, strings.Fields(test.want))
 		})
 	}
 }
 
-// FuzzTokens checks that no table of characters, however damaged, makes a tokenizer fail on a text.
+// FuzzTokens checks that no table of characters, however damaged, makes a speller fail on a text.
 func FuzzTokens(f *testing.F) {
 	f.Add(tabTable(), "a\tb")
 	f.Add(tabTable()[:20], "a\tb")
 	f.Fuzz(func(t *testing.T, table []byte, text string) {
 		config := newConfig()
 		config.Replacements = table
-		if tokenizer, err := unigram.New(config); err == nil {
-			if n := len(tokenizer.Tokens(text, 10)); n < 2 || n > 10 {
-				t.Errorf("got %d tokens", n)
+		if speller, err := unigram.New(config); err == nil {
+			normalized := speller.Normalize(text)
+			if n := len(speller.Append(nil, normalized)); (n == 0) != (normalized == "") {
+				t.Errorf("%q has %d tokens", normalized, n)
 			}
 		}
 	})

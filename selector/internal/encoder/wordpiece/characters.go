@@ -13,7 +13,13 @@ func isDropped(r rune) bool {
 	return r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co)
 }
 
-func isAccent(r rune) bool { return r >= utf8.RuneSelf && unicode.Is(unicode.Mn, r) }
+// dropAccent is a mapping for [strings.Map].
+func dropAccent(r rune) rune {
+	if r >= utf8.RuneSelf && unicode.Is(unicode.Mn, r) {
+		return -1
+	}
+	return r
+}
 
 // isPunctuation counts the symbols of ASCII as punctuation too.
 func isPunctuation(r rune) bool {
