@@ -36,9 +36,10 @@ func (a *Attention) Attend(out, in *Rows, span Span, heads int) {
 	a.keys.resize(tokens, half, lanes)
 	a.values.resize(couples, size, queryBlock)
 
-	// A sum must fit in 32 bits. That limits queries and keys, but not values, since their shares add up to one.
 	low, high := active.bounds(in.data[span.First*in.stride:][:tokens*in.stride])
-	keyStep, keyFactor := scaleFor(max(-low, high), float32(int(math.Sqrt(math.MaxInt32/float64(2*half))-1)))
+	// A sum must fit in 32 bits. That limits queries and keys, but not values, since their shares add up to one.
+	greatestKey := int(math.Sqrt(math.MaxInt32/float64(2*half))) - 1
+	keyStep, keyFactor := scaleFor(max(-low, high), float32(greatestKey))
 	valueStep, valueFactor := scaleFor(max(-low, high), math.MaxInt16)
 	for i := range queryBlock {
 		a.keyFactors[i], a.valueFactors[i] = keyFactor, valueFactor
