@@ -46,6 +46,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/toolcrib/toolcrib/selector"
@@ -171,7 +172,8 @@ func (r *ranker) cacheDir() string {
 	if r.opts.CacheDir != "" {
 		return r.opts.CacheDir
 	}
-	dir, err := inUserCache("embeddings")
+	cache, err := os.UserCacheDir()
+	dir := filepath.Join(cache, "toolcrib", "embeddings")
 	if err != nil || os.MkdirAll(dir, 0o700) != nil {
 		return ""
 	}

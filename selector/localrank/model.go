@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
 
 	"github.com/toolcrib/toolcrib/selector/internal/encoder"
 	"github.com/toolcrib/toolcrib/selector/internal/modelhub"
@@ -77,10 +75,4 @@ func (r *ranker) loadModel(ctx context.Context) (*encoder.Model, error) {
 		return nil, err
 	}
 	return encoder.Load(found)
-}
-
-// inUserCache returns a path below our part of the user's cache folder.
-func inUserCache(names ...string) (string, error) {
-	dir, err := os.UserCacheDir()
-	return filepath.Join(dir, "toolcrib", filepath.Join(names...)), err
 }

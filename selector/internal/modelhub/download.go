@@ -49,7 +49,8 @@ func (m Model) download(ctx context.Context, dir string, file File, progress fun
 		if d.have == 0 {
 			_ = os.Remove(partial.Name()) // An empty one would do no harm.
 		}
-		return fmt.Errorf("%s: %w", d.source.Redacted(), err)
+		shown := &url.URL{Scheme: hub.Scheme, Host: hub.Host, Path: d.source.Path} // A mirror's user or query may be a key.
+		return fmt.Errorf("%s: %w", shown, err)
 	}
 	return os.Rename(partial.Name(), file.path(dir))
 }

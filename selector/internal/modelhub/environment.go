@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/toolcrib/toolcrib/internal/textfile"
 )
 
 func variable(name string) string { return strings.TrimSpace(os.Getenv(name)) }
@@ -50,14 +52,23 @@ func (m Model) snapshot() string {
 	return below(cache, "models--"+strings.ReplaceAll(m.Repository, "/", "--"), "snapshots", m.Commit)
 }
 
+// inHubCache reports whether the hub's own client has all of m, intact.
+func (m Model) inHubCache() bool {
+	snapshot := m.snapshot()
+	return snapshot != "" && !slices.ContainsFunc(m.Files, func(f File) bool { return f.check(snapshot) != nil })
+}
+
 // Folder returns the folder to give to [Model.Fetch]. It is under HF_HOME if that is set, unless the model
-// is in the user's cache folder already.
+// is in the user's cache folder already. With neither, only a whole copy in the hub's own cache will do.
 func (m Model) Folder() (string, error) {
 	_, name, _ := strings.Cut(m.Repository, "/")
 	cache, err := os.UserCacheDir()
 	own := below(cache, "toolcrib", "models", name)
 	if _, missing := os.Stat(own); missing != nil && pathIn("HF_HOME") != "" {
 		return below(pathIn("HF_HOME"), "toolcrib", name), nil
+	}
+	if err != nil && m.inHubCache() {
+		return m.snapshot(), nil
 	}
 	return own, err
 }
@@ -75,7 +86,7 @@ func token() string {
 	if isOn("HF_HUB_DISABLE_IMPLICIT_TOKEN") {
 		return ""
 	}
-	saved, _ := os.ReadFile(cmp.Or(pathIn("HF_TOKEN_PATH"), below(hubHome(), "token"))) // Most users have none.
+	saved, _ := textfile.Read(cmp.Or(pathIn("HF_TOKEN_PATH"), below(hubHome(), "token"))) // Most users have none.
 	return cmp.Or(variable("HF_TOKEN"), strings.TrimSpace(string(saved)))
 }
 

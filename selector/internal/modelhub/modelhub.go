@@ -42,10 +42,8 @@ func (m Model) Fetch(ctx context.Context, dir string, progress func(done, total 
 	if len(wanted) == 0 {
 		return dir, nil
 	}
-	if snapshot := m.snapshot(); snapshot != "" {
-		if missing, _ := m.lacking(snapshot); len(missing) == 0 {
-			return snapshot, nil
-		}
+	if m.inHubCache() {
+		return m.snapshot(), nil
 	}
 	if isOn("HF_HUB_OFFLINE") {
 		return "", fmt.Errorf("%w, and HF_HUB_OFFLINE forbids downloading %s", why, m.Repository)
@@ -75,10 +73,9 @@ func (m Model) fetchLocked(ctx context.Context, dir string, wanted []File, progr
 			if err := m.download(ctx, dir, file, func(n int64) { progress(done+n, total) }); err != nil {
 				return err
 			}
-		} else {
-			progress(done+file.Size, total)
 		}
 		done += file.Size
+		progress(done, total)
 	}
 	return nil
 }

@@ -131,6 +131,16 @@ func TestAnUnusableEndpointIsNamed(t *testing.T) {
 	wantError(t, fetch(t, t.TempDir()), "HF_ENDPOINT")
 }
 
+func TestAMirrorsKeyIsNotShown(t *testing.T) {
+	hub(t, http.NotFound)
+	withoutPassword(t)
+	plain := os.Getenv("HF_ENDPOINT")
+	for _, endpoint := range []string{strings.Replace(plain, "//", "//secret@", 1), plain + "?key=secret"} {
+		t.Setenv("HF_ENDPOINT", endpoint)
+		wantError(t, fetch(t, t.TempDir()), "404", "/weights")
+	}
+}
+
 func TestWaitingForAnotherProcessCanBeCancelled(t *testing.T) {
 	requests, dir := hub(t, healthy), t.TempDir()
 	other := flock.New(filepath.Join(dir, "download.lock"))
@@ -195,7 +205,7 @@ func TestTheTokenGoesOnlyToTheHub(t *testing.T) {
 		http.Redirect(w, r, storage.URL, http.StatusFound)
 	})
 	withoutPassword(t)
-	testkit.Check(t, os.WriteFile(filepath.Join(os.Getenv("HF_HOME"), "token"), []byte("saved\n"), 0o600))
+	testkit.Check(t, os.WriteFile(filepath.Join(os.Getenv("HF_HOME"), "token"), []byte("\ufeffsaved\r\n"), 0o600))
 	for variable, want := range map[string]string{"": "Bearer saved", "given": "Bearer given", "expired": ""} {
 		t.Setenv("HF_TOKEN", variable)
 		testkit.Check(t, fetch(t, t.TempDir()))
@@ -224,4 +234,29 @@ func TestHFHomeHoldsTheDownloadOrHasTheModelAlready(t *testing.T) {
 	requests.Store(0)
 	testkit.Equal(t, testkit.Must(model.Fetch(t.Context(), dir, nil)), snapshot)
 	testkit.Equal(t, requests.Load(), 0, "requests")
+}
+
+func TestAUserWithoutAHomeCanUseTheHubsCache(t *testing.T) {
+	hub(t, healthy)
+	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData", "HF_HOME"} {
+		t.Setenv(name, "")
+	}
+	t.Setenv("HF_HUB_CACHE", t.TempDir())
+	if dir, err := model.Folder(); err == nil {
+		t.Errorf("got %s, though there is nowhere to download to", dir)
+	}
+	snapshot := filepath.Join(os.Getenv("HF_HUB_CACHE"), "models--owner--name", "snapshots", "c0ffee")
+	testkit.Check(t, fetch(t, snapshot))
+	dir, err := model.Folder()
+	testkit.Check(t, err)
+	testkit.Equal(t, dir, snapshot)
+}
+
+func TestProgressEndsAtTheTotalWhenAFileHadAlreadyArrived(t *testing.T) {
+	hub(t, healthy)
+	dir := t.TempDir()
+	testkit.Check(t, os.WriteFile(filepath.Join(dir, "weights.partial"), []byte(content), 0o600))
+	var lacking int64
+	testkit.Must(model.Fetch(t.Context(), dir, func(done, total int64) { lacking = total - done }))
+	testkit.Equal(t, lacking, 0, "bytes lacking")
 }

@@ -44,11 +44,11 @@ func (d Dir) Get(key Key) []float32 {
 		return nil
 	}
 	noteUse(path)
-	return Decode(data)
+	return decode(data)
 }
 
-// Decode returns the vector in a cache file, or nil if the file is damaged.
-func Decode(data []byte) []float32 {
+// decode returns the vector in a cache file, or nil if the file is damaged.
+func decode(data []byte) []float32 {
 	size := len(data) - crc32.Size
 	if size <= 0 || size%4 != 0 || crc32.ChecksumIEEE(data[:size]) != binary.LittleEndian.Uint32(data[size:]) {
 		return nil

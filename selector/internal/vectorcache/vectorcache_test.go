@@ -1,7 +1,6 @@
 package vectorcache_test
 
 import (
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/toolcrib/toolcrib/internal/testkit"
 	"github.com/toolcrib/toolcrib/selector/internal/vectorcache"
 )
 
@@ -34,24 +34,18 @@ func TestReadersNeverSeeHalfAVector(t *testing.T) {
 }
 
 func TestPruningDropsWhatHasGoneUnusedLongest(t *testing.T) {
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	// The keys start alike, so they share a subfolder. The first is the oldest.
 	dir, keys := vectorcache.Dir(t.TempDir()), []vectorcache.Key{{1: 0}, {1: 1}, {1: 2}, {1: 3}, {1: 4}, {1: 5}}
 	for _, key := range keys {
-		must(dir.Put(key, []float32{1}))
+		testkit.Check(t, dir.Put(key, []float32{1}))
 	}
 	subfolder := filepath.Join(string(dir), "v1", "00")
 	foreign := filepath.Join(subfolder, "0-notes.txt")
-	must(os.WriteFile(foreign, []byte("not a vector"), 0o600))
+	testkit.Check(t, os.WriteFile(foreign, []byte("not a vector"), 0o600))
 	files, err := filepath.Glob(filepath.Join(subfolder, "*"))
-	must(err)
+	testkit.Check(t, err)
 	for i, file := range files {
-		must(os.Chtimes(file, time.Time{}, time.Now().AddDate(0, 0, i-100)))
+		testkit.Check(t, os.Chtimes(file, time.Time{}, time.Now().AddDate(0, 0, i-100)))
 	}
 
 	dir.Get(keys[1])
@@ -67,20 +61,22 @@ func TestPruningDropsWhatHasGoneUnusedLongest(t *testing.T) {
 		t.Errorf("want the vectors in use, the one just read and the newest (-want +got):\n%s", diff)
 	}
 	_, err = os.Stat(foreign)
-	must(err)
+	testkit.Check(t, err)
 }
 
-func FuzzDecode(f *testing.F) {
-	f.Add([]byte{})
-	f.Add([]byte{0, 0, 0, 0, 0x1c, 0xdf, 0x44, 0x21})
-	f.Fuzz(func(t *testing.T, data []byte) {
-		vector := vectorcache.Decode(data)
-		if vector == nil {
-			return
+func TestADamagedFileReadsAsMissing(t *testing.T) {
+	dir, key := vectorcache.Dir(t.TempDir()), vectorcache.KeyOf("model", "text")
+	testkit.Check(t, dir.Put(key, []float32{0.25, -1}))
+	path := testkit.Must(filepath.Glob(filepath.Join(string(dir), "*", "*", "*")))[0]
+	whole := testkit.Must(os.ReadFile(path))
+	for at := range whole {
+		changed := slices.Clone(whole)
+		changed[at]++
+		for _, data := range [][]byte{whole[:at], changed, make([]byte, at+1)} {
+			testkit.Check(t, os.WriteFile(path, data, 0o600))
+			if vector := dir.Get(key); vector != nil {
+				t.Errorf("%x gave %v", data, vector)
+			}
 		}
-		data = slices.Clone(data)
-		if data[0] ^= math.MaxUint8; 4*len(vector)+4 != len(data) || vectorcache.Decode(data) != nil {
-			t.Errorf("%x: a wrong length, or damage went unnoticed", data)
-		}
-	})
+	}
 }
