@@ -65,5 +65,10 @@ func (c *inspectCommand) Run(ctx context.Context, con *console) error {
 	defer listener.Close()
 	con.printf("http://%s%s", listener.Addr(), page.Path())
 	con.notef("Open that address in a browser. The page saves to %s and %s. Ctrl-C stops it.", c.Cases, c.tuningPath())
-	return serveUntil(signalled, listener, page)
+	served := serveUntil(signalled, listener, page)
+	unsaved, err := page.Unsaved()
+	if len(unsaved) > 0 {
+		con.notef("These edits were not saved. To keep them, add them to %s:\n%s", c.tuningPath(), unsaved)
+	}
+	return errors.Join(served, err)
 }

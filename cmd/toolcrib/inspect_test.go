@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"io"
 	"net/http"
+	"os"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -12,9 +14,11 @@ import (
 	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
-func TestInspectPrintsItsAddressAndAnswersAsSearchDoes(t *testing.T) {
+func TestInspectAnswersAsSearchDoesAndPrintsUnsavedEditsAtTheEnd(t *testing.T) {
 	sh := newShell(t)
 	cmd := sh.command("inspect --tools tools.json")
+	var log strings.Builder
+	cmd.Stderr = &log
 	out := testkit.Must(cmd.StdoutPipe())
 	sh.must(cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() }) // The end of the test kills it.
@@ -33,6 +37,16 @@ func TestInspectPrintsItsAddressAndAnswersAsSearchDoes(t *testing.T) {
 		testkit.Equal(t, page.Get(key).Value(), gjson.Parse(printed).Value(), key)
 	}
 	testkit.Contains(t, page.Get("case.origin"), "cases.jsonl:")
+
+	if runtime.GOOS == "windows" {
+		return // A process cannot be sent an interrupt there.
+	}
+	added, err := http.Post(url+"api/add", "application/json", strings.NewReader(`{"list": "tags", "key": "billing/*", "texts": ["mine"]}`))
+	sh.must(err)
+	sh.must(added.Body.Close())
+	sh.must(cmd.Process.Signal(os.Interrupt))
+	sh.must(cmd.Wait())
+	testkit.Contains(t, log.String(), "These edits were not saved", "billing/*:\n    tags: [mine]")
 }
 
 func TestInspectRefusesFilesThatItCannotUse(t *testing.T) {
@@ -41,4 +55,6 @@ func TestInspectRefusesFilesThatItCannotUse(t *testing.T) {
 	testkit.Contains(t, log, "two different files")
 	_, log = sh.run(exitFailure, "inspect --tools tools.json --tuning holdout.jsonl")
 	testkit.Contains(t, log, "holdout.jsonl")
+	_, log = sh.run(exitFailure, "inspect --tools tools.json --tuning mistyped/tuning.yaml")
+	testkit.Contains(t, log, "mistyped/tuning.yaml could not be saved")
 }

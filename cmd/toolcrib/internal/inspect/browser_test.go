@@ -10,7 +10,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/testkit"
 )
 
-// TestTheJobsInABrowser starts three sites, and has testdata/jobs.mjs use them as a person would.
+// TestTheJobsInABrowser starts some sites, and has testdata/jobs.mjs use them as a person would.
 func TestTheJobsInABrowser(t *testing.T) {
 	if os.Getenv("TOOLCRIB_CHROMIUM") == "" || os.Getenv("TOOLCRIB_NPM") == "" {
 		t.Skip("set TOOLCRIB_CHROMIUM and TOOLCRIB_NPM to use the page in a browser")
@@ -22,7 +22,7 @@ func TestTheJobsInABrowser(t *testing.T) {
 	marked.write(marked.CasesPath, plain.JSON(object{"query": markup, "tools": []string{"web/bare"}}))
 
 	sites := object{}
-	for name, s := range map[string]*site{"fresh": newSite(t), "shop": newSite(t).withExample(), "marked": marked} {
+	for name, s := range map[string]*site{"fresh": newSite(t), "shop": newSite(t).withExample(), "marked": marked, "slow": newSite(t)} {
 		sites[name] = object{"url": s.start().url, "cases": s.CasesPath, "tuning": s.TuningPath}
 	}
 	out, err := exec.CommandContext(t.Context(), "node", "testdata/jobs.mjs", plain.JSON(sites), markup).CombinedOutput()

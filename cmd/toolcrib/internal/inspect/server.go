@@ -45,6 +45,7 @@ type Config struct {
 type Server struct {
 	token  string
 	routes http.Handler
+	bench  *workbench
 }
 
 // New reads the files and indexes the catalog. The server's work stops when ctx ends.
@@ -69,22 +70,31 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		"try":      call(ctx, w.try),
 		"want":     call(ctx, w.want),
 		"judge":    call(ctx, w.judge),
-		"mark":     call(ctx, w.mark),
-		"add":      call(ctx, w.add),
-		"discard":  call(ctx, w.discard),
-		"save":     call(ctx, w.save),
-		"reload":   call(ctx, w.reload),
+		"mark":     lastingCall(ctx, w.mark),
+		"add":      lastingCall(ctx, w.add),
+		"discard":  lastingCall(ctx, w.discard),
+		"save":     lastingCall(ctx, w.save),
+		"reload":   lastingCall(ctx, w.reload),
 	} {
 		mux.Handle("POST /api/"+name, handler)
 	}
 	token := rand.Text()
 	// Pages at other ports of this machine are refused too.
-	return &Server{token, http.StripPrefix("/"+token, http.NewCrossOriginProtection().Handler(mux))}, nil
+	return &Server{token, http.StripPrefix("/"+token, http.NewCrossOriginProtection().Handler(mux)), w}, nil
 }
 
 // Path returns the path of the page, which is its token. A cookie would not do, since a browser sends that to every
 // port of a host.
 func (s *Server) Path() string { return "/" + s.token + "/" }
+
+// Unsaved returns the edits that have not been saved, as the text of a tuning file, or nothing if there are none.
+func (s *Server) Unsaved() ([]byte, error) {
+	edits := s.bench.now.Load().edits
+	if len(edits) == 0 {
+		return nil, nil
+	}
+	return withEdits(nil, edits)
+}
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
@@ -141,4 +151,9 @@ func call[In, Out any](life context.Context, do func(context.Context, In) (Out, 
 			_ = json.NewEncoder(w).Encode(out) // It fails only if the page has gone.
 		}
 	})
+}
+
+// lastingCall is call for a change, which goes on if the page is closed or reloaded meanwhile.
+func lastingCall[In any](life context.Context, do func(context.Context, In) (state, error)) http.Handler {
+	return call(life, func(_ context.Context, in In) (state, error) { return do(life, in) })
 }

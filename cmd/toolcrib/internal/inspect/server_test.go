@@ -12,7 +12,7 @@ import (
 
 func TestOnlyThePageItselfIsServed(t *testing.T) {
 	s, other := newSite(t).start(), newSite(t).start()
-	const mark = `{"query": "hello", "tools": []}`
+	const mark = `{"query": "hello", "noTool": true}`
 	for name, r := range map[string]struct {
 		url     string
 		headers []string

@@ -16,6 +16,9 @@ import (
 // A snapshot is all that the page works on at one moment. A change makes a new one, so that a keystroke never
 // waits for slow work.
 type snapshot struct {
+	// version counts the changes, so that the page can tell a late answer from news.
+	version int
+
 	casesFile, tuningFile file
 	cases                 []tune.Case
 	// beforeMark is the cases file as it was before its last case, if the page wrote that. The case can then be taken back.

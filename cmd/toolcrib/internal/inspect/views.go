@@ -28,6 +28,7 @@ const (
 )
 
 type state struct {
+	Version    int    `json:"version"`
 	Ranker     string `json:"ranker"`
 	CasesFile  string `json:"cases_file"`
 	TuningFile string `json:"tuning_file"`
@@ -45,7 +46,7 @@ func (w *workbench) state(context.Context, nothing) (state, error) {
 			changed = append(changed, f.path)
 		}
 	}
-	return state{s.saved.RankerName(), w.CasesPath, w.TuningPath, len(s.cases), answer.OrEmpty(s.edits), changed, answer.OrEmpty(s.gone)}, nil
+	return state{s.version, s.saved.RankerName(), w.CasesPath, w.TuningPath, len(s.cases), answer.OrEmpty(s.edits), changed, answer.OrEmpty(s.gone)}, nil
 }
 
 // A question names a request, a tool or both.

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -37,6 +39,12 @@ func newWorkbench(ctx context.Context, config Config) (_ *workbench, err error) 
 	if w.discoveryTokens, err = answer.DiscoveryTokens(ctx, config.Catalog); err != nil {
 		return nil, err
 	}
+	// A mistyped folder would otherwise show only when there is work to save.
+	for _, path := range []string{config.CasesPath, config.TuningPath} {
+		if _, err := os.Stat(filepath.Dir(path)); err != nil {
+			return nil, fmt.Errorf("%s could not be saved: %w", path, err)
+		}
+	}
 	w.now.Store(new(snapshot))
 	_, err = w.reload(ctx, nothing{})
 	return w, err
@@ -50,6 +58,7 @@ func (w *workbench) change(ctx context.Context, edit func(next *snapshot) error)
 	if err := edit(&next); err != nil {
 		return state{}, err
 	}
+	next.version++
 	w.now.Store(&next)
 	return w.state(ctx, nothing{})
 }
@@ -143,33 +152,48 @@ func (w *workbench) save(ctx context.Context, _ nothing) (state, error) {
 	})
 }
 
-// A label gives the tools that a request needs. An empty list says that it needs none, and no list takes the label back.
+// A label is one change to a request's case, and not the whole case, since the page may not have seen the change before it.
+// With only a Query, it takes the case back.
 type label struct {
 	Query string
-	Tools []string
+	// Right is a tool to add to those that the request needs, and Wrong one to take away.
+	Right, Wrong string
+	NoTool       bool
+}
+
+// toolsAfter returns the tools that a case needs after the change. Nil says that there is no case any more.
+func (l label) toolsAfter(tools []string) []string {
+	rest := slices.DeleteFunc(slices.Clone(tools), func(id string) bool { return id == l.Wrong })
+	switch {
+	case l.NoTool:
+		return []string{}
+	case l.Right != "":
+		return union(rest, []string{l.Right})
+	case l.Wrong != "" && len(rest) > 0:
+		return rest
+	}
+	return nil
 }
 
 // mark saves a request as a case. The case that the page wrote last may be changed, as when a second tool is marked.
 func (w *workbench) mark(ctx context.Context, in label) (state, error) {
 	return w.change(ctx, func(s *snapshot) (err error) {
-		for _, id := range in.Tools {
-			if w.Catalog.Lookup(id) == nil {
-				return fmt.Errorf("no tool has the ID %q", id)
-			}
+		if in.Right != "" && w.Catalog.Lookup(in.Right) == nil {
+			return fmt.Errorf("no tool has the ID %q", in.Right)
 		}
-		before := s.casesFile
+		before, tools := s.casesFile, in.toolsAfter(nil)
 		switch place := s.caseFor(in.Query); {
 		case place >= 0 && s.canTakeBack(place):
-			before = *s.beforeMark
+			before, tools = *s.beforeMark, in.toolsAfter(s.cases[place].Tools)
 		case place >= 0:
 			return fmt.Errorf("this request is a case already; change it at %s", s.cases[place].Origin)
-		case in.Tools == nil:
+		case tools == nil:
 			return errors.New("this request is not a case")
 		}
 		text := before.text
-		if s.beforeMark = nil; in.Tools != nil {
+		if s.beforeMark = nil; tools != nil {
 			s.beforeMark = &before
-			if text, err = tune.AppendCase(before.path, text, tune.Case{Query: strings.TrimSpace(in.Query), Tools: in.Tools}); err != nil {
+			if text, err = tune.AppendCase(before.path, text, tune.Case{Query: strings.TrimSpace(in.Query), Tools: tools}); err != nil {
 				return err
 			}
 		}

@@ -1,7 +1,10 @@
 package inspect_test
 
 import (
+	"context"
+	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,15 +32,17 @@ func TestTryShowsMatchesReasonsAndCosts(t *testing.T) {
 
 func TestTheLatestCaseCanBeChangedOrTakenBack(t *testing.T) {
 	s := newSite(t).start()
-	s.call("mark", object{"query": "hello", "tools": []string{}})
+	s.call("mark", object{"query": "hello", "noTool": true})
 	const first = `{"query":"hello","tools":[]}` + "\n"
-	s.call("mark", object{"query": "undo it", "tools": []string{cancel}})
-	s.call("mark", object{"query": "undo it ", "tools": []string{cancel, refund}})
+	s.call("mark", object{"query": "undo it", "right": cancel})
+	s.call("mark", object{"query": "undo it ", "right": refund})
 	testkit.Equal(t, s.read(s.CasesPath), first+`{"query":"undo it","tools":["`+cancel+`","`+refund+`"]}`+"\n")
 	testkit.Equal(t, s.call("judge", nil).Get("draft.[cases,no_tool_cases]").Raw, "[1,1]")
 
-	testkit.Contains(t, s.expect(http.StatusUnprocessableEntity, "mark", object{"query": "hello", "tools": []string{refund}}), "a case already", "cases.jsonl:1")
-	testkit.Contains(t, s.expect(http.StatusUnprocessableEntity, "mark", object{"query": "x", "tools": []string{"nope"}}), `no tool has the ID "nope"`)
+	testkit.Contains(t, s.expect(http.StatusUnprocessableEntity, "mark", object{"query": "hello", "right": refund}), "a case already", "cases.jsonl:1")
+	testkit.Contains(t, s.expect(http.StatusUnprocessableEntity, "mark", object{"query": "x", "right": "nope"}), `no tool has the ID "nope"`)
+	s.call("mark", object{"query": "undo it", "wrong": cancel})
+	testkit.Equal(t, s.read(s.CasesPath), first+`{"query":"undo it","tools":["`+refund+`"]}`+"\n")
 	testkit.Equal(t, s.call("mark", object{"query": "undo it"}).Get("cases").Int(), 1)
 	testkit.Equal(t, s.read(s.CasesPath), first)
 	s.expect(http.StatusUnprocessableEntity, "mark", object{"query": "hello"})
@@ -48,7 +53,7 @@ func TestASpreadsheetKeepsItsFormAndItsByteOrderMark(t *testing.T) {
 	s.CasesPath = filepath.Join(t.TempDir(), "cases.csv")
 	const sheet = "\uFEFFtools;query;notes\r\n"
 	s.write(s.CasesPath, sheet)
-	testkit.Equal(t, s.start().call("mark", object{"query": "rembourse-la; s'il te plaît", "tools": []string{refund}}).Get("changed.#").Int(), 0)
+	testkit.Equal(t, s.start().call("mark", object{"query": "rembourse-la; s'il te plaît", "right": refund}).Get("changed.#").Int(), 0)
 	testkit.Equal(t, s.read(s.CasesPath), sheet+refund+`;"rembourse-la; s'il te plaît";`+"\r\n")
 }
 
@@ -104,7 +109,7 @@ func TestAChangeMadeElsewhereIsNeverOverwritten(t *testing.T) {
 		s.write(s.TuningPath, tuning)
 		s.write(s.CasesPath, cases)
 		testkit.Contains(t, s.expect(http.StatusConflict, "save", nil), "tuning.yaml was changed elsewhere")
-		s.expect(http.StatusConflict, "mark", object{"query": "mine", "tools": []string{}})
+		s.expect(http.StatusConflict, "mark", object{"query": "mine", "noTool": true})
 		testkit.Equal(t, s.read(s.TuningPath)+s.read(s.CasesPath), tuning+cases, name)
 		testkit.Equal(t, s.call("state", nil).Get("changed.#").Int(), 2, name)
 
@@ -115,6 +120,21 @@ func TestAChangeMadeElsewhereIsNeverOverwritten(t *testing.T) {
 		s.call("save", nil)
 		testkit.Contains(t, s.read(s.TuningPath), "theirs", "mine")
 	}
+}
+
+func TestAnEditIsKeptIfThePageLeavesBeforeItsAnswer(t *testing.T) {
+	s := newSite(t)
+	tools := catalog.NewBuilder()
+	for i := range 2000 { // Indexing these takes long enough to notice that the page has left.
+		tools.Import("plant", catalog.Tool{Name: fmt.Sprint("gauge", i)})
+	}
+	s.Catalog = testkit.Must(tools.Build())
+	page := testkit.Must(inspect.New(t.Context(), s.Config))
+	left, leave := context.WithCancel(t.Context())
+	leave()
+	body := strings.NewReader(`{"list": "tags", "key": "plant/*", "texts": ["mine"]}`)
+	page.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(left, http.MethodPost, "http://127.0.0.1"+page.Path()+"api/add", body))
+	testkit.Contains(t, string(testkit.Must(page.Unsaved())), "tags: [mine]")
 }
 
 func TestABadEditIsRefusedWithItsCause(t *testing.T) {

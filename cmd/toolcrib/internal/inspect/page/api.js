@@ -32,7 +32,7 @@ export function latest(name, onAnswer, onError) {
     if (!input) return;
     const { signal } = (controller = new AbortController());
     call(name, input, signal).then(
-      (answer) => signal.aborted || onAnswer(answer, input),
+      (answer) => signal.aborted || onAnswer(answer),
       (error) => signal.aborted || onError(error));
   };
 }

@@ -12,6 +12,8 @@ let checkTrouble = "";
 let isStale = true;
 let groupKey = "all";
 let toolId;
+// shownGroups are kept, since to group thousands of tools again would slow each keystroke in the filter.
+let shownGroups = [];
 
 const showGroups = chooser(byId("groups"), ({ key }) => {
   groupKey = key;
@@ -80,15 +82,16 @@ function groups() {
 }
 
 function show() {
-  if (!groups().some(({ key }) => key === groupKey)) groupKey = "all";
-  showGroups(groups(), groupKey);
+  shownGroups = groups();
+  if (!shownGroups.some(({ key }) => key === groupKey)) groupKey = "all";
+  showGroups(shownGroups, groupKey);
   listTools();
 }
 
 function listTools() {
   const words = byId("filter").value.toLowerCase().split(/\s+/);
-  const ids = groups().find(({ key }) => key === groupKey).ids.filter((id) => {
-    const text = `${id} ${store.tools.get(id)?.description ?? ""}`.toLowerCase();
+  const ids = shownGroups.find(({ key }) => key === groupKey).ids.filter((id) => {
+    const text = store.tools.get(id)?.text ?? id.toLowerCase();
     return words.every((word) => text.includes(word));
   });
   const content = (id) => [

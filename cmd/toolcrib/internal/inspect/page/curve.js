@@ -10,7 +10,7 @@ let moving = false;
 
 export function startCurve() {
   slider.addEventListener("input", () => {
-    moving = true;
+    moving = slider.valueAsNumber !== store.judgement.draft.preload_threshold; // Back where it began, it sends nothing.
     draw(slider.valueAsNumber);
   });
   slider.addEventListener("change", async () => {

@@ -45,7 +45,8 @@ export function arrowKeys(container, selector, onMove) {
   });
 }
 
-export const number = (n) => Math.round(n).toLocaleString("en");
+const numberFormat = new Intl.NumberFormat("en");
+export const number = (n) => numberFormat.format(Math.round(n));
 export const percent = (share) => `${+(100 * share).toFixed(1)}%`;
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const signed = (n, digits) => (n < 0 ? "−" : "+") + Math.abs(n).toFixed(digits);

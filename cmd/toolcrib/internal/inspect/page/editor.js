@@ -1,7 +1,7 @@
 // The form that adds a tag, alias, example, synonym or need.
 
 import { el } from "./dom.js";
-import { change } from "./store.js";
+import { changeFrom } from "./store.js";
 
 export const listNames = { tags: "tag", aliases: "alias", examples: "example", synonyms: "synonym", needs: "need", preload: "threshold" };
 
@@ -32,10 +32,10 @@ export function editor(id) {
     offerTools(key, list !== "synonyms");
     offerTools(texts, list === "needs");
   };
-  const onsubmit = async (event) => {
+  const onsubmit = (event) => {
     event.preventDefault();
     const isOne = list === "examples" || list === "needs";
-    if (await change("add", { list, key: key.value, texts: isOne ? [texts.value] : texts.value.split(",") })) texts.value = "";
+    changeFrom(texts, "add", { list, key: key.value, texts: isOne ? [texts.value] : texts.value.split(",") });
   };
   choose("tags");
 

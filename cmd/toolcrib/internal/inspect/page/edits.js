@@ -23,7 +23,7 @@ export function startEdits() {
   addEventListener("keydown", (event) => {
     if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    if (store.state.edits.length > 0) save();
+    save(); // Even if no edit is shown, one may be on its way.
   });
 }
 

@@ -2,7 +2,7 @@
 
 import { arrowKeys, el, fill, number } from "./dom.js";
 
-const pageSize = 100;
+const pageSize = 50;
 
 // chooser returns a function that shows items in a container. An item has a key and a function that gives its content,
 // or else only a heading.
@@ -28,7 +28,7 @@ export function chooser(container, onChoose) {
   return function show(items, chosenKey, whenEmpty) {
     const showMore = () => {
       const shown = limit;
-      limit += 4 * pageSize;
+      limit += 8 * pageSize;
       show(items, container.querySelector('[aria-current="true"]')?.dataset.key);
       container.children[shown].focus();
     };

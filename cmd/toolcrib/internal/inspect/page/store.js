@@ -4,7 +4,7 @@ import { call, latest } from "./api.js";
 import { byId } from "./dom.js";
 
 export const store = {
-  // tools maps each ID to the tool's summary, the dearest first.
+  // tools maps each ID to the tool's summary, the dearest first. Its text is what Browse's filter looks in.
   tools: new Map(),
   state: null,
   // judgement is how the cases fare. While judging is set, it is of an earlier state. If it is null, trouble may say why.
@@ -25,7 +25,10 @@ function setJudgement(judgement, trouble = "") {
   emit("judgement");
 }
 
-function setState(state, changed) {
+function setState(state) {
+  const known = store.state?.version ?? -1;
+  if (state.version < known) return; // A later answer has overtaken it.
+  const changed = state.version > known;
   store.state = state;
   if (changed) store.judging = true;
   emit("state");
@@ -37,16 +40,13 @@ function setState(state, changed) {
 
 export async function load() {
   const [tools, state] = await Promise.all([call("tools"), call("state")]);
+  for (const tool of tools) tool.text = `${tool.id} ${tool.description}`.toLowerCase();
   store.tools = new Map(tools.sort((a, b) => b.tokens - a.tokens).map((tool) => [tool.id, tool]));
-  setState(state, true);
+  setState(state);
 }
 
 // refresh learns of what another tab or program has done.
-export async function refresh() {
-  const state = await call("state");
-  const gist = ({ cases, edits }) => JSON.stringify([cases, edits]);
-  setState(state, gist(state) !== gist(store.state));
-}
+export const refresh = async () => setState(await call("state"));
 
 let lastChange = Promise.resolve();
 
@@ -54,7 +54,7 @@ let lastChange = Promise.resolve();
 export function change(name, input) {
   lastChange = lastChange.then(async () => {
     try {
-      setState(await call(name, input), true);
+      setState(await call(name, input));
       return true;
     } catch (error) {
       toastError(error);
@@ -63,6 +63,12 @@ export function change(name, input) {
     }
   });
   return lastChange;
+}
+
+// changeFrom makes a change with the text of a box, and then empties the box unless more has been typed there.
+export async function changeFrom(box, name, input) {
+  const sent = box.value;
+  if ((await change(name, input)) && box.value === sent) box.value = "";
 }
 
 let toastTimer;

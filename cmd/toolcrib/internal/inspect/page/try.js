@@ -3,15 +3,15 @@
 import { latest } from "./api.js";
 import { arrowKeys, byId, count, el, fill, meter, number, percent, sentence, toolName } from "./dom.js";
 import { boundBadge, preloadedBadge, scoreBars } from "./score.js";
-import { change, on, store } from "./store.js";
+import { change, changeFrom, on, store } from "./store.js";
 
 const request = byId("request");
 
-// shown is the trial on the screen, with its query. The box may already hold more.
+// shown is the trial on the screen. The box may already hold more.
 let shown;
 
 const ask = latest("try",
-  (trial, { query }) => showTrial({ ...trial, query }),
+  showTrial,
   (error) => showInstead(el("h2", "That search failed"), el("p.error", error.message)));
 
 export function startTry() {
@@ -24,11 +24,11 @@ export function startTry() {
   on("change", update);
   on("judgement", () => request.value.trim() || showWelcome());
   arrowKeys(byId("try"), "#request, .mark:enabled");
-  byId("no-tool").addEventListener("click", () => mark([]));
-  byId("other-tool").addEventListener("submit", async (event) => {
+  byId("no-tool").addEventListener("click", () => mark({ noTool: true }));
+  byId("other-tool").addEventListener("submit", (event) => {
     event.preventDefault();
-    const id = event.target.tool.value.trim();
-    if (await mark([...new Set([...marked(), id])])) event.target.reset();
+    const box = event.target.tool;
+    if (box.value.trim()) changeFrom(box, "mark", { query: request.value, right: box.value.trim() });
   });
   return () => request.focus();
 }
@@ -68,13 +68,8 @@ function showWelcome() {
 const marked = () => shown.case?.tools ?? [];
 const isFixed = () => Boolean(shown.case) && !shown.changeable;
 
-// mark saves the request with these tools. Null takes the case back.
-const mark = (tools) => change("mark", { query: shown.query, tools });
-
-function toggle(id) {
-  const tools = marked().includes(id) ? marked().filter((other) => other !== id) : [...marked(), id];
-  mark(tools.length > 0 ? tools : null);
-}
+// mark changes the case of the request in the box. An empty label takes the case back.
+const mark = (label) => change("mark", { query: request.value, ...label });
 
 function showTrial(trial) {
   shown = trial;
@@ -93,7 +88,8 @@ function showMatches({ search, further, preload }) {
   const [bound, preloaded] = [given(search), given(preload)];
   const row = (id, place, ...more) => {
     const isRight = marked().includes(id);
-    const attributes = { "data-key": id, "aria-pressed": String(isRight), "aria-label": `${id} is right`, disabled: isFixed(), onclick: () => toggle(id) };
+    const onclick = () => mark(isRight ? { wrong: id } : { right: id });
+    const attributes = { "data-key": id, "aria-pressed": String(isRight), "aria-label": `${id} is right`, disabled: isFixed(), onclick };
     return el("div.match",
       el("span.place", place),
       el("div",
@@ -143,5 +139,5 @@ function showLabel({ case: saved, changeable }) {
   fill(byId("label"),
     el("p.note", changeable ? "Saved at " : "Already at ", el("code", saved.origin), saved.tools.length > 0 ? ", with" : ", as needing no tool."),
     saved.tools.map((id) => el("p", toolName(id))),
-    changeable && el("button.link", { onclick: () => mark(null).then(() => request.focus()) }, "Undo"));
+    changeable && el("button.link", { onclick: () => mark({}).then(() => request.focus()) }, "Undo"));
 }

@@ -5,7 +5,7 @@ import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { after, test } from "node:test";
 
-const { fresh, shop, marked } = JSON.parse(process.argv[2]);
+const { fresh, shop, marked, slow } = JSON.parse(process.argv[2]);
 const markup = process.argv[3];
 const patience = 300_000; // It only ends a test that has failed.
 
@@ -142,4 +142,64 @@ job("markup in descriptions, requests and edits stays text", marked, "browse", a
   await page.getByText("Open in Try").click();
   await see("#matches .description", markup);
   assert.equal(await page.locator(":is(main, footer) :is(img, script)").count(), 0);
+});
+
+// hold keeps the answers to one call from the page, as a slow ranker would, until release is called.
+async function hold(page, name) {
+  let answer, release;
+  const [answered, released] = [new Promise((resolve) => (answer = resolve)), new Promise((resolve) => (release = resolve))];
+  await page.route(`**/api/${name}`, async (route) => {
+    const response = await route.fetch({ timeout: patience }).catch(() => null); // The page may have dropped the call.
+    answer();
+    await released;
+    await route.fulfill({ response }).catch(() => {});
+  });
+  return { answered, release };
+}
+
+const lastCase = (site) => JSON.parse(read(site.cases).trim().split("\n").at(-1));
+
+job("two tools that are marked in quick succession are both kept", slow, "try", async (page, see) => {
+  await page.fill("#request", "get or cancel an order");
+  await see(".mark");
+  const { release } = await hold(page, "mark");
+  await page.click('.mark[data-key="orders/get_order"]');
+  await page.click('.mark[data-key="orders/cancel_order"]');
+  release();
+  await see("#label", "cancel_order");
+  assert.deepEqual(lastCase(slow).tools, ["orders/get_order", "orders/cancel_order"]);
+});
+
+job("a case has the whole request, even if its search has not caught up", slow, "try", async (page, see) => {
+  await page.fill("#request", "good mor");
+  await see("#no-tool:visible");
+  await hold(page, "try");
+  await page.fill("#request", "good morning");
+  await page.click("#no-tool");
+  await see("#about", "2 cases");
+  assert.deepEqual(lastCase(slow), { query: "good morning", tools: [] });
+});
+
+job("what is typed or saved while an edit is being added is not lost", slow, "browse", async (page, see) => {
+  const { release } = await hold(page, "add");
+  await page.fill("#tool [name=texts]", "first");
+  await page.keyboard.press("Enter");
+  await page.keyboard.press("Control+s");
+  await page.fill("#tool [name=texts]", "second");
+  release();
+  await see("#toast", "Saved to");
+  assert.match(read(slow.tuning), /tags: \[first\]/);
+  assert.equal(await page.inputValue("#tool [name=texts]"), "second");
+});
+
+job("a late answer does not hide an edit that is not saved", slow, "browse", async (page, see) => {
+  const { answered, release } = await hold(page, "state");
+  const refreshed = page.evaluate(async () => (await import("./store.js")).refresh());
+  await answered;
+  await page.fill("#tool [name=texts]", "third");
+  await page.keyboard.press("Enter");
+  await see("#edit-list", "third");
+  release();
+  await refreshed;
+  assert.match(await page.textContent("#edit-list"), /third/);
 });
