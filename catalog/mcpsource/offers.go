@@ -44,6 +44,7 @@ var (
 type offer struct {
 	source    *source
 	key, name string
+	normal    string // the key, as a server may read it if it is a URI
 	raw       string
 }
 
@@ -129,7 +130,8 @@ func (s *source) readOfferPages(ctx context.Context, l *rawclient.Link, k kind) 
 				return items, false
 			}
 			if key := item.Get(k.key).Str; key != "" {
-				items = append(items, offer{s, key, item.Get("name").Str, item.Raw})
+				address, query := guard.NormalURI(key)
+				items = append(items, offer{s, key, item.Get("name").Str, address + query, item.Raw})
 			}
 		}
 		cursor = gjson.Get(reply.JSON, "nextCursor").String()
@@ -164,7 +166,7 @@ func offersOfAll(ctx context.Context, sources []*source, k kind) []offerList {
 func (s *Set) visibleOffers(ctx context.Context, k kind) (all []offer) {
 	for _, list := range offersOfAll(ctx, s.current(), k) {
 		for _, o := range list.items {
-			if o.source.includes(o.key, o.name) && !o.source.excludes(o.key, o.name) {
+			if o.source.includes(o.key, o.name) && !o.source.excludes(o.key, o.name, o.normal) {
 				all = append(all, o)
 			}
 		}

@@ -111,13 +111,17 @@ func TestNewOffersAreAnnouncedOverEveryTransport(t *testing.T) {
 func TestGuardsCoverPromptsAndResources(t *testing.T) {
 	testkit.Bubble(t, func(t *testing.T) {
 		server := library("a").plug().server()
-		server.Exclude, server.RequireApproval = []string{"name of a://secret", "a://files/private/*"}, []string{"both://*"}
+		server.Exclude, server.RequireApproval = []string{"name of a://secret", "a://files/private/*", "toolcrib:a/a://Team/My%20Notes/*", "file:///keys"}, []string{"both://*"}
 		set := connect(t, servers{"a": server}, &mcpsource.Options{Exclude: []string{"a/review"}, RequireApproval: []string{"standup"}})
 		ctx := t.Context()
 		testkit.Equal(t, set.Status(), []mcpsource.Status{{Name: "a", Tools: 1}}, "every guard matches")
 		testkit.Equal(t, marked(set.Catalog()), "a/report")
 		testkit.Equal(t, offered(ctx, set), []string{"a__standup", "a://public", "both://config", "a://files/{+path}"})
-		for _, uri := range []string{"a://secret", "toolcrib:a/a://secret", "A://SECRET", "a://files/private/x", "a://files/open/../private/x", "a://files/%70rivate/x"} {
+		for _, uri := range []string{
+			"a://secret", "toolcrib:a/a://secret", "A://SECRET", " a://secret", "a://secret ", "a://sec\nret", "a://secret#%zz",
+			"a://files/private/x", "a://files/open/../private/x", "a://files/%70rivate/x", "a://files/%zz/../private/x", "a://files/private/?x",
+			"a://Team/My%20Notes/x", "a://Team/open/../My Notes/x", "file://localhost/keys", `file:///open\..\keys`,
+		} {
 			testkit.Contains(t, read(ctx, set, uri), notFound)
 		}
 		_, err := set.GetPrompt(ctx, "a__review", nil)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/yosida95/uritemplate/v3"
 
 	"github.com/toolcrib/toolcrib/catalog"
+	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/guard"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/rawclient"
 	"github.com/toolcrib/toolcrib/internal/digest"
 	"github.com/toolcrib/toolcrib/internal/plain"
@@ -67,13 +67,13 @@ func distinguished(offers []offer) []offer {
 	}
 	for i, o := range offers {
 		if shared[o.key] {
-			offers[i].key = o.source.uriPrefix() + o.key
+			offers[i].key = uriPrefix(o.source.name) + o.key
 		}
 	}
 	return offers
 }
 
-func (s *source) uriPrefix() string { return "toolcrib:" + url.PathEscape(s.name) + "/" }
+func uriPrefix(server string) string { return "toolcrib:" + url.PathEscape(server) + "/" }
 
 // ReadResource reads a resource from the server that lists it, that gave this caller a
 // link to it, or that has a template for it. Failing those, it goes to the server that
@@ -81,8 +81,8 @@ func (s *source) uriPrefix() string { return "toolcrib:" + url.PathEscape(s.name
 // as one that no server has. See also [WithCaller].
 func (s *Set) ReadResource(ctx context.Context, uri string) (*mcp.ReadResourceResult, error) {
 	sources, own := s.current(), uri
-	if i := slices.IndexFunc(sources, func(src *source) bool { return strings.HasPrefix(uri, src.uriPrefix()) }); i >= 0 {
-		sources, own = sources[i:i+1], strings.TrimPrefix(uri, sources[i].uriPrefix())
+	if i := slices.IndexFunc(sources, func(src *source) bool { return strings.HasPrefix(uri, uriPrefix(src.name)) }); i >= 0 {
+		sources, own = sources[i:i+1], strings.TrimPrefix(uri, uriPrefix(sources[i].name))
 	}
 	claims := s.bestClaims(ctx, sources, own)
 	switch {
@@ -91,7 +91,7 @@ func (s *Set) ReadResource(ctx context.Context, uri string) (*mcp.ReadResourceRe
 	case len(claims) > 1:
 		var choices []string
 		for _, c := range claims {
-			choices = append(choices, c.source.uriPrefix()+uri)
+			choices = append(choices, uriPrefix(c.source.name)+uri)
 		}
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf(textAmbiguous, plain.JSON(choices))}
 	case !claims[0].allNames && claims[0].source.guardsAny(): // a guard may know it by a name that we could not read
@@ -148,10 +148,10 @@ func (s *Set) bestClaims(ctx context.Context, sources []*source, uri string) []c
 }
 
 func (s *source) claim(uri string, listed, patterns offerList, linked bool) claim {
-	normal := normalURI(uri)
-	c := claim{source: s, names: []string{uri, normal}, allNames: listed.whole && patterns.whole}
+	normal, query := guard.NormalURI(uri)
+	c := claim{source: s, names: []string{uri, normal, normal + query}, allNames: listed.whole && patterns.whole}
 	for _, o := range listed.items {
-		if o.key == uri || o.key == normal {
+		if o.normal == normal || o.normal == normal+query {
 			c.strength, c.names = byListing, append(c.names, o.key, o.name)
 		}
 	}
@@ -164,18 +164,4 @@ func (s *source) claim(uri string, listed, patterns offerList, linked bool) clai
 		c.strength += byLink
 	}
 	return c
-}
-
-// normalURI spells a URI as its server may read it, so that escapes, ".." and the case
-// of its host do not lead round a guard.
-func normalURI(uri string) string {
-	u, err := url.Parse(uri)
-	if err != nil || u.Opaque != "" {
-		return uri
-	}
-	normal := u.Scheme + "://" + strings.ToLower(u.Host)
-	if u.Path != "" {
-		normal += path.Clean(u.Path)
-	}
-	return normal
 }

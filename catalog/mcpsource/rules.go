@@ -26,9 +26,9 @@ func rulesOf(source string, s *Server) rules {
 	r := rules{all: s.Include == nil}
 	read := func(list string, texts []string, restricts bool) (patterns guard.Patterns) {
 		for _, text := range texts {
-			// A tool may also go by its ID, or by the name that the model sees.
+			// A tool may also go by its ID, and it or a resource by the name that a client sees.
 			var forms []string
-			for _, prefix := range []string{"", source + "/", source + "__"} {
+			for _, prefix := range []string{"", source + "/", source + "__", uriPrefix(source)} {
 				if name, ok := strings.CutPrefix(text, prefix); ok {
 					forms = append(forms, name)
 				}

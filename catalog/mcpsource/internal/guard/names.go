@@ -14,7 +14,7 @@ var notInToolNames = lazy.Regexp(`[^\w-]`)
 // else. If spans is set, a * may stand for some of the source's name too.
 func toolsOf(source, pattern string, spans bool) (tools []string, sure bool) {
 	names := spellings(source)
-	forms := []string{"mcp__%__", "mcp:%:", "@%/", "%/", "%__", "mcp_%_", "%_"}
+	forms := []string{"mcp__%__", "mcp:%:", "@%/", "toolcrib:%/", "%/", "%__", "mcp_%_", "%_"}
 	for _, form := range forms {
 		for _, name := range names {
 			if pattern == "mcp__"+name || pattern == "@"+name {

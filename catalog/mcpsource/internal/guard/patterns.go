@@ -13,17 +13,24 @@ type Patterns struct {
 	wild  []string
 }
 
-// Add adds patterns to p.
+// Add adds patterns to p. One for URIs is also added in the form of [NormalURI].
 func (p *Patterns) Add(patterns ...string) {
 	for _, pattern := range patterns {
-		switch {
-		case strings.Contains(pattern, "*"):
-			p.wild = append(p.wild, pattern)
-		case p.exact == nil:
-			p.exact = map[string]bool{pattern: true}
-		default:
-			p.exact[pattern] = true
+		if p.add(pattern); strings.Contains(pattern, "://") {
+			address, query := NormalURI(pattern)
+			p.add(address + query)
 		}
+	}
+}
+
+func (p *Patterns) add(pattern string) {
+	switch {
+	case strings.Contains(pattern, "*"):
+		p.wild = append(p.wild, pattern)
+	case p.exact == nil:
+		p.exact = map[string]bool{pattern: true}
+	default:
+		p.exact[pattern] = true
 	}
 }
 
