@@ -65,6 +65,10 @@ func (r *request) session() *mcp.ServerSession { return r.GetSession().(*mcp.Ser
 
 // serve does the work of a request, or goes on with the job whose question the request answers.
 func (r *request) serve(ctx context.Context, work func(context.Context) (mcp.Result, error)) (mcp.Result, error) {
+	// A cancellation reaches the job through another goroutine, which the job's first step might outrun.
+	if err := cmp.Or(ctx.Err(), lifeOf(ctx).Err()); err != nil {
+		return nil, err
+	}
 	if strings.HasPrefix(r.state, questionPrefix) {
 		return r.resume(ctx)
 	}
@@ -99,8 +103,7 @@ func (r *request) serve(ctx context.Context, work func(context.Context) (mcp.Res
 
 // cancelWith has the end of a request or its connection cancel the job, until stop is called.
 func (j *job) cancelWith(ctx context.Context) (stop func()) {
-	life, _ := ctx.Value(lifeKey{}).(context.Context)
-	stopRequest, stopLife := context.AfterFunc(ctx, j.cancel), context.AfterFunc(cmp.Or(life, ctx), j.cancel)
+	stopRequest, stopLife := context.AfterFunc(ctx, j.cancel), context.AfterFunc(lifeOf(ctx), j.cancel)
 	return func() { stopRequest(); stopLife() }
 }
 

@@ -155,6 +155,11 @@ func (s *Server) Run(ctx context.Context, transport mcp.Transport) error {
 // lifeKey holds a context whose end cancels the calls of a connection or an HTTP request.
 type lifeKey struct{}
 
+func lifeOf(request context.Context) context.Context {
+	life, _ := request.Value(lifeKey{}).(context.Context)
+	return cmp.Or(life, request)
+}
+
 // SDK returns the official SDK's server, to which an app can add middleware and, without [Options.Servers], prompts
 // and resources. Tools that are added to it are not served, since they would not pass the gate.
 func (s *Server) SDK() *mcp.Server { return s.sdk }

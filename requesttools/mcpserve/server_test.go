@@ -161,6 +161,31 @@ func TestProgressCancellationAndTheLimitOfCalls(t *testing.T) {
 	})
 }
 
+func TestACallThatIsCancelledWhileItIsHeldBackDoesNotRun(t *testing.T) {
+	for _, revision := range []string{newRevision, oldRevision} {
+		testkit.Bubble(t, func(t *testing.T) {
+			s := newShop()
+			server := serve(s, binder.Policy{}, &mcpserve.Options{Approve: func(context.Context, binder.Invocation) (bool, error) {
+				t.Error("the call went on")
+				return true, nil
+			}})
+			server.SDK().AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+				return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+					if method == "tools/call" {
+						<-ctx.Done()
+					}
+					return next(ctx, method, req)
+				}
+			})
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			_, _ = way{revision: revision}.connect(t, server, nil).CallTool(ctx, params("call_tool", refundOne))
+			synctest.Wait()
+			testkit.Equal(t, s.refunds.Load(), 0, "refunds")
+		})
+	}
+}
+
 func TestACallThatTimesOutHasAnUnknownOutcome(t *testing.T) {
 	testkit.Bubble(t, func(t *testing.T) {
 		opts := &mcpserve.Options{OnEvent: func(context.Context, binder.Event) {}}
