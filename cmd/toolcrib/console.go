@@ -21,6 +21,8 @@ type console struct {
 	mu       sync.Mutex
 	out, log stream
 	bar      *progressbar.ProgressBar
+	// queue, if it is set, takes the notes, so that none waits for a reader.
+	queue func(format string, args ...any)
 }
 
 type stream struct {
@@ -85,6 +87,10 @@ func (c *console) printf(format string, args ...any) {
 
 // notef prints a line on standard error.
 func (c *console) notef(format string, args ...any) {
+	if c.queue != nil {
+		c.queue(format, args...)
+		return
+	}
 	_ = c.write(&c.log, fmt.Sprintf(format+"\n", args...))
 }
 

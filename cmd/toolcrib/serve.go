@@ -76,6 +76,11 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	log := serve.NewLog(con.notef)
+	defer log.Close()
+	if !con.log.terminal {
+		// Some clients never read standard error, and a note that waited for them would hold up a change to a guard.
+		con = &console{out: con.out, log: con.log, queue: log.Notef}
+	}
 	onEvent, stopRecording, err := c.recording(con, false, log.OnEvent)
 	if err != nil {
 		return err
@@ -87,7 +92,7 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	defer files.Close()
-	defer func() { log.Close(files.Set().Catalog()) }()
+	defer func() { log.NoteTotals(files.Set().Catalog()) }()
 
 	opts := &mcpserve.Options{
 		Implementation: &mcp.Implementation{Name: "toolcrib", Version: version()},

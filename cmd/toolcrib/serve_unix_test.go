@@ -4,8 +4,11 @@ package main
 
 import (
 	"context"
+	"os"
+	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/toolcrib/toolcrib/internal/testkit"
@@ -35,4 +38,22 @@ func TestServeStopsItsServersAtASignal(t *testing.T) {
 		s.must(s.cmd.Process.Signal(syscall.SIGTERM))
 		s.ends(s.cmd, 0)
 	})
+}
+
+func TestServeAppliesGuardsWhileNobodyReadsItsLog(t *testing.T) {
+	t.Parallel()
+	s := newShell(t).prepareServe("--mcp mcp.json")
+	unread, full, err := os.Pipe()
+	s.must(err)
+	defer unread.Close()
+	defer full.Close()
+	s.must(full.SetWriteDeadline(time.Now().Add(100 * time.Millisecond)))
+	_, _ = full.Write(make([]byte, 1<<20)) // It ends at the deadline.
+	s.cmd.Stderr = full
+	s.connect(&mcp.CommandTransport{Command: s.cmd, TerminateDuration: time.Minute}, nil)
+	good := s.read("mcp.json")
+	for _, edit := range [][2]string{{"notes/wait", "buy milk"}, {"notes/raed", "needs approval"}, {"notes/read", "No such tool"}} {
+		s.write("mcp.json", `{"exclude": ["`+edit[0]+`"], `+good[1:])
+		s.eventually(edit[1], func() bool { return strings.Contains(s.use("notes__read"), edit[1]) })
+	}
 }

@@ -93,8 +93,8 @@ func (l *Log) Measure(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-// Close logs the totals, if a client has listed the tools, and ends the log.
-func (l *Log) Close(cat *catalog.Catalog) {
+// NoteTotals logs what has been saved, if a client has listed the tools.
+func (l *Log) NoteTotals(cat *catalog.Catalog) {
 	if list := l.listBytes.Load(); list > 0 {
 		whole := 0
 		for tool := range cat.All() {
@@ -104,6 +104,10 @@ func (l *Log) Close(cat *catalog.Catalog) {
 		l.Notef("total: searches %d, calls %d; the list of tools took %d bytes and the searches %d, in place of %d for all %d tools",
 			l.searches.Load(), l.calls.Load(), list, l.foundBytes.Load(), whole, cat.Len())
 	}
+}
+
+// Close ends the log, once its lines have been shown or have waited too long.
+func (l *Log) Close() {
 	l.Notef("")
 	select {
 	case <-l.ended:
