@@ -1,8 +1,10 @@
 package mcpsource_test
 
 import (
+	"context"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -76,18 +78,19 @@ func TestRealServerOverHTTP(t *testing.T) {
 	main := filepath.Join(npmFolder(t), "node_modules", "@modelcontextprotocol", "server-everything", "dist", "index.js")
 	for transport, path := range map[string]string{"streamableHttp": "/mcp", "sse": "/sse"} {
 		t.Run(transport, func(t *testing.T) {
-			listener, err := net.Listen("tcp", "127.0.0.1:0")
-			if err != nil {
-				t.Fatal(err)
-			}
-			listener.Close()
+			// A socket in a folder of its own, unlike a port, is one that no other program can have taken.
+			const socket = "socket"
 			cmd := exec.CommandContext(t.Context(), "node", main, transport)
-			cmd.Env = []string{fmt.Sprint("PORT=", listener.Addr().(*net.TCPAddr).Port)}
+			cmd.Dir, cmd.Env = t.TempDir(), []string{"PORT=" + socket}
+			t.Chdir(cmd.Dir) // A socket's whole path might be too long.
+			client := &http.Client{Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+				return new(net.Dialer).DialContext(ctx, "unix", socket)
+			}}}
 			if err := cmd.Start(); err != nil {
 				t.Fatal(err)
 			}
 			t.Cleanup(func() { _ = cmd.Wait() })
-			set := connect(t, servers{"s": {URL: "http://" + listener.Addr().String() + path, SSE: transport == "sse"}}, nil)
+			set := connect(t, servers{"s": {URL: "http://127.0.0.1" + path, HTTPClient: client, SSE: transport == "sse"}}, nil)
 			eventually(t, "the server's start", func() bool { return set.Refresh(t.Context()) == nil })
 			checkEverything(t, set, "s")
 

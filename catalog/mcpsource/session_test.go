@@ -154,7 +154,7 @@ func TestForgottenSessionIsOpenedAgain(t *testing.T) {
 	var forgotten atomic.Bool
 	handler := shop().handler(false)
 	set := ready(t, mcpsource.Server{HeadersFunc: userHeaders, URL: serveHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") == "user a" && forgotten.Swap(false) {
+		if r.Method == http.MethodPost && r.Header.Get("Authorization") == "user a" && forgotten.Swap(false) {
 			http.Error(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32000,"message":"no such session"}}`, http.StatusBadRequest)
 			return
 		}

@@ -153,6 +153,7 @@ func TestEveryCommandUsesASignInUntilLogout(t *testing.T) {
 	testkit.Contains(t, notes, "needs an OAuth sign-in", "toolcrib login up --mcp ")
 
 	signedOut := sh.serve(nil, "--mcp mcp.json")
+	signedOut.awaitReady()
 	testkit.Contains(t, signedOut.search("greet"), "Unavailable right now", `"up": it needs an OAuth sign-in`, "toolcrib login up --mcp ")
 
 	testkit.Contains(t, sh.login(visit), `Signed in. MCP server "up" is ready with 1 tools`)
@@ -209,7 +210,8 @@ func TestNextSignInAsksForTheScopeThatACallLacked(t *testing.T) {
 	s.awaitReady()
 	testkit.Contains(t, s.use("up__greet"), "needs more permissions", "toolcrib login up")
 	sh.login(visit)
-	testkit.Equal(t, s.use("up__greet"), "hello", "result")
+	// A listing may fall between the old token's end and the saving of the new one.
+	s.eventually("the new token", func() bool { return s.use("up__greet") == "hello" })
 	h.change(func() { testkit.Equal(t, h.client, "mine", "client") })
 }
 
