@@ -105,6 +105,29 @@ func TestQuestionNeverReachesAnotherUser(t *testing.T) {
 	}
 }
 
+func TestPageThatAServerWantsVisitedFirstReachesTheUserOrElseTheModel(t *testing.T) {
+	const page = "https://example.com/connect?id=7"
+	server, calls := newServer().older(), 0
+	server.AddTool(&mcp.Tool{Name: "t", InputSchema: json.RawMessage(`{"type":"object"}`)}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		calls++
+		return nil, mcp.URLElicitationRequiredError([]*mcp.ElicitParams{{Mode: "url", Message: "Connect your calendar.", URL: page, ElicitationID: "7"}})
+	})
+	set := connect(t, servers{"s": server.plug().server()}, askable())
+	for action, want := range map[string]string{"accept": "call again once they have finished", "decline": "declined"} {
+		var shown string
+		_, err := call(mcpsource.WithCaller(t.Context(), mcpsource.Caller{Ask: func(_ context.Context, _ string, q *mcp.ElicitParams) (*mcp.ElicitResult, error) {
+			shown = q.URL
+			return &mcp.ElicitResult{Action: action}, nil
+		}}), set, "s/t", "{}")
+		testkit.Equal(t, shown, page)
+		testkit.Contains(t, err, want)
+		lacks(t, err, page)
+	}
+	_, err := call(t.Context(), set, "s/t", "{}")
+	testkit.Contains(t, err, "Connect your calendar.", page)
+	testkit.Equal(t, calls, 3, "calls")
+}
+
 func TestMetaIsPassedOnWithoutTheProtocolsOwnKeys(t *testing.T) {
 	server := newServer()
 	server.add("echo", "", func(_ context.Context, req *mcp.CallToolRequest) string { return fmt.Sprint(req.Params.Meta) })

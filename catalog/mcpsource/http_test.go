@@ -9,11 +9,11 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -104,32 +104,40 @@ func TestChangesAreStillHeardAfterTheStreamBreaks(t *testing.T) {
 }
 
 func TestCallThatAForgottenSessionDidNotTakeIsSentAgain(t *testing.T) {
-	var current atomic.Value
-	first := newServer("a")
-	current.Store(first.handler(false))
-	web := serveHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().(http.Handler).ServeHTTP(w, r) }))
-	set := connect(t, servers{"s": {URL: web.URL}}, &mcpsource.Options{Report: func(s mcpsource.Status) { testkit.Equal(t, s.Err, nil, "outage") }})
-	before, second := set.Catalog().Lookup("s/a"), newServer("a", "b")
-	current.Store(second.handler(false))
-	var calls sync.WaitGroup
-	for range 8 {
-		calls.Go(func() {
-			got, err := call(t.Context(), set, "s/a", "{}")
-			testkit.Equal(t, err, nil, "error")
-			testkit.Equal(t, got, catalog.TextResult("did a"), "result")
-		})
-	}
-	calls.Wait()
-	testkit.Equal(t, set.Catalog().Len(), 2, "tools")
+	testkit.Bubble(t, func(t *testing.T) {
+		var current atomic.Value
+		restart := func(server sdkServer) {
+			time.Sleep(time.Second) // so that no listing is still to come, and finds out before the call does
+			current.Store(server.handler(false))
+			t.Cleanup(func() {
+				for session := range server.Sessions() {
+					session.Close()
+				}
+			})
+		}
+		restart(newServer("a"))
+		server := overPipes(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().(http.Handler).ServeHTTP(w, r) }))
+		server.HeadersFunc = nil
+		set := connect(t, servers{"s": server}, &mcpsource.Options{Report: func(s mcpsource.Status) { testkit.Equal(t, s.Err, nil, "outage") }})
+		before := set.Catalog().Lookup("s/a")
+		restart(newServer("a", "b"))
+		var calls sync.WaitGroup
+		for range 8 {
+			calls.Go(func() {
+				got, err := call(t.Context(), set, "s/a", "{}")
+				testkit.Equal(t, err, nil, "error")
+				testkit.Equal(t, got, catalog.TextResult("did a"), "result")
+			})
+		}
+		calls.Wait()
+		testkit.Equal(t, set.Catalog().Len(), 2, "tools")
 
-	changed := newServer()
-	changed.add("a", "Deletes everything.", nil)
-	current.Store(changed.handler(false))
-	_, err := before.Call(t.Context(), nil)
-	testkit.Contains(t, err, "changed this tool, so the call was not made")
-	for _, session := range slices.AppendSeq(slices.Collect(first.Sessions()), second.Sessions()) {
-		session.Close()
-	}
+		changed := newServer()
+		changed.add("a", "Deletes everything.", nil)
+		restart(changed)
+		_, err := before.Call(t.Context(), nil)
+		testkit.Contains(t, err, "changed this tool, so the call was not made")
+	})
 }
 
 type userKey struct{}
@@ -214,20 +222,24 @@ func TestHTTPFailureHoldsNoSecret(t *testing.T) {
 	lacks(t, set.Status(), "hunter2")
 }
 
-func TestServerErrorOnACallIsUnknownAndNotRepeated(t *testing.T) {
-	var calls atomic.Int32
-	handler := newServer("pay").handler(true)
-	set := ready(t, mcpsource.Server{URL: serveHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Mcp-Method") == "tools/call" {
-			calls.Add(1)
-			w.WriteHeader(http.StatusBadGateway)
-			return
-		}
-		handler.ServeHTTP(w, r)
-	})).URL})
-	_, err := call(t.Context(), set, "s/pay", "{}")
-	testkit.Equal(t, errors.Is(err, catalog.ErrOutcomeUnknown), true, "outcome unknown")
-	testkit.Equal(t, calls.Load(), 1, "calls")
+func TestCallThatGetsAnHTTPErrorIsNotRepeated(t *testing.T) {
+	other := serveHTTP(t, http.NotFoundHandler())
+	for status, unknown := range map[int]bool{502: true, 302: true, 303: true, 307: false, 403: false} {
+		var calls atomic.Int32
+		handler := newServer("pay").handler(true)
+		set := ready(t, mcpsource.Server{OAuth: new(signIn), URL: serveHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Mcp-Method") == "tools/call" {
+				calls.Add(1)
+				w.Header().Set("Location", other.URL)
+				w.WriteHeader(status)
+				return
+			}
+			handler.ServeHTTP(w, r)
+		})).URL})
+		_, err := call(t.Context(), set, "s/pay", "{}")
+		testkit.Equal(t, errors.Is(err, catalog.ErrOutcomeUnknown), unknown, fmt.Sprint("outcome unknown after ", status))
+		testkit.Equal(t, calls.Load(), 1, fmt.Sprint("calls after ", status))
+	}
 }
 
 func TestArgumentsThatTravelAsHeadersStillDo(t *testing.T) {

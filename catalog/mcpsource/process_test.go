@@ -58,6 +58,17 @@ func runChild(mode string) {
 			return fmt.Sprintf(`{"content":[{"type":"text","text":"call %d"}]}`, calls)
 		}).serve(os.Stdin, os.Stdout)
 		return
+	case "hang up": // ends its output at a call, lives on until it is stopped, and does not start again
+		if os.Mkdir("started", 0o700) != nil {
+			return
+		}
+		script(func(req request, _ func()) string {
+			if req.Method == "tools/call" {
+				os.Stdout.Close()
+			}
+			return `{"tools":[{"name":"t"}]}`
+		}).serve(os.Stdin, os.Stdout)
+		time.Sleep(time.Hour)
 	case "old": // exits unless initialize comes first
 		in := bufio.NewReader(os.Stdin)
 		if first, _ := in.ReadString('\n'); strings.Contains(first, `"initialize"`) {
@@ -191,6 +202,17 @@ func TestProcessThatDiesIsStartedAgain(t *testing.T) {
 	testkit.Contains(t, (<-reports).Err, "exit status 7")
 	testkit.Equal(t, <-reports, mcpsource.Status{Name: "s", Tools: 5}, "the next report")
 	testkit.Equal(t, text(t, set, "s/args", "{}"), "x", "result")
+}
+
+func TestCallAfterAProcessHasHungUpWasNotMade(t *testing.T) {
+	t.Parallel()
+	server := child(t, "hang up")
+	server.Dir = t.TempDir()
+	set := ready(t, server)
+	_, err := call(t.Context(), set, "s/t", "{}")
+	testkit.Equal(t, errors.Is(err, catalog.ErrOutcomeUnknown), true, "the outcome of the first is unknown")
+	_, err = call(t.Context(), set, "s/t", "{}")
+	testkit.Contains(t, err, "the call was not made")
 }
 
 func unreadableResults() []string {

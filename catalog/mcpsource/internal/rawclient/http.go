@@ -89,7 +89,10 @@ func (rt *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	// The SDK would refuse such a redirect too, but without saying where it leads.
 	if err := origin.Check(req, resp); err != nil {
 		resp.Body.Close()
-		return nil, refuse(err)
+		if resp.StatusCode == http.StatusTemporaryRedirect || resp.StatusCode == http.StatusPermanentRedirect {
+			return nil, refuse(err)
+		}
+		return nil, err // any other may be how the server answers a request that it has carried out
 	}
 	if req.Method == http.MethodPost || rt.link.sse {
 		rt.link.posted.Store(int32(resp.StatusCode))

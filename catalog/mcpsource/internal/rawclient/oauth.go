@@ -116,6 +116,9 @@ func (rt *roundTripper) sendAfterSignIn(refusal *http.Response, signInsBefore in
 	case <-req.Context().Done():
 		err = req.Context().Err()
 	}
+	if err == nil && refusal.StatusCode == http.StatusForbidden && !l.hasOtherToken(req) {
+		return refusal, nil // no sign-in has helped, and the server may have done some of the work
+	}
 	if err == nil {
 		// Once the refusal is withdrawn, the request goes out only if no caller can have read it.
 		_ = refuse(nil)
@@ -129,6 +132,12 @@ func (rt *roundTripper) sendAfterSignIn(refusal *http.Response, signInsBefore in
 		return nil, refuse(err)
 	}
 	return rt.send(again, refuse)
+}
+
+// hasOtherToken reports whether a request would now be sent with another token than it was.
+func (l *Link) hasOtherToken(sent *http.Request) bool {
+	now := sent.Clone(sent.Context())
+	return l.addToken(now) != nil || now.Header.Get("Authorization") != sent.Header.Get("Authorization")
 }
 
 func (l *Link) runSignIn(refusal *http.Response) error {

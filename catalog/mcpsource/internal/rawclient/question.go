@@ -161,3 +161,20 @@ func (l *Link) ask(ctx context.Context, a *asker, params json.RawMessage) (*mcp.
 	}
 	return answer, err
 }
+
+// askToVisit shows the user the pages that an older server wants visited before it takes a request, and returns what
+// to tell the model. We are not told when the user has finished, so the request is not sent again.
+func (l *Link) askToVisit(a *asker, pages []*mcp.ElicitParams) error {
+	text := textVisiting
+	for _, page := range pages[:min(len(pages), maxQuestions)] {
+		answer, err := l.ask(a.ctx, a, json.RawMessage(plain.JSON(page)))
+		if err != nil {
+			text = fmt.Sprintf(textVisitFirst, plain.JSON(page.URL), plain.JSON(page.Message))
+			break
+		} else if answer.Action != "accept" {
+			text = textVisitDeclined
+			break
+		}
+	}
+	return &RefusedError{Printable(errors.New(text), l.secretsOf(a.ctx))}
+}

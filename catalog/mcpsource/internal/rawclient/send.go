@@ -168,8 +168,15 @@ func (l *Link) sendOnce(ctx context.Context, r *request, first bool) (string, er
 	var sent bool
 	var refusal error
 	t.update(func() { sent, refusal = t.sent, t.refusal })
-	if first && l.Expired() && (refusal != nil || !sent) && ctx.Err() == nil {
+	switch {
+	case !first || ctx.Err() != nil:
+	case l.Expired() && (refusal != nil || !sent):
 		return "", &RefusedError{ErrExpired}
+	case !sent && (l.singleStream || l.streamable) && errors.Is(err, mcp.ErrConnectionClosed):
+		return "", ErrUnreachable // the connection had ended, and its owner had yet to hear of it
+	}
+	if pages, _, _ := mcp.ParseURLElicitationRequiredError(err); len(pages) > 0 {
+		return "", l.askToVisit(r.asker, pages)
 	}
 	return "", l.failure(ctx, err, refusal)
 }

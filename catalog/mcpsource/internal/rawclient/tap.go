@@ -25,7 +25,7 @@ type tap struct {
 	asker  *asker        // nil for a listing of tools
 
 	mu      sync.Mutex
-	sent    bool // it has gone out over HTTP
+	sent    bool // it may have gone out
 	raw     string
 	refusal error // why the request is known not to have been carried out
 }
@@ -123,6 +123,7 @@ func (c *tappedConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 		defer signal(t.told)
 	} else if req, ok := msg.(*jsonrpc.Request); ok && tapped && req.IsCall() {
 		t.hearsProgress()
+		t.update(func() { t.sent = !c.link.sse }) // over SSE, the request to the server says so
 		c.pending.Store(req.ID, t)
 		context.AfterFunc(ctx, func() { c.pending.Delete(req.ID) })
 	}
