@@ -44,7 +44,9 @@ func (c *chatCommand) Validate() error {
 
 // Help is called by kong.
 func (*chatCommand) Help() string {
-	return `The answer goes to standard output; tools, tokens and questions go to standard error. Ctrl-C cancels a turn, and Ctrl-D or /exit leaves. The key is read from OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY.
+	return `The answer goes to standard output; tools, tokens and questions go to standard error. Ctrl-C cancels a turn, and Ctrl-D or /exit leaves. The key is read from OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY. It is sent to the base URL, and is optional if you give one.
+
+Only y or yes approves a call, and only if it is typed after the question. A refusal does not change the exit status.
 
 Examples:
 

@@ -27,7 +27,7 @@ type draftCommand struct {
 
 // Help is called by kong.
 func (*draftCommand) Help() string {
-	return `The model is asked once for each tool, and a few times for requests that need none. The file is saved as the work goes on, so run the same command to resume.
+	return `The model is asked once for each tool, and a few times for requests that need none. The file is saved as the work goes on, so run the same command to resume. Each case is marked written_by_model, and its drafted_from tells whether its tool has changed since.
 
 Example:
 

@@ -25,7 +25,8 @@ type inspectCommand struct {
 func (*inspectCommand) Help() string {
 	return `The first line of output is the page's address, which holds its token. The page runs no tool.
 It reads and writes --cases and --tuning, which are cases.jsonl and tuning.yaml unless you name others.
-Neither needs to exist yet.
+Neither needs to exist yet. A saved case takes the form of its file, and a new file's form follows its extension.
+Requests without the token, with another Host, or from another site's page are refused.
 
 Examples:
 

@@ -40,7 +40,9 @@ type serveCommand struct {
 
 // Help is called by kong.
 func (*serveCommand) Help() string {
-	return `It speaks MCP on standard input and output, unless --http is given. Notes go to standard error. Changes to the files take effect while it runs.
+	return `It speaks MCP on standard input and output, unless --http is given. Standard error has a line for each search and call, with no arguments. Changes to the files take effect while it runs. A search names the servers that are unavailable, and goes by words alone until the ranker is ready.
+
+On standard input, it stops its servers when the client leaves. On HTTP, a signal first gives the calls that are under way 30 seconds to finish.
 
 Examples:
 

@@ -27,9 +27,9 @@ const (
 type httpFlags struct {
 	HTTP      string   `group:"HTTP" name:"http" placeholder:"ADDR" help:"Serve streamable HTTP at this host and port. A port alone is on 127.0.0.1. Requests need a bearer token, which is made once and printed. Any address but a loopback one needs a token of your own in TOOLCRIB_SERVE_TOKEN."`
 	NoToken   bool     `group:"HTTP" help:"Ask for no token. Any program on this machine can then use your servers, and approve its own calls."`
-	Host      []string `group:"HTTP" placeholder:"NAME" help:"A name that the Host header may have, as behind a reverse proxy. May be repeated."`
+	Host      []string `group:"HTTP" placeholder:"NAME" help:"A name that the Host header may have, as behind a reverse proxy. It needs TOOLCRIB_SERVE_TOKEN. May be repeated."`
 	Origin    []string `group:"HTTP" placeholder:"URL" help:"A site whose pages may make requests. May be repeated."`
-	Approvals string   `group:"HTTP" placeholder:"DIR" help:"For replicas: a folder that they share, which records the approvals that have been used. They also need the same secret in TOOLCRIB_APPROVAL_KEY."`
+	Approvals string   `group:"HTTP" placeholder:"DIR" help:"For replicas: a folder that they share, which records the approvals that have been used. Exclusive creation of a file must be atomic there. They also need the same secret, of 32 characters or more, in TOOLCRIB_APPROVAL_KEY."`
 }
 
 // Validate is called by kong.
