@@ -74,7 +74,7 @@ func (a *Attention) Attend(out, in *Rows, span Span, heads int) {
 // share turns each query's scores into shares that add up to the greatest 16-bit integer.
 func (a *Attention) share() {
 	tokens, stride := a.scores.count, a.scores.stride
-	for query := 0; query < a.scores.width; query += active.softmaxColumns {
+	for query := 0; query < a.scores.width; query += active.attentionColumns {
 		active.softmax(&a.scores.data[query], stride, tokens, &a.shareFactors[query], math.MaxInt16)
 	}
 	if tokens%2 == 1 {

@@ -344,10 +344,10 @@ loop2:
 	SUBQ         $+1, DX
 	JG           loop2
 	MOVQ         factors+24(FP), AX
-	VBROADCASTSS total+32(FP), Z16
-	VDIVPS       Z10, Z16, Z10
+	VBROADCASTSS total+32(FP), Z4
+	VDIVPS       Z10, Z4, Z10
 	VMOVUPS      Z10, (AX)
-	VDIVPS       Z11, Z16, Z11
+	VDIVPS       Z11, Z4, Z11
 	VMOVUPS      Z11, 64(AX)
 	VZEROUPPER
 	RET
@@ -1422,22 +1422,22 @@ loop1:
 	VSUBPS       Y1, Y0, Y0
 	VMULPS       Y2, Y0, Y0
 	VADDPS       Y3, Y0, Y0
-	VPSLLD       $0x18, Y0, Y0
-	VPSRLD       $0x18, Y0, Y0
+	LEAQ         ·constants+0(SB), BX
+	VBROADCASTSS 60(BX), Y4
+	VPSHUFB      Y4, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X4
-	VPACKUSDW    X4, X0, X0
-	VPACKUSWB    X0, X0, X0
+	VPUNPCKLDQ   X4, X0, X0
 	VMOVQ        X0, (AX)
 	ADDQ         $+8, AX
 	VMOVUPS      32(CX), Y0
 	VSUBPS       Y1, Y0, Y0
 	VMULPS       Y2, Y0, Y0
 	VADDPS       Y3, Y0, Y0
-	VPSLLD       $0x18, Y0, Y0
-	VPSRLD       $0x18, Y0, Y0
+	LEAQ         ·constants+0(SB), BX
+	VBROADCASTSS 60(BX), Y4
+	VPSHUFB      Y4, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X4
-	VPACKUSDW    X4, X0, X0
-	VPACKUSWB    X0, X0, X0
+	VPUNPCKLDQ   X4, X0, X0
 	VMOVQ        X0, (AX)
 	ADDQ         $+8, AX
 	ADDQ         $+64, CX
@@ -1669,48 +1669,71 @@ TEXT ·softmaxAVXVNNI(SB), NOSPLIT, $0-36
 	VBROADCASTSS 24(BX), Y1
 	VBROADCASTSS 28(BX), Y2
 	VBROADCASTSS 32(BX), Y3
-	VPXOR        Y7, Y7, Y7
+	VPXOR        Y10, Y10, Y10
+	VPXOR        Y11, Y11, Y11
 	LEAQ         ·constants+0(SB), BX
-	VBROADCASTSS 36(BX), Y9
+	VBROADCASTSS 36(BX), Y14
 	LEAQ         ·constants+0(SB), BX
-	VBROADCASTSS 40(BX), Y10
-	VMOVUPS      (AX), Y8
+	VBROADCASTSS 40(BX), Y15
+	VMOVUPS      (AX), Y12
+	VMOVUPS      32(AX), Y13
 	MOVQ         AX, BX
 	MOVQ         DX, SI
 
 loop1:
 	VMOVUPS (BX), Y4
-	VMAXPS  Y4, Y8, Y8
+	VMOVUPS 32(BX), Y5
+	VMAXPS  Y4, Y12, Y12
+	VMAXPS  Y5, Y13, Y13
 	ADDQ    CX, BX
 	SUBQ    $+1, SI
 	JG      loop1
-	VADDPS  Y9, Y8, Y5
-	VSUBPS  Y8, Y10, Y6
+	VADDPS  Y14, Y12, Y6
+	VSUBPS  Y12, Y15, Y8
+	VADDPS  Y14, Y13, Y7
+	VSUBPS  Y13, Y15, Y9
 	MOVQ    DX, DX
 
 loop2:
 	VMOVUPS      (AX), Y4
-	VMAXPS       Y5, Y4, Y4
-	VADDPS       Y6, Y4, Y8
-	VSUBPS       Y6, Y8, Y9
-	VSUBPS       Y9, Y4, Y4
-	VMULPS       Y4, Y0, Y9
-	VADDPS       Y1, Y9, Y9
-	VMULPS       Y4, Y9, Y9
-	VADDPS       Y2, Y9, Y9
-	VMULPS       Y4, Y9, Y9
-	VADDPS       Y3, Y9, Y9
-	VPSLLD       $0x17, Y8, Y8
-	VPADDD       Y8, Y9, Y9
-	VMOVUPS      Y9, (AX)
-	VADDPS       Y9, Y7, Y7
+	VMOVUPS      32(AX), Y5
+	VMAXPS       Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y12
+	VSUBPS       Y8, Y12, Y14
+	VSUBPS       Y14, Y4, Y4
+	VMAXPS       Y7, Y5, Y5
+	VADDPS       Y9, Y5, Y13
+	VSUBPS       Y9, Y13, Y15
+	VSUBPS       Y15, Y5, Y5
+	VMULPS       Y4, Y0, Y14
+	VADDPS       Y1, Y14, Y14
+	VMULPS       Y5, Y0, Y15
+	VADDPS       Y1, Y15, Y15
+	VMULPS       Y4, Y14, Y14
+	VADDPS       Y2, Y14, Y14
+	VMULPS       Y5, Y15, Y15
+	VADDPS       Y2, Y15, Y15
+	VMULPS       Y4, Y14, Y14
+	VADDPS       Y3, Y14, Y14
+	VMULPS       Y5, Y15, Y15
+	VADDPS       Y3, Y15, Y15
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       Y12, Y14, Y14
+	VMOVUPS      Y14, (AX)
+	VADDPS       Y14, Y10, Y10
+	VPSLLD       $0x17, Y13, Y13
+	VPADDD       Y13, Y15, Y15
+	VMOVUPS      Y15, 32(AX)
+	VADDPS       Y15, Y11, Y11
 	ADDQ         CX, AX
 	SUBQ         $+1, DX
 	JG           loop2
 	MOVQ         factors+24(FP), AX
-	VBROADCASTSS total+32(FP), Y10
-	VDIVPS       Y7, Y10, Y7
-	VMOVUPS      Y7, (AX)
+	VBROADCASTSS total+32(FP), Y4
+	VDIVPS       Y10, Y4, Y10
+	VMOVUPS      Y10, (AX)
+	VDIVPS       Y11, Y4, Y11
+	VMOVUPS      Y11, 32(AX)
 	VZEROUPPER
 	RET
 
@@ -2678,22 +2701,22 @@ loop1:
 	VSUBPS       Y1, Y0, Y0
 	VMULPS       Y2, Y0, Y0
 	VADDPS       Y3, Y0, Y0
-	VPSLLD       $0x18, Y0, Y0
-	VPSRLD       $0x18, Y0, Y0
+	LEAQ         ·constants+0(SB), BX
+	VBROADCASTSS 60(BX), Y4
+	VPSHUFB      Y4, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X4
-	VPACKUSDW    X4, X0, X0
-	VPACKUSWB    X0, X0, X0
+	VPUNPCKLDQ   X4, X0, X0
 	VMOVQ        X0, (AX)
 	ADDQ         $+8, AX
 	VMOVUPS      32(CX), Y0
 	VSUBPS       Y1, Y0, Y0
 	VMULPS       Y2, Y0, Y0
 	VADDPS       Y3, Y0, Y0
-	VPSLLD       $0x18, Y0, Y0
-	VPSRLD       $0x18, Y0, Y0
+	LEAQ         ·constants+0(SB), BX
+	VBROADCASTSS 60(BX), Y4
+	VPSHUFB      Y4, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X4
-	VPACKUSDW    X4, X0, X0
-	VPACKUSWB    X0, X0, X0
+	VPUNPCKLDQ   X4, X0, X0
 	VMOVQ        X0, (AX)
 	ADDQ         $+8, AX
 	ADDQ         $+64, CX
@@ -2925,48 +2948,71 @@ TEXT ·softmaxAVX2(SB), NOSPLIT, $0-36
 	VBROADCASTSS 24(BX), Y1
 	VBROADCASTSS 28(BX), Y2
 	VBROADCASTSS 32(BX), Y3
-	VPXOR        Y7, Y7, Y7
+	VPXOR        Y10, Y10, Y10
+	VPXOR        Y11, Y11, Y11
 	LEAQ         ·constants+0(SB), BX
-	VBROADCASTSS 36(BX), Y9
+	VBROADCASTSS 36(BX), Y14
 	LEAQ         ·constants+0(SB), BX
-	VBROADCASTSS 40(BX), Y10
-	VMOVUPS      (AX), Y8
+	VBROADCASTSS 40(BX), Y15
+	VMOVUPS      (AX), Y12
+	VMOVUPS      32(AX), Y13
 	MOVQ         AX, BX
 	MOVQ         DX, SI
 
 loop1:
 	VMOVUPS (BX), Y4
-	VMAXPS  Y4, Y8, Y8
+	VMOVUPS 32(BX), Y5
+	VMAXPS  Y4, Y12, Y12
+	VMAXPS  Y5, Y13, Y13
 	ADDQ    CX, BX
 	SUBQ    $+1, SI
 	JG      loop1
-	VADDPS  Y9, Y8, Y5
-	VSUBPS  Y8, Y10, Y6
+	VADDPS  Y14, Y12, Y6
+	VSUBPS  Y12, Y15, Y8
+	VADDPS  Y14, Y13, Y7
+	VSUBPS  Y13, Y15, Y9
 	MOVQ    DX, DX
 
 loop2:
 	VMOVUPS      (AX), Y4
-	VMAXPS       Y5, Y4, Y4
-	VADDPS       Y6, Y4, Y8
-	VSUBPS       Y6, Y8, Y9
-	VSUBPS       Y9, Y4, Y4
-	VMULPS       Y4, Y0, Y9
-	VADDPS       Y1, Y9, Y9
-	VMULPS       Y4, Y9, Y9
-	VADDPS       Y2, Y9, Y9
-	VMULPS       Y4, Y9, Y9
-	VADDPS       Y3, Y9, Y9
-	VPSLLD       $0x17, Y8, Y8
-	VPADDD       Y8, Y9, Y9
-	VMOVUPS      Y9, (AX)
-	VADDPS       Y9, Y7, Y7
+	VMOVUPS      32(AX), Y5
+	VMAXPS       Y6, Y4, Y4
+	VADDPS       Y8, Y4, Y12
+	VSUBPS       Y8, Y12, Y14
+	VSUBPS       Y14, Y4, Y4
+	VMAXPS       Y7, Y5, Y5
+	VADDPS       Y9, Y5, Y13
+	VSUBPS       Y9, Y13, Y15
+	VSUBPS       Y15, Y5, Y5
+	VMULPS       Y4, Y0, Y14
+	VADDPS       Y1, Y14, Y14
+	VMULPS       Y5, Y0, Y15
+	VADDPS       Y1, Y15, Y15
+	VMULPS       Y4, Y14, Y14
+	VADDPS       Y2, Y14, Y14
+	VMULPS       Y5, Y15, Y15
+	VADDPS       Y2, Y15, Y15
+	VMULPS       Y4, Y14, Y14
+	VADDPS       Y3, Y14, Y14
+	VMULPS       Y5, Y15, Y15
+	VADDPS       Y3, Y15, Y15
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       Y12, Y14, Y14
+	VMOVUPS      Y14, (AX)
+	VADDPS       Y14, Y10, Y10
+	VPSLLD       $0x17, Y13, Y13
+	VPADDD       Y13, Y15, Y15
+	VMOVUPS      Y15, 32(AX)
+	VADDPS       Y15, Y11, Y11
 	ADDQ         CX, AX
 	SUBQ         $+1, DX
 	JG           loop2
 	MOVQ         factors+24(FP), AX
-	VBROADCASTSS total+32(FP), Y10
-	VDIVPS       Y7, Y10, Y7
-	VMOVUPS      Y7, (AX)
+	VBROADCASTSS total+32(FP), Y4
+	VDIVPS       Y10, Y4, Y10
+	VMOVUPS      Y10, (AX)
+	VDIVPS       Y11, Y4, Y11
+	VMOVUPS      Y11, 32(AX)
 	VZEROUPPER
 	RET
 

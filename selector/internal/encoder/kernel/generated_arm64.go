@@ -5,22 +5,21 @@
 package kernel
 
 var loopsNEON = loops{
-	name:           "NEON",
-	inputOffset:    0,
-	shortSums:      false,
-	byteColumns:    16,
-	pairColumns:    16,
-	softmaxColumns: 16,
-	bounds:         boundsNEON,
-	quantize:       quantizeNEON,
-	roundingErrors: roundingErrorsNEON,
-	add:            addNEON,
-	normalize:      normalizeNEON,
-	gelu:           geluNEON,
-	softmax:        softmaxNEON,
-	pairUp:         pairUpNEON,
-	multiplyPairs:  multiplyPairsNEON,
-	multiplyBytes:  [...]byteLoop{2: multiplyBytes2NEON, 3: multiplyBytes3NEON, 4: multiplyBytes4NEON},
+	name:             "NEON",
+	inputOffset:      0,
+	shortSums:        false,
+	byteColumns:      16,
+	attentionColumns: 16,
+	bounds:           boundsNEON,
+	quantize:         quantizeNEON,
+	roundingErrors:   roundingErrorsNEON,
+	add:              addNEON,
+	normalize:        normalizeNEON,
+	gelu:             geluNEON,
+	softmax:          softmaxNEON,
+	pairUp:           pairUpNEON,
+	multiplyPairs:    multiplyPairsNEON,
+	multiplyBytes:    [...]byteLoop{2: multiplyBytes2NEON, 3: multiplyBytes3NEON, 4: multiplyBytes4NEON},
 }
 
 //go:noescape

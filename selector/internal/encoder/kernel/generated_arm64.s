@@ -491,15 +491,15 @@ loop2:
 	SUBS $1, R9
 	BGT loop2
 	MOVD factors+24(FP), R10
-	FMOVS total+32(FP), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x6e30ff90 // fdiv v16.4s, v28.4s, v16.4s
+	FMOVS total+32(FP), F4
+	VDUP V4.S[0], V4.S4
+	WORD $0x6e30fc90 // fdiv v16.4s, v4.4s, v16.4s
 	FMOVQ F16, 0(R10)
-	WORD $0x6e31ff91 // fdiv v17.4s, v28.4s, v17.4s
+	WORD $0x6e31fc91 // fdiv v17.4s, v4.4s, v17.4s
 	FMOVQ F17, 16(R10)
-	WORD $0x6e32ff92 // fdiv v18.4s, v28.4s, v18.4s
+	WORD $0x6e32fc92 // fdiv v18.4s, v4.4s, v18.4s
 	FMOVQ F18, 32(R10)
-	WORD $0x6e33ff93 // fdiv v19.4s, v28.4s, v19.4s
+	WORD $0x6e33fc93 // fdiv v19.4s, v4.4s, v19.4s
 	FMOVQ F19, 48(R10)
 	RET
 

@@ -42,7 +42,7 @@ func setPairs(g *grid[pair], from []float32, stride, apart int, factors *[queryB
 // setProduct fills g with the matrix product of left and right, times scale.
 // The pair in row i and column k of left is left[i*rowStep+k*columnStep].
 func setProduct(g *grid[float32], left []pair, rowStep, columnStep int, right *grid[pair], scale float32) {
-	for column := 0; column < g.width; column += active.pairColumns {
+	for column := 0; column < g.width; column += active.attentionColumns {
 		active.multiplyPairs(&g.data[column], g.count, &left[0], rowStep, columnStep, &right.data[column], g.stride, right.count, scale)
 	}
 }

@@ -8,8 +8,8 @@ type loops struct {
 	inputOffset float32
 	// shortSums says that multiplyBytes adds up products in 16 bits, so that a [Matrix] must be rounded to suit.
 	shortSums bool
-	// These are how many columns multiplyBytes, multiplyPairs and softmax handle in one call.
-	byteColumns, pairColumns, softmaxColumns int
+	// These are how many columns one call handles: of multiplyBytes, and of multiplyPairs or softmax.
+	byteColumns, attentionColumns int
 
 	bounds         func(row []float32) (low, high float32)
 	quantize       func(out []byte, row []float32, middle, inverse, shift float32)
@@ -57,9 +57,12 @@ var constants = struct {
 	minusOffset float32
 	// shortOnes widen a pair of 16-bit sums into one.
 	shortOnes [2]int16
+	// lowBytes are the places of the lowest bytes of four lanes.
+	lowBytes [4]byte
 }{
 	geluLimit:     4.5,
 	gelu:          [...]float32{0.00537803449, -0.0407338126, -0.0863989882, 0.916118671},
 	power:         [...]float32{0.0551716948, 0.242611373, 0.693261002, 0.999928059},
-	leastExponent: -50, rounder: rounder, lowHalf: 1<<16 - 1, magnitude: 1<<31 - 1, minusOffset: -128, shortOnes: [2]int16{1, 1},
+	leastExponent: -50, rounder: rounder, lowHalf: 1<<16 - 1, magnitude: 1<<31 - 1,
+	minusOffset: -128, shortOnes: [2]int16{1, 1}, lowBytes: [4]byte{0, 4, 8, 12},
 }

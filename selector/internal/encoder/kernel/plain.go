@@ -7,7 +7,7 @@ import (
 
 // plain runs on any processor, and is what the assembly is tested against.
 var plain = loops{
-	name: "plain Go", byteColumns: panelVectors, pairColumns: 1, softmaxColumns: 1,
+	name: "plain Go", byteColumns: panelVectors, attentionColumns: 1,
 	bounds: bounds, quantize: quantize, roundingErrors: roundingErrors, add: add, normalize: normalize, gelu: gelu, softmax: softmax,
 	pairUp: pairUp, multiplyPairs: multiplyPairs,
 	multiplyBytes: [...]byteLoop{2: multiplyRows(2), 3: multiplyRows(3), 4: multiplyRows(4)},

@@ -1,7 +1,7 @@
 package main
 
 func softmax(m machine) {
-	table, stride, rows, n := m.argument("table"), strideArgument(m, "stride"), m.argument("rows"), m.shape().softmaxVectors
+	table, stride, rows, n := m.argument("table"), strideArgument(m, "stride"), m.argument("rows"), m.shape().attentionVectors
 	coefficients, xs, leasts, shifts, sums := constantsAt(m, powerAt, powerTerms), m.vectors(n), m.vectors(n), m.vectors(n), zeros(m, n)
 	// downColumns runs body with each row in xs.
 	downColumns := func(body func(row register)) {
@@ -46,7 +46,8 @@ func softmax(m machine) {
 			m.do(add, sums[i], sums[i], power)
 		}
 	})
-	factors, total := m.argument("factors"), floatArgument(m, "total")
+	factors, total := m.argument("factors"), xs[0]
+	m.floatArgument(total, "total")
 	for i, sum := range sums {
 		m.do(divide, sum, total, sum)
 		m.store(factors, offsetOf(m, i), sum)
@@ -81,7 +82,7 @@ func pairUp(m machine) {
 }
 
 func multiplyPairs(m machine) {
-	n := m.shape().pairVectors
+	n := m.shape().attentionVectors
 	out, first, stride, columnStep := m.argument("out"), m.argument("left"), strideArgument(m, "stride"), strideArgument(m, "columnStep")
 	scale, rights, left := floatArgument(m, "scale"), m.vectors(n), one(m)
 	m.repeat(m.argument("rows"), tileRows, func() {

@@ -48,6 +48,7 @@ const (
 	magnitudeAt     = lowHalfAt + 1
 	minusOffsetAt   = magnitudeAt + 1
 	shortOnesAt     = minusOffsetAt + 1
+	lowBytesAt      = shortOnesAt + 1
 )
 
 // constantsAt loads n consecutive constants, each into every lane of a vector.

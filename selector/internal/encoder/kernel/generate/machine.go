@@ -26,7 +26,7 @@ type shape struct {
 	name, suffix string
 	lanes        int // floats in a vector
 	// These are how many vectors of columns each loop works on at once, which the number of registers limits.
-	byteVectors, pairVectors, softmaxVectors int
+	byteVectors, attentionVectors int
 	// unsignedInputs says that the dot product instruction needs 128 added to one of its operands.
 	unsignedInputs bool
 	// shortSums says that products are added up in 16 bits, and so need smaller weights.

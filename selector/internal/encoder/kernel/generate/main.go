@@ -46,8 +46,8 @@ func declareAndEmit(m machine) string {
 	if shape.unsignedInputs {
 		offset = 128
 	}
-	return fmt.Sprintf("var loops%s = loops{\nname: %q,\ninputOffset: %d,\nshortSums: %t,\nbyteColumns: %d,\npairColumns: %d,\nsoftmaxColumns: %d,\n%s}\n\n%s",
-		shape.suffix, shape.name, offset, shape.shortSums, shape.byteVectors*shape.lanes, shape.pairVectors*shape.lanes, shape.softmaxVectors*shape.lanes,
+	return fmt.Sprintf("var loops%s = loops{\nname: %q,\ninputOffset: %d,\nshortSums: %t,\nbyteColumns: %d,\nattentionColumns: %d,\n%s}\n\n%s",
+		shape.suffix, shape.name, offset, shape.shortSums, shape.byteVectors*shape.lanes, shape.attentionVectors*shape.lanes,
 		&fields, &functions)
 }
 

@@ -25,7 +25,7 @@ func newNEON() *neon {
 }
 
 func (*neon) shape() shape {
-	return shape{name: "NEON", suffix: "NEON", lanes: 4, byteVectors: 4, pairVectors: 4, softmaxVectors: 4}
+	return shape{name: "NEON", suffix: "NEON", lanes: 4, byteVectors: 4, attentionVectors: 4}
 }
 
 func (m *neon) line(format string, args ...any) { fmt.Fprintf(&m.text, "\t"+format+"\n", args...) }

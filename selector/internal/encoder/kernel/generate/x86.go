@@ -124,7 +124,7 @@ func newAVX512(asm *build.Context) *avx512 {
 func (*avx512) shape() shape {
 	return shape{
 		name: "AVX-512 VNNI", suffix: "AVX512", lanes: 16,
-		byteVectors: 4, pairVectors: 2, softmaxVectors: 2, unsignedInputs: true,
+		byteVectors: 4, attentionVectors: 2, unsignedInputs: true,
 	}
 }
 
@@ -165,7 +165,7 @@ func newAVX2(asm *build.Context) *avx2 {
 func (*avx2) shape() shape {
 	return shape{
 		name: "AVX2", suffix: "AVX2", lanes: 8,
-		byteVectors: 2, pairVectors: 2, softmaxVectors: 1, unsignedInputs: true, shortSums: true,
+		byteVectors: 2, attentionVectors: 2, unsignedInputs: true, shortSums: true,
 	}
 }
 
@@ -173,13 +173,11 @@ func (m *avx2) zero(v vector) { m.asm.VPXOR(m.whole(v), m.whole(v), m.whole(v)) 
 
 func (m *avx2) storeLowBytes(r register, offset int, v vector) {
 	m.scope(func() {
-		lower, upper := sized(v, reg.S128), sized(one(m), reg.S128)
-		// Packing saturates, so the higher bytes are cleared first.
-		m.asm.VPSLLD(operand.U8(24), m.whole(v), m.whole(v))
-		m.asm.VPSRLD(operand.U8(24), m.whole(v), m.whole(v))
+		places := constantAt(m, lowBytesAt)
+		lower, upper := sized(v, reg.S128), sized(places, reg.S128)
+		m.asm.VPSHUFB(m.whole(places), m.whole(v), m.whole(v)) // within each half
 		m.asm.VEXTRACTI128(operand.U8(1), m.whole(v), upper)
-		m.asm.VPACKUSDW(upper, lower, lower)
-		m.asm.VPACKUSWB(lower, lower, lower)
+		m.asm.VPUNPCKLDQ(upper, lower, lower)
 		m.asm.VMOVQ(lower, m.at(r, offset))
 	})
 }
