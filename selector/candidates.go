@@ -1,8 +1,7 @@
 package selector
 
 import (
-	"cmp"
-	"slices"
+	"math"
 
 	"github.com/toolcrib/toolcrib/internal/words"
 )
@@ -13,16 +12,6 @@ const spareCandidates = 3
 
 // minClauseCandidates is how many tools a clause may put forward, however few slots there are.
 const minClauseCandidates = 10
-
-// maxInserted is the longest shortlist that is kept in order as it grows.
-const maxInserted = 64
-
-// A hit is a document with its score for one text.
-type hit struct {
-	doc   int
-	score float32
-	free  bool // It takes no slot.
-}
 
 // A candidate is a tool that is among the best for the whole text or for one of its clauses.
 type candidate struct {
@@ -77,8 +66,8 @@ func (s *search) gather() {
 			c.intent = traits.intent
 		}
 		for t, row := range s.rows {
-			if row[doc] > 0 { // This also keeps out a NaN.
-				c.fits[t] = row[doc]
+			if score := row[doc]; !math.IsNaN(float64(score)) {
+				c.fits[t] = min(max(score, 0), math.MaxFloat32)
 			}
 		}
 		s.ranked = append(s.ranked, c)
@@ -92,96 +81,4 @@ func (s *search) putForward(row []float32, wanted shortlist) {
 			s.marks[h.doc], s.docs = 1, append(s.docs, h.doc)
 		}
 	}
-}
-
-// A shortlist says which documents to take from a row of scores.
-type shortlist struct {
-	size   int     // how many to take, not counting free ones
-	floor  float32 // the score that each must beat
-	share  float32 // the share of the best score that each must beat
-	allows func(doc int) bool
-}
-
-// bestOf returns the documents of a shortlist, best first. Ties keep the order of the catalog.
-// The result is valid until the next call.
-func (s *search) bestOf(row []float32, wanted shortlist) []hit {
-	if wanted.size > maxInserted {
-		return s.sortedOf(row, wanted)
-	}
-	best, slots, floor := s.hits[:0], 0, wanted.floor
-	for doc := nextAbove(row, 0, floor); doc < len(row); doc = nextAbove(row, doc+1, floor) {
-		if !wanted.allows(doc) {
-			continue
-		}
-		h := hit{doc: doc, score: row[doc], free: s.free(doc)}
-		best = insert(best, h)
-		if !h.free {
-			slots++
-		}
-		if least := wanted.share * best[0].score; least > floor {
-			floor = least
-		}
-
-		// Drop from the end whatever has lost its place.
-		for {
-			last := best[len(best)-1]
-			if slots < wanted.size && last.score >= floor || slots == wanted.size && last.score >= floor && !last.free {
-				break
-			}
-			if best = best[:len(best)-1]; !last.free {
-				slots--
-			}
-		}
-		if slots == wanted.size {
-			floor = best[len(best)-1].score
-		}
-	}
-	s.hits = best
-	return best
-}
-
-// sortedOf is bestOf for a long list. It sorts once, where inserting each document would take quadratic time.
-func (s *search) sortedOf(row []float32, wanted shortlist) []hit {
-	s.hits = s.hits[:0]
-	for doc, score := range row {
-		if score > wanted.floor && wanted.allows(doc) {
-			s.hits = append(s.hits, hit{doc: doc, score: score, free: s.free(doc)})
-		}
-	}
-	slices.SortStableFunc(s.hits, func(a, b hit) int { return cmp.Compare(b.score, a.score) })
-	slots := 0
-	for i, h := range s.hits {
-		if slots == wanted.size || h.score < wanted.share*s.hits[0].score {
-			return s.hits[:i]
-		}
-		if !h.free {
-			slots++
-		}
-	}
-	return s.hits
-}
-
-// insert adds h to hits, which are in order, after any that score as much.
-func insert(hits []hit, h hit) []hit {
-	i := len(hits)
-	for hits = append(hits, h); i > 0 && hits[i-1].score < h.score; i-- {
-		hits[i] = hits[i-1]
-	}
-	hits[i] = h
-	return hits
-}
-
-// nextAbove returns the first index, from start on, of a score above floor, or else len(row).
-// Searches of large catalogs spend their time here, so it looks at four scores a turn.
-func nextAbove(row []float32, start int, floor float32) int {
-	rest := row[start:]
-	for len(rest) > 4 && !(rest[0] > floor || rest[1] > floor || rest[2] > floor || rest[3] > floor) {
-		rest = rest[4:]
-	}
-	for i, score := range rest {
-		if score > floor {
-			return len(row) - len(rest) + i
-		}
-	}
-	return len(row)
 }

@@ -38,8 +38,8 @@ func (s *search) weighIntents() {
 			if c.intent == words.Write && asked == words.Read {
 				c.fits[t] *= writerShare
 			}
-			if c.intent != words.Remove && c.fits[t] > bestKeeper {
-				bestKeeper = c.fits[t]
+			if c.intent != words.Remove {
+				bestKeeper = max(bestKeeper, c.fits[t])
 			}
 		}
 		for _, c := range s.ranked {
@@ -63,14 +63,18 @@ func (s *search) weighQualifiers() {
 		return
 	}
 	var bestSubject float32
+	onlyQualifier := make([]*candidate, 0, DefaultLimit+spareCandidates)
 	for _, c := range s.ranked {
-		if subject, _ := reading.NamedFor(c.doc); subject && !c.unwanted {
+		switch subject, qualifier := reading.NamedFor(c.doc); {
+		case subject && !c.unwanted:
 			bestSubject = max(bestSubject, c.fits[0])
+		case qualifier && !subject:
+			onlyQualifier = append(onlyQualifier, c)
 		}
 	}
-	for _, c := range s.ranked {
+	for _, c := range onlyQualifier {
 		// A tool that is far ahead of all those for the subject is more likely to show that we misread the text.
-		if subject, qualifier := reading.NamedFor(c.doc); qualifier && !subject && bestSubject >= cutOff*c.fits[0] {
+		if bestSubject >= cutOff*c.fits[0] {
 			c.fits[0] = min(c.fits[0], qualifierShare*bestSubject)
 		}
 	}

@@ -3,6 +3,7 @@ package selector_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/toolcrib/toolcrib/catalog"
@@ -145,5 +146,23 @@ func TestATenantGetsTheReadingsOfTheSharedTools(t *testing.T) {
 		"remove repository": "delete_repository", "archive repository": "archive_repo", "invoce": "print_invoice", "wetaher": "get_weather",
 	} {
 		wantFirst(t, s, text, want)
+	}
+}
+
+// A search remembers the words that no tool has. That must not carry over to another index, and it has a limit.
+func TestEarlierSearchesDoNotChangeAResult(t *testing.T) {
+	shared := index(t, build(t, office()), nil)
+	tenant := testkit.Must(shared.With(t.Context(), build(t, catalog.NewBuilder().Add("own", tool("water_plant", "Water a plant.")))))
+	for round := range 12 {
+		wantSet(t, "the shared tools", names(search(t, shared, "watering")))
+		wantFirst(t, tenant, "watering", "water_plant")
+		for i := range round {
+			var strange strings.Builder
+			for n := range 500 {
+				fmt.Fprint(&strange, 500*i+n, " ")
+			}
+			search(t, tenant, strange.String())
+			wantFirst(t, tenant, "watering", "water_plant")
+		}
 	}
 }

@@ -19,7 +19,7 @@ type directory struct {
 
 func (d *directory) add(doc int, names ...string) {
 	var buf [128]byte
-	for _, name := range names {
+	for _, name := range slices.Compact(names) { // A tool's names are often the same.
 		key := appendKey(buf[:0], name)
 		if docs := d.docs[string(key)]; len(key) > 0 && (len(docs) == 0 || docs[len(docs)-1] != doc) {
 			d.docs[string(key)], d.longest = append(docs, doc), max(d.longest, len(key))

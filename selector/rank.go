@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"math"
 	"slices"
 
 	"github.com/toolcrib/toolcrib/internal/words"
@@ -87,13 +88,10 @@ func (s *search) findLeaders() {
 			}
 		}
 	}
-	for t, n := range s.needs {
+	for t := range s.needs {
+		best := max(s.needs[t].best, math.SmallestNonzeroFloat32)
 		for _, c := range s.ranked {
-			if c.fits[t] < n.best {
-				c.fits[t] /= n.best
-			} else if c.fits[t] > 0 {
-				c.fits[t] = 1
-			}
+			c.fits[t] = min(c.fits[t]/best, 1)
 		}
 	}
 }
@@ -140,9 +138,7 @@ func (s *search) weighSources() {
 		}
 		best := &s.sources[s.marks[c.source]-1].fits
 		for t, fit := range c.fits {
-			if fit > best[t] {
-				best[t] = fit
-			}
+			best[t] = max(best[t], fit)
 		}
 	}
 	var most float32

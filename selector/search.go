@@ -32,6 +32,7 @@ type search struct {
 	taken      []int // the documents that the budget has been spent on
 
 	splitter   words.Splitter
+	tournament tournament
 	hits       []hit
 	docs       []int       // the candidates' documents
 	candidates []candidate // in the order of docs

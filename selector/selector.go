@@ -75,9 +75,9 @@ func (s *Selector) grow(
 	ctx context.Context, cat *catalog.Catalog, index func(context.Context, []Document) (Index, error),
 ) (*Selector, error) {
 	tools := slices.AppendSeq(make([]*catalog.Entry, 0, cat.Len()), cat.All())
-	docs := documentsOf(cat, tools, newGlossary(s.catalog.Tuning().Synonyms, cat.Tuning().Synonyms))
 	named := make(chan *layer, 1)
 	go func() { named <- newLayer(s.size, tools) }()
+	docs := documentsOf(cat, tools, newGlossary(s.catalog.Tuning().Synonyms, cat.Tuning().Synonyms))
 	idx, err := index(ctx, docs)
 	if err != nil {
 		return nil, fmt.Errorf("selector: indexing %d tools: %w", len(docs), err)

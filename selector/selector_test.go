@@ -256,6 +256,36 @@ func TestASmallLimitGivesTheStartOfALargeOne(t *testing.T) {
 	}
 }
 
+func TestTheMatchesAreTheBestVisibleScoresInOrder(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	odd := []float32{0, 0, -1, float32(math.NaN()), -float32(math.NaN()), float32(math.Copysign(0, -1))}
+	for _, size := range []int{1, 15, 16, 17, 48, 100, 333} {
+		builder := catalog.NewBuilder()
+		for i := range size {
+			builder.Add("s", tool(fmt.Sprintf("t%03d", i), ""))
+		}
+		cat := build(t, builder)
+		for range 20 {
+			scores, visible := map[string]float32{}, map[string]bool{}
+			var ranker scripted
+			var want []string
+			for tool := range cat.All() {
+				name, score := tool.Name(), float32(1+random.IntN(30))
+				if random.IntN(3) == 0 {
+					score = odd[random.IntN(len(odd))]
+				}
+				ranker.scores, scores[name], visible[name] = append(ranker.scores, score), score, random.IntN(4) > 0
+				if score > 0 && visible[name] {
+					want = append(want, name)
+				}
+			}
+			slices.SortStableFunc(want, func(a, b string) int { return int(scores[b] - scores[a]) })
+			q := selector.Query{Text: "widgets", Limit: 1 + random.IntN(size), Visible: func(e *catalog.Entry) bool { return visible[e.Name()] }}
+			testkit.Equal(t, names(ask(t, index(t, cat, ranker), q).Matches), want[:min(len(want), q.Limit)])
+		}
+	}
+}
+
 func TestWithAddsATenantsTools(t *testing.T) {
 	shared := index(t, build(t, office()), nil)
 	s, err := shared.With(t.Context(), build(t, catalog.NewBuilder().Add("own", tool("close_issue", "Close an issue."), "issues")))

@@ -16,7 +16,7 @@ const MaxClauses = 16
 func AppendClauses(clauses []string, text string) []string {
 	start, room := 0, MaxClauses-1
 	for i := 0; i < len(text) && room > 0; i++ {
-		if '?' < text[i] && text[i] < utf8.RuneSelf { // a letter, as most are
+		if isPlain[text[i]] && !startsConjunction(text[i:]) {
 			continue
 		}
 		size, firm := separator(text, i)
@@ -50,16 +50,18 @@ func separator(text string, i int) (size int, firm bool) {
 		if strings.HasPrefix(rest, " ") {
 			return 1, false
 		}
-	case c == ' ':
-		if strings.HasPrefix(rest, "and ") || strings.HasPrefix(rest, "then ") {
-			return 1, false
-		}
+	case startsConjunction(text[i:]):
+		return 1, false
 	case c >= utf8.RuneSelf:
 		if r, n := utf8.DecodeRuneInString(text[i:]); r == '。' || r == '；' || r == '？' || r == '！' {
 			return n, true
 		}
 	}
 	return 0, false
+}
+
+func startsConjunction(text string) bool {
+	return len(text) >= 5 && text[:5] == " and " || len(text) >= 6 && text[:6] == " then "
 }
 
 // hasTwoWords reports whether a clause has at least two words, a leading conjunction aside.

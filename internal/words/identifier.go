@@ -29,7 +29,7 @@ func (s *Splitter) Spaced(text string) string {
 
 // IsIdentifier reports whether word is joined up in a way that ordinary words are not.
 func IsIdentifier(word string) bool {
-	for i := 1; i < len(word); i++ {
+	for i := skipPlain(word, 1); i < len(word); i = skipPlain(word, i+1) {
 		switch c, before := word[i], word[i-1]; {
 		case c == '_', (c == '-' || c == '.' || c == '/') && i < len(word)-1 && word[i+1] != ' ':
 			return true
@@ -45,10 +45,7 @@ func IsIdentifier(word string) bool {
 func HasValue(text string) bool {
 	isLetter := func(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 	isDigit := func(c byte) bool { return '0' <= c && c <= '9' }
-	for i := 2; i < len(text)-1; i++ {
-		if c := text[i]; c == ' ' || c > '@' && c != '_' { // as most are
-			continue
-		}
+	for i := skipPlain(text, 2); i < len(text)-1; i = skipPlain(text, i+1) {
 		afterWord, next := isLetter(text[i-1]) && isLetter(text[i-2]), text[i+1]
 		switch text[i] {
 		case '_', '/', '@', '.':
@@ -62,4 +59,21 @@ func HasValue(text string) bool {
 		}
 	}
 	return false
+}
+
+// isPlain has the bytes that most text is made of. A table passes over them faster than comparisons do, which go
+// another way at every space.
+var isPlain = func() (set [256]bool) {
+	for _, c := range " abcdefghijklmnopqrstuvwxyz" {
+		set[c] = true
+	}
+	return set
+}()
+
+// skipPlain returns the first place in text, from i on, that has neither a small letter nor a space.
+func skipPlain(text string, i int) int {
+	for i < len(text) && isPlain[text[i]] {
+		i++
+	}
+	return i
 }

@@ -1,7 +1,6 @@
 package words
 
 import (
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -16,8 +15,8 @@ type Stemmer struct{ env snowballstem.Env }
 // Stem returns what the forms of a word share. Latin script is read as English and Cyrillic as Russian;
 // other words come back as they are.
 func (s *Stemmer) Stem(word string) string {
-	if word != "" && strings.IndexByte("abfhjkopquvwxz", word[len(word)-1]) >= 0 {
-		return word // No suffix ends in one of these letters.
+	if !mayHaveSuffix(word) {
+		return word
 	}
 	s.env.SetCurrent(word)
 	switch r, _ := utf8.DecodeRuneInString(word); {
@@ -27,4 +26,17 @@ func (s *Stemmer) Stem(word string) string {
 		russian.Stem(&s.env)
 	}
 	return s.env.Current()
+}
+
+// mayHaveSuffix spares the stemmer, which is slow, the many words that end unlike any suffix of English.
+func mayHaveSuffix(word string) bool {
+	if len(word) <= 2 {
+		return false
+	}
+	switch word[len(word)-2:] {
+	case "ed", "ng", "al", "ul", "ll", "on", "er", "or", "nt", "sm", "ic":
+		return true
+	}
+	last := word[len(word)-1]
+	return last == 'e' || last == 'i' || last == 's' || last == 'y' || last >= utf8.RuneSelf
 }

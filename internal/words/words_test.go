@@ -6,6 +6,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/toolcrib/toolcrib/internal/words"
@@ -78,4 +80,22 @@ func FuzzClausesHoldEveryWord(f *testing.F) {
 			}
 		}
 	})
+}
+
+// The stemmer is not asked about words that have no suffix, which must change nothing.
+func TestStemAgreesWithSnowballOnEveryEnding(t *testing.T) {
+	const letters = "abcdefghijklmnopqrstuvwxyz"
+	var stemmer words.Stemmer
+	for _, start := range []string{"", "conversa", "conversat", "conversati", "conversatio", "developm", "develope", "developi", "wonderf"} {
+		for _, first := range letters {
+			for _, second := range letters {
+				word := start + string(first) + string(second)
+				env := snowballstem.NewEnv(word)
+				english.Stem(env)
+				if got := stemmer.Stem(word); got != env.Current() {
+					t.Errorf("%q has the stem %q, want %q", word, got, env.Current())
+				}
+			}
+		}
+	}
 }

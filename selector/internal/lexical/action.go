@@ -8,24 +8,25 @@ const actionLimit = 0.6
 // tools for invoices and few that get, "get the invoice" would otherwise find get_customer.
 func (s *Search) limitActions() {
 	var limit float32
-	for i := range s.terms {
+	for _, i := range s.wordsOf[wholeText] {
 		if q := &s.terms[i]; q.role == subjectRole && actionLimit*q.weight > limit && s.isInAName(q) {
 			limit = actionLimit * q.weight
 		}
 	}
-	verb := -1 // the place of the last word, if that is a verb; its other readings follow it
-	for i := 0; i < len(s.terms) && limit > 0; i++ {
-		switch q := &s.terms[i]; {
-		case q.role == actionRole:
-			if verb = i; q.known {
-				q.weight = min(q.weight, limit)
+	for _, verb := range s.wordsOf[wholeText] {
+		if s.terms[verb].role != actionRole || limit == 0 {
+			continue
+		}
+		if q := &s.terms[verb]; q.known {
+			q.weight = min(q.weight, limit)
+		}
+		for i := verb + 1; i < len(s.terms) && s.terms[i].role <= guessRole; i++ {
+			switch q := &s.terms[i]; {
+			case q.role == guessRole: // its synonyms
+				q.weight = min(q.weight, guessWeight*limit)
+			case i == verb+1: // the very same form
+				q.weight = min(q.weight, literalWeight*limit)
 			}
-		case q.role > guessRole:
-			verb = -1
-		case verb >= 0 && q.role == guessRole: // its synonyms
-			q.weight = min(q.weight, guessWeight*limit)
-		case verb >= 0 && i == verb+1: // the very same form
-			q.weight = min(q.weight, literalWeight*limit)
 		}
 	}
 }

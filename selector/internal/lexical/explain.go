@@ -21,8 +21,8 @@ func (s *Search) Explain(doc int) []Reason {
 	}
 	for i := range s.terms {
 		q := &s.terms[i]
-		weight, fields, share := s.lookUp(q, doc)
-		if q.qualifies&wholeText != 0 && fields&namingFields != 0 {
+		weight, fields, share := s.index.segmentOf(doc).lookUp(q, doc)
+		if q.qualifies.has(wholeText) && fields&namingFields != 0 {
 			weight *= qualifierShare
 		}
 		sum, name = sum+q.weight*weight, name+share

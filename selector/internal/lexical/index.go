@@ -2,14 +2,16 @@
 // with a few guesses at what a word may have meant. Package selector offers it as its default ranker.
 //
 // An [Index] is built from documents (build.go). A [Search] turns a request into terms (query.go), each word
-// with its other readings (reading.go, vocabulary.go), adds up their postings (score.go), and then says of the
-// best few documents how strong the match is (judge.go) and what it is made of (explain.go).
+// with its other readings (lexicon.go, reading.go, vocabulary.go), adds up their postings (score.go), and then says of
+// the best few documents how strong the match is (judge.go) and what it is made of (explain.go).
 package lexical
 
 import (
 	"context"
 	"slices"
+	"sync"
 
+	"github.com/toolcrib/toolcrib/internal/parallel"
 	"github.com/toolcrib/toolcrib/selector/internal/scoring"
 )
 
@@ -23,9 +25,9 @@ type Index struct {
 	// rarities[n] is the rarity of a term that n documents have. It saves a logarithm for most terms.
 	// A term that no document has counts as if one did.
 	rarities [32]float32
-	// readings holds the readings of every word in the index, worked out ahead. A second segment would change them,
-	// so with more than one it is nil, and words are interpreted as they come.
-	readings []reading
+	// ahead holds the readings of every word in the index. A second segment would change them, so with more than one
+	// it is empty, and words are interpreted as they come.
+	ahead lexicon
 }
 
 // Extend returns an index of the receiver's documents followed by docs. It leaves the receiver as it is.
@@ -48,21 +50,20 @@ func (x *Index) Extend(ctx context.Context, docs []*Document) (*Index, error) {
 	return grown, nil
 }
 
-// interpretAhead works out the readings of each word in the only segment.
+// interpretAhead works out the readings of each word in the only segment, on every processor.
 func (x *Index) interpretAhead() {
-	forms := x.segments[0].forms
-	x.readings = make([]reading, 0, 3*len(forms))
-	in, word := interpreter{index: x}, []byte(nil)
-	for i := range forms {
-		word = append(word[:0], forms[i].text...)
-		forms[i].start = int32(len(x.readings))
-		x.readings = append(x.readings, in.interpret(word)...)
-		forms[i].end = int32(len(x.readings))
-	}
+	seg := x.segments[0]
+	x.ahead = lexicon{literals: seg.literals, readings: make([][]reading, len(seg.forms))}
+	interpreters := sync.Pool{New: func() any { return &interpreter{index: x} }}
+	parallel.Each(len(seg.forms), func(i int) {
+		in := interpreters.Get().(*interpreter)
+		x.ahead.readings[i] = in.lastingReadings([]byte(seg.forms[i].text))
+		interpreters.Put(in)
+	})
 }
 
 // lookUp returns a term's list in the first segment, and how many documents of any segment have it.
-func (x *Index) lookUp(t term) (first list, docs int) {
+func (x *Index) lookUp(t term) (first *list, docs int) {
 	first = x.segments[0].listOf(t)
 	docs = int(first.end - first.start)
 	for _, seg := range x.segments[1:] {
@@ -72,10 +73,12 @@ func (x *Index) lookUp(t term) (first list, docs int) {
 	return first, docs
 }
 
-// read returns the reading of a term, whose weight it multiplies by the term's rarity.
-func (x *Index) read(t term, r role, weight float32) reading {
+// read fills in the reading of a term, whose weight it multiplies by the term's rarity, and reports whether any tool
+// has the term. Returning a reading would be slower, since it does not fit in registers.
+func (x *Index) read(into *reading, t term, r role, weight float32) (known bool) {
 	first, docs := x.lookUp(t)
-	return reading{term: t, list: first, weight: weight * x.rarity(docs), role: r, known: docs > 0}
+	into.term, into.list, into.weight, into.role, into.known = t, *first, weight*x.rarity(docs), r, docs > 0
+	return into.known
 }
 
 // rarity returns the weight of a term that so many documents have.
@@ -86,12 +89,13 @@ func (x *Index) rarity(docs int) float32 {
 	return scoring.Rarity(docs, x.size)
 }
 
-// listIn returns the list of a reading's term in one segment. The reading remembers it for the first.
-func (x *Index) listIn(segment int, r *reading) list {
-	if segment == 0 {
-		return r.list
+// segmentOf returns the segment that has a document.
+func (x *Index) segmentOf(doc int) *segment {
+	i := len(x.segments) - 1
+	for x.segments[i].first > doc {
+		i--
 	}
-	return x.segments[segment].listOf(r.term)
+	return x.segments[i]
 }
 
 // A segment is an inverted index of consecutive documents.
@@ -105,11 +109,31 @@ type segment struct {
 	shares   []posting  // how much of each document's name a term makes up
 }
 
-func (seg *segment) listOf(t term) list {
+// noList is that of a term which a segment lacks.
+var noList list
+
+func (seg *segment) listOf(t term) *list {
 	if i := seg.terms.number(t); i >= 0 {
-		return seg.lists[i]
+		return &seg.lists[i]
 	}
-	return list{}
+	return &noList
+}
+
+// listFor returns the list of a reading's term. The reading remembers it for the first segment.
+func (seg *segment) listFor(r *reading) *list {
+	if seg.first == 0 {
+		return &r.list
+	}
+	return seg.listOf(r.term)
+}
+
+// shareOf returns how much of a document's name a term makes up.
+func (seg *segment) shareOf(l *list, doc int) float32 {
+	shares := seg.shares[l.shareStart:l.shareEnd]
+	if i, ok := indexOf(shares, doc); ok {
+		return shares[i].weight
+	}
+	return 0
 }
 
 // A list is where a term's postings and shares are in their segment. Both are in document order.

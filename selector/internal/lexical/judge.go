@@ -16,21 +16,15 @@ const (
 const longText = 3
 
 // lookUp returns what a term is worth in a document, the fields that have it, and its share of the name.
-func (s *Search) lookUp(q *queryTerm, doc int) (weight float32, fields fieldSet, share float32) {
-	at := len(s.index.segments) - 1
-	for s.index.segments[at].first > doc {
-		at--
-	}
-	seg, l := s.index.segments[at], s.index.listIn(at, &q.reading)
+func (seg *segment) lookUp(q *queryTerm, doc int) (weight float32, fields fieldSet, share float32) {
+	l := seg.listFor(&q.reading)
 	i, ok := indexOf(seg.postings[l.start:l.end], doc)
 	if !ok {
 		return 0, 0, 0
 	}
 	i += int(l.start)
 	if seg.fields[i]&(1<<FieldName) != 0 {
-		if j, ok := indexOf(seg.shares[l.shareStart:l.shareEnd], doc); ok {
-			share = seg.shares[int(l.shareStart)+j].weight
-		}
+		share = seg.shareOf(l, doc)
 	}
 	return seg.postings[i].weight, seg.fields[i], share
 }
@@ -113,11 +107,8 @@ func (s *Search) overlap(text, doc int) overlap {
 }
 
 func (s *Search) measureOverlap(text, doc int) (o overlap) {
-	for i := range s.terms {
+	for _, i := range s.wordsOf[text] {
 		word := &s.terms[i]
-		if word.texts&(1<<text) == 0 || word.role <= guessRole {
-			continue
-		}
 		score, fields, share := s.lookUpWord(i, doc)
 		if fields == 0 && word.role == argumentRole {
 			continue
@@ -153,14 +144,14 @@ func (s *Search) measureOverlap(text, doc int) (o overlap) {
 // score, the fields that have them, and their share of the name. A word that some tool has as it stands was probably
 // meant so, and its relatives count as mere description.
 func (s *Search) lookUpWord(i, doc int) (score float32, fields fieldSet, share float32) {
-	word := &s.terms[i]
-	weight, fields, share := s.lookUp(word, doc)
+	word, seg := &s.terms[i], s.index.segmentOf(doc)
+	weight, fields, share := seg.lookUp(word, doc)
 	score = word.weight * weight
 	for i++; i < len(s.terms) && s.terms[i].role <= guessRole && fields&namingFields == 0; i++ {
 		if s.terms[i].role == bonusRole {
 			continue
 		}
-		weight, more, moreShare := s.lookUp(&s.terms[i], doc)
+		weight, more, moreShare := seg.lookUp(&s.terms[i], doc)
 		if more&namingFields != 0 && s.terms[i].role == relativeRole && word.known {
 			more, moreShare = 1<<FieldDescription, 0
 		}
@@ -190,7 +181,7 @@ func (s *Search) Covers(doc, other int) (covers bool) {
 func (s *Search) NamesGroup(doc int) bool {
 	for i := range s.terms {
 		if q := &s.terms[i]; q.known && q.role >= argumentRole && q.role != actionRole {
-			if _, fields, _ := s.lookUp(q, doc); fields&(1<<FieldTag) != 0 {
+			if _, fields, _ := s.index.segmentOf(doc).lookUp(q, doc); fields&(1<<FieldTag) != 0 {
 				return true
 			}
 		}

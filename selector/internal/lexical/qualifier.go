@@ -11,22 +11,22 @@ const (
 //
 // In "find a user by email" the rarest word may well be "email", but a tool named for email is about something else.
 // Nothing changes unless some tool is named for the thing asked for, which may otherwise be a mere "details".
-func (s *Search) qualifierShare(text textSet) float32 {
-	if s.qualified&text == 0 {
+func (s *Search) qualifierShare(text int) float32 {
+	if !s.qualified.has(text) {
 		return 1
 	}
 	var subject, qualifier float32
-	for i := range s.terms {
+	for _, i := range s.wordsOf[text] {
 		switch q := &s.terms[i]; {
-		case q.texts&text == 0 || !q.known || q.role <= guessRole:
-		case q.qualifies&text != 0:
+		case !q.known:
+		case q.qualifies.has(text):
 			qualifier = max(qualifier, q.weight)
 		case q.role != actionRole:
 			subject += q.weight
 		}
 	}
 	limit := qualifierLimit * subject
-	if s.filtered&text != 0 {
+	if s.filtered.has(text) {
 		limit = filterLimit * subject
 	}
 	if qualifier <= limit || !s.hasNamedSubject(text) {
@@ -36,13 +36,13 @@ func (s *Search) qualifierShare(text textSet) float32 {
 }
 
 // isSubject reports whether the term is part of what a text asks for.
-func (q *queryTerm) isSubject(text textSet) bool {
-	return q.texts&^q.qualifies&text != 0 && q.role != actionRole
+func (q *queryTerm) isSubject(text int) bool {
+	return (q.texts &^ q.qualifies).has(text) && q.role != actionRole
 }
 
 // hasNamedSubject reports whether any tool is named for what a text asks for.
-func (s *Search) hasNamedSubject(text textSet) bool {
-	for i := range s.terms {
+func (s *Search) hasNamedSubject(text int) bool {
+	for _, i := range s.termsOf[text] {
 		if q := &s.terms[i]; q.isSubject(text) && s.isInAName(q) {
 			return true
 		}
@@ -52,79 +52,76 @@ func (s *Search) hasNamedSubject(text textSet) bool {
 
 // isInAName reports whether any tool's name has a term.
 func (s *Search) isInAName(q *queryTerm) bool {
-	for segment := range s.index.segments {
-		if l := s.index.listIn(segment, &q.reading); l.shareEnd > l.shareStart {
+	for _, seg := range s.index.segments {
+		if l := seg.listFor(&q.reading); l.shareEnd > l.shareStart {
 			return true
 		}
 	}
 	return false
 }
 
-// How far a tool is about the thing that a text asks for. These are kept in covered while qualifiers are limited.
+// An aboutness says how far a tool is about the thing that a text asks for.
+type aboutness uint8
+
 const (
-	notAboutSubject = 0
-	mentionsSubject = 1
-	namedForSubject = 2
+	mentionsSubject aboutness = 1 << iota
+	namedForSubject
 )
 
 // limitQualifiers takes back from one segment's scores what a text's qualifiers added beyond their share. It does so
 // for a tool that is named for a qualifier and not for the subject, and after a filter for any that lacks the subject.
-func (s *Search) limitQualifiers(segment int, text textSet, row []float32) {
+func (s *Search) limitQualifiers(seg *segment, text int, row []float32) {
 	excess := 1 - s.qualifierShare(text)
 	if excess == 0 {
 		return
 	}
-	seg, filtered := s.index.segments[segment], s.filtered&text != 0
-	s.markSubjects(segment, text)
-	for i := range s.terms {
+	about, filtered := s.markSubjects(seg, text), s.filtered.has(text)
+	for _, i := range s.termsOf[text] {
 		q := &s.terms[i]
-		if q.qualifies&text == 0 {
+		if !q.qualifies.has(text) {
 			continue
 		}
-		l := s.index.listIn(segment, &q.reading)
-		for j, p := range seg.postings[l.start:l.end] {
-			about, namedForIt := s.covered[p.doc], seg.fields[int(l.start)+j]&namingFields != 0
-			if namedForIt && about != namedForSubject || filtered && about == notAboutSubject {
+		l := seg.listFor(&q.reading)
+		postings := seg.postings[l.start:l.end]
+		for j, fields := range seg.fields[l.start:l.end] {
+			if p := &postings[j]; fields&namingFields != 0 && about[p.doc] < namedForSubject || filtered && about[p.doc] == 0 {
 				row[p.doc] -= float32(excess * q.weight * p.weight)
 			}
 		}
 	}
-	for _, l := range s.lists {
-		for _, p := range seg.postings[l.start:l.end] {
-			s.covered[p.doc] = notAboutSubject
-		}
-	}
 }
 
-// markSubjects notes in covered how far each tool of a segment is about what a text asks for.
-func (s *Search) markSubjects(segment int, text textSet) {
-	seg := s.index.segments[segment]
-	s.lists = s.lists[:0]
-	for i := range s.terms {
+// markSubjects returns how far each tool of a segment is about what a text asks for. Mentions matter only after a filter.
+func (s *Search) markSubjects(seg *segment, text int) []aboutness {
+	about := s.about[:s.index.size]
+	clear(about)
+	for _, i := range s.termsOf[text] {
 		q := &s.terms[i]
 		if !q.isSubject(text) {
 			continue
 		}
-		l := s.index.listIn(segment, &q.reading)
-		s.lists = append(s.lists, l)
-		for _, p := range seg.postings[l.start:l.end] {
-			s.covered[p.doc] = max(s.covered[p.doc], mentionsSubject)
-		}
+		l := seg.listFor(&q.reading)
 		for _, p := range seg.shares[l.shareStart:l.shareEnd] {
-			s.covered[p.doc] = namedForSubject
+			about[p.doc] |= namedForSubject
+		}
+		if s.filtered.has(text) {
+			for _, p := range seg.postings[l.start:l.end] {
+				about[p.doc] |= mentionsSubject
+			}
 		}
 	}
+	return about
 }
 
 // HasFilter reports whether the whole text picks out the thing that it asks for, as "by email" does.
-func (s *Search) HasFilter() bool { return s.filtered&wholeText != 0 }
+func (s *Search) HasFilter() bool { return s.filtered.has(wholeText) }
 
 // NamedFor reports whether a document's name has a word of what the whole text asks for, and one of its qualifiers.
 func (s *Search) NamedFor(doc int) (subject, qualifier bool) {
+	seg := s.index.segmentOf(doc)
 	for i := range s.terms {
-		if _, _, share := s.lookUp(&s.terms[i], doc); share > 0 {
-			subject = subject || s.terms[i].isSubject(wholeText)
-			qualifier = qualifier || s.terms[i].qualifies&wholeText != 0
+		if q := &s.terms[i]; seg.shareOf(seg.listFor(&q.reading), doc) > 0 {
+			subject, qualifier = subject || q.isSubject(wholeText), qualifier || q.qualifies.has(wholeText)
 		}
 	}
 	return subject, qualifier

@@ -51,15 +51,9 @@ const (
 type interpreter struct {
 	index    *Index
 	stemmer  words.Stemmer
-	kept     strings.Builder // holds the text of the recent stems
-	recent   [1021]stemmed   // a cache of the stems of words that no tool has, indexed by hash
 	readings []reading
-	taken    []string // for each reading, what the word was taken for, if that is not plain to see
-}
-
-type stemmed struct {
-	literal term
-	stem    string
+	taken    []string  // for each reading, what the word was taken for, if that is not plain to see
+	kept     []reading // the latest block of lasting copies
 }
 
 // interpret returns the readings of a word, starting with the word itself. They are valid until the next call.
@@ -67,13 +61,12 @@ func (in *interpreter) interpret(word []byte) []reading {
 	in.readings, in.taken = in.readings[:0], in.taken[:0]
 	class := words.ClassOf(word)
 	if class == words.Filler {
-		in.addOwn(in.index.read(literalTerm(word), bonusRole, fillerWeight), words.CueOf(word, class))
+		in.addOwn(literalTerm(word), bonusRole, fillerWeight, words.CueOf(word, class))
 		return in.readings
 	}
 	stem := in.stemOf(word)
 	role, weight := roleOf(word, class)
-	own := in.index.read(stemTerm(stem), role, weight)
-	in.addOwn(own, words.CueOf(word, class))
+	own := in.addOwn(stemTerm(stem), role, weight, words.CueOf(word, class))
 	if own.known {
 		in.add(literalTerm(word), bonusRole, weight*literalWeight, "same form")
 	}
@@ -95,6 +88,17 @@ func (in *interpreter) interpret(word []byte) []reading {
 	return in.readings
 }
 
+// lastingReadings is like interpret, but returns a copy that stays valid. One allocation serves many words.
+func (in *interpreter) lastingReadings(word []byte) []reading {
+	const blockSize = 128
+	readings := in.interpret(word)
+	if cap(in.kept)-len(in.kept) < len(readings) {
+		in.kept = make([]reading, 0, blockSize)
+	}
+	in.kept = append(in.kept, readings...)
+	return in.kept[len(in.kept)-len(readings):]
+}
+
 // roleOf returns the role and the weight of a word that is not a filler.
 func roleOf(word []byte, class words.Class) (role, float32) {
 	switch {
@@ -110,16 +114,17 @@ func roleOf(word []byte, class words.Class) (role, float32) {
 	return subjectRole, 1
 }
 
-// addOwn keeps a word's own reading, whether or not any tool has its term.
-func (in *interpreter) addOwn(own reading, cue words.Cue) {
-	own.cue = cue
-	in.readings, in.taken = append(in.readings, own), append(in.taken, "")
+// addOwn keeps a word's own reading, which is its first, whether or not any tool has its term.
+func (in *interpreter) addOwn(t term, r role, weight float32, cue words.Cue) reading {
+	in.readings, in.taken = append(in.readings, reading{cue: cue}), append(in.taken, "")
+	in.index.read(&in.readings[0], t, r, weight)
+	return in.readings[0]
 }
 
 // add keeps a reading if any tool has its term, and reports whether it did.
 func (in *interpreter) add(t term, r role, weight float32, taken string) bool {
-	found := in.index.read(t, r, weight)
-	if found.known {
+	var found reading
+	if in.index.read(&found, t, r, weight) {
 		in.readings, in.taken = append(in.readings, found), append(in.taken, taken)
 	}
 	return found.known
@@ -127,21 +132,10 @@ func (in *interpreter) add(t term, r role, weight float32, taken string) bool {
 
 // stemOf returns the stem of a word. It avoids the stemmer where it can, since that is the slowest step of a search.
 func (in *interpreter) stemOf(word []byte) string {
-	literal := literalTerm(word)
-	if stem, ok := in.index.stemWritten(literal); ok {
+	if stem, ok := in.index.stemWritten(literalTerm(word)); ok {
 		return stem
 	}
-	recent := &in.recent[literal%term(len(in.recent))]
-	if recent.literal != literal {
-		// One buffer serves many words, to save an allocation for each.
-		if in.kept.Cap()-in.kept.Len() < len(word) {
-			in.kept.Reset()
-			in.kept.Grow(1024)
-		}
-		in.kept.Write(word)
-		recent.literal, recent.stem = literal, in.stemmer.Stem(in.kept.String()[in.kept.Len()-len(word):])
-	}
-	return recent.stem
+	return in.stemmer.Stem(string(word))
 }
 
 // addAcronyms adds the names whose adjacent words start with the word's letters, as "pull request" does for "PRs".
@@ -175,10 +169,10 @@ func (in *interpreter) addRelatives(stem string, weight, limit float32) {
 		if family == nil {
 			continue
 		}
-		for n := minPrefix; n < len(stem); n++ {
+		start, same := slices.BinarySearch(family, stem)
+		for n := minPrefix; n < len(stem) && start > 0; n++ { // A stem that it starts with would be sorted before it.
 			add(stem[:n])
 		}
-		start, same := slices.BinarySearch(family, stem)
 		if same {
 			start++
 		}

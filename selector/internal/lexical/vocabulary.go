@@ -21,7 +21,7 @@ type vocabulary struct {
 	literals  termSet                      // numbers each word as it was written
 	forms     []form                       // one for each of the literals
 	families  map[[minPrefix]byte][]string // sorted stems, by their first letters
-	spellings map[[2]byte][]spelling       // words that a typo may stand for, by first letter and length
+	spellings map[uint32][]spelling        // words that a typo may stand for, by their shapes
 }
 
 // A form is a word as it was written.
@@ -29,7 +29,6 @@ type form struct {
 	text, stem string // A filler word has no stem.
 	class      words.Class
 	term       int32 // the number of its stem's term in the segment
-	start, end int32 // where its readings are in Index.readings
 }
 
 // A spelling is a word that a typo may stand for.
@@ -41,13 +40,13 @@ type spelling struct {
 
 // arrange fills in the families and spellings from the forms.
 func (v *vocabulary) arrange() {
-	v.families, v.spellings = make(map[[minPrefix]byte][]string, len(v.forms)/2), map[[2]byte][]spelling{}
+	v.families, v.spellings = make(map[[minPrefix]byte][]string, len(v.forms)/2), map[uint32][]spelling{}
 	for _, f := range v.forms {
 		if f.class == words.Filler || !isLatin(f.text) {
 			continue
 		}
 		if len(f.text) >= minTypoLength-1 {
-			key := [2]byte{f.text[0], byte(len(f.text))}
+			key := shapeOf(f.text[0], len(f.text))
 			v.spellings[key] = append(v.spellings[key], spelling{lettersOf(f.text), f.text, stemTerm(f.stem)})
 		}
 		if len(f.stem) >= minPrefix {
@@ -87,6 +86,9 @@ func familyOf[T string | []byte](word T) (key [minPrefix]byte) {
 	return key
 }
 
+// shapeOf returns a word's first letter and length as one number, which a map finds sooner than a pair.
+func shapeOf(first byte, length int) uint32 { return uint32(length)<<8 | uint32(first) }
+
 // lettersOf returns a set of the bytes in word. One edit changes it in two places at most.
 func lettersOf[T string | []byte](word T) (set uint32) {
 	for i := range len(word) {
@@ -99,7 +101,7 @@ func lettersOf[T string | []byte](word T) (set uint32) {
 func (v *vocabulary) near(word []byte, found func(spelling)) {
 	letters := lettersOf(word)
 	for n := len(word) - 1; n <= len(word)+1; n++ {
-		for _, known := range v.spellings[[2]byte{word[0], byte(n)}] {
+		for _, known := range v.spellings[shapeOf(word[0], n)] {
 			if bits.OnesCount32(letters^known.letters) <= 2 && oneEditApart(word, known.text) {
 				found(known)
 			}
