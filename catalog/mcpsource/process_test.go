@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -57,6 +58,9 @@ func runChild(mode string) {
 			fmt.Printf(`sending {"jsonrpc":"2.0","id":%s,"result":{}}`+"\n", req.ID)
 			return fmt.Sprintf(`{"content":[{"type":"text","text":"call %d"}]}`, calls)
 		}).serve(os.Stdin, os.Stdout)
+		return
+	case "large":
+		fixed(`{"name":"t"}`, `{"content":[{"type":"text","text":"`+strings.Repeat("x", 8<<20)+`"}]}`).serve(os.Stdin, os.Stdout)
 		return
 	case "hang up": // ends its output at a call, lives on until it is stopped, and does not start again
 		if os.Mkdir("started", 0o700) != nil {
@@ -213,6 +217,30 @@ func TestCallAfterAProcessHasHungUpWasNotMade(t *testing.T) {
 	testkit.Equal(t, errors.Is(err, catalog.ErrOutcomeUnknown), true, "the outcome of the first is unknown")
 	_, err = call(t.Context(), set, "s/t", "{}")
 	testkit.Contains(t, err, "the call was not made")
+}
+
+func TestProcessesThatTakeTurnsWithLargeResultsAllAnswerAndKeepNone(t *testing.T) {
+	all := servers{}
+	for i := range 6 {
+		all[fmt.Sprint("s", i)] = child(t, "large")
+	}
+	set := connect(t, all, nil)
+	held := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	before := held()
+	var calls sync.WaitGroup
+	for name := range all {
+		calls.Go(func() {
+			_, err := call(t.Context(), set, name+"/t", "{}")
+			testkit.Equal(t, err, nil, "error")
+		})
+	}
+	calls.Wait()
+	eventually(t, "the results are freed", func() bool { return held()-before < 8<<20 })
 }
 
 func unreadableResults() []string {

@@ -143,7 +143,7 @@ func TestProgressArrivesInOrderBeforeTheResult(t *testing.T) {
 	server.add("work", "", func(ctx context.Context, req *mcp.CallToolRequest) string {
 		token := req.Params.GetProgressToken()
 		for i := 1.0; i <= 3 && token != nil; i++ {
-			_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: i, Total: 3, Message: "step"})
+			_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: i, Total: 3, Message: strings.Repeat("step", 2000)})
 		}
 		return fmt.Sprint(token != nil)
 	})
@@ -152,11 +152,11 @@ func TestProgressArrivesInOrderBeforeTheResult(t *testing.T) {
 		testkit.Equal(t, text(t, set, "s/work", "{}"), "false", "a token when nobody listens")
 		var heard []string
 		ctx := catalog.WithProgress(t.Context(), func(done, total float64, message string) {
-			heard = append(heard, fmt.Sprintf("%s %v/%v", message, done, total))
+			heard = append(heard, fmt.Sprintf("%d bytes %v/%v", len(message), done, total))
 		})
 		_, err := call(ctx, set, "s/work", "{}")
 		testkit.Equal(t, err, nil, "error")
-		testkit.Equal(t, heard, []string{"step 1/3", "step 2/3", "step 3/3"}, name)
+		testkit.Equal(t, heard, []string{"4096 bytes 1/3", "4096 bytes 2/3", "4096 bytes 3/3"}, name)
 	}
 }
 

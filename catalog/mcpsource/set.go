@@ -17,6 +17,7 @@ import (
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/config"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/guard"
+	"github.com/toolcrib/toolcrib/internal/inflight"
 )
 
 var (
@@ -72,6 +73,7 @@ type Set struct {
 	verdicts      atomic.Pointer[guard.Verdicts] // what they say of the current catalog
 	links         *lru.Cache[link, string]       // the servers that gave links to resources
 	offersChanged chan struct{}
+	reading       *inflight.Budget
 
 	// publishing is held from a change of state to its report. It guards the fields below.
 	publishing sync.Mutex
@@ -91,7 +93,7 @@ func Connect(ctx context.Context, servers map[string]Server, opts *Options) (*Se
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("mcpsource: %w", context.Cause(ctx))
 	}
-	s := &Set{histories: map[string]*history{}, offersChanged: make(chan struct{}, 1)}
+	s := &Set{histories: map[string]*history{}, offersChanged: make(chan struct{}, 1), reading: inflight.NewBudget()}
 	s.links, _ = lru.New[link, string](maxLinks) // it fails only for a size below 1
 	if opts != nil {
 		s.opts = *opts

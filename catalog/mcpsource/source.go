@@ -80,6 +80,7 @@ func newSource(set *Set, name string, server Server) *source {
 		URL: server.URL, SSE: server.SSE, Headers: server.Headers, HeadersFunc: server.HeadersFunc, HTTPClient: server.HTTPClient,
 		OAuth: server.OAuth, Transport: server.Transport, Session: server.Session,
 		StartTimeout: cmp.Or(server.StartTimeout, set.opts.StartTimeout), Secrets: secretsOf(&server), Elicitation: set.opts.Elicitation,
+		Reading:       set.reading,
 		ToolsChanged:  func() { s.request() },
 		OffersChanged: func() { s.offers.forget(); signal(set.offersChanged) },
 	}

@@ -8,6 +8,7 @@ import (
 	"context"
 	"io"
 	"sync"
+	"time"
 )
 
 const (
@@ -15,7 +16,7 @@ const (
 	smallBytes = 256 << 10
 	// takeTurnsBytes is the total from which replies are read one at a time.
 	takeTurnsBytes = 32 << 20
-	// MaxBytes is the total beyond which a result that was not read through [Reader] cannot be kept.
+	// MaxBytes is the total beyond which a result that has not waited for its turn cannot be kept.
 	MaxBytes = 128 << 20
 )
 
@@ -102,6 +103,16 @@ func (c *Claim) grow(ctx context.Context, n int) error {
 		<-b.turn
 	}
 	return nil
+}
+
+// Await counts a reply that has been read against the claim in ctx, if there is one. If the budget is used up, it
+// waits for a turn. It waits only so long, since other calls' replies may be behind this one on a stream.
+func Await(ctx context.Context, size int) {
+	if claim, ok := ctx.Value(key{}).(*Claim); ok && size > smallBytes {
+		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+		defer cancel()
+		_ = claim.grow(ctx, size) // Without a turn, [Claim.Keep] still bounds what waits for a client.
+	}
 }
 
 // Reader returns a reply's body, counted against the claim in ctx if there is one.

@@ -34,7 +34,7 @@ type Reader struct {
 	in     *bufio.Reader
 	limit  int
 	onFlaw func(Flaw) string
-	unread []string
+	unread string
 }
 
 // NewReader returns a reader of lines that have at most limit bytes, or any number if that is negative. It gives each
@@ -43,22 +43,23 @@ func NewReader(in io.Reader, limit int, onFlaw func(Flaw) (substitute string)) *
 	return &Reader{in: bufio.NewReaderSize(in, 64<<10), limit: limit, onFlaw: onFlaw}
 }
 
+// Read gives each message with a line's end. Use either this or [Reader.ReadLine].
 func (r *Reader) Read(p []byte) (int, error) {
-	for len(r.unread) == 0 {
-		r.unread = nil // so that a large message is freed
-		if err := r.readLine(); err != nil && len(r.unread) == 0 {
+	for r.unread == "" {
+		messages, err := r.ReadLine()
+		if len(messages) > 0 {
+			r.unread = strings.Join(append(messages, ""), "\n")
+		} else if err != nil {
 			return 0, err
 		}
 	}
-	n := copy(p, r.unread[0])
-	if r.unread[0] = r.unread[0][n:]; r.unread[0] == "" {
-		r.unread = r.unread[1:]
-	}
+	n := copy(p, r.unread)
+	r.unread = r.unread[n:]
 	return n, nil
 }
 
-// readLine reads one line, and passes or refuses what is on it. The last line need not be ended.
-func (r *Reader) readLine() error {
+// ReadLine returns the messages on the next line, if any. The last line need not be ended, so they may come with an error.
+func (r *Reader) ReadLine() (messages []string, _ error) {
 	var read strings.Builder
 	var tooLong *envelope
 	err := bufio.ErrBufferFull
@@ -73,38 +74,41 @@ func (r *Reader) readLine() error {
 			tooLong = envelopeOf(read.String())
 		}
 	}
+	refuse := func(text string, code int64, reason string) {
+		e := tooLong
+		if e == nil {
+			e = envelopeOf(text)
+		}
+		if substitute := r.onFlaw(Flaw{&jsonrpc.Error{Code: code, Message: reason}, text, gjson.ParseBytes(e.text)}); substitute != "" {
+			messages = append(messages, substitute)
+		}
+	}
+	pass := func(message string) {
+		if isMessage(message) {
+			messages = append(messages, message)
+		} else {
+			refuse(message, jsonrpc.CodeInvalidRequest, textNotMessage)
+		}
+	}
+
 	line := strings.TrimSpace(strings.TrimPrefix(read.String(), "\ufeff"))
 	switch depth, _ := plain.Measure(line); {
 	case tooLong != nil:
-		r.refuse(line, tooLong, jsonrpc.CodeInvalidRequest, fmt.Sprintf(textTooLong, r.limit))
+		refuse(line, jsonrpc.CodeInvalidRequest, fmt.Sprintf(textTooLong, r.limit))
 	case line == "":
 	case depth > maxDepth:
-		r.refuse(line, envelopeOf(line), jsonrpc.CodeInvalidRequest, fmt.Sprintf(textTooDeep, maxDepth))
+		refuse(line, jsonrpc.CodeInvalidRequest, fmt.Sprintf(textTooDeep, maxDepth))
 	case !gjson.Valid(line):
-		r.refuse(line, envelopeOf(line), jsonrpc.CodeParseError, textNotJSON)
+		refuse(line, jsonrpc.CodeParseError, textNotJSON)
 	case line[0] == '[' && gjson.Get(line, "0").Exists():
 		// Only one revision had batches. Their messages are passed on one by one.
 		for _, message := range gjson.Parse(line).ForEach {
-			r.pass(message.Raw)
+			pass(message.Raw)
 		}
 	default:
-		r.pass(line)
+		pass(line)
 	}
-	return err
-}
-
-func (r *Reader) pass(message string) {
-	if isMessage(message) {
-		r.unread = append(r.unread, message, "\n")
-	} else {
-		r.refuse(message, envelopeOf(message), jsonrpc.CodeInvalidRequest, textNotMessage)
-	}
-}
-
-func (r *Reader) refuse(text string, e *envelope, code int64, reason string) {
-	if substitute := r.onFlaw(Flaw{&jsonrpc.Error{Code: code, Message: reason}, text, gjson.ParseBytes(e.text)}); substitute != "" {
-		r.unread = append(r.unread, substitute, "\n")
-	}
+	return messages, err
 }
 
 // isMessage reports whether the SDK can decode this valid JSON. A message of the usual shape is not decoded twice to find out.

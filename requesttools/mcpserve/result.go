@@ -130,6 +130,9 @@ func textBytes(result catalog.Result) (size int) {
 func sizeOf(result *mcp.CallToolResult) int {
 	structured, _ := result.StructuredContent.(json.RawMessage)
 	size := len(structured)
+	for _, value := range result.Meta {
+		size += len(value.(json.RawMessage))
+	}
 	for _, block := range result.Content {
 		switch block := block.(type) {
 		case rawBlock:

@@ -4,7 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
@@ -121,4 +124,37 @@ func TestALongResultIsCutAsInALoop(t *testing.T) {
 	got = testkit.Must(client.CallTool(t.Context(), params("get", `{}`)))
 	testkit.Contains(t, jsonOf(got), "was carried out", "xxx", `"isError":true`)
 	testkit.Equal(t, len(jsonOf(got)) < 1500, true, "short when called by its own name")
+}
+
+func TestASearchLeavesOutDetailsThatWouldFloodTheModel(t *testing.T) {
+	tool := returning("get", catalog.Result{}, nil)
+	tool.MCP = json.RawMessage(`{"title":"Get","outputSchema":{"type":"object","description":"` + strings.Repeat("x", 100_000) + `"}}`)
+	found := call(t, way{revision: newRevision}.connect(t, serve(newShop(tool), binder.Policy{}, nil), nil), "request_tools", `{"operation":"get"}`)
+	testkit.Contains(t, found, `"title":"Get"`)
+	testkit.Equal(t, len(found) < 2000, true, "short")
+}
+
+func TestLargeResultsOfAStreamComeNoFasterThanTheyArePassedOn(t *testing.T) {
+	const calls, size = 7, 8 << 20
+	testkit.Bubble(t, func(t *testing.T) {
+		upstream := mcp.NewServer(&mcp.Implementation{Name: "upstream"}, nil)
+		upstream.AddTool(decode[mcp.Tool](richTool), func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: strings.Repeat("x", size)}}}, nil
+		})
+		var held atomic.Int32
+		slow := func(ctx context.Context, _ binder.Invocation, next func(context.Context) (catalog.Result, error)) (catalog.Result, error) {
+			_, err := next(ctx)
+			testkit.Equal(t, held.Add(1) < calls, true, "some have waited")
+			time.Sleep(time.Second)
+			held.Add(-1)
+			return catalog.TextResult("short"), err
+		}
+		server := serve(behind(t, upstream, mcpsource.Server{}), binder.Policy{}, &mcpserve.Options{Middleware: []binder.Middleware{slow}})
+		client := way{revision: newRevision}.connect(t, server, nil)
+		var all sync.WaitGroup
+		for range calls {
+			all.Go(func() { testkit.Equal(t, call(t, client, "up__report", "{}"), "short") })
+		}
+		all.Wait()
+	})
 }

@@ -49,11 +49,20 @@ func textServersQuestion(server, message string) string {
 	return "The MCP server " + plain.JSON(plain.Line(server)) + " asks this, and gets your answer. It is not toolcrib's request for approval." + quoted
 }
 
+// maxDetailBytes bounds each part of a definition that the catalog does not. A model can call a tool without them.
+const maxDetailBytes = 8 << 10
+
 // textDefinitions defines tools as JSON, one on each line. Icons and _meta are for programs, and so are left out.
 func textDefinitions(tools []*catalog.Entry) string {
 	var lines []string
 	for _, e := range tools {
 		d, details := e.Definition(), gjson.ParseBytes(e.MCP())
+		detail := func(name string) gjson.Result {
+			if value := details.Get(name); len(value.Raw) <= maxDetailBytes {
+				return value
+			}
+			return gjson.Result{}
+		}
 		lines = append(lines, plain.JSON(struct {
 			Name         string          `json:"name"`
 			CallThrough  string          `json:"callThrough"`
@@ -63,8 +72,8 @@ func textDefinitions(tools []*catalog.Entry) string {
 			OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
 			Annotations  json.RawMessage `json:"annotations,omitempty"`
 		}{
-			d.Name, callThrough(e), details.Get("title").Str, d.Description, json.RawMessage(d.Schema),
-			json.RawMessage(details.Get("outputSchema").Raw), json.RawMessage(details.Get("annotations").Raw),
+			d.Name, callThrough(e), detail("title").Str, d.Description, json.RawMessage(d.Schema),
+			json.RawMessage(detail("outputSchema").Raw), json.RawMessage(detail("annotations").Raw),
 		}))
 	}
 	return strings.Join(lines, "\n")

@@ -122,7 +122,7 @@ func environment(own map[string]string) []string {
 }
 
 // Output returns the process's standard output.
-func (p *Process) Output() io.Reader { return p.stdout }
+func (p *Process) Output() io.ReadCloser { return p.stdout }
 
 // Note adds a line of its standard output that is not JSON-RPC to [Process.LastOutput].
 func (p *Process) Note(line string) { _, _ = io.WriteString(&p.output, line+"\n") }

@@ -4,17 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/tidwall/gjson"
 
 	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/process"
-	"github.com/toolcrib/toolcrib/internal/plain"
-	"github.com/toolcrib/toolcrib/internal/rpcline"
 )
 
 // lastHandshakeVersion is the newest revision that begins with initialize.
@@ -120,11 +115,7 @@ func (l *Link) transport() (transport mcp.Transport, err error) {
 		transport = &mcp.StreamableClientTransport{Endpoint: to.URL, HTTPClient: to.HTTPClient, MaxEventSize: maxMessageBytes}
 	default:
 		if l.process, err = process.Start(to.Command); err == nil {
-			lines := struct {
-				io.Reader
-				io.Closer
-			}{rpcline.NewReader(l.process.Output(), maxMessageBytes, l.replaceFlaw), l.process}
-			transport = &mcp.IOTransport{Reader: lines, Writer: l.process.Input(), MaxLineLength: -1}
+			transport = newPipes(l)
 			l.release = func() { _ = l.process.Close() }
 		}
 	}
@@ -134,27 +125,12 @@ func (l *Link) transport() (transport mcp.Transport, err error) {
 	return l.tapped(transport)
 }
 
-// replaceFlaw returns an error in place of an answer that cannot be read, so that only its own request is lost.
-// Any other line is taken for a banner or a log, which many servers print.
-func (l *Link) replaceFlaw(flaw rpcline.Flaw) string {
-	message := flaw.Envelope
-	if id := message.Get("id"); message.IsObject() && id.Type == gjson.Number && message.Get("jsonrpc").Exists() && !message.Get("method").Exists() {
-		unread := jsonrpc.Error{Code: codeRejected, Message: "its answer cannot be read: " + flaw.Reason.Message}
-		return plain.JSON(map[string]any{"jsonrpc": "2.0", "id": id.Int(), "error": unread})
-	}
-	l.process.Note(flaw.Text)
-	if message.Get("jsonrpc").Exists() && message.Get("error").Exists() && !l.greeted.Load() {
-		return flaw.Text // The greeting is refused without its ID. The SDK hangs up, and the older one is tried at once.
-	}
-	return ""
-}
-
 // tapped returns a transport like the given one whose messages feed the taps of
 // their requests. It leaves alone a kind of transport that it does not know,
 // because its connection may have methods that a wrapper would hide from the SDK.
 func (l *Link) tapped(transport mcp.Transport) (_ mcp.Transport, err error) {
 	switch t := transport.(type) {
-	case *mcp.IOTransport, *mcp.InMemoryTransport, *mcp.CommandTransport:
+	case *pipes, *mcp.IOTransport, *mcp.InMemoryTransport, *mcp.CommandTransport:
 		return &streamTransport{t, l}, nil
 	case *mcp.SSEClientTransport:
 		own := *t

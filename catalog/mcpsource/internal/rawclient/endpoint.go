@@ -18,6 +18,7 @@ import (
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/catalog/mcpsource/internal/process"
+	"github.com/toolcrib/toolcrib/internal/inflight"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/secret"
 )
@@ -38,6 +39,8 @@ type Endpoint struct {
 	Session      *mcp.ClientSession
 	StartTimeout time.Duration
 
+	// Reading is shared by the servers of a set, whose processes take turns to send large messages.
+	Reading *inflight.Budget
 	// Secrets are what the server may echo, and we must not repeat.
 	Secrets secret.Set
 	// Elicitation, if not nil, tells the server how it may ask the user.

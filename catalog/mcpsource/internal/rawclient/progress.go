@@ -2,6 +2,7 @@ package rawclient
 
 import (
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -17,6 +18,9 @@ import (
 // the oldest are dropped, so that the listener holds up no other call.
 const maxQueuedReports = 256
 
+// maxReportBytes bounds the message of one report.
+const maxReportBytes = 4 << 10
+
 // progressRoutes leads a link's progress notifications to the calls that they are about.
 type progressRoutes struct {
 	lastToken atomic.Int64
@@ -26,6 +30,7 @@ type progressRoutes struct {
 // A progressFeed queues the reports of one call.
 type progressFeed struct {
 	token   string
+	secrets secret.Set
 	reports chan *mcp.ProgressNotificationParams
 	// tapped says that we read this call's notifications from the wire. That keeps
 	// them ahead of its result, which the SDK's handler does not promise.
@@ -37,11 +42,12 @@ type progressFeed struct {
 func (r *progressRoutes) open(listen progress.Listener, secrets secret.Set) (feed *progressFeed, finish func()) {
 	feed = &progressFeed{
 		token:   "call-" + strconv.FormatInt(r.lastToken.Add(1), 10),
+		secrets: secrets,
 		reports: make(chan *mcp.ProgressNotificationParams, maxQueuedReports),
 	}
 	r.feeds.Store(feed.token, feed)
 	pass := func(report *mcp.ProgressNotificationParams) {
-		listen(report.Progress, report.Total, plain.Valid(secrets.Hide(report.Message)))
+		listen(report.Progress, report.Total, report.Message)
 	}
 	ended := make(chan struct{})
 	go func() {
@@ -92,6 +98,7 @@ func (r *progressRoutes) fromSDK(report *mcp.ProgressNotificationParams) {
 }
 
 func (f *progressFeed) add(report *mcp.ProgressNotificationParams) {
+	report.Message = strings.Clone(plain.Valid(plain.Cut(f.secrets.Hide(report.Message), maxReportBytes)))
 	for {
 		select {
 		case f.reports <- report:

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
+	"github.com/toolcrib/toolcrib/internal/inflight"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -143,6 +144,7 @@ func (c *tappedConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	switch msg := msg.(type) {
 	case *jsonrpc.Response:
 		if t, ok := c.pending.LoadAndDelete(msg.ID); ok && msg.Error == nil {
+			inflight.Await(t.(*tap).ctx, len(msg.Result)) // so that results come no faster than they are passed on
 			t.(*tap).catch(string(msg.Result))
 			if !c.link.logged {
 				msg.Result = json.RawMessage("{}") // spare the SDK decoding what nobody reads
