@@ -74,8 +74,9 @@ import (
 // as with NaN, the model reads that the call succeeded, and why the result cannot be shown.
 //
 // A function like iter.Seq[T] or iter.Seq2[T, error], or a cursor with Next, Err and Current, gives its error or its first
-// 100 items, or as many as an argument "limit" asks for. An *http.Response, or a struct that embeds one, gives its status and
-// body. Of an error that holds a service's status, such as 404, the model reads that status.
+// 100 items, or as many as an argument "limit" asks for. An *http.Response, or a struct that holds one, gives its status and
+// body. Of an error that holds a service's status, such as 404, the model reads that status. If Out is an interface of one
+// method, named like GetPetRes, the model also reads the name of the value's type, and GetPetNotFound is a failure.
 func Func[In, Out any](name, description string, fn func(context.Context, In) (Out, error)) Tool {
 	input, inputErr := goschema.InputOf(reflect.TypeFor[In]())
 	tool := Tool{Name: name, Description: description, Returns: goschema.Identifiers(reflect.TypeFor[Out]()), typed: true, err: inputErr}

@@ -29,8 +29,8 @@ func IDs[T any]() []string { return goschema.Identifiers(reflect.TypeFor[T]()) }
 
 // Reply returns the results of a function as those of a tool that is made with catalog.Func.
 // response is the one that tells how the answer came, or nil. The model reads only its status and the way to the next page.
-func Reply(answer, response any, err error) (any, error) {
-	return goresult.Reply{Answer: answer, Response: response}, realError(err)
+func Reply[Answer any](answer Answer, response any, err error) (any, error) {
+	return goresult.Reply{Answer: answer, Declared: reflect.TypeFor[Answer](), Response: response}, realError(err)
 }
 
 // Done is [Reply] for a function without an answer.
@@ -83,6 +83,14 @@ func Pointer[In, Out any](in *In, convert func(In) Out) *Out {
 		return nil
 	}
 	return new(convert(*in))
+}
+
+// Optional converts what a pointer points to into a type that has its own way to hold no value. Nil becomes zero.
+func Optional[In, Out any](in *In, convert func(In) Out) (out Out) {
+	if in == nil {
+		return out
+	}
+	return convert(*in)
 }
 
 // Slice converts the items of a slice. It keeps nil.

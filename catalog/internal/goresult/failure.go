@@ -28,7 +28,7 @@ func (f *Failure) Error() string { return f.Err.Error() }
 
 // explained returns err as a [Failure] if it tells what a service answered, and otherwise as it is.
 //
-// The error's own text is never shown, since it may hold an address or a key. A status holds neither.
+// The error's own text may hold an address or a key. A status holds neither.
 // withMessage also shows the service's message, where the status says that the request was at fault.
 func explained(err error, response any, withMessage bool) (failure error) {
 	defer func() {
@@ -62,10 +62,29 @@ func explained(err error, response any, withMessage bool) (failure error) {
 	default:
 		return err
 	}
-	if message := cmp.Or(f.message, f.code); withMessage && message != "" {
+	if !withMessage {
+		return &Failure{err, text}
+	}
+	if message := f.complaint(); message != "" {
 		text += " " + fmt.Sprintf(textMessage, plain.Short(withoutSecrets(message, f.response), maxMessageBytes))
 	}
 	return &Failure{err, text}
+}
+
+// complaint returns the service's own words, from the best place that has any.
+func (f *findings) complaint() string {
+	message := cmp.Or(strings.TrimPrefix(strings.Join(append([]string{f.message}, f.details...), "; "), "; "), f.code)
+	if message != "" || f.response == nil || f.response.StatusCode != f.status {
+		return message
+	}
+	if body, _ := bodyOf(f.response); body != "" {
+		return body
+	}
+	// The client has made a plain error of the body. With the request at hand, its credentials can be hidden.
+	if f.response.Request != nil && !strings.Contains(f.innermost, "://") {
+		return f.innermost
+	}
+	return ""
 }
 
 func statusLine(status int) string {
@@ -78,8 +97,9 @@ var (
 	faultyRequestCodes = []string{"InvalidArgument", "NotFound", "AlreadyExists", "FailedPrecondition", "OutOfRange"}
 
 	statusField   = lazy.Regexp(`(?i)^(http)?(status|code|statuscode)$`)
-	enclosingName = lazy.Regexp(`(?i)(resp|response|status)$`)
+	enclosingName = lazy.Regexp(`(?i)(resp|response|status|error|errorobject|payload)$`)
 	messageField  = lazy.Regexp(`^(Error)?(Message|Msg|Detail)$`)
+	detailsField  = lazy.Regexp(`^(Errors|(Error)?Messages)$`)
 
 	statusText = lazy.Regexp(`\b([45]\d\d) ([A-Z].*)|(?i:\b(?:HTTP|status|status ?code)[:= ]+)([45]\d\d)\b`)
 	rpcText    = lazy.Regexp(`(?s)^rpc error: code = ([A-Za-z]+) desc = (.*)`)
@@ -92,6 +112,8 @@ type findings struct {
 	status            int
 	rpcCode, sqlState string
 	code, message     string
+	details           []string
+	innermost         string // the text of the innermost error
 	response          *http.Response
 }
 
@@ -110,6 +132,7 @@ func (f *findings) search(err error) {
 	f.readMethods(err)
 	f.readFields(reflect.ValueOf(err), maxDepth)
 	f.readText(err.Error())
+	f.innermost = cmp.Or(f.innermost, err.Error())
 }
 
 func (f *findings) readMethods(err any) {
@@ -118,6 +141,8 @@ func (f *findings) readMethods(err any) {
 		f.noteStatus(e.HTTPStatusCode())
 	case interface{ StatusCode() int }:
 		f.noteStatus(e.StatusCode())
+	case interface{ Code() int }:
+		f.noteStatus(e.Code())
 	}
 	if e, ok := err.(interface {
 		ErrorCode() string
@@ -144,10 +169,25 @@ func (f *findings) readFields(v reflect.Value, depth int) {
 			f.noteStatus(int(inner.Int()))
 		case inner.Kind() == reflect.String && messageField().MatchString(field.Name):
 			f.message = cmp.Or(f.message, inner.String())
+		case (inner.Kind() == reflect.Slice || inner.Kind() == reflect.Map) && inner.Type().Elem().Kind() == reflect.String && detailsField().MatchString(field.Name):
+			f.readDetails(inner)
 		case field.Anonymous || enclosingName().MatchString(field.Name):
 			f.readFields(value, depth-1)
 		}
 	}
+}
+
+// readDetails takes a list of messages, or a map of them by the name of the field at fault.
+func (f *findings) readDetails(messages reflect.Value) {
+	for key, message := range messages.Seq2() {
+		if key.Kind() == reflect.String {
+			f.details = append(f.details, key.String()+": "+message.String())
+		} else {
+			f.details = append(f.details, message.String())
+		}
+	}
+	slices.Sort(f.details) // A map has no order.
+	f.details = slices.Compact(f.details)
 }
 
 func (f *findings) readText(text string) {

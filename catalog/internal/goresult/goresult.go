@@ -8,7 +8,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"reflect"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -21,6 +23,8 @@ const maxDepth = 4
 // A Reply is what a generated tool returns: the results of a function that was not written for a model.
 type Reply struct {
 	Answer any
+	// Declared is the type that the function declares for its answer.
+	Declared reflect.Type
 	// NoAnswer says that the function has no such result, which differs from one that is nil.
 	NoAnswer bool
 	// Response is the result that tells how the answer came, if there is one.
@@ -39,10 +43,18 @@ type Outcome struct {
 }
 
 // Read returns the outcome of a call with these arguments. Its error is the function's, or an iterator's.
-func Read(ctx context.Context, arguments []byte, out any, err error) (Outcome, error) {
-	reply, generated := out.(Reply)
+func Read[Out any](ctx context.Context, arguments []byte, out Out, err error) (Outcome, error) {
+	reply, generated := any(out).(Reply)
 	if !generated {
-		reply = Reply{Answer: out}
+		reply = Reply{Answer: out, Declared: reflect.TypeFor[Out]()}
+	}
+	return reply.read(ctx, arguments, generated, err)
+}
+
+func (reply Reply) read(ctx context.Context, arguments []byte, generated bool, err error) (Outcome, error) {
+	kind := reply.variant()
+	if err == nil && (generated || kind != "") {
+		err = refusalIn(reply.Answer, kind)
 	}
 	if err != nil {
 		return Outcome{}, explained(err, reply.Response, generated)
@@ -51,7 +63,7 @@ func Read(ctx context.Context, arguments []byte, out any, err error) (Outcome, e
 		reply = Reply{NoAnswer: true, Response: reply.Answer}
 	}
 	_, isVerdict := reply.Answer.(bool) // some clients answer a question by turning a 404 into false
-	if reply.NoAnswer || failed(reply.Response) && !isVerdict {
+	if status := statusOf(reply.Response); reply.NoAnswer || status >= http.StatusBadRequest && (!isVerdict || status != http.StatusNotFound) {
 		return ofResponse(reply), nil
 	}
 	value, err := drained(ctx, reply.Answer, arguments)
@@ -66,11 +78,15 @@ func Read(ctx context.Context, arguments []byte, out any, err error) (Outcome, e
 	if v := reflect.ValueOf(value); generated && v.Kind() == reflect.Slice && v.IsNil() {
 		value = reflect.MakeSlice(v.Type(), 0, 0).Interface()
 	}
-	if next := nextPage(reply.Response); len(next) > 0 {
+	if next := nextPage(reply.Response, value); len(next) > 0 {
 		next["result"] = value
 		value = next
 	}
-	return Outcome{Value: value, HasValue: true, Generated: generated}, nil
+	outcome := Outcome{Value: value, HasValue: true, Generated: generated}
+	if kind != "" {
+		outcome.Texts, outcome.Failed = []string{fmt.Sprintf(textVariant, kind)}, strings.HasSuffix(kind, "Error")
+	}
+	return outcome, nil
 }
 
 // rowsAffected is what is shown of the result of an SQL statement, whose fields are not exported.

@@ -14,7 +14,7 @@ import (
 // maxBodyBytes is how much of an HTTP response's body a tool returns.
 const maxBodyBytes = 1 << 20
 
-// httpResponse returns the response that value is or embeds, or nil.
+// httpResponse returns the response that value is, embeds or has as a field that JSON would show, or nil.
 func httpResponse(value any) *http.Response { return embeddedResponse(value, maxDepth) }
 
 func embeddedResponse(value any, depth int) *http.Response {
@@ -29,7 +29,7 @@ func embeddedResponse(value any, depth int) *http.Response {
 		return new(v.Interface().(http.Response))
 	}
 	for i := range v.NumField() {
-		if f := v.Type().Field(i); f.Anonymous && f.IsExported() {
+		if f := v.Type().Field(i); f.IsExported() && (f.Anonymous || f.Type == reflect.TypeFor[*http.Response]() && f.Tag.Get("json") != "-") {
 			if response := embeddedResponse(v.Field(i).Interface(), depth-1); response != nil {
 				return response
 			}
@@ -38,9 +38,22 @@ func embeddedResponse(value any, depth int) *http.Response {
 	return nil
 }
 
-func failed(response any) bool {
-	r := httpResponse(response)
-	return r != nil && r.StatusCode >= http.StatusBadRequest
+// statusOf returns a response's status, or 0.
+func statusOf(response any) int {
+	if r := httpResponse(response); r != nil {
+		return r.StatusCode
+	}
+	return 0
+}
+
+// bodyOf returns what the client has left unread of a response's body. An error says that some of it is missing.
+func bodyOf(r *http.Response) (string, error) {
+	if r.Body == nil {
+		return "", nil
+	}
+	defer r.Body.Close()
+	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, maxBodyBytes))
+	return string(body), err
 }
 
 // ofResponse returns the outcome that only a response can tell. As with net/http, a 403 may be
@@ -50,20 +63,21 @@ func ofResponse(reply Reply) Outcome {
 	if r == nil {
 		return Outcome{Texts: []string{textDone}}
 	}
-	outcome := Outcome{Texts: []string{fmt.Sprintf(textStatus, r.StatusCode)}, Failed: failed(r), Generated: true}
-	if r.Body != nil {
-		defer r.Body.Close()
-		if body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, maxBodyBytes)); len(body) > 0 { // the client may have read it already
-			text := string(body)
-			if outcome.Failed {
-				text = withoutSecrets(text, r)
-			}
-			if outcome.Texts = append(outcome.Texts, text); err != nil {
-				outcome.Texts = append(outcome.Texts, textBodyCut)
-			}
+	outcome := Outcome{Texts: []string{fmt.Sprintf(textStatus, r.StatusCode)}, Failed: r.StatusCode >= http.StatusBadRequest, Generated: true}
+	body, err := bodyOf(r)
+	fields := ownFields(reply.Response)
+	if kept, ok := fields["Body"].([]byte); ok { // The other fields are what the client made of it.
+		body, err, fields = string(kept), nil, nil
+	}
+	if body != "" {
+		if outcome.Failed {
+			body = withoutSecrets(body, r)
+		}
+		if outcome.Texts = append(outcome.Texts, body); err != nil {
+			outcome.Texts = append(outcome.Texts, textBodyCut)
 		}
 	}
-	if fields := ownFields(reply.Response); len(fields) > 0 {
+	if len(fields) > 0 {
 		outcome.Value, outcome.HasValue = fields, true
 	} else if _, isRaw := reply.Response.(*http.Response); !isRaw && len(outcome.Texts) == 1 && r.StatusCode < http.StatusMultipleChoices {
 		outcome.Texts[0] = textDone
@@ -71,7 +85,7 @@ func ofResponse(reply Reply) Outcome {
 	return outcome
 }
 
-// ownFields returns the answer that a struct holds beside the response that it embeds.
+// ownFields returns the answer that a struct holds beside its response.
 // A type that is called just Response serves all of a client's methods, and holds none.
 func ownFields(response any) map[string]any {
 	v, fields := inside(reflect.ValueOf(response)), map[string]any{}
@@ -80,7 +94,7 @@ func ownFields(response any) map[string]any {
 	}
 	for f, value := range v.Fields() {
 		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		if f.IsExported() && name != "-" && (!f.Anonymous || !value.IsZero() && httpResponse(value.Interface()) == nil) {
+		if f.IsExported() && name != "-" && (!f.Anonymous || !value.IsZero()) && httpResponse(value.Interface()) == nil {
 			fields[cmp.Or(name, f.Name)] = value.Interface()
 		}
 	}

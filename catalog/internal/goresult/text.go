@@ -7,6 +7,8 @@ const (
 	textBodyCut = "[The rest of the body is missing.]"
 	textMore    = "There are more items than these. Narrow the request to see them."
 
+	textVariant = "The answer is of the kind %s."
+
 	textRefused       = "The service answered %s."
 	textMessage       = "Its message: %s"
 	textServiceFailed = "The service failed with %s. If the call changes something, it may have taken effect."

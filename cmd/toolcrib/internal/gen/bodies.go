@@ -2,6 +2,7 @@ package gen
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -79,6 +80,11 @@ func (b *body) isConditional(node ast.Node) bool {
 		}
 	}
 	return false
+}
+
+func (b *body) isOverwritten(e ast.Expr) bool {
+	assignment, ok := b.parents[e].(*ast.AssignStmt)
+	return ok && assignment.Tok == token.ASSIGN && slices.Contains(assignment.Lhs, e)
 }
 
 // fails reports whether a statement returns what is surely an error, or is a block that ends so.

@@ -49,6 +49,19 @@ func TestAClientGetsWhatTheModelMeantAndTheModelHearsWhatHappened(t *testing.T) 
 		{"rows_update", `{"ID":1,"Active":true,"Tags":[],"VAT":null,"Plan":null,"Note":"a"}`, "null",
 			`{1, true, []string{}, sql.NullString{String:"", Valid:false}, cloud.NullPlan{Plan:"", Valid:false}}`},
 		{"rows_pause", `{"value":1,"wait":{"Wait":"1us"}}`, "Done.", `{cloud.NullWait{Wait:1000, Valid:true}}`},
+		{"pets_change", `{"wait":"0s","plan":"pro","tags":[]}`, "Done.", `{cloud.OptWait{Value:0, Set:true}, "pro", false}`},
+		{"pets_change", `{}`, "Done.", `{cloud.OptWait{Value:0, Set:false}, "", true}`},
+		{"pets_find", `{}`, `{"result":["Rex"],"total":2}`, ""},
+		{"pets_adopt", `{"status":405}`, "failed: HTTP 405", ""},
+		{"pets_feed", `{"complaint":"hunter2 has no food","body":""}`, "The service answered HTTP 422 Unprocessable Entity. Its message: [hidden] has no food", ""},
+		{"pets_feed", `{"complaint":"see the body","body":"no food"}`, "The service answered HTTP 422 Unprocessable Entity. Its message: no food", ""},
+		{"pets_feed", `{"complaint":"POST https://inside.example","body":""}`, "The service answered HTTP 422 Unprocessable Entity.", ""},
+		{"pets_name", `{}`, "The service answered HTTP 400 Bad Request. Its message: age: missing; name: too short", ""},
+		{"pets_weigh", `{"status":200}`, "HTTP 200\n7", ""},
+		{"pets_weigh", `{"status":409}`, "failed: HTTP 409\n7", ""},
+		{"pets_walk", `{"status":204}`, "The answer is of the kind WalkNoContent.\n{}", ""},
+		{"pets_walk", `{"status":404}`, "The service answered HTTP 404 Not Found.", ""},
+		{"pets_walk", `{"status":409}`, "The service answered HTTP 409 Conflict. Its message: it rains", ""},
 	} {
 		var log []string
 		got := call(t, cloudCatalog(&log).Lookup(c.tool), c.arguments)
@@ -82,9 +95,11 @@ func TestSearchIsToldWhichIDsAToolReturns(t *testing.T) {
 
 func TestWhatWouldBeUselessIsRefusedWithItsReason(t *testing.T) {
 	testkit.Equal(t, generate(t, cloudRequest).Warnings(), []string{
+		"Client.Token, Client.UseProxy are not tools: it is about the client itself, and seems to make no request; name it to expose it",
 		"Client.Servers.Pages is not a tool: its result: cloud.Pager must be read step by step, in a way that is not known; write a function that returns its items",
 		"Client.Servers.Upload is not a tool: parameter 1: field Body: a model cannot give a value of type io.Reader",
 		"Client.Chat.Post is not a tool: only its options of type cloud.MsgOption say what to send, and a model cannot give them; write a function that takes the values",
+		"Client.Pets.Photo is not a tool: its result: cloud.Photo holds a stream",
 	})
 }
 
@@ -92,6 +107,6 @@ func TestWhatWouldBeUselessIsRefusedWithItsReason(t *testing.T) {
 func TestAFileOfAnEarlierReleaseStillWorks(t *testing.T) {
 	cat := testkit.Must(catalog.NewBuilder().AddAll("", released.AwkwardTools()...).AddAll("", released.ClientTools(new(awkward.Client))...).Build())
 	testkit.Equal(t, call(t, cat.Lookup("logins"), `{"user":"ann"}`), `{"next_page":2,"result":["ann"]}`)
-	testkit.Equal(t, call(t, cat.Lookup("fetch"), `{"status":404}`), "failed: HTTP 404")
+	testkit.Equal(t, call(t, cat.Lookup("fetch"), `{"status":404}`), "failed: HTTP 404\nthe body")
 	testkit.Contains(t, call(t, cat.Lookup("echo"), `{"Actor":"me","Inline":{"Waits":["1s"]}}`), `"Waits":[1000000000]`)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/toolcrib/toolcrib/internal/goschema"
+	"github.com/toolcrib/toolcrib/internal/lazy"
 )
 
 // A form is the way in which the model gives a value of some Go type.
@@ -19,6 +20,7 @@ const (
 	formURL                  // text
 	formTime                 // a time.Time, put in a type that only wraps one
 	formStruct               // a generated struct that has the tags which the original lacks
+	formOptional             // the value that a type such as OptString holds, put in by its constructor
 	formPointer
 	formSlice
 	formArray
@@ -34,6 +36,8 @@ func formOf(t types.Type) form {
 		return formURL
 	case isPointer(t):
 		return formPointer
+	case constructorOf(t) != nil:
+		return formOptional
 	case wrapsTime(t):
 		return formTime
 	case isPlainNullable(t), isUUID(t):
@@ -90,6 +94,31 @@ func wrapsTime(t types.Type) bool {
 		s.NumFields() == 1 && first.Embedded() && first.Name() == "Time" && is(first.Type(), "time.Time")
 }
 
+var optionalName = lazy.Regexp(`^(Opt|Optional|Nil|Nullable)([A-Z]|$)`)
+
+// constructorOf returns the function that puts a value in a type such as OptString or Nullable[T], or nil if t is none.
+// Such a type notes by itself that it is set, and a value that is only copied to its field is never sent.
+func constructorOf(t types.Type) *types.Func {
+	name := nameOf(t)
+	if name == nil || name.Pkg() == nil || !optionalName().MatchString(name.Name()) {
+		return nil
+	}
+	for _, suffix := range []string{"", "WithValue"} {
+		if f, ok := name.Pkg().Scope().Lookup("New" + name.Name() + suffix).(*types.Func); ok {
+			s := f.Signature()
+			if s.Params().Len() == 1 && !s.Variadic() && s.Results().Len() == 1 && nameOf(pointee(s.Results().At(0).Type())) == name && s.TypeParams().Len() <= 1 {
+				return f
+			}
+		}
+	}
+	return nil
+}
+
+// mayBeUnset reports whether t is such a type, and is there so that its value can be left out.
+func mayBeUnset(t types.Type) bool {
+	return formOf(t) == formOptional && strings.HasPrefix(nameOf(t).Name(), "Opt")
+}
+
 const validField = "Valid"
 
 // isNullable reports whether t is a value with a flag that says whether it is set, such as sql.NullString.
@@ -141,7 +170,14 @@ func describesItself(t types.Type) bool {
 	return hasMethod(t, "JSONSchema", "JSONSchemaAlias", "JSONSchemaExtend")
 }
 
+// elementOf returns the type that a pointer, container or optional value holds.
 func elementOf(t types.Type) types.Type {
+	if constructor := constructorOf(t); constructor != nil {
+		if arguments := types.Unalias(t).(*types.Named).TypeArgs(); arguments.Len() == 1 {
+			return arguments.At(0)
+		}
+		return pointee(constructor.Signature().Params().At(0).Type())
+	}
 	return t.Underlying().(interface{ Elem() types.Type }).Elem()
 }
 

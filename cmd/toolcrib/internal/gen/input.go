@@ -36,7 +36,7 @@ func (g *generator) unusable(t types.Type, at site, seen map[types.Type]bool) er
 		if f := formOf(elementOf(t)); f != formAsIs && f != formAny {
 			return fmt.Errorf("%s is an array of values that need converting; use a slice", display(t))
 		}
-	case formPointer, formSlice:
+	case formPointer, formSlice, formOptional:
 	default:
 		return nil
 	}
@@ -80,6 +80,8 @@ func (g *generator) inputFor(t types.Type, at site) input {
 	case formStruct:
 		name := g.structFor(t, at).Name
 		return input{goType: name, conversion: "%s.value()", converter: name + ".value"}
+	case formOptional:
+		return g.optionalInput(t)
 	case formPointer:
 		return g.container(t, "*", "Pointer", at)
 	case formSlice:
@@ -92,6 +94,21 @@ func (g *generator) inputFor(t types.Type, at site) input {
 		}
 	}
 	return input{goType: g.spell(t)}
+}
+
+// optionalInput returns the input for a type that has a constructor. It is a pointer, so that a zero differs from no value.
+func (g *generator) optionalInput(t types.Type) input {
+	constructor, inner := constructorOf(t), g.inputFor(elementOf(t), site{})
+	value := inner.convert("v")
+	if isPointer(constructor.Signature().Params().At(0).Type()) {
+		value = "new(" + value + ")"
+	}
+	made := g.spellFunction(constructor) + "(" + value + ")"
+	if isPointer(constructor.Signature().Results().At(0).Type()) {
+		made = "*" + made
+	}
+	converter := fmt.Sprintf("func(v %s) %s { return %s }", inner.goType, g.spell(t), made)
+	return input{goType: "*" + inner.goType, conversion: g.helper("Optional") + "(%s, " + converter + ")"}
 }
 
 // container returns the input for a pointer, slice or map. prefix is how its type is written before its element's.

@@ -45,7 +45,7 @@ func mayBeNil(t types.Type) bool {
 func (g *generator) isOptionalParameter(v *types.Var, at site) bool {
 	t := v.Type()
 	if formOf(pointee(t)) != formStruct {
-		return mayBeNil(t) && !at.usage.showsRequired()
+		return mayBeUnset(t) || mayBeNil(t) && !at.usage.showsRequired()
 	}
 	return isPointer(t) && at.usage.zeroHandled && !at.usage.demanded || isNamedLike(requestName(), v.Name(), t) && g.requiresNothing(pointee(t), at)
 }
@@ -55,8 +55,8 @@ func (g *generator) requiresNothing(t types.Type, at site) bool {
 }
 
 // isOptionalField weighs what is known of a field, the strongest evidence first.
-// othersMarked says that a field beside it is marked as required.
-func (g *generator) isOptionalField(p property, othersMarked bool) bool {
+// othersMarked says that a field beside it is marked as required, and amongOptional that most are marked as optional.
+func (g *generator) isOptionalField(p property, othersMarked, amongOptional bool) bool {
 	t := p.Type()
 	_, inJSON := p.tag.Lookup("json")
 	switch {
@@ -64,7 +64,9 @@ func (g *generator) isOptionalField(p property, othersMarked bool) bool {
 		return p.tags.Optional
 	case g.isMarkedRequired(p) || p.usage.showsRequired():
 		return false
-	case g.isMarkedOptional(p) || isPointer(t):
+	case g.isMarkedOptional(p) || isPointer(t) || mayBeUnset(t):
+		return true
+	case p.inOptions && slices.ContainsFunc(p.through, func(embedded *types.Var) bool { return isPointer(embedded.Type()) }):
 		return true
 	case isNullable(t): // leaving it out would write NULL, so the model must say null
 		return false
@@ -72,8 +74,8 @@ func (g *generator) isOptionalField(p property, othersMarked bool) bool {
 		return true
 	case p.nameTag != "" && p.nameTag != "json" && p.nameTag != "yaml" && isContainer(t): // an empty one adds nothing to a query or form
 		return true
-	case inJSON:
-		return false
+	case inJSON: // A list that is left out goes as null. An empty one, which a model would have to make up, clears what is there.
+		return isContainer(t) && (p.inOptions || amongOptional)
 	case p.inOptions:
 		return p.Name() != "ID" || isContainer(t)
 	}

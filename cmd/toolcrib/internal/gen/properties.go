@@ -73,6 +73,7 @@ func (g *generator) properties(t types.Type, at site) []property {
 	at.options = at.options || isOptions("", t)
 	all := g.fields(t, at, nil, at.usage != nil && !at.usage.whole)
 	anyMarked := slices.ContainsFunc(all, g.isMarkedRequired)
+	mostOptional := 2*len(slices.DeleteFunc(slices.Clone(all), g.isMarkedOptional)) < len(all)
 	var kept []property
 	names := scope{}
 	for _, p := range all {
@@ -86,7 +87,7 @@ func (g *generator) properties(t types.Type, at site) []property {
 			p.name = snakeCase(p.Name())
 		}
 		p.name = names.claim(p.name)
-		p.optional = g.isOptionalField(p, anyMarked)
+		p.optional = g.isOptionalField(p, anyMarked, mostOptional)
 		p.demanded = !p.optional && (p.tags.Has("required") || g.isMarkedRequired(p) || p.usage.showsRequired())
 		kept = append(kept, p)
 	}

@@ -41,10 +41,15 @@ func outcomeOf(signature *types.Signature) (*outcome, error) {
 		t := result.Type()
 		if item := iteratorItem(t); item != nil && len(o.shown) == 1 {
 			t = item
-		} else if len(o.shown) == 1 && hasMethod(t, "RowsAffected") {
+		} else if len(o.shown) == 1 && (hasMethod(t, "RowsAffected") || hasField(t, isRawResponse) && !isMachinery(pointee(t))) {
 			break
 		} else if isPager(t) {
 			return nil, fmt.Errorf("its result: %s must be read step by step, in a way that is not known; write a function that returns its items", display(t))
+		}
+		for _, variant := range variantsOf(t) {
+			if hasField(variant, isStream) {
+				return nil, fmt.Errorf("its result: %s holds a stream", display(pointee(variant)))
+			}
 		}
 		if err := unencodable(t, true, map[types.Type]bool{}); err != nil {
 			return nil, fmt.Errorf("its result: %w", err)
@@ -52,6 +57,28 @@ func outcomeOf(signature *types.Signature) (*outcome, error) {
 	}
 	return o, nil
 }
+
+// variantsOf returns the types that a result may have: those that implement an interface with an unexported method, or else t.
+func variantsOf(t types.Type) []types.Type {
+	closed, ok := t.Underlying().(*types.Interface)
+	if !ok || closed.NumMethods() != 1 || closed.Method(0).Exported() {
+		return []types.Type{t}
+	}
+	return implementers(closed, closed.Method(0).Pkg())
+}
+
+// hasField reports whether t is a struct, or a pointer to one, with an exported field of some kind that JSON would show.
+func hasField(t types.Type, isOfKind func(types.Type) bool) bool {
+	fields, ok := pointee(t).Underlying().(*types.Struct)
+	for i := 0; ok && i < fields.NumFields(); i++ {
+		if f := fields.Field(i); f.Exported() && !strings.Contains(fields.Tag(i), `json:"-"`) && isOfKind(f.Type()) {
+			return true
+		}
+	}
+	return false
+}
+
+func isStream(t types.Type) bool { return types.IsInterface(t) && hasMethod(t, "Read") }
 
 // isTransport reports whether a result tells how the answer came, not what it is.
 // Such a value may hold cookies and credentials, and is kept from the model.

@@ -95,12 +95,7 @@ func (s *source) implementation(method *types.Func, service types.Type) *types.F
 	}
 	found, known := s.implementers[wanted]
 	if !known {
-		for _, name := range method.Pkg().Scope().Names() {
-			t, isType := method.Pkg().Scope().Lookup(name).(*types.TypeName)
-			if isType && !t.IsAlias() && !isGeneric(t) && types.Implements(types.NewPointer(t.Type()), wanted) {
-				found = append(found, t.Type())
-			}
-		}
+		found = implementers(wanted, method.Pkg())
 		s.implementers[wanted] = found
 	}
 	if len(found) != 1 {
@@ -108,4 +103,15 @@ func (s *source) implementation(method *types.Func, service types.Type) *types.F
 	}
 	object, _, _ := types.LookupFieldOrMethod(found[0], true, method.Pkg(), method.Name())
 	return object.(*types.Func)
+}
+
+// implementers lists the types of a package that implement an interface.
+func implementers(wanted *types.Interface, pkg *types.Package) (found []types.Type) {
+	for _, name := range pkg.Scope().Names() {
+		t, isType := pkg.Scope().Lookup(name).(*types.TypeName)
+		if isType && !t.IsAlias() && !isGeneric(t) && types.Implements(types.NewPointer(t.Type()), wanted) {
+			found = append(found, t.Type())
+		}
+	}
+	return found
 }

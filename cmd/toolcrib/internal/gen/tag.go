@@ -77,9 +77,9 @@ func addKeywords(tags []string, keywords string) []string {
 	return append(tags, "jsonschema:"+strconv.Quote(keywords))
 }
 
-// leafOf returns the type inside any pointers, slices and maps.
+// leafOf returns the type inside any pointers, slices, maps and optional values.
 func leafOf(t types.Type) types.Type {
-	for !holdsItself(t) && slices.Contains([]form{formPointer, formSlice, formArray, formMap}, formOf(t)) {
+	for !holdsItself(t) && slices.Contains([]form{formPointer, formSlice, formArray, formMap, formOptional}, formOf(t)) {
 		t = elementOf(t)
 	}
 	return t

@@ -104,6 +104,8 @@ func (g *generator) inspect(c *candidate, code *types.Func) ([]parameter, *outco
 		return nil, nil, expectedError{errors.New("it serves one of Go's own interfaces; name it or mark it to expose it")}
 	case c.swept && c.receiver != nil && !types.IsInterface(c.service()) && c.function.Pkg() != nameOf(c.service()).Pkg():
 		return nil, nil, expectedError{fmt.Errorf("it comes from a field that is embedded from package %s; name it to expose it", c.function.Pkg().Name())}
+	case c.swept && c.receiver != nil && g.source.isHousekeeping(code, c.service()):
+		return nil, nil, errors.New("it is about the client itself, and seems to make no request; name it to expose it")
 	case !portable.LegalName(name) || portable.ReservedName(name):
 		return nil, nil, fmt.Errorf("its name %s is reserved, or is not 1 to 64 ASCII letters, digits and '_'; give it a name= in a marker", name)
 	}

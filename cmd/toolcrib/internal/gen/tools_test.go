@@ -53,10 +53,14 @@ func call(t *testing.T, e *catalog.Entry, arguments string) string {
 		return shown.Error()
 	}
 	testkit.Check(t, err)
-	if result.IsError {
-		return "failed: " + result.Parts[0].Text
+	var texts []string
+	for _, part := range result.Parts {
+		texts = append(texts, part.Text)
 	}
-	return result.Parts[0].Text
+	if result.IsError {
+		return "failed: " + strings.Join(texts, "\n")
+	}
+	return strings.Join(texts, "\n")
 }
 
 func TestGeneratedToolsCallTheirFunctions(t *testing.T) {

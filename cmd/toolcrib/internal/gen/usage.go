@@ -139,7 +139,7 @@ func (t tracer) use(e ast.Expr, u *usage) {
 		known = parent.X == e && isContainer(t.code.TypeOf(e)) && (parent.Value == nil || t.alias(parent.Value, u))
 	case *ast.AssignStmt:
 		i := slices.Index(parent.Rhs, e)
-		known = t.isOverwritten(e) || i >= 0 && len(parent.Lhs) == len(parent.Rhs) && t.alias(parent.Lhs[i], u)
+		known = t.code.isOverwritten(e) || i >= 0 && len(parent.Lhs) == len(parent.Rhs) && t.alias(parent.Lhs[i], u)
 	case *ast.KeyValueExpr:
 		known = parent.Value == e && t.packed(parent, u)
 	case *ast.IfStmt:
@@ -180,11 +180,6 @@ func (t tracer) packed(pair *ast.KeyValueExpr, u *usage) bool {
 	return !holder.whole
 }
 
-func (t tracer) isOverwritten(e ast.Expr) bool {
-	assignment, ok := t.code.parents[e].(*ast.AssignStmt)
-	return ok && assignment.Tok == token.ASSIGN && slices.Contains(assignment.Lhs, e)
-}
-
 func (t tracer) selection(e *ast.SelectorExpr, u *usage) {
 	selected := t.code.Selections[e]
 	holder, object, index := selected.Recv(), selected.Obj(), selected.Index()
@@ -197,7 +192,7 @@ func (t tracer) selection(e *ast.SelectorExpr, u *usage) {
 		index = index[:len(index)-1]
 	}
 	u.dereferenced = u.dereferenced || len(index) > 0 && t.alwaysRuns(e)
-	if t.isOverwritten(e) {
+	if t.code.isOverwritten(e) {
 		return
 	}
 	for _, i := range index {

@@ -128,8 +128,8 @@ func Fetch(status int) (*http.Response, error) {
 // A Fetched holds a whole response beside its answer.
 type Fetched struct{ HTTPResponse *http.Response }
 
-// FetchParsed returns a value that may hold credentials.
-func FetchParsed() *Fetched { return nil }
+// FetchParsed returns values that may hold credentials.
+func FetchParsed() []Fetched { return nil }
 
 // Check returns errors as its answer.
 func Check() []error { return nil }

@@ -16,13 +16,14 @@ type Client struct {
 	Servers *serverService
 	Chat    chatService
 	Rows    *rowService
+	Pets    petService
 	HTTP    *http.Client
 }
 
 // New returns a client whose services write to log what they would send.
 func New(log *[]string) *Client {
 	s := service{log}
-	return &Client{Servers: &serverService{s}, Chat: chatService{s}, Rows: &rowService{s}}
+	return &Client{Servers: &serverService{s}, Chat: chatService{s}, Rows: &rowService{s}, Pets: petService{s}}
 }
 
 type (

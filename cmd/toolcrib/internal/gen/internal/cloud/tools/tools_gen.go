@@ -33,13 +33,23 @@ func ClientTools(service *cloud.Client) []catalog.Tool {
 		clientChatSendTool(service),
 		clientRowsPauseTool(service),
 		clientRowsUpdateTool(service),
+		clientPetsAdoptTool(service),
+		clientPetsChangeTool(service),
+		clientPetsFeedTool(service),
+		clientPetsFindTool(service),
+		clientPetsNameTool(service),
+		clientPetsWalkTool(service),
+		clientPetsWeighTool(service),
 	)
 }
 
 // These are not tools:
+//   - Client.Token: it is about the client itself, and seems to make no request; name it to expose it.
+//   - Client.UseProxy: it is about the client itself, and seems to make no request; name it to expose it.
 //   - Client.Servers.Pages: its result: cloud.Pager must be read step by step, in a way that is not known; write a function that returns its items.
 //   - Client.Servers.Upload: parameter 1: field Body: a model cannot give a value of type io.Reader.
 //   - Client.Chat.Post: only its options of type cloud.MsgOption say what to send, and a model cannot give them; write a function that takes the values.
+//   - Client.Pets.Photo: its result: cloud.Photo holds a stream.
 
 func clientServersCreateTool(service *cloud.Client) catalog.Tool {
 	tool := catalog.Func("servers_create", "Makes a server.",
@@ -235,6 +245,87 @@ func clientRowsUpdateTool(service *cloud.Client) catalog.Tool {
 	return tool
 }
 
+func clientPetsAdoptTool(service *cloud.Client) catalog.Tool {
+	type arguments struct {
+		Status int `json:"status"`
+	}
+	tool := catalog.Func("pets_adopt", "Says only whether it worked.",
+		func(_ context.Context, in arguments) (any, error) {
+			return gentool.Reply(service.Pets.Adopt(in.Status))
+		})
+	tool.NeedsApproval = true
+	return tool
+}
+
+func clientPetsChangeTool(service *cloud.Client) catalog.Tool {
+	tool := catalog.Func("pets_change", "Changes a pet.",
+		func(_ context.Context, in petChangeInput) (any, error) {
+			service.Pets.Change(in.value())
+			return gentool.Done(nil, nil)
+		})
+	tool.NeedsApproval = true
+	return tool
+}
+
+func clientPetsFeedTool(service *cloud.Client) catalog.Tool {
+	type arguments struct {
+		Complaint string `json:"complaint"`
+		Body      string `json:"body"`
+	}
+	tool := catalog.Func("pets_feed", "Makes a plain error of the API's complaint, and leaves the body unread.",
+		func(_ context.Context, in arguments) (any, error) {
+			return gentool.Done(service.Pets.Feed(in.Complaint, in.Body))
+		})
+	tool.NeedsApproval = true
+	return tool
+}
+
+func clientPetsFindTool(service *cloud.Client) catalog.Tool {
+	tool := catalog.Func("pets_find", "Returns one of two pets.",
+		func(_ context.Context, in findOptionsInput) (any, error) {
+			return gentool.Reply(service.Pets.Find(in.value()))
+		})
+	tool.NeedsApproval = true
+	return tool
+}
+
+func clientPetsNameTool(service *cloud.Client) catalog.Tool {
+	tool := catalog.Func("pets_name", "Fails for two reasons.",
+		func(_ context.Context, _ struct{}) (any, error) {
+			err := service.Pets.Name()
+			return gentool.Done(nil, err)
+		})
+	tool.NeedsApproval = true
+	return tool
+}
+
+func clientPetsWalkTool(service *cloud.Client) catalog.Tool {
+	type arguments struct {
+		Status int `json:"status"`
+	}
+	tool := catalog.Func("pets_walk", "Returns its refusals as values.",
+		func(_ context.Context, in arguments) (any, error) {
+			result, err := service.Pets.Walk(in.Status)
+			return gentool.Reply(result, nil, err)
+		})
+	tool.NeedsApproval = true
+	return tool
+}
+
+func clientPetsWeighTool(service *cloud.Client) catalog.Tool {
+	type arguments struct {
+		Status int `json:"status"`
+	}
+	tool := catalog.Func("pets_weigh", "Gives no error for any status.",
+		func(_ context.Context, in arguments) (any, error) {
+			result, err := service.Pets.Weigh(in.Status)
+			return gentool.Reply(result, nil, err)
+		})
+	tool.NeedsApproval = true
+	tool.Returns = gentool.IDs[cloud.WeighResponse]()
+	return tool
+}
+
 // imageInput is cloud.Image as a model gives it.
 type imageInput struct {
 	ID   int64  `json:"ID,omitempty"`
@@ -373,5 +464,34 @@ func (in updateParamsInput) value() (out cloud.UpdateParams) {
 	out.VAT = in.VAT
 	out.Plan = in.Plan
 	out.Note = in.Note
+	return
+}
+
+// petChangeInput is cloud.PetChange as a model gives it.
+type petChangeInput struct {
+	Wait *gentool.Duration `json:"wait,omitempty" jsonschema_description:"A duration, such as 90s or 1h30m."`
+	Plan *cloud.Plan       `json:"plan,omitempty" jsonschema:"enum=free,enum=pro"`
+	Name string            `json:"name,omitempty"`
+	Age  int               `json:"age,omitempty"`
+	Tags []string          `json:"tags,omitempty"`
+}
+
+func (in petChangeInput) value() (out cloud.PetChange) {
+	out.Wait = gentool.Optional(in.Wait, func(v gentool.Duration) cloud.OptWait { return cloud.NewOptWait(time.Duration(v)) })
+	out.Plan = gentool.Optional(in.Plan, func(v cloud.Plan) cloud.Nullable[cloud.Plan] { return cloud.NewNullableWithValue(v) })
+	out.Name = in.Name
+	out.Age = in.Age
+	out.Tags = in.Tags
+	return
+}
+
+// findOptionsInput is cloud.FindOptions as a model gives it.
+type findOptionsInput struct {
+	Pages int `json:"pages,omitempty"`
+}
+
+func (in findOptionsInput) value() (out cloud.FindOptions) {
+	out.Page = new(cloud.Page)
+	out.Page.Pages = in.Pages
 	return
 }
