@@ -45,15 +45,16 @@ func describedAsCredential(parameter object) bool {
 
 // callsItCredential spares an ID, which is the thing that an operation acts on.
 func callsItCredential(name, description string) bool {
-	return (!strings.HasSuffix(name, "id") || name == "appid") && credentialText().MatchString(description)
+	return (!strings.HasSuffix(name, "id") || name == "appid") && credentialText().MatchString(strings.TrimSpace(description))
 }
 
-// credentialFields returns the arguments, or their paths, that carry a credential at the top of a body.
+// credentialFields returns the arguments, or their paths, that carry a credential at the top of a body or of its alternatives.
 func (c *client) credentialFields(b *body, s *schema) (arguments []string) {
-	for _, p := range s.properties {
+	for _, p := range s.fields() {
+		_ = p.schema.load() // Writing the schema reports any flaw.
 		name := strings.ToLower(p.name)
 		seemsSo := credentialField().MatchString(name) || c.keys[slotOf(inQuery, name)] || callsItCredential(name, p.schema.description)
-		asField := seemsSo && p.schema.is("string") && !p.schema.readOnly
+		asField := seemsSo && !p.schema.readOnly && !p.schema.is("array") && slices.ContainsFunc(p.schema.leaves(), func(leaf *schema) bool { return leaf.is("string") })
 		asParameter := b.hasParameters(s.doc) && c.isCredential(slotOf(inQuery, name))
 		if !asField && !asParameter {
 			continue

@@ -133,16 +133,12 @@ func (d *document) usedAt(ref string) *schema {
 	return base.used
 }
 
-// heirsOf returns the references to the document's schemas that inherit from one, at any remove.
+// heirsOf returns the references to the schemas that inherit from one, at any remove.
+// They are looked for among the document's own, and beside that one in its file.
 func (d *document) heirsOf(ref string) []string {
-	if d.heirs == nil {
-		d.heirs = map[string][]string{}
-		named, _ := d.lookup(d.schemasPointer())
-		for name, declared := range objectOrEmpty(named).ForEach {
-			for _, parent := range declared.Get("allOf.#.$ref").Array() {
-				d.heirs[parent.Str] = append(d.heirs[parent.Str], d.schemasPointer()+"/"+name.Str)
-			}
-		}
+	d.noteHeirsIn(d.schemasPointer())
+	if strings.Contains(ref, "#/") {
+		d.noteHeirsIn(ref[:strings.LastIndex(ref, "/")])
 	}
 	all, seen := []string{ref}, map[string]bool{ref: true}
 	for i := 0; i < len(all); i++ {
@@ -153,6 +149,20 @@ func (d *document) heirsOf(ref string) []string {
 		}
 	}
 	return all[1:]
+}
+
+// noteHeirsIn reads, once, what each schema in a list of them inherits from.
+func (d *document) noteHeirsIn(list string) {
+	if d.searchedForHeirs[list] {
+		return
+	}
+	d.searchedForHeirs[list] = true
+	named, _ := d.lookup(list)
+	for name, declared := range objectOrEmpty(named).ForEach {
+		for _, parent := range declared.Get("allOf.#.$ref").Array() {
+			d.heirs[parent.Str] = append(d.heirs[parent.Str], list+"/"+name.Str)
+		}
+	}
 }
 
 // widen gives s, which has inherited base, the properties of its subtypes, and says when each applies.

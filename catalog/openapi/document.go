@@ -44,7 +44,9 @@ type document struct {
 	schemas    map[string]*schema // by reference
 	overlaps   map[[2]*schema]*schema
 	heirs      map[string][]string // the schemas that inherit from each, by reference
-	patterns   map[string]bool     // whether each can be checked
+	// searchedForHeirs has the lists of schemas that heirs covers.
+	searchedForHeirs map[string]bool
+	patterns         map[string]bool // whether each can be checked
 	// work counts the bytes that were read through references or written as schemas.
 	work int
 }
@@ -98,7 +100,10 @@ func parseDocument(name, path string, text []byte) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &document{containers: map[string]object{}, schemas: map[string]*schema{}, overlaps: map[[2]*schema]*schema{}, patterns: map[string]bool{}}
+	d := &document{
+		containers: map[string]object{}, schemas: map[string]*schema{}, overlaps: map[[2]*schema]*schema{},
+		heirs: map[string][]string{}, searchedForHeirs: map[string]bool{}, patterns: map[string]bool{},
+	}
 	if path != "" {
 		d.folder, d.fileName = filepath.Dir(path), filepath.Base(path)
 	}

@@ -35,6 +35,13 @@ type endpoint struct {
 // pathVariable matches a variable in a path.
 var pathVariable = lazy.Regexp(`\{[^{}/]+\}`)
 
+var (
+	// longVariable matches a variable that may take several segments, as {+name} or {proxy+}.
+	longVariable = lazy.Regexp(`\{\+([^{}/]+)\}|\{([^{}/]+)[+*]\}`)
+	// queryVariable matches a parameter that the document wrote into the path's query, as in ?q={term}.
+	queryVariable = lazy.Regexp(`(?:^|&)([^&={}]+)=\{([^{}]+)\}`)
+)
+
 // endpoint returns the way to call the operation, and the schema of its arguments.
 func (op *operation) endpoint(api *client) (*endpoint, *schema, error) {
 	if !strings.HasPrefix(op.path, "/") {
@@ -43,15 +50,18 @@ func (op *operation) endpoint(api *client) (*endpoint, *schema, error) {
 	e := &endpoint{client: api, method: op.method}
 	// Some documents tell operations on one path apart by a query or a fragment.
 	route, _, _ := strings.Cut(op.path, "#")
-	e.path, e.query, _ = strings.Cut(route, "?")
+	template, query, _ := strings.Cut(route, "?")
+	e.path = longVariable().ReplaceAllString(template, "{$1$2}")
+	e.query = strings.TrimPrefix(queryVariable().ReplaceAllString(query, ""), "&")
 	if strings.ContainsAny(pathVariable().ReplaceAllString(e.path, "")+e.query, "{}") {
 		return nil, nil, errors.New("a brace in the path is not part of a path parameter")
 	}
 
-	declared, err := op.parameters(e.path)
+	declared, err := op.parameters(e.path, query)
 	if err != nil {
 		return nil, nil, err
 	}
+	e.accept, e.replyHeaders = op.responses(api)
 	arguments := newArguments(op.doc)
 	var swaggerBody []object
 	for _, o := range declared {
@@ -60,12 +70,21 @@ func (op *operation) endpoint(api *client) (*endpoint, *schema, error) {
 			swaggerBody = append(swaggerBody, o)
 			continue
 		}
+		if in == inHeader && strings.EqualFold(name, "Accept") { // Some APIs choose their version by it.
+			if wanted := gjson.Parse(fallbackOf(op.doc.parameterSchema(o), false, in)).Str; isHeaderValue(wanted) {
+				e.accept = cmp.Or(wanted, e.accept)
+			}
+		}
 		if api.withholds(in, name) || describedAsCredential(o) {
 			continue
 		}
 		p, s, err := op.doc.parameter(o)
 		if err != nil {
 			return nil, nil, fmt.Errorf("parameter %q: %w", plain.Cut(name, 100), err)
+		}
+		if in == inPath { // A pattern such as shelves/[^/]+ spells out the segments.
+			pattern := cmp.Or(o["pattern"].Str, o["schema"].Get("pattern").Str)
+			p.allowReserved = p.allowReserved || !strings.Contains(template, "{"+name+"}") || strings.Contains(pattern, "/[^/]+")
 		}
 		required := o.flag("required") || in == inPath
 		// What a write acts on is never left to a default.
@@ -78,13 +97,12 @@ func (op *operation) endpoint(api *client) (*endpoint, *schema, error) {
 	if e.body, err = op.body(swaggerBody, api, arguments); err != nil {
 		return nil, nil, fmt.Errorf("request body: %w", err)
 	}
-	e.accept, e.replyHeaders = op.responses(api)
 	return e, arguments.schema, nil
 }
 
 // parameters returns the parameters of the operation and of its path item. Those
-// in the path come first, and are exactly the variables that the path has.
-func (op *operation) parameters(template string) ([]object, error) {
+// in the path come first, and are exactly the variables that the path has. query is what follows the path's '?'.
+func (op *operation) parameters(template, query string) ([]object, error) {
 	var all []object
 	position := map[[2]string]int{}
 	put := func(o object) {
@@ -102,15 +120,29 @@ func (op *operation) parameters(template string) ([]object, error) {
 	for _, variable := range variables { // Any that is not declared is a string.
 		put(objectOf(gjson.Parse(`{"in":"path","type":"string","name":` + plain.JSON(strings.Trim(variable, "{}")) + `}`)))
 	}
-	isVariable := setOf(variables)
+	isVariable, keys := setOf(variables), map[string]string{}
+	for _, match := range queryVariable().FindAllStringSubmatch(query, -1) {
+		key, variable := match[1], match[2]
+		if credentialQuery().MatchString(strings.ToLower(variable)) { // Under that name it is withheld.
+			key = variable
+		}
+		keys[variable] = key
+		put(objectOf(gjson.Parse(`{"in":"query","type":"string","name":` + plain.JSON(key) + `}`)))
+	}
 	for _, value := range slices.Concat(op.pathItem["parameters"].Array(), op.own["parameters"].Array()) {
 		o, err := op.doc.resolve(value)
-		switch {
+		switch name, in := o["name"].String(), o["in"].Str; {
 		case err != nil:
 			return nil, err
-		case o["name"].String() == "" && o["in"].Str != "body":
+		case name == "" && in != "body":
 			return nil, errors.New("a parameter has no name")
-		case o["in"].Str != inPath || isVariable["{"+o["name"].String()+"}"]:
+		case keys[name] != "" && (in == inQuery || in == inPath && !isVariable["{"+name+"}"]):
+			o["in"], o["name"] = gjson.Parse(`"query"`), gjson.Parse(plain.JSON(keys[name]))
+			put(o)
+		case in == inPath && isVariable["{"+strings.Trim(name, "+*")+"}"]:
+			o["name"] = gjson.Parse(plain.JSON(strings.Trim(name, "+*")))
+			put(o)
+		case in != inPath:
 			put(o)
 		}
 	}

@@ -24,7 +24,8 @@
 //
 //   - Parameters follow their style, explode, allowReserved, content or collectionFormat. A deepObject nests as a[b][0][c],
 //     and a list within any other object repeats its key. A null is not sent. A path argument that is empty, or has . or ..
-//     as a step, is refused.
+//     as a step, is refused. Its slashes are escaped, unless it is written {+name} or {name+}, has allowReserved, or has a
+//     pattern such as shelves/[^/]+.
 //   - A default is sent for a required parameter or a header that the model leaves out. The last step of a write's path must
 //     always be given.
 //   - A body that is a plain object gives one argument for each property. Any other is the argument "body": a list, a choice,
@@ -34,7 +35,7 @@
 //     A multipart body that is only a file has the field "file".
 //   - Names that clash are led by their place: id in the path, then query_id, header_id and body_id. A name that a provider
 //     would refuse is changed, so page[size] is page_size and DateSent< is DateSent_lt. The request has the original.
-//   - Schemas have allOf merged, nullable restated, and readOnly properties left out. A discriminator shows its values and the
+//   - Schemas have allOf merged, oneOf read as anyOf, nullable restated, and readOnly properties left out. A discriminator shows its values and the
 //     fields of its subtypes. A format is shown and not checked, and a pattern in another dialect, such as Java's, is left to the server.
 //
 // # What the model is not offered

@@ -17,6 +17,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/portable"
+	toolschema "github.com/toolcrib/toolcrib/internal/schema"
 )
 
 const (
@@ -149,14 +150,16 @@ func (op *operation) tool(source string, api *client, opts *Options) (catalog.To
 		}
 		tool.Handler = e.call
 	}
-	if e.body != nil && e.body.credentials != nil {
-		tool.Supplied = map[string]catalog.Supplier{}
-		for _, argument := range e.body.credentials {
-			tool.Supplied[argument] = nil // until the app supplies it
-		}
-	}
 	tool.SchemaBudget = opts.SchemaBudget
 	tool.Schema, err = render(arguments)
+	if err == nil && e.body != nil && e.body.credentials != nil {
+		tool.Supplied = map[string]catalog.Supplier{}
+		for _, argument := range e.body.credentials {
+			if toolschema.Places(string(tool.Schema), argument) != nil { // The items of a list have no one place.
+				tool.Supplied[argument] = nil // until the app supplies it
+			}
+		}
+	}
 	return tool, err
 }
 

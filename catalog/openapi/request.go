@@ -65,7 +65,7 @@ func (e *endpoint) address(arguments object) (*url.URL, error) {
 	return &address, err
 }
 
-// fillPath returns the escaped path. An argument stays within its own segment.
+// fillPath returns the escaped path. An argument stays within its own segment, unless the document lets it have several.
 func (e *endpoint) fillPath(arguments object) (string, error) {
 	segments := strings.Split(e.path, "/")
 	for i, template := range segments {

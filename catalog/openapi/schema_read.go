@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
@@ -46,7 +47,13 @@ func (s *schema) read() error {
 	if o["format"].Str == "int-or-string" || o.flag("x-kubernetes-int-or-string") {
 		s.types = []string{"string", "integer"}
 	}
-	for key, value := range s.source.ForEach {
+	source := s.source
+	if first := o["enum"].Get("0"); s.is("array") && first.Type != gjson.JSON && first.Exists() { // No list could match, so it is meant for the items.
+		moved, _ := sjson.SetRaw(source.Raw, "items.enum", cmp.Or(o["items"].Get("enum").Raw, o["enum"].Raw))
+		moved, _ = sjson.Delete(moved, "enum")
+		source = gjson.Parse(moved)
+	}
+	for key, value := range source.ForEach {
 		if value.Type != gjson.Null || key.Str == "const" {
 			s.readKeyword(key.Str, value, o)
 		}
@@ -94,15 +101,17 @@ func (s *schema) readKeyword(name string, value gjson.Result, siblings object) {
 			s.set(keyword{name: name, value: value.Raw})
 		}
 	case "oneOf", "anyOf":
-		dis := s.doc.discriminatorIn(siblings["discriminator"])
-		if dis == nil {
-			s.set(keyword{name: name, subschemas: s.doc.subschemas(value)})
-			return
-		}
-		if !siblings["anyOf"].Exists() { // The discriminator tells apart branches that would otherwise overlap.
+		// Documents write oneOf for alternatives that overlap, where it would refuse every value of some.
+		// It is kept for a choice among properties, whose alternatives only require them.
+		onlyRequires := func(alternative gjson.Result) bool { return alternative.Get("@keys").Raw == `["required"]` }
+		if name == "oneOf" && !siblings["anyOf"].Exists() && !slices.ContainsFunc(value.Array(), onlyRequires) {
 			name = "anyOf"
 		}
-		s.set(keyword{name: name, subschemas: dis.choices(s.doc, value)})
+		if dis := s.doc.discriminatorIn(siblings["discriminator"]); dis != nil {
+			s.set(keyword{name: name, subschemas: dis.choices(s.doc, value)})
+		} else {
+			s.set(keyword{name: name, subschemas: s.doc.subschemas(value)})
+		}
 	case "pattern":
 		if s.doc.canCheck(value.Str) {
 			s.set(keyword{name: name, value: value.Raw})

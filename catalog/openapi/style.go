@@ -35,6 +35,8 @@ func (p *parameter) escape(text string) string {
 	switch {
 	case p.in == inHeader:
 		return text
+	case p.in == inPath && p.allowReserved:
+		return strings.ReplaceAll(percentEncode(text), "%2F", "/")
 	case p.in == inQuery && p.allowReserved:
 		return escapedTwice().ReplaceAllString(harmlessReserved.Replace(percentEncode(text)), "%$1")
 	}
