@@ -119,7 +119,7 @@ func (f *httpFlags) serveHTTP(ctx context.Context, con *console, server *mcpserv
 			return next(request, method, req)
 		}
 	})
-	endpoint := server.Handler(&mcpserve.HTTPOptions{Token: token, Hosts: f.Host, Origins: f.Origin})
+	endpoint := server.Handler(&mcpserve.HTTPOptions{Token: token, TrustLocal: f.NoToken, Hosts: f.Host, Origins: f.Origin})
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", endpoint)
 	mux.Handle("/mcp/{$}", endpoint)

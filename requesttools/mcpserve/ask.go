@@ -14,7 +14,7 @@ import (
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
-// ErrCannotAsk is in the error of [Ask] if the client does not support elicitation.
+// ErrCannotAsk is in the error of [Ask] if the client does not support elicitation, or has come over HTTP without credentials.
 var ErrCannotAsk = errors.New("this client cannot ask its user")
 
 // approvalName is the key of our question among a result's input requests.
@@ -58,6 +58,8 @@ func Ask(ctx context.Context, call binder.Invocation) (bool, error) {
 	question := &mcp.ElicitParams{Mode: "form", Message: textQuestion(call.Tool.ID(), arguments), RequestedSchema: json.RawMessage(emptyForm)}
 
 	switch {
+	case ctx.Value(strangerKey{}) != nil:
+		return false, catalog.Errorf(textStranger, plain.JSON(call.Tool.ID()), ErrCannotAsk)
 	case !showsForms(r.elicitation(ctx)):
 		return false, catalog.Errorf(textCannotAsk, plain.JSON(call.Tool.ID()), ErrCannotAsk)
 	case isOldRevision(r.ProtocolVersion()):

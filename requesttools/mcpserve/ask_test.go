@@ -43,6 +43,20 @@ func TestTheUserIsAskedEachTime(t *testing.T) {
 	})
 }
 
+func TestAClientWithoutCredentialsCannotApproveItsOwnCall(t *testing.T) {
+	s := newShop()
+	server := serve(s, binder.Policy{}, nil)
+	for _, revision := range []string{newRevision, oldRevision} {
+		client := func(opts *mcpserve.HTTPOptions) *mcp.ClientSession {
+			return way{revision: revision}.dial(t, bearer("hunter2").at(listen(t, server.Handler(opts))), answering("accept", nil))
+		}
+		testkit.Equal(t, call(t, client(nil), "echo", "{}"), "{}")
+		testkit.Contains(t, call(t, client(nil), "call_tool", refundOne), "Not run", "HTTPOptions.Token")
+		testkit.Equal(t, call(t, client(&mcpserve.HTTPOptions{Token: "hunter2"}), "call_tool", refundOne), "refunded")
+	}
+	testkit.Equal(t, s.refunds.Load(), 2, "refunds")
+}
+
 func TestTheQuestionHidesNoCharacter(t *testing.T) {
 	const arguments = `{"order":"é 東京 😀\u200b\udb40\udc41\ufe01\u3164\u0085"}`
 	questions := make(chan string, 1)
@@ -174,7 +188,7 @@ func TestReplicas(t *testing.T) {
 
 	// Each request of a client goes to the next replica.
 	var turn atomic.Int64
-	handlers := []http.Handler{serve(s, binder.Policy{}, shared).Handler(nil), serve(s, binder.Policy{}, shared).Handler(nil)}
+	handlers := []http.Handler{serve(s, binder.Policy{}, shared).Handler(trusting), serve(s, binder.Policy{}, shared).Handler(trusting)}
 	url := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handlers[turn.Add(1)%2].ServeHTTP(w, r) }))
 	testkit.Equal(t, call(t, w.dial(t, bearer("ann").at(url), answering("accept", nil)), "call_tool", refundOne), "refunded", "approval")
 	old := way{revision: oldRevision}.dial(t, bearer("ann").at(url), nil)
@@ -196,7 +210,7 @@ func FuzzTicket(f *testing.F) {
 
 func TestUnansweredQuestionsKeepNoSearchOut(t *testing.T) {
 	s, w := newShop(), way{http: true, revision: oldRevision}
-	url := listen(t, serve(s, binder.Policy{}, &mcpserve.Options{MaxCalls: 1}).Handler(nil))
+	url := listen(t, serve(s, binder.Policy{}, &mcpserve.Options{MaxCalls: 1}).Handler(trusting))
 	asked, answered, result := make(chan string), make(chan struct{}), make(chan string)
 	client := w.dial(t, bearer("ann").at(url), answering("accept", func(question string) { asked <- question; <-answered }))
 	go func() { result <- call(t, client, "call_tool", refundOne) }()

@@ -91,9 +91,11 @@ func eachWay(t *testing.T, test func(*testing.T, way)) {
 	}
 }
 
+var trusting = &mcpserve.HTTPOptions{TrustLocal: true}
+
 func (w way) connect(tb testing.TB, server *mcpserve.Server, opts *mcp.ClientOptions) *mcp.ClientSession {
 	if w.http {
-		return w.dial(tb, &mcp.StreamableClientTransport{Endpoint: listen(tb, server.Handler(nil))}, opts)
+		return w.dial(tb, &mcp.StreamableClientTransport{Endpoint: listen(tb, server.Handler(trusting))}, opts)
 	}
 	near, far := mcp.NewInMemoryTransports()
 	go func() { _ = server.Run(tb.Context(), far) }()

@@ -27,7 +27,7 @@ const (
 )
 
 // HTTPOptions configure [Server.Handler]. Nil and the zero value mean the defaults, which serve
-// only programs on this machine.
+// only programs on this machine, and take no approval from them.
 type HTTPOptions struct {
 	// Token, if set, is the bearer token that every request must carry. To tell users apart, wrap the
 	// handler in the SDK's [auth.RequireBearerToken] instead.
@@ -35,6 +35,8 @@ type HTTPOptions struct {
 	// Authenticated says that the app checks every request's credentials in some other way before
 	// this handler gets it.
 	Authenticated bool
+	// TrustLocal lets a program on this machine answer [Ask] without credentials, and so approve its own calls.
+	TrustLocal bool
 
 	// Hosts are the names, besides those of the loopback interface, that the Host header may have.
 	// If it is empty, a request that arrives on another interface may have any.
@@ -55,7 +57,8 @@ type HTTPOptions struct {
 // sessions, and the context of a call has the values of its own HTTP request.
 //
 // A request that does not come straight from this machine is refused unless it is authenticated,
-// by [HTTPOptions.Token], by [auth.RequireBearerToken] or as [HTTPOptions.Authenticated] says.
+// by [HTTPOptions.Token], by [auth.RequireBearerToken] or as [HTTPOptions.Authenticated] says. One that
+// is not authenticated cannot approve a call, since any program could have sent it.
 func (s *Server) Handler(opts *HTTPOptions) http.Handler {
 	o := *cmp.Or(opts, &HTTPOptions{})
 	o.Hosts, o.Origins = slices.Clone(o.Hosts), slices.Clone(o.Origins)
@@ -117,7 +120,11 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// A stream cannot be resumed, so a call whose client has gone is cancelled.
-	r = r.WithContext(context.WithValue(context.WithValue(r.Context(), lifeKey{}, r.Context()), httpSeatKey{}, seat))
+	ctx := context.WithValue(context.WithValue(r.Context(), lifeKey{}, r.Context()), httpSeatKey{}, seat)
+	if !h.authenticates(r) && !h.opts.TrustLocal {
+		ctx = context.WithValue(ctx, strangerKey{}, true)
+	}
+	r = r.WithContext(ctx)
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	if isOldRevision(r.Header.Get("Mcp-Protocol-Version")) && r.Method == http.MethodPost {
 		h.old.serve(w, r, body)
@@ -143,7 +150,6 @@ func (h *handler) refusal(r *http.Request) (status int, reason string) {
 	hostListed := containsFold(h.opts.Hosts, r.Host) || containsFold(h.opts.Hosts, (&url.URL{Host: r.Host}).Hostname())
 	// A proxy on this machine makes anyone's request arrive locally.
 	forwarded := r.Header.Get("Forwarded") != "" || r.Header.Get("X-Forwarded-For") != "" || r.Header.Get("X-Real-Ip") != ""
-	authenticated := h.opts.Token != "" || h.opts.Authenticated || auth.TokenInfoFromContext(r.Context()) != nil
 	switch {
 	case !localName && !hostListed && (local || len(h.opts.Hosts) > 0):
 		return http.StatusForbidden, "the Host header is not one of this server's names"
@@ -151,11 +157,19 @@ func (h *handler) refusal(r *http.Request) (status int, reason string) {
 		return http.StatusForbidden, "requests from other sites' pages are refused"
 	case h.opts.Token != "" && !carriesToken(r, h.opts.Token):
 		return http.StatusUnauthorized, "the bearer token is missing or wrong"
-	case !authenticated && (!local || !localName || forwarded):
+	case !h.authenticates(r) && (!local || !localName || forwarded):
 		return http.StatusForbidden, "this server has no bearer token, and so serves only its own machine"
 	}
 	return 0, ""
 }
+
+// authenticates reports whether a request's credentials are checked, here or before it gets here.
+func (h *handler) authenticates(r *http.Request) bool {
+	return h.opts.Token != "" || h.opts.Authenticated || auth.TokenInfoFromContext(r.Context()) != nil
+}
+
+// strangerKey marks the context of a request that any program on this machine could have sent.
+type strangerKey struct{}
 
 // arrivedLocally reports whether a request came through the loopback interface or a Unix socket.
 func arrivedLocally(r *http.Request) bool {

@@ -113,7 +113,7 @@ func TestRequestsBeyondTheLimitAreRefused(t *testing.T) {
 
 func FuzzRequest(f *testing.F) {
 	s := newShop()
-	handler := serve(s, binder.Policy{}, &mcpserve.Options{ToolTimeout: 1, ApprovalTimeout: 1, OnEvent: func(context.Context, binder.Event) {}}).Handler(nil)
+	handler := serve(s, binder.Policy{}, &mcpserve.Options{ToolTimeout: 1, ApprovalTimeout: 1, OnEvent: func(context.Context, binder.Event) {}}).Handler(trusting)
 	f.Add(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"call_tool","arguments":` + refundOne + `}}`)
 	f.Add(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"capabilities":{"elicitation":{}}}}`)
 	f.Add(`{"jsonrpc":"2.0","id":1,"method":"tools/call"}`)

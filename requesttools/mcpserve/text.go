@@ -32,6 +32,7 @@ const (
 	textInternalError    = "The server failed with an internal error."
 	textCancelled        = "Not run: the request was cancelled, or the server is stopping."
 	textCannotAsk        = "Not run: %s needs approval, and %w. The server's owner can allow it with mcpserve.Options.Approve."
+	textStranger         = "Not run: %s needs approval, and %w, because it has shown no credentials. The server's owner can set mcpserve.HTTPOptions.Token."
 	textDeclined         = "Not run: approval was refused."
 	textNoAnswer         = "Not run: the request for approval got no answer."
 	textStaleQuestion    = "Outcome unknown: the server's question has expired, has been answered, or was asked by way of another replica. The call was not made again."
