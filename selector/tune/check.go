@@ -81,7 +81,7 @@ func Check(ctx context.Context, sel *selector.Selector, opts *Options) (*Finding
 		if err != nil {
 			return nil, err
 		}
-		if indexOf(found.Matches, id) < 0 {
+		if (choice{tool}).index(found.Matches) < 0 {
 			f.Unfindable = append(f.Unfindable, id)
 		}
 		for _, m := range found.Matches {

@@ -20,13 +20,13 @@ import (
 // top is how many matches are scored: as many as request_tools takes by default.
 const top = selector.DefaultLimit
 
-// Options configures [Evaluate], [Tune] and [Check]. Nil and the zero value both mean the defaults.
+// Options configures [Evaluate], [Tune], [Lifts] and [Check]. Nil and the zero value both mean the defaults.
 type Options struct {
 	// Progress is called after each search, on the caller's goroutine.
 	Progress func(done, total int)
 	// Existing, for Tune, is the tuning so far. What people wrote in it is kept, and counts both before and after.
 	Existing catalog.Tuning
-	// Ranker, for Tune, is the ranker to measure with. Nil means [selector.Lexical]. The other calls use
+	// Ranker, for Tune and [Lifts], is the ranker to index with. Nil means [selector.Lexical]. The other calls use
 	// their selector's.
 	Ranker selector.Ranker
 }

@@ -85,7 +85,8 @@ type Lift struct {
 }
 
 // Lifts tries a few kinds of search data on a tool that a request does not bind or preload, and returns those that help.
-// Each try indexes the catalog again, with [Options].Ranker. A lift may cost other requests; [Compare] shows whether it does.
+// Each try indexes the catalog again, with [Options].Ranker, which must be the selector's.
+// A lift may cost other requests; [Compare] shows whether it does.
 func Lifts(ctx context.Context, sel *selector.Selector, request, id string, opts *Options) (lifts []Lift, _ error) {
 	ctx = hybrid.RememberRequests(ctx)
 	now, err := Explain(ctx, sel, request, id)
@@ -98,11 +99,14 @@ func Lifts(ctx context.Context, sel *selector.Selector, request, id string, opts
 	}
 	tries = append(tries, catalog.Hints{Examples: []string{vocabularyOf(sel.Catalog()).asExample(request)}})
 
-	x := &experiment{ranker: cmp.Or(opts, new(Options)).Ranker}
+	x := &experiment{ranker: cmp.Or(opts, new(Options)).Ranker, threshold: sel.PreloadThreshold()}
 	for _, add := range tries {
 		tuned, err := x.index(ctx, sel.Catalog(), toolTunings{now.Match.Tool.ID(): {Hints: add}})
 		if err != nil {
 			return nil, err
+		}
+		if tuned.RankerName() != sel.RankerName() {
+			return nil, fmt.Errorf("tune: Options.Ranker is %q, and must be the selector's ranker, %q", tuned.RankerName(), sel.RankerName())
 		}
 		then, err := Explain(ctx, tuned, request, id)
 		if err != nil {

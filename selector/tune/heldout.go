@@ -27,7 +27,9 @@ type experiment struct {
 	parts   [][]labelled
 	lessons [][]lesson
 	ranker  selector.Ranker
-	step    func()
+	// threshold is preload's, unless it is zero.
+	threshold float64
+	step      func()
 	// rankerName is known once a catalog has been indexed.
 	rankerName string
 }
@@ -101,7 +103,7 @@ func (x *experiment) index(ctx context.Context, cat *catalog.Catalog, tuning too
 	if err != nil {
 		return nil, err
 	}
-	sel, err := selector.New(ctx, tuned, &selector.Options{Ranker: x.ranker})
+	sel, err := selector.New(ctx, tuned, &selector.Options{Ranker: x.ranker, PreloadThreshold: x.threshold})
 	if err != nil {
 		return nil, err
 	}

@@ -29,27 +29,25 @@ type Metrics struct {
 // and one over the rank of its first tool.
 func (m *Metrics) add(c labelled, matches []selector.Match) (recall, reciprocalRank float64) {
 	gain := func(i int) float64 { return 1 / math.Log2(float64(i+2)) }
-	ideal := 0.0
-	for i := range min(len(c.Tools), top) {
-		ideal += gain(i)
-	}
-	var found, bound float64
-	for i, match := range matches {
-		if match.Bound {
-			m.BoundMean++
+	var found, bound, gained, ideal float64
+	for i, want := range c.wanted {
+		if i < top {
+			ideal += gain(i)
 		}
-		if !slices.ContainsFunc(c.wanted, func(want choice) bool { return want.index(matches) == i }) {
-			continue
+		if at := want.index(matches); at >= 0 {
+			found, gained, reciprocalRank = found+1, gained+gain(at), max(reciprocalRank, 1/float64(at+1))
 		}
-		if found++; found == 1 {
-			m.Hit++
-			reciprocalRank = 1 / float64(i+1)
-		}
-		m.NDCG += gain(i) / ideal
-		if match.Bound {
+		if slices.ContainsFunc(matches, func(m selector.Match) bool { return m.Bound && want.has(m.Tool) }) {
 			bound++
 		}
 	}
+	for _, match := range matches {
+		if match.Bound {
+			m.BoundMean++
+		}
+	}
+	m.Hit += min(found, 1)
+	m.NDCG += min(gained/ideal, 1) // One match may meet several needs.
 	m.Cases++
 	m.MRR += reciprocalRank
 	recall = found / float64(len(c.Tools))
@@ -62,7 +60,6 @@ func (m *Metrics) average() {
 	for _, sum := range []*float64{&m.Recall, &m.Hit, &m.MRR, &m.NDCG, &m.BoundRecall, &m.BoundMean} {
 		*sum /= float64(max(m.Cases, 1))
 	}
-	m.NDCG = min(m.NDCG, 1)
 }
 
 // PreloadMetrics say what preload would bind if each query were the first message of a conversation.

@@ -9,10 +9,6 @@ import (
 	"github.com/toolcrib/toolcrib/selector"
 )
 
-func indexOf(matches []selector.Match, id string) int {
-	return slices.IndexFunc(matches, func(m selector.Match) bool { return m.Tool.ID() == id })
-}
-
 // confusions pairs the ID of each outranked tool with that of the best wrong one.
 func (c labelled) confusions(matches []selector.Match) (pairs [][2]string) {
 	wrong := slices.IndexFunc(matches, func(m selector.Match) bool { return !c.needs(m) })
@@ -36,7 +32,7 @@ func (c labelled) misses(ctx context.Context, sel *selector.Selector, matches []
 	}
 	ahead := slices.DeleteFunc(slices.Clone(matches), c.needs)
 	for i := range ahead {
-		if j := indexOf(deep.Matches, ahead[i].Tool.ID()); j >= 0 {
+		if j := (choice{ahead[i].Tool}).index(deep.Matches); j >= 0 {
 			ahead[i].Why = deep.Matches[j].Why
 		}
 	}

@@ -116,3 +116,8 @@ func TestTasksAreReadFromACasesFile(t *testing.T) {
 		testkit.Contains(t, err, want)
 	}
 }
+
+func TestOneToolMayMeetSeveralNeeds(t *testing.T) {
+	report := evaluate(t, build(t, office()), ask("Refund a payment.", "billing/refund", "mail/send or billing/refund"))
+	testkit.Equal(t, []float64{report.Recall, report.BoundRecall, report.NDCG, report.PreloadAll}, []float64{1, 1, 1, 1})
+}

@@ -8,28 +8,13 @@ import (
 type term struct{ word, stem string }
 
 // A reader splits text as the lexical ranker does. It is not safe for concurrent use.
-type reader struct {
-	splitter words.Splitter
-	stemmer  words.Stemmer
-	known    map[string]term
-}
+type reader struct{ words.Reader }
 
-func (r *reader) terms(text string) []term {
-	if r.known == nil {
-		r.known = map[string]term{}
-	}
-	var terms []term
-	for _, w := range r.splitter.Split(text) {
-		if w.Extra || words.IsFiller(w.Text) {
-			continue
+func (r *reader) terms(text string) (terms []term) {
+	for _, w := range r.Split(text) {
+		if !w.Extra && !words.IsFiller(w.Text) {
+			terms = append(terms, term{string(w.Text), r.Stem(w.Text)})
 		}
-		t, ok := r.known[string(w.Text)]
-		if !ok {
-			t.word = string(w.Text)
-			t.stem = r.stemmer.Stem(t.word)
-			r.known[t.word] = t
-		}
-		terms = append(terms, t)
 	}
 	return terms
 }
