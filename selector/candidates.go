@@ -36,9 +36,6 @@ type candidate struct {
 // gather collects the named tools, and the best eligible tools for each text.
 func (s *search) gather() {
 	s.docs = append(s.docs[:0], s.named...)
-	if len(s.marks) < s.size {
-		s.marks = make([]int32, s.size)
-	}
 	for _, doc := range s.named {
 		s.marks[doc] = 1
 	}

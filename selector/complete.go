@@ -38,6 +38,7 @@ func (f findings) confidence() (surest float64) {
 }
 
 // A basket collects the tools to bind, within the query's budget.
+// It marks each match that it takes with -1, and each companion with its place in the list, counted from 1.
 type basket struct {
 	*search
 	found      findings
@@ -57,7 +58,7 @@ func (s *search) complete(result Result, found findings, unasked bool) Result {
 	for i := range found.picks {
 		p := &found.picks[i]
 		if p.Bound && !unasked && (p.named || i == first) {
-			s.taken, b.left = append(s.taken, p.doc), b.left-s.cost(p.doc)
+			b.spend(p.doc)
 		}
 		p.leads = p.leads || p.named || i == first
 	}
@@ -66,6 +67,9 @@ func (s *search) complete(result Result, found findings, unasked bool) Result {
 	b.takeMatches(false)
 	if first >= 0 || unasked {
 		b.fill(first)
+	}
+	for _, doc := range s.taken {
+		s.marks[doc] = 0
 	}
 
 	if len(found.picks) > 0 {
@@ -78,10 +82,7 @@ func (s *search) complete(result Result, found findings, unasked bool) Result {
 		}
 		result.Matches[i] = p.Match
 	}
-	// A runner-up that came early, as a need, is a match all the same.
-	result.Companions = slices.DeleteFunc(b.companions, func(c Companion) bool {
-		return slices.ContainsFunc(result.Matches, func(m Match) bool { return m.Bound && m.Tool == c.Tool })
-	})
+	result.Companions = slices.DeleteFunc(b.companions, func(c Companion) bool { return c.Tool == nil })
 	return result
 }
 
@@ -90,6 +91,9 @@ func (s *search) complete(result Result, found findings, unasked bool) Result {
 func (b *basket) takeMatches(leading bool) {
 	for i := range b.found.picks {
 		if p := &b.found.picks[i]; p.Bound && p.leads == leading {
+			if place := b.marks[p.doc]; place > 0 {
+				b.companions[place-1].Tool = nil // A runner-up that came early, as a need, is a match all the same.
+			}
 			p.Bound = b.has(p.doc) || b.take(p.doc)
 		}
 	}
@@ -100,16 +104,19 @@ func (b *basket) takeMatches(leading bool) {
 	}
 }
 
-func (b *basket) has(doc int) bool { return slices.Contains(b.taken, doc) }
+func (b *basket) has(doc int) bool { return b.marks[doc] != 0 }
 
 // take spends the budget on a tool, if it fits.
 func (b *basket) take(doc int) bool {
-	cost := b.cost(doc)
-	if cost > max(b.left, 0) {
-		return false
+	fits := b.cost(doc) <= max(b.left, 0)
+	if fits {
+		b.spend(doc)
 	}
-	b.taken, b.left = append(b.taken, doc), b.left-cost
-	return true
+	return fits
+}
+
+func (b *basket) spend(doc int) {
+	b.taken, b.marks[doc], b.left = append(b.taken, doc), -1, b.left-b.cost(doc)
 }
 
 // bring adds a companion, and reports whether it is new and fits.
@@ -119,6 +126,7 @@ func (b *basket) bring(doc int, c Companion) bool {
 	}
 	c.Tool = b.tool(doc)
 	b.companions = append(b.companions, c)
+	b.marks[doc] = int32(len(b.companions))
 	return true
 }
 

@@ -30,8 +30,8 @@ const (
 	inUseGain = 0.3
 	// followUpGain replaces the second of those when the text has no subject of its own.
 	followUpGain = 2
-	// followUpBytes is the length of the longest such text.
-	followUpBytes = 80
+	// maxRivals is how many tools in use another source's tool is compared with. It matters only if Limit is large.
+	maxRivals = 32
 	// deprecatedShare is what a deprecated tool keeps of its score. It is under the cut-off, so that a live twin hides it.
 	deprecatedShare = 0.4
 )
@@ -60,26 +60,16 @@ func (s *search) isInUse(doc int) bool { return slices.Contains(s.inUse, s.trait
 // weighScores sets s.rows to the ranker's scores, lowered for deprecated tools and raised for the sources in use.
 func (s *search) weighScores() {
 	s.rows = append(s.rows[:0], s.request.Scores...)
-	scale := func(doc int, by float32) {
-		for _, row := range s.rows {
-			row[doc] *= by
-		}
-	}
+	s.weighed = s.weighed[:0]
 	for _, l := range s.layers {
 		if len(l.deprecated) > 0 && !strings.Contains(s.request.Texts[0], "eprecated") {
 			for _, doc := range l.deprecated {
-				scale(doc, deprecatedShare)
+				s.scale(doc, deprecatedShare)
 			}
 		}
 	}
 	if len(s.inUse) == 0 {
 		return
-	}
-
-	// The gains go into a copy, since the ranker may read its own scores when it judges a match on its merits.
-	s.weighed = append(s.weighed[:0], s.cells...)
-	for t := range s.rows {
-		s.rows[t] = s.weighed[t*s.size : (t+1)*s.size]
 	}
 	kinGain := float32(inUseGain)
 	if s.leansOnContext() {
@@ -88,16 +78,31 @@ func (s *search) weighScores() {
 	for _, source := range s.inUse {
 		for _, doc := range s.members(source) {
 			if s.rows[0][doc] > 0 {
-				scale(doc, (1+inUseGain)*(1+float32(kinGain*s.kinship(doc))))
+				s.scale(doc, (1+inUseGain)*(1+float32(kinGain*s.kinship(doc))))
 			}
 		}
+	}
+}
+
+// scale multiplies a document's scores. It does so in a copy, which it makes on first need, since the ranker may read
+// its own scores when it judges a match on its merits.
+func (s *search) scale(doc int, by float32) {
+	for t := range s.rows {
+		if s.rows[t][doc] == 0 {
+			continue
+		}
+		if len(s.weighed) == 0 {
+			s.weighed = append(s.weighed, s.cells...)
+			s.rows = slices.AppendSeq(s.rows[:0], slices.Chunk(s.weighed, s.size))
+		}
+		s.rows[t][doc] *= by
 	}
 }
 
 // leansOnContext reports whether the text is short and says what to do, but to none of the things that tools are named for.
 func (s *search) leansOnContext() bool {
 	text := s.request.Texts[0]
-	if len(text) > followUpBytes {
+	if len(text) > words.MaxFollowUpBytes {
 		return false
 	}
 	var reader words.Reader
@@ -131,11 +136,13 @@ func (s *search) settleFollowUp() {
 	}
 	var reader words.Reader
 	asked := reader.Things(s.request.Texts[0])
+	rivals := slices.DeleteFunc(slices.Clone(s.ranked), func(c *candidate) bool { return c.unwanted || !s.isInUse(c.doc) })
+	rivals = rivals[:min(len(rivals), maxRivals)]
 	for _, c := range s.ranked {
 		if c.named || s.isInUse(c.doc) {
 			continue
 		}
-		rival := slices.IndexFunc(s.ranked, func(r *candidate) bool { return !r.unwanted && s.isInUse(r.doc) && reading.Covers(r.doc, c.doc) })
+		rival := slices.IndexFunc(rivals, func(r *candidate) bool { return reading.Covers(r.doc, c.doc) })
 		if rival < 0 {
 			continue
 		}
@@ -143,7 +150,7 @@ func (s *search) settleFollowUp() {
 		verb := verbOf(tool, &reader)
 		subjects := slices.DeleteFunc(slices.Clone(s.traits(c.doc).things), func(thing string) bool { return slices.Contains(verb, thing) })
 		if words.Shared(asked, append(subjects, reader.Things(tool.Source())...)) == 0 {
-			c.fits[0], c.unwanted = min(c.fits[0], cutOff*s.ranked[rival].fits[0]), true
+			c.fits[0], c.unwanted = min(c.fits[0], cutOff*rivals[rival].fits[0]), true
 		}
 	}
 }

@@ -80,19 +80,23 @@ func (s *search) furtherMatches(found findings) (further []hit) {
 	if len(s.rows) == 0 {
 		return nil
 	}
-	sources := slices.Clone(s.inUse)
+	sources, isAboutTools := slices.Clone(s.inUse), len(s.inUse) > 0 || found.confidence() > 0
+	var bound []int
 	for _, p := range found.picks {
-		if p.Bound && p.leads || (len(s.inUse) > 0 || found.confidence() > 0) && s.namesGroup(p.doc) {
+		if p.Bound {
+			bound = append(bound, p.doc)
+		}
+		if p.Bound && p.leads || isAboutTools && s.namesGroup(p.doc) {
 			sources = append(sources, s.traits(p.doc).source)
 		}
 	}
 	if len(sources) == 0 {
 		return nil
 	}
+	sources, bound = sortedSet(sources), sortedSet(bound)
 	allows := func(doc int) bool {
 		t := s.traits(doc)
-		return slices.Contains(sources, t.source) && (t.intent != words.Remove || s.intent == words.Remove) && s.eligible(doc) &&
-			!slices.ContainsFunc(found.picks, func(p pick) bool { return p.Bound && p.doc == doc })
+		return inSet(sources, t.source) && (t.intent != words.Remove || s.intent == words.Remove) && !inSet(bound, doc) && s.eligible(doc)
 	}
 	for t, row := range s.rows {
 		need := s.needs[t]

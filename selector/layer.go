@@ -1,7 +1,6 @@
 package selector
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/toolcrib/toolcrib/catalog"
@@ -126,10 +125,12 @@ func (s *Selector) members(source int) []int {
 
 // visibleWithID returns the document of the tool that has an ID, if the caller may see it.
 func (s *search) visibleWithID(id string) (doc int, ok bool) {
-	var buf [4]int
-	docs := s.visibleIn(buf[:0], toolNames, id)
-	if i := slices.IndexFunc(docs, func(doc int) bool { return s.tool(doc).ID() == id }); i >= 0 {
-		return docs[i], true
+	for _, l := range s.layers {
+		for _, doc := range l.names.docsOf(id, &s.key) {
+			if s.tool(doc).ID() == id {
+				return doc, s.visible(doc)
+			}
+		}
 	}
 	return 0, false
 }

@@ -2,6 +2,7 @@ package selector
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/toolcrib/toolcrib/selector/internal/lexical"
 )
@@ -36,6 +37,10 @@ func (x lexicalIndex) Extend(ctx context.Context, docs []Document) (Index, error
 }
 
 func (x lexicalIndex) Score(_ context.Context, req *Request) (Assessment, error) {
+	if n := len(req.Texts); n == 0 || n > maxTexts || n != len(req.Scores) {
+		return Assessment{}, fmt.Errorf("selector: a request has %d texts and %d rows of scores; it needs as many of each, from 1 to %d",
+			n, len(req.Scores), maxTexts)
+	}
 	if req.lexical == nil {
 		req.lexical = newLexicalSearch()
 	}

@@ -166,3 +166,13 @@ func TestEarlierSearchesDoNotChangeAResult(t *testing.T) {
 		}
 	}
 }
+
+func TestLexicalRefusesARequestThatItCannotScore(t *testing.T) {
+	index := testkit.Must(selector.Lexical().Index(t.Context(), nil))
+	for _, size := range [][2]int{{0, 0}, {40, 40}, {1, 2}} {
+		req := &selector.Request{Texts: make([]string, size[0]), Scores: make([][]float32, size[1])}
+		if _, err := index.Score(t.Context(), req); err == nil {
+			t.Errorf("%d texts with %d rows were accepted", size[0], size[1])
+		}
+	}
+}

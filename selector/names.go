@@ -51,25 +51,46 @@ func isWrapping(r rune) bool {
 	return unicode.IsSpace(r) || strings.ContainsRune("\"'`“”‘’()[]{}<>.,;:!?*。", r)
 }
 
-// visibleIn appends the visible documents that go by a name in each layer's directory.
-func (s *search) visibleIn(docs []int, in func(*layer) directory, name string) []int {
+// docsOf returns the documents that go by a name. key is memory to work in.
+func (d *directory) docsOf(name string, key *[]byte) []int {
 	name = strings.TrimFunc(name, isWrapping)
-	for _, l := range s.layers {
-		if n := in(l).longest + 1; len(name) >= n && utf8.RuneCountInString(name[:n]) == n {
-			continue // longer than any key, and not by accents that may be composed away
-		}
-		s.key = appendKey(s.key[:0], name)
-		for _, doc := range in(l).docs[string(s.key)] {
-			if s.visible(doc) {
-				docs = append(docs, doc)
-			}
-		}
+	if n := d.longest + 1; len(name) >= n && utf8.RuneCountInString(name[:n]) == n {
+		return nil // It is longer than any key, and not by accents that may be composed away.
 	}
-	return docs
+	*key = appendKey((*key)[:0], name)
+	return d.docs[string(*key)]
 }
 
-func toolNames(l *layer) directory  { return l.names }
-func groupNames(l *layer) directory { return l.groups }
+// collect adds to docs the visible documents that go by a name in each layer's directory, and reports whether there
+// are any. Thousands may share a name that a text repeats, so it adds those of each name once, until docs is emptied.
+func (s *search) collect(docs *[]int, in func(*layer) *directory, name string) (found bool) {
+	for _, l := range s.layers {
+		all := in(l).docsOf(name, &s.key)
+		if len(all) == 0 {
+			continue
+		}
+		anyVisible, done := s.collected[&all[0]]
+		if !done {
+			for _, doc := range all {
+				if s.visible(doc) {
+					*docs, anyVisible = append(*docs, doc), true
+				}
+			}
+			s.collected[&all[0]] = anyVisible
+		}
+		found = found || anyVisible
+	}
+	return found
+}
+
+// empty makes docs ready to be collected anew.
+func (s *search) empty(docs *[]int) {
+	*docs = (*docs)[:0]
+	clear(s.collected)
+}
+
+func toolNames(l *layer) *directory  { return &l.names }
+func groupNames(l *layer) *directory { return &l.groups }
 
 // findNames collects the tools that text names exactly, and reports whether it holds nothing but identifiers
 // of tools, which leaves nothing to search for.
@@ -77,17 +98,17 @@ func groupNames(l *layer) directory { return l.groups }
 // A name counts when it is the whole text or a whole item of a list. Inside a sentence it must be in
 // backquotes or look like an identifier, so that a tool called "search" does not win every request to search.
 func (s *search) findNames(text string) (only bool) {
-	if s.addNamed(text) {
+	if s.empty(&s.named); s.addNamed(text) {
 		return words.IsIdentifier(strings.TrimFunc(text, isWrapping))
 	}
 	if s.findList(text) {
 		return true
 	}
-	s.named, only = s.named[:0], true
+	s.empty(&s.named)
 	if !words.IsIdentifier(text) && !strings.Contains(text, "`") {
 		return false // No word of it can be an identifier, which one pass shows sooner than cutting it into words.
 	}
-	for text != "" {
+	for only = true; text != ""; {
 		length, separator := nameEnd(text)
 		word := text[:length]
 		if text = text[length+separator:]; word != "" {
@@ -100,28 +121,18 @@ func (s *search) findNames(text string) (only bool) {
 
 // findList collects the items of a list, and reports whether text is a list and all of them are names.
 func (s *search) findList(text string) bool {
-	for start, end := 0, 0; start < len(text); start = end + 1 {
-		end = len(text)
-		for _, separator := range [...]byte{',', ';', '\n'} {
-			if i := strings.IndexByte(text[start:end], separator); i >= 0 {
-				end = start + i
-			}
+	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ';' || r == '\n' }) {
+		if len(item) == len(text) { // The whole text has been tried as a name.
+			return false
 		}
-		if end-start == len(text) {
-			return false // The whole text has been tried as a name.
-		}
-		if item := text[start:end]; strings.TrimSpace(item) != "" && !s.addNamed(item) {
+		if strings.TrimSpace(item) != "" && !s.addNamed(item) {
 			return false
 		}
 	}
 	return len(s.named) > 0
 }
 
-func (s *search) addNamed(name string) bool {
-	before := len(s.named)
-	s.named = s.visibleIn(s.named, toolNames, name)
-	return len(s.named) > before
-}
+func (s *search) addNamed(name string) bool { return s.collect(&s.named, toolNames, name) }
 
 // nameEnd returns the length of the name that text may start with, and of the separator after it.
 // Chinese and Japanese put no space around a name.

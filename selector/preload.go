@@ -28,6 +28,9 @@ const (
 // Call it before the other requests of a turn too, with no Text. It then asks no ranker, and returns the
 // small sources that are in use.
 func (s *Selector) Preload(ctx context.Context, q Query) (Result, error) {
+	if err := checkSize("", q.Tags); err != nil {
+		return Result{}, err
+	}
 	return s.with(ctx, q, (*search).preload)
 }
 
@@ -118,10 +121,12 @@ func (s *search) merge(whole, part findings) findings {
 	}
 	slices.SortStableFunc(all, func(a, b pick) int { return cmp.Compare(order(b), order(a)) })
 	merged, slots := findings{text: whole.text}, s.query.Limit
+	picked := map[int]bool{}
 	for _, p := range all {
 		switch {
-		case slices.ContainsFunc(merged.picks, func(q pick) bool { return q.doc == p.doc }):
+		case picked[p.doc]:
 		case slots > 0:
+			picked[p.doc] = true
 			if merged.picks = append(merged.picks, p); !s.free(p.doc) {
 				slots--
 			}

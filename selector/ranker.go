@@ -29,8 +29,8 @@ type Index interface {
 // Request is one search as an [Index] sees it. Its memory is reused when the search ends.
 // It is not safe for concurrent use.
 type Request struct {
-	// Texts holds the whole operation and then, if it has several, each of its clauses. It is plain text,
-	// never query syntax.
+	// Texts holds the whole operation and then, if it has several, up to 16 clauses, which between them hold all
+	// of its words. It is plain text, never query syntax.
 	Texts []string
 	// Scores[t][d] is where the score of document d for Texts[t] goes. It starts at zero, which means no
 	// match. Higher is better, and twice the score should mean twice the evidence.

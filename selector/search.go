@@ -20,8 +20,10 @@ type search struct {
 	tagged []int // the visible documents that have a known tag; empty if no tag narrows the search
 	named  []int // the visible documents that the text names
 	group  []int // the visible documents of the group that the text names
-	key    []byte
-	cells  []float32 // behind request.Scores
+	// collected says of each name that has been collected whether any of its documents is visible. Its key is the first.
+	collected map[*int]bool
+	key       []byte
+	cells     []float32 // behind request.Scores
 
 	inUse      []int        // the sources in use, the latest first
 	lastCalled int          // the document of the last tool that was called, if any source is in use
@@ -43,6 +45,8 @@ type search struct {
 	marks      []int32  // a number for each document, for a step to use as it likes and then set back to zero
 }
 
+func newSearch() any { return &search{collected: map[*int]bool{}} }
+
 func (s *search) run(ctx context.Context) (Result, error) {
 	result, found, err := s.find(ctx, s.query.Text)
 	if err != nil {
@@ -56,7 +60,7 @@ func (s *search) run(ctx context.Context) (Result, error) {
 func (s *search) find(ctx context.Context, own string) (Result, findings, error) {
 	own = strings.TrimSpace(own)
 	invented := s.applyTags()
-	s.named, s.picks, s.rows = s.named[:0], s.picks[:0], s.rows[:0]
+	s.picks, s.rows = s.picks[:0], s.rows[:0]
 	onlyNames := s.findNames(own)
 	s.named = sortedSet(s.named)
 
@@ -90,11 +94,10 @@ func (s *search) find(ctx context.Context, own string) (Result, findings, error)
 
 // applyTags collects the tools that have a known tag, and returns the other tags as search words.
 func (s *search) applyTags() (invented string) {
-	s.tagged = s.tagged[:0]
+	s.empty(&s.tagged)
 	var unknown []string
 	for _, tag := range sortedTags(s.query.Tags) {
-		before := len(s.tagged)
-		if s.tagged = s.visibleIn(s.tagged, groupNames, tag); len(s.tagged) == before {
+		if !s.collect(&s.tagged, groupNames, tag) {
 			unknown = append(unknown, tag)
 		}
 	}
@@ -115,7 +118,7 @@ func capitalize(text string) string {
 	}, text)
 }
 
-// sortedTags drops repeats, which would each cost a pass over their group.
+// sortedTags keeps the order of tags, and their repeats, from changing a result.
 func sortedTags(tags []string) []string {
 	if len(tags) < 2 {
 		return tags
@@ -125,10 +128,10 @@ func sortedTags(tags []string) []string {
 
 // findGroup collects the group that the query asks for, if it asks for one.
 func (s *search) findGroup(text string) bool {
-	if text == "" {
-		s.group = append(s.group[:0], s.tagged...)
-	} else {
-		s.group = slices.DeleteFunc(s.visibleIn(s.group[:0], groupNames, text), func(doc int) bool { return !s.inTags(doc) })
+	if s.empty(&s.group); text == "" {
+		s.group = append(s.group, s.tagged...)
+	} else if s.collect(&s.group, groupNames, text) {
+		s.group = slices.DeleteFunc(s.group, func(doc int) bool { return !s.inTags(doc) })
 	}
 	return len(s.group) > 0
 }
@@ -175,10 +178,7 @@ func (s *search) score(ctx context.Context, text string) error {
 		req.Texts = req.Texts[:1]
 	}
 	s.cells = zeroed(s.cells, len(req.Texts)*s.size)
-	req.Scores = req.Scores[:0]
-	for t := range req.Texts {
-		req.Scores = append(req.Scores, s.cells[t*s.size:(t+1)*s.size:(t+1)*s.size])
-	}
+	req.Scores = slices.AppendSeq(req.Scores[:0], slices.Chunk(s.cells, s.size))
 	var err error
 	if s.assessment, err = s.index.Score(ctx, req); err != nil {
 		return fmt.Errorf("selector: scoring: %w", err)

@@ -47,7 +47,7 @@ func New(ctx context.Context, cat *catalog.Catalog, opts *Options) (*Selector, e
 	}
 	empty := &Selector{
 		givenThreshold: opts.PreloadThreshold,
-		searches:       &sync.Pool{New: func() any { return new(search) }},
+		searches:       &sync.Pool{New: newSearch},
 	}
 	return empty.grow(ctx, cat, ranker.Index)
 }
@@ -112,14 +112,21 @@ func (s *Selector) Catalog() *catalog.Catalog { return s.catalog }
 // Select returns the tools that suit a query, by the rules in the package comment.
 // The same catalog and query always give the same result. Finding nothing is not an error.
 func (s *Selector) Select(ctx context.Context, q Query) (Result, error) {
-	size := len(q.Text)
-	for _, tag := range q.Tags {
+	if err := checkSize(q.Text, q.Tags); err != nil {
+		return Result{}, err
+	}
+	return s.with(ctx, q, (*search).run)
+}
+
+func checkSize(text string, tags []string) error {
+	size := len(text)
+	for _, tag := range tags {
 		size += len(tag)
 	}
 	if size > MaxQueryBytes {
-		return Result{}, fmt.Errorf("%w: %d bytes, and the limit is %d", ErrQueryTooLong, size, MaxQueryBytes)
+		return fmt.Errorf("%w: %d bytes, and the limit is %d", ErrQueryTooLong, size, MaxQueryBytes)
 	}
-	return s.with(ctx, q, (*search).run)
+	return nil
 }
 
 // with checks a query, and answers it with working memory from the pool.
@@ -137,6 +144,9 @@ func (s *Selector) with(ctx context.Context, q Query, answer func(*search, conte
 
 	run := s.searches.Get().(*search)
 	run.Selector, run.query = s, q
+	if len(run.marks) < s.size {
+		run.marks = make([]int32, s.size)
+	}
 	run.place()
 	result, err := answer(run, ctx)
 	run.Selector, run.query, run.assessment = nil, Query{}, Assessment{}

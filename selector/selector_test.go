@@ -302,12 +302,37 @@ func TestWithAddsATenantsTools(t *testing.T) {
 	}
 }
 
+func TestANameOrTagIsCollectedOnceHoweverItIsRepeated(t *testing.T) {
+	const size = 50
+	builder := catalog.NewBuilder()
+	for i := range size {
+		job := tool("run_job", "")
+		job.Tags = []string{"jobs"}
+		builder.Import(fmt.Sprint("s", i), job)
+	}
+	s := index(t, build(t, builder), nil)
+	var tags []string
+	for i := range 100 {
+		tags = append(tags, "jobs"+strings.Repeat(".", i))
+	}
+	for _, q := range []selector.Query{{Tags: tags}, {Text: strings.Repeat("run_job, RUN_JOB, ", 50)}, {Text: strings.Repeat("try run_job ", 100)}} {
+		asked := 0
+		q.Visible = func(*catalog.Entry) bool { asked++; return true }
+		if got := ask(t, s, q); asked > 5*size || len(got.Matches)+len(got.Group) == 0 {
+			t.Errorf("%.20q: asked %d times about %d tools, and found %v", q.Text, asked, size, names(got.Matches))
+		}
+	}
+}
+
 func TestBadInputIsAClearError(t *testing.T) {
 	s := index(t, build(t, office()), nil)
 	longest := strings.Repeat("a b;", selector.MaxQueryBytes/4)
 	search(t, s, longest)
 	if _, err := s.Select(t.Context(), selector.Query{Text: longest, Tags: []string{"x"}}); !errors.Is(err, selector.ErrQueryTooLong) {
 		t.Errorf("too long a query: %v", err)
+	}
+	if _, err := s.Preload(t.Context(), selector.Query{Text: "hi", Tags: []string{longest, "x"}}); !errors.Is(err, selector.ErrQueryTooLong) {
+		t.Errorf("too many tags for a preload: %v", err)
 	}
 	if _, err := s.Select(t.Context(), selector.Query{Limit: -1}); err == nil {
 		t.Error("a negative limit was accepted")

@@ -19,9 +19,9 @@ type synonym struct {
 }
 
 func newGlossary(synonyms ...map[string][]string) glossary {
-	g, reader := glossary{}, new(phraseReader)
+	g, reader := glossary{}, new(words.Reader)
 	add := func(phrase, other string) {
-		if _, stems := reader.read(phrase); len(stems) > 0 {
+		if _, stems := readPhrase(reader, phrase); len(stems) > 0 {
 			g[stems[0]] = append(g[stems[0]], synonym{stems, other})
 		}
 	}
@@ -42,11 +42,11 @@ func (g glossary) expand(d *Document) {
 	if len(g) == 0 {
 		return
 	}
-	var reader phraseReader
+	var reader words.Reader
 	for _, field := range []Field{FieldTag, FieldDescription, FieldSourceText, FieldName} {
 		var added []string
 		for _, text := range d.Text[field] {
-			written, stems := reader.read(text)
+			written, stems := readPhrase(&reader, text)
 			for i, stem := range stems {
 				for _, s := range g[stem] {
 					end := min(i+len(s.stems), len(stems))
@@ -64,17 +64,11 @@ func (g glossary) expand(d *Document) {
 	}
 }
 
-// A phraseReader is not safe for concurrent use.
-type phraseReader struct {
-	splitter words.Splitter
-	stemmer  words.Stemmer
-}
-
-// read returns the words of a text, and their stems.
-func (r *phraseReader) read(text string) (written, stems []string) {
-	for _, w := range r.splitter.Split(text) {
+// readPhrase returns the words of a text, and their stems.
+func readPhrase(reader *words.Reader, text string) (written, stems []string) {
+	for _, w := range reader.Split(text) {
 		if !w.Extra {
-			written, stems = append(written, string(w.Text)), append(stems, r.stemmer.Stem(string(w.Text)))
+			written, stems = append(written, string(w.Text)), append(stems, reader.Stem(w.Text))
 		}
 	}
 	return written, stems

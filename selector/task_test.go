@@ -1,6 +1,7 @@
 package selector_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -101,6 +102,8 @@ func TestNeedsAreInferredFromDefinitions(t *testing.T) {
 		"not an alternative":    {tool("act", "Acts. For the first step use open_shift instead."), nil},
 		"nothing that deletes":  {taking("act", "Call delete_crates first.", "crate_id", anyString), nil},
 		"nothing deprecated":    {taking("act", "", "pallet_id", anyString), nil},
+		"nor one by its name":   {tool("act", "Acts. Call list_pallets first."), nil},
+		"not after a therefore": {tool("act", "Acts. It is therefore like open_shift."), nil},
 		"nothing for a name":    {taking("act", "", "parcel", described("The ID or name of the parcel.")), nil},
 		"not in another source": {taking("act", "", "issue_id", anyString), nil},
 	} {
@@ -122,6 +125,13 @@ func TestANeedSaysWhyItCameAndGivesWayToWhatIsKnown(t *testing.T) {
 		"it does not fit":      {Text: "reboot_server", MaxTokens: 1},
 	} {
 		wantSet(t, name, needed(ask(t, s, q)))
+	}
+}
+
+func TestAnIDIsGivenAfterAnyFormOfItsThing(t *testing.T) {
+	s := index(t, build(t, office().AddAll("law", tool("list_policies", "List them."), taking("renew", "Renew it.", "policy_id", anyString))), nil)
+	for text, want := range map[string][]string{"renew the policy": {"list_policies"}, "renew policy 12": nil, "renew policy\n12": nil} {
+		wantSet(t, text, needed(ask(t, s, selector.Query{Text: text, Limit: 1})), want...)
 	}
 }
 
@@ -192,6 +202,7 @@ func TestOnlyTheUsersOwnWordsStateNeeds(t *testing.T) {
 	for name, message := range map[string]string{
 		"notes with no tags": notes + " Be brief.\n\n" + request,
 		"a long paste":       strings.Repeat("Lorem ipsum dolor. ", 2000) + "\n\n" + request,
+		"a fence's language": "Now```screenshot\npage 1\n```",
 		"markup":             "Now take a <b>screenshot</b>.",
 		"a list":             "Please:\n  - take a screenshot\n  - get the weather",
 	} {
@@ -261,6 +272,28 @@ func TestADeprecatedTwinDoesNotOutrankTheLiveTool(t *testing.T) {
 		s := index(t, build(t, b), nil)
 		wantFirst(t, s, "list crates", "fetch_all")
 		wantFirst(t, s, "list_v3", "list_v3")
+	}
+}
+
+// selfJudging is sure of a match only if its scores are still as it left them, which is how the hybrid tells that no word is shared.
+type selfJudging struct{ scripted }
+
+func (r selfJudging) Index(context.Context, []selector.Document) (selector.Index, error) {
+	return r, nil
+}
+
+func (r selfJudging) Score(_ context.Context, req *selector.Request) (selector.Assessment, error) {
+	copy(req.Scores[0], r.scores)
+	return selector.Assessment{Strength: func(text, doc int) selector.Strength {
+		return map[bool]selector.Strength{true: selector.Fair}[req.Scores[text][doc] == r.scores[doc]]
+	}}, nil
+}
+
+func TestARankerFindsItsScoresAsItLeftThem(t *testing.T) {
+	for _, description := range []string{"Deprecated.", "Live."} {
+		s := index(t, build(t, catalog.NewBuilder().Add("s", tool("a", description))), selfJudging{scripted{scores: []float32{1}}})
+		wantSet(t, description, bound(search(t, s, "widgets")), "a")
+		wantSet(t, description+" In use.", bound(ask(t, s, selector.Query{Text: "widgets", Context: after(s, "s/a")}).Matches), "a")
 	}
 }
 

@@ -2,13 +2,13 @@ package words
 
 import "bytes"
 
-// maxFollowUpBytes is the length of the longest text that is taken for a follow-up.
-const maxFollowUpBytes = 80
+// MaxFollowUpBytes is the length of the longest text that is taken for a follow-up.
+const MaxFollowUpBytes = 80
 
 // IsFollowUp reports whether a message has no subject of its own, and so leans on the conversation before it.
 // "Yes, do that" has none. "And for last week?" and "what about Paris?" only give a new value for the old request.
 func (s *Splitter) IsFollowUp(text string) bool {
-	if len(text) > maxFollowUpBytes {
+	if len(text) > MaxFollowUpBytes {
 		return false
 	}
 	var asks, hasValue bool // It has a verb or is a question, and it has a word that could be a subject if so.

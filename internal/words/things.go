@@ -24,10 +24,14 @@ func (r *Reader) Stem(word []byte) string {
 	return stem
 }
 
-// Things returns the distinct stems of the words in text that are subjects, in order. See [IsSubject].
+// maxThings is far more than a name or a request speaks of. It keeps the time for a text in proportion to its length.
+const maxThings = 128
+
+// Things returns the distinct stems of the words in text that are subjects, in order and up to maxThings.
+// See [IsSubject].
 func (r *Reader) Things(text string) (stems []string) {
 	for _, w := range r.Split(text) {
-		if !IsSubject(w) {
+		if !IsSubject(w) || len(stems) == maxThings {
 			continue
 		}
 		if stem := r.Stem(w.Text); !slices.Contains(stems, stem) {

@@ -5,8 +5,8 @@ package message
 import (
 	"slices"
 	"strings"
-
-	"github.com/toolcrib/toolcrib/internal/lazy"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Read returns the user's own words in a message, and the rest. Blocks in tags, fenced code, and lines of logs,
@@ -25,17 +25,27 @@ func Read(text string) (own, background string) {
 	return strings.TrimSpace(own), strings.TrimSpace(strings.Join(pasted, "\n"))
 }
 
-// sentenceEnd matches what parts two sentences.
-var sentenceEnd = lazy.Regexp(`[.!?؟।]+\s+|[。！？\n]\s*`)
+// firstSentence returns the sentence that text starts with, and the space that follows it.
+func firstSentence(text string) string {
+	for i, r := range text {
+		switch r {
+		case '.', '!', '?', '؟', '।', '。', '！', '？', '\n':
+			after := text[i+utf8.RuneLen(r):]
+			rest := strings.TrimLeft(after, " \t\r\n\f")
+			// Chinese and Japanese put no space after their stops.
+			if len(rest) < len(after) || strings.ContainsRune("。！？\n", r) {
+				return text[:len(text)-len(rest)]
+			}
+		}
+	}
+	return text
+}
 
 // sentences cuts text into sentences, each with the space that follows it.
 func sentences(text string) (all []string) {
-	start := 0
-	for _, end := range sentenceEnd().FindAllStringIndex(text, -1) {
-		all, start = append(all, text[start:end[1]]), end[1]
-	}
-	if start < len(text) {
-		all = append(all, text[start:])
+	for text != "" {
+		sentence := firstSentence(text)
+		all, text = append(all, sentence), text[len(sentence):]
 	}
 	return all
 }
@@ -57,20 +67,28 @@ func WithoutRepeats(text, earlier string) string {
 	return strings.TrimSpace(strings.Join(fresh, ""))
 }
 
-// paragraphEnd matches an empty line, or a line break after a whole sentence.
-var paragraphEnd = lazy.Regexp(`\n\s*\n|[.!?。！？][ \r]*\n`)
-
 // LastPart returns the last paragraph of a text that has several, or else the last sentence of one that has more than
 // a request usually does. Otherwise it returns "".
 func LastPart(text string) string {
 	const usualSentences = 3
-	if ends := paragraphEnd().FindAllStringIndex(text, -1); len(ends) > 0 {
-		return strings.TrimSpace(text[ends[len(ends)-1][1]:])
+	all := sentences(text)
+	start := len(text)
+	for i := len(all) - 1; i > 0; i-- {
+		if start -= len(all[i]); endsParagraph(all[i-1]) {
+			return strings.TrimSpace(text[start:])
+		}
 	}
-	if all := sentences(text); len(all) > usualSentences {
+	if len(all) > usualSentences {
 		return all[len(all)-1]
 	}
 	return ""
+}
+
+// endsParagraph reports whether an empty line follows a sentence, or a line break follows its stop.
+func endsParagraph(sentence string) bool {
+	words := strings.TrimRightFunc(sentence, unicode.IsSpace)
+	breaks := strings.Count(sentence[len(words):], "\n")
+	return breaks > 1 || breaks == 1 && strings.TrimRight(words, ".!?؟।。！？") != words
 }
 
 // Ending returns as many of the last sentences of a text as fit in so many bytes, or else the end of the last one.
@@ -79,8 +97,8 @@ func Ending(text string, limit int) string {
 		return strings.TrimSpace(text)
 	}
 	text = strings.TrimSpace(strings.ToValidUTF8(text[len(text)-limit:], ""))
-	if end := sentenceEnd().FindStringIndex(text); end != nil && end[1] < len(text) {
-		return text[end[1]:]
+	if first := firstSentence(text); first != text {
+		return text[len(first):]
 	}
 	return text
 }

@@ -59,7 +59,7 @@ func cutFences(text string) (rest string, code []string) {
 			continue
 		}
 		if !strings.Contains(strings.TrimSpace(language), " ") {
-			kept.WriteString(language + "\n")
+			kept.WriteString(" " + language + "\n")
 		}
 		code = append(code, body)
 	}

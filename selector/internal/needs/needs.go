@@ -25,6 +25,9 @@ type Tool struct {
 	Deprecated bool
 }
 
+// maySupply reports whether a tool may come along unasked.
+func (t Tool) maySupply() bool { return t.Intent != words.Remove && !t.Deprecated }
+
 // A Need is something that a tool must have first. Any one of the suppliers meets it.
 type Need struct {
 	Kind Kind
@@ -32,7 +35,7 @@ type Need struct {
 	Parameter string
 	// Thing is the stem of what that value identifies, if it is known.
 	Thing string
-	// Suppliers are best first. None of them deletes.
+	// Suppliers are best first. None of them deletes or is deprecated.
 	Suppliers []Supplier
 }
 
@@ -66,7 +69,7 @@ func Infer(tools []Tool, reader *words.Reader) [][]Need {
 	s := &source{tools: tools, reader: reader, parameters: make([][]parameter, len(tools)), signIn: -1}
 	for i, tool := range tools {
 		s.parameters[i] = s.readParameters(tool)
-		if s.signIn < 0 && tool.Intent != words.Remove && !tool.Deprecated && s.signsIn(tool) {
+		if s.signIn < 0 && tool.maySupply() && s.signsIn(tool) {
 			s.signIn = i
 		}
 	}
@@ -142,12 +145,12 @@ func (s *source) signsIn(tool Tool) bool {
 // saysFirst reports whether a sentence of a description may speak of an earlier step. Most that name another tool
 // offer it as an alternative.
 func saysFirst(sentence string) bool {
-	// The cues lack their first letter, which may be a capital.
+	// Some cues lack their first letter, which may be a capital.
 	has := func(cue string) bool { return strings.Contains(sentence, cue) }
-	return (has("irst") || has("efore") || has("btain") || has("returned by") || has("rerequisite")) && !has("instead")
+	return (has("irst") || has("before") || has("Before") || has("btain") || has("returned by") || has("rerequisite")) && !has("instead")
 }
 
-// mentions returns the other tools whose exact names are in text.
+// mentions returns the other tools that may supply, and whose exact names are in text.
 func (s *source) mentions(text string, self int) (named []Supplier) {
 	if !words.IsIdentifier(text) && !strings.Contains(text, "`") {
 		return nil
@@ -155,14 +158,16 @@ func (s *source) mentions(text string, self int) (named []Supplier) {
 	if s.names == nil {
 		s.names = make(map[string]int, len(s.tools))
 		for i, tool := range s.tools {
-			s.names[tool.Name()] = i
+			if tool.maySupply() {
+				s.names[tool.Name()] = i
+			}
 		}
 	}
 	for word := range strings.FieldsSeq(text) {
 		if word[0] != '`' && !words.IsIdentifier(word) {
 			continue
 		}
-		if i, ok := s.names[strings.Trim(word, "`'\"()[]*,.;:")]; ok && i != self && s.tools[i].Intent != words.Remove {
+		if i, ok := s.names[strings.Trim(word, "`'\"()[]*,.;:")]; ok && i != self {
 			named = append(named, Supplier{Tool: i, Fit: 1})
 		}
 	}
@@ -187,12 +192,11 @@ func (n Need) IsGivenIn(text string) bool {
 	if n.Thing == "" {
 		return false
 	}
+	root := strings.TrimSuffix(n.Thing, "i") // The stem of "policy" is "polici".
+	names := func(word string) bool { return len(word) >= len(root) && strings.EqualFold(word[:len(root)], root) }
 	var before [2]string // the two words before this one
-	for word := range strings.SplitSeq(text, " ") {
+	for word := range strings.FieldsSeq(text) {
 		if number, marked := strings.CutPrefix(word, "#"); isNumber(number) {
-			names := func(word string) bool {
-				return len(word) >= len(n.Thing) && strings.EqualFold(word[:len(n.Thing)], n.Thing)
-			}
 			last := before[1]
 			isInitials := len(last) == 2 && last == strings.ToUpper(last) && last[0]|0x20 == n.Thing[0]
 			if marked || isInitials || names(last) || names(before[0]) && !words.IsFiller([]byte(last)) {
@@ -206,5 +210,5 @@ func (n Need) IsGivenIn(text string) bool {
 
 // isNumber reports whether a word is all digits, apart from the punctuation after it.
 func isNumber(word string) bool {
-	return word != "" && '0' <= word[0] && word[0] <= '9' && strings.Trim(strings.TrimLeft(word, "0123456789"), ".,;:!?)\n") == ""
+	return word != "" && '0' <= word[0] && word[0] <= '9' && strings.Trim(strings.TrimLeft(word, "0123456789"), ".,;:!?)") == ""
 }
