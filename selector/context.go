@@ -14,8 +14,8 @@ type Context struct {
 	Called []*catalog.Entry
 	// Message is the user's previous message, and Reply is the assistant's answer to it. Only [Selector.Preload] reads them.
 	Message, Reply string
-	// ChangesAreDear says that each change to the model's tools costs the prompt cache. More tools then come at
-	// once, so that there are fewer changes.
+	// ChangesAreDear says that each change to the model's tools costs the prompt cache. A small source then comes
+	// whole with its first match, so that there are fewer changes.
 	ChangesAreDear bool
 }
 

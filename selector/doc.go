@@ -5,21 +5,26 @@
 // packages localrank, semantic and bleverank.
 // Whichever it is, the selector applies these rules, in order:
 //
-//  1. Tools that the query may not see do not exist.
-//  2. Known tags and sources narrow the search to the tools that have any of them. Other tags are search words.
+//  1. Tools that the query may not see take no slot and are never named. They still count in the catalog's statistics,
+//     such as how rare a word is.
+//  2. Known tags and sources narrow the search to the tools that have any of them. Much better tools outside them are
+//     named, but not bound. Other tags are search words.
 //  3. Tags alone, or text that is only a group's name, list that group.
-//  4. Tools that the text names exactly come first, and are bound.
-//  5. A tool that does more than the text asks for, as by deleting when it asks to read, loses part of its score.
-//  6. The rest are ordered by their score for the whole text plus that for their best clause. With several clauses,
+//  4. Tools that the text names exactly come first, and are bound. Inside a sentence a name must look like an
+//     identifier or stand in backquotes, so that a tool called "search" does not win every request to search.
+//  5. The ranker scores the whole text, and each of its clauses. Tools of the sources that the query's [Context] shows
+//     to be in use gain, and deprecated ones lose.
+//  6. A tool that does more than the text asks for loses part of its score. One that deletes is not bound when the
+//     text asks to read or write.
+//  7. Tools are ordered by their score for the whole text plus that for their best clause. With several clauses,
 //     a tool gains if its source serves the others, and loses for each better tool that serves its own.
 //     Ties keep the order of the catalog.
-//  7. The best tool for each need in the text moves up, and is bound.
-//  8. Any other match is bound if it scores at least 45% of the best,
+//  8. The best tool for each need in the text moves up, and is bound.
+//  9. Any other match is bound if it scores at least 45% of the best,
 //     unless it is [Weak] and no lesser match for the same clause is bound.
-//  9. If the text seems to call for a tool at all, the bound matches near the best are confident.
-//  10. Bound matches bring the tools that they need, and what is left of the budget goes to the sources in use.
+//  10. If the text seems to call for a tool at all, the bound matches near the best are confident.
+//  11. Within the budget, bound matches bring the tools that they need, and what is left goes to the sources in use.
 //
-// Before rule 5, tools of the sources that the query's [Context] shows to be in use gain, and deprecated ones lose.
 // [Selector.Preload] applies the same rules to the user's own words in a message, and binds only confident matches.
 //
 // The same catalog and query always give the same result. Particular scores may change between versions.
