@@ -35,6 +35,21 @@ func (d *nullDay) UnmarshalJSON(data []byte) (err error) {
 	return err
 }
 
+// NullFlag reads both JSON and text, and JSON comes first.
+type NullFlag struct{ sql.NullBool }
+
+func (f *NullFlag) UnmarshalText(text []byte) error { return f.UnmarshalJSON(text) }
+
+func (f *NullFlag) UnmarshalJSON(data []byte) error {
+	f.Valid = string(data) != "null"
+	return json.Unmarshal(data, &f.Bool)
+}
+
+func TestANullableTypeThatAlsoReadsTextIsItsValue(t *testing.T) {
+	tool := catalog.Func("t", "", func(_ context.Context, in struct{ On NullFlag }) (bool, error) { return in.On.Bool, nil })
+	testkit.Equal(t, outcome(t, testkit.Must(catalog.NewBuilder().Add("", tool).Build()).Lookup("t"), `{"On":true}`), "true")
+}
+
 // NullSpan has several fields and no methods for JSON.
 type NullSpan struct {
 	Days, Months int

@@ -91,7 +91,7 @@ func standIn(t reflect.Type) reflect.Type {
 // wrapper describes what a nullable type or UUID stands for. It returns nil if t is to be described like any other type.
 func (r *reflector) wrapper(t reflect.Type) (*jsonschema.Schema, error) {
 	switch {
-	case !isUUID(t) && !isNullable(t), describesItself(t), reads[encoding.TextUnmarshaler](t):
+	case !isUUID(t) && !isNullable(t), describesItself(t), reads[encoding.TextUnmarshaler](t) && !reads[json.Unmarshaler](t):
 	case readsItself(t):
 		if s := r.probeNullable(t); s != nil {
 			r.uses = append(r.uses, use{path: r.here(), goType: t, schema: s})

@@ -55,7 +55,7 @@ func explained(err error, response any, withMessage bool) (failure error) {
 		text, withMessage = fmt.Sprintf(textRefused, f.code), false
 	case f.status >= http.StatusOK:
 		text, withMessage = fmt.Sprintf(textFailedAfter, statusLine(f.status)), false
-	case errors.Is(err, sql.ErrNoRows):
+	case errors.Is(err, sql.ErrNoRows) || f.innermost == "record not found" || f.innermost == "resource not found":
 		text, withMessage = textNoRows, false
 	case f.sqlState != "":
 		text, withMessage = fmt.Sprintf(textBadValues, f.sqlState), false
@@ -98,7 +98,7 @@ var (
 
 	statusField   = lazy.Regexp(`(?i)^(http)?(status|code|statuscode)$`)
 	enclosingName = lazy.Regexp(`(?i)(resp|response|status|error|errorobject|payload)$`)
-	messageField  = lazy.Regexp(`^(Error)?(Message|Msg|Detail)$`)
+	messageField  = lazy.Regexp(`^(Error)?(Message|Msg|Detail|Body)$`)
 	detailsField  = lazy.Regexp(`^(Errors|(Error)?Messages)$`)
 
 	statusText = lazy.Regexp(`\b([45]\d\d) ([A-Z].*)|(?i:\b(?:HTTP|status|status ?code)[:= ]+)([45]\d\d)\b`)

@@ -49,6 +49,12 @@ func TestAClientGetsWhatTheModelMeantAndTheModelHearsWhatHappened(t *testing.T) 
 		{"rows_update", `{"ID":1,"Active":true,"Tags":[],"VAT":null,"Plan":null,"Note":"a"}`, "null",
 			`{1, true, []string{}, sql.NullString{String:"", Valid:false}, cloud.NullPlan{Plan:"", Valid:false}}`},
 		{"rows_pause", `{"value":1,"wait":{"Wait":"1us"}}`, "Done.", `{cloud.NullWait{Wait:1000, Valid:true}}`},
+		{"rows_store", `{"ID":0,"Text":null}`, `{"ID":7,"Text":null}`, ""},
+		{"rows_store", `{"ID":0}`, "missing property 'Text'", ""},
+		{"rows_load", `{"id":1}`, `{"ID":1,"Text":"a"}`, ""},
+		{"rows_load", `{"id":2}`, "Nothing was found.", ""},
+		{"rows_sign_in", `{"User":"ann"}`, "Done.", ""},
+		{"rows_search", `{"page_size":2}`, "Done.", `{2}`},
 		{"pets_change", `{"wait":"0s","plan":"pro","tags":[]}`, "Done.", `{cloud.OptWait{Value:0, Set:true}, "pro", false}`},
 		{"pets_change", `{}`, "Done.", `{cloud.OptWait{Value:0, Set:false}, "", true}`},
 		{"pets_find", `{}`, `{"result":["Rex"],"total":2}`, ""},
@@ -99,6 +105,8 @@ func TestWhatWouldBeUselessIsRefusedWithItsReason(t *testing.T) {
 		"Client.Servers.Pages is not a tool: its result: cloud.Pager must be read step by step, in a way that is not known; write a function that returns its items",
 		"Client.Servers.Upload is not a tool: parameter 1: field Body: a model cannot give a value of type io.Reader",
 		"Client.Chat.Post is not a tool: only its options of type cloud.MsgOption say what to send, and a model cannot give them; write a function that takes the values",
+		"Client.Rows.Flags is not a tool: its result: field Items: field On: JSON has no form for the keys of map[bool]int",
+		"Client.Rows.LoadAny is not a tool: it leaves its answer in dest, whose type is not known; write a function that returns it",
 		"Client.Pets.Photo is not a tool: its result: cloud.Photo holds a stream",
 	})
 }

@@ -4,7 +4,7 @@
 // The steps are: load the package with its comments (load.go), pick what to expose
 // (pick.go, markers.go, services.go), make a tool of each (tool.go), and write the file (render.go).
 // For a tool, parameters.go and input.go work out what it takes, and results.go what it returns.
-// usage.go reads a function's code, as evidence for optional.go and narrow.go.
+// usage.go reads a function's code, as evidence for optional.go, narrow.go and filled.go.
 //
 // What happens at a call lives in the library, in catalog.Func and package gentool.
 //

@@ -28,8 +28,7 @@ func (g *generator) unusable(t types.Type, at site, seen map[types.Type]bool) er
 	case formStruct:
 		return g.unusableStruct(t, at, seen)
 	case formMap:
-		key := t.Underlying().(*types.Map).Key()
-		if basic, ok := key.Underlying().(*types.Basic); !hasMethod(key, "UnmarshalText") && (!ok || basic.Info()&(types.IsString|types.IsInteger) == 0) {
+		if !hasJSONKeys(t.Underlying().(*types.Map), "UnmarshalText") {
 			return fmt.Errorf("JSON has no form for the keys of %s", display(t))
 		}
 	case formArray:
@@ -41,6 +40,12 @@ func (g *generator) unusable(t types.Type, at site, seen map[types.Type]bool) er
 		return nil
 	}
 	return g.unusable(elementOf(t), at.inside(t), seen)
+}
+
+// hasJSONKeys reports whether a map's keys are strings or integers, or have the method that converts them.
+func hasJSONKeys(m *types.Map, method string) bool {
+	basic, ok := m.Key().Underlying().(*types.Basic)
+	return ok && basic.Info()&(types.IsString|types.IsInteger) != 0 || hasMethod(m.Key(), method)
 }
 
 // An input is the Go type that the model's value is read into, and the way from there to the function's type.

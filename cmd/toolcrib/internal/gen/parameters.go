@@ -15,15 +15,27 @@ type parameter struct {
 	isContext, variadic bool
 	// unusable says that it is a list of options, which the model cannot give.
 	unusable bool
+	// filled says that the function leaves its answer there, and onlyFilled that it is there for nothing else.
+	filled, onlyFilled bool
 }
 
-func (g *generator) parameters(function *types.Func) ([]parameter, error) {
+// parameters reads a function's parameters. hasAnswer says that it returns something to show.
+func (g *generator) parameters(function *types.Func, hasAnswer bool) ([]parameter, error) {
 	var all []parameter
 	signature := function.Signature()
 	for i, v := range slices.Collect(signature.Params().Variables()) {
 		p := parameter{property: property{Var: v}, isContext: is(v.Type(), "context.Context"), variadic: signature.Variadic() && i == signature.Params().Len()-1}
 		if !p.isContext {
 			p.usage = g.source.usageOf(function, i)
+			if !hasAnswer {
+				if err := g.noteFilled(&p); err != nil {
+					return nil, err
+				}
+				if hasAnswer = p.filled; p.onlyFilled {
+					all = append(all, p)
+					continue
+				}
+			}
 			err := g.unusable(v.Type(), p.site(), map[types.Type]bool{})
 			if _, broken := errors.AsType[*undefinedError](err); broken || err != nil && !p.variadic {
 				return nil, fmt.Errorf("parameter %s: %w", cmp.Or(v.Name(), strconv.Itoa(i+1)), err)
@@ -40,7 +52,7 @@ func (g *generator) parameters(function *types.Func) ([]parameter, error) {
 
 // given returns the parameters that the model gives.
 func given(all []parameter) []parameter {
-	return slices.DeleteFunc(slices.Clone(all), func(p parameter) bool { return p.isContext || p.unusable })
+	return slices.DeleteFunc(slices.Clone(all), func(p parameter) bool { return p.isContext || p.unusable || p.onlyFilled })
 }
 
 // writeArguments gives t its input type, and returns the arguments of its call.
@@ -61,6 +73,8 @@ func (g *generator) writeArguments(t *tool, parameters []parameter) []string {
 			if maker := contextOption(elementOf(p.Type())); maker != nil && !t.UsesContext {
 				t.UsesContext, arguments = true, append(arguments, g.spellFunction(maker)+"(ctx)")
 			}
+		case p.onlyFilled:
+			arguments = append(arguments, "new("+g.spell(pointee(p.Type()))+")")
 		case soleStruct: // its fields are the tool's properties
 			in := g.neverNil(p)
 			t.In, arguments = in.goType, append(arguments, in.convert("in"))
@@ -77,6 +91,9 @@ func (g *generator) writeArguments(t *tool, parameters []parameter) []string {
 				argument += "..."
 			}
 			arguments = append(arguments, argument)
+		}
+		if last := len(arguments) - 1; p.filled {
+			t.Body, t.filled, arguments[last] = "result := "+arguments[last]+"\n", p.Var, "result"
 		}
 	}
 	return arguments

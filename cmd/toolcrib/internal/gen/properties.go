@@ -120,6 +120,9 @@ func (g *generator) fields(t types.Type, at site, through []*types.Var, traced b
 	return all
 }
 
+// withoutBrackets turns ids[] into ids, and page[size] into page_size, since some providers refuse such names.
+var withoutBrackets = strings.NewReplacer("[]", "", "[", "_", "]", "")
+
 // readField reads a field's tags. The property has no name if they give none.
 func readField(field *types.Var, tag reflect.StructTag) (p property, hidden bool) {
 	p.Var, p.tag = field, tag
@@ -138,7 +141,7 @@ func readField(field *types.Var, tag reflect.StructTag) (p property, hidden bool
 			continue // it goes in the query, not in the body
 		}
 		name, _, _ := strings.Cut(value, ",")
-		p.name, p.nameTag = strings.Trim(strings.TrimSuffix(name, "[]"), "*"), key // a star puts its fields in line
+		p.name, p.nameTag = strings.Trim(withoutBrackets.Replace(name), "*"), key // a star puts its fields in line
 		return p, value == "-" || p.tags.Hidden
 	}
 	return p, p.tags.Hidden

@@ -32,17 +32,19 @@ func (g *generator) writeResults(t *tool, o *outcome, call string) {
 	helper, passed := "Done", []string{orNil("response"), orNil("err")}
 	if len(o.shown) > 0 {
 		helper, passed = "Reply", slices.Insert(passed, 0, g.answer(t, o.shown))
+	} else if t.filled != nil {
+		helper, passed = "Reply", slices.Insert(passed, 0, g.answer(t, []*types.Var{t.filled}))
 	}
 	returning := func(arguments ...string) string {
 		return "return " + g.helper(helper) + "(" + strings.Join(arguments, ", ") + ")"
 	}
 	switch {
 	case slices.Equal(variables, passed):
-		t.Body = returning(call)
+		t.Body += returning(call)
 	case slices.ContainsFunc(variables, func(name string) bool { return name != "_" }):
-		t.Body = strings.Join(variables, ", ") + " := " + call + "\n" + returning(passed...)
+		t.Body += strings.Join(variables, ", ") + " := " + call + "\n" + returning(passed...)
 	default:
-		t.Body = call + "\n" + returning(passed...)
+		t.Body += call + "\n" + returning(passed...)
 	}
 }
 

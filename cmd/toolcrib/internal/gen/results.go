@@ -173,11 +173,18 @@ func unencodable(t types.Type, whole bool, seen map[types.Type]bool) error {
 			return unencodable(u.Elem(), true, seen)
 		}
 	case interface{ Elem() types.Type }:
-		return unencodable(u.Elem(), whole, seen)
+		if m, isMap := u.(*types.Map); isMap && !hasJSONKeys(m, "MarshalText") {
+			return fmt.Errorf("JSON has no form for the keys of %s", display(t))
+		}
+		return unencodable(surely(u.Elem()), whole, seen)
 	case *types.Struct:
 		for i := range u.NumFields() {
 			if f := u.Field(i); (f.Exported() || f.Embedded()) && !strings.Contains(u.Tag(i), `json:"-"`) {
-				if err := unencodable(f.Type(), false, seen); err != nil {
+				inner := f.Type()
+				if f.Embedded() {
+					inner = surely(inner)
+				}
+				if err := unencodable(inner, false, seen); err != nil {
 					return fmt.Errorf("field %s: %w", f.Name(), err)
 				}
 			}
@@ -187,6 +194,14 @@ func unencodable(t types.Type, whole bool, seen map[types.Type]bool) error {
 		}
 	}
 	return nil
+}
+
+// surely returns what t points to, in a place where it is hardly ever nil. A response is known by its pointer.
+func surely(t types.Type) types.Type {
+	if isRawResponse(t) {
+		return t
+	}
+	return pointee(t)
 }
 
 // showsSomething reports whether a struct has a field that JSON shows, its own or an embedded struct's.

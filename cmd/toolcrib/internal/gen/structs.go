@@ -34,7 +34,7 @@ type structKey struct {
 
 // keyOf returns the key of a struct at a site. It is not ok if the site has more to it.
 func (g *generator) keyOf(t types.Type, at site) (key structKey, ok bool) {
-	return structKey{t.String(), fmt.Sprint(g.only), at.options || isOptions("", t)}, at.usage == nil || len(at.usage.fields) == 0
+	return structKey{t.String(), fmt.Sprint(g.only), at.options || isOptions("", t)}, at.usage == nil || len(at.usage.fields) == 0 && !at.usage.stored
 }
 
 // unusableField says why a model cannot give a field, if that is so.

@@ -14,6 +14,8 @@ import (
 // A tool is one function of the generated file, which returns a catalog.Tool.
 type tool struct {
 	from *candidate
+	// filled is the parameter in which the function leaves its answer, if there is one.
+	filled *types.Var
 
 	Func        string
 	Name        string
@@ -109,12 +111,9 @@ func (g *generator) inspect(c *candidate, code *types.Func) ([]parameter, *outco
 	case !portable.LegalName(name) || portable.ReservedName(name):
 		return nil, nil, fmt.Errorf("its name %s is reserved, or is not 1 to 64 ASCII letters, digits and '_'; give it a name= in a marker", name)
 	}
-	parameters, err := g.parameters(code)
-	if err != nil {
-		return nil, nil, err
-	}
-	outcome, err := outcomeOf(signature)
-	return parameters, outcome, err
+	outcome, resultErr := outcomeOf(signature)
+	parameters, err := g.parameters(code, resultErr != nil || len(outcome.shown) > 0)
+	return parameters, outcome, cmp.Or(err, resultErr)
 }
 
 func isGeneric(name *types.TypeName) bool {

@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -33,6 +34,8 @@ type usage struct {
 	always       bool // its value is used in every call
 	dereferenced bool // it is looked into in every call
 	queried      bool // it is an argument of an SQL statement
+	stored       bool // all its fields are written to a database
+	filled       bool // the code writes to it, for the caller to read
 	// asserted lists the types that a type switch or assertion expects.
 	asserted []types.Type
 }
@@ -51,6 +54,10 @@ func (u *usage) field(name string) *usage {
 		return nil
 	}
 	inner := u.fields[name]
+	if u.stored {
+		inner = cmp.Or(inner, new(usage))
+		inner.queried = true
+	}
 	if inner != nil && u.whole {
 		inner.whole = true
 	}
@@ -121,7 +128,7 @@ func (t tracer) use(e ast.Expr, u *usage) {
 	case *ast.ParenExpr:
 		t.use(parent, u)
 	case *ast.StarExpr:
-		u.dereferenced = u.dereferenced || t.alwaysRuns(e)
+		u.dereferenced, u.filled = u.dereferenced || t.alwaysRuns(e), u.filled || t.code.isOverwritten(parent)
 		t.use(parent, u)
 	case *ast.UnaryExpr:
 		if known = parent.Op == token.AND; known {
@@ -193,6 +200,7 @@ func (t tracer) selection(e *ast.SelectorExpr, u *usage) {
 	}
 	u.dereferenced = u.dereferenced || len(index) > 0 && t.alwaysRuns(e)
 	if t.code.isOverwritten(e) {
+		u.filled = true
 		return
 	}
 	for _, i := range index {
@@ -220,8 +228,13 @@ func (t tracer) selection(e *ast.SelectorExpr, u *usage) {
 	}
 }
 
-// queryMethod matches the methods through which database/sql, pgx and sqlc run a statement.
-var queryMethod = lazy.Regexp(`(?i)^(exec|query|queryRow)(Context)?$`)
+var (
+	// queryMethod matches the methods through which database libraries run a statement.
+	queryMethod = lazy.Regexp(`(?i)^(must)?(exec|query|queryRow)x?(Context)?$`)
+	// storingMethod matches those that write every field of a struct, and fillingMethod those that write to what a pointer points to.
+	storingMethod = lazy.Regexp(`^(Named(Exec|Query)(Context)?|Save)$`)
+	fillingMethod = lazy.Regexp(`^(\w*Scan|Get|Select|First|Take|Find|Create|Insert|Save|Decode|Unmarshal)(Context)?$`)
+)
 
 // argument follows e into a call, and reports whether it could.
 func (t tracer) argument(call *ast.CallExpr, e ast.Expr, u *usage) bool {
@@ -233,6 +246,11 @@ func (t tracer) argument(call *ast.CallExpr, e ast.Expr, u *usage) bool {
 		return callee.Name() == "len"
 	case *types.Func:
 		signature, i := callee.Origin().Signature(), slices.Index(call.Args, e)
+		if given := t.code.TypeOf(e); t.body(callee) == nil {
+			takesAny := i >= 0 && i < signature.Params().Len() && formOf(signature.Params().At(i).Type()) == formAny
+			u.stored = u.stored || storingMethod().MatchString(callee.Name()) && takesAny && t.alwaysRuns(e)
+			u.filled = u.filled || fillingMethod().MatchString(callee.Name()) && (isPointer(given) || types.IsInterface(given))
+		}
 		if signature.Variadic() && i >= signature.Params().Len()-1 && !call.Ellipsis.IsValid() {
 			u.queried = u.queried || queryMethod().MatchString(callee.Name()) && t.alwaysRuns(e)
 			return false

@@ -107,12 +107,15 @@ func (petService) Weigh(status int) (*WeighResponse, error) {
 	return &WeighResponse{Body: []byte("7"), HTTPResponse: answer(status).Response}, nil
 }
 
-// These are the replies of Walk.
 type (
-	WalkRes       interface{ walkRes() }
+	// A WalkRes is one of the replies of Walk.
+	WalkRes interface{ walkRes() }
+	// WalkNoContent is a success.
 	WalkNoContent struct{}
-	WalkNotFound  struct{}
-	WalkDefault   struct {
+	// WalkNotFound is a refusal that only its name tells.
+	WalkNotFound struct{}
+	// A WalkDefault is any other reply.
+	WalkDefault struct {
 		StatusCode int
 		Response   struct{ Message string }
 	}

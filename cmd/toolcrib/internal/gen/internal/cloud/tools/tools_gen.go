@@ -31,7 +31,11 @@ func ClientTools(service *cloud.Client) []catalog.Tool {
 		clientServersZoneTool(service),
 		clientChatHistoryTool(service),
 		clientChatSendTool(service),
+		clientRowsLoadTool(service),
 		clientRowsPauseTool(service),
+		clientRowsSearchTool(service),
+		clientRowsSignInTool(service),
+		clientRowsStoreTool(service),
 		clientRowsUpdateTool(service),
 		clientPetsAdoptTool(service),
 		clientPetsChangeTool(service),
@@ -49,6 +53,8 @@ func ClientTools(service *cloud.Client) []catalog.Tool {
 //   - Client.Servers.Pages: its result: cloud.Pager must be read step by step, in a way that is not known; write a function that returns its items.
 //   - Client.Servers.Upload: parameter 1: field Body: a model cannot give a value of type io.Reader.
 //   - Client.Chat.Post: only its options of type cloud.MsgOption say what to send, and a model cannot give them; write a function that takes the values.
+//   - Client.Rows.Flags: its result: field Items: field On: JSON has no form for the keys of map[bool]int.
+//   - Client.Rows.LoadAny: it leaves its answer in dest, whose type is not known; write a function that returns it.
 //   - Client.Pets.Photo: its result: cloud.Photo holds a stream.
 
 func clientServersCreateTool(service *cloud.Client) catalog.Tool {
@@ -221,6 +227,21 @@ func clientChatSendTool(service *cloud.Client) catalog.Tool {
 	return tool
 }
 
+func clientRowsLoadTool(service *cloud.Client) catalog.Tool {
+	type arguments struct {
+		ID int `json:"id"`
+	}
+	tool := catalog.Func("rows_load", "Leaves its answer in dest.",
+		func(_ context.Context, in arguments) (any, error) {
+			result := new(cloud.Note)
+			err := service.Rows.Load(in.ID, result)
+			return gentool.Reply(result, nil, err)
+		})
+	tool.NeedsApproval = true
+	tool.Returns = gentool.IDs[cloud.Note]()
+	return tool
+}
+
 func clientRowsPauseTool(service *cloud.Client) catalog.Tool {
 	type arguments struct {
 		Value int           `json:"value"`
@@ -232,6 +253,38 @@ func clientRowsPauseTool(service *cloud.Client) catalog.Tool {
 			return gentool.Done(nil, nil)
 		})
 	tool.NeedsApproval = true
+	return tool
+}
+
+func clientRowsSearchTool(service *cloud.Client) catalog.Tool {
+	tool := catalog.Func("rows_search", "Sends its options.",
+		func(_ context.Context, in searchOptionsInput) (any, error) {
+			service.Rows.Search(in.value())
+			return gentool.Done(nil, nil)
+		})
+	tool.NeedsApproval = true
+	return tool
+}
+
+func clientRowsSignInTool(service *cloud.Client) catalog.Tool {
+	tool := catalog.Func("rows_sign_in", "Does not mean to return the key.",
+		func(_ context.Context, in loginInput) (any, error) {
+			service.Rows.SignIn(new(in.value()))
+			return gentool.Done(nil, nil)
+		})
+	tool.NeedsApproval = true
+	return tool
+}
+
+func clientRowsStoreTool(service *cloud.Client) catalog.Tool {
+	tool := catalog.Func("rows_store", "Writes every column, and leaves the new ID in its argument.",
+		func(_ context.Context, in noteInput) (any, error) {
+			result := new(in.value())
+			err := service.Rows.Store(result)
+			return gentool.Reply(result, nil, err)
+		})
+	tool.NeedsApproval = true
+	tool.Returns = gentool.IDs[cloud.Note]()
 	return tool
 }
 
@@ -444,6 +497,40 @@ type nullWaitInput struct {
 func (in nullWaitInput) value() (out cloud.NullWait) {
 	out.Wait = time.Duration(in.Wait)
 	out.Valid = true
+	return
+}
+
+// searchOptionsInput is cloud.SearchOptions as a model gives it.
+type searchOptionsInput struct {
+	Size int `json:"page_size,omitempty"`
+}
+
+func (in searchOptionsInput) value() (out cloud.SearchOptions) {
+	out.Size = in.Size
+	return
+}
+
+// loginInput is cloud.Login as a model gives it.
+type loginInput struct {
+	User   string `json:"User"`
+	APIKey string `json:"APIKey,omitempty"`
+}
+
+func (in loginInput) value() (out cloud.Login) {
+	out.User = in.User
+	out.APIKey = in.APIKey
+	return
+}
+
+// noteInput is cloud.Note as a model gives it.
+type noteInput struct {
+	ID   int     `json:"ID"`
+	Text *string `json:"Text" jsonschema:"nullable"`
+}
+
+func (in noteInput) value() (out cloud.Note) {
+	out.ID = in.ID
+	out.Text = in.Text
 	return
 }
 
