@@ -34,7 +34,9 @@ func (r *refusal) Error() string { return statusLine(r.StatusCode) }
 // after a status, or it holds only a status and a response. In any other record, a status is data.
 func refusalIn(answer any, variant string) error {
 	if v := inside(reflect.ValueOf(answer)); v.Kind() == reflect.Struct && v.NumField() > 0 && v.Type().Field(0).Name == "StatusCode" {
-		if status := v.Field(0); status.CanInt() && status.Int() >= http.StatusBadRequest && (v.NumField() == 1 || v.Type().Field(1).Name == "Response") {
+		fields := v.NumField() // A variant may also have a field for each header.
+		isEnvelope := fields == 1 || v.Type().Field(fields-1).Name == "Response" && (fields == 2 || variant != "")
+		if status := v.Field(0); isEnvelope && status.CanInt() && status.Int() >= http.StatusBadRequest {
 			return &refusal{int(status.Int()), answer}
 		}
 	}

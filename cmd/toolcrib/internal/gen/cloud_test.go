@@ -62,6 +62,7 @@ func TestAClientGetsWhatTheModelMeantAndTheModelHearsWhatHappened(t *testing.T) 
 		{"pets_feed", `{"complaint":"hunter2 has no food","body":""}`, "The service answered HTTP 422 Unprocessable Entity. Its message: [hidden] has no food", ""},
 		{"pets_feed", `{"complaint":"see the body","body":"no food"}`, "The service answered HTTP 422 Unprocessable Entity. Its message: no food", ""},
 		{"pets_feed", `{"complaint":"POST https://inside.example","body":""}`, "The service answered HTTP 422 Unprocessable Entity.", ""},
+		{"pets_delivery", `{}`, `{"StatusCode":502,"Response":"down","ID":1}`, ""},
 		{"pets_name", `{}`, "The service answered HTTP 400 Bad Request. Its message: age: missing; name: too short", ""},
 		{"pets_weigh", `{"status":200}`, "HTTP 200\n7", ""},
 		{"pets_weigh", `{"status":409}`, "failed: HTTP 409\n7", ""},

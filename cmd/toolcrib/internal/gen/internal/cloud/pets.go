@@ -144,3 +144,15 @@ type Photo struct {
 
 // Photo is refused.
 func (petService) Photo() (*Photo, error) { return new(Photo), nil }
+
+// A Delivery is a record of an earlier request, whose status is data.
+type Delivery struct {
+	StatusCode int
+	Response   string
+	ID         int
+}
+
+// Delivery returns one that failed.
+func (petService) Delivery() (Delivery, error) {
+	return Delivery{http.StatusBadGateway, "down", 1}, nil
+}

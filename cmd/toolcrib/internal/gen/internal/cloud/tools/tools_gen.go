@@ -39,6 +39,7 @@ func ClientTools(service *cloud.Client) []catalog.Tool {
 		clientRowsUpdateTool(service),
 		clientPetsAdoptTool(service),
 		clientPetsChangeTool(service),
+		clientPetsDeliveryTool(service),
 		clientPetsFeedTool(service),
 		clientPetsFindTool(service),
 		clientPetsNameTool(service),
@@ -317,6 +318,17 @@ func clientPetsChangeTool(service *cloud.Client) catalog.Tool {
 			return gentool.Done(nil, nil)
 		})
 	tool.NeedsApproval = true
+	return tool
+}
+
+func clientPetsDeliveryTool(service *cloud.Client) catalog.Tool {
+	tool := catalog.Func("pets_delivery", "Returns one that failed.",
+		func(_ context.Context, _ struct{}) (any, error) {
+			result, err := service.Pets.Delivery()
+			return gentool.Reply(result, nil, err)
+		})
+	tool.NeedsApproval = true
+	tool.Returns = gentool.IDs[cloud.Delivery]()
 	return tool
 }
 
