@@ -73,6 +73,18 @@ func (c *Claim) Release() {
 	c.hasTurn, c.released = false, true
 }
 
+// ReleaseAfter ends the claim when ctx ends, or now if it holds nothing that counts.
+func (c *Claim) ReleaseAfter(ctx context.Context) {
+	c.budget.mu.Lock()
+	small := c.size <= smallBytes
+	c.budget.mu.Unlock()
+	if small {
+		c.Release()
+	} else {
+		context.AfterFunc(ctx, c.Release)
+	}
+}
+
 func (c *Claim) resize(size int) {
 	if !c.released {
 		c.budget.total += max(size-smallBytes, 0) - max(c.size-smallBytes, 0)

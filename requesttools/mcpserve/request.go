@@ -93,11 +93,11 @@ func (r *request) serve(ctx context.Context, work func(context.Context) (mcp.Res
 		}
 	}
 	if isOldRevision(r.ProtocolVersion()) || r.elicitation(ctx) == nil {
-		defer r.job.cancelWith(ctx)()
+		defer j.cancelWith(ctx)()
 		run() // This job cannot outlast its request.
-	} else {
-		go run()
+		return j.outcome(ctx)
 	}
+	go run()
 	return r.await(ctx)
 }
 
@@ -114,10 +114,14 @@ func (r *request) await(ctx context.Context) (mcp.Result, error) {
 	case q := <-r.job.questions:
 		return r.park(ctx, q), nil
 	case <-r.job.done:
-		// The SDK ends the request's context once it has written the response.
-		context.AfterFunc(ctx, r.job.claim.Release)
-		return r.job.result, r.job.err
+		return r.job.outcome(ctx)
 	}
+}
+
+// outcome returns that of a job which is done. The SDK ends the request's context once it has written the response.
+func (j *job) outcome(request context.Context) (mcp.Result, error) {
+	j.claim.ReleaseAfter(request)
+	return j.result, j.err
 }
 
 // keep fails if there is no room for a result of this size to wait for its client.

@@ -115,7 +115,13 @@ func (t *streamTransport) Connect(ctx context.Context) (mcp.Connection, error) {
 type tappedConn struct {
 	mcp.Connection
 	link    *Link
-	pending sync.Map // of jsonrpc.ID to *tap
+	pending sync.Map // of jsonrpc.ID to pendingTap
+}
+
+// A pendingTap waits for its result, and is dropped when its request ends. That takes a goroutine, which stop spares.
+type pendingTap struct {
+	*tap
+	stop func() bool
 }
 
 func (c *tappedConn) Write(ctx context.Context, msg jsonrpc.Message) error {
@@ -125,8 +131,10 @@ func (c *tappedConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 	} else if req, ok := msg.(*jsonrpc.Request); ok && tapped && req.IsCall() {
 		t.hearsProgress()
 		t.update(func() { t.sent = !c.link.sse }) // over SSE, the request to the server says so
-		c.pending.Store(req.ID, t)
-		context.AfterFunc(ctx, func() { c.pending.Delete(req.ID) })
+		c.pending.Store(req.ID, pendingTap{t, context.AfterFunc(ctx, func() { c.pending.Delete(req.ID) })})
+		if ctx.Err() != nil {
+			c.pending.Delete(req.ID) // it may have been dropped before it was stored
+		}
 	}
 	// A write blocks when the server has stopped reading. Closing ends it.
 	done := make(chan error, 1)
@@ -143,9 +151,11 @@ func (c *tappedConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	msg, err := c.Connection.Read(ctx)
 	switch msg := msg.(type) {
 	case *jsonrpc.Response:
-		if t, ok := c.pending.LoadAndDelete(msg.ID); ok && msg.Error == nil {
-			inflight.Await(t.(*tap).ctx, len(msg.Result)) // so that results come no faster than they are passed on
-			t.(*tap).catch(string(msg.Result))
+		if value, ok := c.pending.LoadAndDelete(msg.ID); ok && msg.Error == nil {
+			t := value.(pendingTap)
+			t.stop()
+			inflight.Await(t.ctx, len(msg.Result)) // so that results come no faster than they are passed on
+			t.catch(string(msg.Result))
 			if !c.link.logged {
 				msg.Result = json.RawMessage("{}") // spare the SDK decoding what nobody reads
 			}
