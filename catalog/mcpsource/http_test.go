@@ -109,11 +109,7 @@ func TestCallThatAForgottenSessionDidNotTakeIsSentAgain(t *testing.T) {
 		restart := func(server sdkServer) {
 			time.Sleep(time.Second) // so that no listing is still to come, and finds out before the call does
 			current.Store(server.handler(false))
-			t.Cleanup(func() {
-				for session := range server.Sessions() {
-					session.Close()
-				}
-			})
+			t.Cleanup(server.closeSessions)
 		}
 		restart(newServer("a"))
 		server := overPipes(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().(http.Handler).ServeHTTP(w, r) }))

@@ -27,6 +27,8 @@ const (
 	offerWait = 5 * time.Second
 )
 
+var errSlowList = errors.New("the server is slow to list what it offers")
+
 // A kind is one of the things that a server offers besides tools.
 type kind struct {
 	method string // lists them
@@ -75,7 +77,7 @@ func (s *source) offersOf(ctx context.Context, k kind) offerList {
 	if s.entryFlaw() != nil {
 		return offerList{}
 	}
-	ctx, cancel := context.WithTimeout(ctx, offerWait)
+	ctx, cancel := context.WithTimeoutCause(ctx, offerWait, errSlowList)
 	defer cancel()
 	select {
 	case <-s.first.done:
@@ -84,11 +86,20 @@ func (s *source) offersOf(ctx context.Context, k kind) offerList {
 	if list := s.offers.last(k); list.version == s.offers.version.Load() {
 		return list
 	}
-	if l := s.acquire(); l != nil {
+	read := func() (_ offerList, expired bool) {
+		l := s.acquire()
+		if l == nil {
+			return s.offers.last(k), false
+		}
 		defer s.release(l)
-		return s.readOffers(ctx, l, k)
+		list := s.readOffers(ctx, l, k)
+		return list, !list.whole && l.Expired()
 	}
-	return s.offers.last(k)
+	list, expired := read()
+	if expired && s.renew(ctx) {
+		list, _ = read()
+	}
+	return list
 }
 
 // readOffers reads a list, and keeps it. All callers share it, so ctx only limits the time.
@@ -106,7 +117,7 @@ func (s *source) readOffers(ctx context.Context, l *rawclient.Link, k kind) offe
 	if l.Expired() {
 		s.request()
 	}
-	if !errors.Is(ctx.Err(), context.Canceled) {
+	if ctx.Err() == nil || errors.Is(context.Cause(ctx), errSlowList) { // one caller's hurry must not cost the others their list
 		s.offers.lists.Store(k, list)
 	}
 	return list
@@ -141,7 +152,7 @@ func (s *source) readOfferPages(ctx context.Context, l *rawclient.Link, k kind) 
 
 // addOfferNames adds the names of the server's prompts and resources to those of its tools.
 func (s *source) addOfferNames(l *rawclient.Link, names guard.Names) {
-	ctx, cancel := context.WithTimeout(l.Context(), offerWait)
+	ctx, cancel := context.WithTimeoutCause(l.Context(), offerWait, errSlowList)
 	defer cancel()
 	for _, k := range []kind{prompts, resources, templates} {
 		for _, o := range s.readOffers(ctx, l, k).items {

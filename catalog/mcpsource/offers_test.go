@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -105,6 +108,31 @@ func TestNewOffersAreAnnouncedOverEveryTransport(t *testing.T) {
 				<-changed
 			}
 		}
+	})
+}
+
+func TestOffersAreReadInANewSessionIfTheServerHasForgottenOurs(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
+		var forgotten atomic.Bool
+		server := library("a")
+		t.Cleanup(server.closeSessions)
+		handler := server.handler(false)
+		set := ready(t, overPipes(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodPost && forgotten.Swap(false) {
+				http.NotFound(w, r)
+				return
+			}
+			handler.ServeHTTP(w, r)
+		})))
+		synctest.Wait()
+		forgotten.Store(true)
+		_, err := set.GetPrompt(t.Context(), "s__standup", nil)
+		testkit.Equal(t, err, nil, "error")
+
+		hurried, cancel := context.WithTimeout(t.Context(), 0)
+		defer cancel()
+		set.Resources(hurried)
+		testkit.Equal(t, len(set.Resources(t.Context())), 3, "resources, after a caller who did not wait")
 	})
 }
 

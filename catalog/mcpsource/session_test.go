@@ -50,6 +50,12 @@ func addAs(t *testing.T, set *mcpsource.Set, user string) string {
 
 func (s sdkServer) sessionCount() int { return len(slices.Collect(s.Sessions())) }
 
+func (s sdkServer) closeSessions() {
+	for session := range s.Sessions() {
+		session.Close()
+	}
+}
+
 func TestEachUserHasASessionOfTheirOwn(t *testing.T) {
 	server := shop()
 	for name, handler := range map[string]http.Handler{
