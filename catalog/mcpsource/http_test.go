@@ -115,6 +115,7 @@ func TestCallThatAForgottenSessionDidNotTakeIsSentAgain(t *testing.T) {
 		server := overPipes(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().(http.Handler).ServeHTTP(w, r) }))
 		server.HeadersFunc = nil
 		set := connect(t, servers{"s": server}, &mcpsource.Options{Report: func(s mcpsource.Status) { testkit.Equal(t, s.Err, nil, "outage") }})
+		defer set.Close() // before the servers close their sessions
 		before := set.Catalog().Lookup("s/a")
 		restart(newServer("a", "b"))
 		var calls sync.WaitGroup

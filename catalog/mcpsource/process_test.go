@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -206,6 +207,12 @@ func TestProcessThatDiesIsStartedAgain(t *testing.T) {
 	testkit.Contains(t, (<-reports).Err, "exit status 7")
 	testkit.Equal(t, <-reports, mcpsource.Status{Name: "s", Tools: 5}, "the next report")
 	testkit.Equal(t, text(t, set, "s/args", "{}"), "x", "result")
+
+	// With no call in flight, only the connection's end tells of it.
+	pid := testkit.Must(strconv.Atoi(text(t, set, "s/pid", "{}")))
+	testkit.Check(t, set.Refresh(t.Context()))
+	testkit.Check(t, testkit.Must(os.FindProcess(pid)).Kill())
+	testkit.Contains(t, (<-reports).Err, "the process ended")
 }
 
 func TestCallAfterAProcessHasHungUpWasNotMade(t *testing.T) {

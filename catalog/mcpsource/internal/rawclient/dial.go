@@ -1,6 +1,7 @@
 package rawclient
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,11 +97,7 @@ func greet(ctx context.Context, to *Endpoint, how greeting) (*Link, error) {
 	}
 	l.greeted.Store(true)
 	l.waiting.Go(func() {
-		err := l.session.Wait()
-		if err == nil {
-			err = errors.New("the server closed the connection")
-		}
-		l.lose(err)
+		l.lose(cmp.Or(l.session.Wait(), errHungUp))
 	})
 	return l, nil
 }

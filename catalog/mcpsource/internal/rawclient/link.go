@@ -25,6 +25,7 @@ const (
 
 var (
 	errClosed   = errors.New("closed")
+	errHungUp   = errors.New("the server closed the connection")
 	errNoAnswer = errors.New("no answer")
 )
 
@@ -185,7 +186,7 @@ func (l *Link) Explain(err error) error {
 
 // explainProcess replaces a bare "EOF" with how the process ended, and adds what it said last.
 func (l *Link) explainProcess(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, mcp.ErrConnectionClosed) || errors.As(err, new(*os.PathError)) {
+	if errors.Is(err, errHungUp) || errors.Is(err, io.EOF) || errors.Is(err, mcp.ErrConnectionClosed) || errors.As(err, new(*os.PathError)) {
 		if exit := l.process.Exit(); exit != nil {
 			err = fmt.Errorf("the process ended (%v)", exit)
 		}
