@@ -121,13 +121,16 @@ func (s *search) findNames(text string) (only bool) {
 
 // findList collects the items of a list, and reports whether text is a list and all of them are names.
 func (s *search) findList(text string) bool {
-	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ';' || r == '\n' }) {
-		if len(item) == len(text) { // The whole text has been tried as a name.
+	for rest := text; rest != ""; {
+		end := strings.IndexAny(rest, ",;\n")
+		if end < 0 {
+			end = len(rest)
+		}
+		// The whole text has already been tried as a name.
+		if item := rest[:end]; end == len(text) || strings.TrimSpace(item) != "" && !s.addNamed(item) {
 			return false
 		}
-		if strings.TrimSpace(item) != "" && !s.addNamed(item) {
-			return false
-		}
+		rest = rest[min(end+1, len(rest)):]
 	}
 	return len(s.named) > 0
 }

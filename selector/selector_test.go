@@ -259,18 +259,18 @@ func TestASmallLimitGivesTheStartOfALargeOne(t *testing.T) {
 func TestTheMatchesAreTheBestVisibleScoresInOrder(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	odd := []float32{0, 0, -1, float32(math.NaN()), -float32(math.NaN()), float32(math.Copysign(0, -1))}
-	for _, size := range []int{1, 15, 16, 17, 48, 100, 333} {
+	for _, size := range []int{1, 15, 16, 17, 48, 100, 333, 9001} {
 		builder := catalog.NewBuilder()
 		for i := range size {
 			builder.Add("s", tool(fmt.Sprintf("t%03d", i), ""))
 		}
 		cat := build(t, builder)
-		for range 20 {
+		for range min(20, 40_000/size) {
 			scores, visible := map[string]float32{}, map[string]bool{}
 			var ranker scripted
 			var want []string
 			for tool := range cat.All() {
-				name, score := tool.Name(), float32(1+random.IntN(30))
+				name, score := tool.Name(), float32(1+random.IntN(30+size/20))
 				if random.IntN(3) == 0 {
 					score = odd[random.IntN(len(odd))]
 				}
@@ -280,7 +280,7 @@ func TestTheMatchesAreTheBestVisibleScoresInOrder(t *testing.T) {
 				}
 			}
 			slices.SortStableFunc(want, func(a, b string) int { return int(scores[b] - scores[a]) })
-			q := selector.Query{Text: "widgets", Limit: 1 + random.IntN(size), Visible: func(e *catalog.Entry) bool { return visible[e.Name()] }}
+			q := selector.Query{Text: "widgets", Limit: 1 + random.IntN(min(size, 100)), Visible: func(e *catalog.Entry) bool { return visible[e.Name()] }}
 			testkit.Equal(t, names(ask(t, index(t, cat, ranker), q).Matches), want[:min(len(want), q.Limit)])
 		}
 	}

@@ -2,8 +2,6 @@ package selector
 
 import (
 	"math"
-	"slices"
-	"unsafe"
 )
 
 // A hit is a document with its score for one text.
@@ -23,13 +21,25 @@ type shortlist struct {
 // bestOf returns the documents of a shortlist, best first. Ties keep the order of the catalog.
 // The result is valid until the next call.
 func (s *search) bestOf(row []float32, wanted shortlist) []hit {
+	s.takeBest(row, wanted, standingOf(bitsOf(wanted.floor), -1)) // No document is that early, so one must have a higher score.
+	return s.hits
+}
+
+// longRow is the length from which most of a search's time goes into passing over poor scores.
+const longRow = 8192
+
+// takeBest sets s.hits to a shortlist whose standings are no lower than least. It returns the standing that it now
+// takes to get on that list.
+func (s *search) takeBest(row []float32, wanted shortlist, least standing) standing {
+	if len(row) >= longRow {
+		least = s.takeBest(row[:len(row)/8], wanted, least) // A sample sets a bar that few of the rest can reach.
+	}
 	s.hits = s.hits[:0]
-	s.tournament.start(row)
-	least := standingOf(bitsOf(wanted.floor), -1) // No document is that early, so one must have a higher score.
-	for slots := wanted.size; slots > 0; {
+	s.tournament.start(row, least.scoreBits())
+	for slots := wanted.size; ; {
 		doc, ok := s.tournament.next(least)
 		if !ok {
-			break
+			return least
 		}
 		if math.IsNaN(float64(row[doc])) || !wanted.allows(doc) {
 			continue
@@ -37,79 +47,11 @@ func (s *search) bestOf(row []float32, wanted shortlist) []hit {
 		if s.hits = append(s.hits, hit{doc, row[doc]}); !s.free(doc) {
 			slots--
 		}
+		if slots == 0 {
+			return standingOf(bitsOf(row[doc]), doc)
+		}
 		if wanted.share > 0 {
-			least = max(least, standingOf(bitsOf(wanted.share*row[doc]), len(row)))
+			least = max(least, standingOf(bitsOf(wanted.share*row[doc]), math.MaxInt32))
 		}
 	}
-	return s.hits
-}
-
-// A standing holds a score and a document in one number, which is greater for a higher score and then for an earlier
-// document. Processors find the greater of two integers without a branch, and wrongly guessed branches are
-// most of what it would cost to pick the best scores.
-type standing int64
-
-func standingOf(scoreBits int32, doc int) standing {
-	return standing(scoreBits)<<32 + math.MaxInt32 - standing(doc)
-}
-
-func (s standing) scoreBits() int32 { return int32(s >> 32) }
-func (s standing) doc() int         { return math.MaxInt32 - int(int32(s)) }
-
-// bitsOf returns an integer for a score. Those of positive scores are in the same order, and the others are below them.
-func bitsOf(score float32) int32 { return int32(math.Float32bits(score)) }
-
-// heatSize is how many consecutive documents make up one heat.
-const heatSize = 16
-
-// A tournament hands out the documents of a row, best first, and sorts no more of them than are asked for.
-type tournament struct {
-	row []int32 // the bits of the scores
-	// tree is a binary tree with its root at 1, in which each node has the greater of its children's standings.
-	// Its second half holds the leaves: for each heat, the best score that is left and the first document that may have it.
-	tree []standing
-}
-
-// start begins a tournament. Searches of large catalogs spend much of their time here.
-func (t *tournament) start(row []float32) {
-	// This is bitsOf for the whole row. Calling that for each score would take twice as long.
-	t.row = unsafe.Slice((*int32)(unsafe.Pointer(unsafe.SliceData(row))), len(row))
-	heats := len(row)/heatSize + 1 // The last one is not full, and may be empty.
-	tree := slices.Grow(t.tree[:0], 2*heats)[:2*heats]
-	for i, rest := 0, t.row; len(rest) >= heatSize; i, rest = i+1, rest[heatSize:] {
-		tree[heats+i] = standingOf(max(bestOfEight(rest), bestOfEight(rest[8:])), i*heatSize)
-	}
-	tree[2*heats-1] = t.bestBelow(heats-1, math.MaxInt64)
-	for i := heats - 1; i > 0; i-- {
-		tree[i] = max(tree[2*i], tree[2*i+1])
-	}
-	t.tree = tree
-}
-
-func bestOfEight(s []int32) int32 { return max(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7]) }
-
-// next takes out the best document that is left, unless its standing is below least, which must be positive.
-func (t *tournament) next(least standing) (doc int, ok bool) {
-	tree, top := t.tree, t.tree[1]
-	if top < least {
-		return 0, false
-	}
-	doc = top.doc() + slices.Index(t.row[top.doc():], top.scoreBits())
-	// The next best of its heat takes its place, and plays its way up to the root.
-	heat := doc / heatSize
-	best := t.bestBelow(heat, standingOf(top.scoreBits(), doc))
-	for i := len(tree)/2 + heat; i > 1; i /= 2 {
-		tree[i], best = best, max(best, tree[i^1])
-	}
-	tree[1] = best
-	return doc, true
-}
-
-// bestBelow returns the best standing in a heat that is below limit, or 0 if there is no positive one.
-func (t *tournament) bestBelow(heat int, limit standing) standing {
-	first, gap := heat*heatSize, uint64(limit-1)
-	for i, scoreBits := range t.row[first:min(first+heatSize, len(t.row))] {
-		gap = min(gap, uint64(limit-1-standingOf(scoreBits, first+i))) // A negative gap becomes a huge one.
-	}
-	return limit - 1 - standing(gap)
 }

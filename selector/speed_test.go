@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/toolcrib/toolcrib/catalog"
 	"github.com/toolcrib/toolcrib/internal/testkit"
@@ -46,7 +47,7 @@ func BenchmarkScale(b *testing.B) {
 	for _, set := range sets {
 		pool = slices.AppendSeq(pool, set.Catalog.All())
 	}
-	for _, size := range []int{25_000, 50_000, 100_000} {
+	for _, size := range []int{10, 25_000, 50_000, 100_000} {
 		b.Run(strconv.Itoa(size), func(b *testing.B) {
 			builder := catalog.NewBuilder()
 			for i := range size {
@@ -66,7 +67,7 @@ func BenchmarkScale(b *testing.B) {
 					_, err := s.Select(b.Context(), selector.Query{Text: set.Cases[i].Query})
 					testkit.Check(b, err)
 				})
-				b.ReportMetric(float64(p50.Microseconds()), set.Name+"-µs")
+				b.ReportMetric(float64(p50)/float64(time.Microsecond), set.Name+"-µs")
 			}
 		})
 	}

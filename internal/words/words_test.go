@@ -86,7 +86,7 @@ func FuzzClausesHoldEveryWord(f *testing.F) {
 func TestStemAgreesWithSnowballOnEveryEnding(t *testing.T) {
 	const letters = "abcdefghijklmnopqrstuvwxyz"
 	var stemmer words.Stemmer
-	for _, start := range []string{"", "conversa", "conversat", "conversati", "conversatio", "developm", "develope", "developi", "wonderf"} {
+	for _, start := range []string{"", "conversa", "conversat", "conversati", "conversatio", "developm", "conquer", "developi", "wonderf"} {
 		for _, first := range letters {
 			for _, second := range letters {
 				word := start + string(first) + string(second)

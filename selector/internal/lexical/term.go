@@ -73,7 +73,7 @@ func (s *termSet) number(t term) int32 {
 // add returns the number of t, and whether it is new.
 func (s *termSet) add(t term) (number int32, added bool) {
 	if 2*len(s.terms) >= len(s.cells) {
-		size := max(512, 4*len(s.cells))
+		size := max(256, 4*len(s.cells))
 		s.cells = slices.Grow(s.cells[:0], size)[:size]
 		clear(s.cells)
 		for i, old := range s.terms {

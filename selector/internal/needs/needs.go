@@ -189,7 +189,7 @@ func best(suppliers []Supplier) []Supplier {
 // IsGivenIn reports whether a request holds the ID already, as a number after the thing's name or initials:
 // "pull request 57", "PR 57". A number after "#" is taken for any ID.
 func (n Need) IsGivenIn(text string) bool {
-	if n.Thing == "" {
+	if n.Thing == "" || !strings.ContainsAny(text, digits) {
 		return false
 	}
 	root := strings.TrimSuffix(n.Thing, "i") // The stem of "policy" is "polici".
@@ -208,7 +208,9 @@ func (n Need) IsGivenIn(text string) bool {
 	return false
 }
 
+const digits = "0123456789"
+
 // isNumber reports whether a word is all digits, apart from the punctuation after it.
 func isNumber(word string) bool {
-	return word != "" && '0' <= word[0] && word[0] <= '9' && strings.Trim(strings.TrimLeft(word, "0123456789"), ".,;:!?)") == ""
+	return word != "" && '0' <= word[0] && word[0] <= '9' && strings.Trim(strings.TrimLeft(word, digits), ".,;:!?)") == ""
 }
