@@ -74,10 +74,13 @@ func runChild(mode string) {
 			return `{"tools":[{"name":"t"}]}`
 		}).serve(os.Stdin, os.Stdout)
 		time.Sleep(time.Hour)
-	case "old": // exits unless initialize comes first
+	case "old", "terse": // unless initialize comes first, exits or gives an error with no ID
 		in := bufio.NewReader(os.Stdin)
 		if first, _ := in.ReadString('\n'); strings.Contains(first, `"initialize"`) {
 			fixed(`{"name":"a"}`, "").serve(io.MultiReader(strings.NewReader(first), in), os.Stdout)
+		} else if mode == "terse" {
+			fmt.Println(`{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"not initialized"}}`)
+			_, _ = io.Copy(io.Discard, in)
 		}
 		return
 	case "cling": // holds a connection to the test until it is killed
@@ -193,8 +196,10 @@ func TestPathFromAVariableIsNotHiddenButAKeyIs(t *testing.T) {
 	testkit.Contains(t, echoed(t, got["s"], paths+" /hunter2/key /hunter2"), paths+" [hidden] [hidden]")
 }
 
-func TestOldServerThatExitsOnDiscoveryIsGreetedTheOldWay(t *testing.T) {
-	testkit.Equal(t, ids(ready(t, child(t, "old")).Catalog()), []string{"s/a"}, "tools")
+func TestOldServerThatBalksAtDiscoveryIsGreetedTheOldWay(t *testing.T) {
+	for _, mode := range []string{"old", "terse"} {
+		testkit.Equal(t, ids(ready(t, child(t, mode)).Catalog()), []string{"s/a"}, mode)
+	}
 }
 
 func TestProcessThatDiesIsStartedAgain(t *testing.T) {

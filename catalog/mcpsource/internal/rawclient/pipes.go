@@ -34,7 +34,12 @@ func (p *pipes) Connect(context.Context) (mcp.Connection, error) { return p, nil
 func (p *pipes) SessionID() string                               { return "" }
 func (p *pipes) Close() error                                    { return p.link.process.Close() }
 
-func (p *pipes) Read(context.Context) (jsonrpc.Message, error) {
+func (p *pipes) Read(context.Context) (_ jsonrpc.Message, err error) {
+	defer func() {
+		if err != nil {
+			p.claim.Release() // the SDK reads no further
+		}
+	}()
 	for len(p.unread) == 0 {
 		if p.claim != nil {
 			p.claim.Release() // only now has the last line been handed over
@@ -42,9 +47,7 @@ func (p *pipes) Read(context.Context) (jsonrpc.Message, error) {
 		var ctx context.Context
 		ctx, p.claim = p.link.to.Reading.Open(p.link.ctx)
 		p.output.Reader = inflight.Reader(ctx, p.link.process.Output())
-		var err error
 		if p.unread, err = p.lines.ReadLine(); err != nil && len(p.unread) == 0 {
-			p.claim.Release()
 			return nil, err
 		}
 	}
