@@ -6,12 +6,14 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 	"github.com/toolcrib/toolcrib/internal/testkit"
 )
@@ -246,5 +248,14 @@ func TestHelpHasExamplesAndVersionIsPrinted(t *testing.T) {
 	for _, line := range []string{"--version", "version"} {
 		out, _ := sh.run(0, line)
 		testkit.Contains(t, out, "toolcrib "+version())
+	}
+}
+
+// The command links every package that has a lazy expression.
+func TestEveryLazyExpressionCompiles(t *testing.T) {
+	testkit.Equal(t, len(lazy.Expressions) > 0, true, "there are some")
+	for _, expr := range lazy.Expressions {
+		_, err := regexp.Compile(expr)
+		testkit.Check(t, err)
 	}
 }

@@ -2,21 +2,16 @@
 package lazy
 
 import (
-	"os"
 	"regexp"
-	"strings"
 	"sync"
 )
 
-// inTest says that this is a binary of "go test". Asking package testing would link it into users' programs.
-var inTest = len(os.Args) > 0 && strings.HasSuffix(strings.TrimSuffix(os.Args[0], ".exe"), ".test")
+// Expressions has each expression that [Regexp] was given, so that a test can find a faulty one.
+var Expressions []string
 
-// Regexp stands in for [regexp.MustCompile] in a package's variables. The function that it returns compiles the
-// expression when it is first called. In a test it is compiled at once, so that a faulty one cannot go unnoticed.
+// Regexp stands in for [regexp.MustCompile] in a package's variables, and only there. The function that it returns
+// compiles the expression when it is first called.
 func Regexp(expr string) func() *regexp.Regexp {
-	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-	if inTest {
-		compiled()
-	}
-	return compiled
+	Expressions = append(Expressions, expr)
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
