@@ -18,16 +18,40 @@ type completion struct {
 	message, usage    gjson.Result
 }
 
-// take notes what a whole response, or a chunk of one, says besides its message.
-func (c *completion) take(v, choice gjson.Result) error {
-	if c.id == "" { // every chunk repeats these
-		c.id, c.model = v.Get("id").Str, v.Get("model").Str
+// A choice is the first of those in a response or a chunk.
+type choice struct {
+	finish         string
+	message, delta gjson.Result
+}
+
+// take notes what a whole response, or a chunk of one, says besides its message, and returns its choice.
+func (c *completion) take(response gjson.Result) (first choice, err error) {
+	var choices gjson.Result
+	for key, v := range response.ForEach {
+		switch {
+		case key.Str == "id":
+			c.id = cmp.Or(c.id, v.Str)
+		case key.Str == "model":
+			c.model = cmp.Or(c.model, v.Str)
+		case key.Str == "usage" && v.IsObject():
+			c.usage = v
+		case key.Str == "choices":
+			choices = v
+		}
 	}
-	if usage := v.Get("usage"); usage.IsObject() {
-		c.usage = usage
+	for key, v := range choices.Get("0").ForEach {
+		switch key.Str {
+		case "finish_reason":
+			first.finish, c.finish = v.Str, cmp.Or(v.Str, c.finish)
+		case "message":
+			first.message = v
+		case "delta":
+			first.delta = v
+		case "error": // where OpenRouter puts its providers' errors
+			err = protocol.Reported(v)
+		}
 	}
-	c.finish = cmp.Or(choice.Get("finish_reason").Str, c.finish)
-	return protocol.Reported(choice.Get("error")) // where OpenRouter puts its providers' errors
+	return first, err
 }
 
 func (c *Codec) readReply(req *wire.Request, body io.ReadCloser) (wire.Response, error) {
@@ -37,11 +61,12 @@ func (c *Codec) readReply(req *wire.Request, body io.ReadCloser) (wire.Response,
 	case err != nil:
 		return wire.Response{}, err
 	case whole.Exists():
-		choice := whole.Get("choices.0")
-		done := completion{message: choice.Get("message")}
-		if err := done.take(whole, choice); err != nil {
+		var done completion
+		choice, err := done.take(whole)
+		if err != nil {
 			return wire.Response{}, err
 		}
+		done.message = choice.message
 		resp, err := c.response(done)
 		protocol.PassText(req, resp.Message.Text())
 		return resp, err

@@ -23,18 +23,17 @@ type stream struct {
 }
 
 func (s *stream) takeChunk(chunk gjson.Result) error {
-	choice := chunk.Get("choices.0")
-	if err := s.take(chunk, choice); err != nil {
+	choice, err := s.take(chunk)
+	if err != nil {
 		return err
 	}
-	if choice.Get("finish_reason").Str != "" {
-		s.summary = choice.Get("message.tool_calls")
+	if choice.finish != "" {
+		s.summary = choice.message.Get("tool_calls")
 	}
-	delta := choice.Get("delta")
-	if !delta.IsObject() {
+	if !choice.delta.IsObject() {
 		return nil
 	}
-	for key, v := range delta.ForEach {
+	for key, v := range choice.delta.ForEach {
 		switch key.Str {
 		case "role", "channel": // these are repeated, not continued
 		case "tool_calls":
