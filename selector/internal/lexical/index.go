@@ -57,7 +57,7 @@ func (x *Index) interpretAhead() {
 	interpreters := sync.Pool{New: func() any { return &interpreter{index: x} }}
 	parallel.Each(len(seg.forms), func(i int) {
 		in := interpreters.Get().(*interpreter)
-		x.ahead.readings[i] = in.lastingReadings([]byte(seg.forms[i].text))
+		x.ahead.readings[i] = slices.Clone(in.interpret([]byte(seg.forms[i].text)))
 		interpreters.Put(in)
 	})
 }

@@ -58,7 +58,7 @@ func (s *Search) meaningsOf(all []words.Word) []meaning {
 			readings = s.remembered.readingsOf(m.literal)
 		}
 		if readings == nil {
-			readings = s.lastingReadings(all[i].Text)
+			readings = slices.Clone(s.interpret(all[i].Text))
 			s.remembered.add(m.literal, readings)
 		}
 		m.own, m.others = readings[0], readings[1:]

@@ -52,8 +52,7 @@ type interpreter struct {
 	index    *Index
 	stemmer  words.Stemmer
 	readings []reading
-	taken    []string  // for each reading, what the word was taken for, if that is not plain to see
-	kept     []reading // the latest block of lasting copies
+	taken    []string // for each reading, what the word was taken for, if that is not plain to see
 }
 
 // interpret returns the readings of a word, starting with the word itself. They are valid until the next call.
@@ -86,17 +85,6 @@ func (in *interpreter) interpret(word []byte) []reading {
 		in.addParts(word)
 	}
 	return in.readings
-}
-
-// lastingReadings is like interpret, but returns a copy that stays valid. One allocation serves many words.
-func (in *interpreter) lastingReadings(word []byte) []reading {
-	const blockSize = 128
-	readings := in.interpret(word)
-	if cap(in.kept)-len(in.kept) < len(readings) {
-		in.kept = make([]reading, 0, blockSize)
-	}
-	in.kept = append(in.kept, readings...)
-	return in.kept[len(in.kept)-len(readings):]
 }
 
 // roleOf returns the role and the weight of a word that is not a filler.
