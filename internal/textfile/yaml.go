@@ -52,7 +52,7 @@ func (w *jsonWriter) convert(text []byte) ([]byte, error) {
 		case errors.Is(err, io.EOF):
 			return w.out.Bytes(), nil
 		case err != nil:
-			return nil, fmt.Errorf("invalid YAML: %s%s", strings.TrimPrefix(err.Error(), "yaml: "), invisibleCause(text))
+			return nil, fmt.Errorf("invalid YAML: %s%s", strings.TrimPrefix(err.Error(), "yaml: "), likelyCause(text))
 		case root.Content[0].ShortTag() == "!!null":
 		case w.out.Len() > 0:
 			return nil, fmt.Errorf("line %d: a second YAML document; a file may hold only one", root.Line)
@@ -65,8 +65,11 @@ func (w *jsonWriter) convert(text []byte) ([]byte, error) {
 	}
 }
 
-// invisibleCause points to a likely cause of an error that the user cannot see in an editor.
-func invisibleCause(text []byte) string {
+// likelyCause points to what pasting may have left in a text, which the parser's own words would not reveal.
+func likelyCause(text []byte) string {
+	if bytes.HasPrefix(text, []byte("```")) {
+		return " (line 1 is a Markdown fence)"
+	}
 	if at := bytes.IndexRune(text, '\u00a0'); at >= 0 {
 		return fmt.Sprintf(" (line %d has a no-break space)", Line(text, at))
 	}

@@ -26,6 +26,7 @@ func TestBadYAMLSaysWhy(t *testing.T) {
 	for text, want := range map[string]string{
 		"a:\n\tb: 1":      "line 2 is indented with a tab",
 		"a:\u00a01\nb: 2": "line 1 has a no-break space",
+		"```\na: 1\n```":  "line 1 is a Markdown fence",
 		"a: [":            "invalid YAML: line 1",
 		"a: 1\na: 2":      `line 2: the key "a" appears twice`,
 		"a: 1\n---\nb: 2": "a second YAML document",
