@@ -98,18 +98,22 @@ func readChat(messages []openai.ChatCompletionMessage) ([]binder.Message, knownM
 	return history, known, nil
 }
 
-// readMessage returns what the codec would read from a message's JSON. For plain text it spares the parsing.
+// readMessage returns what the codec would read from a message's JSON, and a test holds the two together. It takes
+// the fields from m, which spares the parsing, unless m has parts or invalid UTF-8, which encoding changes.
 func readMessage(m *openai.ChatCompletionMessage, encoded string) binder.Message {
-	if m.MultiContent != nil || !utf8.ValidString(m.Content) {
+	verbatim := m.MultiContent == nil && utf8.ValidString(m.Content) && utf8.ValidString(m.ToolCallID)
+	var calls []binder.Call
+	for _, call := range m.ToolCalls {
+		c := binder.Call{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments}
+		verbatim = verbatim && utf8.ValidString(c.ID) && utf8.ValidString(c.Name) && utf8.ValidString(c.Arguments)
+		calls = append(calls, c)
+	}
+	if !verbatim {
 		return chat.ReadMessage(gjson.Parse(encoded))
 	}
 	var parts []catalog.Part
 	if m.Content != "" {
 		parts = append(parts, catalog.Text(m.Content))
-	}
-	var calls []binder.Call
-	for _, call := range m.ToolCalls {
-		calls = append(calls, binder.Call{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
 	}
 	return chat.AppMessage(encoded, m.Role, m.ToolCallID, parts, calls)
 }
