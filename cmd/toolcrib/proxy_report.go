@@ -72,7 +72,7 @@ func (r *proxyReport) explain(e transport.PassEvent) string {
 		reason, _, _ = strings.Cut(reason, ";")
 	}
 	r.advised[e.Reason] = true
-	if e.Reason == transport.PassFailed || e.Reason == transport.PassRefused || e.Reason == transport.PassTooLarge {
+	if mayQuote := e.Reason == transport.PassUnreadable || e.Reason == transport.PassUnplannable; e.Err != nil && !mayQuote {
 		return fmt.Sprintf("%s (%v)", reason, e.Err)
 	}
 	return reason

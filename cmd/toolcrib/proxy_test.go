@@ -188,6 +188,11 @@ func TestProxySaysWhatIsWrongWithItsSetUp(t *testing.T) {
 	testkit.Contains(t, p.base, "http://127.0.0.1:")
 	testkit.Contains(t, p.log.String(), `names "shop__refnud"`, `names "nothing*"`, "the upstream answered 404 to POST /v1/v1/chat/completions\n")
 	testkit.Equal(t, strings.Count(p.log.String(), "warning:"), 2, "warnings")
+
+	p = startProxy(newShell(t), "--hide plnat/* --upstream "+provider.URL)
+	p.post("/chat/completions", chatWithManyTools("Hello."))
+	p.kill()
+	testkit.Contains(t, p.log.String(), "passed through: ", `no tool to pin or hide matches ["plnat/*"]`)
 }
 
 func TestProxyNamesAWrongFlag(t *testing.T) {

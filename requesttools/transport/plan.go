@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/toolcrib/toolcrib/binder"
@@ -77,7 +78,7 @@ func (ix *index) checkWorthwhile(ctx context.Context, app *protocol.AppRequest) 
 		return pass{reason: PassHasDiscovery}
 	}
 	if ix.catalog.Len() == 0 {
-		return pass{reason: ix.whyFew()} // An app that has taken its tools away wants an answer, and not a search.
+		return ix.whyFew() // An app that has taken its tools away wants an answer, and not a search.
 	}
 	if ix.losesSearches(app.History) {
 		return pass{reason: PassSearchLost}
@@ -91,20 +92,24 @@ func (ix *index) checkWorthwhile(ctx context.Context, app *protocol.AppRequest) 
 		return err
 	}
 	if _, few := search.Direct(); few && !slices.ContainsFunc(app.History, hasSearch) {
-		return pass{reason: ix.whyFew()}
+		return ix.whyFew()
 	}
 	return nil
 }
 
 // whyFew says why there is too little to hold back.
-func (ix *index) whyFew() PassReason {
+func (ix *index) whyFew() pass {
+	p := pass{reason: PassFewTools}
 	switch {
 	case hasOwnSearch(ix.tools):
-		return PassOwnSearch
+		p.reason = PassOwnSearch
 	case len(ix.pinned)+len(ix.unlisted)+len(ix.tools.Others) > 0:
-		return PassToolsStay
+		p.reason = PassToolsStay
 	}
-	return PassFewTools
+	if len(ix.unmatched) > 0 { // A misspelled key of Hide leaves every tool declared.
+		p.cause = fmt.Errorf("no tool to pin or hide matches %q", ix.unmatched)
+	}
+	return p
 }
 
 func hasSearch(m binder.Message) bool {
