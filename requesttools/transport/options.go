@@ -22,8 +22,8 @@ type Options struct {
 	// ID, or a pattern for either in which * stands for any text and ? for one character.
 	Pinned []string
 	// Hide says which tools to hold back, with keys like those of Pinned. All others are then declared, and so are
-	// pinned ones. By default, an agent's own few tools are declared and those of its servers are held back. If it has
-	// no server, or more than 48 tools of its own, all are held back. "*" always holds back all.
+	// pinned ones and the app's own tool search. By default, an agent's own few tools are declared and those of its
+	// servers are held back. If it has no server, or more than 48 tools of its own, all are held back, as with "*".
 	Hide []string
 	// Group splits the name that the app sends into a group, which may be empty, and the name within it. The model
 	// is told the groups. A tool's ID in pins, tuning and events is "group/name", and a tool with no group is the

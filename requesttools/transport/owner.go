@@ -145,11 +145,11 @@ func staying(functions []function, tools *protocol.AppTools, opts *Options) []st
 	isAgent := own <= maxOwnTools && (own < len(functions) || hasOwnSearch(tools))
 	names := slices.Clone(tools.Required)
 	for _, f := range functions {
-		stays := isAgent && f.group == "" || toolSearch().MatchString(f.Name)
+		stays := isAgent && f.group == ""
 		if len(opts.Hide) > 0 {
 			stays = !f.matches(opts.Hide)
 		}
-		if stays || f.matches(opts.Pinned) {
+		if stays || f.matches(opts.Pinned) || toolSearch().MatchString(f.Name) {
 			names = append(names, f.Name)
 		}
 	}

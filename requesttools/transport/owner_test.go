@@ -51,6 +51,7 @@ func TestAnAgentsOwnToolsStayAndItsServersAreHeldBack(t *testing.T) {
 		"too many of its own":        {others: append(served(""), served("mcp__desk__")...)},
 		"its own search":             {own: []string{"ToolSearch"}, others: served(""), want: []string{"ToolSearch"}},
 		"hide all":                   {own: snake, others: served("mcp_desk_"), opts: transport.Options{Hide: []string{"*"}, Pinned: snake[:1]}, want: snake[:1]},
+		"hide all but its search":    {own: []string{"Bash", "ToolSearch"}, others: served("mcp__desk__"), opts: transport.Options{Hide: []string{"*"}}, want: []string{"ToolSearch"}},
 		"hide some": {
 			own: []string{"a", "b", "mcp__docs__find"}, others: served("mcp__desk__"),
 			opts: transport.Options{Hide: []string{"desk/*", "a"}}, want: []string{"b", "mcp__docs__find"},
