@@ -1,6 +1,7 @@
 package openapi_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -26,6 +27,11 @@ func TestAnAddressIsWhatItsAuthorMeant(t *testing.T) {
 		document := oneOperation(v3, "get "+c.route, "parameters: [{"+c.parameter+"}]")
 		testkit.Equal(t, s.send(t, document, c.arguments).RequestURI, c.want, c.route, c.parameter)
 	}
+}
+
+func TestAVariableThatIsOnlyPartOfAQuerysValueIsAFlaw(t *testing.T) {
+	c := parse(t, oneOperation(v3, "get /p?fixed=1&file={v}.json", ""), &openapi.Options{SearchOnly: true})
+	testkit.Contains(t, fmt.Sprint(c.Skipped()), "a brace in the path")
 }
 
 func TestAnArgumentOfSeveralSegmentsCannotClimb(t *testing.T) {

@@ -39,7 +39,7 @@ var (
 	// longVariable matches a variable that may take several segments, as {+name} or {proxy+}.
 	longVariable = lazy.Regexp(`\{\+([^{}/]+)\}|\{([^{}/]+)[+*]\}`)
 	// queryVariable matches a parameter that the document wrote into the path's query, as in ?q={term}.
-	queryVariable = lazy.Regexp(`(?:^|&)([^&={}]+)=\{([^{}]+)\}`)
+	queryVariable = lazy.Regexp(`^([^={}]+)=\{([^{}]+)\}$`)
 )
 
 // endpoint returns the way to call the operation, and the schema of its arguments.
@@ -52,7 +52,7 @@ func (op *operation) endpoint(api *client) (*endpoint, *schema, error) {
 	route, _, _ := strings.Cut(op.path, "#")
 	template, query, _ := strings.Cut(route, "?")
 	e.path = longVariable().ReplaceAllString(template, "{$1$2}")
-	e.query = strings.TrimPrefix(queryVariable().ReplaceAllString(query, ""), "&")
+	e.query = strings.Join(slices.DeleteFunc(strings.Split(query, "&"), queryVariable().MatchString), "&")
 	if strings.ContainsAny(pathVariable().ReplaceAllString(e.path, "")+e.query, "{}") {
 		return nil, nil, errors.New("a brace in the path is not part of a path parameter")
 	}
@@ -121,7 +121,11 @@ func (op *operation) parameters(template, query string) ([]object, error) {
 		put(objectOf(gjson.Parse(`{"in":"path","type":"string","name":` + plain.JSON(strings.Trim(variable, "{}")) + `}`)))
 	}
 	isVariable, keys := setOf(variables), map[string]string{}
-	for _, match := range queryVariable().FindAllStringSubmatch(query, -1) {
+	for part := range strings.SplitSeq(query, "&") {
+		match := queryVariable().FindStringSubmatch(part)
+		if match == nil {
+			continue
+		}
 		key, variable := match[1], match[2]
 		if credentialQuery().MatchString(strings.ToLower(variable)) { // Under that name it is withheld.
 			key = variable
