@@ -119,12 +119,23 @@ func TestAResultThatIsNotPlainDataIsReadForWhatItHolds(t *testing.T) {
 		*http.Response
 		ID int `json:"id"`
 	}
+	type listed struct {
+		Raw     *http.Response
+		Headers map[string][]string
+		Names   []string
+	}
+	type Response struct {
+		Raw         *http.Response
+		Data, Token string
+	}
 	cookie := http.Header{"Set-Cookie": {"hunter2"}}
 	forbidden := &http.Response{StatusCode: 403, Header: cookie, Body: io.NopCloser(strings.NewReader("no access for token=hunter2"))}
 	for want, out := range map[string]any{
 		`false [[{"Cookies":[],"Body":{"1":{"Cookies":null,"Body":7}}}]]`: []page{{cookie, []*http.Cookie{{Value: "hunter2"}}, map[int]*page{1: {Header: cookie, Body: 7}}}},
 		`true [HTTP 403 no access for token=[hidden]]`:                    struct{ *http.Response }{forbidden},
 		`false [HTTP 201 {"id":7}]`:                                       created{&http.Response{StatusCode: 201, Header: cookie}, 7},
+		`false [HTTP 200 {"Names":["a"]}]`:                                listed{&http.Response{StatusCode: 200}, cookie, []string{"a"}},
+		`false [HTTP 200 {"Data":"a"}]`:                                   Response{&http.Response{StatusCode: 200}, "a", "hunter2"},
 		`false [{"items":["a","b"]}]`:                                     slices.Values([]string{"a", "b"}),
 		`false [{"rows_affected":2}]`:                                     rowCount{2},
 	} {

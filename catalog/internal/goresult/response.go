@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/secret"
 )
 
@@ -85,16 +86,18 @@ func ofResponse(reply Reply) Outcome {
 	return outcome
 }
 
-// ownFields returns the answer that a struct holds beside its response.
-// A type that is called just Response serves all of a client's methods, and holds none.
+var answerField = lazy.Regexp(`^(Body|Data|Items|Results?)$`)
+
+// ownFields returns the answer that a struct holds beside its response, without streams and copies of the headers.
+// A type that is called just Response serves all of a client's methods, so only a field that is named like an answer counts.
 func ownFields(response any) map[string]any {
 	v, fields := inside(reflect.ValueOf(response)), map[string]any{}
-	if v.Type().Name() == "Response" {
-		return nil
-	}
 	for f, value := range v.Fields() {
 		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		if f.IsExported() && name != "-" && (!f.Anonymous || !value.IsZero()) && httpResponse(value.Interface()) == nil {
+		switch isShared := v.Type().Name() == "Response"; {
+		case !f.IsExported() || name == "-" || (f.Anonymous || isShared) && value.IsZero() || isShared && !answerField().MatchString(f.Name):
+		case f.Type.Implements(reflect.TypeFor[io.Reader]()) || f.Type.Kind() == reflect.Map && strings.Contains(f.Name, "Header"):
+		case httpResponse(value.Interface()) == nil:
 			fields[cmp.Or(name, f.Name)] = value.Interface()
 		}
 	}
