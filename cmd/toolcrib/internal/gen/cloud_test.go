@@ -53,6 +53,9 @@ func TestAClientGetsWhatTheModelMeantAndTheModelHearsWhatHappened(t *testing.T) 
 		{"rows_store", `{"ID":0}`, "missing property 'Text'", ""},
 		{"rows_load", `{"id":1}`, `{"ID":1,"Text":"a"}`, ""},
 		{"rows_load", `{"id":2}`, "Nothing was found.", ""},
+		{"rows_copy", `{"ID":0,"Text":"a"}`, `{"ID":7,"Text":"a"}`, ""},
+		{"rows_load_settings", `{}`, `{"Theme":"dark"}`, ""},
+		{"rows_admit", `{"Guests":[]}`, "Done.", ""},
 		{"rows_sign_in", `{"User":"ann"}`, "Done.", ""},
 		{"rows_search", `{"page_size":2}`, "Done.", `{2}`},
 		{"pets_change", `{"wait":"0s","plan":"pro","tags":[]}`, "Done.", `{cloud.OptWait{Value:0, Set:true}, "pro", false}`},
@@ -108,6 +111,7 @@ func TestWhatWouldBeUselessIsRefusedWithItsReason(t *testing.T) {
 		"Client.Chat.Post is not a tool: only its options of type cloud.MsgOption say what to send, and a model cannot give them; write a function that takes the values",
 		"Client.Rows.Flags is not a tool: its result: field Items: field On: JSON has no form for the keys of map[bool]int",
 		"Client.Rows.LoadAny is not a tool: it leaves its answer in dest, whose type is not known; write a function that returns it",
+		"Client.Rows.Lookup is not a tool: it leaves part of its answer in dest; write a function that returns it all",
 		"Client.Pets.Photo is not a tool: its result: cloud.Photo holds a stream",
 	})
 }

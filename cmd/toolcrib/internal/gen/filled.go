@@ -14,28 +14,39 @@ import (
 
 var (
 	destinationName = lazy.Regexp(`^(dest|dst|out|into)$`)
-	secretName      = lazy.Regexp(`(?i)password|hash`)
+	secretName      = lazy.Regexp(`(?i)password|hash|headers`)
 )
 
-// noteFilled notes whether a function that returns no answer leaves one in p. It fails if that answer cannot be had.
-func (g *generator) noteFilled(p *parameter) error {
+// noteFilled notes whether a function leaves its answer in p. It fails if that answer cannot be had.
+// hasAnswer says that the function has another one.
+func (g *generator) noteFilled(p *parameter, hasAnswer bool) error {
 	t, fields := p.Type(), slices.Collect(maps.Values(p.usage.fields))
-	if !p.usage.filled && !slices.ContainsFunc(fields, func(field *usage) bool { return field.filled }) || isNamedLike(requestName(), "", t) {
+	if !p.usage.filled && !slices.ContainsFunc(fields, func(field *usage) bool { return field.filled }) {
 		return nil
 	}
-	isRead := p.usage.stored || slices.ContainsFunc(fields, func(field *usage) bool { return !field.filled || field.tested })
-	isDestination := destinationName().MatchString(p.Name()) && !isRead
-	if types.IsInterface(t) && (isDestination || p.Name() == "v" || p.Name() == "result") {
+	isRead := p.usage.read || slices.ContainsFunc(fields, func(field *usage) bool { return !field.filled || field.tested || field.read })
+	named := destinationName().MatchString(p.Name())
+	isDestination := named && !isRead && (isPointer(t) || types.IsInterface(t))
+	switch {
+	case hasAnswer && isDestination:
+		return fmt.Errorf("it leaves part of its answer in %s; write a function that returns it all", p.Name())
+	case hasAnswer:
+	case types.IsInterface(t) && (named || p.Name() == "v" || p.Name() == "result"):
 		return fmt.Errorf("it leaves its answer in %s, whose type is not known; write a function that returns it", p.Name())
+	case isPointer(t) && g.canSpell(t):
+		p.filled = isDestination || !isNamedLike(requestName(), "", t) && !g.mayHoldSecret(t, map[types.Type]bool{})
+		p.onlyFilled = isDestination
 	}
-	p.filled = isPointer(t) && g.canSpell(t) && (isDestination || !g.mayHoldSecret(pointee(t)))
-	p.onlyFilled = p.filled && isDestination
 	return nil
 }
 
-// mayHoldSecret reports whether a struct has a field in which a function may have put a key that it never meant to return.
-func (g *generator) mayHoldSecret(t types.Type) bool {
-	return formOf(t) == formStruct && slices.ContainsFunc(g.fields(t, site{}, nil, false), func(field property) bool {
-		return secret.IsCredentialName(snakeCase(field.Name())) || secretName().MatchString(field.Name())
+// mayHoldSecret reports whether t has a field, at any depth, in which a function may have put a key that it never meant to return.
+func (g *generator) mayHoldSecret(t types.Type, seen map[types.Type]bool) bool {
+	if t = leafOf(t); formOf(t) != formStruct || seen[t] {
+		return false
+	}
+	seen[t] = true
+	return slices.ContainsFunc(g.fields(t, site{}, nil, false), func(field property) bool {
+		return secret.IsCredentialName(snakeCase(field.Name())) || secretName().MatchString(field.Name()) || g.mayHoldSecret(field.Type(), seen)
 	})
 }

@@ -27,14 +27,12 @@ func (g *generator) parameters(function *types.Func, hasAnswer bool) ([]paramete
 		p := parameter{property: property{Var: v}, isContext: is(v.Type(), "context.Context"), variadic: signature.Variadic() && i == signature.Params().Len()-1}
 		if !p.isContext {
 			p.usage = g.source.usageOf(function, i)
-			if !hasAnswer {
-				if err := g.noteFilled(&p); err != nil {
-					return nil, err
-				}
-				if hasAnswer = p.filled; p.onlyFilled {
-					all = append(all, p)
-					continue
-				}
+			if err := g.noteFilled(&p, hasAnswer); err != nil {
+				return nil, err
+			}
+			if hasAnswer = hasAnswer || p.filled; p.onlyFilled {
+				all = append(all, p)
+				continue
 			}
 			err := g.unusable(v.Type(), p.site(), map[types.Type]bool{})
 			if _, broken := errors.AsType[*undefinedError](err); broken || err != nil && !p.variadic {

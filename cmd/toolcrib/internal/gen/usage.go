@@ -36,6 +36,7 @@ type usage struct {
 	queried      bool // it is an argument of an SQL statement
 	stored       bool // all its fields are written to a database
 	filled       bool // the code writes to it, for the caller to read
+	read         bool // its value goes somewhere other than into a call that only fills it
 	// asserted lists the types that a type switch or assertion expects.
 	asserted []types.Type
 }
@@ -90,7 +91,7 @@ type trail struct {
 func (t tracer) enter(function *types.Func, v *types.Var, u *usage) {
 	t.depth++
 	if t.code = t.body(function); t.code == nil || t.depth > maxFollowed {
-		u.whole = true
+		u.whole, u.read = true, true
 		return
 	}
 	t.follow(v, u)
@@ -161,8 +162,18 @@ func (t tracer) use(e ast.Expr, u *usage) {
 		known = false
 	}
 	if !known {
-		u.whole, u.always = true, u.always || t.alwaysRuns(e)
+		u.whole, u.always, u.read = true, u.always || t.alwaysRuns(e), u.read || !t.isLoaded(e)
 	}
+}
+
+// isLoaded reports whether e is the argument of a call that is named like one which only writes to it.
+func (t tracer) isLoaded(e ast.Expr) bool {
+	call, ok := t.code.parents[e].(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	callee := typeutil.Callee(t.code.Info, call)
+	return callee != nil && loadingMethod().MatchString(callee.Name())
 }
 
 // alias follows a variable that is declared to hold the value, and reports whether name is one.
@@ -231,9 +242,11 @@ func (t tracer) selection(e *ast.SelectorExpr, u *usage) {
 var (
 	// queryMethod matches the methods through which database libraries run a statement.
 	queryMethod = lazy.Regexp(`(?i)^(must)?(exec|query|queryRow)x?(Context)?$`)
-	// storingMethod matches those that write every field of a struct, and fillingMethod those that write to what a pointer points to.
+	// storingMethod matches those that write every field of a struct.
 	storingMethod = lazy.Regexp(`^(Named(Exec|Query)(Context)?|Save)$`)
-	fillingMethod = lazy.Regexp(`^(\w*Scan|Get|Select|First|Take|Find|Create|Insert|Save|Decode|Unmarshal)(Context)?$`)
+	// loadingMethod matches those that only write to what a pointer points to, and insertingMethod those that read it first.
+	loadingMethod   = lazy.Regexp(`^(\w*Scan|Get|Select|First|Take|Find|Decode|Unmarshal)(Context)?$`)
+	insertingMethod = lazy.Regexp(`^(Create|Insert|Save)(Context)?$`)
 )
 
 // argument follows e into a call, and reports whether it could.
@@ -249,7 +262,7 @@ func (t tracer) argument(call *ast.CallExpr, e ast.Expr, u *usage) bool {
 		if given := t.code.TypeOf(e); t.body(callee) == nil {
 			takesAny := i >= 0 && i < signature.Params().Len() && formOf(signature.Params().At(i).Type()) == formAny
 			u.stored = u.stored || storingMethod().MatchString(callee.Name()) && takesAny && t.alwaysRuns(e)
-			u.filled = u.filled || fillingMethod().MatchString(callee.Name()) && (isPointer(given) || types.IsInterface(given))
+			u.filled = u.filled || (t.isLoaded(e) || insertingMethod().MatchString(callee.Name())) && (isPointer(given) || types.IsInterface(given))
 		}
 		if signature.Variadic() && i >= signature.Params().Len()-1 && !call.Ellipsis.IsValid() {
 			u.queried = u.queried || queryMethod().MatchString(callee.Name()) && t.alwaysRuns(e)

@@ -13,9 +13,14 @@ type Note struct {
 	Text *string
 }
 
-type mapper interface{ Save(record any) error }
+type mapper interface {
+	Create(record any) error
+	Save(record any) error
+}
 
 type table struct{}
+
+func (t table) Create(record any) error { return t.Save(record) }
 
 func (table) Save(record any) error {
 	if note, ok := record.(*Note); ok {
@@ -34,6 +39,18 @@ func (s *rowService) Load(id int, dest *Note) error {
 	}
 	return json.Unmarshal([]byte(`{"ID":1,"Text":"a"}`), dest)
 }
+
+// Copy writes the note that it is given, whatever that is called.
+func (s *rowService) Copy(dest *Note) error { return mapper(table{}).Create(dest) }
+
+// Settings are named like a request.
+type Settings struct{ Theme string }
+
+// LoadSettings leaves its answer in dest.
+func (s *rowService) LoadSettings(dest *Settings) { dest.Theme = "dark" }
+
+// Lookup is refused.
+func (s *rowService) Lookup(dest *Note) bool { return s.Load(1, dest) == nil }
 
 // LoadAny is refused.
 func (s *rowService) LoadAny(dest any) error { return json.Unmarshal([]byte("{}"), dest) }
@@ -60,3 +77,9 @@ type Login struct {
 
 // SignIn does not mean to return the key.
 func (s *rowService) SignIn(login *Login) { login.APIKey = "hunter2" }
+
+// A Visit has a key further inside.
+type Visit struct{ Guests []Login }
+
+// Admit does not mean to return the key either.
+func (s *rowService) Admit(visit *Visit) { visit.Guests = []Login{{APIKey: "hunter2"}} }

@@ -31,7 +31,10 @@ func ClientTools(service *cloud.Client) []catalog.Tool {
 		clientServersZoneTool(service),
 		clientChatHistoryTool(service),
 		clientChatSendTool(service),
+		clientRowsAdmitTool(service),
+		clientRowsCopyTool(service),
 		clientRowsLoadTool(service),
+		clientRowsLoadSettingsTool(service),
 		clientRowsPauseTool(service),
 		clientRowsSearchTool(service),
 		clientRowsSignInTool(service),
@@ -56,6 +59,7 @@ func ClientTools(service *cloud.Client) []catalog.Tool {
 //   - Client.Chat.Post: only its options of type cloud.MsgOption say what to send, and a model cannot give them; write a function that takes the values.
 //   - Client.Rows.Flags: its result: field Items: field On: JSON has no form for the keys of map[bool]int.
 //   - Client.Rows.LoadAny: it leaves its answer in dest, whose type is not known; write a function that returns it.
+//   - Client.Rows.Lookup: it leaves part of its answer in dest; write a function that returns it all.
 //   - Client.Pets.Photo: its result: cloud.Photo holds a stream.
 
 func clientServersCreateTool(service *cloud.Client) catalog.Tool {
@@ -228,6 +232,28 @@ func clientChatSendTool(service *cloud.Client) catalog.Tool {
 	return tool
 }
 
+func clientRowsAdmitTool(service *cloud.Client) catalog.Tool {
+	tool := catalog.Func("rows_admit", "Does not mean to return the key either.",
+		func(_ context.Context, in visitInput) (any, error) {
+			service.Rows.Admit(new(in.value()))
+			return gentool.Done(nil, nil)
+		})
+	tool.NeedsApproval = true
+	return tool
+}
+
+func clientRowsCopyTool(service *cloud.Client) catalog.Tool {
+	tool := catalog.Func("rows_copy", "Writes the note that it is given, whatever that is called.",
+		func(_ context.Context, in noteInput) (any, error) {
+			result := new(in.value())
+			err := service.Rows.Copy(result)
+			return gentool.Reply(result, nil, err)
+		})
+	tool.NeedsApproval = true
+	tool.Returns = gentool.IDs[cloud.Note]()
+	return tool
+}
+
 func clientRowsLoadTool(service *cloud.Client) catalog.Tool {
 	type arguments struct {
 		ID int `json:"id"`
@@ -240,6 +266,18 @@ func clientRowsLoadTool(service *cloud.Client) catalog.Tool {
 		})
 	tool.NeedsApproval = true
 	tool.Returns = gentool.IDs[cloud.Note]()
+	return tool
+}
+
+func clientRowsLoadSettingsTool(service *cloud.Client) catalog.Tool {
+	tool := catalog.Func("rows_load_settings", "Leaves its answer in dest.",
+		func(_ context.Context, _ struct{}) (any, error) {
+			result := new(cloud.Settings)
+			service.Rows.LoadSettings(result)
+			return gentool.Reply(result, nil, nil)
+		})
+	tool.NeedsApproval = true
+	tool.Returns = gentool.IDs[cloud.Settings]()
 	return tool
 }
 
@@ -279,7 +317,7 @@ func clientRowsSignInTool(service *cloud.Client) catalog.Tool {
 
 func clientRowsStoreTool(service *cloud.Client) catalog.Tool {
 	tool := catalog.Func("rows_store", "Writes every column, and leaves the new ID in its argument.",
-		func(_ context.Context, in noteInput) (any, error) {
+		func(_ context.Context, in noteInput2) (any, error) {
 			result := new(in.value())
 			err := service.Rows.Store(result)
 			return gentool.Reply(result, nil, err)
@@ -501,6 +539,40 @@ func (in sendInputInput) value() (out cloud.SendInput) {
 	return
 }
 
+// visitInput is cloud.Visit as a model gives it.
+type visitInput struct {
+	Guests []loginInput `json:"Guests"`
+}
+
+func (in visitInput) value() (out cloud.Visit) {
+	out.Guests = gentool.Slice(in.Guests, loginInput.value)
+	return
+}
+
+// loginInput is cloud.Login as a model gives it.
+type loginInput struct {
+	User   string `json:"User"`
+	APIKey string `json:"APIKey,omitempty"`
+}
+
+func (in loginInput) value() (out cloud.Login) {
+	out.User = in.User
+	out.APIKey = in.APIKey
+	return
+}
+
+// noteInput is cloud.Note as a model gives it.
+type noteInput struct {
+	ID   int     `json:"ID"`
+	Text *string `json:"Text,omitempty"`
+}
+
+func (in noteInput) value() (out cloud.Note) {
+	out.ID = in.ID
+	out.Text = in.Text
+	return
+}
+
 // nullWaitInput is cloud.NullWait as a model gives it.
 type nullWaitInput struct {
 	Wait gentool.Duration `json:"Wait" jsonschema_description:"A duration, such as 90s or 1h30m."`
@@ -522,25 +594,13 @@ func (in searchOptionsInput) value() (out cloud.SearchOptions) {
 	return
 }
 
-// loginInput is cloud.Login as a model gives it.
-type loginInput struct {
-	User   string `json:"User"`
-	APIKey string `json:"APIKey,omitempty"`
-}
-
-func (in loginInput) value() (out cloud.Login) {
-	out.User = in.User
-	out.APIKey = in.APIKey
-	return
-}
-
-// noteInput is cloud.Note as a model gives it.
-type noteInput struct {
+// noteInput2 is cloud.Note as a model gives it.
+type noteInput2 struct {
 	ID   int     `json:"ID"`
 	Text *string `json:"Text" jsonschema:"nullable"`
 }
 
-func (in noteInput) value() (out cloud.Note) {
+func (in noteInput2) value() (out cloud.Note) {
 	out.ID = in.ID
 	out.Text = in.Text
 	return
