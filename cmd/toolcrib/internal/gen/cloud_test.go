@@ -105,7 +105,7 @@ func TestSearchIsToldWhichIDsAToolReturns(t *testing.T) {
 
 func TestWhatWouldBeUselessIsRefusedWithItsReason(t *testing.T) {
 	testkit.Equal(t, generate(t, cloudRequest).Warnings(), []string{
-		"Client.Token, Client.UseProxy are not tools: it is about the client itself, and seems to make no request; name it to expose it",
+		"Client.Token, Client.UseProxy, Client.UseTimeout are not tools: it is about the client itself, and seems to make no request; name it to expose it",
 		"Client.Servers.Pages is not a tool: its result: cloud.Pager must be read step by step, in a way that is not known; write a function that returns its items",
 		"Client.Servers.Upload is not a tool: parameter 1: field Body: a model cannot give a value of type io.Reader",
 		"Client.Chat.Post is not a tool: only its options of type cloud.MsgOption say what to send, and a model cannot give them; write a function that takes the values",

@@ -14,7 +14,7 @@ const clientDepth = 3
 // With such a tool, a model could read the credentials, send them elsewhere, or change every later call.
 //
 // A request can fail, so a method that has no way to say so makes none. Nor does one that
-// takes no context, has only an error to return, and assigns to a field of the client.
+// takes no context, has only an error to return, and assigns to a field of the client, at any depth.
 func (s *source) isHousekeeping(method *types.Func, client types.Type) bool {
 	if name := nameOf(pointee(client)); name == nil || !strings.HasSuffix(name.Name(), "Client") || !speaksHTTP(client, clientDepth) {
 		return false
@@ -28,8 +28,12 @@ func (s *source) isHousekeeping(method *types.Func, client types.Type) bool {
 		return false
 	}
 	return slices.ContainsFunc(code.mentions[method.Origin().Signature().Recv()], func(receiver *ast.Ident) bool {
-		field, ok := code.parents[receiver].(*ast.SelectorExpr)
-		return ok && code.isOverwritten(field)
+		for part, ok := code.parents[receiver].(*ast.SelectorExpr); ok; part, ok = code.parents[part].(*ast.SelectorExpr) {
+			if code.isOverwritten(part) {
+				return true
+			}
+		}
+		return false
 	})
 }
 

@@ -22,6 +22,12 @@ func (c *Client) UseProxy(string) error {
 	return nil
 }
 
+// UseTimeout would let a model change every later call.
+func (c *Client) UseTimeout(wait time.Duration) error {
+	c.HTTP.Timeout = wait
+	return nil
+}
+
 // An OptWait is sent only if its flag is set.
 type OptWait struct {
 	Value time.Duration

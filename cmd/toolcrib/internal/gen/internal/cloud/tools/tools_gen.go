@@ -54,6 +54,7 @@ func ClientTools(service *cloud.Client) []catalog.Tool {
 // These are not tools:
 //   - Client.Token: it is about the client itself, and seems to make no request; name it to expose it.
 //   - Client.UseProxy: it is about the client itself, and seems to make no request; name it to expose it.
+//   - Client.UseTimeout: it is about the client itself, and seems to make no request; name it to expose it.
 //   - Client.Servers.Pages: its result: cloud.Pager must be read step by step, in a way that is not known; write a function that returns its items.
 //   - Client.Servers.Upload: parameter 1: field Body: a model cannot give a value of type io.Reader.
 //   - Client.Chat.Post: only its options of type cloud.MsgOption say what to send, and a model cannot give them; write a function that takes the values.
