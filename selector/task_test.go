@@ -81,6 +81,8 @@ func TestNeedsAreInferredFromDefinitions(t *testing.T) {
 		taking("list_parcel_notes", "List notes.", "parcel_id", anyString), tool("search_depots", "Search by town."),
 		tool("get_current_user", "Say who is signed on."), tool("list_users", "List users."), tool("login", "Start work."),
 		tool("list_pallets", "Deprecated: use stock."), tool("open_shift", "Start a shift."), returning, listing,
+		tool("list_routes", "List routes."), taking("get_route", "Get a route.", "route", anyString),
+		taking("get_route_external", "Get a route.", "route_external_id", anyString),
 	}
 	for name, tc := range map[string]struct {
 		tool catalog.Tool
@@ -91,6 +93,8 @@ func TestNeedsAreInferredFromDefinitions(t *testing.T) {
 		"a described ID":        {taking("act", "", "which", described("The ID of the parcel.")), []string{"list_parcels"}},
 		"a Go client's object":  {taking("act", "", "van", `{"type":"object","properties":{"ID":{"type":"integer"}}}`), []string{"van_get_by_name"}},
 		"a Go client's number":  {taking("weigh_parcel", "", "parcel", `{"type":"integer"}`), []string{"list_parcels"}},
+		"a getter's key":        {taking("close_route", "", "route", anyString), []string{"list_routes"}},
+		"a qualified ID":        {taking("act", "", "route_external_id", anyString), []string{"list_routes"}},
 		"an ID in a body":       {taking("act", "", "body", `{"type":"object","properties":{"van_id":{}},"required":["van_id"]}`), []string{"van_get_by_name"}},
 		"two steps":             {taking("act", "", "note_id", anyString), []string{"list_parcel_notes", "list_parcels"}},
 		"an output schema":      {taking("act", "", "slot_id", anyString), []string{"get_diary"}},
@@ -105,11 +109,20 @@ func TestNeedsAreInferredFromDefinitions(t *testing.T) {
 		"nor one by its name":   {tool("act", "Acts. Call list_pallets first."), nil},
 		"not after a therefore": {tool("act", "Acts. It is therefore like open_shift."), nil},
 		"nothing for a name":    {taking("act", "", "parcel", described("The ID or name of the parcel.")), nil},
+		"nor for a named key":   {taking("close_route", "", "route", described("Name of the route.")), nil},
+		"nothing for mere text": {taking("send_parcel", "", "parcel", anyString), nil},
 		"not in another source": {taking("act", "", "issue_id", anyString), nil},
 	} {
 		s := index(t, build(t, office().AddAll("post", others...).Add("post", tc.tool)), nil)
 		wantSet(t, name, needed(ask(t, s, selector.Query{Text: "post/" + tc.tool.Name})), tc.want...)
 	}
+}
+
+func TestAPrefixOfAllNamesHidesNoSearch(t *testing.T) {
+	s := index(t, build(t, office().AddAll("box",
+		tool("box_search", "Search for files."), tool("box_file_list_comments", "List comments."),
+		taking("box_lock", "Lock it.", "fileId", anyString))), nil)
+	wantSet(t, "needs", needed(ask(t, s, selector.Query{Text: "box_lock"})), "box_search")
 }
 
 func TestANeedSaysWhyItCameAndGivesWayToWhatIsKnown(t *testing.T) {

@@ -89,8 +89,7 @@ func (s *source) indexFinders() *finders {
 
 // described returns the things that a tool's description opens with.
 func (s *source) described(i int) []string {
-	description := s.tools[i].Definition().Description
-	return s.reader.Things(description[:min(len(description), openingBytes)])
+	return s.reader.Things(opening(s.tools[i].Definition().Description))
 }
 
 // headOf returns the stem of what a tool's name is mainly about: "run" in "list_workflow_runs_for_repo".

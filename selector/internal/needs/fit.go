@@ -80,6 +80,11 @@ func (s *source) identified(p *parameter, i int) []string {
 }
 
 func (s *source) identify(p parameter, i int) []string {
+	for end := len(p.things); end > 0; end-- {
+		if s.finders.listed[p.things[end-1]] { // An "order_external_id" is an order's.
+			return p.things[:end]
+		}
+	}
 	if len(p.things) > 0 && len(s.finders.byThing[p.things[len(p.things)-1]]) > 0 {
 		return p.things
 	}

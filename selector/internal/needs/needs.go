@@ -66,17 +66,32 @@ func Infer(tools []Tool, reader *words.Reader) [][]Need {
 	if len(tools) == 1 {
 		return all
 	}
-	s := &source{tools: tools, reader: reader, parameters: make([][]parameter, len(tools)), signIn: -1}
-	for i, tool := range tools {
+	s := &source{tools: withoutPrefix(tools), reader: reader, parameters: make([][]parameter, len(tools)), signIn: -1}
+	for i, tool := range s.tools {
 		s.parameters[i] = s.readParameters(tool)
 		if s.signIn < 0 && tool.maySupply() && s.signsIn(tool) {
 			s.signIn = i
 		}
 	}
+	s.markKeys()
 	for i := range tools {
 		all[i] = s.needsOf(i)
 	}
 	return all
+}
+
+// withoutPrefix leaves out a word that every name starts with. "drive_search" then searches for anything, and not for drives.
+func withoutPrefix(tools []Tool) []Tool {
+	for _, tool := range tools {
+		if len(tool.Things) == 0 || tool.Things[0] != tools[0].Things[0] {
+			return tools
+		}
+	}
+	tools = slices.Clone(tools)
+	for i := range tools {
+		tools[i].Things = tools[i].Things[1:]
+	}
+	return tools
 }
 
 // A source is the working memory for one call to [Infer].

@@ -21,6 +21,8 @@ type parameter struct {
 	name, description string
 	// identifies says that its value is an ID, which a user seldom knows.
 	identifies bool
+	// mayBeKey says that it is text which is named for the tool's subject, and is not described as a name.
+	mayBeKey bool
 	// things are the stems of what it identifies, the main one last, if its name says so. about are those of its description.
 	things, about []string
 	// identified is what it is taken to identify in the end. It is worked out on first use.
@@ -90,19 +92,46 @@ func (s *source) readParameter(tool Tool, name string, schema gjson.Result) para
 		}
 		return true
 	})
-	opening := p.description[:min(len(p.description), openingBytes)]
-	if isChoice || kind == "boolean" {
-		return p
+	namedForThing := func() bool { return words.Shared(s.reader.Things(name), tool.Things) > 0 }
+	switch {
+	case isChoice || kind == "boolean":
+	case holdsID || s.endsInID(name) && name != "key" || saysID(opening(p.description)):
+		s.markID(&p)
+	case kind == "string":
+		p.mayBeKey = !strings.Contains(strings.ToLower(opening(p.description)), "name") && namedForThing()
+	case (kind == "integer" || kind == "object") && namedForThing():
+		s.markID(&p) // A client written in Go takes the whole object, or a number that is named for it: DeleteIssue(issue int).
 	}
-	// A client written in Go takes the whole object, or a number that is named for it: DeleteIssue(issue int).
-	namedForThing := func() bool {
-		return (kind == "integer" || kind == "object") && words.Shared(s.reader.Things(name), tool.Things) > 0
+	return p
+}
+
+// opening returns the part of a description that says what a thing is.
+func opening(description string) string { return description[:min(len(description), openingBytes)] }
+
+// markKeys finds the IDs that nothing calls an ID. In "void_invoice(invoice)" the text is one if some tool gets an
+// invoice by it. In "send_message(message)" it is not.
+func (s *source) markKeys() {
+	keys := map[string]bool{}
+	for i, tool := range s.tools {
+		for _, p := range s.parameters[i] {
+			if p.mayBeKey && tool.Intent == words.Read && s.mannerOf(tool) == 0 {
+				keys[p.name] = true
+			}
+		}
 	}
-	if p.identifies = holdsID || s.endsInID(name) && name != "key" || saysID(opening) || namedForThing(); !p.identifies {
-		return p
+	for _, parameters := range s.parameters {
+		for j := range parameters {
+			if p := &parameters[j]; p.mayBeKey && keys[p.name] {
+				s.markID(p)
+			}
+		}
 	}
-	p.about = s.things(opening)
-	for _, w := range s.reader.Split(name) {
+}
+
+// markID notes that a parameter is an ID, and what its name and description say that it identifies.
+func (s *source) markID(p *parameter) {
+	p.identifies, p.about = true, s.things(opening(p.description))
+	for _, w := range s.reader.Split(p.name) {
 		// In "run_id" and "search_id", a verb is a thing.
 		if words.IsSubject(w) || words.ClassOf(w.Text).IsAction() {
 			p.things = append(p.things, s.reader.Stem(w.Text))
@@ -111,7 +140,6 @@ func (s *source) readParameter(tool Tool, name string, schema gjson.Result) para
 	if last := len(p.things) - 1; last >= 0 && isIDWord(p.things[last]) {
 		p.things = p.things[:last]
 	}
-	return p
 }
 
 // things returns the stems of what a text speaks of, without the words for an ID.
