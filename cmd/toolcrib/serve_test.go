@@ -272,6 +272,24 @@ func TestServeFollowsItsFiles(t *testing.T) {
 	testkit.Contains(t, s.use("notes__read"), "No such tool")
 }
 
+func TestServeAppliesAnEditThatKeepsTheFilesSizeAndTime(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t)
+	good := sh.read("mcp.json")
+	exclude := func(tool string) {
+		sh.write("next.json", `{"exclude": ["`+tool+`"], `+good[1:])
+		sh.must(os.Chtimes(filepath.Join(sh.dir, "next.json"), time.Time{}, time.Unix(1, 0))) // Nix gives every file this time.
+		sh.must(os.Rename(filepath.Join(sh.dir, "next.json"), filepath.Join(sh.dir, "mcp.json")))
+	}
+	exclude("notes/wait")
+	s := sh.serve(nil, "--mcp mcp.json")
+	s.awaitReady()
+	testkit.Equal(t, s.use("notes__read"), "buy milk")
+	exclude("notes/read")
+	s.awaitLog("reloaded mcp.json")
+	testkit.Contains(t, s.use("notes__read"), "No such tool")
+}
+
 func TestServeRefusesToServeItself(t *testing.T) {
 	t.Parallel()
 	sh := newShell(t)

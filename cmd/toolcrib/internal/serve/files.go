@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"os"
 	"sync"
@@ -16,6 +17,10 @@ import (
 // pollInterval is how often the files are looked at. An edit is read once the file has stayed the same for
 // that long, so that one which is half written is not.
 const pollInterval = 200 * time.Millisecond
+
+// maxComparedBytes is the size of the largest file that is read at each look. The servers' file has the guards,
+// and so is read whatever its size.
+const maxComparedBytes = 1 << 20
 
 // Sources say where the served tools come from, and who is told what becomes of them.
 type Sources struct {
@@ -221,7 +226,7 @@ func (f *Files) watchedFiles() []*watchedFile {
 	var files []*watchedFile
 	watch := func(path string, reload func() error, fallback string) {
 		if path != "" {
-			stamp := stampOf(path)
+			stamp := f.stampOf(path)
 			files = append(files, &watchedFile{path: path, reload: reload, fallback: fallback, read: stamp, seen: stamp})
 		}
 	}
@@ -235,14 +240,19 @@ func (f *Files) watchedFiles() []*watchedFile {
 }
 
 // stampOf returns a text that changes when the file does. A pipe has none, since it can be read only once.
-func stampOf(path string) string {
+func (f *Files) stampOf(path string) string {
 	info, err := os.Stat(path)
 	if err != nil {
 		return err.Error()
 	} else if !info.Mode().IsRegular() {
 		return ""
 	}
-	return fmt.Sprint(info.ModTime().UnixNano(), info.Size(), info.Mode())
+	// An edit may keep the size and the time, as under Nix or after "cp -p", so the content counts too.
+	var content []byte
+	if path == f.from.MCP || info.Size() <= maxComparedBytes {
+		content, err = os.ReadFile(path)
+	}
+	return fmt.Sprint(info.ModTime().UnixNano(), info.Size(), info.Mode(), crc32.ChecksumIEEE(content), err)
 }
 
 // follow reloads each file that changes, until ctx ends.
@@ -255,7 +265,7 @@ func (f *Files) follow(ctx context.Context, files []*watchedFile) {
 		}
 		for _, file := range files {
 			before := file.seen
-			if file.seen = stampOf(file.path); file.seen == before && file.seen != file.read {
+			if file.seen = f.stampOf(file.path); file.seen == before && file.seen != file.read {
 				file.read = file.seen
 				f.reload(ctx, file)
 			}
