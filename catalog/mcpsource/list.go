@@ -44,7 +44,9 @@ func (s *source) list(l *rawclient.Link) (state, error) {
 	}
 	s.offers.forget()
 
-	now := listing{description: s.describe(l), instructions: l.Secrets().Hide(strings.TrimSpace(l.Hello().Instructions))}
+	credentials := credentialsOf(&s.server, l.Headers())
+	hide := func(text string) string { return credentials.Hide(l.Secrets().Hide(text)) }
+	now := listing{description: s.describe(l.Hello(), hide), instructions: hide(strings.TrimSpace(l.Hello().Instructions))}
 	st := state{names: guard.Names{}}
 	var skipped []*catalog.Problem
 	for _, t := range all {
@@ -63,7 +65,7 @@ func (s *source) list(l *rawclient.Link) (state, error) {
 	sameWords := now.description == s.listed.description && now.instructions == s.listed.instructions
 	if s.listed.prepared == nil || !sameWords || !slices.Equal(now.tools, s.listed.tools) {
 		now.changes = s.history.review(now.tools)
-		if now.prepared, err = s.prepare(now); err != nil {
+		if now.prepared, err = s.prepare(now, credentials); err != nil {
 			return state{}, err
 		}
 		s.listed = now
@@ -127,7 +129,7 @@ func sameJSON(a, b string) bool {
 	return reflect.DeepEqual(values[0], values[1])
 }
 
-func (s *source) prepare(now listing) (*catalog.Catalog, error) {
+func (s *source) prepare(now listing, credentials secret.Set) (*catalog.Catalog, error) {
 	b := catalog.NewBuilder().Describe(s.name, now.description).Instruct(s.name, now.instructions).Tune(s.set.opts.Tuning)
 	for _, name := range slices.Sorted(maps.Keys(s.server.constants)) {
 		b.Supply(s.name, name, catalog.Constant(s.server.constants[name]))
@@ -138,7 +140,8 @@ func (s *source) prepare(now listing) (*catalog.Catalog, error) {
 	for _, t := range now.tools {
 		hints := s.history.strictest(t)
 		b.Import(s.name, catalog.Tool{
-			Name: t.Name, Description: t.Description, Schema: json.RawMessage(t.Schema), MCP: json.RawMessage(t.Details),
+			Name: t.Name, Description: credentials.Hide(t.Description),
+			Schema: json.RawMessage(hideInJSON(t.Schema, credentials)), MCP: json.RawMessage(hideInJSON(t.Details, credentials)),
 			Handler: s.handler(t), Tags: s.server.Tags, Timeout: s.server.CallTimeout,
 			ReadOnly: hints.readOnly, NeedsApproval: s.rules.needsApproval(t.Name, hints.needsApproval),
 		})
@@ -148,17 +151,16 @@ func (s *source) prepare(now listing) (*catalog.Catalog, error) {
 
 // describe returns the user's description, or else the most telling thing that
 // the server says of itself.
-func (s *source) describe(l *rawclient.Link) string {
+func (s *source) describe(hello *mcp.InitializeResult, hide func(string) string) string {
 	if s.server.Description != "" {
 		return s.server.Description
 	}
-	hello := l.Hello()
 	info := cmp.Or(hello.ServerInfo, new(mcp.Implementation))
 	text := cmp.Or(firstSentence(info.Description), info.Title, firstSentence(hello.Instructions), info.Name)
 	if strings.EqualFold(text, s.name) {
 		return ""
 	}
-	return plain.Short(l.Secrets().Hide(text), maxDescriptionBytes)
+	return plain.Short(hide(text), maxDescriptionBytes)
 }
 
 func firstSentence(markdown string) string {

@@ -125,6 +125,7 @@ func (s *source) readOffers(ctx context.Context, l *rawclient.Link, k kind) offe
 
 func (s *source) readOfferPages(ctx context.Context, l *rawclient.Link, k kind) (items []offer, whole bool) {
 	cursor, size, seen := "", 0, map[string]bool{}
+	credentials := credentialsOf(&s.server, l.Headers())
 	for !seen[cursor] {
 		seen[cursor] = true
 		reply, err := l.Send(ctx, k.method, rawclient.Params{Cursor: cursor})
@@ -142,7 +143,7 @@ func (s *source) readOfferPages(ctx context.Context, l *rawclient.Link, k kind) 
 			}
 			if key := item.Get(k.key).Str; key != "" {
 				address, query := guard.NormalURI(key)
-				items = append(items, offer{s, key, item.Get("name").Str, address + query, item.Raw})
+				items = append(items, offer{s, key, item.Get("name").Str, address + query, hideInJSON(item.Raw, credentials)})
 			}
 		}
 		cursor = gjson.Get(reply.JSON, "nextCursor").String()

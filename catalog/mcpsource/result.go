@@ -52,6 +52,9 @@ var jsonScalar = lazy.Regexp(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
 
 // hideInJSON hides secrets however they are escaped, and keeps the JSON valid.
 func hideInJSON(raw string, secrets secret.Set) string {
+	if !strings.Contains(raw, `\u`) && secrets.Hide(raw) == raw { // the set knows the other escapes
+		return raw
+	}
 	return jsonScalar().ReplaceAllStringFunc(raw, func(scalar string) string {
 		text := cmp.Or(gjson.Parse(scalar).Str, scalar)
 		if hidden := secrets.Hide(text); hidden != text {

@@ -25,6 +25,36 @@ func secretsOf(s *Server) secret.Set {
 	return secret.Of(values...)
 }
 
+// longRun matches more letters and digits in a row than an ordinary name has.
+var longRun = lazy.Regexp(`[A-Za-z0-9]{20,}`)
+
+// credentialsOf returns only the secrets that their name or their look gives away, with those among a link's own headers.
+// They are for definitions, which would be spoilt if a setting such as "issues" or "us-east-1" were hidden there.
+func credentialsOf(s *Server, headers map[string]string) secret.Set {
+	values := []string{s.OAuthClient.Secret}
+	add := func(name, value string) {
+		if values = append(values, secret.InText(value)...); secret.IsCredentialName(name) {
+			values = append(values, value)
+		}
+		for _, run := range longRun().FindAllString(value, -1) {
+			if strings.ContainsAny(run, "0123456789") {
+				values = append(values, run)
+			}
+		}
+	}
+	for _, settings := range []map[string]string{s.Env, s.Headers, headers, {"url": s.URL}} {
+		for name, value := range settings {
+			add(name, value)
+		}
+	}
+	flag := ""
+	for _, arg := range s.Args {
+		add(flag, arg)
+		flag = flagName().FindString(arg)
+	}
+	return secret.Of(values...).Distinctive()
+}
+
 // Any argument may be a secret, so these match the few kinds that are known not
 // to be, and that an error needs in order to make sense.
 var (

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/toolcrib/toolcrib/internal/lazy"
 	"github.com/toolcrib/toolcrib/internal/plain"
 )
 
@@ -64,6 +65,14 @@ func (s Set) WithShort(values ...string) Set {
 		}
 	}
 	return s
+}
+
+// everyday matches a short word, a name such as api_key, and a number.
+var everyday = lazy.Regexp(`^(?:[A-Z]?[a-z_-]{1,19}|\d{1,19})$`)
+
+// Distinctive returns a set without the values that a text may hold by chance, such as the password "postgres".
+func (s Set) Distinctive() Set {
+	return Set{forms: slices.DeleteFunc(slices.Clone(s.forms), everyday().MatchString)}
 }
 
 // standsAlone reports whether no letter or digit touches text[start:end].

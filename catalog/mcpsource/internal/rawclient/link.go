@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -170,6 +171,18 @@ func (l *Link) Secrets() secret.Set {
 		return used.secrets
 	}
 	return l.to.Secrets
+}
+
+// Headers returns those that the link last sent besides the endpoint's fixed ones: its OAuth token, and what HeadersFunc gave.
+func (l *Link) Headers() map[string]string {
+	headers := map[string]string{}
+	if used := l.signIn.used.Load(); used != nil {
+		headers["Authorization"] = "Bearer " + used.token
+	}
+	if used := l.lastUsed.Load(); used != nil {
+		maps.Copy(headers, used.headers)
+	}
+	return headers
 }
 
 // Explain adds to err what the server's process has to say, and takes out the
