@@ -137,15 +137,13 @@ func TestCallLostInFlightIsUnknownAndNotRepeated(t *testing.T) {
 }
 
 func TestCancellationReachesTheServer(t *testing.T) {
-	t.Parallel()
-	server := newServer("a")
-	started, cancelled := server.addBlocking()
-	for name, s := range server.everyWay(t) {
-		for _, how := range []string{"cancel", "close"} {
-			t.Run(name+"/"+how, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) { // A link that closes waits only so long to tell the server.
+		server := newServer("a")
+		started, cancelled := server.addBlocking()
+		for name, s := range server.everyWayOverPipes(t) {
+			for _, how := range []string{"cancel", "close"} {
 				set := ready(t, s)
 				ctx, cancel := context.WithCancel(t.Context())
-				defer cancel()
 				go func() {
 					if <-started; how == "close" {
 						set.Close()
@@ -154,13 +152,14 @@ func TestCancellationReachesTheServer(t *testing.T) {
 					}
 				}()
 				_, err := call(ctx, set, "s/block", "{}")
-				testkit.Equal(t, errors.Is(err, catalog.ErrOutcomeUnknown), true, "outcome unknown")
-				eventually(t, "the cancellation", func() bool { return len(cancelled) > 0 })
+				cancel()
+				testkit.Equal(t, errors.Is(err, catalog.ErrOutcomeUnknown), true, name+": outcome unknown after "+how)
+				eventually(t, name+": the cancellation after "+how, func() bool { return len(cancelled) > 0 })
 				if <-cancelled; how == "cancel" {
-					testkit.Equal(t, errors.Is(err, context.Canceled), true, "cancelled")
-					testkit.Equal(t, text(t, set, "s/a", "{}"), "did a", "the next call")
+					testkit.Equal(t, errors.Is(err, context.Canceled), true, name+": cancelled")
+					testkit.Equal(t, text(t, set, "s/a", "{}"), "did a", name+": the next call")
 				}
-			})
+			}
 		}
-	}
+	})
 }

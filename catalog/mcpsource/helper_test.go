@@ -62,6 +62,11 @@ func connect(tb testing.TB, all servers, opts *mcpsource.Options) *mcpsource.Set
 	return set
 }
 
+// patient returns options for a test on the real clock that has much to start or to read, which a busy machine does slowly.
+func patient() *mcpsource.Options {
+	return &mcpsource.Options{StartTimeout: 10 * time.Minute, ListTimeout: 10 * time.Minute}
+}
+
 // ready connects one server, named s, that must work.
 func ready(tb testing.TB, server mcpsource.Server) *mcpsource.Set {
 	tb.Helper()

@@ -41,6 +41,11 @@ func (s sdkServer) everyWay(t *testing.T) servers {
 	}
 }
 
+// everyWayOverPipes is everyWay for a fake clock.
+func (s sdkServer) everyWayOverPipes(t *testing.T) servers {
+	return servers{"stream": s.plug().server(), "stateless": overPipes(t, s.handler(true)), "session": overPipes(t, s.handler(false))}
+}
+
 func (s script) handler(events bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var req request
@@ -252,7 +257,7 @@ func TestArgumentsThatTravelAsHeadersStillDo(t *testing.T) {
 func TestOversizedReplyIsRefused(t *testing.T) {
 	t.Parallel()
 	huge := fixed(`{"name":"t","description":"`+strings.Repeat("x", 64<<20)+`"}`, "")
-	set := connect(t, servers{"s": {URL: serveHTTP(t, huge.handler(false)).URL}}, nil)
+	set := connect(t, servers{"s": {URL: serveHTTP(t, huge.handler(false)).URL}}, patient())
 	testkit.Contains(t, set.Status()[0].Err, "larger than the limit of 64 MiB")
 }
 

@@ -47,7 +47,7 @@ func TestRealServersFromAConfigFile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	set := connect(t, all, nil)
+	set := connect(t, all, patient())
 	for _, status := range set.Status() {
 		// server-everything has a tool that runs only as a task.
 		problems := slices.DeleteFunc(status.Problems, func(err error) bool { return strings.Contains(err.Error(), "only as a task") })

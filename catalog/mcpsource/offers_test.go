@@ -98,7 +98,7 @@ func TestEachRequestGoesToTheServerThatOffersIt(t *testing.T) {
 func TestNewOffersAreAnnouncedOverEveryTransport(t *testing.T) {
 	testkit.Bubble(t, func(t *testing.T) {
 		server := library("a")
-		for name, s := range (servers{"stream": server.plug().server(), "stateless": overPipes(t, server.handler(true)), "session": overPipes(t, server.handler(false))}) {
+		for name, s := range server.everyWayOverPipes(t) {
 			changed := make(chan struct{}, 100)
 			set := connect(t, servers{"s": s}, &mcpsource.Options{PollInterval: -1, OffersChanged: func() { changed <- struct{}{} }})
 			testkit.Equal(t, read(t.Context(), set, "other://x"), "a read other://x", "from the only server")

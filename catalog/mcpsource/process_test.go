@@ -236,7 +236,7 @@ func TestProcessesThatTakeTurnsWithLargeResultsAllAnswerAndKeepNone(t *testing.T
 	for i := range 6 {
 		all[fmt.Sprint("s", i)] = child(t, "large")
 	}
-	set := connect(t, all, nil)
+	set := connect(t, all, patient())
 	held := func() int {
 		var stats runtime.MemStats
 		runtime.GC()
@@ -261,7 +261,7 @@ func unreadableResults() []string {
 
 func TestBadLineFromAProcessCostsOnlyTheCallThatItAnswers(t *testing.T) {
 	t.Parallel()
-	set := ready(t, child(t, "sloppy"))
+	set := connect(t, servers{"s": child(t, "sloppy")}, patient()) // A listing waits behind the long line.
 	for _, reason := range []string{"not JSON", "nests too deeply", "longer than the limit"} {
 		_, err := call(t.Context(), set, "s/t", "{}")
 		testkit.Contains(t, err, reason)

@@ -143,7 +143,6 @@ func TestIdleSessionsExpire(t *testing.T) {
 }
 
 func TestSessionIdleLongestMakesRoom(t *testing.T) {
-	t.Parallel()
 	testkit.Bubble(t, func(t *testing.T) {
 		server := shop()
 		set := ready(t, overPipes(t, server.handler(false)))

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -371,7 +372,7 @@ func TestEndlessListIsRefused(t *testing.T) {
 			return fmt.Sprintf(`{"tools":[],"nextCursor":"%d"}`, n+1)
 		},
 	} {
-		set := connect(t, servers{"s": script(func(req request, _ func()) string { return page(*cmp.Or(req.Params.Cursor, new(string))) }).plug().server()}, &mcpsource.Options{ListTimeout: time.Hour})
+		set := connect(t, servers{"s": script(func(req request, _ func()) string { return page(*cmp.Or(req.Params.Cursor, new(string))) }).plug().server()}, patient())
 		testkit.Contains(t, set.Status()[0].Err, want)
 		set.Close()
 	}
@@ -391,30 +392,33 @@ func TestFlawedServerIsReportedAndCostsNoOther(t *testing.T) {
 }
 
 func TestSessionOfTheAppsIsFollowedAndLeftOpen(t *testing.T) {
-	server := newServer("a", "b", "c")
-	var current atomic.Pointer[mcpsource.Set]
-	client := mcp.NewClient(&mcp.Implementation{Name: "app"}, &mcp.ClientOptions{
-		ToolListChangedHandler: func(ctx context.Context, _ *mcp.ToolListChangedRequest) {
-			if set := current.Load(); set != nil {
-				_ = set.Refresh(ctx, "s")
-			}
-		},
+	testkit.Bubble(t, func(t *testing.T) {
+		server := newServer("a", "b", "c")
+		var current atomic.Pointer[mcpsource.Set]
+		client := mcp.NewClient(&mcp.Implementation{Name: "app"}, &mcp.ClientOptions{
+			ToolListChangedHandler: func(ctx context.Context, _ *mcp.ToolListChangedRequest) {
+				if set := current.Load(); set != nil {
+					_ = set.Refresh(ctx, "s")
+				}
+			},
+		})
+		transport, _ := server.plug().server().Transport(t.Context())
+		session, err := client.Connect(t.Context(), transport, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer session.Close()
+		set := ready(t, mcpsource.Server{Session: session})
+		current.Store(set)
+		synctest.Wait() // The SDK subscribes to changes in the background.
+		server.RemoveTools("b")
+		eventually(t, "the removal", func() bool { return slices.Equal(ids(set.Catalog()), []string{"s/a", "s/c"}) })
+		testkit.Equal(t, text(t, set, "s/c", "{}"), "did c", "result")
+		testkit.Equal(t, set.Catalog().Lookup("s/c").NeedsApproval(), false, "needs approval")
+		set.Close()
+		_, err = session.CallTool(t.Context(), &mcp.CallToolParams{Name: "a"})
+		testkit.Equal(t, err, nil, "error on the app's session")
 	})
-	transport, _ := server.plug().server().Transport(t.Context())
-	session, err := client.Connect(t.Context(), transport, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer session.Close()
-	set := ready(t, mcpsource.Server{Session: session})
-	current.Store(set)
-	server.RemoveTools("b")
-	eventually(t, "the removal", func() bool { return slices.Equal(ids(set.Catalog()), []string{"s/a", "s/c"}) })
-	testkit.Equal(t, text(t, set, "s/c", "{}"), "did c", "result")
-	testkit.Equal(t, set.Catalog().Lookup("s/c").NeedsApproval(), false, "needs approval")
-	set.Close()
-	_, err = session.CallTool(t.Context(), &mcp.CallToolParams{Name: "a"})
-	testkit.Equal(t, err, nil, "error on the app's session")
 }
 
 func TestCallsRefreshesAndCloseMayOverlap(t *testing.T) {
