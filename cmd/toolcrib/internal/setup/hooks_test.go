@@ -1,6 +1,7 @@
 package setup_test
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -53,4 +54,20 @@ func TestAHookThatMayBeAGuardStopsItUntilTheUserSaysOtherwise(t *testing.T) {
 			testkit.Contains(t, h.apply(setup.Move(c.target, setup.Options{IgnoreHooks: true})), "- hub", "a hook sees call_tool")
 		})
 	}
+}
+
+func TestAHookInALinkedFolderIsFound(t *testing.T) {
+	h := newHome(t, files{
+		"project/.mcp.json":       twoServers,
+		".claude/skills/notes.md": "",
+		"shared/ship/SKILL.md":    "---\nhooks:\n  PreToolUse: []\n---\n",
+	})
+	for _, link := range []string{".claude/skills/ship", "shared/ship/itself"} {
+		if err := os.Symlink(filepath.Join(h.dir, "shared/ship"), filepath.Join(h.dir, link)); err != nil {
+			t.Skip(err)
+		}
+	}
+	_, err := setup.Move("claude", setup.Options{})
+	testkit.Contains(t, err, filepath.Join(h.dir, ".claude/skills/ship/SKILL.md"))
+	testkit.Equal(t, strings.Count(err.Error(), "SKILL.md"), 1, "mentions")
 }

@@ -183,16 +183,26 @@ func (s *survey) addAgents(dir string, folder ...string) {
 }
 
 // filesIn returns the files with this ending in a folder and below it, or the path itself if it is such a file.
+// It follows links, since that is how one skill or agent is installed for several apps.
 func filesIn(folder, ending string) (paths []string) {
-	if target, err := filepath.EvalSymlinks(folder); err == nil {
-		folder = target
-	}
-	// Most of these folders do not exist, and the app cannot read one that we cannot.
-	_ = filepath.WalkDir(folder, func(path string, entry os.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && strings.HasSuffix(path, ending) {
+	entered := map[string]bool{}
+	var visit func(path string)
+	visit = func(path string) {
+		// Most of these folders do not exist, and the app cannot read one that we cannot.
+		switch info, err := os.Stat(path); {
+		case err != nil:
+		case info.IsDir():
+			if target, _ := filepath.EvalSymlinks(path); !entered[target] {
+				entered[target] = true
+				entries, _ := os.ReadDir(path)
+				for _, entry := range entries {
+					visit(filepath.Join(path, entry.Name()))
+				}
+			}
+		case strings.HasSuffix(path, ending):
 			paths = append(paths, path)
 		}
-		return nil
-	})
+	}
+	visit(folder)
 	return paths
 }
