@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// drainTimeout is how long the replies that are under way have to finish once the proxy is told to stop.
+	// drainTimeout is how long the replies that are under way have to finish once a server is told to stop.
 	drainTimeout = 30 * time.Second
 	// headerTimeout and idleTimeout free the connections of clients that send nothing.
 	headerTimeout = 30 * time.Second
