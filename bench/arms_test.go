@@ -28,6 +28,9 @@ func TestPreloadSavesTheSearchAndLeavesAHaikuAlone(t *testing.T) {
 
 func checkAutomatic(t *testing.T, sw sweep) crossover {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("simulates every prompt on dozens of catalogs")
+	}
 	c := testkit.Must(newSimulator().crossover(t.Context(), sw, longSystemPrompt))
 	if c.firstDiscovery == 0 || c.worst < 1 {
 		t.Errorf("%s: %+v, want automatic mode to search, and only where that pays", sw.name, c)
